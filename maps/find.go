@@ -1,0 +1,168 @@
+package maps
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// What a zero field of a Finder stands for.
+const (
+	DefaultRange = 4
+	DefaultLimit = 1 << 19
+)
+
+var (
+	// ErrUnreachable means that no path exists. It is known without a search.
+	ErrUnreachable = errors.New("no path leads there")
+	// ErrLimit means that a path exists, but the search gave up before it found it.
+	ErrLimit = errors.New("the search reached its limit; ask for a nearer target or raise the limit")
+)
+
+// A Finder searches for paths. Its zero value is ready, and it works on any grid. It keeps scratch
+// memory between searches, so reuse it, and from one goroutine at a time.
+type Finder struct {
+	// Range is how many columns and rows a blocked start or target may be moved. 0 means
+	// DefaultRange, and a negative value that neither is moved.
+	Range int
+	// Limit is the most nodes that one Find may expand; a node with long scans over open ground
+	// counts as several. 0 means DefaultLimit.
+	Limit int
+
+	effort, maxEffort int // in steps
+	starts, goals     []Cell
+	route, best       []Cell // from goal to start; each leg is a straight line or an 8-way walk
+	open              queue
+	jumps             jumpSearch
+}
+
+// stepsPerNode is how many small steps (a scan of a line, an edge) cost as much as a node.
+const stepsPerNode = 16
+
+// A Path is a walk in straight lines between cell centres. No line touches a blocked cell.
+type Path struct {
+	Points     []Cell  // the turning points from start to goal; one point if they are the same
+	GridLength float64 // of the best 8-way walk
+	Length     float64 // along Points; never more than GridLength
+	// Work is the cost of the call, in nodes expanded or their worth in other steps. It depends only
+	// on the grid's history and the query, is at least 1, and is set with an error too.
+	Work int
+}
+
+// Find returns the best 8-way path that cuts no corner, smoothed.
+//
+// A blocked target becomes the nearest cell within Range that can be reached, and among equally near
+// ones that with the shortest walk. A blocked start becomes the nearest walkable cell. The error is
+// ErrUnreachable or ErrLimit.
+func (f *Finder) Find(g *Grid, from, to Cell) (Path, error) {
+	limit := f.Limit
+	if limit <= 0 {
+		limit = DefaultLimit
+	}
+	f.effort, f.maxEffort = 0, min(limit, math.MaxInt/(2*stepsPerNode))*stepsPerNode
+	var path Path
+	err := f.bestRoute(g, from, to)
+	if err == nil {
+		path = f.smooth(g)
+	}
+	path.Work = f.effort/stepsPerNode + 1
+	f.jumps.release()
+	return path, err
+}
+
+// bestRoute leaves in f.best the shortest route between any stand-ins for from and to.
+func (f *Finder) bestRoute(g *Grid, from, to Cell) error {
+	shortest := int64(math.MaxInt64)
+	f.starts = f.standIns(f.starts, g, from, anyRegion)
+	for _, start := range f.starts {
+		f.goals = f.standIns(f.goals, g, to, g.region(start))
+		for _, goal := range f.goals {
+			if octile(start.X-goal.X, start.Y-goal.Y) >= shortest {
+				continue
+			}
+			cost, ok := f.search(g, start, goal)
+			if !ok {
+				return ErrLimit
+			}
+			if cost < shortest {
+				shortest, f.best, f.route = cost, f.route, f.best
+			}
+		}
+	}
+	if shortest == math.MaxInt64 {
+		return ErrUnreachable
+	}
+	return nil
+}
+
+func (f *Finder) standIns(cells []Cell, g *Grid, c Cell, region int) []Cell {
+	if g.Walkable(c) {
+		if region != anyRegion && g.region(c) != region {
+			return cells[:0]
+		}
+		return append(cells[:0], c)
+	}
+	within := f.Range
+	if within == 0 {
+		within = DefaultRange
+	}
+	cells, looked := g.nearest(cells[:0], c, within, region)
+	f.effort += looked / 2
+	return cells
+}
+
+// search fills f.route for two connected cells. It fails only at the limit.
+func (f *Finder) search(g *Grid, start, goal Cell) (cost int64, ok bool) {
+	f.route = f.route[:0]
+	if start == goal {
+		f.route = append(f.route, start)
+		return 0, true
+	}
+	return f.searchJumps(g, start, goal)
+}
+
+// Costs are integers, so that equal walks compare equal. The ratio is a convergent of the square
+// root of 2, which orders walks exactly unless their diagonal steps differ by thousands.
+const (
+	straightCost = 5741
+	diagonalCost = 8119
+)
+
+func octile(dx, dy int) int64 {
+	dx, dy = abs(dx), abs(dy)
+	return int64(max(dx, dy)*straightCost + min(dx, dy)*(diagonalCost-straightCost))
+}
+
+// smooth turns f.best into a path in which no point can be left out.
+func (f *Finder) smooth(g *Grid) Path {
+	route := f.best
+	slices.Reverse(route)
+	var straight, diagonal int
+	for i := 1; i < len(route); i++ {
+		dx, dy := abs(route[i].X-route[i-1].X), abs(route[i].Y-route[i-1].Y)
+		straight, diagonal = straight+abs(dx-dy), diagonal+min(dx, dy)
+	}
+	sees := func(a, b Cell) bool {
+		visible, lines := g.sees(a, b)
+		f.effort += 1 + lines/2
+		return visible
+	}
+	kept := route[:1]
+	if last := len(route) - 1; last > 1 && sees(route[0], route[last]) {
+		kept = append(kept, route[last])
+	} else {
+		for _, c := range route[1:] {
+			for len(kept) > 1 && sees(c, kept[len(kept)-2]) {
+				kept = kept[:len(kept)-1]
+			}
+			kept = append(kept, c)
+		}
+	}
+	path := Path{Points: slices.Clone(kept), GridLength: float64(straight) + float64(float64(diagonal)*math.Sqrt2)}
+	for i := 1; i < len(kept); i++ {
+		dx, dy := kept[i].X-kept[i-1].X, kept[i].Y-kept[i-1].Y
+		path.Length += math.Sqrt(float64(dx*dx + dy*dy))
+	}
+	path.Length = min(path.Length, path.GridLength) // they can differ by rounding alone
+	return path
+}
