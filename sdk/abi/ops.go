@@ -1,0 +1,278 @@
+package abi
+
+// Op names what a record says. The comment on each gives its fields in order.
+// An entity is a u64 that is never reused in its scene, and 0 stands for the
+// scene itself. Positions are in cells, angles in radians from +x towards +y,
+// and times in milliseconds since 1970 UTC.
+type Op uint16
+
+// Calls: the first record of what the engine hands to a module.
+const (
+	// OpIdentify has no fields. The module answers with OpModule.
+	OpIdentify Op = 1
+	// OpSetup starts a copy: role u8, scene text, settings text (a JSON object).
+	// An OpFile follows for each data file. The module answers with its manifest.
+	OpSetup Op = 2
+	// OpFile is a data file: path text, content bytes.
+	OpFile Op = 3
+	// OpEvent delivers a message or an engine event: id u16, sender entity,
+	// payload bytes, origin u8, from-player u64, from-scene text, tick u64,
+	// time i64, UTC offset in seconds i32, random seed u64.
+	OpEvent Op = 4
+	// OpMigrate moves a player or the scene's store by one schema step. It has
+	// the fields of OpEvent, with the owner as sender and the payload: from u32, to u32.
+	OpMigrate Op = 5
+	// OpServe asks a service for work: service text, payload bytes, timeout in
+	// ms u32, from-player u64. The module answers with OpResult (reply bytes) or OpFail.
+	OpServe Op = 6
+)
+
+// Records that any call may send, or get as a reply.
+const (
+	// OpResult carries a query's answer. A list is one OpResult for each item.
+	OpResult Op = 10
+	// OpFail ends a call without effect: reason text, veto bool.
+	OpFail Op = 11
+	// OpLog writes a line: level i32 (-4 debug, 0 info, 4 warning, 8 error), line text.
+	OpLog Op = 12
+)
+
+// The manifest: a module's answer to OpSetup.
+const (
+	// OpModule: name text, version text, schema u32, the oldest schema that it can migrate down to u32.
+	OpModule Op = 20
+	// OpSubscribe: id u16, senders u8, priority i32, also on mirrors bool.
+	OpSubscribe Op = 21
+	// OpDeclare: attribute text, audience u8, keeping u8.
+	OpDeclare Op = 22
+	// OpProvide offers work off the tick: role u8, name text, window in ms u32, fresh bool.
+	OpProvide Op = 23
+)
+
+// Commands: a handler's writes. They have no reply, so a module may gather them.
+// One that cannot be obeyed fails the whole transaction.
+const (
+	// OpSet: entity, attribute text, key text (empty unless the attribute is a map), value.
+	OpSet Op = 40
+	// OpPut writes to the scene's key-value store: key text, value.
+	OpPut Op = 41
+	// OpSetTimer: owner entity, name text, due time i64, period in ms i64 (0: once), saved bool, payload bytes.
+	OpSetTimer Op = 42
+	// OpCancelTimer: owner entity, name text.
+	OpCancelTimer Op = 43
+	// OpSend: route u8, entity or player u64, scene text, id u16, payload bytes.
+	OpSend Op = 44
+	// OpRemove takes an NPC or an object out of the scene: entity.
+	OpRemove Op = 45
+	// OpMoveTo walks by a path: entity, x f64, y f64.
+	OpMoveTo Op = 46
+	// OpSteer walks in a direction: entity, angle f64.
+	OpSteer Op = 47
+	// OpStop: entity.
+	OpStop Op = 48
+	// OpPush moves in a line until a wall: entity, angle f64, distance f64, speed f64.
+	OpPush Op = 49
+	// OpTeleport: entity, scene text (empty: whichever has the map), map text
+	// (empty: the same, or the scene's first), x f64, y f64 (both 0: the map's start).
+	OpTeleport Op = 50
+	// OpSetSpeed: entity, cells a second f64.
+	OpSetSpeed Op = 51
+	// OpSetFacing: entity, angle f64.
+	OpSetFacing Op = 52
+	// OpSetMode: entity, mode u8.
+	OpSetMode Op = 53
+	// OpHide: entity, viewer entity (0: everyone), hidden bool.
+	OpHide Op = 54
+	// OpBlock: map text, x i32, y i32, blocked bool.
+	OpBlock Op = 55
+	// OpKick: entity, reason text.
+	OpKick Op = 56
+	// OpRequest asks a service after the commit: owner entity, service text,
+	// payload bytes, timeout in ms u32, note bytes. EventReply follows.
+	OpRequest Op = 57
+	// OpEnterInstance opens an instance unless it is open, and brings players
+	// there: template text, key text, parameters bytes, count u32, that many players u64.
+	OpEnterInstance Op = 58
+	// OpLeaveInstance sends a player to the instance's exit, or home from a
+	// mirror: entity (0: everyone, and the instance closes).
+	OpLeaveInstance Op = 59
+	// OpFileTicket signs players up: activity text, template text, data bytes,
+	// count u32, then for each member: player u64, level i32, power i64.
+	OpFileTicket Op = 60
+	// OpCancelTicket: player u64.
+	OpCancelTicket Op = 61
+)
+
+// Queries. The reply to an exchange answers its last query.
+const (
+	// OpGet: entity, attribute text, key text. Result: value.
+	OpGet Op = 100
+	// OpEntries lists a map attribute in key order: entity, attribute text. Results: key text, value.
+	OpEntries Op = 101
+	// OpFetch reads the key-value store: key text. Result: value.
+	OpFetch Op = 102
+	// OpScan: from text, below text (empty: the end), limit u32. Results: key text, value.
+	OpScan Op = 103
+	// OpInfo: entity. Result, unless it is gone: kind u8, player u64, name text,
+	// type text, map text, x f64, y f64, facing f64, speed f64, mode u8,
+	// moving bool, guest bool, realm text, status u8, account u64.
+	OpInfo Op = 104
+	// OpSpawn: kind u8, type text, name text, map text, x f64, y f64, speed f64,
+	// behaviour text, group text, always on bool. Result: entity.
+	OpSpawn Op = 105
+	// OpFind: shape u8, kinds u8 (a bit for each; 0: all), map text, five f64 as
+	// the shape says, limit u32. Results, nearest first: entity.
+	OpFind Op = 106
+	// OpZones: map text. Results: a zone, as in EventZoneEnter.
+	OpZones Op = 107
+	// OpPath: map text, from x f64, y f64, to x f64, y f64. Results: x f64, y f64.
+	OpPath Op = 108
+	// OpSight: the fields of OpPath. Result: clear bool.
+	OpSight Op = 109
+	// OpNearest: map text, x f64, y f64, range u32. Result, if there is a
+	// walkable cell: x f64, y f64, height f64.
+	OpNearest Op = 110
+	// OpNewID has no fields. Result: u64, unique across realms.
+	OpNewID Op = 111
+	// OpScene has no fields. Result: name text, template text, parameters bytes,
+	// mirror bool, realm text, time zone text, ticks a second u32, then the
+	// scene's maps and the realm's, each a count u32 and that many texts.
+	OpScene Op = 112
+	// OpPlayer finds a player in this scene: player u64. Result, if here: entity.
+	OpPlayer Op = 113
+	// OpTimer: owner entity, name text. Result, if it is set: due time i64.
+	OpTimer Op = 114
+)
+
+// Engine events. They are subscribed to as messages are; the comment gives the
+// fields of the payload. The sender is the entity concerned.
+const (
+	// EventStart: the module starts in the scene, at its opening or after a swap.
+	EventStart uint16 = 1
+	// EventTick: every tick.
+	EventTick uint16 = 2
+	// EventConnect: a player has logged in. first login ever bool.
+	EventConnect uint16 = 3
+	// EventDisconnect: a player is about to leave the server.
+	EventDisconnect uint16 = 4
+	// EventSceneEnter: a player has come into the scene.
+	EventSceneEnter uint16 = 5
+	// EventSceneLeave: a player is about to leave the scene.
+	EventSceneLeave uint16 = 6
+	// EventZoneEnter: placed there (not by walking) bool, then the zone: map text,
+	// index u32, id i32, script i32, name text, kind text, x, y, width, height f64,
+	// count u32, that many pairs of texts.
+	EventZoneEnter uint16 = 7
+	// EventZoneLeave has the fields of EventZoneEnter.
+	EventZoneLeave uint16 = 8
+	// EventMove is a move request, which may be vetoed: kind u8, x f64, y f64, angle f64.
+	EventMove uint16 = 9
+	// EventArrive: a motion has ended. outcome u8.
+	EventArrive uint16 = 10
+	// EventTimer goes to the module that set it: name text, payload bytes.
+	EventTimer uint16 = 11
+	// EventReply goes to the module that asked: service text, note bytes, reply bytes, error text.
+	EventReply uint16 = 12
+	// EventSpawn: an NPC or an object has appeared.
+	EventSpawn uint16 = 13
+	// EventStatus: a player's match status changed. status u8, activity text, code text.
+	EventStatus uint16 = 14
+	// EventLend: a player is about to be lent to a mirror; it may be vetoed. activity text.
+	EventLend uint16 = 15
+
+	// FirstMessage is the lowest ID that clients and modules may send.
+	FirstMessage uint16 = 256
+)
+
+// Origin says where an OpEvent came from.
+type Origin uint8
+
+// The origins. An NPC counts as a client.
+const (
+	OriginEngine Origin = iota
+	OriginClient
+	OriginModule
+	OriginPost
+	OriginReturnedPost
+)
+
+// Route says where an OpSend goes.
+type Route uint8
+
+// Routes to clients, then routes to modules.
+const (
+	ToEntity       Route = 0 // a player's client, or an NPC's mailbox
+	ToView         Route = 1 // the entity and all who see it
+	ToScenePlayers Route = 2 // every player of the named scene (empty: this one)
+	ToPlayer       Route = 3 // a player by ID, anywhere in the realm
+	ToRealm        Route = 4 // every player of the realm
+
+	Call         Route = 10 // this scene's modules, in this transaction; fails without a subscriber
+	Announce     Route = 11 // as Call, but there may be no subscriber
+	NotifyScene  Route = 12 // the named scene's modules (empty: every scene's), after the commit
+	NotifyPlayer Route = 13 // the modules where that player is, after the commit
+	PostScene    Route = 14 // the named scene's modules, exactly once
+	PostPlayer   Route = 15 // the modules where that player is or next will be, exactly once
+)
+
+// EntityKind tells players, NPCs and objects apart.
+type EntityKind uint8
+
+// The kinds of entity.
+const (
+	Player EntityKind = 1 << iota
+	NPC
+	Object
+)
+
+// Shape is the area of an OpFind, and says what its five numbers mean.
+type Shape uint8
+
+// The shapes.
+const (
+	Everywhere Shape = iota // the whole scene, or the map if one is named
+	Circle                  // x, y, radius
+	Rectangle               // x, y, width, height
+	Cone                    // x, y, radius, direction, full opening angle
+	InZone                  // the zone's index
+)
+
+// MoveKind is what an EventMove asks for.
+type MoveKind uint8
+
+// The kinds of move request.
+const (
+	MoveTo MoveKind = iota
+	MoveSteer
+	MoveStop
+)
+
+// Outcome is how a motion ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Arrived Outcome = iota
+	Failed          // there is no path, or a wall ended the motion
+	Stopped         // a handler stopped, pushed or teleported the entity
+)
+
+// Status is where a player stands with cross-realm matches.
+type Status uint8
+
+// The statuses, in the order that a player passes through them.
+const (
+	Idle Status = iota
+	Requested
+	Matching
+	Matched
+	Away
+	Returning
+)
+
+func (s Status) String() string {
+	if s > Returning {
+		return "unknown"
+	}
+	return [...]string{"idle", "requested", "matching", "matched", "away", "returning"}[s]
+}

@@ -1,0 +1,47 @@
+package protocol
+
+// LoginRequest is the JSON body of POST /login. It carries one kind of proof:
+// Guest, Name and Password, Device, JWT or Handover.
+type LoginRequest struct {
+	// Build is the client's build number, which the realm may refuse.
+	Build int `json:"build"`
+
+	Guest    string `json:"guest,omitempty"`
+	Name     string `json:"name,omitempty"`
+	Password string `json:"password,omitempty"`
+	// Register makes the account of Name and Password, which must not exist.
+	Register bool   `json:"register,omitempty"`
+	Device   string `json:"device,omitempty"`
+	JWT      string `json:"jwt,omitempty"`
+	Handover string `json:"handover,omitempty"`
+
+	// Player names which of the account's players to play, and makes it if it is
+	// new. Empty means the one played last, or a first one.
+	Player string `json:"player,omitempty"`
+}
+
+// LoginError is the JSON body of a refused login.
+type LoginError struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// RetryAfterMS is set when the same request may succeed later.
+	RetryAfterMS int `json:"retry_after_ms,omitempty"`
+}
+
+func (e *LoginError) Error() string { return e.Message }
+
+// The codes of a LoginError.
+const (
+	LoginBadRequest     = "bad_request"
+	LoginBadBuild       = "bad_build"
+	LoginBadCredentials = "bad_credentials"
+	LoginBadName        = "bad_name"
+	LoginNameTaken      = "name_taken"
+	LoginDisabled       = "disabled" // the realm does not take this kind of proof
+	LoginBanned         = "banned"
+	LoginVetoed         = "vetoed"
+	LoginRateLimited    = "rate_limited"
+	LoginFull           = "full"
+	LoginAway           = "away" // the player is still lent to a mirror
+	LoginUnavailable    = "unavailable"
+)
