@@ -33,6 +33,7 @@ type Finder struct {
 	starts, goals     []Cell
 	route, best       []Cell // from goal to start; each leg is a straight line or an 8-way walk
 	open              queue
+	corners           cornerSearch
 	jumps             jumpSearch
 }
 
@@ -118,7 +119,52 @@ func (f *Finder) search(g *Grid, start, goal Cell) (cost int64, ok bool) {
 		f.route = append(f.route, start)
 		return 0, true
 	}
+	if f.direct(g, start, goal) {
+		f.route = append(f.route, goal)
+		if turn := bend(start, goal); turn != start && turn != goal {
+			f.route = append(f.route, turn)
+		}
+		f.route = append(f.route, start)
+		return octile(start.X-goal.X, start.Y-goal.Y), true
+	}
+	// Blocking cells makes no walk shorter, so the best route on the grid as it was made is still
+	// the best if it is still open. Freeing a wall can make any route obsolete.
+	if g.corners != nil && g.freed == 0 && (g.closed == 0 || !f.direct(g.corners.made, start, goal)) {
+		if cost, ok = f.searchCorners(g.corners, start, goal); !ok || g.closed == 0 || f.stillOpen(g) {
+			return cost, ok
+		}
+		f.route = f.route[:0]
+	}
 	return f.searchJumps(g, start, goal)
+}
+
+func (f *Finder) stillOpen(g *Grid) bool {
+	for i := 1; i < len(f.route); i++ {
+		if a, b := f.route[i-1], f.route[i]; !f.direct(g, a, b) || !f.sees(g, a, b) {
+			return false
+		}
+	}
+	return true
+}
+
+// direct reports whether the walk from a to b that takes its diagonal steps first is free.
+func (f *Finder) direct(g *Grid, a, b Cell) bool {
+	turn, dx, dy := bend(a, b), sign(b.X-a.X), sign(b.Y-a.Y)
+	if g.rows.has(turn.X, turn.Y) || !f.sees(g, turn, b) {
+		return false
+	}
+	for ; a != turn; a = (Cell{a.X + dx, a.Y + dy}) {
+		if f.effort++; g.rows.has(a.X, a.Y) || g.rows.has(a.X+dx, a.Y) || g.rows.has(a.X, a.Y+dy) {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *Finder) sees(g *Grid, a, b Cell) bool {
+	visible, lines := g.sees(a, b)
+	f.effort += 1 + lines/2
+	return visible
 }
 
 // Costs are integers, so that equal walks compare equal. The ratio is a convergent of the square
@@ -142,17 +188,12 @@ func (f *Finder) smooth(g *Grid) Path {
 		dx, dy := abs(route[i].X-route[i-1].X), abs(route[i].Y-route[i-1].Y)
 		straight, diagonal = straight+abs(dx-dy), diagonal+min(dx, dy)
 	}
-	sees := func(a, b Cell) bool {
-		visible, lines := g.sees(a, b)
-		f.effort += 1 + lines/2
-		return visible
-	}
 	kept := route[:1]
-	if last := len(route) - 1; last > 1 && sees(route[0], route[last]) {
+	if last := len(route) - 1; last > 1 && f.sees(g, route[0], route[last]) {
 		kept = append(kept, route[last])
 	} else {
 		for _, c := range route[1:] {
-			for len(kept) > 1 && sees(c, kept[len(kept)-2]) {
+			for len(kept) > 1 && f.sees(g, c, kept[len(kept)-2]) {
 				kept = kept[:len(kept)-1]
 			}
 			kept = append(kept, c)

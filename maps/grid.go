@@ -6,6 +6,8 @@ import "sync/atomic"
 // grid at once, as long as none of them calls SetBlocked on it.
 type Grid struct {
 	width, height int
+	corners       *cornerGraph // of the grid as it was made; nil if that was too intricate
+	closed, freed int          // how many cells differ from then
 	*terrain
 }
 
@@ -32,7 +34,9 @@ func NewGrid(width, height int, blocked func(x, y int) bool) (*Grid, error) {
 		}
 	}
 	t.regions = newRegions(&t.rows, height)
-	return &Grid{width: width, height: height, terrain: t}, nil
+	g := &Grid{width: width, height: height, terrain: t}
+	g.corners = newCornerGraph(g)
+	return g, nil
 }
 
 // Width returns the number of columns.
@@ -61,7 +65,7 @@ func (g *Grid) Clone() *Grid {
 }
 
 // SetBlocked blocks or frees a cell, and ignores one outside the grid. It repairs only the
-// neighbourhood of the cell. The first change after a Clone also copies two bits for each cell.
+// neighbourhood of the cell. The first change, and the first after a Clone, also copies two bits for each cell.
 func (g *Grid) SetBlocked(c Cell, blocked bool) {
 	if !g.inside(c) || g.rows.has(c.X, c.Y) == blocked {
 		return
@@ -72,6 +76,19 @@ func (g *Grid) SetBlocked(c Cell, blocked bool) {
 	g.rows.flip(c.X, c.Y)
 	g.cols.flip(c.Y, c.X)
 	g.regions.update(&g.rows, c)
+	if g.corners == nil {
+		return
+	}
+	switch wall := !g.corners.made.Walkable(c); {
+	case wall && blocked:
+		g.freed--
+	case wall:
+		g.freed++
+	case blocked:
+		g.closed++
+	default:
+		g.closed--
+	}
 }
 
 // Nearest returns the walkable cell closest to c in a straight line, among those at most within

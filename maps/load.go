@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -68,6 +71,7 @@ type loader struct {
 	path      string
 	open      func(path string, limit int) ([]byte, error)
 	bytesRead int
+	layers    []string // the names met so far
 }
 
 var errTooLarge = fmt.Errorf("the map and the files that it names are above the limit of %d MiB; split the map, or compress its layers", MaxFileBytes>>20)
@@ -122,7 +126,91 @@ func (l *loader) decodeByContent(data []byte) (*Map, error) {
 		m := new(Map)
 		return m, m.UnmarshalBinary(data)
 	}
-	return decodeMovingAI(plainText(data))
+	// A classic map has no signature and its name may begin like any text, but its size must add up.
+	if len(classicLayouts(data, l.NameSize)) > 0 {
+		return decodeClassic(data, l.NameSize)
+	}
+	text := plainText(data)
+	start := bytes.TrimSpace(text)
+	switch first := strings.ToLower(string(start[:min(len(start), 4)])); {
+	case len(start) == 0:
+		return nil, errors.New("the file is empty; save the map again")
+	case start[0] == '<':
+		return l.decodeTiled(text, FormatTiledXML)
+	case start[0] == '{':
+		return l.decodeJSON(text)
+	case bytes.HasPrefix(data, []byte("\x89PNG")):
+		return nil, errors.New("this is a picture, not a map; name the file that the map editor saved")
+	case bytes.IndexByte(data[:min(len(data), maxNameSize)], 0) >= 0:
+		return decodeClassic(data, l.NameSize)
+	case first == "type" || first == "heig" || first == "widt":
+		return decodeMovingAI(text)
+	}
+	return nil, fmt.Errorf("the file begins with %.24q, which is %s", start[:min(len(start), 100)], noKnownFormat)
+}
+
+const noKnownFormat = "no Tiled, LDtk, Moving AI, classic or Hotbay map"
+
+// beside returns the path of a file that another names, perhaps in the manner of Windows.
+func beside(file, name string) string {
+	if name = filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")); filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(filepath.Dir(file), name)
+}
+
+// blocks reports whether a layer of this name is a collision layer.
+func (l *loader) blocks(layer string) bool {
+	l.layers = append(l.layers, layer)
+	return strings.Contains(strings.ToLower(layer), "collision") || containsFold(l.CollisionLayers, layer)
+}
+
+// missingLayers warns of each collision layer that was named and that blocks was never asked about.
+func (l *loader) missingLayers() (warnings []string) {
+	for _, name := range l.CollisionLayers {
+		if !containsFold(l.layers, name) {
+			warnings = append(warnings, fmt.Sprintf("no layer is named %q, which was given as a collision layer", name))
+		}
+	}
+	return warnings
+}
+
+func isHeightLayer(name string) bool {
+	return containsFold([]string{"height", "heights", "elevation"}, name)
+}
+
+func containsFold(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(n string) bool {
+		return strings.EqualFold(strings.TrimSpace(n), strings.TrimSpace(name))
+	})
+}
+
+// property looks a name up in any letter case.
+func property(properties map[string]string, name string) (value string, ok bool) {
+	if value, ok = properties[name]; ok {
+		return value, true
+	}
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if strings.EqualFold(key, name) {
+			return properties[key], true
+		}
+	}
+	return "", false
+}
+
+// intProperty returns the first of the named properties that is a whole number, or else otherwise.
+func intProperty(properties map[string]string, otherwise int, names ...string) int {
+	for _, name := range names {
+		value, _ := property(properties, name)
+		if n, err := strconv.Atoi(strings.TrimSpace(value)); err == nil {
+			return n
+		}
+	}
+	return otherwise
+}
+
+func scriptOf(properties map[string]string) int {
+	return intProperty(properties, 0, "script", "script_id", "scriptid")
 }
 
 // plainText returns text without its byte order mark, and in UTF-8 if the mark says UTF-16.

@@ -55,12 +55,14 @@ type Map struct {
 	Properties map[string]string
 
 	// Origin is the editor's name for cell (0, 0). It is other than zero only for an infinite
-	// Tiled map that reaches into negative coordinates.
+	// Tiled map, which is cropped to its tiles.
 	Origin Cell
 	// Format is what the map was read from.
 	Format Format
 	// Warnings name what the reader passed over that the designer may have meant.
 	Warnings []string
+
+	nameSize int // of the classic file that it was read from
 }
 
 // HeightAt returns the height of the cell that holds p: 0 outside the map, or if it has no heights.

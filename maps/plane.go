@@ -77,3 +77,22 @@ func (p *plane) jump(b, step int) (steps int, wall bool) {
 		w--
 	}
 }
+
+// next returns how many steps (of 1 or -1) lead from bit b to the next set bit.
+func (p *plane) next(b, step int) int {
+	w := b >> 6
+	if step > 0 {
+		word := p.words[w] & (^uint64(1) << (b & 63))
+		for word == 0 {
+			w++
+			word = p.words[w]
+		}
+		return w<<6 + bits.TrailingZeros64(word) - b
+	}
+	word := p.words[w] & (1<<(b&63) - 1)
+	for word == 0 {
+		w--
+		word = p.words[w]
+	}
+	return b - w<<6 - bits.Len64(word) + 1
+}

@@ -180,3 +180,23 @@ func nearLine(points []Point, a, b Point) bool {
 	}
 	return false
 }
+
+// cells returns the whole cells around the zone, from lo up to but without hi.
+func (z *Zone) cells() (lo, hi Cell) {
+	_, a, b := z.outline()
+	return a.Cell(), Cell{lastBefore(b.X) + 1, lastBefore(b.Y) + 1}
+}
+
+// fit sets the bounding box to that of some points.
+func (z *Zone) fit(points []Point) {
+	lo, hi := bounds(points)
+	z.X, z.Y, z.Width, z.Height = lo.X, lo.Y, hi.X-lo.X, hi.Y-lo.Y
+}
+
+func bounds(points []Point) (lo, hi Point) {
+	lo, hi = points[0], points[0]
+	for _, p := range points {
+		lo, hi = Point{min(lo.X, p.X), min(lo.Y, p.Y)}, Point{max(hi.X, p.X), max(hi.Y, p.Y)}
+	}
+	return lo, hi
+}

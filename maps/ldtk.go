@@ -1,0 +1,267 @@
+package maps
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An ldtkFile is a project, or a level in a file of its own.
+type ldtkFile struct {
+	JSONVersion string
+	Levels      []ldtkLevel
+	Worlds      []struct{ Levels []ldtkLevel }
+	ldtkLevel
+}
+
+type ldtkLevel struct {
+	Identifier, IID, ExternalRelPath string
+	UID, PxWid, PxHei                int
+	FieldInstances                   []ldtkField
+	LayerInstances                   []ldtkLayer
+}
+
+type ldtkLayer struct {
+	Name            string `json:"__identifier"`
+	Type            string `json:"__type"`
+	Width           int    `json:"__cWid"`
+	Height          int    `json:"__cHei"`
+	GridSize        int    `json:"__gridSize"`
+	OffsetX         int    `json:"__pxTotalOffsetX"`
+	OffsetY         int    `json:"__pxTotalOffsetY"`
+	IntGridCSV      []int32
+	GridTiles       []struct{ Px [2]float64 }
+	EntityInstances []ldtkEntity
+}
+
+type ldtkEntity struct {
+	Name           string     `json:"__identifier"`
+	Pivot          [2]float64 `json:"__pivot"`
+	IID            string
+	Px             [2]float64
+	Width, Height  float64
+	FieldInstances []ldtkField
+}
+
+type ldtkField struct {
+	Name  string          `json:"__identifier"`
+	Value json.RawMessage `json:"__value"`
+}
+
+// maxLDtkObjects bounds the memory that a file of empty JSON objects can take.
+const maxLDtkObjects = 1 << 21
+
+func parseLDtk(text []byte) (*ldtkFile, error) {
+	if bytes.Count(text, []byte("{")) > maxLDtkObjects {
+		return nil, fmt.Errorf("there are more than %d JSON objects; split the map, or save levels to separate files", maxLDtkObjects)
+	}
+	file := new(ldtkFile)
+	return file, decodeJSON(text, file)
+}
+
+// decodeJSON tells LDtk from Tiled.
+func (l *loader) decodeJSON(text []byte) (*Map, error) {
+	file, err := parseLDtk(text)
+	if err != nil {
+		return nil, err
+	}
+	if file.JSONVersion == "" && file.Levels == nil && file.Worlds == nil && file.LayerInstances == nil {
+		return l.decodeTiled(text, FormatTiledJSON)
+	}
+	levels := file.Levels
+	for _, world := range file.Worlds {
+		levels = append(levels, world.Levels...)
+	}
+	if file.LayerInstances != nil {
+		levels = []ldtkLevel{file.ldtkLevel}
+	}
+	if len(levels) == 0 {
+		return nil, errors.New("the LDtk project has no level; add one")
+	}
+	var names []string
+	for _, level := range levels {
+		names = append(names, level.Identifier)
+	}
+	chosen := slices.IndexFunc(levels, func(level ldtkLevel) bool {
+		return l.Level == "" || strings.EqualFold(level.Identifier, l.Level) || level.IID == l.Level
+	})
+	if chosen < 0 {
+		return nil, fmt.Errorf("no level is named %q; there are %.500s", l.Level, strings.Join(names, ", "))
+	}
+	m, err := l.readLevel(levels[chosen])
+	if err != nil {
+		return nil, fmt.Errorf("level %q: %w", names[chosen], err)
+	}
+	if l.Level == "" && len(levels) > 1 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("this is the first of %d levels; add #LEVEL to the path for another of %.500s", len(levels), strings.Join(names, ", ")))
+	}
+	return m, nil
+}
+
+func (l *loader) externalLevel(path string) (ldtkLevel, error) {
+	data, err := l.read(path)
+	if err != nil {
+		return ldtkLevel{}, fmt.Errorf("%w; put the file there, or save the project without separate level files", err)
+	}
+	file, err := parseLDtk(plainText(data))
+	if err != nil {
+		return ldtkLevel{}, err
+	}
+	if file.LayerInstances == nil {
+		return ldtkLevel{}, errors.New("it has no layers of its own; a level file cannot be the project itself or include another")
+	}
+	return file.ldtkLevel, nil
+}
+
+func (l *loader) readLevel(level ldtkLevel) (_ *Map, err error) {
+	if level.LayerInstances == nil && level.ExternalRelPath != "" {
+		path := beside(l.path, level.ExternalRelPath)
+		if level, err = l.externalLevel(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	layers := level.LayerInstances
+	if len(layers) == 0 {
+		return nil, errors.New("it has no layers; add an IntGrid layer")
+	}
+	m := &Map{Name: level.Identifier, ID: level.UID, Format: FormatLDtk, Properties: ldtkProperties(level.FieldInstances)}
+	blocks := make([]bool, len(layers))
+	for i, layer := range layers {
+		if err := layer.check(); err != nil {
+			return nil, fmt.Errorf("layer %q: %w", layer.Name, err)
+		}
+		blocks[i] = l.blocks(layer.Name)
+	}
+	if !slices.Contains(blocks, true) {
+		for i, layer := range layers {
+			blocks[i] = layer.Type == "IntGrid" && !isHeightLayer(layer.Name)
+		}
+		m.Warnings = append(m.Warnings, `no layer has "collision" in its name, so every IntGrid layer blocks`)
+	}
+	m.Warnings = append(m.Warnings, l.missingLayers()...)
+
+	// A cell is as small as those of the finest layer that blocks.
+	size := 0
+	for i, layer := range layers {
+		if blocks[i] && (size == 0 || layer.GridSize < size) {
+			size = layer.GridSize
+		}
+	}
+	size = cmp.Or(size, layers[0].GridSize)
+	m.CellSize = float64(size)
+	c, err := newCanvas((level.PxWid+size-1)/size, (level.PxHei+size-1)/size)
+	if err != nil {
+		return nil, err
+	}
+	for i, layer := range layers {
+		if err := layer.read(m, c, blocks[i]); err != nil {
+			return nil, fmt.Errorf("layer %q: %w", layer.Name, err)
+		}
+	}
+	m.Grid, err = c.grid()
+	return m, err
+}
+
+func (layer *ldtkLayer) check() error {
+	if layer.GridSize <= 0 {
+		return fmt.Errorf("its grid size is %d; it must be positive", layer.GridSize)
+	}
+	if layer.Type != "IntGrid" {
+		return nil
+	}
+	if err := checkSize(layer.Width, layer.Height); err != nil {
+		return err
+	}
+	if len(layer.IntGridCSV) != layer.Width*layer.Height {
+		return fmt.Errorf("intGridCsv has %d values for %d x %d cells; it is corrupt, or needs saving by LDtk 1.0 or later",
+			len(layer.IntGridCSV), layer.Width, layer.Height)
+	}
+	return nil
+}
+
+func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool) error {
+	grid := float64(layer.GridSize)
+	box := func(x, y, width, height float64) Zone {
+		return Zone{X: (x + float64(layer.OffsetX)) / m.CellSize, Y: (y + float64(layer.OffsetY)) / m.CellSize,
+			Width: width / m.CellSize, Height: height / m.CellSize}
+	}
+	heights := layer.Type == "IntGrid" && isHeightLayer(layer.Name)
+	if heights && m.Heights == nil {
+		m.Heights = make([]float32, len(c.blocked))
+	}
+	// A tile takes the cells whose centres it covers, so that an offset layer does not grow.
+	cover := func(x, y float64, value int32) error {
+		z := box(x, y, grid, grid)
+		left, right := max(floor(z.X+0.5), 0), min(floor(z.X+z.Width+0.5), c.width)
+		for y := max(floor(z.Y+0.5), 0); y < min(floor(z.Y+z.Height+0.5), c.height); y++ {
+			for x := left; x < right && heights; x++ {
+				m.Heights[y*c.width+x] = float32(value)
+			}
+			if blocks {
+				c.span(left, right-1, y)
+			}
+			if c.steps += 1 + max(right-left, 0)/16; c.steps > maxShapeSteps {
+				return errTooManyShapes
+			}
+		}
+		return nil
+	}
+	var err error
+	for i, value := range layer.IntGridCSV {
+		if value != 0 && layer.Type == "IntGrid" && (blocks || heights) && err == nil {
+			err = cover(float64(i%layer.Width*layer.GridSize), float64(i/layer.Width*layer.GridSize), value)
+		}
+	}
+	for _, t := range layer.GridTiles {
+		if blocks && err == nil {
+			err = cover(t.Px[0], t.Px[1], 0)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, e := range layer.EntityInstances {
+		z := box(e.Px[0]-float64(e.Pivot[0]*e.Width), e.Px[1]-float64(e.Pivot[1]*e.Height), e.Width, e.Height)
+		if err = z.validate(); err == nil && blocks {
+			err = c.draw(&z)
+		}
+		if err != nil {
+			return fmt.Errorf("entity %q: %w", e.Name, err)
+		}
+		if blocks {
+			continue
+		}
+		if z.Properties = ldtkProperties(e.FieldInstances); e.IID != "" {
+			setProperty(&z.Properties, "iid", e.IID)
+		}
+		name, _ := property(z.Properties, "name")
+		z.ID, z.Script = intProperty(z.Properties, len(m.Zones)+1, "zone_id"), scriptOf(z.Properties)
+		z.Name, z.Kind = cmp.Or(name, e.Name), strings.ToLower(e.Name)
+		if m.Zones = append(m.Zones, z); len(m.Zones) > MaxZones {
+			return errTooManyZones
+		}
+	}
+	return nil
+}
+
+// ldtkProperties gives a string as it is, and any other value but null as JSON.
+func ldtkProperties(fields []ldtkField) (properties map[string]string) {
+	for _, field := range fields {
+		var value any
+		if json.Unmarshal(field.Value, &value) != nil || value == nil {
+			continue
+		}
+		text, ok := value.(string)
+		if !ok {
+			var compact bytes.Buffer
+			_ = json.Compact(&compact, field.Value) // it has just been parsed
+			text = compact.String()
+		}
+		setProperty(&properties, field.Name, text)
+	}
+	return properties
+}
