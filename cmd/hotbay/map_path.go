@@ -1,0 +1,102 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/maps"
+)
+
+type mapPathAnswer struct {
+	Found      bool     `json:"found"`
+	GridLength float64  `json:"grid_length"`
+	Length     float64  `json:"length"`
+	Points     [][2]int `json:"points"`
+	Reason     string   `json:"reason,omitempty"`
+}
+
+func mapPathCommand(o *maps.Options) *cobra.Command {
+	var within, limit int
+	cmd := &cobra.Command{
+		Use:   "path FILE",
+		Short: `Find a path for each line "SX SY GX GY" of standard input`,
+		Long: "Find a path for each line \"SX SY GX GY\" of standard input, in whole cells.\n\n" +
+			"A blocked start or goal is moved to the nearest walkable cell. Empty lines, and those that begin with #, are skipped.",
+		Example: "  echo 2 3 40 25 | hotbay map path maps/town.tmx --json",
+		Args:    mapArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if within < 0 || limit < 0 {
+				return errors.New("--range and --limit cannot be negative")
+			}
+			m, err := maps.Load(args[0], *o)
+			if err != nil {
+				return err
+			}
+			finder := maps.Finder{Range: cmp.Or(within, -1), Limit: cmp.Or(limit, math.MaxInt)}
+			lines := bufio.NewScanner(cmd.InOrStdin())
+			for number := 1; lines.Scan() && cmd.Context().Err() == nil; number++ {
+				line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
+				if line == "" || line[0] == '#' {
+					continue
+				}
+				from, to, err := parseMapQuery(line)
+				if err != nil {
+					return fmt.Errorf("standard input, line %d: %w", number, err)
+				}
+				path, err := finder.Find(m.Grid, from, to)
+				if err := printMapPath(cmd, path, err); err != nil {
+					return err
+				}
+			}
+			if err := lines.Err(); err != nil {
+				return fmt.Errorf("standard input: %w", err)
+			}
+			return cmd.Context().Err()
+		},
+	}
+	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells a blocked start or goal may be moved")
+	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default: no limit)")
+	return cmd
+}
+
+func parseMapQuery(text string) (from, to maps.Cell, err error) {
+	fields := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	var n [4]int
+	for i := 0; i < len(n) && i < len(fields) && err == nil; i++ {
+		n[i], err = strconv.Atoi(fields[i])
+	}
+	if err != nil || len(fields) != len(n) {
+		return from, to, fmt.Errorf("%.60q is not four whole numbers; write SX SY GX GY", text)
+	}
+	return maps.Cell{X: n[0], Y: n[1]}, maps.Cell{X: n[2], Y: n[3]}, nil
+}
+
+func printMapPath(cmd *cobra.Command, path maps.Path, failure error) error {
+	answer := mapPathAnswer{Found: failure == nil, GridLength: path.GridLength, Length: path.Length, Points: [][2]int{}}
+	for _, c := range path.Points {
+		answer.Points = append(answer.Points, [2]int{c.X, c.Y})
+	}
+	if failure != nil {
+		answer.Reason = failure.Error()
+	}
+	if asJSON(cmd) {
+		return printJSON(cmd, answer)
+	}
+	line := []byte(answer.Reason)
+	if answer.Found {
+		line = fmt.Appendf(line, "%.2f cells (%.2f on the grid):", path.Length, path.GridLength)
+	}
+	for _, c := range path.Points {
+		line = fmt.Appendf(line, " (%d,%d)", c.X, c.Y)
+	}
+	_, err := cmd.OutOrStdout().Write(append(line, '\n'))
+	return err
+}
