@@ -10,18 +10,19 @@ import (
 type tiledReader struct {
 	*loader
 	numbers
-	m         *Map
-	canvas    *canvas
-	tileSize  Point // in pixels
-	isometric bool
-	infinite  bool
-	tilesets  []placedTileset // in order of first ID
-	external  map[string]*tileset
-	templates map[string]*template
-	unpacker  unpacker
-	elements  int // how many more there may be
-	layerSum  int // cells in all tile layers
-	collision bool
+	m            *Map
+	canvas       *canvas
+	tileSize     Point // in pixels
+	isometric    bool
+	infinite     bool
+	tilesets     []placedTileset // in order of first ID
+	external     map[string]*tileset
+	templates    map[string]*template
+	unpacker     unpacker
+	elements     int  // how many more there may be
+	layerSum     int  // cells in all tile layers
+	collision    bool // something can block
+	solidObjects int  // tile objects that look solid, outside collision layers
 }
 
 // A tiledLayer is a tile or object layer, with what it inherits from its groups.
@@ -66,7 +67,10 @@ func (l *loader) decodeTiled(text []byte, format Format) (*Map, error) {
 		return nil, r.err
 	}
 	if !r.collision {
-		r.m.Warnings = append(r.m.Warnings, `nothing blocks: no layer has "collision" in its name, and no tile in use has collision shapes or a true "collides" property`)
+		r.m.Warnings = append(r.m.Warnings, `nothing blocks: no layer has "collision" in its name, and no tile in a tile layer has collision shapes or a true "collides" property`)
+	}
+	if r.solidObjects > 0 {
+		r.m.Warnings = append(r.m.Warnings, fmt.Sprintf("%d objects show a tile that collides, but are zones and block nothing; move them to a collision layer if they should", r.solidObjects))
 	}
 	r.m.Warnings = append(r.m.Warnings, l.missingLayers()...)
 	r.m.Grid, err = r.canvas.grid()

@@ -18,9 +18,7 @@ const (
 	// maxLayerCells bounds the cells of all tile layers together, and so the time to unpack them.
 	maxLayerCells = 16 * MaxCells
 	// The top four bits of a tile ID flip and rotate the tile.
-	tileIDMask      = 1<<28 - 1
-	flippedAcrossID = 1 << 31
-	flippedDownID   = 1 << 30
+	tileIDMask = 1<<28 - 1
 )
 
 // A chunk is a rectangle of tile IDs, still encoded: a whole layer, or part of an infinite one.

@@ -11,17 +11,15 @@ import (
 type tiledObject struct {
 	Zone     // Points are relative to at
 	at, size Point
-	rotation float64 // in degrees, clockwise about at
-	gid      uint32
+	rotation float64  // in degrees, clockwise about at
 	set      *tileset // nil unless it is a tile object
 	tile     *tile
 }
 
-// resolve reads an object that is written in file.
-func (r *tiledReader) resolve(own *element, file string) (*tiledObject, error) {
+func (r *tiledReader) resolve(own *element) (*tiledObject, error) {
 	e, base, sets := own, new(element), r.tilesets
 	if name := own.attr("template"); name != "" {
-		t, err := r.template(beside(file, name))
+		t, err := r.template(beside(r.path, name))
 		if err != nil {
 			return nil, own.errorf("%w", err)
 		}
@@ -34,14 +32,14 @@ func (r *tiledReader) resolve(own *element, file string) (*tiledObject, error) {
 	o := &tiledObject{
 		Zone: Zone{ID: r.int(own, "id"), Name: e.attr("name"), Kind: cmp.Or(classOf(own), classOf(base))},
 		at:   Point{r.float(e, "x"), r.float(e, "y")}, size: Point{r.float(e, "width"), r.float(e, "height")},
-		rotation: r.float(e, "rotation"), gid: uint32(int64(r.float(e, "gid"))),
+		rotation: r.float(e, "rotation"),
 	}
 	if !r.readShape(o, own) {
 		r.readShape(o, base)
 	}
-	if o.gid&tileIDMask != 0 {
+	if gid := uint32(int64(r.float(e, "gid"))) & tileIDMask; gid != 0 {
 		var id int
-		o.set, id = findTile(sets, o.gid)
+		o.set, id = findTile(sets, gid)
 		if o.tile = o.set.tiles[id]; o.tile != nil {
 			o.Kind, o.Properties = cmp.Or(o.Kind, o.tile.kind), maps.Clone(o.tile.properties)
 		}
@@ -182,20 +180,19 @@ func (o *tiledObject) corner(usual string) Point {
 }
 
 func (r *tiledReader) readObject(layer tiledLayer, e *element) error {
-	o, err := r.resolve(e, r.path)
+	o, err := r.resolve(e)
 	if err != nil {
 		return err
 	}
-	place := r.placer(o, layer)
-	z := o.zone(place)
+	z := o.zone(r.placer(o, layer))
 	switch err = z.validate(); {
 	case err != nil:
-	case layer.blocks || o.tile.blocks() && (o.tile.collides || r.isometric):
-		r.collision, err = true, r.canvas.draw(&z)
-	case o.tile.blocks():
-		r.collision, err = true, r.drawTileShapes(o, place)
-	}
-	if err == nil && !layer.blocks {
+	case layer.blocks:
+		err = r.canvas.draw(&z)
+	default:
+		if o.tile.blocks() {
+			r.solidObjects++
+		}
 		z.ID, z.Script = intProperty(z.Properties, z.ID, "zone_id"), scriptOf(z.Properties)
 		if r.m.Zones = append(r.m.Zones, z); len(r.m.Zones) > MaxZones {
 			err = errTooManyZones
@@ -203,35 +200,6 @@ func (r *tiledReader) readObject(layer tiledLayer, e *element) error {
 	}
 	if err != nil {
 		return e.errorf("%w", err)
-	}
-	return nil
-}
-
-// drawTileShapes blocks what the collision shapes of a tile object cover: a tree's trunk, say.
-func (r *tiledReader) drawTileShapes(o *tiledObject, place func(Point) Point) error {
-	image := r.imageSize(o)
-	scale := Point{o.size.X / image.X, o.size.Y / image.Y}
-	for _, e := range o.tile.shapes {
-		shape, err := r.resolve(e, o.set.file)
-		if err != nil {
-			return err
-		}
-		z := shape.zone(func(p Point) Point {
-			p = rotate(p, shape.rotation).plus(shape.at)
-			if o.gid&flippedAcrossID != 0 {
-				p.X = image.X - p.X
-			}
-			if o.gid&flippedDownID != 0 {
-				p.Y = image.Y - p.Y
-			}
-			return place(p.times(scale))
-		})
-		if err := z.validate(); err != nil {
-			return err
-		}
-		if err := r.canvas.draw(&z); err != nil {
-			return err
-		}
 	}
 	return nil
 }

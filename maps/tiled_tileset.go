@@ -13,7 +13,6 @@ import (
 // A tileset holds what matters of the tiles that have anything to say. Several maps or templates
 // may share one, so its first ID is not part of it.
 type tileset struct {
-	file      string // that it is written in
 	tileSize  Point
 	offset    Point
 	alignment string
@@ -29,15 +28,13 @@ type tile struct {
 	kind       string
 	size       Point // of its own image, if it has one
 	properties map[string]string
-	shapes     []*element
-	collides   bool
+	solid      bool // it has collision shapes or a true "collides" property
 }
 
-func (t *tile) blocks() bool { return t != nil && (t.collides || len(t.shapes) > 0) }
+func (t *tile) blocks() bool { return t != nil && t.solid }
 
 // findTile returns the tileset of a global ID, or an empty one, and the tile's ID in it.
 func findTile(sets []placedTileset, gid uint32) (*tileset, int) {
-	gid &= tileIDMask
 	i := sort.Search(len(sets), func(i int) bool { return sets[i].firstID > gid })
 	if i == 0 {
 		return new(tileset), int(gid) - 1
@@ -52,7 +49,7 @@ func (r *tiledReader) readTilesets(owner *element, file string) (sets []placedTi
 		source := e.attr("source")
 		switch {
 		case source == "":
-			placed.tileset, err = readTileset(e, file)
+			placed.tileset, err = readTileset(e)
 		case strings.HasPrefix(source, ":/"), strings.HasPrefix(source, "qrc:"):
 			placed.tileset = new(tileset) // built into Tiled, for automapping
 		default:
@@ -94,7 +91,7 @@ func (r *tiledReader) externalTileset(path string) (*tileset, error) {
 		err = root.errorf("a tileset file cannot include itself or another, but this one includes %q", root.attr("source"))
 	}
 	if err == nil {
-		r.external[path], err = readTileset(root, path)
+		r.external[path], err = readTileset(root)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tileset %s: %w", path, err)
@@ -102,9 +99,9 @@ func (r *tiledReader) externalTileset(path string) (*tileset, error) {
 	return r.external[path], nil
 }
 
-func readTileset(e *element, file string) (*tileset, error) {
+func readTileset(e *element) (*tileset, error) {
 	var n numbers
-	set := &tileset{file: file, alignment: e.word("objectalignment"), tiles: map[int]*tile{},
+	set := &tileset{alignment: e.word("objectalignment"), tiles: map[int]*tile{},
 		tileSize: Point{n.float(e, "tilewidth"), n.float(e, "tileheight")}}
 	if offset := e.child("tileoffset"); offset != nil {
 		set.offset = Point{n.float(offset, "x"), n.float(offset, "y")}
@@ -121,12 +118,12 @@ func readTileset(e *element, file string) (*tileset, error) {
 		if part := (Point{n.float(e, "width"), n.float(e, "height")}); part != (Point{}) {
 			t.size = part
 		}
-		if group := e.child("objectgroup"); group != nil {
-			t.shapes = group.all("object", "objects")
+		if group := e.child("objectgroup"); group != nil && len(group.all("object", "objects")) > 0 {
+			t.solid = true
 		}
 		t.properties = readProperties(t.properties, e)
 		collides, _ := property(t.properties, "collides")
-		t.collides = truth(collides)
+		t.solid = t.solid || truth(collides)
 	}
 	for _, child := range e.all("tile", "tiles", "tileproperties") {
 		if _, ok := child.lookup("id"); ok {
