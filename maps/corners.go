@@ -1,7 +1,6 @@
 package maps
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -17,16 +16,15 @@ type cornerGraph struct {
 	before     []int32  // for each word of corner, the nodes in the words before it
 	nodes      []cornerNode
 	edges      []edge
-}
 
-const landmarks = 8
+	// A graph has one of these.
+	hubs      *hubLabels
+	landmarks []landmarkCosts
+}
 
 type cornerNode struct {
 	x, y          int16
 	first, degree int32 // its edges, in order of sector
-	// distance is from each landmark of the node's region. By the triangle inequality it bounds
-	// the distance between any two nodes from below, and far better than a straight line does.
-	distance [landmarks]int32
 }
 
 type edge struct {
@@ -34,15 +32,18 @@ type edge struct {
 	onward   turns
 }
 
-// turns is a cyclic range of a node's edges: those by which a best path can go on.
+// sector is known only of an edge that comes from scan, which has no turns yet.
+func (e edge) sector() int { return int(e.onward.skip) }
+
+// turns is a cyclic range of a node's edges or hubs: those by which a best path can go on.
 type turns struct{ skip, count uint16 }
 
 // A map beyond any of these gets no graph, which bounds its loading time and its memory.
 const (
-	maxCorners      = 1 << 17
-	maxCornerEdges  = 1 << 21
-	maxCornerScans  = 1 << 25
-	maxLandmarkCost = 1 << 28
+	maxCorners     = 1 << 17
+	maxCornerEdges = 1 << 21
+	maxCornerScans = 1 << 25
+	maxGraphCost   = 1 << 28
 )
 
 // directions run clockwise from east; odd ones are diagonal.
@@ -50,11 +51,15 @@ var directions = [8]Cell{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0,
 
 // newCornerGraph returns nil for a map that is too intricate.
 func newCornerGraph(g *Grid) *cornerGraph {
-	c := new(cornerGraph)
-	if !c.findCorners(g) || !c.findEdges(g) || !c.placeLandmarks() {
+	c := &cornerGraph{made: g.Clone()}
+	if !c.findCorners(g) || !c.findEdges(g) {
 		return nil
 	}
-	c.made = g.Clone()
+	if c.hubs = newHubLabels(c); c.hubs != nil {
+		c.edges = nil
+	} else if c.landmarks = placeLandmarks(c); c.landmarks == nil {
+		return nil
+	}
 	return c
 }
 
@@ -91,59 +96,63 @@ func (c *cornerGraph) nodeAt(bit int) int32 {
 	return c.before[bit>>6] + int32(bits.OnesCount64(word)) - 1
 }
 
-// wall reports whether the cell at a bit of c.rows was blocked when the graph was made.
-func (c *cornerGraph) wall(bit int) bool {
-	return (c.rows.words[bit>>6]&^c.corner[bit>>6])>>(bit&63)&1 != 0
-}
-
-// scan appends an edge to each corner that is directly reachable from a cell, and counts its steps.
+// scan appends an edge to each corner that is directly reachable from a cell, in order of sector,
+// and counts its steps.
 func (c *cornerGraph) scan(out []edge, from Cell) (_ []edge, steps int) {
 	rowBit, colBit := c.rows.bit(from.X, from.Y), c.cols.bit(from.Y, from.X)
 	rowStep, colStep := c.rows.stride<<6, c.cols.stride<<6
-	var open [4]int // steps to the first wall or corner
-	for i := range open {
-		d := directions[2*i]
-		if d.X != 0 {
-			open[i] = c.rows.next(rowBit, d.X)
-		} else {
-			open[i] = c.cols.next(colBit, d.Y)
-		}
-		if n := c.nodeAt(rowBit + open[i]*(d.X+d.Y*rowStep)); n >= 0 {
-			out = append(out, edge{to: n, cost: int32(open[i] * straightCost)})
+	// The steps to the first wall or corner: east, south, west and north.
+	open := [4]int{c.rows.next(rowBit, 1), c.cols.next(colBit, 1), c.rows.next(rowBit, -1), c.cols.next(colBit, -1)}
+	add := func(bit, cost, sector int) {
+		if n := c.nodeAt(bit); n >= 0 {
+			out = append(out, edge{n, int32(cost), turns{skip: uint16(sector)}})
 		}
 	}
 	for i := 1; i < 8; i += 2 {
-		dx, dy := directions[i].X, directions[i].Y
-		across, down := open[1-dx], open[2-dy]
-		// While the line before is open for two steps or more, the side cell is known to be free.
-		for row, col, cost := rowBit, colBit, diagonalCost; (across > 1 || !c.wall(row+dx)) && (down > 1 || !c.wall(row+dy*rowStep)); cost += diagonalCost {
-			row, col = row+dx+dy*rowStep, col+dy+dx*colStep
-			steps++
-			if c.rows.words[row>>6]>>(row&63)&1 != 0 {
-				if n := c.nodeAt(row); n >= 0 {
-					out = append(out, edge{to: n, cost: int32(cost)})
-				}
-				break
+		d := directions[i]
+		diagonal := d.X + d.Y*rowStep
+		length, corner := c.diagonal(rowBit, d.X, d.Y*rowStep)
+		// Each line off the diagonal counts only as far as every line before it was open.
+		fan := func(side, sector int) {
+			to := directions[side]
+			p, bit, advance, step := &c.rows, rowBit, diagonal, to.X
+			if to.X == 0 {
+				p, bit, advance, step = &c.cols, colBit, d.Y+d.X*colStep, to.Y
 			}
-			if across > 1 {
-				if n := c.rows.next(row, dx); n < across {
-					across = n
-					if to := c.nodeAt(row + n*dx); to >= 0 {
-						out = append(out, edge{to: to, cost: int32(cost + n*straightCost)})
-					}
+			for line, reach := 0, open[side/2]; reach > 1 && line < length; {
+				var lines int
+				if lines, reach = p.narrow(bit+line*advance, advance, length-line, step, reach); lines == 0 {
+					break
 				}
-			}
-			if down > 1 {
-				if n := c.cols.next(col, dy); n < down {
-					down = n
-					if to := c.nodeAt(row + n*dy*rowStep); to >= 0 {
-						out = append(out, edge{to: to, cost: int32(cost + n*straightCost)})
-					}
-				}
+				line += lines
+				add(rowBit+line*diagonal+reach*(to.X+to.Y*rowStep), line*diagonalCost+reach*straightCost, sector)
 			}
 		}
+		before := directions[i-1]
+		add(rowBit+open[i/2]*(before.X+before.Y*rowStep), open[i/2]*straightCost, 2*i-2)
+		fan(i-1, 2*i-1)
+		if corner {
+			add(rowBit+(length+1)*diagonal, (length+1)*diagonalCost, 2*i)
+		}
+		fan((i+1)&7, 2*i+1)
+		steps += 1 + length
 	}
-	return out, steps + len(open)
+	return out, steps
+}
+
+// diagonal counts the plain cells that diagonal steps lead over from a bit of c.rows, and reports
+// whether one more step is allowed and leads to a corner.
+func (c *cornerGraph) diagonal(bit, across, down int) (length int, corner bool) {
+	walls, stops := c.made.rows.words, c.rows.words
+	for {
+		a, b := bit+across, bit+down
+		bit = a + down
+		sides := walls[a>>6]>>(a&63) | walls[b>>6]>>(b&63)
+		if (sides|stops[bit>>6]>>(bit&63))&1 != 0 {
+			return length, (sides|walls[bit>>6]>>(bit&63))&1 == 0
+		}
+		length++
+	}
 }
 
 func (n *cornerNode) cell() Cell { return Cell{int(n.x), int(n.y)} }
@@ -163,38 +172,44 @@ func sector(a, b Cell) int {
 	return s + 2 + sign(dy-dx)
 }
 
+// sectorStarts says, for a list in order of sector, how many items come before each sector.
+type sectorStarts [17]uint16
+
+// sum turns the count of each sector, kept one place on, into starts.
+func (s *sectorStarts) sum() {
+	for i := range 16 {
+		s[i+1] += s[i]
+	}
+}
+
+func (s *sectorStarts) onward(g *Grid, at Cell, arrival int) turns {
+	lo, hi := onwardSectors(g, at, arrival)
+	t := turns{s[lo], s[hi+1] - s[lo]}
+	if hi < lo {
+		t.count += s[16]
+	}
+	return t
+}
+
 func (c *cornerGraph) findEdges(g *Grid) bool {
-	scans := 0
-	starts := make([][17]uint16, len(c.nodes)) // for each sector, the node's edges in earlier ones
+	scans, starts := 0, make([]sectorStarts, len(c.nodes))
 	for i := range c.nodes {
 		n := &c.nodes[i]
 		n.first = int32(len(c.edges))
 		var steps int
 		c.edges, steps = c.scan(c.edges, n.cell())
-		own := c.edges[n.first:]
 		if scans += steps; scans > maxCornerScans || len(c.edges) > maxCornerEdges {
 			return false
 		}
-		n.degree = int32(len(own))
-		for j := range own {
-			s := sector(n.cell(), c.nodes[own[j].to].cell())
-			own[j].onward.skip = uint16(s) // until the ranges are known
-			starts[i][s+1]++
+		n.degree = int32(len(c.edges)) - n.first
+		for _, e := range c.edges[n.first:] {
+			starts[i][e.sector()+1]++
 		}
-		slices.SortStableFunc(own, func(a, b edge) int { return cmp.Compare(a.onward.skip, b.onward.skip) })
-		for s := range 16 {
-			starts[i][s+1] += starts[i][s]
-		}
+		starts[i].sum()
 	}
 	c.edges = slices.Clone(c.edges)
-	for i := range c.edges {
-		e := &c.edges[i]
-		lo, hi := onwardSectors(g, c.nodes[e.to].cell(), int(e.onward.skip))
-		start := &starts[e.to]
-		e.onward = turns{start[lo], start[hi+1] - start[lo]}
-		if hi < lo {
-			e.onward.count += start[16]
-		}
+	for i, e := range c.edges {
+		c.edges[i].onward = starts[e.to].onward(g, c.nodes[e.to].cell(), e.sector())
 	}
 	return true
 }
@@ -213,72 +228,66 @@ func onwardSectors(g *Grid, at Cell, arrival int) (lo, hi int) {
 	return 2 * max(widest(a, -1), widest(b, -1)) & 15, 2 * min(widest(a, 1), widest(b, 1)) & 15
 }
 
-// placeLandmarks gives each region landmarks of its own, each as far as can be from the others.
-func (c *cornerGraph) placeLandmarks() bool {
-	const unseen = math.MaxInt32
-	var (
-		open    queue
-		members []int32 // of the current region
-		cost    = slices.Repeat([]int32{unseen}, len(c.nodes))
-		nearest = make([]int32, len(c.nodes)) // the distance to any landmark
-		onward  = make([]turns, len(c.nodes))
-	)
-	flood := func(from int32) bool {
-		for _, i := range members {
-			cost[i] = unseen
-		}
-		members, cost[from], onward[from] = members[:0], 0, turns{0, uint16(c.nodes[from].degree)}
-		for open.push(0, from); len(open) > 0; {
-			reached, i := open.pop()
-			if reached > maxLandmarkCost {
-				return false
-			}
-			if int32(reached) != cost[i] {
-				continue
-			}
-			members = append(members, i)
-			for _, part := range c.leaving(i, onward[i]) {
-				for _, e := range part {
-					if next := cost[i] + e.cost; next < cost[e.to] {
-						cost[e.to], onward[e.to] = next, e.onward
-						open.push(int64(next), e.to)
-					}
-				}
-			}
-		}
-		return true
-	}
-	for first := range c.nodes {
-		if cost[first] != unseen {
-			continue
-		}
-		members = members[:0]
-		if !flood(int32(first)) {
-			return false
-		}
-		landmark := members[len(members)-1]
-		for k := range landmarks {
-			if !flood(landmark) {
-				return false
-			}
-			for _, i := range members {
-				c.nodes[i].distance[k] = cost[i]
-				if k == 0 || cost[i] < nearest[i] {
-					nearest[i] = cost[i]
-				}
-				if nearest[i] > nearest[landmark] {
-					landmark = i
-				}
-			}
-		}
-	}
-	return true
-}
-
 // leaving returns a cyclic range of a node's edges, in two parts.
 func (c *cornerGraph) leaving(node int32, t turns) [2][]edge {
 	n := &c.nodes[node]
 	own := c.edges[n.first : n.first+n.degree]
 	end := int(t.skip) + int(t.count)
 	return [2][]edge{own[t.skip:min(end, len(own))], own[:max(end-len(own), 0)]}
+}
+
+// A flood is Dijkstra's algorithm on a cornerGraph, for building its tables.
+type flood struct {
+	graph        *cornerGraph
+	cost, parent []int32
+	onward       []turns
+	settled      []int32 // in order of cost
+	open         queue
+	overflowed   bool // some walk costs more than maxGraphCost
+}
+
+func newFlood(c *cornerGraph) *flood {
+	n := len(c.nodes)
+	return &flood{graph: c, cost: slices.Repeat([]int32{math.MaxInt32}, n), parent: make([]int32, n), onward: make([]turns, n)}
+}
+
+// from floods the region of a node, but not past a node that pass, if given, refuses. It reports
+// whether the costs are usable.
+func (f *flood) from(root int32, pass func(node int32) bool) bool {
+	for _, i := range f.settled {
+		f.cost[i] = math.MaxInt32
+	}
+	f.settled = f.settled[:0]
+	f.cost[root], f.parent[root], f.onward[root] = 0, -1, turns{0, uint16(f.graph.nodes[root].degree)}
+	for f.open.push(0, root); len(f.open) > 0; {
+		cost, i := f.open.pop()
+		if int32(cost) != f.cost[i] {
+			continue
+		}
+		f.settled = append(f.settled, i)
+		if f.overflowed = f.overflowed || cost > maxGraphCost; f.overflowed || pass != nil && !pass(i) {
+			continue
+		}
+		for _, part := range f.graph.leaving(i, f.onward[i]) {
+			for _, e := range part {
+				if next := int32(cost) + e.cost; next < f.cost[e.to] {
+					f.cost[e.to], f.parent[e.to], f.onward[e.to] = next, i, e.onward
+					f.open.push(int64(next), e.to)
+				}
+			}
+		}
+	}
+	return !f.overflowed
+}
+
+// link returns the edges that join a cell to the graph. They last until the next call.
+func (f *Finder) link(c *cornerGraph, at Cell) []edge {
+	if n := c.nodeAt(c.rows.bit(at.X, at.Y)); n >= 0 {
+		f.links = append(f.links[:0], edge{to: n})
+		return f.links
+	}
+	var steps int
+	f.links, steps = c.scan(f.links[:0], at)
+	f.effort += steps + len(f.links)
+	return f.links
 }

@@ -31,8 +31,10 @@ type Finder struct {
 
 	effort, maxEffort int // in steps
 	starts, goals     []Cell
-	route, best       []Cell // from goal to start; each leg is a straight line or an 8-way walk
+	route, best       []Cell // from goal to start, each in sight of the next
 	open              queue
+	links             []edge
+	hubs              hubSearch
 	corners           cornerSearch
 	jumps             jumpSearch
 }
@@ -62,9 +64,9 @@ func (f *Finder) Find(g *Grid, from, to Cell) (Path, error) {
 	}
 	f.effort, f.maxEffort = 0, min(limit, math.MaxInt/(2*stepsPerNode))*stepsPerNode
 	var path Path
-	err := f.bestRoute(g, from, to)
+	cost, err := f.bestRoute(g, from, to)
 	if err == nil {
-		path = f.smooth(g)
+		path = f.smooth(g, cost)
 	}
 	path.Work = f.effort/stepsPerNode + 1
 	f.jumps.release()
@@ -72,7 +74,7 @@ func (f *Finder) Find(g *Grid, from, to Cell) (Path, error) {
 }
 
 // bestRoute leaves in f.best the shortest route between any stand-ins for from and to.
-func (f *Finder) bestRoute(g *Grid, from, to Cell) error {
+func (f *Finder) bestRoute(g *Grid, from, to Cell) (cost int64, err error) {
 	shortest := int64(math.MaxInt64)
 	f.starts = f.standIns(f.starts, g, from, anyRegion)
 	for _, start := range f.starts {
@@ -83,7 +85,7 @@ func (f *Finder) bestRoute(g *Grid, from, to Cell) error {
 			}
 			cost, ok := f.search(g, start, goal)
 			if !ok {
-				return ErrLimit
+				return 0, ErrLimit
 			}
 			if cost < shortest {
 				shortest, f.best, f.route = cost, f.route, f.best
@@ -91,9 +93,9 @@ func (f *Finder) bestRoute(g *Grid, from, to Cell) error {
 		}
 	}
 	if shortest == math.MaxInt64 {
-		return ErrUnreachable
+		return 0, ErrUnreachable
 	}
-	return nil
+	return shortest, nil
 }
 
 func (f *Finder) standIns(cells []Cell, g *Grid, c Cell, region int) []Cell {
@@ -130,7 +132,12 @@ func (f *Finder) search(g *Grid, start, goal Cell) (cost int64, ok bool) {
 	// Blocking cells makes no walk shorter, so the best route on the grid as it was made is still
 	// the best if it is still open. Freeing a wall can make any route obsolete.
 	if g.corners != nil && g.freed == 0 && (g.closed == 0 || !f.direct(g.corners.made, start, goal)) {
-		if cost, ok = f.searchCorners(g.corners, start, goal); !ok || g.closed == 0 || f.stillOpen(g) {
+		if g.corners.hubs != nil {
+			cost, ok = f.searchHubs(g.corners, start, goal, g.closed > 0)
+		} else {
+			cost, ok = f.searchCorners(g.corners, start, goal)
+		}
+		if !ok || g.closed == 0 || f.stillOpen(g) {
 			return cost, ok
 		}
 		f.route = f.route[:0]
@@ -179,15 +186,18 @@ func octile(dx, dy int) int64 {
 	return int64(max(dx, dy)*straightCost + min(dx, dy)*(diagonalCost-straightCost))
 }
 
+// lengthOf recovers a walk's steps from its cost, as the two costs have no common factor. It takes
+// each 5741 diagonal steps for 8119 straight ones, which differ by less than 1e-8 of their length.
+func lengthOf(cost int64) float64 {
+	const inverse = 3363 // of diagonalCost, modulo straightCost
+	diagonal := cost % straightCost * inverse % straightCost
+	return float64((cost-diagonal*diagonalCost)/straightCost) + float64(float64(diagonal)*math.Sqrt2)
+}
+
 // smooth turns f.best into a path in which no point can be left out.
-func (f *Finder) smooth(g *Grid) Path {
+func (f *Finder) smooth(g *Grid, cost int64) Path {
 	route := f.best
 	slices.Reverse(route)
-	var straight, diagonal int
-	for i := 1; i < len(route); i++ {
-		dx, dy := abs(route[i].X-route[i-1].X), abs(route[i].Y-route[i-1].Y)
-		straight, diagonal = straight+abs(dx-dy), diagonal+min(dx, dy)
-	}
 	kept := route[:1]
 	if last := len(route) - 1; last > 1 && f.sees(g, route[0], route[last]) {
 		kept = append(kept, route[last])
@@ -199,7 +209,7 @@ func (f *Finder) smooth(g *Grid) Path {
 			kept = append(kept, c)
 		}
 	}
-	path := Path{Points: slices.Clone(kept), GridLength: float64(straight) + float64(float64(diagonal)*math.Sqrt2)}
+	path := Path{Points: slices.Clone(kept), GridLength: lengthOf(cost)}
 	for i := 1; i < len(kept); i++ {
 		dx, dy := kept[i].X-kept[i-1].X, kept[i].Y-kept[i-1].Y
 		path.Length += math.Sqrt(float64(dx*dx + dy*dy))

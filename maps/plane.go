@@ -96,3 +96,18 @@ func (p *plane) next(b, step int) int {
 	}
 	return b - w<<6 - bits.Len64(word) + 1
 }
+
+// narrow moves from bit b by advance, at most limit times, until the next set bit in the direction
+// of step is less than reach away. It returns the moves and that distance, or no moves if it never is.
+func (p *plane) narrow(b, advance, limit, step, reach int) (moves, distance int) {
+	lo, span := b+1, reach-2
+	if step < 0 {
+		lo = b - reach + 1
+	}
+	for moves = 1; moves <= limit; moves++ {
+		if lo += advance; !p.clear(lo, lo+span) {
+			return moves, p.next(b+moves*advance, step)
+		}
+	}
+	return 0, 0
+}

@@ -2,13 +2,46 @@ package maps
 
 import "math"
 
+// landmarkCosts are those of a node's best walks to the landmarks of its region. By the triangle
+// inequality they bound the cost between any two nodes from below, far better than a straight line.
+type landmarkCosts [8]int32
+
+// placeLandmarks gives each region landmarks of its own, each as far as can be from the others.
+// It returns nil if walks are too long.
+func placeLandmarks(c *cornerGraph) []landmarkCosts {
+	flood, costs := newFlood(c), make([]landmarkCosts, len(c.nodes))
+	nearest, placed := make([]int32, len(c.nodes)), make([]bool, len(c.nodes))
+	for first := range c.nodes {
+		if placed[first] {
+			continue
+		}
+		flood.from(int32(first), nil)
+		landmark := flood.settled[len(flood.settled)-1]
+		for k := range costs[first] {
+			if !flood.from(landmark, nil) {
+				return nil
+			}
+			for _, i := range flood.settled {
+				costs[i][k], placed[i] = flood.cost[i], true
+				if k == 0 || flood.cost[i] < nearest[i] {
+					nearest[i] = flood.cost[i]
+				}
+				if nearest[i] > nearest[landmark] {
+					landmark = i
+				}
+			}
+		}
+	}
+	return costs
+}
+
 // cornerSearch is the scratch memory of A* on a cornerGraph.
 type cornerSearch struct {
-	states []cornerState
-	round  uint32
-	links  []edge
-	ties   []int32 // nodes whose estimate is the lowest there is; they skip the queue
-	goal   cornerNode
+	states    []cornerState
+	round     uint32
+	ties      []int32 // nodes whose estimate is the lowest there is; they skip the queue
+	goal      Cell
+	goalCosts landmarkCosts
 }
 
 type cornerState struct {
@@ -20,26 +53,14 @@ type cornerState struct {
 	last     bool // the goal is directly reachable, so the estimate is exact
 }
 
-// estimate never exceeds the cost of the best walk from n to the goal.
-func (n *cornerNode) estimate(goal *cornerNode) int32 {
-	a, b := &n.distance, &goal.distance
-	d0, d1, d2, d3 := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]
-	d4, d5, d6, d7 := a[4]-b[4], a[5]-b[5], a[6]-b[6], a[7]-b[7]
-	return max(max(d0, d1, d2, d3), max(d4, d5, d6, d7), -min(min(d0, d1, d2, d3), min(d4, d5, d6, d7)),
-		int32(octile(int(n.x-goal.x), int(n.y-goal.y))))
-}
-
-// link fills s.links with the edges that join a cell to the graph.
-func (f *Finder) link(c *cornerGraph, at Cell) []edge {
-	s := &f.corners
-	if n := c.nodeAt(c.rows.bit(at.X, at.Y)); n >= 0 {
-		s.links = append(s.links[:0], edge{to: n})
-		return s.links
+// estimate never exceeds the cost of the best walk from a node to the goal.
+func (s *cornerSearch) estimate(c *cornerGraph, node int32) int32 {
+	n, a, b := &c.nodes[node], &c.landmarks[node], &s.goalCosts
+	most := int32(octile(int(n.x)-s.goal.X, int(n.y)-s.goal.Y))
+	for k := range a {
+		most = max(most, a[k]-b[k], b[k]-a[k])
 	}
-	var steps int
-	s.links, steps = c.scan(s.links[:0], at)
-	f.effort += steps + len(s.links)
-	return s.links
+	return most
 }
 
 // searchCorners fills f.route for two cells that are connected, but not directly, in the grid that
@@ -52,20 +73,20 @@ func (f *Finder) searchCorners(c *cornerGraph, start, goal Cell) (cost int64, ok
 	states, round := s.states, s.round
 	f.open, s.ties = f.open[:0], s.ties[:0]
 
-	s.goal = cornerNode{x: int16(goal.X), y: int16(goal.Y)}
-	for k := range s.goal.distance {
-		s.goal.distance[k] = math.MaxInt32
+	s.goal = goal
+	for k := range s.goalCosts {
+		s.goalCosts[k] = math.MaxInt32
 	}
 	for _, e := range f.link(c, goal) {
 		states[e.to] = cornerState{round: round, cost: math.MaxInt32, estimate: e.cost, last: true}
-		for k, d := range &c.nodes[e.to].distance {
-			s.goal.distance[k] = min(s.goal.distance[k], d+e.cost)
+		for k, d := range &c.landmarks[e.to] {
+			s.goalCosts[k] = min(s.goalCosts[k], d+e.cost)
 		}
 	}
 	for _, e := range f.link(c, start) {
 		n, state := &c.nodes[e.to], &states[e.to]
 		if state.round != round {
-			*state = cornerState{round: round, estimate: n.estimate(&s.goal)}
+			*state = cornerState{round: round, estimate: s.estimate(c, e.to)}
 		}
 		state.cost, state.parent, state.onward = e.cost, -1, turns{0, uint16(n.degree)}
 		f.open.push(int64(e.cost+state.estimate), e.to)
@@ -89,7 +110,7 @@ func (f *Finder) searchCorners(c *cornerGraph, start, goal Cell) (cost int64, ok
 			for _, e := range part {
 				state, cost := &states[e.to], here.cost+e.cost
 				if state.round != round {
-					*state = cornerState{round: round, estimate: c.nodes[e.to].estimate(&s.goal)}
+					*state = cornerState{round: round, estimate: s.estimate(c, e.to)}
 				} else if cost >= state.cost {
 					continue
 				}
