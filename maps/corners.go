@@ -11,9 +11,7 @@ import (
 // 8-way walk between them is free and meets no other. It is never changed, and clones share it.
 type cornerGraph struct {
 	made       *Grid
-	rows, cols plane    // a set bit is a wall or a corner
-	corner     []uint64 // laid out as rows
-	before     []int32  // for each word of corner, the nodes in the words before it
+	rows, cols stopIndex
 	nodes      []cornerNode
 	edges      []edge
 
@@ -31,9 +29,6 @@ type edge struct {
 	to, cost int32
 	onward   turns
 }
-
-// sector is known only of an edge that comes from scan, which has no turns yet.
-func (e edge) sector() int { return int(e.onward.skip) }
 
 // turns is a cyclic range of a node's edges or hubs: those by which a best path can go on.
 type turns struct{ skip, count uint16 }
@@ -63,96 +58,27 @@ func newCornerGraph(g *Grid) *cornerGraph {
 	return c
 }
 
-func (c *cornerGraph) findCorners(g *Grid) bool {
-	c.rows, c.cols = g.rows.clone(), g.cols.clone()
-	walls, stride := g.rows.words, g.rows.stride
-	c.corner, c.before = make([]uint64, len(walls)), make([]int32, len(walls))
-	left := func(w int) uint64 { return walls[w]<<1 | walls[max(w-1, 0)]>>63 }
-	right := func(w int) uint64 { return walls[w]>>1 | walls[min(w+1, len(walls)-1)]<<63 }
-	for w := stride; w < len(walls)-stride; w++ {
-		for _, next := range [2]int{w - stride, w + stride} {
-			c.corner[w] |= (left(next)&^left(w) | right(next)&^right(w)) &^ walls[next] &^ walls[w]
+func (c *cornerGraph) findCorners(g *Grid) (ok bool) {
+	var inRows, inCols []int
+	p := &g.rows
+	for w := p.stride; w < len(p.words)-p.stride; w++ {
+		var corners uint64
+		for _, next := range [2]int{w - p.stride, w + p.stride} {
+			corners |= (p.before(next)&^p.before(w) | p.after(next)&^p.after(w)) &^ p.words[next] &^ p.words[w]
 		}
-		c.before[w] = int32(len(c.nodes))
-		for rest := c.corner[w]; rest != 0; rest &= rest - 1 {
-			x, y := w%stride<<6+bits.TrailingZeros64(rest)-1, w/stride-1
+		for ; corners != 0; corners &= corners - 1 {
+			x, y := w%p.stride<<6+bits.TrailingZeros64(corners)-1, w/p.stride-1
 			c.nodes = append(c.nodes, cornerNode{x: int16(x), y: int16(y)})
-			c.rows.flip(x, y)
-			c.cols.flip(y, x)
+			inRows, inCols = append(inRows, g.rows.bit(x, y)), append(inCols, g.cols.bit(y, x))
 		}
 		if len(c.nodes) > maxCorners {
 			return false
 		}
 	}
-	return true
-}
-
-// nodeAt returns the node at a bit of c.rows, or -1.
-func (c *cornerGraph) nodeAt(bit int) int32 {
-	word := c.corner[bit>>6] << (63 - bit&63)
-	if word>>63 == 0 {
-		return -1
+	if c.rows, ok = newStopIndex(&g.rows, inRows); ok {
+		c.cols, ok = newStopIndex(&g.cols, inCols)
 	}
-	return c.before[bit>>6] + int32(bits.OnesCount64(word)) - 1
-}
-
-// scan appends an edge to each corner that is directly reachable from a cell, in order of sector,
-// and counts its steps.
-func (c *cornerGraph) scan(out []edge, from Cell) (_ []edge, steps int) {
-	rowBit, colBit := c.rows.bit(from.X, from.Y), c.cols.bit(from.Y, from.X)
-	rowStep, colStep := c.rows.stride<<6, c.cols.stride<<6
-	// The steps to the first wall or corner: east, south, west and north.
-	open := [4]int{c.rows.next(rowBit, 1), c.cols.next(colBit, 1), c.rows.next(rowBit, -1), c.cols.next(colBit, -1)}
-	add := func(bit, cost, sector int) {
-		if n := c.nodeAt(bit); n >= 0 {
-			out = append(out, edge{n, int32(cost), turns{skip: uint16(sector)}})
-		}
-	}
-	for i := 1; i < 8; i += 2 {
-		d := directions[i]
-		diagonal := d.X + d.Y*rowStep
-		length, corner := c.diagonal(rowBit, d.X, d.Y*rowStep)
-		// Each line off the diagonal counts only as far as every line before it was open.
-		fan := func(side, sector int) {
-			to := directions[side]
-			p, bit, advance, step := &c.rows, rowBit, diagonal, to.X
-			if to.X == 0 {
-				p, bit, advance, step = &c.cols, colBit, d.Y+d.X*colStep, to.Y
-			}
-			for line, reach := 0, open[side/2]; reach > 1 && line < length; {
-				var lines int
-				if lines, reach = p.narrow(bit+line*advance, advance, length-line, step, reach); lines == 0 {
-					break
-				}
-				line += lines
-				add(rowBit+line*diagonal+reach*(to.X+to.Y*rowStep), line*diagonalCost+reach*straightCost, sector)
-			}
-		}
-		before := directions[i-1]
-		add(rowBit+open[i/2]*(before.X+before.Y*rowStep), open[i/2]*straightCost, 2*i-2)
-		fan(i-1, 2*i-1)
-		if corner {
-			add(rowBit+(length+1)*diagonal, (length+1)*diagonalCost, 2*i)
-		}
-		fan((i+1)&7, 2*i+1)
-		steps += 1 + length
-	}
-	return out, steps
-}
-
-// diagonal counts the plain cells that diagonal steps lead over from a bit of c.rows, and reports
-// whether one more step is allowed and leads to a corner.
-func (c *cornerGraph) diagonal(bit, across, down int) (length int, corner bool) {
-	walls, stops := c.made.rows.words, c.rows.words
-	for {
-		a, b := bit+across, bit+down
-		bit = a + down
-		sides := walls[a>>6]>>(a&63) | walls[b>>6]>>(b&63)
-		if (sides|stops[bit>>6]>>(bit&63))&1 != 0 {
-			return length, (sides|walls[bit>>6]>>(bit&63))&1 == 0
-		}
-		length++
-	}
+	return ok
 }
 
 func (n *cornerNode) cell() Cell { return Cell{int(n.x), int(n.y)} }
@@ -193,23 +119,24 @@ func (s *sectorStarts) onward(g *Grid, at Cell, arrival int) turns {
 
 func (c *cornerGraph) findEdges(g *Grid) bool {
 	scans, starts := 0, make([]sectorStarts, len(c.nodes))
+	var links []link
 	for i := range c.nodes {
 		n := &c.nodes[i]
-		n.first = int32(len(c.edges))
 		var steps int
-		c.edges, steps = c.scan(c.edges, n.cell())
+		links, steps = c.scan(links[:0], n.cell())
 		if scans += steps; scans > maxCornerScans || len(c.edges) > maxCornerEdges {
 			return false
 		}
-		n.degree = int32(len(c.edges)) - n.first
-		for _, e := range c.edges[n.first:] {
-			starts[i][e.sector()+1]++
+		n.first, n.degree = int32(len(c.edges)), int32(len(links))
+		for _, l := range links {
+			c.edges = append(c.edges, edge{l.to, l.cost, turns{skip: uint16(l.sector)}}) // until the turns are known
+			starts[i][l.sector+1]++
 		}
 		starts[i].sum()
 	}
 	c.edges = slices.Clone(c.edges)
 	for i, e := range c.edges {
-		c.edges[i].onward = starts[e.to].onward(g, c.nodes[e.to].cell(), e.sector())
+		c.edges[i].onward = starts[e.to].onward(g, c.nodes[e.to].cell(), int(e.onward.skip))
 	}
 	return true
 }
@@ -278,16 +205,4 @@ func (f *flood) from(root int32, pass func(node int32) bool) bool {
 		}
 	}
 	return !f.overflowed
-}
-
-// link returns the edges that join a cell to the graph. They last until the next call.
-func (f *Finder) link(c *cornerGraph, at Cell) []edge {
-	if n := c.nodeAt(c.rows.bit(at.X, at.Y)); n >= 0 {
-		f.links = append(f.links[:0], edge{to: n})
-		return f.links
-	}
-	var steps int
-	f.links, steps = c.scan(f.links[:0], at)
-	f.effort += steps + len(f.links)
-	return f.links
 }

@@ -33,7 +33,7 @@ type Finder struct {
 	starts, goals     []Cell
 	route, best       []Cell // from goal to start, each in sight of the next
 	open              queue
-	links             []edge
+	links             []link
 	hubs              hubSearch
 	corners           cornerSearch
 	jumps             jumpSearch

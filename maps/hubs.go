@@ -6,10 +6,15 @@ import "slices"
 // Iwata and Yoshida). Each node lists a few hubs with its best walk to each, such that any two nodes
 // share a hub that lies on a best walk between them.
 type hubLabels struct {
-	first  []int32     // for each node, its entry for itself; the others follow in order of sector
-	onward [][16]turns // for each node and sector of arrival, those others that a best path can use
-	costs  []hubCost
-	walks  []hubWalk // of the same entries
+	spans [][anySector + 1]hubSpan // for each node and sector of arrival, the entries that a best path can use
+	costs []hubCost                // first each node's entry for itself, then the others by node and sector
+	walks []hubWalk                // of the same entries
+}
+
+// A hubSpan is a run of entries. One that is cyclic in its node's entries goes on in a second run.
+type hubSpan struct {
+	first          int32
+	count, wrapped uint16
 }
 
 type hubCost struct{ hub, cost int32 }
@@ -78,8 +83,8 @@ func newHubLabels(c *cornerGraph) *hubLabels {
 		}
 	}
 
-	h := &hubLabels{make([]int32, len(c.nodes)+1), make([][16]turns, len(c.nodes)), make([]hubCost, len(entries)), make([]hubWalk, len(entries))}
-	moved := make([]int32, len(entries))
+	h := &hubLabels{make([][anySector + 1]hubSpan, len(c.nodes)), make([]hubCost, len(entries)), make([]hubWalk, len(entries))}
+	moved, first := make([]int32, len(entries)), int32(len(c.nodes))
 	for i, own := range owned {
 		var starts sectorStarts
 		for _, e := range own {
@@ -88,18 +93,22 @@ func newHubLabels(c *cornerGraph) *hubLabels {
 			}
 		}
 		starts.sum()
-		for arrival := range h.onward[i] {
-			h.onward[i][arrival] = starts.onward(c.made, c.nodes[i].cell(), arrival)
+		all := starts[16]
+		for arrival := range anySector {
+			t := starts.onward(c.made, c.nodes[i].cell(), arrival)
+			count := min(t.count, all-t.skip)
+			h.spans[i][arrival] = hubSpan{first + int32(t.skip), count, t.count - count}
 		}
+		h.spans[i][anySector] = hubSpan{first, all, 0}
 		for j, e := range own {
-			moved[e] = h.first[i]
+			moved[e] = int32(i)
 			if s := entries[e].sector; s >= 0 {
-				moved[e] += 1 + int32(starts[s])
+				moved[e] = first + int32(starts[s])
 				starts[s]++
 			}
 			h.costs[moved[e]] = labels[i][j]
 		}
-		h.first[i+1] = h.first[i] + int32(len(own))
+		first += int32(all)
 	}
 	for i, e := range entries {
 		walk := hubWalk{c.nodes[e.node].x, c.nodes[e.node].y, -1, -1}
@@ -177,90 +186,4 @@ func hubOrder(flood *flood) (order []int32) {
 		}
 	}
 	return order
-}
-
-// hubSearch is the scratch memory of a query: for each hub, the start's best walk to it. A mark is a
-// round, a cost and an entry, from the high bits down. Rounds count down, so that taking the least
-// mark also drops stale ones.
-type hubSearch struct {
-	marks []uint64
-	round uint64
-}
-
-const (
-	hubEntryMask  = maxHubEntries - 1
-	hubRoundShift = hubEntryBits + 31
-	hubRounds     = 1 << (63 - hubRoundShift)
-)
-
-// spans returns the entries that a best path which comes by a link can use, as two ranges. The first
-// begins with the node's entry for itself.
-func (h *hubLabels) spans(link edge) [2][2]int32 {
-	first, end := h.first[link.to], h.first[link.to+1]
-	if link.cost == 0 {
-		return [2][2]int32{{first, end}}
-	}
-	t := h.onward[link.to][link.sector()&15]
-	from := first + 1 + int32(t.skip)
-	to := from + int32(t.count)
-	return [2][2]int32{{first, first + 1 + max(to-end, 0)}, {from, min(to, end)}}
-}
-
-// searchHubs is searchCorners for a graph with labels. Unless every is set, it leaves out of the
-// route some corners that smoothing would drop.
-func (f *Finder) searchHubs(c *cornerGraph, start, goal Cell, every bool) (cost int64, ok bool) {
-	h, s := c.hubs, &f.hubs
-	if s.round == 0 || len(s.marks) < len(c.nodes) {
-		s.marks, s.round = slices.Grow(s.marks[:0], len(c.nodes))[:len(c.nodes)], hubRounds
-		for i := range s.marks {
-			s.marks[i] = hubRounds << hubRoundShift
-		}
-	}
-	s.round--
-	marks, costs, looked := s.marks, h.costs, 0
-	for _, link := range f.link(c, start) {
-		base := s.round<<hubRoundShift + uint64(link.cost)<<hubEntryBits
-		for _, span := range h.spans(link) {
-			mark := base + uint64(span[0])
-			for _, l := range costs[span[0]:span[1]] {
-				marks[l.hub] = min(marks[l.hub], mark+uint64(l.cost)<<hubEntryBits)
-				mark++
-			}
-			looked += int(span[1] - span[0])
-		}
-	}
-	best := ^uint64(0)
-	for _, link := range f.link(c, goal) {
-		base := uint64(link.cost) << hubEntryBits
-		for _, span := range h.spans(link) {
-			mark := base + uint64(span[0])
-			for _, l := range costs[span[0]:span[1]] {
-				best = min(best, marks[l.hub]&^hubEntryMask+mark+uint64(l.cost)<<hubEntryBits)
-				mark++
-			}
-			looked += int(span[1] - span[0])
-		}
-	}
-	if f.effort += looked / 4; f.effort > f.maxEffort {
-		return 0, false
-	}
-
-	follow := func(entry int32) {
-		for entry >= 0 {
-			walk := &h.walks[entry]
-			if at := (Cell{int(walk.x), int(walk.y)}); at != f.route[len(f.route)-1] {
-				f.route = append(f.route, at)
-			}
-			if entry = walk.visible; every {
-				entry = walk.next
-			}
-		}
-	}
-	f.route = append(f.route, goal)
-	follow(int32(best & hubEntryMask))
-	meeting := len(f.route) - 1
-	f.route[meeting] = start // the start's walk ends at the hub too, and is then turned round
-	follow(int32(marks[costs[best&hubEntryMask].hub] & hubEntryMask))
-	slices.Reverse(f.route[meeting:])
-	return int64(best >> hubEntryBits & (1<<31 - 1)), true
 }

@@ -97,17 +97,6 @@ func (p *plane) next(b, step int) int {
 	return b - w<<6 - bits.Len64(word) + 1
 }
 
-// narrow moves from bit b by advance, at most limit times, until the next set bit in the direction
-// of step is less than reach away. It returns the moves and that distance, or no moves if it never is.
-func (p *plane) narrow(b, advance, limit, step, reach int) (moves, distance int) {
-	lo, span := b+1, reach-2
-	if step < 0 {
-		lo = b - reach + 1
-	}
-	for moves = 1; moves <= limit; moves++ {
-		if lo += advance; !p.clear(lo, lo+span) {
-			return moves, p.next(b+moves*advance, step)
-		}
-	}
-	return 0, 0
-}
+// before and after return, for each bit of a word, the bit before it and after it.
+func (p *plane) before(w int) uint64 { return p.words[w]<<1 | p.words[max(w-1, 0)]>>63 }
+func (p *plane) after(w int) uint64  { return p.words[w]>>1 | p.words[min(w+1, len(p.words)-1)]<<63 }

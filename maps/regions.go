@@ -8,7 +8,7 @@ import (
 // regions tells which cells can reach each other. With no corner cutting, that is 4-way
 // connectivity. It has two levels so that a door is cheap: blocks of 64 x 64 cells label their own
 // areas, and a union of the areas that touch across block edges gives the regions. A change
-// relabels one block, and repeats the union only if the links between blocks changed.
+// relabels one block, and repeats the union only if the bridges between blocks changed.
 type regions struct {
 	across int // blocks in a row
 	blocks []block
@@ -22,11 +22,11 @@ type block struct {
 	// then for each run its area. Areas that touch the block's edge come first.
 	areas       []uint16
 	edgeAreas   int
-	east, south []link
+	east, south []bridge
 }
 
-// A link joins an area of a block to an area of the next block.
-type link struct{ here, there uint16 }
+// A bridge joins an area of a block to an area of the next block.
+type bridge struct{ here, there uint16 }
 
 const (
 	blockSide = 64
@@ -40,7 +40,7 @@ func newRegions(p *plane, height int) regions {
 		r.label(p, b)
 	}
 	for b := range r.blocks {
-		r.link(p, b)
+		r.bridge(p, b)
 	}
 	r.unite()
 	return r
@@ -127,14 +127,14 @@ func (r *regions) label(p *plane, b int) {
 	r.blocks[b].areas = areas
 }
 
-// link finds block b's links to the east and south, and reports whether they changed.
-func (r *regions) link(p *plane, b int) bool {
-	var room [2][blockSide]link
+// bridge finds block b's bridges to the east and south, and reports whether they changed.
+func (r *regions) bridge(p *plane, b int) bool {
+	var room [2][blockSide]bridge
 	here, east, south := &r.blocks[b], room[0][:0], room[1][:0]
 	if next := b + 1; next%r.across != 0 {
 		for y := range blockSide {
 			if left, right := r.free(p, b, y), r.free(p, next, y); left>>63&right != 0 {
-				east = addLink(east, link{here.area(left, y, 63), r.blocks[next].area(right, y, 0)})
+				east = addBridge(east, bridge{here.area(left, y, 63), r.blocks[next].area(right, y, 0)})
 			}
 		}
 	}
@@ -142,21 +142,21 @@ func (r *regions) link(p *plane, b int) bool {
 		above, below := r.free(p, b, blockSide-1), r.free(p, next, 0)
 		for touch := runStarts(above & below); touch != 0; touch &= touch - 1 {
 			x := bits.TrailingZeros64(touch)
-			south = addLink(south, link{here.area(above, blockSide-1, x), r.blocks[next].area(below, 0, x)})
+			south = addBridge(south, bridge{here.area(above, blockSide-1, x), r.blocks[next].area(below, 0, x)})
 		}
 	}
 	if slices.Equal(east, here.east) && slices.Equal(south, here.south) {
 		return false
 	}
-	here.east, here.south = append([]link(nil), east...), append([]link(nil), south...)
+	here.east, here.south = append([]bridge(nil), east...), append([]bridge(nil), south...)
 	return true
 }
 
-func addLink(links []link, l link) []link {
-	if slices.Contains(links, l) {
-		return links
+func addBridge(bridges []bridge, l bridge) []bridge {
+	if slices.Contains(bridges, l) {
+		return bridges
 	}
-	return append(links, l)
+	return append(bridges, l)
 }
 
 func (r *regions) unite() {
@@ -185,11 +185,11 @@ func (r *regions) update(p *plane, c Cell) {
 	b := c.Y>>6*r.across + (c.X+1)>>6
 	before := r.blocks[b].edgeAreas
 	r.label(p, b)
-	changed := r.link(p, b) || r.blocks[b].edgeAreas != before
-	if b%r.across > 0 && r.link(p, b-1) {
+	changed := r.bridge(p, b) || r.blocks[b].edgeAreas != before
+	if b%r.across > 0 && r.bridge(p, b-1) {
 		changed = true
 	}
-	if b >= r.across && r.link(p, b-r.across) {
+	if b >= r.across && r.bridge(p, b-r.across) {
 		changed = true
 	}
 	if changed {
