@@ -1,0 +1,105 @@
+// Package accounts decides who a login is: it owns proofs of identity, the rules
+// for names, the limits on attempts, and bans.
+package accounts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
+)
+
+// ErrNotFound says that there is no such player, account or ban.
+var ErrNotFound = errors.New("not found")
+
+// A Player is the record of one of an account's players.
+type Player = store.Player
+
+// Options is what New needs.
+type Options struct {
+	Settings
+	// Dir is the game's folder, in which key files are looked for.
+	Dir string
+	// Guests lets clients log in by a name alone.
+	Guests bool
+	// Veto, unless nil, may refuse a proven login, before anything is saved for it.
+	// The client is shown its error; a *protocol.LoginError keeps its own code.
+	Veto func(ctx context.Context, who scene.Identity, address string) error
+	// Now replaces the clock in tests.
+	Now func() time.Time
+}
+
+// Accounts is a realm's accounts. Its methods may be called from any goroutine.
+type Accounts struct {
+	opts   Options
+	store  *store.Store
+	tokens *tokenChecker
+	hasher *hasher
+	bans   banList
+
+	pairFailures, accountFailures, addressFailures, newAccounts *limiter
+}
+
+// New reads the key file and the bans.
+func New(st *store.Store, o Options) (*Accounts, error) {
+	if err := o.Check(); err != nil {
+		return nil, fmt.Errorf("accounts.%w", err)
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	tokens, err := newTokenChecker(o)
+	if err != nil {
+		return nil, fmt.Errorf("accounts.jwt.%w", err)
+	}
+	a := &Accounts{
+		opts: o, store: st, tokens: tokens, hasher: newHasher(o.ConcurrentHashes),
+		pairFailures:    newLimiter(o.FailuresPerMinute, time.Minute),
+		accountFailures: newLimiter(o.AccountFailuresPerMinute, time.Minute),
+		addressFailures: newLimiter(o.AddressFailuresPerMinute, time.Minute),
+		newAccounts:     newLimiter(o.NewAccountsPerHour, time.Hour),
+	}
+	if err := a.loadBans(context.Background()); err != nil {
+		return nil, fmt.Errorf("reading the bans: %w", err)
+	}
+	return a, nil
+}
+
+// Identity is who p is to a scene.
+func Identity(p Player) scene.Identity {
+	return scene.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest}
+}
+
+// Find looks for a player with that ID, then a real player of that name, then a guest.
+func (a *Accounts) Find(ctx context.Context, nameOrID string) (Player, error) {
+	var players []Player
+	var err error
+	if id, notID := strconv.ParseUint(nameOrID, 10, 64); notID == nil {
+		players, err = a.store.PlayerByID(ctx, id)
+	}
+	if err == nil && len(players) == 0 {
+		players, err = a.store.PlayersByKey(ctx, nameKey(nameOrID))
+	}
+	if err != nil {
+		return Player{}, err
+	}
+	if len(players) == 0 {
+		return Player{}, fmt.Errorf("player %q: %w; give a whole name or an ID", nameOrID, ErrNotFound)
+	}
+	return players[0], nil
+}
+
+// Search lists the players whose names start with prefix, whatever its case.
+func (a *Accounts) Search(ctx context.Context, prefix string, limit int) ([]Player, error) {
+	players, err := a.store.PlayersByPrefix(ctx, nameKey(prefix), limit)
+	return append([]Player{}, players...), err
+}
+
+// Players lists an account's players, oldest first.
+func (a *Accounts) Players(ctx context.Context, account uint64) ([]Player, error) {
+	return a.store.PlayersOf(ctx, account)
+}

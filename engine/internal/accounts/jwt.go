@@ -1,0 +1,109 @@
+package accounts
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const (
+	maxTokenBytes   = 8 << 10
+	maxSubjectBytes = 255
+	minSecretBytes  = 32
+	clockLeeway     = 30 * time.Second
+)
+
+type tokenChecker struct {
+	parser *jwt.Parser
+	key    any
+}
+
+type claims struct {
+	jwt.RegisteredClaims
+	// Name is a wish for the name of the account's first player.
+	Name string `json:"name"`
+}
+
+// newTokenChecker returns nil if the realm takes no tokens. Its errors start with the setting's key.
+func newTokenChecker(o Options) (*tokenChecker, error) {
+	j := o.JWT
+	if j == (JWTSettings{}) {
+		return nil, nil
+	}
+	key, err := readKey(j, o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	rules := []jwt.ParserOption{
+		jwt.WithValidMethods([]string{j.Algorithm}), jwt.WithExpirationRequired(),
+		jwt.WithLeeway(clockLeeway), jwt.WithTimeFunc(o.Now),
+	}
+	if j.Issuer != "" {
+		rules = append(rules, jwt.WithIssuer(j.Issuer))
+	}
+	if j.Audience != "" {
+		rules = append(rules, jwt.WithAudience(j.Audience))
+	}
+	return &tokenChecker{jwt.NewParser(rules...), key}, nil
+}
+
+func readKey(j JWTSettings, dir string) (key any, err error) {
+	var data []byte
+	setting, name := "secret_env", j.SecretEnv
+	switch {
+	case j.SecretFile != "":
+		setting, name = "secret_file", j.SecretFile
+	case j.PublicKeyFile != "":
+		setting, name = "public_key_file", j.PublicKeyFile
+	}
+	if j.SecretEnv != "" {
+		data = []byte(os.Getenv(name))
+	} else {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		if data, err = os.ReadFile(name); err != nil {
+			return nil, fmt.Errorf("%s: %w", setting, err)
+		}
+	}
+	switch j.Algorithm[:2] {
+	case "HS":
+		if data = bytes.TrimRight(data, "\r\n"); len(data) < minSecretBytes {
+			return nil, fmt.Errorf("%s: %s holds %d bytes; put at least %d random ones there", setting, name, len(data), minSecretBytes)
+		}
+		return data, nil
+	case "RS", "PS":
+		key, err = jwt.ParseRSAPublicKeyFromPEM(data)
+	case "ES":
+		key, err = jwt.ParseECPublicKeyFromPEM(data)
+	default:
+		key, err = jwt.ParseEdPublicKeyFromPEM(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s is not a PEM public key for %s: %w", setting, name, j.Algorithm, err)
+	}
+	return key, nil
+}
+
+func (t *tokenChecker) check(token string) (c claims, err error) {
+	if len(token) > maxTokenBytes {
+		return c, refuse(protocol.LoginBadRequest, "a token can have at most %d bytes", maxTokenBytes)
+	}
+	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.key, nil }); err != nil {
+		return c, refuse(protocol.LoginBadCredentials, "%v; get a new token", err)
+	}
+	// JSON turns all broken text into U+FFFD, which would make two subjects one account.
+	unfit := func(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }
+	if c.Subject == "" || len(c.Subject) > maxSubjectBytes || strings.ContainsFunc(c.Subject, unfit) {
+		return c, refuse(protocol.LoginBadCredentials, "the token's sub must be text of 1 to %d bytes", maxSubjectBytes)
+	}
+	return c, nil
+}

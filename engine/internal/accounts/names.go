@@ -1,0 +1,59 @@
+package accounts
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const (
+	maxNameLength = 32
+	maxNameBytes  = 512
+	// maxMarks is enough for any script, and too few to draw over other lines.
+	maxMarks = 4
+	// blanks are symbols that draw nothing, or stand for something that is missing.
+	blanks = "\u2800\U0001D159\uFFFC\uFFFD"
+)
+
+// cleanName returns a name as it is shown, or why it is refused.
+func cleanName(name string) (string, error) {
+	if len(name) <= maxNameBytes {
+		name = normalise(name)
+	}
+	if name == "" || utf8.RuneCountInString(name) > maxNameLength {
+		return "", refuse(protocol.LoginBadName, "a name must have from 1 to %d characters", maxNameLength)
+	}
+	previous, marks := ' ', 0
+	for _, r := range name {
+		if !unicode.IsPrint(r) || strings.ContainsRune(blanks, r) ||
+			unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			return "", refuse(protocol.LoginBadName, "a name cannot hold control or invisible characters; remove %U", r)
+		}
+		if !unicode.IsMark(r) {
+			marks = 0
+		} else if marks++; marks > maxMarks || previous == ' ' {
+			return "", refuse(protocol.LoginBadName, "a name can have up to %d accents on a letter, and none elsewhere; remove %U", maxMarks, r)
+		}
+		previous = r
+	}
+	return name, nil
+}
+
+// normalise applies NFKC, and leaves single spaces between words only.
+func normalise(name string) string {
+	words := strings.FieldsFunc(norm.NFKC.String(name), func(r rune) bool { return r == ' ' })
+	return strings.Join(words, " ")
+}
+
+// nameKey is equal for names that differ only in case or in how they are encoded.
+// Keys are saved, so a change here needs a migration.
+func nameKey(name string) string {
+	folded := cases.Fold().String(norm.NFD.String(normalise(name)))
+	// Folding alone leaves dotless i and the two cases of Cherokee apart.
+	return norm.NFKC.String(strings.ToLower(strings.ToUpper(folded)))
+}

@@ -1,0 +1,95 @@
+package store
+
+import "fmt"
+
+// migrations[n] takes the data from format n to n+1. A released step never changes.
+// All pending steps run in the transaction that claims the data, on the connection
+// that holds its lock, so a crash leaves the old format whole.
+var migrations = []struct{ sqlite, postgres string }{{
+	sqlite: `
+CREATE TABLE realm (
+	format INTEGER NOT NULL, id INTEGER NOT NULL, name TEXT NOT NULL,
+	holder INTEGER NOT NULL, commits INTEGER NOT NULL, reserved INTEGER NOT NULL);
+INSERT INTO realm VALUES (1, 0, '', 0, 0, 0);
+CREATE TABLE state (
+	owner TEXT NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL,
+	PRIMARY KEY (owner, key)) WITHOUT ROWID;
+CREATE TABLE accounts (
+	id INTEGER PRIMARY KEY, kind TEXT NOT NULL, login TEXT NOT NULL, secret TEXT NOT NULL,
+	last_player INTEGER NOT NULL, created INTEGER NOT NULL,
+	UNIQUE (kind, login));
+CREATE TABLE players (
+	id INTEGER PRIMARY KEY, account INTEGER NOT NULL REFERENCES accounts,
+	name TEXT NOT NULL, name_key TEXT NOT NULL, guest BOOLEAN NOT NULL,
+	created INTEGER NOT NULL, last_login INTEGER NOT NULL,
+	UNIQUE (name_key, guest));
+CREATE INDEX players_by_account ON players (account);
+CREATE TABLE bans (
+	account INTEGER NOT NULL, address TEXT NOT NULL, reason TEXT NOT NULL,
+	created INTEGER NOT NULL, until INTEGER NOT NULL,
+	PRIMARY KEY (account, address));
+CREATE TABLE audit (
+	id INTEGER PRIMARY KEY, time INTEGER NOT NULL, actor TEXT NOT NULL, address TEXT NOT NULL,
+	action TEXT NOT NULL, target TEXT NOT NULL, detail TEXT NOT NULL, error TEXT NOT NULL);`,
+
+	// A PostgreSQL index entry holds under 3 KB, so state is indexed by its keys' hashes.
+	postgres: `
+CREATE TABLE realm (
+	format integer NOT NULL, id integer PRIMARY KEY, name text NOT NULL,
+	holder bigint NOT NULL, commits bigint NOT NULL, reserved bigint NOT NULL);
+INSERT INTO realm VALUES (1, 0, '', 0, 0, 0);
+CREATE TABLE state (
+	owner bytea NOT NULL, key_hash bytea NOT NULL, key bytea NOT NULL, value bytea NOT NULL,
+	PRIMARY KEY (owner, key_hash));
+CREATE TABLE accounts (
+	id bigint PRIMARY KEY, kind text NOT NULL, login text COLLATE "C" NOT NULL, secret text NOT NULL,
+	last_player bigint NOT NULL, created bigint NOT NULL,
+	UNIQUE (kind, login));
+CREATE TABLE players (
+	id bigint PRIMARY KEY, account bigint NOT NULL REFERENCES accounts,
+	name text NOT NULL, name_key text COLLATE "C" NOT NULL, guest boolean NOT NULL,
+	created bigint NOT NULL, last_login bigint NOT NULL,
+	UNIQUE (name_key, guest));
+CREATE INDEX players_by_account ON players (account);
+CREATE TABLE bans (
+	account bigint NOT NULL, address text COLLATE "C" NOT NULL, reason text NOT NULL,
+	created bigint NOT NULL, until bigint NOT NULL,
+	PRIMARY KEY (account, address));
+CREATE TABLE audit (
+	id bigint PRIMARY KEY, time bigint NOT NULL, actor text NOT NULL, address text NOT NULL,
+	action text NOT NULL, target text NOT NULL, detail text NOT NULL, error text NOT NULL);`,
+}}
+
+// A header is what the data says of itself. It is zero in an empty database.
+type header struct {
+	format  int
+	realmID int
+	realm   string
+}
+
+// readHeader refuses a newer format, of which it reads only realm.format.
+// countTables counts the tables named realm.
+func readHeader(q *session, countTables string) (h header, err error) {
+	var tables int
+	if _, err := q.row(countTables, nil, &tables); err != nil || tables == 0 {
+		return h, err
+	}
+	if _, err := q.row(`SELECT format FROM realm`, nil, &h.format); err != nil {
+		return h, err
+	}
+	if h.format > len(migrations) {
+		return h, fmt.Errorf("%w (%d; this release knows up to %d); upgrade Hotbay, or restore an older backup", ErrNewerFormat, h.format, len(migrations))
+	}
+	if h.format < 1 {
+		return h, fmt.Errorf("its realm table names no format; restore a backup")
+	}
+	_, err = q.row(`SELECT id, name FROM realm`, nil, &h.realmID, &h.realm)
+	return h, err
+}
+
+func (h header) belongsTo(realmID int) error {
+	if h.format > 0 && h.realmID != realmID {
+		return fmt.Errorf("the data belongs to realm %q with ID %d, and this server has ID %d; set the realm's ID back, or use other data", h.realm, h.realmID, realmID)
+	}
+	return nil
+}

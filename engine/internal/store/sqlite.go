@@ -1,0 +1,255 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	_ "modernc.org/sqlite" // the "sqlite" driver
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+)
+
+const (
+	databaseName = "realm.db"
+	// rescueName is a whole copy of the database, on its way to databaseName.
+	rescueName = "realm.rescue"
+
+	sqliteTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'realm'`
+	// fullfsync makes a sync on macOS reach the disk.
+	sqliteWriter = "mode=rw&_pragma=busy_timeout(1000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=journal_size_limit(67108864)"
+)
+
+var databaseFiles = []string{databaseName, databaseName + "-wal", databaseName + "-shm"}
+
+type sqlite struct {
+	lock *folderLock
+	log  *slog.Logger
+	q    *session
+	// files are the databaseFiles that q has open.
+	files []os.FileInfo
+	// reported says that the files' loss has been returned as an error, so the store
+	// is down while they are written out again.
+	reported bool
+}
+
+func newSQLite(ctx context.Context, lock *folderLock, o Options) (*sqlite, error) {
+	b := &sqlite{lock: lock, log: o.Logger}
+	if err := b.prepareFile(ctx, o.RealmID); err != nil {
+		return nil, fmt.Errorf("%s: %w", b, err)
+	}
+	return b, nil
+}
+
+// prepareFile makes the file of a new realm, and checks any other without writing to it.
+func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
+	if exists(b.path(restoreMark)) {
+		return errors.New("a restore was interrupted; run hotbay restore --force again")
+	}
+	if err := b.finishRescue(); err != nil {
+		return err
+	}
+	path := b.path(databaseName)
+	if !exists(path) {
+		if exists(path + "-wal") {
+			return fmt.Errorf("it is missing, but its log %s-wal is there; put it back, restore a backup, or remove the log to start an empty realm", databaseName)
+		}
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+		return errors.Join(syncDir(b.lock.dir), syncDir(filepath.Dir(b.lock.dir)))
+	}
+	if exists(path + "-journal") {
+		// A crash cut the switch to WAL short, and only a writer can roll that back.
+		return nil
+	}
+	// Without a log the file is whole, and reading it as immutable leaves no side files.
+	mode := "immutable=1"
+	if exists(path + "-wal") {
+		mode = "mode=ro&_pragma=busy_timeout(1000)"
+	}
+	q, err := openSQLite(ctx, path, mode)
+	if err != nil {
+		return err
+	}
+	defer q.close()
+	h, err := b.header(q)
+	if err != nil {
+		return err
+	}
+	return h.belongsTo(realmID)
+}
+
+func openSQLite(ctx context.Context, path, parameters string) (*session, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: parameters}
+	pool, err := sql.Open("sqlite", name.String())
+	if err != nil {
+		return nil, err
+	}
+	return newSession(ctx, pool)
+}
+
+func (b *sqlite) path(name string) string { return filepath.Join(b.lock.dir, name) }
+func (b *sqlite) String() string          { return b.path(databaseName) }
+func (b *sqlite) kind() string            { return "sqlite" }
+
+func (b *sqlite) connect(context.Context) (*session, func(), error) {
+	if err := b.lock.hold(); err != nil {
+		return nil, nil, err
+	}
+	if b.q != nil {
+		reported := b.reported
+		if err := b.confirm(); err != nil {
+			if !reported {
+				return nil, nil, err
+			}
+			if cause := b.rescue(); cause != nil {
+				return nil, nil, fmt.Errorf("%w, and writing it out again failed: %w", err, cause)
+			}
+		}
+	}
+	if b.q == nil {
+		if err := b.open(); err != nil {
+			return nil, nil, err
+		}
+	}
+	return b.q, func() {}, nil
+}
+
+func (b *sqlite) open() error {
+	if err := b.finishRescue(); err != nil {
+		return err
+	}
+	// A context that can end would cost a goroutine for each statement, and could
+	// not interrupt a hung disk anyway.
+	q, err := openSQLite(context.Background(), b.path(databaseName), sqliteWriter)
+	if err != nil {
+		return err
+	}
+	// The first read makes the log and its index.
+	_, err = q.row(sqliteTables, nil, new(int))
+	files := make([]os.FileInfo, len(databaseFiles))
+	for i := 0; i < len(files) && err == nil; i++ {
+		files[i], err = os.Stat(b.path(databaseFiles[i]))
+	}
+	if err != nil {
+		q.close()
+		return err
+	}
+	b.q, b.files, b.reported = q, files, false
+	return nil
+}
+
+func (b *sqlite) confirm() error {
+	for i, name := range databaseFiles {
+		if !isAt(b.path(name), b.files[i]) {
+			b.reported = true
+			return fmt.Errorf("the file %s was removed or replaced", name)
+		}
+	}
+	b.reported = false
+	return nil
+}
+
+// rescue writes out the database that is still open, and closes it.
+func (b *sqlite) rescue() error {
+	partial := b.path(rescueName + ".partial")
+	defer os.Remove(partial)
+	if err := copyDatabase(b.q, partial); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, b.path(rescueName)); err != nil {
+		return err
+	}
+	b.disconnect()
+	return b.finishRescue()
+}
+
+// finishRescue puts a rescued copy in place. It may be cut short and run again.
+func (b *sqlite) finishRescue() error {
+	if !exists(b.path(rescueName)) {
+		return nil
+	}
+	if err := syncDir(b.lock.dir); err != nil {
+		return err
+	}
+	aside, err := setAside(b.lock.dir, "displaced", databaseFiles...)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(b.path(rescueName), b.path(databaseName)); err != nil {
+		return err
+	}
+	b.log.Warn("wrote the database out again, because its files had been removed or replaced", "database", b.String(), "found_files_moved_to", aside)
+	return syncDir(b.lock.dir)
+}
+
+// copyDatabase writes one consistent state of q to path, and syncs it.
+func copyDatabase(q *session, path string) error {
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return err
+	}
+	if _, err := q.exec(`VACUUM INTO $1`, path); err != nil {
+		return err
+	}
+	return syncFile(path)
+}
+
+func (b *sqlite) secure() error {
+	if b.q == nil || b.confirm() == nil {
+		return nil
+	}
+	err := b.lock.hold()
+	if err == nil {
+		err = b.rescue()
+	}
+	if err != nil {
+		return fmt.Errorf("%s was removed or replaced, and writing it out again failed: %w", b, err)
+	}
+	return nil
+}
+
+func (b *sqlite) begin(q *session) error { return q.script("BEGIN IMMEDIATE") }
+
+// reset keeps the connection, which may be the last link to a removed file. SQLite
+// rolls back by itself after some errors, and then refuses this.
+func (b *sqlite) reset() { _ = b.q.script("ROLLBACK") }
+
+func (b *sqlite) disconnect() {
+	if b.q != nil {
+		b.q.close()
+		b.q = nil
+	}
+}
+
+func (b *sqlite) header(q *session) (header, error) { return readHeader(q, sqliteTables) }
+func (b *sqlite) migration(from int) string         { return migrations[from].sqlite }
+
+func (b *sqlite) save(q *session, rows []scene.Row) (err error) {
+	for _, r := range rows {
+		if r.Value == nil {
+			_, err = q.exec(`DELETE FROM state WHERE owner = ? AND key = ?`, string(r.Owner), []byte(r.Key))
+		} else {
+			_, err = q.exec(`INSERT OR REPLACE INTO state VALUES (?, ?, ?)`, string(r.Owner), []byte(r.Key), r.Value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *sqlite) load(q *session, owner scene.OwnerID) ([]scene.Row, error) {
+	return loadRows(q, owner, string(owner))
+}
