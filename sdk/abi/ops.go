@@ -191,7 +191,8 @@ type Origin uint8
 const (
 	OriginEngine Origin = iota
 	OriginClient
-	OriginModule
+	OriginCall   // by Call or Announce
+	OriginNotice // by NotifyScene or NotifyPlayer
 	OriginPost
 	OriginReturnedPost
 )

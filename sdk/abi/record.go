@@ -99,6 +99,9 @@ func (w *Writer) Text(v string) *Writer {
 	return w
 }
 
+// Raw appends fields that are already encoded.
+func (w *Writer) Raw(fields []byte) *Writer { w.buf = append(w.buf, fields...); return w }
+
 // A Reader walks over records. After its first error it reads only zeros, so a
 // caller checks Err once, before it acts on what it read.
 type Reader struct {

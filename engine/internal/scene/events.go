@@ -1,0 +1,155 @@
+package scene
+
+import "github.com/hotbay-engine/hotbay/sdk/abi"
+
+// An event is something that has happened already, so each subscriber hears of
+// it in a transaction of its own.
+type event struct {
+	id     uint16
+	entity *entity // nil for none
+	// payload belongs to the event, or never changes.
+	payload []byte
+	// module, if set, is the only one that gets it.
+	module string
+	cause  uint64
+	depth  int
+	// notice is set for a message from another scene that had to wait, which is one transaction.
+	notice *Notice
+}
+
+type events struct {
+	queue []event
+	// postponed holds the ends of long cascades, for the next tick.
+	postponed []event
+	// waiting holds what met a faulted copy or a store that is down. retry is set when that may have changed.
+	waiting []event
+	retry   bool
+	// depth is that of the event being handled.
+	depth int
+}
+
+// raise queues an event, to run when the current transaction is over.
+func (s *Scene) raise(ev event) {
+	if !s.subscribed(ev.id) && ev.module == "" {
+		return
+	}
+	q := &s.events
+	if ev.depth = q.depth + 1; ev.depth > maxCascade && !ev.leaving() {
+		q.postponed = s.keepEvent(q.postponed, ev)
+	} else {
+		q.queue = append(q.queue, ev)
+	}
+}
+
+// leaving reports an event about a player who is about to go, which cannot wait.
+func (ev *event) leaving() bool {
+	return ev.entity != nil && ev.entity.leaving != nil && ev.entity.leaving.begun
+}
+
+func (s *Scene) keepEvent(list []event, ev event) []event {
+	if len(list) >= maxWaitingEvents {
+		s.stats.Dropped++
+		return list
+	}
+	return append(list, ev)
+}
+
+// settle runs all that the last transaction has caused.
+func (s *Scene) settle() {
+	s.runEvents()
+	if len(s.departing) > 0 {
+		s.departAll()
+	}
+}
+
+func (s *Scene) runEvents() {
+	q := &s.events
+	if len(q.queue) == 0 {
+		return
+	}
+	for i := 0; i < len(q.queue); i++ {
+		ev := q.queue[i]
+		if i > maxWaitingEvents && !ev.leaving() {
+			q.postponed = s.keepEvent(q.postponed, ev)
+			continue
+		}
+		q.depth = ev.depth
+		s.runEvent(&ev)
+	}
+	q.queue, q.depth = emptied(q.queue), 0
+}
+
+func (s *Scene) runEvent(ev *event) {
+	if ev.notice != nil {
+		s.takeNotice(s.root, ev.notice)
+		return
+	}
+	r := s.modules.routes[ev.id]
+	if r == nil {
+		return
+	}
+	u := waitIfDown
+	if ev.leaving() {
+		u = applyIfDown
+	}
+	m := message{id: ev.id, subject: ev.entity, payload: ev.payload}
+	for _, sub := range r.subscribers {
+		if ev.entity != nil && ev.entity.gone {
+			return
+		}
+		b := sub.binding
+		if ev.module != "" && ev.module != b.name() || s.mirror() && !sub.OnMirror || b.Quarantined || s.shuns(b, ev) {
+			continue
+		}
+		t := s.open(ev.entity, ev.cause)
+		s.invoke(b, abi.OpEvent, &m, 0)
+		refused := s.end(u)
+		s.count(r, &m, t, refused)
+		if refused == tryLater && ev.id != abi.EventTick {
+			again := *ev
+			again.module = b.name()
+			s.events.waiting = s.keepEvent(s.events.waiting, again)
+		}
+	}
+}
+
+// shuns reports an event that a throttled player can cause at will.
+func (s *Scene) shuns(b *binding, ev *event) bool {
+	switch ev.id {
+	case abi.EventZoneEnter, abi.EventZoneLeave, abi.EventArrive:
+		return s.throttled(ev.entity, b) > 0
+	}
+	return false
+}
+
+// resume runs what earlier ticks left over.
+func (s *Scene) resume() {
+	q := &s.events
+	q.queue, q.postponed = append(q.queue, q.postponed...), emptied(q.postponed)
+	if q.retry {
+		q.retry = false
+		q.queue, q.waiting = append(q.queue, q.waiting...), emptied(q.waiting)
+		s.unparkTimers()
+		s.retryPosts()
+	}
+	for i := range q.queue {
+		q.queue[i].depth = 1
+	}
+	s.settle()
+}
+
+// hurryEvents queues the events that wait for a player who is leaving.
+func (s *Scene) hurryEvents(e *entity) {
+	q := &s.events
+	for _, list := range [...]*[]event{&q.waiting, &q.postponed} {
+		kept := (*list)[:0]
+		for _, ev := range *list {
+			if ev.entity == e {
+				q.queue = append(q.queue, ev)
+			} else {
+				kept = append(kept, ev)
+			}
+		}
+		*list = kept
+	}
+}

@@ -1,0 +1,49 @@
+package scene
+
+import "github.com/hotbay-engine/hotbay/sdk/protocol"
+
+// lifetime tracks a scene's way to its end.
+type lifetime struct {
+	occupied uint64 // the last tick with a player
+	closing  bool
+	finished bool
+}
+
+// Stop makes the scene finish once its last player has gone and all its output has left.
+// An instance sends its players out.
+func (s *Scene) Stop() { s.control(func() { s.life.closing = true }) }
+
+// Finished reports, on the scene's goroutine, that it takes no more input and needs no more ticks.
+func (s *Scene) Finished() bool { return s.life.finished }
+
+// checkLeases freezes the borrowed players whose homes have not renewed their loans.
+func (s *Scene) checkLeases() {
+	if !s.mirror() {
+		return
+	}
+	for _, e := range s.players {
+		if until := e.player.lease.Load(); until != nil && !s.now.Before(*until) {
+			s.sendOff(e, closeWith(e.player, protocol.CloseReturn, "the home realm has not renewed the loan"))
+		}
+	}
+	s.settle()
+}
+
+func (s *Scene) age() {
+	l, g := &s.life, &s.gate
+	if len(s.players) > 0 {
+		l.occupied = s.tick
+	}
+	if i := s.cfg.Instance; i != nil {
+		l.closing = l.closing || s.tick-l.occupied > s.ticks(i.Linger) || s.tick > s.ticks(i.Lifetime)
+		if l.closing {
+			for _, e := range s.players {
+				s.sendOff(e, s.wayOut(e))
+			}
+			s.settle()
+		}
+	}
+	if l.closing && len(s.players)+len(g.errands)+len(g.closing) == 0 {
+		l.finished = s.inbox.closeIfEmpty()
+	}
+}

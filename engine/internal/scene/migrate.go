@@ -1,0 +1,151 @@
+package scene
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// Schemas reads each module's schema number from a player's rows. A module that is not listed is at 0.
+func Schemas(rows []Row) map[string]uint32 {
+	schemas := map[string]uint32{}
+	for _, row := range rows {
+		if name, module, v := row.Attribute(); name == schemaName {
+			schemas[module] = uint32(v.Int())
+		}
+	}
+	return schemas
+}
+
+func (s *Scene) migrateEveryone() {
+	s.migrateAll(s.root)
+	for _, e := range s.players {
+		s.migrateAll(e)
+	}
+}
+
+// migrateAll brings a player's state, or the scene's, to the schema of every module here.
+func (s *Scene) migrateAll(e *entity) {
+	e.behind = nil
+	for _, b := range s.modules.bound {
+		s.migrate(e, b)
+	}
+	e.fresh = false
+}
+
+// resumeMigrations goes on with those that met a faulted copy.
+func (s *Scene) resumeMigrations() {
+	for _, e := range append([]*entity{s.root}, s.players...) {
+		for _, b := range s.modules.bound {
+			if e.behind[b.name()] == tryLater {
+				delete(e.behind, b.name())
+				s.migrate(e, b)
+			}
+		}
+	}
+}
+
+// migrate takes all the steps in one transaction, so a failure leaves the state untouched.
+func (s *Scene) migrate(e *entity, b *binding) {
+	var from uint32
+	if c, ok := e.state.cells.Get(s.cellKey(schemaName, b.name())); ok {
+		from = uint32(c.value.Int())
+	}
+	to := b.Manifest.Schema
+	if from == to || b.Quarantined {
+		return
+	}
+	t := s.open(e, 0)
+	t.migrating = true
+	stepper, step := b, uint32(1)
+	if from > to {
+		stepper, step = b.down, ^uint32(0)
+		if stepper == nil || stepper.Manifest.Schema < from || stepper.Manifest.DownTo > to {
+			t.refuse(&refusal{reason: "no loaded version can migrate it down"})
+		}
+	}
+	for at := from; at != to && t.err == nil && !e.fresh; at += step {
+		var w abi.Writer
+		s.invoke(stepper, abi.OpMigrate, &message{subject: e, payload: w.U32(at).U32(at + step).Done()}, 0)
+	}
+	s.write(e, s.cellKey(schemaName, b.name()), abi.IntValue(int64(to)))
+	r := s.end(applyIfDown)
+	if r == nil {
+		return
+	}
+	if r != tryLater {
+		whose := "the store of scene " + s.cfg.Name
+		if e.player != nil {
+			whose = fmt.Sprintf("player %d (%s)", e.player.Player, e.name)
+		}
+		r = &refusal{code: protocol.RefusedUnavailable, reason: fmt.Sprintf("%s cannot migrate %s from schema %d to %d: %s", b.name(), whose, from, to, r.reason)}
+		s.log.Error(r.reason)
+	}
+	if e.behind == nil {
+		e.behind = map[string]*refusal{}
+	}
+	e.behind[b.name()] = r
+}
+
+// A Snapshot is a scene's store and players at one moment, for a rehearsal.
+type Snapshot struct {
+	cfg     Config
+	now     time.Time
+	players []*Player
+}
+
+// Snapshot copies the state that a migration would rewrite, leaving out whoever is already stuck.
+func (s *Scene) Snapshot(ctx context.Context) (*Snapshot, error) {
+	return ask(ctx, s, func() *Snapshot {
+		snap := &Snapshot{cfg: s.cfg, now: s.now}
+		snap.cfg.Rows = s.root.state.rows()
+		for _, e := range s.players {
+			if len(e.behind) == 0 {
+				p := &Player{Identity: e.player.Identity, place: place{Spot: s.spotOf(e)}, arrived: true}
+				p.state = loadState("", e.state.rows())
+				snap.players = append(snap.players, p)
+			}
+		}
+		return snap
+	})
+}
+
+// Rehearse migrates the snapshot with copies that the caller then throws away, and returns the first failure.
+func (snap *Snapshot) Rehearse(l Lineup) error {
+	stage := &rehearsal{}
+	cfg := snap.cfg
+	cfg.Store, cfg.Realm, cfg.Log = stage, stage, slog.New(slog.DiscardHandler)
+	s := New(cfg)
+	s.root.fresh = false
+	s.begin(snap.now)
+	for _, p := range snap.players {
+		s.admit(p)
+	}
+	s.switchTo(l)
+	if stage.fault != nil {
+		return fmt.Errorf("its migration faulted in a rehearsal on scene %s: %w\n%s", cfg.Name, stage.fault, stage.fault.Stack)
+	}
+	for _, e := range append([]*entity{s.root}, s.players...) {
+		for _, r := range e.behind {
+			return errors.New("a rehearsal failed: " + r.reason)
+		}
+	}
+	return nil
+}
+
+// rehearsal stands in for the realm and the store, and keeps nothing but a fault.
+type rehearsal struct {
+	lastID uint64
+	fault  *Fault
+}
+
+func (r *rehearsal) Commit(Batch, func())    {}
+func (r *rehearsal) Down() error             { return nil }
+func (r *rehearsal) NextID() (uint64, bool)  { r.lastID++; return r.lastID, true }
+func (r *rehearsal) Carry(*Scene, Errand)    {}
+func (r *rehearsal) Fault(_ *Scene, f Fault) { r.fault = &f }

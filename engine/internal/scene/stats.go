@@ -1,0 +1,147 @@
+package scene
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// Stats are a scene's counters since it opened.
+type Stats struct {
+	Name     string   `json:"name"`
+	Template string   `json:"template,omitempty"`
+	Maps     []string `json:"maps"`
+	Tick     uint64   `json:"tick"`
+	Players  int      `json:"players"`
+	Entities int      `json:"entities"`
+
+	Refused  uint64 `json:"refused"`
+	Faults   uint64 `json:"faults"`
+	Searches uint64 `json:"searches"`
+	Batches  uint64 `json:"batches"`
+	// Dropped counts notices and events that met a full queue.
+	Dropped uint64 `json:"dropped"`
+	// Waiting counts the events and timers that wait for a module or for the store.
+	Waiting int `json:"waiting"`
+
+	// Ticks holds how long the latest ticks took, and Pauses the latest swaps.
+	Ticks  Samples `json:"-"`
+	Pauses Samples `json:"-"`
+
+	Modules  []ModuleStats           `json:"modules"`
+	Messages map[uint16]MessageStats `json:"messages"`
+}
+
+// ModuleStats are what the running version of a module has used in one scene.
+type ModuleStats struct {
+	Name        string        `json:"name"`
+	Calls       uint64        `json:"calls"`
+	Time        time.Duration `json:"time_ns"`
+	Fuel        uint64        `json:"fuel"`
+	MemoryBytes uint64        `json:"memory_bytes"`
+}
+
+// MessageStats are what one ID has cost in one scene.
+type MessageStats struct {
+	Count  uint64        `json:"count"`
+	Bytes  uint64        `json:"bytes"`
+	Errors uint64        `json:"errors"`
+	Time   time.Duration `json:"time_ns"`
+}
+
+// Samples keeps the latest durations of something.
+type Samples struct {
+	ring []time.Duration
+	// Count is how many there have been.
+	Count uint64
+}
+
+const keptSamples = 2400
+
+func (s *Samples) add(d time.Duration) {
+	if len(s.ring) < keptSamples {
+		s.ring = append(s.ring, d)
+	} else {
+		s.ring[s.Count%keptSamples] = d
+	}
+	s.Count++
+}
+
+// Since returns, oldest first, those that are kept of all after the first count.
+func (s Samples) Since(count uint64) []time.Duration {
+	var list []time.Duration
+	for i := max(count, s.Count-uint64(len(s.ring))); i < s.Count; i++ {
+		list = append(list, s.ring[i%keptSamples])
+	}
+	return list
+}
+
+func (s *Scene) measure(took time.Duration) {
+	s.stats.Ticks.add(took)
+	share := int32(min(1000*took/s.Period(), 3000))
+	s.strain.Store((s.strain.Load()*19 + share) / 20)
+}
+
+// A Trace is one handled message or event.
+type Trace struct {
+	Scene   string
+	Tick    uint64
+	ID      uint16
+	Player  uint64
+	Payload []byte // valid only during the call
+	Time    time.Duration
+	// Refusal is empty if it took effect.
+	Refusal string
+}
+
+// SetTrace has f called, on the scene's goroutine, after every transaction. nil ends that.
+func (s *Scene) SetTrace(f func(Trace)) { s.control(func() { s.trace = f }) }
+
+// count records a transaction that has ended. r is nil if nobody has ever subscribed to it.
+func (s *Scene) count(r *route, m *message, t *tx, refused *refusal) {
+	if refused == tryLater {
+		return
+	}
+	if r != nil {
+		r.Count, r.Bytes, r.Time = r.Count+1, r.Bytes+uint64(len(m.payload)), r.Time+t.time
+		if refused != nil {
+			r.Errors++
+		}
+	}
+	if s.trace != nil {
+		trace := Trace{Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: m.subject.playerID(), Payload: m.payload, Time: t.time}
+		if refused != nil {
+			trace.Refusal = refused.reason
+		}
+		s.trace(trace)
+	}
+}
+
+// Stats waits for the next tick and returns the scene's counters.
+func (s *Scene) Stats(ctx context.Context) (Stats, error) {
+	return ask(ctx, s, func() Stats {
+		st := s.stats
+		st.Name, st.Tick, st.Players, st.Entities = s.cfg.Name, s.tick, len(s.players), len(s.entities)
+		st.Waiting = len(s.events.waiting) + len(s.timers.parked)
+		st.Ticks.ring, st.Pauses.ring = slices.Clone(st.Ticks.ring), slices.Clone(st.Pauses.ring)
+		if s.cfg.Instance != nil {
+			st.Template = s.cfg.Instance.Template
+		}
+		for _, sp := range s.spaces {
+			st.Maps = append(st.Maps, sp.Name)
+		}
+		for _, b := range s.modules.bound {
+			m := ModuleStats{Name: b.name(), Calls: b.calls, Time: b.time, Fuel: b.fuel}
+			if b.Copy != nil {
+				usage := b.Copy.Usage()
+				m.Fuel, m.MemoryBytes = m.Fuel+usage.Fuel, usage.MemoryBytes
+			}
+			st.Modules = append(st.Modules, m)
+		}
+		st.Messages = map[uint16]MessageStats{}
+		for id, r := range s.modules.routes {
+			st.Messages[id] = r.MessageStats
+		}
+		return st
+	})
+}

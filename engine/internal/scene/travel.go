@@ -1,0 +1,230 @@
+package scene
+
+import (
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// A Spot is somewhere in the realm. An empty Map is the scene's first, and a zero position that map's start.
+type Spot struct {
+	Scene  string           `json:"scene"`
+	Map    string           `json:"map"`
+	X      float64          `json:"x"`
+	Y      float64          `json:"y"`
+	Facing protocol.Heading `json:"-"`
+}
+
+// place is where a player is, and where they stood before they went into an instance.
+type place struct {
+	Spot
+	exit Spot
+}
+
+// write appends the place as a row's value.
+func (p *place) write(w, scratch *abi.Writer) {
+	scratch.Reset()
+	for _, spot := range [...]*Spot{&p.Spot, &p.exit} {
+		scratch.Text(spot.Scene).Text(spot.Map).F64(spot.X).F64(spot.Y).U8(uint8(spot.Facing))
+	}
+	w.U8(uint8(abi.Bytes)).Bytes(scratch.Done())
+}
+
+func readPlace(row Row) (p place) {
+	_, _, v := row.Attribute()
+	r := abi.Fields([]byte(v.Data))
+	for _, spot := range [...]*Spot{&p.Spot, &p.exit} {
+		*spot = Spot{r.Text(), r.Text(), r.F64(), r.F64(), protocol.Heading(r.U8())}
+	}
+	return p
+}
+
+// SavedSpot is where a player's rows say that they are.
+func SavedSpot(rows []Row) Spot {
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Key == placeKey }); i >= 0 {
+		return readPlace(rows[i]).Spot
+	}
+	return Spot{}
+}
+
+func (s *Scene) spotOf(e *entity) Spot {
+	spot := Spot{Scene: s.cfg.Name, X: e.pos.X, Y: e.pos.Y, Facing: e.facing}
+	if e.space != nil {
+		spot.Map = e.space.Name
+	}
+	return spot
+}
+
+// Destination is the scene that a loaded or travelling player is bound for.
+func (p *Player) Destination() string { return p.place.Scene }
+
+// Redirect binds a loaded or travelling player for another spot.
+func (p *Player) Redirect(to Spot) { p.place.Spot = to }
+
+// TakeExit binds a player whose destination is gone for their exit, and reports whether they had one.
+func (p *Player) TakeExit() bool {
+	p.place = place{Spot: p.place.exit}
+	return p.place.Scene != ""
+}
+
+// Admit queues a loaded or travelling player's arrival. It reports false if the scene has finished.
+func (s *Scene) Admit(p *Player) bool { return s.control(func() { s.admit(p) }) }
+
+func (s *Scene) admit(p *Player) {
+	if s.life.finished {
+		p.Abandon(protocol.CloseShutdown, "the server is stopping")
+		return
+	}
+	if p.generation > s.modules.generation {
+		// The player's state is newer than this scene's modules, whose switch is on its way.
+		s.Admit(p)
+		return
+	}
+	e := s.add(abi.Player, p.state)
+	e.player, e.viewer, e.name, e.mode = p, &viewer{fresh: true}, p.Name, p.mode
+	e.fresh, e.facing, e.index = p.first && !p.arrived, p.place.Facing, len(s.players)
+	if p.speed != 0 {
+		e.speed = p.speed
+	}
+	if s.cfg.Instance == nil {
+		p.place.exit = Spot{}
+	}
+	e.gone = false
+	if sp, at := s.space(p.place.Map), (maps.Point{X: p.place.X, Y: p.place.Y}); sp != nil {
+		e.space, e.pos = sp, s.landing(sp, at)
+	} else if len(s.spaces) > 0 {
+		e.space, e.pos = s.spaces[0], s.start(s.spaces[0])
+	}
+	s.players, s.byPlayer[p.Player] = append(s.players, e), e
+	s.file(e)
+	s.adopt(e, p.committed)
+	for i := range p.out.held {
+		if h := &p.out.held[i]; h.wait > p.committed {
+			h.wait = s.barrier()
+		} else {
+			h.wait = 0
+		}
+	}
+	p.setScene(s)
+	s.stall(e)
+	s.saveSoon(e, e.fresh)
+	s.migrateAll(e)
+
+	if !p.arrived {
+		p.arrived = true
+		if s.mirror() {
+			p.status = abi.Away
+		}
+		var w abi.Writer
+		s.raise(event{id: abi.EventConnect, entity: e, payload: w.Bool(p.first).Done()})
+	}
+	s.raise(event{id: abi.EventSceneEnter, entity: e})
+	s.rezone(e)
+}
+
+// A departure is a player's way out of the scene: to another, or off the server.
+type departure struct {
+	to Spot
+	// farewell, if set, ends the session once the last output has gone.
+	farewell func()
+	// last, if set, runs when the player's handlers are done and their state is final.
+	last func(e *entity)
+	// begun is set once the leaving handlers run, which can no longer change the way.
+	begun bool
+}
+
+func closeWith(p *Player, code protocol.CloseCode, reason string) *departure {
+	return &departure{farewell: func() { p.link.Close(code, reason) }}
+}
+
+var leaving = &refusal{code: protocol.RefusedLeaving, reason: "the session is ending"}
+
+// leave sets a player's way out. Leaving the server outranks travelling.
+func (e *entity) leave(d *departure) {
+	if e.leaving == nil || !e.leaving.begun && e.leaving.farewell == nil {
+		e.leaving = d
+	}
+}
+
+// sendOff is leave outside a transaction.
+func (s *Scene) sendOff(e *entity, d *departure) {
+	e.leave(d)
+	s.listDeparture(e)
+}
+
+func (s *Scene) listDeparture(e *entity) {
+	if e.leaving != nil && !e.departs {
+		e.departs = true
+		s.departing = append(s.departing, e)
+	}
+}
+
+// wayOut is how a player leaves this instance.
+func (s *Scene) wayOut(e *entity) *departure {
+	if s.mirror() {
+		return closeWith(e.player, protocol.CloseReturn, "the match is over")
+	}
+	return &departure{to: e.player.place.exit}
+}
+
+// departAll lets the listed players go, unless a copy that should hear of it is being replaced.
+func (s *Scene) departAll() {
+	n := 0
+	for ; n < len(s.departing) && !s.restarting(); n++ {
+		s.depart(s.departing[n])
+	}
+	s.departing = dropFirst(s.departing, n)
+}
+
+func (s *Scene) depart(e *entity) {
+	p, d := e.player, e.leaving
+	d.begun = true
+	s.hurryEvents(e)
+	s.leaveZones(e)
+	s.raise(event{id: abi.EventSceneLeave, entity: e})
+	if d.farewell != nil {
+		s.raise(event{id: abi.EventDisconnect, entity: e})
+	}
+	s.runEvents()
+
+	here := s.spotOf(e)
+	switch {
+	case d.farewell != nil:
+		p.place.Spot = here
+	case s.cfg.Instance == nil:
+		p.place = place{d.to, here}
+	default:
+		p.place.Spot = d.to
+	}
+	if d.last != nil {
+		d.last(e)
+	}
+	p.mode, p.generation, p.speed = e.mode, s.modules.generation, 0
+	if e.speed != s.cfg.Speed {
+		p.speed = e.speed
+	}
+	e.gone = true
+	s.saveSoon(e, true)
+	s.blind(e)
+	s.drop(e)
+	last := s.players[len(s.players)-1]
+	s.players[e.index], last.index = last, e.index
+	s.players[len(s.players)-1] = nil
+	s.players = s.players[:len(s.players)-1]
+	delete(s.byPlayer, p.Player)
+
+	// The errand leaves after this tick's batch, so no later save of the player can come before it.
+	if d.farewell == nil {
+		p.setScene(nil)
+		s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Traveller: p}})
+		return
+	}
+	for _, in := range p.shut() {
+		s.refuseFrame(p, in.number, in.messageID(), leaving, 0)
+	}
+	p.farewell = d.farewell
+	s.gate.closing = append(s.gate.closing, p)
+	s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Leaver: p}})
+}

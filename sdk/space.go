@@ -1,0 +1,142 @@
+package sdk
+
+import (
+	"math"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// A Point is a position in cells. A cell's centre is at +0.5.
+type Point struct{ X, Y float64 }
+
+// Distance is the straight distance to q.
+func (p Point) Distance(q Point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
+
+// AngleTo is the direction of q, in radians from +x towards +y.
+func (p Point) AngleTo(q Point) float64 { return math.Atan2(q.Y-p.Y, q.X-p.X) }
+
+// OnCircle is the point at a distance from p in a direction.
+func (p Point) OnCircle(radius, angle float64) Point {
+	return Point{p.X + radius*math.Cos(angle), p.Y + radius*math.Sin(angle)}
+}
+
+// Towards is the point at a distance from p on the line through q.
+func (p Point) Towards(q Point, distance float64) Point { return p.OnCircle(distance, p.AngleTo(q)) }
+
+// A Zone is a hot area of a map.
+type Zone struct {
+	Map string
+	// Index is its place in the map's list, and is unique there. ID and Script come from the map's file.
+	Index, ID, Script int
+	Name, Kind        string
+	// X, Y, Width and Height are its bounding box, in cells.
+	X, Y, Width, Height float64
+	Properties          map[string]string
+}
+
+// Center is the middle of the zone's bounding box.
+func (z Zone) Center() Point { return Point{z.X + z.Width/2, z.Y + z.Height/2} }
+
+func readZone(r *abi.Reader) Zone {
+	z := Zone{r.Text(), int(r.U32()), int(r.I32()), int(r.I32()), r.Text(), r.Text(), r.F64(), r.F64(), r.F64(), r.F64(), nil}
+	if n := r.Count(8); n > 0 {
+		z.Properties = make(map[string]string, n)
+		for range n {
+			key := r.Text()
+			z.Properties[key] = r.Text()
+		}
+	}
+	return z
+}
+
+// Zones lists the zones of one of the scene's maps; "" is its first.
+func (tx *Tx) Zones(mapName string) []Zone {
+	tx.begins(abi.OpZones).Text(mapName)
+	return list(tx, readZone)
+}
+
+// An Area is where to look for entities. The zero Area is the whole scene.
+type Area struct {
+	shape   abi.Shape
+	mapName string
+	n       [5]float64
+}
+
+// WholeMap is all of one map.
+func WholeMap(mapName string) Area { return Area{mapName: mapName} }
+
+// Circle is the area within a radius of a point.
+func Circle(mapName string, center Point, radius float64) Area {
+	return Area{abi.Circle, mapName, [5]float64{center.X, center.Y, radius}}
+}
+
+// Rectangle is an upright rectangle, given by its top left corner.
+func Rectangle(mapName string, corner Point, width, height float64) Area {
+	return Area{abi.Rectangle, mapName, [5]float64{corner.X, corner.Y, width, height}}
+}
+
+// Cone is the slice of a circle that opens by an angle around a direction.
+func Cone(mapName string, tip Point, radius, direction, opening float64) Area {
+	return Area{abi.Cone, mapName, [5]float64{tip.X, tip.Y, radius, direction, opening}}
+}
+
+// Area is the zone's exact shape.
+func (z Zone) Area() Area { return Area{abi.InZone, z.Map, [5]float64{float64(z.Index)}} }
+
+// Find lists entities of the given kinds (0 for all) in an area, hidden ones too,
+// nearest to its centre first. limit is at most 10,000, which 0 also stands for.
+func (tx *Tx) Find(a Area, kinds Kind, limit int) []Entity {
+	w := tx.begins(abi.OpFind).U8(uint8(a.shape)).U8(uint8(kinds)).Text(a.mapName)
+	for _, n := range a.n {
+		w.F64(n)
+	}
+	w.U32(uint32(max(limit, 0)))
+	return list(tx, func(r *abi.Reader) Entity { return Entity{tx, r.U64()} })
+}
+
+// Near lists the other entities of the given kinds within a radius, nearest first.
+func (e Entity) Near(radius float64, kinds Kind) []Entity {
+	info := e.Info()
+	if info.Map == "" {
+		return nil
+	}
+	found := e.tx.Find(Circle(info.Map, info.At, radius), kinds, 0)
+	others := found[:0]
+	for _, other := range found {
+		if other.id != e.id {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+func (tx *Tx) between(op abi.Op, mapName string, from, to Point) {
+	tx.begins(op).Text(mapName).F64(from.X).F64(from.Y).F64(to.X).F64(to.Y)
+}
+
+// Path returns the turning points of the best way, from start to goal, or nil if there is none.
+func (tx *Tx) Path(mapName string, from, to Point) []Point {
+	tx.between(abi.OpPath, mapName, from, to)
+	return list(tx, func(r *abi.Reader) Point { return Point{r.F64(), r.F64()} })
+}
+
+// LineOfSight reports whether no blocked cell lies between two points.
+func (tx *Tx) LineOfSight(mapName string, from, to Point) bool {
+	tx.between(abi.OpSight, mapName, from, to)
+	r, _ := tx.ask()
+	return r.Bool()
+}
+
+// Nearest returns the centre of the nearest walkable cell within a range of at
+// most 64 cells, and its height. With a range of 0 it tells whether p is walkable.
+func (tx *Tx) Nearest(mapName string, p Point, within int) (cell Point, height float64, found bool) {
+	tx.begins(abi.OpNearest).Text(mapName).F64(p.X).F64(p.Y).U32(uint32(max(within, 0)))
+	r, found := tx.ask()
+	return Point{r.F64(), r.F64()}, r.F64(), found
+}
+
+// SetBlocked blocks or frees a cell of a map in this scene alone, as for a door.
+// Walkers are rerouted, and whoever stands in it steps aside. It is not saved.
+func (tx *Tx) SetBlocked(mapName string, x, y int, blocked bool) {
+	tx.begins(abi.OpBlock).Text(mapName).I32(int32(x)).I32(int32(y)).Bool(blocked)
+}
