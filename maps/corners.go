@@ -10,10 +10,11 @@ import (
 // Its nodes are the cells diagonal to a wall's corner. An edge joins two of them if every shortest
 // 8-way walk between them is free and meets no other. It is never changed, and clones share it.
 type cornerGraph struct {
-	made       *Grid
-	rows, cols stopIndex
-	nodes      []cornerNode
-	edges      []edge
+	made     *Grid
+	corners  []cornerWord // laid out as the rows
+	outlooks [4][]outlook
+	nodes    []cornerNode
+	edges    []edge
 
 	// A graph has one of these.
 	hubs      *hubLabels
@@ -35,6 +36,8 @@ type turns struct{ skip, count uint16 }
 
 // A map beyond any of these gets no graph, which bounds its loading time and its memory.
 const (
+	maxGraphCells  = 2048 * 2048
+	maxGraphSide   = 8192 // a sightline has 14 bits
 	maxCorners     = 1 << 17
 	maxCornerEdges = 1 << 21
 	maxCornerScans = 1 << 25
@@ -46,8 +49,12 @@ var directions = [8]Cell{{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0,
 
 // newCornerGraph returns nil for a map that is too intricate.
 func newCornerGraph(g *Grid) *cornerGraph {
-	c := &cornerGraph{made: g.Clone()}
-	if !c.findCorners(g) || !c.findEdges(g) {
+	c := new(cornerGraph)
+	if g.width*g.height > maxGraphCells || max(g.width, g.height) > maxGraphSide || !c.findCorners(g) {
+		return nil
+	}
+	c.made = g.Clone()
+	if c.findOutlooks(); !c.findEdges(g) {
 		return nil
 	}
 	if c.hubs = newHubLabels(c); c.hubs != nil {
@@ -58,27 +65,24 @@ func newCornerGraph(g *Grid) *cornerGraph {
 	return c
 }
 
-func (c *cornerGraph) findCorners(g *Grid) (ok bool) {
-	var inRows, inCols []int
+func (c *cornerGraph) findCorners(g *Grid) bool {
 	p := &g.rows
+	c.corners = make([]cornerWord, len(p.words))
 	for w := p.stride; w < len(p.words)-p.stride; w++ {
 		var corners uint64
 		for _, next := range [2]int{w - p.stride, w + p.stride} {
 			corners |= (p.before(next)&^p.before(w) | p.after(next)&^p.after(w)) &^ p.words[next] &^ p.words[w]
 		}
+		c.corners[w] = cornerWord{corners, int32(len(c.nodes))}
 		for ; corners != 0; corners &= corners - 1 {
 			x, y := w%p.stride<<6+bits.TrailingZeros64(corners)-1, w/p.stride-1
 			c.nodes = append(c.nodes, cornerNode{x: int16(x), y: int16(y)})
-			inRows, inCols = append(inRows, g.rows.bit(x, y)), append(inCols, g.cols.bit(y, x))
 		}
 		if len(c.nodes) > maxCorners {
 			return false
 		}
 	}
-	if c.rows, ok = newStopIndex(&g.rows, inRows); ok {
-		c.cols, ok = newStopIndex(&g.cols, inCols)
-	}
-	return ok
+	return true
 }
 
 func (n *cornerNode) cell() Cell { return Cell{int(n.x), int(n.y)} }
@@ -127,6 +131,7 @@ func (c *cornerGraph) findEdges(g *Grid) bool {
 		if scans += steps; scans > maxCornerScans || len(c.edges) > maxCornerEdges {
 			return false
 		}
+		slices.SortStableFunc(links, func(a, b link) int { return int(a.sector - b.sector) })
 		n.first, n.degree = int32(len(c.edges)), int32(len(links))
 		for _, l := range links {
 			c.edges = append(c.edges, edge{l.to, l.cost, turns{skip: uint16(l.sector)}}) // until the turns are known

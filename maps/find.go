@@ -209,7 +209,8 @@ func (f *Finder) smooth(g *Grid, cost int64) Path {
 			kept = append(kept, c)
 		}
 	}
-	path := Path{Points: slices.Clone(kept), GridLength: lengthOf(cost)}
+	path := Path{Points: make([]Cell, len(kept)), GridLength: lengthOf(cost)}
+	copy(path.Points, kept)
 	for i := 1; i < len(kept); i++ {
 		dx, dy := kept[i].X-kept[i-1].X, kept[i].Y-kept[i-1].Y
 		path.Length += math.Sqrt(float64(dx*dx + dy*dy))

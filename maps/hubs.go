@@ -28,10 +28,10 @@ type hubWalk struct {
 
 // A graph beyond any of these is searched instead, which bounds its loading time and its memory.
 const (
-	maxHubNodes   = 1 << 14
-	hubEntryBits  = 20
+	maxHubNodes   = 1 << 13
+	hubEntryBits  = 19
 	maxHubEntries = 1 << hubEntryBits
-	maxHubSteps   = 1 << 27
+	maxHubSteps   = 1 << 25
 	sampleTrees   = 16
 )
 

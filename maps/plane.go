@@ -27,10 +27,9 @@ func (p *plane) clone() plane { return plane{slices.Clone(p.words), p.stride} }
 // bit returns the index of position i of a line. Both may be one step into the border.
 func (p *plane) bit(i, line int) int { return (line+1)*p.stride<<6 + i + 1 }
 
-func (p *plane) has(i, line int) bool {
-	b := p.bit(i, line)
-	return p.words[b>>6]>>(b&63)&1 != 0
-}
+func (p *plane) has(i, line int) bool { return p.at(p.bit(i, line)) }
+
+func (p *plane) at(b int) bool { return p.words[b>>6]>>(b&63)&1 != 0 }
 
 func (p *plane) flip(i, line int) {
 	b := p.bit(i, line)

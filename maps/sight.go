@@ -141,16 +141,22 @@ func (g *Grid) sees(a, b Cell) (visible bool, lines int) {
 	// than slack over a whole map, and a crossing that is not on a border misses it by more.
 	const slack = 1 << 15
 	slope := int64(b.X-a.X) << 32 / int64(count)
-	enter := int64(p.bit(a.X, a.Y))<<32 + 1<<31
-	leave := enter + slope/2
-	for line := range count {
-		if !p.clear(int((min(enter, leave)-slack)>>32), int((max(enter, leave)+slack)>>32)) {
+	start, width := p.bit(a.X, a.Y), max(slope, -slope)
+	// lo and hi are the ends of a whole line's span. The first and last lines have half of one.
+	lo := int64(start)<<32 + 1<<31 - width/2 - slack
+	hi, advance := lo+width+2*slack, slope+down<<32
+	if slope > 0 && !p.clear(start, int(hi>>32)) || slope < 0 && !p.clear(int(lo>>32), start) {
+		return false, 1
+	}
+	for line := 1; line < count; line++ {
+		if lo, hi = lo+advance, hi+advance; !p.clear(int(lo>>32), int(hi>>32)) {
 			return false, line + 1
 		}
-		enter = leave + down<<32
-		leave = enter + slope
 	}
-	return p.clear(min(end, int((enter-slack)>>32)), max(end, int((enter+slack)>>32))), count + 1
+	if slope > 0 {
+		return p.clear(int((lo+advance)>>32), end), count + 1
+	}
+	return p.clear(end, int((hi+advance)>>32)), count + 1
 }
 
 func abs(v int) int { return max(v, -v) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/maps"
@@ -14,7 +15,7 @@ func init() {
 	register("path", "pathfinding with smoothing, beside A*", runPath)
 }
 
-// pathFigures are one map's. Times are the mean of a query, in the best of several rounds.
+// pathFigures are one map's. Times are the mean of a query, in the best of several passes.
 type pathFigures struct {
 	Name    string  `json:"name"`
 	Kind    string  `json:"kind"`
@@ -22,11 +23,16 @@ type pathFigures struct {
 	FindUS  float64 `json:"hotbay_us"`
 	Speedup float64 `json:"speedup"`
 	Work    int     `json:"work"`
+	// Of first passes only, which find the processor's caches filled by another contender.
+	ColdSpeedup float64 `json:"cold_speedup"`
 	// The same queries after one wall cell has been freed, which is the search's worst case.
 	ChangedUS      float64 `json:"changed_us"`
 	ChangedSpeedup float64 `json:"changed_speedup"`
 	Allocations    float64 `json:"allocs_per_query"`
 }
+
+// pathPasses is how often a contender answers a map's queries in one turn.
+const pathPasses = 3
 
 func runPath(ctx context.Context, e *env) (Result, error) {
 	queries, rounds, side, readySide := 150, 3, 512, 1024
@@ -43,22 +49,23 @@ func runPath(ctx context.Context, e *env) (Result, error) {
 		return nil, err
 	}
 	var (
-		figures                                 []pathFigures
-		logSum, changedLogSum, games, allocated float64
-		least                                   = map[string]float64{}
+		figures          []pathFigures
+		logs             [3]float64 // of the game maps' speedups: plain, cold and changed
+		games, allocated float64
+		least            = map[string]float64{}
 	)
 	lower := func(key string, speedup float64) {
 		if old, ok := least[key]; !ok || speedup < old {
 			least[key] = speedup
 		}
 	}
-	e.progress("%-16s %-6s %10s %10s %8s %12s", "map", "kind", "A* µs", "Hotbay µs", "times", "once changed")
+	e.progress("%-16s %-6s %10s %10s %8s %8s %12s", "map", "kind", "A* µs", "Hotbay µs", "times", "cold", "once changed")
 	for _, m := range all {
 		f, err := measurePaths(ctx, m, rounds)
 		if err != nil {
 			return Result{"maps": figures}, err
 		}
-		e.progress("%-16s %-6s %10.1f %10.2f %8.1f %12.1f", f.Name, f.Kind, f.AStarUS, f.FindUS, f.Speedup, f.ChangedSpeedup)
+		e.progress("%-16s %-6s %10.1f %10.2f %8.1f %8.1f %12.1f", f.Name, f.Kind, f.AStarUS, f.FindUS, f.Speedup, f.ColdSpeedup, f.ChangedSpeedup)
 		figures, allocated = append(figures, f), max(allocated, f.Allocations)
 		lower("speedup_min", f.Speedup)
 		if f.Kind == pathNoise {
@@ -67,12 +74,17 @@ func runPath(ctx context.Context, e *env) (Result, error) {
 			lower("speedup_min_without_noise", f.Speedup)
 		}
 		if f.Kind == pathGame {
-			logSum, changedLogSum, games = logSum+math.Log(f.Speedup), changedLogSum+math.Log(f.ChangedSpeedup), games+1
+			for i, speedup := range []float64{f.Speedup, f.ColdSpeedup, f.ChangedSpeedup} {
+				logs[i] += math.Log(speedup)
+			}
+			games++
 		}
 	}
 	result := Result{"source": source, "queries_per_map": queries, "maps": figures, "allocs_per_query": allocated, "ready_side": readySide}
 	if games > 0 {
-		result["speedup_geomean"], result["changed_speedup_geomean"] = math.Exp(logSum/games), math.Exp(changedLogSum/games)
+		for i, key := range []string{"speedup_geomean", "cold_speedup_geomean", "changed_speedup_geomean"} {
+			result[key] = math.Exp(logs[i] / games)
+		}
 	}
 	for key, speedup := range least {
 		result[key] = speedup
@@ -122,21 +134,28 @@ func measurePaths(ctx context.Context, m pathMap, rounds int) (pathFigures, erro
 			}
 		}
 	}
-	// The contenders take turns and each keeps its best round, so that a busy spell hurts none.
+	// The contenders take turns and each keeps its best pass, so that a busy spell hurts none.
 	contenders := []func(pathQuery){func(q pathQuery) { baseline.find(q.from, q.to) }, on(m.grid), on(changed)}
 	best := []float64{math.Inf(1), math.Inf(1), math.Inf(1)}
+	cold := slices.Clone(best)
 	for range rounds {
 		for i, find := range contenders {
-			if err := ctx.Err(); err != nil {
-				return figures, err
+			for pass := range pathPasses {
+				if err := ctx.Err(); err != nil {
+					return figures, err
+				}
+				start := time.Now()
+				for _, q := range m.queries {
+					find(q)
+				}
+				took := max(time.Since(start), 1).Seconds() * 1e6 / float64(len(m.queries))
+				if best[i] = min(best[i], took); pass == 0 {
+					cold[i] = min(cold[i], took)
+				}
 			}
-			start := time.Now()
-			for _, q := range m.queries {
-				find(q)
-			}
-			best[i] = min(best[i], max(time.Since(start), 1).Seconds()*1e6/float64(len(m.queries)))
 		}
 	}
+	figures.ColdSpeedup = cold[0] / cold[1]
 	figures.AStarUS, figures.FindUS, figures.ChangedUS = best[0], best[1], best[2]
 	figures.Speedup, figures.ChangedSpeedup = best[0]/best[1], best[0]/best[2]
 
