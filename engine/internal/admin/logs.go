@@ -1,0 +1,49 @@
+package admin
+
+import (
+	"log/slog"
+	"net/http"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+)
+
+type logsRequest struct {
+	Lines  *uint  `query:"lines" doc:"how many past entries to begin with; all that are kept by default"`
+	Follow bool   `query:"follow" doc:"go on with new entries"`
+	Level  string `query:"level" doc:"the lowest level: debug, info, warn or error"`
+	Module string `query:"module" doc:"only the entries about this module"`
+}
+
+type logLine struct {
+	logs.Entry
+	Text string `json:"text" doc:"the entry for people, with control characters escaped"`
+}
+
+func (s *Server) addLogRoutes() {
+	Stream(s, Route{Method: "GET", Path: "/api/logs", Role: Viewer, Summary: "The log, an entry on each line"}, s.logs)
+}
+
+func (s *Server) logs(r *http.Request, in logsRequest, send func(...logLine) error) error {
+	level := slog.LevelDebug
+	if in.Level != "" && level.UnmarshalText([]byte(in.Level)) != nil {
+		return Errorf(http.StatusBadRequest, "level: %q is none of debug, info, warn and error", in.Level)
+	}
+	pick := func(entries []logs.Entry) (lines []logLine) {
+		for _, e := range entries {
+			if e.Level >= level && (in.Module == "" || slices.Contains(e.Attrs, logs.Attr{Key: "module", Value: in.Module})) {
+				lines = append(lines, logLine{e, e.String()})
+			}
+		}
+		return lines
+	}
+	recent, last := s.opts.Logs.Recent()
+	lines := pick(recent)
+	if in.Lines != nil && uint(len(lines)) > *in.Lines {
+		lines = lines[uint(len(lines))-*in.Lines:]
+	}
+	if err := send(lines...); err != nil || !in.Follow {
+		return err
+	}
+	return s.opts.Logs.Follow(r.Context(), last, func(entries []logs.Entry) error { return send(pick(entries)...) })
+}

@@ -1,0 +1,262 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"time"
+)
+
+const (
+	// maxBody is a request's limit unless its route sets another.
+	maxBody = 1 << 20
+	// writeTimeout is how long a client may take to read an answer, or a line of a stream.
+	writeTimeout = 30 * time.Second
+)
+
+// A Route is one row of the API. Every method but GET is a change: it is for operators only, and audited.
+type Route struct {
+	// Method and Path are as in an http.ServeMux pattern, such as "/api/modules/{name}".
+	Method, Path string
+	Summary      string
+	Role         Role
+	// MaxBody is the most bytes that a request may carry; 0 means 1 MiB.
+	MaxBody int64
+	// Consumes and Produces are the media types of a route that does not take or give JSON.
+	// Handle leaves a body that it Consumes for the handler to read.
+	Consumes, Produces string
+}
+
+// Changes reports whether the route changes something.
+func (r Route) Changes() bool { return r.Method != http.MethodGet }
+
+type route struct {
+	Route
+	in, out reflect.Type // nil for a mounted handler
+}
+
+// Routes returns the table.
+func (s *Server) Routes() (routes []Route) {
+	for _, r := range s.routes {
+		routes = append(routes, r.Route)
+	}
+	return routes
+}
+
+// None is the input of a route that takes nothing, and the output of one that gives nothing.
+type None struct{}
+
+// An Error is an answer other than success. Any other error of a handler is answered with status 500.
+type Error struct {
+	Status  int    `json:"-"`
+	Message string `json:"error"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf makes an *Error.
+func Errorf(status int, format string, args ...any) error {
+	return &Error{status, fmt.Sprintf(format, args...)}
+}
+
+// An Action is one attempt to change something.
+type Action struct {
+	Time   time.Time `json:"time"`
+	Role   string    `json:"role"`
+	Remote string    `json:"remote"`
+	Method string    `json:"method"`
+	Path   string    `json:"path"`
+	// Detail is what the handler has said with Note.
+	Detail string `json:"detail,omitempty"`
+	Status int    `json:"status"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Note says, for the audit, what a request has asked for beyond its path.
+func Note(r *http.Request, format string, args ...any) {
+	if action, ok := r.Context().Value(actionKey{}).(*Action); ok {
+		action.Detail = fmt.Sprintf(format, args...)
+	}
+}
+
+type actionKey struct{}
+
+// Handle adds a JSON route. In is a struct: a field tagged `path:"name"` or `query:"name"` is filled
+// from the URL, and may be a string, a boolean or a number; the others come from the body.
+// A `doc` tag describes a field in the OpenAPI document.
+func Handle[In, Out any](s *Server, r Route, f func(*http.Request, In) (Out, error)) {
+	s.add(route{r, reflect.TypeFor[In](), reflect.TypeFor[Out]()}, func(w http.ResponseWriter, req *http.Request) {
+		var out Out
+		in, err := bind[In](r, req)
+		if err == nil {
+			out, err = f(req, in)
+		}
+		if err != nil {
+			writeError(w, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, out)
+	})
+}
+
+// Stream adds a route that answers with a line of JSON for each call of send, until f returns.
+// The request's context ends when the client leaves or the server closes.
+func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, send func(...Line) error) error) {
+	r.Produces = "application/x-ndjson"
+	s.add(route{r, reflect.TypeFor[In](), reflect.TypeFor[Line]()}, func(w http.ResponseWriter, req *http.Request) {
+		w.Header().Set("Content-Type", r.Produces)
+		control, out, begun := http.NewResponseController(w), json.NewEncoder(w), false
+		in, err := bind[In](r, req)
+		if err == nil {
+			err = f(req, in, func(lines ...Line) error {
+				begun = true
+				_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+				for _, line := range lines {
+					if err := out.Encode(line); err != nil {
+						return err
+					}
+				}
+				return control.Flush()
+			})
+		}
+		if err != nil && !begun {
+			writeError(w, err)
+		}
+	})
+}
+
+// Mount adds a plain handler behind the route's checks, such as static files for the Public.
+func (s *Server) Mount(r Route, h http.Handler) { s.add(route{Route: r}, h.ServeHTTP) }
+
+func (s *Server) add(r route, h http.HandlerFunc) {
+	if r.Method == "" || r.Changes() && r.Role != Operator {
+		panic(fmt.Sprintf("admin: route %q %q needs a method, and only GET may be open to others than operators", r.Method, r.Path))
+	}
+	s.routes = append(s.routes, r)
+	s.mux.HandleFunc(r.Method+" "+r.Path, func(w http.ResponseWriter, req *http.Request) {
+		role := s.roleOf(req)
+		req.Body = http.MaxBytesReader(w, req.Body, cmp.Or(r.MaxBody, maxBody))
+		if r.Changes() && role != Public && s.opts.Audit != nil {
+			action := &Action{Time: time.Now().UTC(), Role: role.String(), Remote: req.RemoteAddr, Method: req.Method, Path: req.URL.Path}
+			defer func() { s.opts.Audit(*action) }()
+			w, req = audited{w, action}, req.WithContext(context.WithValue(req.Context(), actionKey{}, action))
+		}
+		switch {
+		case role <= r.Role:
+			h(w, req)
+		case role == Public:
+			// Without this, a stranger could hold the connection with a body that never comes.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout))
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			writeError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; set HOTBAY_TOKEN to the server's, or to what %s in its data folder holds", tokenFile))
+		default:
+			writeError(w, Errorf(http.StatusForbidden, "a viewer may not do this; use the operator token"))
+		}
+	})
+}
+
+// audited notes an answer's status in its action.
+type audited struct {
+	http.ResponseWriter
+	action *Action
+}
+
+func (a audited) Unwrap() http.ResponseWriter { return a.ResponseWriter }
+
+func (a audited) WriteHeader(status int) {
+	a.action.Status = status
+	a.ResponseWriter.WriteHeader(status)
+}
+
+func (a audited) Write(p []byte) (int, error) {
+	a.action.Status = cmp.Or(a.action.Status, http.StatusOK)
+	return a.ResponseWriter.Write(p)
+}
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	body, err := json.Marshal(v)
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n'))
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	answer, ok := errors.AsType[*Error](err)
+	if !ok {
+		answer = &Error{http.StatusInternalServerError, err.Error()}
+	}
+	if a, ok := w.(audited); ok {
+		a.action.Error = answer.Message
+	}
+	writeJSON(w, answer.Status, answer)
+}
+
+func badBody(err error) error {
+	if big, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return Errorf(http.StatusRequestEntityTooLarge, "the request is over its limit of %d bytes; send less at once", big.Limit)
+	}
+	return Errorf(http.StatusBadRequest, "the request's body: %v; see /openapi.json", err)
+}
+
+// parameter returns where in the URL a field comes from ("path", "query" or ""), and under what name.
+func parameter(f reflect.StructField) (in, name string) {
+	for _, in := range []string{"path", "query"} {
+		if name := f.Tag.Get(in); name != "" {
+			return in, name
+		}
+	}
+	return "", ""
+}
+
+func bind[In any](route Route, r *http.Request) (in In, err error) {
+	if route.Changes() && route.Consumes == "" {
+		body := json.NewDecoder(r.Body)
+		body.DisallowUnknownFields()
+		if err = body.Decode(&in); err == nil && body.More() {
+			err = errors.New("more follows the JSON value")
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return in, badBody(err)
+		}
+	}
+	query := r.URL.Query()
+	for field, value := range reflect.ValueOf(&in).Elem().Fields() {
+		where, name := parameter(field)
+		if where == "" {
+			continue
+		}
+		value.SetZero()
+		text := query.Get(name)
+		if where == "path" {
+			text = r.PathValue(name)
+		}
+		if text != "" && !setFromText(value, text) {
+			return in, Errorf(http.StatusBadRequest, "%s: %q is not a valid %s", name, text, field.Type.Kind())
+		}
+	}
+	return in, nil
+}
+
+func setFromText(v reflect.Value, text string) bool {
+	if v.Kind() == reflect.String {
+		v.SetString(text)
+		return true
+	}
+	if v.Kind() == reflect.Bool {
+		on, err := strconv.ParseBool(text)
+		v.SetBool(on)
+		return err == nil
+	}
+	return json.Unmarshal([]byte(text), v.Addr().Interface()) == nil
+}

@@ -1,0 +1,247 @@
+// Package catalog owns which versions of which modules are loaded, and the
+// protocol that swaps them: prepare every target aside, record the change
+// durably, then switch. A failure before the record changes nothing.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// Errors that callers tell apart. Any other error of a change is a refusal with its reason.
+var (
+	ErrUnknown = errors.New("no such module")
+	ErrNative  = errors.New("native code runs outside the sandbox, so it is refused unless the server is started with --allow-process-upload")
+	ErrClosed  = errors.New("the server is stopping")
+)
+
+// A Set is the modules that are loaded at one time. It never changes. Its modules
+// stay usable until every target has switched to a later set; whoever needs one
+// for longer retains it.
+type Set struct {
+	Generation uint64
+	Modules    []Entry // by name
+}
+
+// Find returns the entry of the named module.
+func (s *Set) Find(name string) (Entry, bool) {
+	i, ok := slices.BinarySearchFunc(s.Modules, name, func(e Entry, name string) int {
+		return strings.Compare(e.Module.Manifest.Name, name)
+	})
+	if !ok {
+		return Entry{}, false
+	}
+	return s.Modules[i], true
+}
+
+// An Entry is one loaded module.
+type Entry struct {
+	Module *plugins.Module
+	// A Quarantined module keeps its subscriptions, so that its messages are refused. No copy of it runs.
+	Quarantined bool
+	// Down is nil, or the version with a newer schema that this one replaced. It
+	// migrates the data of players who were away when that happened.
+	Down *plugins.Module
+}
+
+// A Target runs modules: a scene, an AI worker, the match service.
+type Target interface {
+	// Prepare starts copies and rehearses migrations aside. An error cancels the swap.
+	// The context covers the preparation, not the life of the copies.
+	Prepare(ctx context.Context, next *Set) (Pending, error)
+}
+
+// A Pending is a prepared target. Exactly one of its methods is called, once.
+type Pending interface {
+	// Switch returns when the target runs the new set. It cannot fail.
+	Switch()
+	// Abort frees what was prepared.
+	Abort()
+}
+
+// Options configure a Catalog.
+type Options struct {
+	Host *plugins.Host
+	// Folder is the game's modules folder; "" is none.
+	Folder string
+	// Dir keeps versions, the record and fault reports; "" keeps nothing.
+	Dir string
+	// Settings returns a module's settings; it may be nil.
+	Settings           func(module string) []byte
+	AllowProcessUpload bool
+	Logger             *slog.Logger
+}
+
+// maxAttaching is how many targets may attach or detach at once.
+const maxAttaching = 1 << 20
+
+// A Catalog is safe for use by any number of goroutines.
+type Catalog struct {
+	opts Options
+	log  *slog.Logger
+	life context.Context
+	stop context.CancelFunc
+	jobs sync.WaitGroup
+
+	now    atomic.Pointer[snapshot]
+	faults *faults
+
+	// turn puts changes in order, and guards the fields below it. It is held while compiling.
+	turn  *semaphore.Weighted
+	vault *vault
+	held  map[*plugins.Module]struct{}
+	// examined holds the stamp that each file of the folder had when it was last read.
+	examined map[string]string
+
+	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
+	gate      *semaphore.Weighted
+	targetsMu sync.Mutex
+	targets   map[*Target]struct{}
+}
+
+// A snapshot is all that the catalog knows at one time. It never changes once published.
+type snapshot struct {
+	set   *Set
+	state state
+	live  map[string]Entry
+	// debugged names the modules whose entry is a process under a debugger, which the record leaves out.
+	debugged map[string]bool
+	// failed holds why a recorded module could not be opened at the start.
+	failed map[string]string
+	// refused holds the files of the folder whose present content is not loaded.
+	refused map[string]refusal
+}
+
+// Open restores what was loaded when the server last ran, and then applies what
+// has changed in the folder. A module that cannot run is logged and left out.
+func Open(ctx context.Context, o Options) (*Catalog, error) {
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	if o.Settings == nil {
+		o.Settings = func(string) []byte { return nil }
+	}
+	recorded, err := readState(o.Dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{
+		opts: o, log: o.Logger,
+		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
+		held: map[*plugins.Module]struct{}{}, examined: map[string]string{}, targets: map[*Target]struct{}{},
+	}
+	if c.vault, err = openVault(o.Dir); err != nil {
+		return nil, err
+	}
+	if c.faults, err = openFaults(o.Dir, c.log); err != nil {
+		return nil, err
+	}
+	c.life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	c.now.Store(c.restore(ctx, recorded))
+	if files, err := listFolder(o.Folder); err != nil {
+		c.log.Error("cannot read the modules folder", "error", err)
+	} else {
+		c.applyFolder(ctx, files)
+	}
+	if err := ctx.Err(); err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.jobs.Go(func() { c.faults.write(c.life) })
+	c.jobs.Go(c.judge)
+	return c, nil
+}
+
+func (c *Catalog) restore(ctx context.Context, recorded state) *snapshot {
+	s := &snapshot{
+		state: recorded, live: map[string]Entry{}, debugged: map[string]bool{},
+		failed: map[string]string{}, refused: map[string]refusal{},
+	}
+	for _, name := range slices.Sorted(maps.Keys(recorded.Modules)) {
+		r := recorded.Modules[name]
+		if r.Current == nil {
+			continue
+		}
+		entry, err := c.entryOf(ctx, r, *r.Current)
+		if err == nil {
+			entry.Quarantined = r.Quarantined
+			s.live[name] = entry
+			err = checkSet(s.live)
+		}
+		if err != nil {
+			delete(s.live, name)
+			s.failed[name] = err.Error()
+			c.log.Error("module cannot start", "module", name, "error", err)
+		} else if r.Quarantined {
+			c.log.Warn("module is in quarantine; load it again or roll it back", "module", name)
+		}
+	}
+	s.set = setOf(1, s.live)
+	return s
+}
+
+func setOf(generation uint64, live map[string]Entry) *Set {
+	set := &Set{Generation: generation}
+	for _, name := range slices.Sorted(maps.Keys(live)) {
+		set.Modules = append(set.Modules, live[name])
+	}
+	return set
+}
+
+// Current returns the newest recorded set. Targets may still be switching to it.
+func (c *Catalog) Current() *Set { return c.now.Load().set }
+
+// Attach prepares the target for the current set and switches it, and then takes it
+// through every swap. Once detach has returned, the target is called no more.
+// Both wait for a swap that is under way, so the target must go on answering
+// until then: call neither from a goroutine that its Prepare or Switch waits for.
+func (c *Catalog) Attach(ctx context.Context, t Target) (detach func(), err error) {
+	if err := c.gate.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.gate.Release(1)
+	if c.life.Err() != nil {
+		return nil, ErrClosed
+	}
+	pending, err := t.Prepare(ctx, c.Current())
+	if err != nil {
+		return nil, fmt.Errorf("starting modules: %w", err)
+	}
+	pending.Switch()
+	c.targetsMu.Lock()
+	c.targets[&t] = struct{}{}
+	c.targetsMu.Unlock()
+	return func() {
+		_ = c.gate.Acquire(context.Background(), 1) // fails only when its context ends
+		defer c.gate.Release(1)
+		c.targetsMu.Lock()
+		delete(c.targets, &t)
+		c.targetsMu.Unlock()
+	}, nil
+}
+
+// Close cancels a swap that is not yet recorded, waits for one that is, and
+// releases the modules. It leaves the host open.
+func (c *Catalog) Close() {
+	c.stop()
+	c.jobs.Wait()
+	_ = c.turn.Acquire(context.Background(), 1)
+	defer c.turn.Release(1)
+	_ = c.gate.Acquire(context.Background(), maxAttaching)
+	defer c.gate.Release(maxAttaching)
+	for m := range c.held {
+		m.Release()
+	}
+	clear(c.held)
+}

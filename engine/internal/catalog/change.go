@@ -1,0 +1,301 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// An Action is what was done to a module.
+type Action string
+
+// The actions.
+const (
+	Loaded      Action = "loaded"
+	Replaced    Action = "replaced"
+	Unchanged   Action = "unchanged"
+	Unloaded    Action = "unloaded"
+	RolledBack  Action = "rolled back"
+	Quarantined Action = "quarantined"
+	Resumed     Action = "resumed" // left quarantine, by a load of the same bytes
+	Attached    Action = "attached"
+)
+
+// A Change is one thing that happened to a module: a command's result, and a line of its history.
+type Change struct {
+	Time    time.Time `json:"time"`
+	Name    string    `json:"name"`
+	Action  Action    `json:"action"`
+	Version string    `json:"version"`
+	Runtime string    `json:"runtime"`
+	Hash    string    `json:"hash"`
+	Schema  uint32    `json:"schema"`
+	// By is "operator", "folder" or "faults".
+	By string `json:"by"`
+}
+
+const (
+	byOperator = "operator"
+	byFolder   = "folder"
+	byFaults   = "faults"
+)
+
+// A SourceError says which of the sources given to Load is at fault.
+type SourceError struct {
+	Index int
+	Err   error
+}
+
+func (e *SourceError) Error() string { return e.Err.Error() }
+func (e *SourceError) Unwrap() error { return e.Err }
+
+// Load takes uploaded sources and, as one swap, loads each or replaces the module
+// of its name. It returns a change for each, when every target has switched.
+func (c *Catalog) Load(ctx context.Context, sources ...plugins.Source) ([]Change, error) {
+	if len(sources) == 0 {
+		return nil, errors.New("no module was given")
+	}
+	for i, src := range sources {
+		switch {
+		case isWASM(src.Code):
+		case !isNative(src.Code):
+			return nil, &SourceError{i, errNoModule}
+		case !c.opts.AllowProcessUpload:
+			return nil, &SourceError{i, ErrNative}
+		}
+	}
+	return c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
+		for i, src := range sources {
+			m, err := c.open(ctx, src)
+			if err == nil {
+				err = d.load(ctx, m, "")
+			}
+			if err != nil {
+				return &SourceError{i, err}
+			}
+		}
+		return nil
+	})
+}
+
+// Unload pulls a module out. Its saved data and its versions stay.
+func (c *Catalog) Unload(ctx context.Context, name string) (Change, error) {
+	return only(c.change(ctx, byOperator, func(_ context.Context, d *draft) error { return d.unload(name) }))
+}
+
+// Rollback returns a module to the version that ran before its last load or unload.
+// Each further rollback goes one version further back.
+func (c *Catalog) Rollback(ctx context.Context, name string) (Change, error) {
+	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error { return d.rollback(ctx, name) }))
+}
+
+// Debug swaps in the process that waits, under a debugger, at a loopback address.
+// It is never stored: a rollback, a restart or its own faults bring back what ran before.
+func (c *Catalog) Debug(ctx context.Context, address string) (Change, error) {
+	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
+		m, err := c.opts.Host.Attach(ctx, address, c.opts.Settings)
+		if err != nil {
+			return err
+		}
+		c.held[m] = struct{}{}
+		return d.debug(m)
+	}))
+}
+
+func only(changes []Change, err error) (Change, error) {
+	if err != nil {
+		return Change{}, err
+	}
+	return changes[0], nil
+}
+
+var errNoModule = errors.New("this is neither a WASM module nor a program; make one with `hotbay build`")
+
+func isWASM(code []byte) bool { return bytes.HasPrefix(code, []byte("\x00asm")) }
+
+// isNative recognises ELF, PE, Mach-O and scripts.
+func isNative(code []byte) bool {
+	return slices.ContainsFunc([]string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "#!"}, func(magic string) bool {
+		return bytes.HasPrefix(code, []byte(magic))
+	})
+}
+
+// A draft is a private copy of the snapshot that a change edits.
+type draft struct {
+	snapshot
+	c       *Catalog
+	by      string
+	changes []Change
+}
+
+// note stores the edited record, with a line for its history.
+func (d *draft) note(name string, r record, action Action, v version) {
+	change := Change{time.Now().UTC(), name, action, v.Version, v.Runtime, v.Hash, v.Schema, d.by}
+	d.changes = append(d.changes, change)
+	if action != Unchanged {
+		r.History = pushed(r.History, change, maxHistory)
+		delete(d.failed, name)
+	}
+	d.state.Modules[name] = r
+	if d.by != byOperator {
+		return
+	}
+	// A file that was refused earlier must not overrule this command when it is tried again.
+	for file, why := range d.refused {
+		if why.module == name {
+			d.state.Files[file] = seenFile{why.hash, name}
+			delete(d.refused, file)
+		}
+	}
+}
+
+// load makes m the current version of its module. The file is "" for an upload.
+func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error {
+	name := m.Manifest.Name
+	if slices.ContainsFunc(d.changes, func(c Change) bool { return c.Name == name && c.Action != Unloaded }) {
+		return fmt.Errorf("module %s is given twice; keep one of the two", name)
+	}
+	r, v := d.state.Modules[name], versionOf(m, file)
+	old, running := d.live[name]
+	action := Loaded
+	switch {
+	case r.Current == nil || r.Current.Hash != v.Hash:
+		if running {
+			action = Replaced
+		}
+		if r.Current != nil {
+			r.Earlier = pushed(r.Earlier, *r.Current, maxEarlier)
+		}
+	case !running:
+	case d.debugged[name]:
+		action = Replaced
+	case old.Quarantined:
+		action = Resumed
+	default:
+		action = Unchanged
+	}
+	if action == Unchanged || action == Resumed {
+		v = *r.Current
+		if file != "" {
+			v.File = file
+		}
+	}
+	entry, err := d.c.entryOf(ctx, r, v)
+	if err != nil {
+		return err
+	}
+	if err := d.c.vault.put(m.Hash, m.Source); err != nil {
+		return err
+	}
+	d.put(name, r, action, v, entry)
+	return nil
+}
+
+func (d *draft) put(name string, r record, action Action, v version, entry Entry) {
+	r.Current, r.Quarantined = &v, false
+	if entry.Down == nil {
+		r.Newest = &v
+	}
+	d.live[name] = entry
+	delete(d.debugged, name)
+	d.note(name, r, action, v)
+}
+
+func (d *draft) unload(name string) error {
+	r := d.state.Modules[name]
+	var v version
+	switch {
+	case r.Current != nil:
+		v = *r.Current
+		r.Earlier = pushed(r.Earlier, v, maxEarlier)
+	case d.debugged[name]:
+		v = versionOf(d.live[name].Module, "")
+	default:
+		return fmt.Errorf("%w: %q is not loaded; see `hotbay module list`", ErrUnknown, name)
+	}
+	r.Current, r.Quarantined = nil, false
+	delete(d.live, name)
+	delete(d.debugged, name)
+	d.note(name, r, Unloaded, v)
+	return nil
+}
+
+func (d *draft) rollback(ctx context.Context, name string) error {
+	r, known := d.state.Modules[name]
+	var v version
+	switch last := len(r.Earlier) - 1; {
+	case !known:
+		return unknown(name)
+	case d.debugged[name] && r.Current == nil:
+		return d.unload(name)
+	case d.debugged[name]:
+		v = *r.Current
+	case last < 0:
+		return fmt.Errorf("module %s has no earlier version; load another, or unload it", name)
+	default:
+		v, r.Earlier = r.Earlier[last], r.Earlier[:last]
+	}
+	entry, err := d.c.entryOf(ctx, r, v)
+	if err != nil {
+		return err
+	}
+	d.put(name, r, RolledBack, v, entry)
+	return nil
+}
+
+func unknown(name string) error {
+	return fmt.Errorf("%w: %q was never loaded; see `hotbay module list`", ErrUnknown, name)
+}
+
+func (d *draft) quarantine(name string) {
+	r, entry := d.state.Modules[name], d.live[name]
+	r.Quarantined, entry.Quarantined = true, true
+	d.live[name] = entry
+	d.note(name, r, Quarantined, versionOf(entry.Module, ""))
+}
+
+// debug keeps the schema as it is, since no stored version could read what a
+// debugged process had migrated.
+func (d *draft) debug(m *plugins.Module) error {
+	name := m.Manifest.Name
+	r := d.state.Modules[name]
+	var schema uint32
+	if old, running := d.live[name]; running {
+		schema = old.Module.Manifest.Schema
+	} else if r.Newest != nil {
+		schema = r.Newest.Schema
+	}
+	if m.Manifest.Schema != schema {
+		return fmt.Errorf("module %s: the debugged process has schema %d and the server's data has schema %d; load a build of it first, then attach",
+			name, m.Manifest.Schema, schema)
+	}
+	d.live[name] = Entry{Module: m, Down: d.live[name].Down}
+	d.debugged[name] = true
+	d.note(name, r, Attached, versionOf(m, ""))
+	return nil
+}
+
+// entryOf opens version v of a recorded module, with the newer version that migrates data down to it.
+func (c *Catalog) entryOf(ctx context.Context, r record, v version) (entry Entry, err error) {
+	newer := r.Newest != nil && r.Newest.Schema > v.Schema
+	if newer && r.Newest.DownTo > v.Schema {
+		return Entry{}, fmt.Errorf("module %s %s has schema %d, but version %s has saved data as schema %d and %s; load a version with schema %d that can migrate down to %d first",
+			v.Name, v.Version, v.Schema, r.Newest.Version, r.Newest.Schema, reach(*r.Newest), r.Newest.Schema, v.Schema)
+	}
+	if entry.Module, err = c.openStored(ctx, v); err == nil && newer {
+		entry.Down, err = c.openStored(ctx, *r.Newest)
+	}
+	return entry, err
+}
+
+func reach(v version) string {
+	if v.DownTo >= v.Schema {
+		return "cannot migrate down"
+	}
+	return fmt.Sprintf("can migrate down only to %d", v.DownTo)
+}

@@ -1,0 +1,269 @@
+package catalog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+const (
+	// A module that faults by itself strikeLimit times within strikeWindow is taken out.
+	strikeLimit  = 5
+	strikeWindow = time.Minute
+	// probation is for how long after a load that means a rollback rather than quarantine.
+	probation = 5 * time.Minute
+	// maxReports is how many reports are kept of modules' own faults, and how many of those
+	// that players caused, so that a player cannot push the former out.
+	maxReports = 100
+	// maxUnwritten is how many reports may wait for the log and the disk. More are only listed and counted.
+	maxUnwritten  = 256
+	maxReportText = 32 << 10
+)
+
+// A FaultReport says where a call into a module ended abnormally.
+type FaultReport struct {
+	// Number counts the server's faults. Report sets it.
+	Number  uint64    `json:"number"`
+	Time    time.Time `json:"time"`
+	Module  string    `json:"module"`
+	Hash    string    `json:"hash"`
+	Scene   string    `json:"scene,omitempty"`
+	Message uint16    `json:"message"`
+	Player  uint64    `json:"player,string,omitempty"`
+	Account uint64    `json:"account,string,omitempty"`
+	// Own is set when no player caused the fault. Only these count against a module.
+	Own   bool           `json:"own"`
+	Fault *plugins.Fault `json:"fault"`
+}
+
+type faults struct {
+	dir       string
+	log       *slog.Logger
+	unwritten chan FaultReport
+	verdict   chan struct{}
+
+	mu      sync.Mutex
+	number  uint64
+	reports []FaultReport // oldest first
+	dropped uint64
+	tallies map[string]*tally
+}
+
+// A tally is the faults of one module's current version.
+type tally struct {
+	count   uint64
+	strikes []time.Time
+	guilty  string // the hash of the version to take out
+}
+
+func openFaults(dir string, log *slog.Logger) (*faults, error) {
+	f := &faults{log: log, unwritten: make(chan FaultReport, maxUnwritten), verdict: make(chan struct{}, 1), tallies: map[string]*tally{}}
+	if dir == "" {
+		return f, nil
+	}
+	f.dir = filepath.Join(dir, "faults")
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the folder for fault reports: %w", err)
+	}
+	files, _ := os.ReadDir(f.dir)
+	for _, file := range files {
+		var r FaultReport
+		if data, err := os.ReadFile(filepath.Join(f.dir, file.Name())); err == nil && json.Unmarshal(data, &r) == nil && r.Fault != nil {
+			f.number = max(f.number, r.Number)
+			f.add(r)
+		}
+	}
+	return f, nil
+}
+
+// Report lists, logs and files a fault, and counts it against the module if it is its own. It never blocks.
+func (c *Catalog) Report(r FaultReport) {
+	now := time.Now()
+	if r.Time.IsZero() {
+		r.Time = now
+	}
+	fault := plugins.Fault{Kind: "unknown"}
+	if r.Fault != nil {
+		fault = plugins.Fault{Kind: r.Fault.Kind, Message: clip(r.Fault.Message), Stack: clip(r.Fault.Stack)}
+	}
+	r.Time, r.Fault = r.Time.UTC(), &fault
+
+	f := c.faults
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.number++
+	r.Number = f.number
+	f.add(r)
+	select {
+	case f.unwritten <- r:
+	default:
+		f.dropped++
+	}
+	entry, live := c.now.Load().live[r.Module]
+	if !live || entry.Module.Hash != r.Hash {
+		return
+	}
+	t := f.tallies[r.Module]
+	if t == nil {
+		t = &tally{}
+		f.tallies[r.Module] = t
+	}
+	t.count++
+	if !r.Own || entry.Quarantined {
+		return
+	}
+	t.strikes = pushed(t.strikes, now, strikeLimit)
+	if len(t.strikes) == strikeLimit && now.Sub(t.strikes[0]) <= strikeWindow {
+		t.guilty = r.Hash
+		select {
+		case f.verdict <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func clip(s string) string {
+	if len(s) > maxReportText {
+		return strings.ToValidUTF8(s[:maxReportText], "") + "…"
+	}
+	return s
+}
+
+func (f *faults) add(r FaultReport) {
+	f.reports = append(f.reports, r)
+	alike := 0
+	for i := len(f.reports) - 1; i >= 0; i-- {
+		if f.reports[i].Own == r.Own {
+			if alike++; alike > maxReports {
+				f.reports = slices.Delete(f.reports, i, i+1)
+			}
+		}
+	}
+}
+
+func (f *faults) forgive(module string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.tallies, module)
+}
+
+// Faults returns the kept reports, newest first: one module's, or with "" all.
+func (c *Catalog) Faults(module string) []FaultReport {
+	c.faults.mu.Lock()
+	defer c.faults.mu.Unlock()
+	found := []FaultReport{}
+	for _, r := range slices.Backward(c.faults.reports) {
+		if module == "" || r.Module == module {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// write logs and files the reports until ctx has ended and none is left.
+func (f *faults) write(ctx context.Context) {
+	for {
+		select {
+		case r := <-f.unwritten:
+			f.writeOne(r)
+		case <-ctx.Done():
+			for range len(f.unwritten) {
+				f.writeOne(<-f.unwritten)
+			}
+			return
+		}
+	}
+}
+
+func reportFile(r FaultReport) string { return fmt.Sprintf("%012d.json", r.Number) }
+
+func (f *faults) writeOne(r FaultReport) {
+	attrs := []any{"module", r.Module, "fault", r.Fault.Error(), "scene", r.Scene, "message", r.Message, "report", r.Number}
+	if !r.Own {
+		attrs = append(attrs, "player", r.Player, "account", r.Account)
+	}
+	if r.Fault.Stack != "" {
+		attrs = append(attrs, "stack", r.Fault.Stack)
+	}
+	f.log.Error("module faulted", attrs...)
+
+	f.mu.Lock()
+	dropped, kept := f.dropped, map[string]bool{}
+	f.dropped = 0
+	for _, r := range f.reports {
+		kept[reportFile(r)] = true
+	}
+	f.mu.Unlock()
+	if dropped > 0 {
+		f.log.Warn("faults came faster than they could be logged", "skipped", dropped)
+	}
+	if f.dir == "" {
+		return
+	}
+	data, _ := json.MarshalIndent(r, "", "  ") // it holds nothing that cannot be encoded
+	err := os.WriteFile(filepath.Join(f.dir, reportFile(r)), append(data, '\n'), 0o600)
+	files, _ := os.ReadDir(f.dir)
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), ".json") && !kept[file.Name()] {
+			err = errors.Join(err, os.Remove(filepath.Join(f.dir, file.Name())))
+		}
+	}
+	if err != nil {
+		f.log.Warn("cannot keep the fault report", "error", err)
+	}
+}
+
+// judge takes out the modules that keep faulting by themselves.
+func (c *Catalog) judge() {
+	for {
+		select {
+		case <-c.life.Done():
+			return
+		case <-c.faults.verdict:
+		}
+		// The verdicts are read in turn, so that a load that came first has cleared its module's.
+		_ = c.inTurn(c.life, func(ctx context.Context) error {
+			guilty := map[string]string{}
+			c.faults.mu.Lock()
+			for name, t := range c.faults.tallies {
+				if t.guilty != "" {
+					guilty[name], t.guilty, t.strikes = t.guilty, "", nil
+				}
+			}
+			c.faults.mu.Unlock()
+			for name, hash := range guilty {
+				c.takeOut(ctx, name, hash)
+			}
+			return nil
+		})
+	}
+}
+
+func (c *Catalog) takeOut(ctx context.Context, name, hash string) {
+	s := c.now.Load()
+	if entry, live := s.live[name]; !live || entry.Module.Hash != hash || entry.Quarantined {
+		return
+	}
+	history := s.state.Modules[name].History
+	if last := len(history) - 1; s.debugged[name] || last >= 0 && history[last].Action == Replaced && time.Since(history[last].Time) <= probation {
+		_, err := c.apply(ctx, byFaults, func(ctx context.Context, d *draft) error { return d.rollback(ctx, name) })
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		c.log.Error("module keeps faulting and cannot be rolled back", "module", name, "error", err)
+	}
+	_, err := c.apply(ctx, byFaults, func(_ context.Context, d *draft) error { d.quarantine(name); return nil })
+	if err != nil && ctx.Err() == nil {
+		c.log.Error("module keeps faulting and cannot be quarantined", "module", name, "error", err)
+	}
+}

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+const (
+	// maxFileBytes is the most that is read for one module of the folder, code and data together.
+	maxFileBytes = 256 << 20
+	// maxDataFiles is the most data files that are looked at for one module.
+	maxDataFiles = 4096
+)
+
+// A moduleFile is a built module in the folder, with its data files.
+type moduleFile struct {
+	path, dataDir string
+	data          []string // relative to dataDir, with slashes
+	// stamp changes with the name, size or time of any of the files.
+	stamp string
+	err   error
+	// unfinished marks a file that is to be left as it is for now.
+	unfinished bool
+}
+
+func listFolder(folder string) (map[string]moduleFile, error) {
+	files := map[string]moduleFile{}
+	if folder == "" {
+		return files, nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	process := ".plugin"
+	if runtime.GOOS == "windows" {
+		process += ".exe"
+	}
+	for _, e := range entries {
+		stem, ok := strings.CutSuffix(e.Name(), ".wasm")
+		if !ok {
+			stem, ok = strings.CutSuffix(e.Name(), process)
+		}
+		if !ok || isScratch(e.Name()) {
+			continue
+		}
+		f := moduleFile{path: filepath.Join(folder, e.Name()), dataDir: filepath.Join(folder, stem, "data")}
+		if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() {
+			f.survey(info)
+			files[e.Name()] = f
+		}
+	}
+	return files, nil
+}
+
+// isScratch recognises hidden files and what editors leave beside a file.
+func isScratch(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
+}
+
+func (f *moduleFile) survey(code fs.FileInfo) {
+	stamp := sha256.New()
+	add := func(name string, info fs.FileInfo) {
+		fmt.Fprintln(stamp, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
+	}
+	add("", code)
+	if info, err := os.Stat(f.dataDir); err == nil && info.IsDir() {
+		data := os.DirFS(f.dataDir)
+		f.err = fs.WalkDir(data, ".", func(name string, e fs.DirEntry, err error) error {
+			switch {
+			case err != nil || name == ".":
+				return err
+			case isScratch(e.Name()) && e.IsDir():
+				return fs.SkipDir
+			case isScratch(e.Name()) || e.IsDir():
+				return nil
+			case len(f.data) == maxDataFiles:
+				return fmt.Errorf("%s holds more than %d files; join some", f.dataDir, maxDataFiles)
+			}
+			info, err := fs.Stat(data, name)
+			if err == nil && info.Mode().IsRegular() {
+				f.data = append(f.data, name)
+				add(name, info)
+			}
+			return err
+		})
+	}
+	f.stamp = fmt.Sprintf("%x %v", stamp.Sum(nil), f.err)
+}
+
+func (f moduleFile) beingWritten() bool {
+	return hasWriter(f.path) || slices.ContainsFunc(f.data, func(name string) bool { return hasWriter(filepath.Join(f.dataDir, name)) })
+}
+
+func (f moduleFile) read() (src plugins.Source, err error) {
+	if f.err != nil {
+		return src, f.err
+	}
+	left := int64(maxFileBytes)
+	read := func(path string) ([]byte, error) {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		data, err := io.ReadAll(io.LimitReader(file, left+1))
+		if left -= int64(len(data)); left < 0 {
+			return nil, fmt.Errorf("with its data files it is over %d MiB; make it smaller", maxFileBytes>>20)
+		}
+		return data, err
+	}
+	if src.Code, err = read(f.path); err != nil {
+		return src, err
+	}
+	// The name is a promise: what is called .wasm never runs outside the sandbox.
+	switch named := strings.HasSuffix(f.path, ".wasm"); {
+	case named && isNative(src.Code):
+		return src, errors.New("this is a native program, not WASM; call it NAME.plugin if it is to run as a process")
+	case !isWASM(src.Code) && !isNative(src.Code):
+		return src, errNoModule
+	}
+	src.Files = make(map[string][]byte, len(f.data))
+	for _, name := range f.data {
+		if src.Files[name], err = read(filepath.Join(f.dataDir, name)); err != nil {
+			return src, err
+		}
+	}
+	return src, nil
+}

@@ -1,0 +1,155 @@
+package catalog
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// firstMessage is the lowest ID that is not an engine event.
+const firstMessage = 256
+
+// Info describes a module to an operator.
+type Info struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Runtime string `json:"runtime"`
+	// State is "running", "quarantined", or "failed" for a recorded module that could not be opened.
+	State string `json:"state"`
+	// Messages and Events are the subscribed IDs: the game's, and the engine's.
+	Messages      []uint16       `json:"messages"`
+	Events        []uint16       `json:"events"`
+	Subscriptions []Subscription `json:"subscriptions"`
+	Attributes    []string       `json:"attributes"`
+	Provides      []string       `json:"provides"`
+	DataFiles     []string       `json:"data_files"`
+	Hash          string         `json:"hash"`
+	Schema        uint32         `json:"schema"`
+	// Origin is the file in the modules folder, "upload" or "debugger".
+	Origin string    `json:"origin"`
+	Since  time.Time `json:"since"`
+	// Previous is the version that a rollback returns to.
+	Previous string `json:"previous,omitempty"`
+	// Problem is why the module, or the newer content of its file, is not running.
+	Problem string `json:"problem,omitempty"`
+	// Faults counts those of this version since it was loaded or the server started.
+	Faults    uint64       `json:"faults"`
+	LastFault *FaultReport `json:"last_fault,omitempty"`
+}
+
+// A Subscription is an abi.Subscription, as an operator reads it.
+type Subscription struct {
+	ID          uint16 `json:"id"`
+	Priority    int32  `json:"priority"`
+	FromClients bool   `json:"from_clients"`
+	FromModules bool   `json:"from_modules"`
+	OnMirror    bool   `json:"on_mirror"`
+}
+
+// List describes the loaded modules, by name.
+func (c *Catalog) List() []Info {
+	s := c.now.Load()
+	list := []Info{}
+	for _, name := range slices.Sorted(maps.Keys(s.state.Modules)) {
+		if s.state.Modules[name].Current != nil || s.debugged[name] {
+			list = append(list, s.info(name))
+		}
+	}
+	for i := range list {
+		if reports := c.Faults(list[i].Name); len(reports) > 0 {
+			list[i].LastFault = &reports[0]
+		}
+		c.faults.mu.Lock()
+		if t := c.faults.tallies[list[i].Name]; t != nil {
+			list[i].Faults = t.count
+		}
+		c.faults.mu.Unlock()
+	}
+	return list
+}
+
+func (s *snapshot) info(name string) Info {
+	r := s.state.Modules[name]
+	entry, live := s.live[name]
+	v, previous := r.Current, (*version)(nil)
+	if s.debugged[name] {
+		v, previous = new(versionOf(entry.Module, "debugger")), r.Current
+	} else if len(r.Earlier) > 0 {
+		previous = &r.Earlier[len(r.Earlier)-1]
+	}
+	info := Info{
+		Name: name, Version: v.Version, Runtime: v.Runtime, State: "running", Hash: v.Hash, Schema: v.Schema,
+		Origin: cmp.Or(v.File, "upload"), Problem: s.failed[name],
+		Messages: []uint16{}, Events: []uint16{}, Subscriptions: []Subscription{}, Attributes: []string{}, Provides: []string{}, DataFiles: []string{},
+	}
+	if previous != nil {
+		info.Previous = previous.Version
+	}
+	if len(r.History) > 0 {
+		info.Since = r.History[len(r.History)-1].Time
+	}
+	for file, why := range s.refused {
+		if info.Problem == "" && (why.module == name || s.state.Files[file].Module == name) {
+			info.Problem = file + ": " + why.reason
+		}
+	}
+	if !live {
+		info.State = "failed"
+		return info
+	} else if entry.Quarantined {
+		info.State = "quarantined"
+	}
+	manifest := &entry.Module.Manifest
+	for _, sub := range manifest.Subscriptions {
+		info.Subscriptions = append(info.Subscriptions,
+			Subscription{sub.ID, sub.Priority, sub.Senders&abi.FromClients != 0, sub.Senders&abi.FromModules != 0, sub.OnMirror})
+		if sub.ID >= firstMessage {
+			info.Messages = append(info.Messages, sub.ID)
+		} else {
+			info.Events = append(info.Events, sub.ID)
+		}
+	}
+	slices.Sort(info.Messages)
+	slices.Sort(info.Events)
+	info.Messages, info.Events = slices.Compact(info.Messages), slices.Compact(info.Events)
+	for _, a := range manifest.Attributes {
+		info.Attributes = append(info.Attributes, a.Name)
+	}
+	for _, p := range manifest.Provides {
+		info.Provides = append(info.Provides, roleName(p.Role)+" "+p.Name)
+	}
+	info.DataFiles = slices.AppendSeq(info.DataFiles, maps.Keys(entry.Module.Source.Files))
+	slices.Sort(info.DataFiles)
+	return info
+}
+
+// A RefusedFile is a file of the modules folder whose present content is not loaded.
+type RefusedFile struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Refused returns the folder's refused files, by name.
+func (c *Catalog) Refused() []RefusedFile {
+	list := []RefusedFile{}
+	for file, why := range c.now.Load().refused {
+		list = append(list, RefusedFile{file, why.reason})
+	}
+	slices.SortFunc(list, func(a, b RefusedFile) int { return strings.Compare(a.File, b.File) })
+	return list
+}
+
+// History returns what has happened to a module, newest first.
+func (c *Catalog) History(name string) ([]Change, error) {
+	r, known := c.now.Load().state.Modules[name]
+	if !known {
+		return nil, unknown(name)
+	}
+	history := append([]Change{}, r.History...)
+	slices.Reverse(history)
+	return history, nil
+}

@@ -1,0 +1,230 @@
+package catalog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+const (
+	// pollEvery is how often the folder is looked at. Polling also works on
+	// network and container mounts, where notifications do not.
+	pollEvery = 150 * time.Millisecond
+	// batchPolls is how many polls a finished file waits for others that are still changing.
+	batchPolls = 20
+	// writerPolls is how many polls a file that has stopped changing waits for its writer to close it.
+	writerPolls = 400
+)
+
+// A refusal is why a file's present content is not loaded.
+type refusal struct {
+	hash, module string // "" if the file could not be opened
+	reason       string
+}
+
+// Watch starts applying the folder's changes, until ctx ends or the catalog is closed. It returns at once.
+func (c *Catalog) Watch(ctx context.Context) {
+	if c.opts.Folder == "" {
+		return
+	}
+	c.jobs.Go(func() {
+		ticker := time.NewTicker(pollEvery)
+		defer ticker.Stop()
+		var w watcher
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-c.life.Done():
+				return
+			case <-ticker.C:
+				c.poll(ctx, &w)
+			}
+		}
+	})
+}
+
+// A watcher remembers the last poll, to tell finished files from those being written.
+type watcher struct {
+	last, applied map[string]moduleFile
+	// still counts the polls for which a file has been unchanged but open for writing.
+	still    map[string]int
+	waited   int
+	lastFail string
+}
+
+func (c *Catalog) poll(ctx context.Context, w *watcher) {
+	files, err := listFolder(c.opts.Folder)
+	if err != nil {
+		if err.Error() != w.lastFail {
+			c.log.Error("cannot read the modules folder", "error", err)
+		}
+		w.lastFail = err.Error()
+		return
+	}
+	last, still := w.last, w.still
+	w.last, w.still, w.lastFail = files, map[string]int{}, ""
+	if last == nil || w.applied != nil && maps.EqualFunc(files, w.applied, sameStamp) {
+		return
+	}
+	settled, quiet := maps.Clone(files), true
+	for name := range last {
+		if _, there := files[name]; !there { // perhaps in the middle of being replaced
+			settled[name], quiet = moduleFile{unfinished: true}, false
+		}
+	}
+	for name, f := range files {
+		if sameStamp(f, w.applied[name]) {
+			continue
+		}
+		if sameStamp(f, last[name]) {
+			if w.still[name] = still[name] + 1; w.still[name] > writerPolls || !f.beingWritten() {
+				continue
+			}
+		}
+		settled[name], quiet = moduleFile{unfinished: true}, false
+	}
+	if w.waited++; quiet || w.waited > batchPolls {
+		c.applyFolder(ctx, settled)
+		w.applied, w.waited = settled, 0
+	}
+}
+
+func sameStamp(a, b moduleFile) bool { return a.stamp == b.stamp }
+
+// An edit is what one file asks for: to load its module, or with none, to unload what came from it.
+type edit struct {
+	file   string
+	module *plugins.Module
+}
+
+// applyFolder makes the folder's changes as one swap or, if that is refused, as many of them as it can.
+func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) {
+	if c.opts.Folder == "" {
+		return
+	}
+	_ = c.inTurn(ctx, func(ctx context.Context) error {
+		edits := c.editsOf(ctx, files)
+		try := func(edits ...edit) error {
+			_, err := c.apply(ctx, byFolder, func(ctx context.Context, d *draft) error { return d.edit(ctx, edits) })
+			return err
+		}
+		if len(edits) > 1 && try(edits...) == nil {
+			return nil
+		}
+		// One edit may clear the way for another, so go round until none succeeds.
+		failures := map[string]error{}
+		for before := len(edits) + 1; len(edits) < before; {
+			before = len(edits)
+			edits = slices.DeleteFunc(edits, func(e edit) bool {
+				failures[e.file] = try(e)
+				return failures[e.file] == nil
+			})
+		}
+		for _, e := range edits {
+			c.refuse(ctx, e.file, e.module, failures[e.file])
+		}
+		return nil
+	})
+}
+
+// editsOf compares the folder with the record. Deletions come first.
+func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edits []edit) {
+	s := c.now.Load()
+	orphaned := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(s.state.Files)) {
+		if _, there := files[name]; !there {
+			edits = append(edits, edit{file: name})
+			module := s.state.Files[name].Module
+			if current := s.state.Modules[module].Current; current != nil && current.File == name {
+				orphaned[module] = true
+			}
+		}
+	}
+	gone := func(name string) bool { _, there := files[name]; return !there }
+	maps.DeleteFunc(c.examined, func(name, _ string) bool { return gone(name) })
+	c.amend(func(s *snapshot) {
+		maps.DeleteFunc(s.refused, func(name string, _ refusal) bool { return gone(name) })
+	})
+
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		f, seen := files[name], s.state.Files[name]
+		// Another file of a module takes over from one that is deleted, and a file
+		// that another module stood in the way of gets a new chance.
+		heir, blocked := orphaned[seen.Module], s.refused[name].module != ""
+		if f.unfinished || f.stamp == c.examined[name] && !heir && !blocked {
+			continue
+		}
+		c.examined[name] = f.stamp
+		src, err := f.read()
+		if err != nil {
+			c.refuse(ctx, name, nil, err)
+			continue
+		}
+		_, failed := s.failed[seen.Module]
+		mends := failed && s.state.Modules[seen.Module].Current.Hash == seen.Hash
+		if src.Hash() == seen.Hash && !heir && !mends {
+			c.amend(func(s *snapshot) { delete(s.refused, name) })
+			continue
+		}
+		if m, err := c.open(ctx, src); err != nil {
+			c.refuse(ctx, name, nil, err)
+		} else {
+			edits = append(edits, edit{name, m})
+		}
+	}
+	return edits
+}
+
+func (d *draft) edit(ctx context.Context, edits []edit) error {
+	// Loads go first, so that a file that is only renamed keeps its module running.
+	left := map[string]string{}
+	for _, e := range edits {
+		left[e.file] = d.state.Files[e.file].Module
+		delete(d.state.Files, e.file)
+		delete(d.refused, e.file)
+		if e.module == nil {
+			continue
+		}
+		if err := d.load(ctx, e.module, e.file); err != nil {
+			return err
+		}
+		d.state.Files[e.file] = seenFile{e.module.Hash, e.module.Manifest.Name}
+	}
+	for _, e := range edits {
+		name := left[e.file]
+		if current := d.state.Modules[name].Current; current != nil && current.File == e.file && d.state.Files[e.file].Module != name {
+			if err := d.unload(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) refuse(ctx context.Context, file string, m *plugins.Module, err error) {
+	if ctx.Err() != nil {
+		delete(c.examined, file)
+		return
+	}
+	why := refusal{reason: err.Error()}
+	if m != nil {
+		why.hash, why.module = m.Hash, m.Manifest.Name
+	}
+	if m == nil || c.now.Load().refused[file] != why {
+		c.log.Error("module file refused; what ran keeps running", "error", fmt.Errorf("%s: %w", filepath.Join(filepath.Base(c.opts.Folder), file), err))
+	}
+	c.amend(func(s *snapshot) { s.refused[file] = why })
+}
+
+// amend changes a part of the snapshot that is neither recorded nor run. The caller has the turn.
+func (c *Catalog) amend(f func(*snapshot)) {
+	s := c.now.Load().clone()
+	f(&s)
+	c.now.Store(&s)
+}
