@@ -1,0 +1,130 @@
+package gateway
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+// hear notes a sign of life. What a client queued during a gap that heartbeats
+// cannot explain comes all at once, so it may use the rate that it missed.
+func (s *session) hear(now time.Duration) {
+	limits := &s.g.limits
+	if gap := now - s.heardAt; gap > limits.heartbeat*3/2 {
+		s.saved, s.savedUntil = gap.Seconds()*limits.messages.perSecond, now+catchUp
+	}
+	s.heardAt = max(s.heardAt, now)
+}
+
+// readFrames obeys the whole frames that have come, and sees to what they make due.
+func (s *session) readFrames(now time.Duration) {
+	for {
+		t, body, ok, err := s.in.Next(protocol.MaxClientFrame)
+		if ok {
+			err = s.obey(now, t, body)
+		}
+		if err != nil {
+			s.in = link.Inbox{}
+			s.Close(protocol.CloseProtocol, err.Error())
+		}
+		if !ok {
+			break
+		}
+	}
+	due := s.answerAt
+	if s.paused || s.phase != playing || s.sent < len(s.sending) {
+		due = now
+	} else if s.kcp != nil {
+		due = min(due, s.kcp.Due(false))
+	}
+	if due < s.timerAt || due <= now {
+		s.arm(now, due)
+	}
+}
+
+func (s *session) obey(now time.Duration, t protocol.FrameType, body []byte) error {
+	out := &s.out
+	out.mu.Lock()
+	open := out.code == 0 && !out.overflowed && s.phase == playing
+	out.mu.Unlock()
+	switch {
+	case t == protocol.FrameAck:
+		count, err := protocol.ParseAck(body)
+		out.mu.Lock()
+		defer out.mu.Unlock()
+		if err != nil || !out.backlog.Ack(count) {
+			return fmt.Errorf("the client acknowledged %d frames, which is impossible", count)
+		}
+	case !open:
+		// The count in FrameClose tells the client that this had no effect.
+	case t == protocol.FramePing:
+		s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
+	case t == protocol.FrameClose:
+		s.enter(now, leaving)
+		s.leave()
+	case t >= protocol.FirstNumbered:
+		return s.take(now, t, body)
+	}
+	return nil
+}
+
+// take passes a numbered frame to the Seat, or refuses it.
+func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) error {
+	id, known, err := requestID(t, body)
+	if err != nil {
+		return fmt.Errorf("frame %d, of type %d, has a body of the wrong size (%d bytes)", s.received+1, t, len(body))
+	}
+	limits := &s.g.limits
+	allowed := s.messages.take(now, limits.messages)
+	if !allowed && s.saved >= 1 && now < s.savedUntil {
+		s.saved--
+		allowed = true
+	}
+	if !allowed && !s.refusals.take(now, limits.refusals) {
+		return fmt.Errorf("the client kept sending more than %d messages a second", s.g.settings.MessageRate)
+	}
+	s.received++
+	if s.untoldBytes += len(body) + 2; s.untoldBytes >= link.AckBytes {
+		s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
+	}
+	switch {
+	case !allowed:
+		s.refuse(now, id, "too many messages; send fewer a second")
+	case known && !s.seat.Receive(s.received, t, body):
+		s.refuse(now, id, "too many messages are waiting for their turn; send it again later")
+	}
+	return nil
+}
+
+// requestID is the ID under which a frame would be refused, and whether a Seat takes its type.
+func requestID(t protocol.FrameType, body []byte) (id uint16, known bool, err error) {
+	size := 0
+	switch t {
+	case protocol.FrameMessage:
+		id, _, err = protocol.ParseMessage(body)
+		return id, true, err
+	case protocol.FrameMove:
+		size = 4
+	case protocol.FrameSteer:
+		size = 1
+	case protocol.FrameStop:
+	default:
+		return 0, false, nil
+	}
+	if len(body) != size {
+		err = protocol.ErrMalformed
+	}
+	return protocol.MoveID, true, err
+}
+
+// refuse answers the latest frame. The refusal waits for the tick's datagram, as an acknowledgement does.
+func (s *session) refuse(now time.Duration, id uint16, reason string) {
+	s.g.count.refusals.Add(1)
+	s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
+	var buf [128]byte
+	s.out.mu.Lock()
+	defer s.out.mu.Unlock()
+	s.out.addFrames(protocol.AppendRefused(buf[:0], s.received, id, protocol.RefusedRate, reason), s.g.limits.backlogBytes)
+}

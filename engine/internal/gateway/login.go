@@ -1,0 +1,207 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+const (
+	maxLoginBytes = 16 << 10
+	// loginReadWait bounds how long a login's body may take to arrive.
+	loginReadWait = 10 * time.Second
+	// maxLoginAddresses bounds the addresses whose recent logins are remembered.
+	maxLoginAddresses = 1 << 17
+)
+
+func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Cache-Control", "no-store")
+	header.Set("Vary", "Origin")
+	if !g.originAllowed(r) {
+		g.refuse(w, http.StatusForbidden, badRequest("this page's origin may not play here; add it to gateway.origins"))
+		return
+	}
+	if origin := r.Header.Get("Origin"); origin != "" {
+		header.Set("Access-Control-Allow-Origin", origin)
+	}
+	switch r.Method {
+	case http.MethodPost:
+	case http.MethodOptions:
+		header.Set("Access-Control-Allow-Methods", "POST")
+		header.Set("Access-Control-Allow-Headers", "Content-Type")
+		header.Set("Access-Control-Max-Age", "600")
+		w.WriteHeader(http.StatusNoContent)
+		return
+	default:
+		header.Set("Allow", "POST, OPTIONS")
+		g.refuse(w, http.StatusMethodNotAllowed, badRequest("a login is a POST with a JSON body"))
+		return
+	}
+	reply, err := g.login(w, r)
+	if err == nil {
+		g.count.logins.Add(1)
+		writeJSON(w, http.StatusOK, reply)
+		return
+	}
+	refusal, ok := errors.AsType[*protocol.LoginError](err)
+	if !ok {
+		if r.Context().Err() == nil {
+			g.log.Error("a login failed", "error", err)
+		}
+		refusal = &protocol.LoginError{Code: protocol.LoginUnavailable, Message: "the server cannot check logins now; try again later", RetryAfterMS: 2000}
+	}
+	g.refuse(w, statusOf(refusal.Code), refusal)
+}
+
+func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.LoginReply, error) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(loginReadWait))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxLoginBytes))
+	if err != nil {
+		return nil, badRequest(fmt.Sprintf("the login's body is cut short or over %d bytes", maxLoginBytes))
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	req, err := parseLogin(body)
+	if err != nil {
+		return nil, err
+	}
+	if req.Build < g.settings.MinBuild {
+		return nil, &protocol.LoginError{Code: protocol.LoginBadBuild,
+			Message: fmt.Sprintf("the client is build %d and this server needs %d or later; update the game", req.Build, g.settings.MinBuild)}
+	}
+	addr, known := g.clientAddr(r)
+	// Local bots log in as guests, and follow hand-overs.
+	exempt := known && addr.IsLoopback() && (req.Guest != "" || req.Handover != "")
+	if !exempt && !g.logins.take(link.Now(), addr, g.limits.logins) {
+		return nil, &protocol.LoginError{Code: protocol.LoginRateLimited,
+			Message:      "too many logins from this address; wait and try again",
+			RetryAfterMS: 60_000/g.settings.LoginsPerMinute + 1}
+	}
+	// Asking first spares the realm's work, and a token that works once.
+	g.mu.RLock()
+	full := g.room()
+	g.mu.RUnlock()
+	if full != nil {
+		return nil, full
+	}
+	who, err := g.realm.Login(r.Context(), req, addr.String())
+	if err != nil {
+		return nil, err
+	}
+	return g.admit(who)
+}
+
+func parseLogin(body []byte) (req protocol.LoginRequest, err error) {
+	if err := json.Unmarshal(body, &req); err != nil {
+		return req, badRequest("the login is not the JSON object that docs/protocol.md gives: " + err.Error())
+	}
+	proofs := 0
+	for _, proof := range []string{req.Guest, req.Name + req.Password, req.Device, req.JWT, req.Handover} {
+		if proof != "" {
+			proofs++
+		}
+	}
+	if proofs != 1 {
+		return req, badRequest("a login carries exactly one of guest, name with password, device, jwt and handover")
+	}
+	return req, nil
+}
+
+func badRequest(message string) *protocol.LoginError {
+	return &protocol.LoginError{Code: protocol.LoginBadRequest, Message: message}
+}
+
+func statusOf(code string) int {
+	switch code {
+	case protocol.LoginBadRequest, protocol.LoginBadName, protocol.LoginBadBuild:
+		return http.StatusBadRequest
+	case protocol.LoginBadCredentials:
+		return http.StatusUnauthorized
+	case protocol.LoginNameTaken, protocol.LoginAway:
+		return http.StatusConflict
+	case protocol.LoginRateLimited:
+		return http.StatusTooManyRequests
+	case protocol.LoginFull, protocol.LoginUnavailable:
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusForbidden
+}
+
+func (g *Gateway) refuse(w http.ResponseWriter, status int, refusal *protocol.LoginError) {
+	g.count.loginsRefused.Add(1)
+	if refusal.RetryAfterMS > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa((refusal.RetryAfterMS+999)/1000))
+	}
+	writeJSON(w, status, refusal)
+}
+
+func writeJSON(w http.ResponseWriter, status int, v any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(v) // a client that has gone needs no answer
+}
+
+// originAllowed admits programs, which send no origin, and the pages of this server and of the listed origins.
+func (g *Gateway) originAllowed(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if u, err := url.Parse(origin); origin == "" || err == nil && strings.EqualFold(u.Host, r.Host) {
+		return true
+	}
+	return slices.ContainsFunc(g.settings.Origins, func(o string) bool { return o == "*" || strings.EqualFold(o, origin) })
+}
+
+// clientAddr is the nearest address of the request's way that is no trusted proxy.
+// known is false if that one says that it forwards for yet another.
+func (g *Gateway) clientAddr(r *http.Request) (addr netip.Addr, known bool) {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
+	addr = peer.Addr().Unmap().WithZone("")
+	hops := strings.FieldsFunc(strings.Join(r.Header.Values("X-Forwarded-For"), ","), func(c rune) bool { return c == ',' || c == ' ' })
+	for _, hop := range slices.Backward(hops) {
+		next, err := netip.ParseAddr(hop)
+		if err != nil || !slices.ContainsFunc(g.proxies, func(p netip.Prefix) bool { return p.Contains(addr) }) {
+			return addr, false
+		}
+		addr = next.Unmap().WithZone("")
+	}
+	return addr, true
+}
+
+// A loginLimiter keeps two generations of buckets. A bucket that was not used for
+// a whole generation is full again, so forgetting it changes nothing.
+type loginLimiter struct {
+	mu         sync.Mutex
+	young, old map[netip.Addr]bucket
+	turnedAt   time.Duration
+}
+
+func (l *loginLimiter) take(now time.Duration, addr netip.Addr, r rate) bool {
+	if addr.Is6() {
+		addr = netip.PrefixFrom(addr, 64).Masked().Addr()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.young == nil || now-l.turnedAt > time.Minute || len(l.young) >= maxLoginAddresses/2 {
+		l.young, l.old, l.turnedAt = map[netip.Addr]bucket{}, l.young, now
+	}
+	b, ok := l.young[addr]
+	if !ok {
+		b = l.old[addr]
+	}
+	ok = b.take(now, r)
+	l.young[addr] = b
+	return ok
+}

@@ -1,0 +1,102 @@
+package gateway
+
+import (
+	"net/netip"
+	"sync"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+// An outbox is the part of a session that scenes touch. Its lock is never held
+// while sealing, sending or calling a Seat, so a scene never waits for those.
+type outbox struct {
+	mu      sync.Mutex
+	queued  bool   // on its sender's list
+	linked  bool   // there is a link for stream to go to
+	stream  []byte // frames that the link has yet to take
+	backlog link.Backlog
+	views   viewState
+	ip      netip.Addr
+
+	overflowed bool               // the backlog passed its limit
+	code       protocol.CloseCode // why the session is closing, once it is
+	reason     string
+	sealed     bool // nothing more is taken
+}
+
+type viewState uint8
+
+const (
+	viewsFlowing viewState = iota
+	viewsTooMany           // one was dropped for lack of room; the Seat has yet to be paused
+	viewsPaused
+	viewsAwaitingFresh
+)
+
+// Send implements scene.Link.
+func (s *session) Send(o scene.Output) {
+	out := &s.out
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	if out.sealed || out.overflowed || len(o.View)+len(o.Frames) == 0 {
+		return
+	}
+	if o.Fresh && out.views == viewsAwaitingFresh {
+		out.views = viewsFlowing
+	}
+	if len(o.View) > 0 && out.views == viewsFlowing {
+		if out.linked && len(out.stream) < s.g.limits.backlogBytes {
+			out.stream = protocol.AppendFrame(out.stream, protocol.FrameView, o.View)
+		} else {
+			out.views = viewsTooMany
+		}
+	}
+	out.addFrames(o.Frames, s.g.limits.backlogBytes)
+	s.enqueue()
+}
+
+// addFrames queues numbered frames. The caller holds the lock.
+func (out *outbox) addFrames(frames []byte, limit int) {
+	// The second bound is for a client that acknowledges frames which it has not taken.
+	if out.overflowed || len(out.backlog.Frames())+len(frames) > limit || len(out.stream) > 2*limit+protocol.MaxServerFrame {
+		out.overflowed = true
+		return
+	}
+	out.backlog.Add(frames)
+	if out.linked {
+		out.stream = append(out.stream, frames...)
+	}
+}
+
+// Close implements scene.Link. The first code stands.
+func (s *session) Close(code protocol.CloseCode, reason string) {
+	s.out.mu.Lock()
+	defer s.out.mu.Unlock()
+	if s.out.code == 0 {
+		s.out.code, s.out.reason = code, reason
+	}
+	s.enqueue()
+}
+
+// Address implements scene.Link.
+func (s *session) Address() string {
+	s.out.mu.Lock()
+	defer s.out.mu.Unlock()
+	return s.out.ip.String()
+}
+
+// wake has the session's sender service it soon.
+func (s *session) wake() {
+	s.out.mu.Lock()
+	defer s.out.mu.Unlock()
+	s.enqueue()
+}
+
+func (s *session) enqueue() {
+	if !s.out.queued {
+		s.out.queued = true
+		s.sender.add(s)
+	}
+}

@@ -1,0 +1,98 @@
+package gateway
+
+import (
+	"net"
+	"net/netip"
+	"sync"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// batchSize is how many datagrams one system call moves.
+const batchSize = 64
+
+// A packet is one place in a batch. Its buffer is a byte over the limit, so that an oversized datagram shows.
+type packet struct {
+	addr netip.AddrPort
+	size int
+	buf  [protocol.MaxDatagram + 1]byte
+}
+
+// A sender services its share of the sessions and sends their datagrams in batches on one socket.
+type sender struct {
+	g    *Gateway
+	conn *net.UDPConn
+
+	mu    sync.Mutex
+	ready []*session
+	work  chan struct{}
+
+	batch  *batch
+	filled int
+	// emit seals a body with cipher and adds it to the batch for to.
+	emit   func(body []byte)
+	cipher *protocol.Cipher
+	to     netip.AddrPort
+}
+
+func newSender(g *Gateway, conn *net.UDPConn) *sender {
+	s := &sender{g: g, conn: conn, work: make(chan struct{}, 1), batch: newBatch(conn)}
+	s.emit = s.seal
+	return s
+}
+
+func (s *sender) add(session *session) {
+	s.mu.Lock()
+	s.ready = append(s.ready, session)
+	first := len(s.ready) == 1
+	s.mu.Unlock()
+	if first {
+		select {
+		case s.work <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (s *sender) run() {
+	var ready []*session
+	for {
+		select {
+		case <-s.g.stopped.Done():
+			return
+		case <-s.work:
+		}
+		s.mu.Lock()
+		ready, s.ready = s.ready, ready[:0]
+		s.mu.Unlock()
+		for _, session := range ready {
+			session.service()
+		}
+		clear(ready)
+		s.flush()
+	}
+}
+
+func (s *sender) seal(body []byte) {
+	p := &s.batch.packets[s.filled]
+	p.addr, p.size = s.to, len(s.cipher.Seal(p.buf[:0], protocol.DatagramData, body))
+	if s.filled++; s.filled == batchSize {
+		s.flush()
+	}
+}
+
+func (s *sender) flush() {
+	if s.filled == 0 {
+		return
+	}
+	bytes := 0
+	for i := range s.filled {
+		bytes += s.batch.packets[i].size
+	}
+	s.g.count.datagramsOut.Add(int64(s.filled))
+	s.g.count.bytesOut.Add(int64(bytes))
+	if failed := s.batch.write(s.filled); failed > 0 {
+		s.g.count.sendErrors.Add(int64(failed))
+	}
+	s.filled = 0
+}

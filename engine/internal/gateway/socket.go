@@ -1,0 +1,145 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+const (
+	// helloWait is how long a WebSocket may take to send its Hello, and maxGreeting how many may be at it.
+	helloWait   = 5 * time.Second
+	maxGreeting = 4096
+	// statusEnded plus a CloseCode is the WebSocket status of a session that has ended.
+	statusEnded websocket.StatusCode = 4000
+)
+
+func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
+	if !g.originAllowed(r) {
+		http.Error(w, "this page's origin may not play here; add it to gateway.origins", http.StatusForbidden)
+		return
+	}
+	g.mu.Lock()
+	welcome := g.stopping.Err() == nil && g.greeting < maxGreeting
+	if welcome {
+		g.greeting++
+		g.loops.Add(1)
+	}
+	g.mu.Unlock()
+	if !welcome {
+		http.Error(w, "the server takes no connections now; try again later", http.StatusServiceUnavailable)
+		return
+	}
+	defer g.loops.Done()
+	socket, h, err := g.greet(w, r)
+	g.mu.Lock()
+	g.greeting--
+	g.mu.Unlock()
+	if socket == nil {
+		return
+	}
+	conn := socket.Conn
+	defer func() { _ = conn.CloseNow() }()
+	defer context.AfterFunc(g.stopped, func() { _ = conn.CloseNow() })()
+	if err != nil {
+		g.count.malformed.Add(1)
+		return
+	}
+	ip, _ := g.clientAddr(r)
+	s := g.find(tokenSession(h.Token))
+	if s == nil || !s.hasToken(h) {
+		g.count.unknown.Add(1)
+		_ = conn.Close(statusEnded, "no such session; log in again")
+		return
+	}
+	if attached, last := s.attachSocket(h, socket, ip); !attached {
+		if last != nil {
+			ctx, cancel := context.WithTimeout(g.stopped, helloWait)
+			defer cancel()
+			_ = conn.Write(ctx, websocket.MessageBinary, last)
+		}
+		_ = conn.Close(websocket.StatusGoingAway, "the session has ended, or has a later link")
+		return
+	}
+	stop := make(chan struct{})
+	defer close(stop)
+	g.loops.Go(func() { socket.Write(stop, s.wake) })
+	for err == nil {
+		var piece []byte
+		piece, err = socket.Read(context.Background())
+		g.count.bytesIn.Add(int64(len(piece)))
+		s.socketInput(socket, piece, err)
+	}
+}
+
+func (g *Gateway) greet(w http.ResponseWriter, r *http.Request) (*link.Socket, protocol.Hello, error) {
+	// originAllowed has made the check that this option turns off.
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	if err != nil {
+		return nil, protocol.Hello{}, err
+	}
+	ctx, cancel := context.WithTimeout(g.stopping, helloWait)
+	defer cancel()
+	socket := link.NewSocket(conn)
+	first, err := socket.Read(ctx)
+	if err != nil {
+		return socket, protocol.Hello{}, err
+	}
+	h, err := protocol.ParseHello(first)
+	return socket, h, err
+}
+
+// attachSocket makes the socket the session's link. If the session has ended, last is its FrameClose.
+func (s *session) attachSocket(h protocol.Hello, socket *link.Socket, ip netip.Addr) (attached bool, last []byte) {
+	s.drive.Lock()
+	defer s.drive.Unlock()
+	if s.phase < ended && h.Link > s.number && s.attach(link.Now(), h, ip) {
+		s.socket = socket
+		return true, nil
+	}
+	if s.phase >= ended && s.last.Code != 0 {
+		last = protocol.AppendClose(nil, s.last)
+	}
+	return false, last
+}
+
+func (s *session) socketInput(socket *link.Socket, piece []byte, err error) {
+	s.drive.Lock()
+	defer s.drive.Unlock()
+	now := link.Now()
+	switch {
+	case s.socket != socket:
+		// A link that was replaced must not touch the session.
+	case errors.Is(err, link.ErrText) || errors.Is(err, websocket.ErrMessageTooBig):
+		s.end(now, protocol.CloseProtocol, err.Error())
+	case err != nil:
+		s.socket = nil
+		if status := websocket.CloseStatus(err); status == websocket.StatusNormalClosure || status == websocket.StatusGoingAway {
+			s.end(now, protocol.CloseBye, "")
+		} else {
+			s.detach()
+			s.wake()
+		}
+	case !s.packets.take(now, s.g.limits.packets):
+		s.end(now, protocol.CloseProtocol, "the client flooded the WebSocket")
+	default:
+		_, _ = s.in.Write(piece)
+		s.hear(now)
+		s.readFrames(now)
+	}
+}
+
+// hangUp closes the session's WebSocket aside, because the handshake waits for the peer.
+// The socket's own handler still runs, and so holds the gateway's count of loops above zero.
+func (s *session) hangUp(status websocket.StatusCode, reason string) {
+	conn := s.socket.Conn
+	s.socket = nil
+	s.g.loops.Go(func() { _ = conn.Close(status, reason) })
+}

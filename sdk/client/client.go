@@ -1,0 +1,297 @@
+// Package client plays a Hotbay game from Go. It logs in, keeps the session alive
+// through outages, follows hand-overs to a mirror and back, and mirrors what the
+// player sees.
+//
+//	c, err := client.Dial(ctx, client.Options{
+//		URL:   "http://127.0.0.1:8080",
+//		Login: protocol.LoginRequest{Guest: "ada"},
+//	})
+//	if err != nil {
+//		return err
+//	}
+//	defer c.Close(ctx)
+//	c.Send(5000, nil)
+//	for event := range c.Events() {
+//		fmt.Println(event.Kind, event.ID, string(event.Payload))
+//	}
+//
+// A Client's methods may be called from any goroutine.
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+const (
+	// maxBacklog is how many bytes may await the server's acknowledgement.
+	maxBacklog = 4 << 20
+	// defaultEventBuffer is how many events wait for the caller before the client stops reading.
+	defaultEventBuffer = 256
+)
+
+// Options say where and how to play.
+type Options struct {
+	// URL is the server's HTTP or HTTPS address.
+	URL   string
+	Login protocol.LoginRequest
+	// WebSocket plays over a WebSocket in place of KCP.
+	WebSocket bool
+	// TLS, unless nil, replaces the system's settings for an HTTPS server.
+	TLS *tls.Config
+	// Via, unless nil, is given each session's KCP address and returns the one to send to.
+	Via func(address string) string
+
+	// EventBuffer is the capacity of Events; 0 means 256.
+	EventBuffer int
+	// OwnEventsOnly leaves out the enter, leave, move and attribute events of other
+	// entities. World still follows them.
+	OwnEventsOnly bool
+}
+
+// The errors of a Client, beside *protocol.LoginError and *CloseError.
+var (
+	ErrUnreachable = errors.New("the server cannot be reached")
+	ErrClosed      = errors.New("the client is closed")
+	ErrTooLarge    = errors.New("the payload is over 64 KiB; split it")
+	ErrBacklog     = errors.New("4 MiB await the server's acknowledgement; send it again later")
+)
+
+// A CloseError says why a session ended.
+type CloseError struct {
+	Code   protocol.CloseCode
+	Reason string
+}
+
+func (e *CloseError) Error() string {
+	if e.Reason == "" {
+		return fmt.Sprintf("the session ended (%v)", e.Code)
+	}
+	return fmt.Sprintf("the session ended (%v): %s", e.Code, e.Reason)
+}
+
+// Stats count whole UDP payloads, or WebSocket messages, over the client's life.
+type Stats struct {
+	BytesIn, BytesOut     int64
+	PacketsIn, PacketsOut int64
+	// Dropped counts junk, cut and replayed datagrams.
+	Dropped int64
+	Resumes int64
+}
+
+// A Client is one player, at home or on a mirror.
+type Client struct {
+	options Options
+	world   World
+	events  chan Event
+	life    context.Context // ends when the client gives up all that is undelivered
+	abort   context.CancelFunc
+	closing chan struct{} // closed by Close
+	done    chan struct{}
+
+	// These belong to the goroutine that reads.
+	pending []Event
+	deaf    bool // nobody takes events any more
+
+	bytesIn, bytesOut, packetsIn, packetsOut, dropped, resumes atomic.Int64
+
+	mu      sync.Mutex
+	conn    *conn // nil between links
+	backlog link.Backlog
+	settled chan struct{} // unless nil, closed when backlog shrinks
+	lost    int           // frames that ended sessions never took
+	frame   []byte
+	player  uint64
+	goodbye bool
+	over    bool
+	err     error
+}
+
+// Dial logs in and opens the session; ctx bounds only that. The first event is
+// Joined, or Closed if the realm cannot take the player in. The error is a
+// *protocol.LoginError if the login was refused, and wraps ErrUnreachable if the
+// server did not answer. The caller must Close the client.
+func Dial(ctx context.Context, o Options) (*Client, error) {
+	if o.EventBuffer <= 0 {
+		o.EventBuffer = defaultEventBuffer
+	}
+	c := &Client{options: o, events: make(chan Event, o.EventBuffer), closing: make(chan struct{}), done: make(chan struct{})}
+	s, err := c.open(ctx, o.URL, o.Login)
+	if err != nil {
+		return nil, err
+	}
+	c.life, c.abort = context.WithCancel(context.Background())
+	go c.run(s)
+	return c, nil
+}
+
+// Events is what happens, in order. It ends with a Closed event and is then closed.
+// While it is full the client reads nothing, and the server drops it in the end.
+func (c *Client) Events() <-chan Event { return c.events }
+
+// World is what the player sees. It may be ahead of Events.
+func (c *Client) World() *World { return &c.world }
+
+// Player is the player's ID.
+func (c *Client) Player() uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.player
+}
+
+// Err is nil until the client has ended, and after its own Close. Otherwise it is
+// a *CloseError, or the error of a login on the way home from a mirror.
+func (c *Client) Err() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.err
+}
+
+// Stats reads the counters.
+func (c *Client) Stats() Stats {
+	return Stats{
+		BytesIn: c.bytesIn.Load(), BytesOut: c.bytesOut.Load(), PacketsIn: c.packetsIn.Load(),
+		PacketsOut: c.packetsOut.Load(), Dropped: c.dropped.Load(), Resumes: c.resumes.Load(),
+	}
+}
+
+// Send queues a message and returns its number in the session, which a Refused event repeats.
+func (c *Client) Send(id uint16, payload []byte) (uint64, error) {
+	if len(payload) > protocol.MaxPayload {
+		return 0, ErrTooLarge
+	}
+	return c.queue(func(b []byte) []byte { return protocol.AppendMessage(b, id, payload) })
+}
+
+// SendJSON is Send with v as JSON.
+func (c *Client) SendJSON(id uint16, v any) (uint64, error) {
+	payload, err := json.Marshal(v)
+	if err != nil {
+		return 0, fmt.Errorf("message %d: %w", id, err)
+	}
+	return c.Send(id, payload)
+}
+
+// Move asks to walk to a point, in cells. The Move or Refused event that answers
+// it repeats the number, unless a later request overtakes it within a tick.
+func (c *Client) Move(x, y float64) (uint64, error) {
+	if !(x >= 0 && x <= protocol.MaxMapSide && y >= 0 && y <= protocol.MaxMapSide) {
+		return 0, fmt.Errorf("(%v, %v) is on no map; give cells from 0 to %d", x, y, protocol.MaxMapSide)
+	}
+	return c.queue(func(b []byte) []byte {
+		return protocol.AppendPosition(protocol.AppendHeader(b, protocol.FrameMove, 4), x, y)
+	})
+}
+
+// Steer asks to keep walking at an angle, in radians from +x towards +y.
+func (c *Client) Steer(angle float64) (uint64, error) {
+	if math.IsNaN(angle) || math.IsInf(angle, 0) {
+		return 0, fmt.Errorf("%v is no direction; give an angle", angle)
+	}
+	return c.queue(func(b []byte) []byte {
+		return append(protocol.AppendHeader(b, protocol.FrameSteer, 1), byte(protocol.HeadingOf(angle)))
+	})
+}
+
+// Stop asks to stand still.
+func (c *Client) Stop() (uint64, error) {
+	return c.queue(func(b []byte) []byte { return protocol.AppendHeader(b, protocol.FrameStop, 0) })
+}
+
+func (c *Client) queue(appendFrame func([]byte) []byte) (uint64, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.goodbye || c.over {
+		return 0, ErrClosed
+	}
+	c.frame = appendFrame(link.Emptied(c.frame))
+	if len(c.backlog.Frames())+len(c.frame) > maxBacklog {
+		return 0, ErrBacklog
+	}
+	number := c.backlog.Add(c.frame)
+	c.write(c.frame)
+	return number, nil
+}
+
+// write sends frames if a link is up. The caller holds c.mu.
+func (c *Client) write(frames []byte) {
+	if l := c.conn; l != nil && l.up {
+		l.stream = append(l.stream, frames...)
+		l.service(link.Now())
+	}
+}
+
+// Flush waits until the server has all that was sent, or it has been reported as
+// refused. Events must be read meanwhile.
+func (c *Client) Flush(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.backlog.Frames()) > 0 {
+		if c.settled == nil {
+			c.settled = make(chan struct{})
+		}
+		settled := c.settled
+		c.write(protocol.AppendHeader(nil, protocol.FramePing, 0))
+		c.mu.Unlock()
+		select {
+		case <-settled:
+		case <-ctx.Done():
+		}
+		c.mu.Lock()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return c.err
+}
+
+func (c *Client) settle() {
+	if c.settled != nil {
+		close(c.settled)
+		c.settled = nil
+	}
+}
+
+// Close delivers what was sent, says goodbye, and waits for the server's last
+// answers, which still come as events. If nobody reads Events for a second, the
+// rest are dropped. When ctx ends it gives up. It returns an error if it gave up
+// or if some frames never reached the server; the client is closed either way.
+func (c *Client) Close(ctx context.Context) error {
+	c.mu.Lock()
+	lost := c.lost
+	if !c.goodbye {
+		c.goodbye = true
+		close(c.closing)
+		c.write(goodbyeFrame())
+		if (c.conn == nil || !c.conn.up) && len(c.backlog.Frames()) == 0 {
+			c.abort()
+		}
+	}
+	c.mu.Unlock()
+	select {
+	case <-c.done:
+	case <-ctx.Done():
+		c.abort()
+		<-c.done
+		return ctx.Err()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.lost > lost {
+		return fmt.Errorf("%w, and the last %d frames never reached the server", ErrClosed, c.lost-lost)
+	}
+	return nil
+}
+
+func goodbyeFrame() []byte {
+	return protocol.AppendClose(nil, protocol.Close{Code: protocol.CloseBye})
+}

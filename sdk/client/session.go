@@ -1,0 +1,226 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+)
+
+const (
+	// attemptWait is how long one link may take to come up, before another socket is tried.
+	attemptWait = 3 * time.Second
+	// helloGap is the time between hellos, and between links that fail at once.
+	helloGap = 250 * time.Millisecond
+)
+
+var errSilent = errors.New("it did not answer")
+
+// A session is one login. Client.mu guards what changes.
+type session struct {
+	socketURL, kcpAddr string
+	token              [protocol.TokenSize]byte
+	cipher             *protocol.Cipher
+	mirror             bool
+
+	heartbeat, silence, expiry time.Duration
+
+	links          uint32
+	heardAt        time.Duration
+	received, told uint64
+	untoldBytes    int
+	handover       *protocol.Handover
+	end            *CloseError
+}
+
+func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
+	cipher, err := protocol.NewCipher(r.Session, r.ClientKey, r.ServerKey)
+	if err != nil {
+		return nil, err
+	}
+	host, port, err := net.SplitHostPort(r.KCP)
+	if err != nil {
+		return nil, err
+	}
+	if host == "" {
+		host = base.Hostname()
+	}
+	if len(r.Token) != protocol.TokenSize || r.HeartbeatMS <= 0 {
+		return nil, errors.New("it lacks a token or a heartbeat")
+	}
+	heartbeat := time.Duration(r.HeartbeatMS) * time.Millisecond
+	silence := protocol.SilentHeartbeats * heartbeat
+	return &session{
+		socketURL: base.JoinPath("ws").String(), kcpAddr: net.JoinHostPort(host, port),
+		token: [protocol.TokenSize]byte(r.Token), cipher: cipher,
+		heartbeat: heartbeat, silence: silence, expiry: silence + time.Duration(r.ResumeMS)*time.Millisecond,
+	}, nil
+}
+
+// connect tries one link after another until one is up, or has brought the session's end.
+func (c *Client) connect(ctx context.Context, s *session, wait time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	last := errSilent
+	for {
+		err := c.attempt(ctx, s)
+		if err == nil {
+			return nil
+		}
+		if ctx.Err() == nil {
+			last = err
+		}
+		select {
+		case <-ctx.Done():
+			return last
+		case <-time.After(helloGap):
+		}
+	}
+}
+
+func (c *Client) attempt(ctx context.Context, s *session) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptWait)
+	defer cancel()
+	l, err := c.dial(ctx, s)
+	if err != nil {
+		return err
+	}
+	keep := context.AfterFunc(ctx, l.cut)
+	for err == nil && !l.up && s.end == nil {
+		err = l.read()
+	}
+	// A link that was cut just as it came up is found broken by play, and resumed.
+	if keep(); l.up || s.end != nil {
+		return nil
+	}
+	l.drop()
+	if ctx.Err() != nil {
+		return errSilent
+	}
+	return err
+}
+
+// play reads the session's links until it ends, and says why it did.
+func (c *Client) play(s *session) *CloseError {
+	for {
+		l := c.conn
+		keep := context.AfterFunc(c.life, l.abandon)
+		for c.deliver(); s.end == nil && l.read() == nil; {
+			c.deliver()
+		}
+		keep()
+		if s.end != nil {
+			l.abandon()
+		}
+		l.drop()
+		c.mu.Lock()
+		left, heardAt := c.goodbye && len(c.backlog.Frames()) == 0, s.heardAt
+		c.mu.Unlock()
+		switch {
+		case s.end != nil:
+			return s.end
+		case left || c.life.Err() != nil:
+			return &CloseError{Code: protocol.CloseBye}
+		}
+		c.announce(Event{Kind: Interrupted})
+		if err := c.connect(c.life, s, heardAt+s.expiry-link.Now()); err != nil {
+			return &CloseError{Code: protocol.CloseTimeout, Reason: fmt.Sprintf("nothing came from the server for %v: %v", s.expiry, err)}
+		}
+	}
+}
+
+// obey applies one of the server's frames. The caller holds c.mu.
+func (l *conn) obey(t protocol.FrameType, body []byte) error {
+	c, s := l.c, l.s
+	if t >= protocol.FirstNumbered {
+		s.received++
+		s.untoldBytes += len(body) + 2
+	}
+	switch t {
+	case protocol.FrameAck:
+		count, err := protocol.ParseAck(body)
+		if err != nil || !c.backlog.Ack(count) {
+			return protocol.ErrMalformed
+		}
+		c.settle()
+		if !l.up {
+			l.comeUp()
+		}
+	case protocol.FrameClose:
+		return l.closed(body)
+	case protocol.FrameView:
+		return c.world.apply(body, c.options.OwnEventsOnly, &c.pending)
+	case protocol.FrameMessage:
+		id, payload, err := protocol.ParseMessage(body)
+		if err != nil {
+			return err
+		}
+		c.pending = append(c.pending, Event{Kind: Message, ID: id, Payload: bytes.Clone(payload)})
+	case protocol.FrameRefused:
+		r, err := protocol.ParseRefused(body)
+		if err != nil {
+			return err
+		}
+		c.pending = append(c.pending, Event{Kind: Refused, Number: r.Number, ID: r.ID, Refusal: r.Code, Reason: r.Reason})
+	case protocol.FrameStatus:
+		status := new(protocol.Status)
+		if err := json.Unmarshal(body, status); err != nil {
+			return err
+		}
+		c.pending = append(c.pending, Event{Kind: Status, Status: status})
+	case protocol.FrameHandover:
+		s.handover = new(protocol.Handover)
+		return json.Unmarshal(body, s.handover)
+	}
+	return nil
+}
+
+// comeUp starts the client's stream with what the server has not had.
+func (l *conn) comeUp() {
+	c := l.c
+	l.up, l.sentAt = true, link.Now()
+	l.stream = append(l.stream, c.backlog.Frames()...)
+	if c.goodbye {
+		l.stream = append(l.stream, goodbyeFrame()...)
+	}
+	if l.s.heardAt != 0 {
+		c.resumes.Add(1)
+		c.pending = append(c.pending, Event{Kind: Resumed})
+	}
+	l.s.heardAt = l.sentAt
+}
+
+func (l *conn) closed(body []byte) error {
+	last, err := protocol.ParseClose(body)
+	if err == nil {
+		l.c.backlog.Ack(last.Received)
+		l.s.end = &CloseError{Code: last.Code, Reason: last.Reason}
+	}
+	return err
+}
+
+// refuseUnsent reports the frames that an ended session never acknowledged, and starts the numbering afresh.
+func (c *Client) refuseUnsent() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	number := c.backlog.Acked()
+	for frames := c.backlog.Frames(); len(frames) > 0; c.lost++ {
+		t, body, n, _ := protocol.SplitFrame(frames, protocol.MaxClientFrame)
+		frames, number = frames[n:], number+1
+		id := uint16(protocol.MoveID)
+		if t == protocol.FrameMessage {
+			id, _, _ = protocol.ParseMessage(body)
+		}
+		c.pending = append(c.pending, Event{Kind: Refused, Number: number, ID: id, Refusal: protocol.RefusedLeaving,
+			Reason: "the session ended before the server acknowledged it"})
+	}
+	c.backlog = link.Backlog{}
+	c.settle()
+}

@@ -1,0 +1,207 @@
+package protocol
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// MaxSlot is the highest slot that a view may use.
+const MaxSlot = 1<<20 - 1
+
+// RecordKind says which fields of a Record hold.
+type RecordKind uint8
+
+// The kinds of record, each with its fields.
+const (
+	RecordReset   RecordKind = iota + 1 // Reset
+	RecordEnter                         // Enter
+	RecordCell                          // X, Y, Blocked
+	RecordLeave                         //
+	RecordStand                         // X, Y, Heading
+	RecordPath                          // X, Y, Points
+	RecordSteer                         // X, Y, Heading
+	RecordGait                          // Speed, Mode, KeepsFacing, Heading
+	RecordAttr                          // Name, Key, Value
+	RecordRequest                       // Number
+)
+
+// A Point is a position in cells.
+type Point struct{ X, Y float64 }
+
+// A Record is one decoded view record. Fields of other kinds hold stale values.
+type Record struct {
+	Kind RecordKind
+	Slot uint32
+
+	X, Y        float64
+	Heading     Heading
+	Points      []Point // reused by the next path
+	Speed       float64
+	Mode        uint8
+	KeepsFacing bool
+	Blocked     bool
+	Number      uint64
+	Name, Key   string
+	Value       abi.Value
+	Reset       Reset
+	Enter       Enter
+}
+
+// A ViewReader decodes view frames. Its zero value is ready for Start.
+type ViewReader struct {
+	Record Record
+	r      reader
+}
+
+// Start begins the body of a FrameView and returns its tick.
+func (v *ViewReader) Start(body []byte) (tick uint64) {
+	v.r = reader{b: body}
+	return v.r.uvarint()
+}
+
+// Err is why Next stopped before the end of the frame, or nil.
+func (v *ViewReader) Err() error { return v.r.err }
+
+// Next decodes the next record that it knows into Record.
+func (v *ViewReader) Next() bool {
+	r, rec := &v.r, &v.Record
+	for len(r.b) > 0 {
+		head := r.uvarint()
+		if head>>3 > MaxSlot {
+			r.fail()
+		}
+		rec.Slot = uint32(head >> 3)
+		switch head & 7 {
+		case opSized:
+			if !v.sized() {
+				continue
+			}
+		case opLeave:
+			rec.Kind = RecordLeave
+		case opStand, opSteer:
+			rec.Kind = RecordStand
+			if head&7 == opSteer {
+				rec.Kind = RecordSteer
+			}
+			rec.X, rec.Y = Position(r.fixed(4))
+			rec.Heading = Heading(r.u8())
+		case opPath:
+			v.path()
+		case opGait:
+			rec.Kind, rec.Speed, rec.Mode = RecordGait, float64(r.uvarint())/SpeedSteps, r.u8()
+			rec.KeepsFacing, rec.Heading = r.u8()&1 != 0, Heading(r.u8())
+		case opAttr:
+			rec.Kind, rec.Name, rec.Key, rec.Value = RecordAttr, r.text(), r.text(), r.value()
+		case opRequest:
+			rec.Kind, rec.Number = RecordRequest, r.uvarint()
+		}
+		return r.err == nil
+	}
+	return false
+}
+
+func (v *ViewReader) path() {
+	r, rec := &v.r, &v.Record
+	rec.Kind, rec.Points = RecordPath, rec.Points[:0]
+	rec.X, rec.Y = Position(r.fixed(4))
+	at := Point{rec.X, rec.Y}
+	for n := r.uvarint(); n > 0 && r.err == nil; n-- {
+		at.X += float64(r.varint()) / positionSteps
+		at.Y += float64(r.varint()) / positionSteps
+		rec.Points = append(rec.Points, at)
+	}
+}
+
+// sized reports whether it knows the record's sub-op.
+func (v *ViewReader) sized() bool {
+	rec, sub := &v.Record, v.r.u8()
+	r := reader{b: v.r.bytes()}
+	switch sub {
+	case subReset:
+		rec.Kind = RecordReset
+		rec.Reset = Reset{Scene: r.text(), Map: r.text(), TickRate: r.count(), Width: r.count(), Height: r.count(), TimeMS: int64(r.uvarint())}
+	case subEnter:
+		rec.Kind = RecordEnter
+		rec.Enter = Enter{Entity: r.uvarint(), Kind: abi.EntityKind(r.u8()), Player: r.uvarint(), Name: r.text(), Type: r.text(), Realm: r.text()}
+	case subCell:
+		rec.Kind, rec.X, rec.Y, rec.Blocked = RecordCell, float64(r.count()), float64(r.count()), r.u8() != 0
+	default:
+		return false
+	}
+	if r.err != nil {
+		v.r.fail()
+	}
+	return true
+}
+
+// A reader yields zeros after its first error.
+type reader struct {
+	b   []byte
+	err error
+}
+
+func (r *reader) fail() { r.b, r.err = nil, ErrMalformed }
+
+func (r *reader) fixed(n int) []byte {
+	if len(r.b) < n {
+		r.fail()
+		return make([]byte, n)
+	}
+	b := r.b[:n]
+	r.b = r.b[n:]
+	return b
+}
+
+func (r *reader) u8() byte { return r.fixed(1)[0] }
+
+func (r *reader) uvarint() uint64 {
+	v, n := binary.Uvarint(r.b)
+	if n <= 0 {
+		r.fail()
+		return 0
+	}
+	r.b = r.b[n:]
+	return v
+}
+
+func (r *reader) varint() int64 {
+	v := r.uvarint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+func (r *reader) count() int {
+	v := r.uvarint()
+	if v > math.MaxInt32 {
+		r.fail()
+		return 0
+	}
+	return int(v)
+}
+
+func (r *reader) bytes() []byte {
+	n := r.count()
+	if n > len(r.b) {
+		r.fail()
+		return nil
+	}
+	return r.fixed(n)
+}
+
+func (r *reader) text() string { return string(r.bytes()) }
+
+func (r *reader) value() abi.Value {
+	switch kind := abi.Kind(r.u8()); kind {
+	case abi.None:
+	case abi.Int:
+		return abi.IntValue(r.varint())
+	case abi.Float:
+		return abi.Value{Kind: kind, Bits: binary.LittleEndian.Uint64(r.fixed(8))}
+	case abi.String, abi.Bytes:
+		return abi.Value{Kind: kind, Data: r.text()}
+	default:
+		r.fail()
+	}
+	return abi.Value{}
+}
