@@ -96,9 +96,6 @@ func (b *Backlog) Frames() []byte { return b.buf[b.head:] }
 // Acked is how many frames the peer has acknowledged.
 func (b *Backlog) Acked() uint64 { return b.acked }
 
-// Sent is how many frames were ever added.
-func (b *Backlog) Sent() uint64 { return b.sent }
-
 func frameBytes(frames []byte) int {
 	_, _, n, _ := protocol.SplitFrame(frames, math.MaxInt32)
 	return n

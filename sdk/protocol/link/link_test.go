@@ -1,0 +1,107 @@
+package link
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/internal/vectors"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const page = "../../../docs/protocol.md"
+
+func TestSegmentsYieldTheStreamAsThePageSays(t *testing.T) {
+	v := vectors.Read(t, page).KCP
+	k, in := NewKCP(v.Conv, ClientAckDelay, ServerAckDelay), Inbox{}
+	for _, body := range v.Bodies {
+		if !k.Input(0, body, &in) || NewKCP(v.Conv+1, 0, 0).Input(0, body, &in) {
+			t.Fatalf("%x is not of link %d alone", body, v.Conv)
+		}
+	}
+	if !bytes.Equal(in.buf, v.Stream) {
+		t.Errorf("got %x", in.buf)
+	}
+}
+
+// flush waits out kcp-go's own clock, which no test can step, and flushes as at a later time.
+func flush(k *KCP, at time.Duration, waiting string) (bodies [][]byte) {
+	time.Sleep(k.flushAt - Now())
+	k.Flush(at, []byte(waiting), func(body []byte) { bodies = append(bodies, bytes.Clone(body)) })
+	return bodies
+}
+
+func TestAnAcknowledgementRidesWithDataOrWaitsUnlessThereIsAGap(t *testing.T) {
+	client, server := NewKCP(1, ClientAckDelay, ServerAckDelay), NewKCP(1, ServerAckDelay, ClientAckDelay)
+	var in Inbox
+	now := Now() + time.Hour
+	push := func() []byte {
+		bodies := flush(client, now, "x")
+		all := bytes.Join(bodies, nil)
+		return all[len(all)-segmentHead-1:] // without what a slow machine has made it send again
+	}
+	if server.Due(false) != Never {
+		t.Error("an idle link is polled")
+	}
+	server.Input(now, push(), &in)
+	if early := flush(server, now+ServerAckDelay-1, ""); len(early) != 0 {
+		t.Error("an acknowledgement went alone before its time")
+	}
+	if late := flush(server, now+ServerAckDelay, ""); len(late) != 1 || len(late[0]) != segmentHead || server.Due(false) != Never {
+		t.Errorf("the lone acknowledgement is %x", late)
+	}
+
+	server.Input(now, push(), &in)
+	server.Input(now, push(), &in)
+	full := string(make([]byte, segmentData))
+	ridden := flush(server, now, full)
+	if len(ridden) != 1 || len(ridden[0]) != mtu {
+		t.Fatalf("a full segment and two acknowledgements made %d datagrams", len(ridden))
+	}
+	if client.Input(now, ridden[0], &in); !client.Drained() {
+		t.Error("the acknowledgement did not ride along")
+	}
+
+	push()
+	if server.Input(now, push(), &in); server.Due(false) > now {
+		t.Error("a gap is not told at once")
+	}
+}
+
+func TestABacklogKeepsExactlyWhatIsUnacknowledged(t *testing.T) {
+	var b Backlog
+	var frames [][]byte
+	for i := range 300 {
+		frames = append(frames, protocol.AppendMessage(nil, uint16(i), make([]byte, i)))
+		acked := i * 2 / 3
+		if b.Add(frames[i]) != uint64(i+1) || !b.Ack(uint64(acked)) || !bytes.Equal(b.Frames(), bytes.Join(frames[acked:], nil)) {
+			t.Fatalf("wrong after frame %d", i+1)
+		}
+	}
+	if b.Ack(b.Acked()-1) || b.Ack(301) {
+		t.Error("an impossible count is taken")
+	}
+}
+
+func FuzzNoSegmentsBreakALink(f *testing.F) {
+	v := vectors.Read(f, page).KCP
+	f.Add([]byte(v.Bodies[0]), []byte(v.Bodies[1]))
+	f.Add([]byte(v.Bodies[1][:30]), make([]byte, 1500))
+	f.Fuzz(func(t *testing.T, first, second []byte) {
+		k, in := NewKCP(v.Conv, 0, 0), Inbox{}
+		for _, body := range [][]byte{first, second} {
+			k.Input(0, body, &in)
+			k.Flush(0, first, func(body []byte) {
+				if !k.wellFormed(body) {
+					t.Errorf("it sent %x", body)
+				}
+			})
+		}
+		if len(in.buf) > len(first)+len(second) {
+			t.Errorf("%d bytes came of nothing", len(in.buf))
+		}
+		for ok := true; ok; {
+			_, _, ok, _ = in.Next(protocol.MaxClientFrame)
+		}
+	})
+}
