@@ -16,7 +16,7 @@ import (
 const (
 	maxUploadBytes   = 256 << 20
 	maxUploadModules = 64
-	maxUploadParts   = 8192
+	maxUploadParts   = 16384
 	// maxUploads is how many uploads are held in memory at once. Others wait, unread.
 	maxUploads = 2
 )
@@ -96,6 +96,7 @@ func (s *Server) addModuleRoutes() {
 }
 
 func (s *Server) load(r *http.Request) ([]catalog.Change, error) {
+	r.Body = io.NopCloser(io.MultiReader(r.Body, strings.NewReader("\r\n"), cutShort{}))
 	form, err := r.MultipartReader()
 	if err != nil {
 		return nil, badBody(err)
@@ -116,13 +117,18 @@ func (s *Server) load(r *http.Request) ([]catalog.Change, error) {
 	return changes, nil
 }
 
+// cutShort follows a form's last line. A multipart.Reader reports a form that ends inside a part's
+// headers as a whole one; with this, io.EOF can only mean the closing boundary.
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
+
 func readUpload(form *multipart.Reader) (sources []plugins.Source, names []string, err error) {
 	for range maxUploadParts + 1 {
 		part, err := form.NextRawPart()
-		// A form that is cut short gives an error that wraps io.EOF, and must not pass for a whole one.
-		if err == io.EOF && len(sources) > 0 { //nolint:errorlint
+		if errors.Is(err, io.EOF) && len(sources) > 0 {
 			return sources, names, nil
-		} else if err == io.EOF { //nolint:errorlint
+		} else if errors.Is(err, io.EOF) {
 			return nil, nil, errors.New(`it has no part named "module"`)
 		} else if err != nil {
 			return nil, nil, err

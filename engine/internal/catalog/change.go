@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -62,10 +61,9 @@ func (c *Catalog) Load(ctx context.Context, sources ...plugins.Source) ([]Change
 	}
 	for i, src := range sources {
 		switch {
-		case isWASM(src.Code):
-		case !isNative(src.Code):
+		case src.Runtime() == "":
 			return nil, &SourceError{i, errNoModule}
-		case !c.opts.AllowProcessUpload:
+		case src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload:
 			return nil, &SourceError{i, ErrNative}
 		}
 	}
@@ -98,13 +96,34 @@ func (c *Catalog) Rollback(ctx context.Context, name string) (Change, error) {
 // It is never stored: a rollback, a restart or its own faults bring back what ran before.
 func (c *Catalog) Debug(ctx context.Context, address string) (Change, error) {
 	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
-		m, err := c.opts.Host.Attach(ctx, address, c.opts.Settings)
+		m, err := c.attach(ctx, address)
 		if err != nil {
 			return err
 		}
 		c.held[m] = struct{}{}
 		return d.debug(m)
 	}))
+}
+
+// attach gives the process the data files of the version that it stands in for. Which
+// that is shows only when its settings are asked for, so a first try is broken off there.
+func (c *Catalog) attach(ctx context.Context, address string) (*plugins.Module, error) {
+	first, breakOff := context.WithCancel(ctx)
+	defer breakOff()
+	var files map[string][]byte
+	m, err := c.opts.Host.Attach(first, address, nil, func(name string) []byte {
+		if old, live := c.now.Load().live[name]; live && len(old.Module.Source.Files) > 0 {
+			files = old.Module.Source.Files
+			breakOff()
+		}
+		return c.opts.Settings(name)
+	})
+	if files == nil {
+		return m, err
+	} else if err == nil {
+		m.Release()
+	}
+	return c.opts.Host.Attach(ctx, address, files, c.opts.Settings)
 }
 
 func only(changes []Change, err error) (Change, error) {
@@ -114,16 +133,7 @@ func only(changes []Change, err error) (Change, error) {
 	return changes[0], nil
 }
 
-var errNoModule = errors.New("this is neither a WASM module nor a program; make one with `hotbay build`")
-
-func isWASM(code []byte) bool { return bytes.HasPrefix(code, []byte("\x00asm")) }
-
-// isNative recognises ELF, PE, Mach-O and scripts.
-func isNative(code []byte) bool {
-	return slices.ContainsFunc([]string{"\x7fELF", "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "#!"}, func(magic string) bool {
-		return bytes.HasPrefix(code, []byte(magic))
-	})
-}
+var errNoModule = errors.New("not a module: it is neither WASM nor a program; make one with `hotbay build`")
 
 // A draft is a private copy of the snapshot that a change edits.
 type draft struct {

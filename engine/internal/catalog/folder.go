@@ -19,7 +19,7 @@ const (
 	// maxFileBytes is the most that is read for one module of the folder, code and data together.
 	maxFileBytes = 256 << 20
 	// maxDataFiles is the most data files that are looked at for one module.
-	maxDataFiles = 4096
+	maxDataFiles = 10_000
 )
 
 // A moduleFile is a built module in the folder, with its data files.
@@ -123,11 +123,8 @@ func (f moduleFile) read() (src plugins.Source, err error) {
 		return src, err
 	}
 	// The name is a promise: what is called .wasm never runs outside the sandbox.
-	switch named := strings.HasSuffix(f.path, ".wasm"); {
-	case named && isNative(src.Code):
+	if strings.HasSuffix(f.path, ".wasm") && src.Runtime() == plugins.Process {
 		return src, errors.New("this is a native program, not WASM; call it NAME.plugin if it is to run as a process")
-	case !isWASM(src.Code) && !isNative(src.Code):
-		return src, errNoModule
 	}
 	src.Files = make(map[string][]byte, len(f.data))
 	for _, name := range f.data {

@@ -180,7 +180,7 @@ func (c *Catalog) openStored(ctx context.Context, v version) (*plugins.Module, e
 		return m, nil
 	}
 	src, err := c.vault.get(v.Hash)
-	if err == nil && v.File == "" && !isWASM(src.Code) && !c.opts.AllowProcessUpload {
+	if err == nil && v.File == "" && src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload {
 		err = fmt.Errorf("it was uploaded, and %w", ErrNative)
 	}
 	var m *plugins.Module
@@ -212,7 +212,7 @@ func (c *Catalog) trim() {
 		}
 		for i, v := range r.Earlier {
 			stored[v.Hash] = true
-			if i == len(r.Earlier)-1 && v.Runtime == "wasm" {
+			if i == len(r.Earlier)-1 && v.Runtime == plugins.WASM {
 				compiled[c.holding(v.Hash)] = true
 			}
 		}

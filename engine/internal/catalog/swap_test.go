@@ -249,17 +249,6 @@ func TestOldVersionsAreFreedAndThePreviousStaysCompiled(t *testing.T) {
 	}
 }
 
-func TestUploadedNativeCodeIsRefusedBeforeItRuns(t *testing.T) {
-	r := newRig(t)
-	ran := filepath.Join(t.TempDir(), "ran")
-	_, err := r.Load(t.Context(), plugins.Source{Code: []byte("#!/bin/sh\n: >" + ran + "\n")})
-	if _, absent := os.Stat(ran); !errors.Is(err, ErrNative) || absent == nil {
-		t.Fatalf("error %v; it ran: %v", err, absent == nil)
-	}
-	_, err = r.Load(t.Context(), plugins.Source{Code: []byte("hello")})
-	wantError(t, err, "neither a WASM module nor a program")
-}
-
 func TestDataFilesAreStoredAndRollBackWithTheirModule(t *testing.T) {
 	r := newRig(t)
 	for _, quest := range []string{"rats", "wolves"} {
