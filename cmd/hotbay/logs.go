@@ -1,0 +1,54 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
+)
+
+func init() { commands = append(commands, logsCommand) }
+
+func logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs",
+		Short:   "Print a server's latest log entries",
+		Example: "  hotbay logs -f\n  hotbay logs --module shop --level warn",
+		Args:    needArgs(0, 0),
+	}
+	o := remoteFlags(cmd)
+	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing new entries")
+	lines := cmd.Flags().UintP("lines", "n", 100, "how many past entries to print")
+	level := cmd.Flags().String("level", "", "the lowest `level` to print: debug, info, warn or error")
+	module := cmd.Flags().String("module", "", "print only the entries about the module of this `name`")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		client, err := remote.Find(*o)
+		if err != nil {
+			return err
+		}
+		query := url.Values{"follow": {fmt.Sprint(*follow)}, "lines": {fmt.Sprint(*lines)}, "level": {*level}, "module": {*module}}
+		err = client.Stream(cmd.Context(), "/api/logs?"+query.Encode(), func(line json.RawMessage) error {
+			if asJSON(cmd) {
+				return printJSON(cmd, line)
+			}
+			var entry struct{ Text string }
+			if err := json.Unmarshal(line, &entry); err != nil {
+				return err
+			}
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Lines(entry.Text))
+			return err
+		})
+		switch {
+		case *follow && cmd.Context().Err() != nil:
+			return nil
+		case *follow && err == nil:
+			return errors.New("the server has stopped")
+		}
+		return err
+	}
+	return cmd
+}

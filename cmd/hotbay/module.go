@@ -1,0 +1,142 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/build"
+	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
+)
+
+func init() { commands = append(commands, moduleCommand) }
+
+func moduleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "module",
+		Short:   "Make modules, and load, swap and inspect them in a running server",
+		Example: "  hotbay module new counter\n  hotbay module load counter.wasm\n  hotbay module rollback counter",
+		// Without this, a mistyped subcommand would print the help and succeed.
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("there is no command %q; see hotbay module --help", args[0])
+			}
+			return cmd.Help()
+		},
+	}
+	cmd.AddCommand(moduleLoadCommand(), moduleUnloadCommand(), moduleRollbackCommand(), moduleAttachCommand(),
+		moduleListCommand(), moduleHistoryCommand(), moduleFaultsCommand(), moduleNewCommand())
+	return cmd
+}
+
+// A moduleChange is one thing that happened to a module.
+type moduleChange struct {
+	Time                                     time.Time
+	Name, Action, Version, Runtime, Hash, By string
+	Schema                                   uint32
+}
+
+func showChange(cmd *cobra.Command) func(moduleChange) error {
+	return func(c moduleChange) error {
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Text(fmt.Sprintf("%s: %s %s (%s, %.12s)", c.Action, c.Name, c.Version, c.Runtime, c.Hash)))
+		return err
+	}
+}
+
+func modulePath(name string) string { return "/api/modules/" + url.PathEscape(name) }
+
+func moduleLoadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load FILE...",
+		Short: "Upload built modules and, as one swap, load each or replace the module of its name",
+		Long: "Upload built modules and, as one swap, load each or replace the module of its name.\n" +
+			"The data files in X/data/ go with X.wasm or X.plugin. If anything is refused, nothing changes.",
+		Example: "  hotbay module load counter.wasm\n  hotbay module load shop.wasm inventory.wasm\n  hotbay module load quests.wasm --data-files winter/",
+		Args:    needArgs(1, math.MaxInt),
+	}
+	dataFiles := cmd.Flags().String("data-files", "", "the `folder` of the module's data files, in place of X/data/")
+	return operate(cmd, func(c *remote.Client, files []string, answer any) error {
+		uploads, err := readUploads(files, *dataFiles)
+		if err != nil {
+			return err
+		}
+		return c.Load(cmd.Context(), uploads, answer)
+	}, func(changes []moduleChange) (err error) {
+		for _, c := range changes {
+			err = errors.Join(err, showChange(cmd)(c))
+		}
+		return err
+	})
+}
+
+func readUploads(files []string, dataFiles string) (uploads []remote.Upload, err error) {
+	if dataFiles != "" {
+		if len(files) > 1 {
+			return nil, errors.New("--data-files is for one module; with several, put each one's in X/data/ beside X.wasm")
+		}
+		if info, err := os.Stat(dataFiles); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--data-files: %s is not a folder", dataFiles)
+		}
+	}
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder; build it first: hotbay build %[1]s -o %s.wasm", file, filepath.Base(file))
+		}
+		u, dir := remote.Upload{Name: filepath.Base(file)}, dataFiles
+		if dir == "" {
+			dir = build.DataDir(file)
+		}
+		if u.Source.Code, err = os.ReadFile(file); err != nil {
+			return nil, fmt.Errorf("%w; make a module with `hotbay build`", err)
+		}
+		if u.Source.Files, err = build.ReadData(dir); err != nil {
+			return nil, err
+		}
+		uploads = append(uploads, u)
+	}
+	return uploads, nil
+}
+
+func moduleUnloadCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unload NAME",
+		Short:   "Pull a module out; its saved data stays",
+		Example: "  hotbay module unload counter",
+		Args:    needArgs(1, 1),
+	}
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodDelete, modulePath(args[0]), nil, answer)
+	}, showChange(cmd))
+}
+
+func moduleRollbackCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "rollback NAME",
+		Short:   "Return a module to its previous version",
+		Example: "  hotbay module rollback counter",
+		Args:    needArgs(1, 1),
+	}
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodPost, modulePath(args[0])+"/rollback", nil, answer)
+	}, showChange(cmd))
+}
+
+func moduleAttachCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "attach ADDRESS",
+		Short:   "Swap in a module that runs under a debugger on the server's machine",
+		Long:    "Swap in a module that runs under a debugger on the server's machine.\n`hotbay module rollback` brings back what ran before.",
+		Example: "  dlv debug ./modules/counter -- --debug 127.0.0.1:7100\n  hotbay module attach 127.0.0.1:7100",
+		Args:    needArgs(1, 1),
+	}
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodPost, "/api/debugger", map[string]string{"address": args[0]}, answer)
+	}, showChange(cmd))
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
+)
+
+type moduleInfo struct {
+	Name, Version, Runtime, State, Origin, Problem string
+	Messages                                       []uint16
+	Faults                                         uint64
+	Usage                                          any
+}
+
+func moduleListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the loaded modules",
+		Example: "  hotbay module list\n  hotbay module list --usage",
+		Args:    needArgs(0, 0),
+	}
+	usage := cmd.Flags().Bool("usage", false, "show what each has used, in place of its messages")
+	return operate(cmd, func(c *remote.Client, _ []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodGet, "/api/modules", nil, answer)
+	}, func(list []moduleInfo) error {
+		rows := [][]string{{"NAME", "VERSION", "RUNTIME", "STATE", "FROM", "FAULTS", "MESSAGES"}}
+		var problems [][]string
+		for _, m := range list {
+			last := idRanges(m.Messages)
+			if *usage {
+				rows[0][6], last = "USAGE", plainly(m.Usage)
+			}
+			rows = append(rows, []string{m.Name, m.Version, m.Runtime, m.State, m.Origin, fmt.Sprint(m.Faults), last})
+			if m.Problem != "" {
+				problems = append(problems, []string{"problem: " + m.Problem})
+			}
+		}
+		return printRows(cmd, append(rows, problems...))
+	})
+}
+
+// idRanges writes sorted IDs as "300-302 310".
+func idRanges(ids []uint16) string {
+	var runs []string
+	for i := 0; i < len(ids); i++ {
+		first := ids[i]
+		for i+1 < len(ids) && ids[i+1] == ids[i]+1 {
+			i++
+		}
+		if first == ids[i] {
+			runs = append(runs, fmt.Sprint(first))
+		} else {
+			runs = append(runs, fmt.Sprint(first, "-", ids[i]))
+		}
+	}
+	return strings.Join(runs, " ")
+}
+
+func moduleHistoryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "history NAME",
+		Short:   "Show what has happened to a module, newest first",
+		Example: "  hotbay module history counter",
+		Args:    needArgs(1, 1),
+	}
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodGet, modulePath(args[0])+"/history", nil, answer)
+	}, func(history []moduleChange) error {
+		rows := [][]string{{"TIME", "ACTION", "VERSION", "RUNTIME", "SCHEMA", "HASH", "BY"}}
+		for _, c := range history {
+			rows = append(rows, []string{c.Time.Local().Format(time.DateTime), c.Action, c.Version, c.Runtime, fmt.Sprint(c.Schema), fmt.Sprintf("%.12s", c.Hash), c.By})
+		}
+		return printRows(cmd, rows)
+	})
+}
+
+type moduleFault struct {
+	Number                               uint64
+	Time                                 time.Time
+	Module, Hash, Scene, Player, Account string
+	Message                              uint16
+	Own                                  bool
+	Fault                                struct{ Kind, Message, Stack string }
+}
+
+func moduleFaultsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "faults [NAME]",
+		Short:   "Show the latest faults of modules, with their stack traces, newest first",
+		Example: "  hotbay module faults\n  hotbay module faults shop -n 1",
+		Args:    needArgs(0, 1),
+	}
+	limit := cmd.Flags().UintP("limit", "n", 10, "how many to show; 0 is all that are kept")
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		query := url.Values{"module": args, "limit": {fmt.Sprint(*limit)}}
+		return c.Call(cmd.Context(), http.MethodGet, "/api/faults?"+query.Encode(), nil, answer)
+	}, func(faults []moduleFault) error {
+		var text strings.Builder
+		if len(faults) == 0 {
+			text.WriteString("no faults\n")
+		}
+		for _, f := range faults {
+			cause := "by itself"
+			if !f.Own {
+				cause = fmt.Sprintf("caused by player %s of account %s", f.Player, f.Account)
+			}
+			fmt.Fprintln(&text, remote.Text(fmt.Sprintf("#%d %s  %s (%.12s) in scene %q, on ID %d, %s",
+				f.Number, f.Time.Local().Format(time.DateTime), f.Module, f.Hash, f.Scene, f.Message, cause)))
+			for line := range strings.Lines(remote.Lines(strings.TrimSpace(f.Fault.Kind+": "+f.Fault.Message+"\n"+f.Fault.Stack)) + "\n") {
+				text.WriteString("    " + line)
+			}
+		}
+		_, err := fmt.Fprint(cmd.OutOrStdout(), text.String())
+		return err
+	})
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay"
+	"github.com/hotbay-engine/hotbay/cmd/internal/scaffold"
+)
+
+func init() { commands = append(commands, newCommand) }
+
+func newCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "new DIR",
+		Short:   "Write the sample game into a new folder, as a Go module of your own",
+		Example: "  hotbay new mygame\n  hotbay dev mygame",
+		Args:    needArgs(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := scaffold.Game(args[0], hotbay.Source()); err != nil {
+				return err
+			} else if asJSON(cmd) {
+				return printJSON(cmd, map[string]string{"dir": args[0]})
+			}
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "made a game in %s\nrun it with: hotbay dev %[1]s\n", args[0])
+			return err
+		},
+	}
+}
+
+func moduleNewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "new NAME [DIR]",
+		Short:   "Add a module, with a test, to the game in DIR or around the current folder",
+		Example: "  hotbay module new counter\n  hotbay module new counter mygame",
+		Args:    needArgs(1, 2),
+	}
+	process := cmd.Flags().Bool("process", false, "constrain it to !wasip1, so that it builds as a process")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dir, id, err := scaffold.Module(folderArg(args[1:]), args[0], *process)
+		if err != nil {
+			return err
+		} else if asJSON(cmd) {
+			return printJSON(cmd, map[string]any{"dir": dir, "message": id})
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "made %s, which answers message %d\n", filepath.Join(dir, "main.go"), id)
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,37 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"mime/multipart"
+	"net/http"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// An Upload is a built module, under the name that errors are to give it.
+type Upload struct {
+	Name   string
+	Source plugins.Source
+}
+
+// Load sends modules to be loaded as one swap, and decodes the answer into out.
+func (c *Client) Load(ctx context.Context, uploads []Upload, out any) error {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	// Writing to a buffer cannot fail.
+	add := func(field, name string, data []byte) {
+		part, _ := form.CreateFormFile(field, name)
+		_, _ = part.Write(data)
+	}
+	for _, u := range uploads {
+		add("module", u.Name, u.Source.Code)
+		for _, name := range slices.Sorted(maps.Keys(u.Source.Files)) {
+			add("data/"+name, name, u.Source.Files[name])
+		}
+	}
+	_ = form.Close()
+	return c.exchange(ctx, http.MethodPost, "/api/modules", form.FormDataContentType(), body.Bytes(), out)
+}

@@ -1,0 +1,159 @@
+// Package scaffold writes a new game, and a new module in a game.
+package scaffold
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	hotbayPath = "github.com/hotbay-engine/hotbay"
+	// gamePath is a new game's Go module path. Nothing imports a game, so it need not be unique.
+	gamePath = "game"
+	// vendored is where a game holds Hotbay's source.
+	vendored = ".hotbay"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// A tree holds files' contents by their paths, with slashes.
+type tree map[string][]byte
+
+// Game writes the sample game into dir, which must be new or empty, from Hotbay's source.
+func Game(dir string, source fs.FS) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; name a new or empty folder", err)
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".git" }) {
+		return fmt.Errorf("%s is not empty; name a new or empty folder", dir)
+	}
+	files, err := gameFiles(source)
+	if err != nil {
+		return fmt.Errorf("reading the source that this program carries: %w", err)
+	}
+	return files.write(dir)
+}
+
+func gameFiles(source fs.FS) (tree, error) {
+	all := tree{}
+	err := fs.WalkDir(source, ".", func(name string, e fs.DirEntry, err error) error {
+		if err == nil && !e.IsDir() {
+			all[name], err = fs.ReadFile(source, name)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	game := tree{"go.mod": goMod(all["go.mod"]), "go.sum": all["go.sum"]}
+	game["README.md"], _ = templates.ReadFile("templates/README.md")
+	game[".gitignore"], _ = templates.ReadFile("templates/gitignore")
+	for name, data := range all {
+		switch {
+		case name == "modules/hotbay.toml":
+			game["hotbay.toml"] = []byte(strings.NewReplacer("../maps/sample", "maps", "maps/sample", "maps").Replace(string(data)))
+		case strings.HasPrefix(name, "maps/sample/"):
+			game["maps/"+strings.TrimPrefix(name, "maps/sample/")] = data
+		case strings.HasPrefix(name, "modules/") && path.Ext(name) == ".go":
+			moved := strings.NewReplacer(`"`+hotbayPath+"/modules/", `"`+gamePath+"/modules/", "maps/sample/", "maps/").Replace(string(data))
+			if game[name], err = format.Source([]byte(moved)); err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+		case strings.HasPrefix(name, "modules/"):
+			game[name] = data
+		}
+	}
+	for _, name := range append(library(all), "go.mod", "go.sum", "LICENSE") {
+		game[vendored+"/"+name] = all[name]
+	}
+	return game, nil
+}
+
+// library lists the files of the packages that a game may import, and of all that those import.
+func library(all tree) (files []string) {
+	packages := map[string][]string{}
+	for name := range all {
+		if path.Ext(name) == ".go" && !isTest(name) {
+			packages[path.Dir(name)] = append(packages[path.Dir(name)], name)
+		}
+	}
+	var add func(dir string)
+	add = func(dir string) {
+		names := packages[dir]
+		delete(packages, dir)
+		files = append(files, names...)
+		for _, name := range names {
+			// A file that does not parse is still written, for the compiler to explain.
+			file, _ := parser.ParseFile(token.NewFileSet(), name, all[name], parser.ImportsOnly)
+			for _, spec := range file.Imports {
+				if dir, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), hotbayPath+"/"); ours {
+					add(dir)
+				}
+			}
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(packages)) {
+		if dir == "maps" || dir == "plugins" || dir == "engine/enginetest" || strings.HasPrefix(dir+"/", "sdk/") {
+			add(dir)
+		}
+	}
+	return files
+}
+
+var (
+	goVersion   = regexp.MustCompile(`(?m)^go \S+`)
+	requirement = regexp.MustCompile(`(?m)^(?:require |\t)(\S+ v\S+)(?: // indirect)?\r?$`)
+)
+
+// goMod repeats Hotbay's requirements. With all of them listed, Go never loads the
+// module graph, and so downloads only what a build really imports.
+func goMod(hotbay []byte) []byte {
+	mod := fmt.Appendf(nil, "module %s\n\n%s\n\nrequire %s v0.0.0\n\nreplace %[3]s => ./%s\n\nrequire (\n", gamePath, goVersion.Find(hotbay), hotbayPath, vendored)
+	var lines []string
+	for _, match := range requirement.FindAllSubmatch(hotbay, -1) {
+		lines = append(lines, fmt.Sprintf("\t%s // indirect\n", match[1]))
+	}
+	slices.Sort(lines)
+	return append(mod, strings.Join(lines, "")+")\n"...)
+}
+
+// write puts the files into dir, which holds none of their top-level names. If it fails, it takes them out again.
+func (t tree) write(dir string) (err error) {
+	_, absent := os.Stat(dir)
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		file := filepath.Join(dir, filepath.FromSlash(name))
+		if err = os.MkdirAll(filepath.Dir(file), 0o755); err == nil {
+			err = os.WriteFile(file, t[name], 0o644)
+		}
+		if err != nil {
+			break
+		}
+	}
+	if err == nil {
+		return nil
+	}
+	for name := range t {
+		top, _, _ := strings.Cut(name, "/")
+		_ = os.RemoveAll(filepath.Join(dir, top))
+	}
+	if errors.Is(absent, fs.ErrNotExist) {
+		_ = os.Remove(dir)
+	}
+	return err
+}
+
+func isTest(name string) bool { return strings.HasSuffix(name, "_test.go") }

@@ -1,0 +1,17 @@
+// Package hotbay carries Hotbay's own source, from which `hotbay new` writes a game.
+package hotbay
+
+import (
+	"embed"
+	"io/fs"
+)
+
+// Go files are named by pattern, since a whole folder would bring along built files, test data and node_modules.
+//
+//go:embed LICENSE go.mod go.sum
+//go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go
+//go:embed maps/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
+var source embed.FS
+
+// Source holds the sample game and the Go packages that a game needs, by their paths in the repository.
+func Source() fs.FS { return source }
