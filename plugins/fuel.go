@@ -1,0 +1,113 @@
+package plugins
+
+import (
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/tetratelabs/wazero/api"
+)
+
+const (
+	// sliceFuel is handed out at a time. Between slices the guest is back in Go,
+	// where the scheduler and the garbage collector can interrupt it.
+	sliceFuel         = 20_000
+	exchangesPerSlice = 16
+	hostCallFuel      = 50
+	bytesPerFuel      = 16
+	// timePerFuel backs fuel up where a unit is dear: cache misses, or the engine's work on queries.
+	timePerFuel = 10 * time.Nanosecond
+	minCallTime = 200 * time.Millisecond
+	// A Go guest that is out of fuel runs on for some short slices, until it
+	// reaches a place where its stack can be read and shows its author's code.
+	graceSlices = 400
+	graceFuel   = 101
+)
+
+// A tank meters one call.
+type tank struct {
+	gauge           api.MutableGlobal // what is left of the slice; the guest counts it down
+	budget, granted int64
+	grace           int
+	stopwatch       stopwatch
+}
+
+func (t *tank) fill(budget int64) {
+	t.budget, t.granted = budget, min(budget, sliceFuel)
+	t.gauge.Set(uint64(t.granted))
+}
+
+func (t *tank) burnt() int64 { return t.granted - int64(t.gauge.Get()) }
+
+func (t *tank) grant(fuel int64) {
+	t.granted = t.burnt() + fuel
+	t.gauge.Set(uint64(fuel))
+}
+
+// charge takes fuel for a host function's work. It does not return to a guest that has faulted.
+func (c *wasmCopy) charge(fuel int) {
+	left := int64(c.gauge.Get()) - int64(fuel)
+	c.gauge.Set(uint64(left))
+	if left < 0 {
+		c.nextSlice()
+	}
+	if c.fault != nil {
+		c.stop(c.fault)
+	}
+}
+
+// nextSlice grants more fuel or notes a fault.
+func (c *wasmCopy) nextSlice() {
+	allowed := max(time.Duration(c.budget)*timePerFuel, minCallTime)
+	switch left := c.budget - c.burnt(); {
+	case c.fault != nil:
+	case c.state.Load()&closed != 0:
+		c.stop(closedFault())
+	case left < 0:
+		c.fault = &Fault{Kind: "fuel", Message: fmt.Sprintf("it burnt all %d units of fuel in one call; look for a loop without end, or raise the limit", c.budget)}
+	case c.stopwatch.read() > allowed:
+		c.fault = &Fault{Kind: "fuel", Message: fmt.Sprintf("it computed for more than %v in one call; look for a loop without end, or raise its fuel", allowed)}
+	default:
+		c.grant(min(left, sliceFuel))
+	}
+}
+
+// refuel is the import that metered code calls when its slice is used up.
+func (c *wasmCopy) refuel(stack []uint64) {
+	if c.nextSlice(); c.fault == nil {
+		return
+	}
+	function, point := int(uint32(stack[0])), int(int32(stack[1]))
+	trace, telling := c.goStack(function, point)
+	if trace != "" {
+		c.fault.Stack = trace
+	}
+	// A large debt is for a bulk operation, which must not run.
+	if c.grace++; telling && point != unknownPoint || !c.isGo() || c.grace > graceSlices || int64(c.gauge.Get()) < -sliceFuel {
+		panic(errStopped)
+	}
+	c.grant(graceFuel)
+}
+
+// A stopwatch tells the processor time since its first reading, so that waiting
+// for a core on a busy machine is not held against a guest.
+type stopwatch struct {
+	started bool
+	origin  time.Duration
+}
+
+func (s *stopwatch) read() time.Duration {
+	if !s.started {
+		runtime.LockOSThread()
+		s.started, s.origin = true, threadTime()
+		return 0
+	}
+	return threadTime() - s.origin
+}
+
+func (s *stopwatch) stop() {
+	if s.started {
+		s.started = false
+		runtime.UnlockOSThread()
+	}
+}

@@ -1,0 +1,14 @@
+package plugins
+
+import (
+	"os"
+	"syscall"
+)
+
+func memoryFile([]byte) *os.File { return nil }
+
+func avoidHugePages([]byte) {}
+
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func residentBytes(int) uint64 { return 0 }

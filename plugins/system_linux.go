@@ -1,0 +1,41 @@
+package plugins
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// memoryFile returns an unnamed file in memory that holds data, or nil.
+func memoryFile(data []byte) *os.File {
+	if len(data) == 0 {
+		return nil
+	}
+	fd, err := unix.MemfdCreate("hotbay-module", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	file := os.NewFile(uintptr(fd), "hotbay-module")
+	if _, err := file.Write(data); err != nil {
+		_ = file.Close()
+		return nil
+	}
+	return file
+}
+
+// avoidHugePages keeps one touched byte from making 2 MiB resident.
+func avoidHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE) }
+
+// childAttributes have the kernel kill a child when the thread that started it ends.
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+}
+
+func residentBytes(pid int) uint64 {
+	var size, resident uint64
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	_, _ = fmt.Sscan(string(stat), &size, &resident)
+	return resident * uint64(os.Getpagesize())
+}
