@@ -66,6 +66,23 @@ func (c classicLayout) checkCells(data []byte) error {
 	return nil
 }
 
+func (c classicLayout) zone(data []byte, i int) Zone {
+	field := func(n int) int { return int32At(data, c.nameSize+classicHeaderBytes+i*classicZoneBytes+4*n) }
+	return Zone{ID: field(0), Script: field(1), X: float64(field(2)), Y: float64(field(3)), Width: float64(field(4)), Height: float64(field(5))}
+}
+
+// hasSoundZones reports whether the file has a zone, and all that it has lie within the map.
+func (c classicLayout) hasSoundZones(data []byte) bool {
+	present := min(c.zones, (len(data)-c.nameSize-classicHeaderBytes)/classicZoneBytes)
+	for i := range present {
+		z := c.zone(data, i)
+		if min(z.X, z.Y, z.Width-1, z.Height-1) < 0 || z.X+z.Width > float64(c.width) || z.Y+z.Height > float64(c.height) {
+			return false
+		}
+	}
+	return present > 0 && c.zones <= MaxZones && checkSize(c.width, c.height) == nil
+}
+
 func checkNameSize(n int) error {
 	if n < 0 || n%4 != 0 || n > maxNameSize {
 		return fmt.Errorf("the name size is %d; it must be a multiple of 4, up to %d", n, maxNameSize)
@@ -101,11 +118,15 @@ func decodeClassic(data []byte, nameSize int) (*Map, error) {
 	if c.zones > MaxZones {
 		return nil, errTooManyZones
 	}
+	// A file that is cut at just the wrong byte fits a "header" that is really part of a zone.
+	for _, earlier := range classicHeaders(data, nameSize) {
+		if earlier.nameSize < c.nameSize && earlier.size() > int64(len(data)) && earlier.hasSoundZones(data) {
+			return nil, fmt.Errorf("%w (if it is whole, give --name-size %d)", earlier.misfit(data), c.nameSize)
+		}
+	}
 	m := &Map{Name: decodeName(data[:bytes.IndexByte(data, 0)]), ID: c.id, CellSize: classicCellSize, Format: FormatClassic, nameSize: c.nameSize}
 	for i := range c.zones {
-		field := func(n int) int { return int32At(data, c.nameSize+classicHeaderBytes+i*classicZoneBytes+4*n) }
-		m.Zones = append(m.Zones, Zone{ID: field(0), Script: field(1),
-			X: float64(field(2)), Y: float64(field(3)), Width: float64(field(4)), Height: float64(field(5))})
+		m.Zones = append(m.Zones, c.zone(data, i))
 	}
 	cells := data[c.cellsAt():]
 	m.Grid, err = NewGrid(c.width, c.height, func(x, y int) bool { return cells[y*c.width+x] == 0 })
@@ -128,6 +149,10 @@ func classicMisfit(data []byte, nameSize int) error {
 	if len(headers) > 1 && headers[1].nameSize == c.nameSize+4 && headers[1].zones < c.zones {
 		c = headers[1]
 	}
+	return c.misfit(data)
+}
+
+func (c classicLayout) misfit(data []byte) error {
 	if err := checkSize(c.width, c.height); err != nil {
 		return fmt.Errorf("byte %d, read as a classic map: %w", c.nameSize+4, err)
 	}

@@ -39,7 +39,7 @@ const (
 	maxGraphCells  = 2048 * 2048
 	maxGraphSide   = 8192 // a sightline has 14 bits
 	maxCorners     = 1 << 17
-	maxCornerEdges = 1 << 21
+	maxCornerEdges = 1 << 20
 	maxCornerScans = 1 << 25
 	maxGraphCost   = 1 << 28
 )

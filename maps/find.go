@@ -9,7 +9,7 @@ import (
 // What a zero field of a Finder stands for.
 const (
 	DefaultRange = 4
-	DefaultLimit = 1 << 19
+	DefaultLimit = 1 << 16
 )
 
 var (

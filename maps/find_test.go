@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -59,6 +61,21 @@ func randomGrid(r *rand.Rand, maxSide int) *Grid {
 		}
 	}
 	g, _ := NewGrid(width, height, func(x, y int) bool { return blocked[y*width+x] })
+	return g
+}
+
+var methods = []string{"hubs", "landmarks", "jumps"}
+
+// withMethod makes a small new grid use the search that a larger one would get.
+func withMethod(g *Grid, method string) *Grid {
+	switch c := g.corners; {
+	case method == "jumps":
+		g.corners = nil
+	case method == "landmarks" && c.hubs != nil:
+		c.hubs = nil
+		c.findEdges(g)
+		c.landmarks = placeLandmarks(c)
+	}
 	return g
 }
 
@@ -130,9 +147,9 @@ func checkWalkable(t *testing.T, g *Grid, path Path, from, to Cell) {
 
 func TestSearchEqualsDijkstraWhileCellsAreBlockedAndFreed(t *testing.T) {
 	var f Finder
-	for seed := range uint64(120) {
+	for seed := range uint64(180) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		g := randomGrid(r, []int{12, 40, 150}[seed%3])
+		g := withMethod(randomGrid(r, []int{12, 40, 150}[seed%3]), methods[seed/3%3])
 		for round := range 8 {
 			if from := randomCell(r, g); g.Walkable(from) {
 				want := dijkstra(g, from)
@@ -217,4 +234,104 @@ func TestEveryMovingAIQueryHasItsListedLength(t *testing.T) {
 		t.Fatal("no query was checked")
 	}
 	t.Logf("%d queries", checked)
+}
+
+func TestOpenGroundGivesTwoPoints(t *testing.T) {
+	g, _ := NewGrid(300, 200, nil)
+	path, err := new(Finder).Find(g, Cell{3, 190}, Cell{280, 7})
+	if err != nil || !slices.Equal(path.Points, []Cell{{3, 190}, {280, 7}}) || math.Abs(path.GridLength-(94+183*math.Sqrt2)) > 1e-9 {
+		t.Fatalf("got %+v, %v", path, err)
+	}
+}
+
+func TestBlockedEndsMoveToTheNearestUsefulCell(t *testing.T) {
+	g := drawn(
+		"....#....###.",
+		"....#....###.",
+		".........###.",
+	)
+	for name, c := range map[string]struct {
+		within               int
+		from, to, start, end Cell
+		err                  error
+	}{
+		"the shorter walk from the left":  {0, Cell{0, 0}, Cell{4, 0}, Cell{0, 0}, Cell{3, 0}, nil},
+		"the shorter walk from the right": {0, Cell{8, 0}, Cell{4, 0}, Cell{8, 0}, Cell{5, 0}, nil},
+		"reachable before nearer":         {0, Cell{0, 2}, Cell{11, 2}, Cell{0, 2}, Cell{8, 2}, nil},
+		"out of range":                    {2, Cell{0, 2}, Cell{11, 2}, Cell{}, Cell{}, ErrUnreachable},
+		"moving turned off":               {-1, Cell{0, 0}, Cell{4, 0}, Cell{}, Cell{}, ErrUnreachable},
+		"a walkable target stays":         {0, Cell{0, 2}, Cell{12, 2}, Cell{}, Cell{}, ErrUnreachable},
+		"a start steps toward the goal":   {0, Cell{10, 1}, Cell{12, 0}, Cell{12, 1}, Cell{12, 0}, nil},
+		"a start jumps no wall":           {0, Cell{9, 1}, Cell{12, 0}, Cell{}, Cell{}, ErrUnreachable},
+		"a target beside the map":         {0, Cell{3, 1}, Cell{-3, 1}, Cell{3, 1}, Cell{0, 1}, nil},
+		"a target far away":               {math.MaxInt, Cell{3, 1}, Cell{math.MinInt, math.MaxInt}, Cell{}, Cell{}, ErrUnreachable},
+	} {
+		path, err := (&Finder{Range: c.within}).Find(g, c.from, c.to)
+		if !errors.Is(err, c.err) || err == nil && (path.Points[0] != c.start || path.Points[len(path.Points)-1] != c.end) {
+			t.Errorf("%s: got %v, %v", name, path.Points, err)
+		}
+	}
+}
+
+// noisyGrid has a path along its open top row and right column, but no direct one.
+func noisyGrid(method string) (g *Grid, from, to Cell) {
+	r := rand.New(rand.NewPCG(5, 5))
+	g, _ = NewGrid(80, 80, func(x, y int) bool { return y > 0 && x < 79 && r.IntN(4) == 0 })
+	return withMethod(g, method), Cell{0, 0}, Cell{79, 79}
+}
+
+func TestASearchStopsAtItsLimit(t *testing.T) {
+	for _, method := range methods {
+		g, from, to := noisyGrid(method)
+		full, err := new(Finder).Find(g, from, to)
+		if err != nil {
+			t.Fatal(err)
+		}
+		g.SetBlocked(full.Points[1], true) // so that no method has the answer ready
+		if path, err := (&Finder{Limit: 5}).Find(g, from, to); !errors.Is(err, ErrLimit) || path.Work < 5 || path.Work > 30 {
+			t.Errorf("%s: got %+v, %v", method, path, err)
+		}
+	}
+}
+
+func TestAQueryAllocatesOnlyItsResult(t *testing.T) {
+	for _, method := range methods {
+		g, from, to := noisyGrid(method)
+		var f Finder
+		query := func() {
+			if _, err := f.Find(g, from, to); err != nil {
+				t.Fatal(err)
+			}
+		}
+		query()
+		if n := testing.AllocsPerRun(20, query); n != 1 {
+			t.Errorf("%s: %v allocations", method, n)
+		}
+	}
+}
+
+func TestAnswersDoNotDependOnWhatAFinderDidBefore(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	var grids []*Grid
+	for i := range 12 {
+		grids = append(grids, withMethod(randomGrid(r, 70), methods[i%3]))
+	}
+	var used Finder
+	for range 4 * hubRounds {
+		g := grids[r.IntN(len(grids))]
+		from, to := randomCell(r, g), randomCell(r, g)
+		got, _ := used.Find(g, from, to)
+		if want, _ := new(Finder).Find(g, from, to); !reflect.DeepEqual(got, want) {
+			t.Fatalf("%v to %v: got %+v, want %+v", from, to, got, want)
+		}
+	}
+}
+
+func TestAWalkTooLongForTheTablesIsStillFound(t *testing.T) {
+	const side = 400
+	g, _ := NewGrid(side, side-1, func(x, y int) bool { return y%2 == 1 && x != (1-y/2%2)*(side-1) })
+	path, err := new(Finder).Find(g, Cell{0, 0}, Cell{0, side - 2})
+	if want := float64(side/2*(side-1) + side - 2); err != nil || path.GridLength != want || g.corners != nil {
+		t.Fatalf("got %v, %v, want %v", path.GridLength, err, want)
+	}
 }

@@ -141,7 +141,7 @@ func (l *loader) decodeByContent(data []byte) (*Map, error) {
 		return l.decodeJSON(text)
 	case bytes.HasPrefix(data, []byte("\x89PNG")):
 		return nil, errors.New("this is a picture, not a map; name the file that the map editor saved")
-	case bytes.IndexByte(data[:min(len(data), maxNameSize)], 0) >= 0:
+	case bytes.IndexByte(text[:min(len(text), maxNameSize)], 0) >= 0:
 		return decodeClassic(data, l.NameSize)
 	case first == "type" || first == "heig" || first == "widt":
 		return decodeMovingAI(text)
