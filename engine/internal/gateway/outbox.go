@@ -16,6 +16,7 @@ type outbox struct {
 	queued  bool   // on its sender's list
 	linked  bool   // there is a link for stream to go to
 	stream  []byte // frames that the link has yet to take
+	fresh   bool   // stream holds a fresh view
 	backlog link.Backlog
 	views   viewState
 	ip      netip.Addr
@@ -49,6 +50,7 @@ func (s *session) Send(o scene.Output) {
 	if len(o.View) > 0 && out.views == viewsFlowing {
 		if out.linked && len(out.stream) < s.g.limits.backlogBytes {
 			out.stream = protocol.AppendFrame(out.stream, protocol.FrameView, o.View)
+			out.fresh = out.fresh || o.Fresh
 		} else {
 			out.views = viewsTooMany
 		}

@@ -115,7 +115,7 @@ func (s *session) deliver(now time.Duration, tooManyViews bool) {
 		s.kcp = nil // the client has the last word already
 		s.end(now, s.last.Code, s.last.Reason)
 		return
-	case !s.paused && s.seat != nil && (tooManyViews || now-s.behindAt >= limits.heartbeat):
+	case !s.paused && s.seat != nil && (tooManyViews || !s.sendingFresh && now-s.behindAt >= limits.heartbeat):
 		s.pause()
 		due = now
 	case s.paused && s.seat != nil && !behind && !more && (s.kcp == nil || !s.kcp.Congested()):
@@ -134,6 +134,7 @@ func (s *session) refill(now time.Duration) (more bool) {
 		return len(out.stream) > 0
 	}
 	s.sending, s.sent, out.stream = out.stream, 0, link.Emptied(s.sending)
+	s.sendingFresh, out.fresh = out.fresh, false
 	if now >= s.answerAt || len(s.sending) > 0 && (s.told < s.received || s.answerAt != link.Never) {
 		s.sending = protocol.AppendAck(s.sending, s.received)
 		s.told, s.untoldBytes, s.answerAt = s.received, 0, link.Never

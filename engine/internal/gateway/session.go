@@ -53,6 +53,8 @@ type session struct {
 	// sending was swapped out of out.stream, and the link has taken sent bytes of it.
 	sending []byte
 	sent    int
+	// A fresh view may be large, and a pause for the time that it takes would only bring another.
+	sendingFresh bool
 
 	heardAt      time.Duration
 	challengedAt time.Duration

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/client"
+)
+
+// eventFields are an event's keys and values, in the order in which they are printed.
+func eventFields(e client.Event) []any {
+	switch e.Kind {
+	case client.Joined, client.Refreshed:
+		return []any{"scene", e.Scene, "map", e.Map, "entity", e.Entity, "x", e.X, "y", e.Y}
+	case client.Message:
+		if !utf8.Valid(e.Payload) {
+			return []any{"id", e.ID, "text", strings.ToValidUTF8(string(e.Payload), "\uFFFD"), "base64", e.Payload}
+		}
+		return []any{"id", e.ID, "text", string(e.Payload)}
+	case client.Refused:
+		return []any{"id", e.ID, "reason", e.Reason, "code", e.Refusal.String(), "number", e.Number}
+	case client.Enter:
+		kind := map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}[e.EntityKind]
+		return []any{"entity", e.Entity, "kind", kind, "name", e.Name, "type", e.Type, "x", e.X, "y", e.Y}
+	case client.Leave:
+		return []any{"entity", e.Entity}
+	case client.Move:
+		path := make([][2]float64, len(e.Path))
+		for i, p := range e.Path {
+			path[i] = [2]float64{p.X, p.Y}
+		}
+		fields := []any{"entity", e.Entity, "x", e.X, "y", e.Y, "moving", e.Moving, "path", path}
+		if e.Number != 0 {
+			fields = append(fields, "number", e.Number)
+		}
+		return fields
+	case client.Attribute:
+		value := e.Value.Any()
+		if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
+			value = fmt.Sprint(f) // JSON has no such number
+		}
+		return []any{"entity", e.Entity, "name", e.Name, "key", e.Key, "value", value}
+	case client.Cell:
+		return []any{"x", e.X, "y", e.Y, "blocked", e.Blocked}
+	case client.Status:
+		return []any{"status", e.Status.Status, "activity", e.Status.Activity, "code", e.Status.Code}
+	case client.Travelling:
+		return []any{"url", e.URL, "code", e.Code.String(), "reason", e.Reason}
+	case client.Closed:
+		return []any{"code", e.Code.String(), "reason", e.Reason}
+	}
+	return nil
+}
+
+func printEvent(cmd *cobra.Command, e client.Event) error {
+	var line bytes.Buffer
+	fields := eventFields(e)
+	if asJSON(cmd) {
+		values := json.NewEncoder(&line)
+		values.SetEscapeHTML(false)
+		fmt.Fprintf(&line, `{"event":%q`, e.Kind)
+		for i := 0; i < len(fields); i += 2 {
+			fmt.Fprintf(&line, ",%q:", fields[i])
+			if err := values.Encode(fields[i+1]); err != nil {
+				return err
+			}
+			line.Truncate(line.Len() - 1)
+		}
+		line.WriteByte('}')
+	} else {
+		fmt.Fprintf(&line, "%-9s", e.Kind)
+		for i := 0; i < len(fields); i += 2 {
+			value, _ := json.Marshal(fields[i+1]) // eventFields gives only what JSON holds
+			if text, ok := fields[i+1].(string); ok {
+				value = []byte(strconv.QuoteToGraphic(text))
+			}
+			if v := string(value); v != `""` && v != "[]" {
+				fmt.Fprintf(&line, " %s=%s", fields[i], v)
+			}
+		}
+	}
+	line.WriteByte('\n')
+	_, err := cmd.OutOrStdout().Write(line.Bytes())
+	return err
+}
+
+// plainText escapes what a terminal would obey in text that came from a server.
+func plainText(text string) string {
+	var plain strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return plain.String()
+}
