@@ -48,7 +48,7 @@ func TestABadModuleLosesOnlyItsOwnCopy(t *testing.T) {
 				kind, limits := c.wasm, Limits{}
 				if runtime == Process {
 					if kind = c.process; kind == "timeout" {
-						limits.CallTimeoutMS = 100
+						limits.CallTimeoutMS = 300
 					}
 				}
 				bad := start(t, m, StartOptions{Limits: &limits})

@@ -94,11 +94,14 @@ func (m *Module) hold() error {
 func (m *Module) free() {
 	h := m.host
 	h.mu.Lock()
-	_, open := h.modules[m]
-	delete(h.modules, m)
 	m.refs = 0
 	h.mu.Unlock()
+	// Until its services have ended, the module stays where the host's Close finds it.
 	m.services.close()
+	h.mu.Lock()
+	_, open := h.modules[m]
+	delete(h.modules, m)
+	h.mu.Unlock()
 	if open {
 		h.release(m.code)
 	}

@@ -150,6 +150,13 @@ func (c *console) settle() {
 	}
 }
 
+// holding reports whether lines are being held back.
+func (c *console) holding() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.crashed
+}
+
 // explain adds a dead guest's last words to its fault, and names the cause if they tell it.
 func (c *console) explain(f *Fault) *Fault {
 	errors, crashed := c.take()

@@ -113,6 +113,9 @@ func (c *socketCopy) run(timeout time.Duration, input []byte, x Exchanger) error
 		_ = c.socket.Close()
 		return c.fault
 	}
+	if child != nil && c.owner && child.console.holding() {
+		child.console.settle()
+	}
 	if cap(c.in)+cap(c.out) > keptBytes {
 		c.in, c.out = nil, nil
 	}

@@ -205,7 +205,7 @@ func (b *body) instruction() {
 	case op == opRefNull:
 		b.emit(op, b.valueType())
 	case op == opRefFunc:
-		refuse("makes a function reference at run time (ref.func), for which the host would allocate without limit; put the function in a table instead")
+		b.emitIndexed(opGlobalGet, b.reference(b.function(b.u32())))
 	case op == opBulk:
 		b.bulk(afterSmall)
 	case op == opVector:

@@ -33,6 +33,8 @@ const PageBytes = 1 << 16
 const (
 	maxTables        = 8
 	maxTableEntries  = 1 << 18
+	maxElements      = 1 << 20 // of all segments
+	maxGlobals       = 4096
 	maxLocals        = 50_000   // of one function
 	maxAllLocals     = 16 << 20 // of all functions
 	maxFunctionBytes = 8 << 20
@@ -69,8 +71,12 @@ const (
 	kindMemory   = 2
 	kindGlobal   = 3
 
-	typeI32 = 0x7f
-	typeI64 = 0x7e
+	typeI32      = 0x7f
+	typeI64      = 0x7e
+	typeFunction = 0x70
+	typeExternal = 0x6f
+
+	addedGlobals = 2 // the fuel and a scratch i32
 )
 
 // A Module is a metered module.
@@ -97,12 +103,13 @@ type Signature struct{ Params, Results string }
 
 type rewriter struct {
 	Module
-	sections  [sectionTag][]byte // nil where absent
-	types     []Signature
-	functions []uint32 // the type of each, imports first
-	globals   uint32   // the guest's own; the fuel and a scratch i32 follow
-	builtByGo bool
-	locals    uint64
+	sections   [sectionTag][]byte // nil where absent
+	types      []Signature
+	functions  []uint32 // the type of each, imports first
+	globals    uint32   // the guest's own; the added ones follow, then the references
+	references []uint32
+	builtByGo  bool
+	locals     uint64
 }
 
 // Rewrite meters a module, or says why it cannot. It refuses one that starts
@@ -119,10 +126,14 @@ func Rewrite(wasm []byte, maxMemoryBytes uint64) (_ *Module, err error) {
 	if w.MemoryBytes > maxMemoryBytes {
 		refuse("starts with %d MiB of memory and the limit is %d MiB; shrink its data or raise memory_mib", (w.MemoryBytes+1<<20-1)>>20, maxMemoryBytes>>20)
 	}
+	if globals := (reader{w.sections[sectionGlobal]}); globals.more() {
+		w.globals = globals.count()
+	}
+	w.builtByGo = w.builtByGo && w.globals > 0
+	w.rewrite(sectionCode, w.codeSection)
 	w.rewrite(sectionGlobal, w.globalSection)
 	w.rewrite(sectionExport, w.exportSection)
 	w.rewrite(sectionElement, w.elementSection)
-	w.rewrite(sectionCode, w.codeSection)
 	w.rewrite(sectionData, w.dataSection)
 	w.sections[sectionStart] = nil
 
@@ -312,13 +323,32 @@ func (w *rewriter) constant(out []byte, r *reader) []byte {
 }
 
 func (w *rewriter) globalSection(r *reader, n uint32) []byte {
-	w.globals = n
-	w.builtByGo = w.builtByGo && n > 0 && r.rest[0] == typeI32
-	out := appendU32(nil, n+2)
+	total := n + addedGlobals + uint32(len(w.references))
+	if total > maxGlobals {
+		refuse("has more than %d globals and function references", maxGlobals)
+	}
+	out := appendU32(nil, total)
 	for range n {
 		out = w.constant(append(out, r.valueType(), r.u8()), r)
 	}
-	return append(out, typeI64, 1, opI64Const, 0, opEnd, typeI32, 1, opI32Const, 0, opEnd)
+	out = append(out, typeI64, 1, opI64Const, 0, opEnd, typeI32, 1, opI32Const, 0, opEnd)
+	for _, function := range w.references {
+		out = append(appendU32(append(out, typeFunction, 0, opRefFunc), function), opEnd)
+	}
+	return out
+}
+
+// reference is an added global that refers to a function. Code reads that in
+// place of running ref.func, for which wazero allocates on the host every time.
+func (w *rewriter) reference(function uint32) uint32 {
+	i := slices.Index(w.references, function)
+	if i < 0 {
+		if i = len(w.references); i > maxGlobals {
+			refuse("has more than %d function references", maxGlobals)
+		}
+		w.references = append(w.references, function)
+	}
+	return w.globals + addedGlobals + uint32(i)
 }
 
 func (w *rewriter) exportSection(r *reader, n uint32) []byte {
@@ -359,7 +389,7 @@ func (w *rewriter) exportSection(r *reader, n uint32) []byte {
 
 func (w *rewriter) elementSection(r *reader, n uint32) []byte {
 	const inactive, explicit, expressions = 1, 2, 4
-	out := appendU32(nil, n)
+	out, total := appendU32(nil, n), n
 	for range n {
 		flags := r.u32()
 		if flags > inactive|explicit|expressions {
@@ -378,6 +408,9 @@ func (w *rewriter) elementSection(r *reader, n uint32) []byte {
 			out = append(out, r.u8())
 		}
 		items := r.count()
+		if total += items; total > maxElements {
+			refuse("has more than %d table elements", maxElements)
+		}
 		out = appendU32(out, items)
 		for range items {
 			if flags&expressions != 0 {

@@ -89,7 +89,9 @@ func (r *reader) valueType() byte {
 	return t
 }
 
-func isValueType(t byte) bool { return t >= 0x7b && t <= typeI32 || t == 0x70 || t == 0x6f }
+func isValueType(t byte) bool {
+	return t >= 0x7b && t <= typeI32 || t == typeFunction || t == typeExternal
+}
 
 func appendU32(out []byte, v uint32) []byte { return binary.AppendUvarint(out, uint64(v)) }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/hashicorp/go-hclog"
@@ -68,21 +70,21 @@ func awaitEngine(address string) error {
 	return accept(listener)
 }
 
-// socketPlugin has one method, which opens a broker socket and gives its
+// socketPlugin has one method, which opens a socket and gives its
 // address. Calls travel there as bare frames, at a fraction of gRPC's cost.
 type socketPlugin struct {
 	plugin.NetRPCUnsupportedPlugin
 	stdout, stderr *os.File
 }
 
-func (p *socketPlugin) GRPCServer(broker *plugin.GRPCBroker, server *grpc.Server) error {
+func (p *socketPlugin) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
 	listen := func(_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
 		if err := decode(new(emptypb.Empty)); err != nil {
 			return nil, err
 		}
 		// go-plugin has diverted these through gRPC, which loses a dying process's last words.
 		os.Stdout, os.Stderr = p.stdout, p.stderr
-		listener, err := broker.Accept(broker.NextId())
+		listener, err := listenPrivately()
 		if err != nil {
 			return nil, err
 		}
@@ -94,6 +96,15 @@ func (p *socketPlugin) GRPCServer(broker *plugin.GRPCBroker, server *grpc.Server
 		Methods:     []grpc.MethodDesc{{MethodName: "Listen", Handler: listen}},
 	}, nil)
 	return nil
+}
+
+// listenPrivately listens as go-plugin's broker does. The broker itself would
+// leave a goroutine in the engine, waiting for a gRPC dial that never comes.
+func listenPrivately() (net.Listener, error) {
+	if runtime.GOOS == "windows" {
+		return net.Listen("tcp", "127.0.0.1:0")
+	}
+	return net.Listen("unix", filepath.Join(os.Getenv(plugin.EnvUnixSocketDir), "calls"))
 }
 
 func (*socketPlugin) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn) (any, error) {

@@ -49,11 +49,13 @@ func transfer(out, in []byte) []byte {
 
 //go:wasmexport hotbay_v1
 func call() {
+	tidy()
 	conn.input = transfer(nil, conn.input)
 	if handler == nil {
 		if newCopy == nil {
 			panic(unregistered)
 		}
+		sizeHeap(conn.input)
 		handler = newCopy(&conn)
 	}
 	if last := handler(conn.input); len(last) > 0 {

@@ -131,9 +131,15 @@ func (m *module) do(deed, argument []byte) {
 		for range 4 {
 			garbage = make([]byte, 250)
 		}
+	case "leftovers":
+		go func() {}()
+		time.AfterFunc(time.Hour, func() {}).Stop()
+		runtime.AddCleanup(new([100]byte), func(int) {}, 0)
 	case "keep":
-		mib, _ := strconv.Atoi(string(argument))
-		hoard = append(hoard, make([]byte, mib<<20))
+		kib, _ := strconv.Atoi(string(argument))
+		for range kib * 8 {
+			hoard = append(hoard, make([]byte, 104))
+		}
 	case "wait":
 		m.out.Begin(abi.OpLog).I32(0).Text("waiting")
 		m.conn.Exchange(m.out.Done())
@@ -156,7 +162,7 @@ func (m *module) misbehave(deed string) {
 		var nothing *module
 		sink = nothing.calls // nil
 	case "loop":
-		for ; ; sink++ { // loop
+		for sink = 1; sink != 0; sink += 2 { // loop
 		}
 	case "spin":
 		for {
