@@ -47,10 +47,13 @@ type postgres struct {
 
 // parseURL drops the parsers' own messages, which may quote the password.
 func parseURL(address string) (*pgx.ConnConfig, error) {
-	// With a bare / ? or # in it, part of a password would pass for the host or the database.
-	u, err := url.Parse(address)
-	if err == nil && !strings.Contains(u.EscapedPath()+u.Fragment, "@") && (u.User != nil || !strings.Contains(u.RawQuery, "@")) {
-		if config, err := pgx.ParseConfig(address); err == nil {
+	if u, err := url.Parse(address); err == nil {
+		// With a bare / ? or # in it, part of a password would pass for the port or the database.
+		stray := u.EscapedPath() + u.Fragment
+		if u.Path == "" && u.Port() != "" {
+			stray += u.RawQuery
+		}
+		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") {
 			return config, nil
 		}
 	}

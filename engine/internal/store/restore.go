@@ -1,4 +1,200 @@
 package store
 
-// restoreMark is in the data folder while its files are being exchanged.
-const restoreMark = "realm.restoring"
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// restoreMark is in the data folder while its files are being exchanged.
+	restoreMark      = "realm.restoring"
+	stagingName      = "restore.partial"
+	maxManifestBytes = 64 << 10
+	// restoreGap is how many IDs a restore skips, for those that were given out
+	// after the backup faster than the clock's one a millisecond.
+	restoreGap = 1 << 27
+)
+
+var errHalfRestored = errors.New("a restore was interrupted; run hotbay restore --force again")
+
+// restored lists what a restore replaces. All else in the data folder stays.
+var restored = slices.Concat(databaseFiles, []string{databaseName + "-journal", rescueName, modulesName})
+
+// Restore puts a backup into the data folder dir, which no server may be using. Only
+// with force does it replace a realm, whose files it moves to the folder that it returns.
+func Restore(ctx context.Context, file, dir string, force bool) (m Manifest, aside string, err error) {
+	archive, m, err := openArchive(file)
+	if err != nil {
+		return m, "", fmt.Errorf("%s: %w", file, err)
+	}
+	defer archive.Close()
+	lock, err := lockFolder(ctx, dir, time.Second)
+	if err != nil {
+		return m, "", err
+	}
+	defer lock.release()
+	if !force && slices.ContainsFunc(restored, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+		return m, "", fmt.Errorf("%s holds a realm already; give --force to move it aside and restore", dir)
+	}
+
+	staging := filepath.Join(dir, stagingName)
+	if err := os.RemoveAll(staging); err != nil {
+		return m, "", err
+	}
+	defer os.RemoveAll(staging)
+	err = unpack(ctx, &archive.Reader, m, staging)
+	if err == nil {
+		err = skipUsedIDs(ctx, filepath.Join(staging, databaseName), filepath.Join(dir, databaseName), m.Created)
+	}
+	if err != nil {
+		return m, "", fmt.Errorf("%s: %w; nothing was changed", file, err)
+	}
+	if aside, err = exchange(dir, staging); err != nil {
+		return m, aside, fmt.Errorf("%s: %w; mend that and run hotbay restore --force again", dir, err)
+	}
+	return m, aside, nil
+}
+
+func openArchive(file string) (*zip.ReadCloser, Manifest, error) {
+	archive, err := zip.OpenReader(file)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, Manifest{}, pathErr.Err
+	}
+	if err != nil {
+		return nil, Manifest{}, fmt.Errorf("not a whole Hotbay backup (%w); give a file that hotbay backup wrote", err)
+	}
+	m, err := readManifest(&archive.Reader)
+	if err != nil {
+		_ = archive.Close()
+		return nil, m, err
+	}
+	return archive, m, nil
+}
+
+// readManifest also checks that the archive names only files that a backup has.
+func readManifest(archive *zip.Reader) (m Manifest, err error) {
+	f, err := archive.Open(manifestName)
+	if err == nil {
+		defer f.Close()
+		var data []byte
+		if data, err = io.ReadAll(io.LimitReader(f, maxManifestBytes)); err == nil {
+			err = json.Unmarshal(data, &m)
+		}
+	}
+	if err != nil {
+		return m, fmt.Errorf("not a Hotbay backup (%w); give a file that hotbay backup wrote", err)
+	}
+	if m.Version > archiveVersion {
+		return m, fmt.Errorf("%w (backup version %d); upgrade Hotbay", ErrNewerFormat, m.Version)
+	}
+	for _, f := range archive.File {
+		_, badName := filepath.Localize(f.Name)
+		known := f.Name == manifestName || f.Name == databaseName || strings.HasPrefix(f.Name, modulesName+"/")
+		if !known || badName != nil || !f.Mode().IsRegular() {
+			return m, fmt.Errorf("it holds %q, which no backup has; give a file that hotbay backup wrote", f.Name)
+		}
+	}
+	if len(archive.File)-2 != m.ModuleFiles {
+		return m, errors.New("files were added to it or removed; use another backup")
+	}
+	return m, nil
+}
+
+// unpack checks every file against its checksum, and the database page by page.
+func unpack(ctx context.Context, archive *zip.Reader, m Manifest, staging string) error {
+	for _, f := range archive.File {
+		if err := unpackFile(ctx, f, filepath.Join(staging, f.Name)); err != nil {
+			return fmt.Errorf("unpacking %q: %w", f.Name, err)
+		}
+	}
+	path := filepath.Join(staging, databaseName)
+	if !exists(path) {
+		return errors.New("it holds no database")
+	}
+	found, err := inspect(ctx, path)
+	if err != nil {
+		return err
+	}
+	if found.RealmID != m.RealmID || found.Players != m.Players {
+		return errors.New("its database is not the one that its manifest describes")
+	}
+	return filepath.WalkDir(staging, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			err = syncDir(path)
+		}
+		return err
+	})
+}
+
+func unpackFile(ctx context.Context, f *zip.File, path string) error {
+	in, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyUntil(ctx, out, in), out.Sync(), out.Close())
+}
+
+// skipUsedIDs moves the restored reservation past the IDs given out since the backup:
+// exactly if the database that it replaces can still be read, else by the clock.
+func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time) error {
+	q, err := openSQLite(ctx, path, "mode=rw")
+	if err != nil {
+		return err
+	}
+	defer q.close()
+	var reserved, latest uint64
+	if _, err := q.row(`SELECT reserved FROM realm`, nil, &reserved); err != nil {
+		return err
+	}
+	if exists(replaced) {
+		if old, err := openUntouched(ctx, replaced); err == nil {
+			_, _ = old.row(`SELECT reserved FROM realm`, nil, &latest)
+			old.close()
+		}
+	}
+	now := time.Now()
+	elapsed := idFloor(now) - min(idFloor(backedUp), idFloor(now))
+	_, err = q.exec(`UPDATE realm SET reserved = $1`, int64(max(reserved+elapsed, idFloor(now), latest)+restoreGap))
+	return err
+}
+
+// exchange takes several renames. While its mark is there no server starts, so a
+// crash cannot leave a realm that looks empty or has another's modules.
+func exchange(dir, staging string) (aside string, err error) {
+	mark := filepath.Join(dir, restoreMark)
+	if err := errors.Join(os.WriteFile(mark, nil, 0o600), syncDir(dir)); err != nil {
+		return "", err
+	}
+	if aside, err = setAside(dir, "before-restore", restored...); err != nil {
+		return aside, err
+	}
+	for _, name := range []string{modulesName, databaseName} {
+		if from := filepath.Join(staging, name); exists(from) {
+			if err := os.Rename(from, filepath.Join(dir, name)); err != nil {
+				return aside, err
+			}
+		}
+	}
+	if err := syncDir(dir); err != nil {
+		return aside, err
+	}
+	return aside, errors.Join(os.Remove(mark), syncDir(dir))
+}

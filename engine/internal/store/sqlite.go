@@ -22,6 +22,7 @@ const (
 	rescueName = "realm.rescue"
 
 	sqliteTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'realm'`
+	sqliteReader = "mode=ro&_pragma=busy_timeout(5000)"
 	// fullfsync makes a sync on macOS reach the disk.
 	sqliteWriter = "mode=rw&_pragma=busy_timeout(1000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=journal_size_limit(67108864)"
@@ -51,14 +52,14 @@ func newSQLite(ctx context.Context, lock *folderLock, o Options) (*sqlite, error
 // prepareFile makes the file of a new realm, and checks any other without writing to it.
 func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
 	if exists(b.path(restoreMark)) {
-		return errors.New("a restore was interrupted; run hotbay restore --force again")
+		return errHalfRestored
 	}
 	if err := b.finishRescue(); err != nil {
 		return err
 	}
 	path := b.path(databaseName)
 	if !exists(path) {
-		if exists(path + "-wal") {
+		if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
 			return fmt.Errorf("it is missing, but its log %s-wal is there; put it back, restore a backup, or remove the log to start an empty realm", databaseName)
 		}
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
@@ -70,12 +71,7 @@ func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
 		// A crash cut the switch to WAL short, and only a writer can roll that back.
 		return nil
 	}
-	// Without a log the file is whole, and reading it as immutable leaves no side files.
-	mode := "immutable=1"
-	if exists(path + "-wal") {
-		mode = "mode=ro&_pragma=busy_timeout(1000)"
-	}
-	q, err := openSQLite(ctx, path, mode)
+	q, err := openUntouched(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -85,6 +81,15 @@ func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
 		return err
 	}
 	return h.belongsTo(realmID)
+}
+
+// openUntouched reads a database that no server has open.
+func openUntouched(ctx context.Context, path string) (*session, error) {
+	if exists(path + "-wal") {
+		return openSQLite(ctx, path, sqliteReader)
+	}
+	// Without a log the file is whole, and reading it as immutable leaves no side files.
+	return openSQLite(ctx, path, "immutable=1")
 }
 
 func openSQLite(ctx context.Context, path, parameters string) (*session, error) {

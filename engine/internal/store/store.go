@@ -127,7 +127,9 @@ type Store struct {
 	fault   atomic.Pointer[error]
 	backlog atomic.Bool
 
+	// wake rouses an idle writer, and alarm a busy one that has requests to refuse.
 	wake    chan struct{}
+	alarm   chan struct{}
 	abort   context.CancelFunc
 	lost    chan struct{}
 	stopped chan struct{}
@@ -161,7 +163,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	s := &Store{
 		opts: o, log: o.Logger, db: db,
-		wake: make(chan struct{}, 1), lost: make(chan struct{}), stopped: make(chan struct{}),
+		wake: make(chan struct{}, 1), alarm: make(chan struct{}, 1),
+		lost: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	s.stats.Backend = db.kind()
 	s.ids.start(o.RealmID, first)
@@ -201,8 +204,15 @@ func (s *Store) countQueued(batches, bytes int) {
 }
 
 func (s *Store) nudge() {
+	signal(s.wake)
+	if s.Down() != nil {
+		signal(s.alarm)
+	}
+}
+
+func signal(c chan struct{}) {
 	select {
-	case s.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }

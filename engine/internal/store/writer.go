@@ -47,7 +47,9 @@ func (s *Store) run(ctx context.Context) {
 			case <-s.wake:
 			case <-ctx.Done():
 			case <-check.C:
-				err = s.attend(func() error { return s.db.read(ctx, s.db.checkHolder) })
+				if err = s.attend(func() error { return s.db.read(ctx, s.db.checkHolder) }); err != nil {
+					err = s.fail(ctx, err)
+				}
 			}
 		}
 		if err == nil {
@@ -57,8 +59,6 @@ func (s *Store) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		s.count(func(st *Stats) { st.Failures++ })
-		s.setFault(err)
 		if errors.Is(err, ErrSuperseded) {
 			s.waitForClose()
 			return
@@ -102,9 +102,7 @@ func (s *Store) round(ctx context.Context, batches []*batch, requests []*request
 	// After a fault, only a commit that goes through shows that it is over.
 	if len(batches) > 0 || len(writers) > 0 || s.fault.Load() != nil || s.ids.low() {
 		if err := s.attend(func() error { return s.commit(ctx, batches, writers) }, &readers); err != nil {
-			answer(writers, err)
-			answer(readers, err)
-			return err
+			return s.fail(ctx, err, writers, readers)
 		}
 		s.clearFault()
 		s.finish(batches)
@@ -117,7 +115,20 @@ func (s *Store) round(ctx context.Context, batches []*batch, requests []*request
 	err := s.attend(func() error {
 		return s.db.read(ctx, func(q *session) error { return runAll(q, running) })
 	}, &readers)
-	answer(readers, err)
+	if err != nil {
+		return s.fail(ctx, err, readers)
+	}
+	answer(readers, nil)
+	return nil
+}
+
+// fail takes the store down before the requests hear of it.
+func (s *Store) fail(ctx context.Context, err error, requests ...[]*request) error {
+	if ctx.Err() == nil {
+		s.count(func(st *Stats) { st.Failures++ })
+		s.setFault(err)
+	}
+	answer(slices.Concat(requests...), err)
 	return err
 }
 
@@ -144,15 +155,11 @@ func (s *Store) attend(work func() error, waiting ...*[]*request) error {
 	stall := time.NewTimer(s.opts.Stall)
 	defer stall.Stop()
 	for {
-		var wake chan struct{}
-		if s.Down() != nil {
-			s.refuseIfDown()
-			wake = s.wake
-		}
+		s.refuseIfDown()
 		select {
 		case err := <-result:
 			return err
-		case <-wake:
+		case <-s.alarm:
 		case <-stall.C:
 			if s.fault.Load() == nil {
 				s.setFault(errStalled)

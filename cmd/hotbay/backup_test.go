@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hotbay-engine/hotbay/engine"
+)
+
+func runBackupCommand(t *testing.T, args ...string) (string, error) {
+	var out bytes.Buffer
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetOut(&out)
+	err := root.ExecuteContext(t.Context())
+	return out.String(), err
+}
+
+func TestBackupAndRestoreCarryARealmToAnotherGame(t *testing.T) {
+	game, other, file := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "realm.zip")
+	if err := os.CopyFS(filepath.Join(game, "data"), os.DirFS("../../engine/internal/accounts/testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	out, err := runBackupCommand(t, "backup", game, "-o", file, "--json")
+	var info engine.BackupInfo
+	if err != nil || json.Unmarshal([]byte(out), &info) != nil || info.Players == 0 {
+		t.Fatalf("backup: %q, %v", out, err)
+	}
+	if _, err := runBackupCommand(t, "restore", file, other); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := runBackupCommand(t, "restore", file, other); err == nil || !strings.Contains(err.Error(), "--force") {
+		t.Fatalf("restoring over a realm: %v", err)
+	}
+	out, err = runBackupCommand(t, "restore", file, game, "--data", filepath.Join(other, "data"), "--force")
+	if err != nil || !strings.Contains(out, filepath.Join(other, "data", "before-restore-")) {
+		t.Fatalf("restore --force: %q, %v", out, err)
+	}
+}
+
+func TestBackupAndRestoreExplainBadArguments(t *testing.T) {
+	game, onPostgres, file := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "realm.zip")
+	if err := os.WriteFile(filepath.Join(onPostgres, "hotbay.toml"), []byte("[store]\nurl = 'postgres:///game'\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for want, args := range map[string][]string{
+		"-o FILE":         {"backup", game},
+		"no SQLite realm": {"backup", game, "-o", file},
+		"pg_dump":         {"backup", onPostgres, "-o", file},
+		"FILE DIR":        {"restore", file},
+		"is not a folder": {"restore", game, file},
+		file:              {"restore", file, game},
+	} {
+		if _, err := runBackupCommand(t, args...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want an error with %q", args, err, want)
+		}
+	}
+}

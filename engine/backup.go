@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
+)
+
+// BackupInfo describes a backup.
+type BackupInfo struct {
+	Created     time.Time `json:"created"`
+	Realm       string    `json:"realm"`
+	RealmID     int       `json:"realm_id"`
+	Players     int       `json:"players"`
+	ModuleFiles int       `json:"module_files"`
+	// Previous is the folder to which Restore moved the data that it replaced, if any.
+	Previous string `json:"previous,omitempty"`
+}
+
+// Backup writes the SQLite database and the loaded modules of a data folder to one
+// file. A server may be running on the folder.
+func Backup(ctx context.Context, dataDir, file string) (BackupInfo, error) {
+	m, err := store.Backup(ctx, dataDir, file)
+	return backupInfo(m, ""), err
+}
+
+// Restore checks a backup and puts it into a data folder that no server is using.
+// Only with force does it replace a realm, whose files it keeps aside.
+func Restore(ctx context.Context, file, dataDir string, force bool) (BackupInfo, error) {
+	m, previous, err := store.Restore(ctx, file, dataDir, force)
+	return backupInfo(m, previous), err
+}
+
+func backupInfo(m store.Manifest, previous string) BackupInfo {
+	return BackupInfo{m.Created, m.Realm, m.RealmID, m.Players, m.ModuleFiles, previous}
+}
