@@ -195,7 +195,7 @@ func encodeClassic(m *Map, nameSize int) ([]byte, error) {
 		nameSize = defaultNameSize
 	}
 	if len(name) >= nameSize || bytes.IndexByte(name, 0) >= 0 {
-		return nil, fmt.Errorf("the name %q does not fit a NUL-terminated field of %d bytes; give a larger --name-size", m.Name, nameSize)
+		return nil, fmt.Errorf("the name %q does not fit a NUL-terminated field of %d bytes; ask for a larger one (--out-name-size)", m.Name, nameSize)
 	}
 	out := append(name, make([]byte, nameSize-len(name))...)
 	numbers := []int{m.ID, m.Grid.width, m.Grid.height, len(m.Zones)}

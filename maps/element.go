@@ -120,9 +120,9 @@ func parseXML(text []byte, budget *int) (*element, error) {
 	for {
 		line, _ := d.InputPos()
 		token, err := d.Token()
-		if err == io.EOF && len(stack[0].children) == 1 {
+		if errors.Is(err, io.EOF) && len(stack[0].children) == 1 {
 			return stack[0].children[0], nil
-		} else if err == io.EOF {
+		} else if errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("line %d: the XML has %d outermost elements, not one; it was cut short or is corrupt", line, len(stack[0].children))
 		} else if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
 			return nil, fmt.Errorf("line %d: %s; the XML was cut short or is corrupt", syntax.Line, syntax.Msg)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -13,16 +14,16 @@ import (
 // An ldtkFile is a project, or a level in a file of its own.
 type ldtkFile struct {
 	JSONVersion string
-	Levels      []ldtkLevel
-	Worlds      []struct{ Levels []ldtkLevel }
+	Levels      ldtkList[ldtkLevel]
+	Worlds      ldtkList[struct{ Levels ldtkList[ldtkLevel] }]
 	ldtkLevel
 }
 
 type ldtkLevel struct {
 	Identifier, IID, ExternalRelPath string
 	UID, PxWid, PxHei                int
-	FieldInstances                   []ldtkField
-	LayerInstances                   []ldtkLayer
+	FieldInstances                   ldtkList[ldtkField]
+	LayerInstances                   ldtkList[ldtkLayer]
 }
 
 type ldtkLayer struct {
@@ -34,8 +35,8 @@ type ldtkLayer struct {
 	OffsetX         int    `json:"__pxTotalOffsetX"`
 	OffsetY         int    `json:"__pxTotalOffsetY"`
 	IntGridCSV      []int32
-	GridTiles       []struct{ Px [2]float64 }
-	EntityInstances []ldtkEntity
+	GridTiles       ldtkList[struct{ Px [2]float64 }]
+	EntityInstances ldtkList[ldtkEntity]
 }
 
 type ldtkEntity struct {
@@ -44,12 +45,41 @@ type ldtkEntity struct {
 	IID            string
 	Px             [2]float64
 	Width, Height  float64
-	FieldInstances []ldtkField
+	FieldInstances ldtkList[ldtkField]
 }
 
 type ldtkField struct {
 	Name  string          `json:"__identifier"`
 	Value json.RawMessage `json:"__value"`
+}
+
+// An ldtkList is an array of objects. Decoding into a plain slice would go on past a wrong item, and
+// make a large struct of every two bytes.
+type ldtkList[T any] []T
+
+const maxLDtkListBytes = 32 << 20
+
+func (l *ldtkList[T]) UnmarshalJSON(data []byte) error {
+	d := json.NewDecoder(bytes.NewReader(data))
+	if token, _ := d.Token(); token == nil {
+		return nil
+	} else if token != json.Delim('[') {
+		return fmt.Errorf("%.40q stands where a list belongs; the file is corrupt", data)
+	}
+	for *l = (ldtkList[T]{}); d.More(); {
+		var item *T
+		err := d.Decode(&item)
+		if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
+			return fmt.Errorf("item %d: %s cannot be a JSON %s; the file is corrupt", len(*l)+1, cmp.Or(wrong.Field, "it"), wrong.Value)
+		} else if err != nil {
+			return fmt.Errorf("item %d: %w", len(*l)+1, err)
+		}
+		if item == nil || len(*l)*int(reflect.TypeFor[T]().Size()) > maxLDtkListBytes {
+			return fmt.Errorf("item %d is null, or its list is too long; the file is corrupt", len(*l)+1)
+		}
+		*l = append(*l, *item)
+	}
+	return nil
 }
 
 // maxLDtkObjects bounds the memory that a file of empty JSON objects can take.

@@ -213,6 +213,8 @@ func TestBadFilesAreRefusedWithFilePlaceAndCause(t *testing.T) {
 		{`<!DOCTYPE map [<!ENTITY x SYSTEM "other">]>` + layer(`<data encoding="csv">&x;</data>`), "1,1,1,1,1,1,1,1,1,1,1,1", "entity &x;"},
 		{`{"levels": [{"identifier": "A", "externalRelPath": "main"}]}`, "", "cannot be the project itself"},
 		{strings.Replace(fixture(t, "cave.ldtkl"), "0,1,0", "0,1", 1), "", `level "Cave": layer "Rock": intGridCsv has 2 values`},
+		{`{"levels": [{"layerInstances": [{}, 0, 0]}]}`, "", "item 1: item 2: it cannot be a JSON number"},
+		{`{"levels": [{"pxWid": "wide"}]}`, "", "item 1: PxWid cannot be a JSON string"},
 		{"type octile\nheight 2\nwidth 2\nmap\n..\n.?\n", "", "line 6, column 2: '?' is no terrain"},
 		{"type octile\nheight 9000\nwidth 9000\nmap\n", "", "above the limit"},
 		{usualClassic("town", 32)[:5000], "", "256 x 256 cells and 2 zones, the file needs 65632 bytes, but has 5000"},

@@ -189,10 +189,8 @@ func (r *tiledReader) readTiles(layer tiledLayer) error {
 			set, id := findTile(r.tilesets, gid)
 			t := set.tiles[id]
 			last, blocks, height = gid, layer.blocks || t.blocks(), float32(id)
-			if r.collision = r.collision || blocks; heights && t != nil {
-				if text, ok := property(t.properties, "height"); ok {
-					height = float32(r.parse(layer.element, fmt.Sprintf("the height of tile %d", id), text))
-				}
+			if r.collision = r.collision || blocks; heights && t != nil && t.height != "" {
+				height = float32(r.parse(layer.element, "a tile's height", t.height))
 			}
 		}
 		if x, y = x-r.m.Origin.X, y-r.m.Origin.Y; x < 0 || y < 0 || x >= c.width || y >= c.height {

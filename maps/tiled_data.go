@@ -166,6 +166,7 @@ func (u *unpacker) inflate(c chunk, want int) error {
 		return fmt.Errorf("the compression %.40q is not known; save the layer with gzip, zlib or zstd", c.compression)
 	}
 	if err == nil {
+		u.ids.Grow(want + 1 + bytes.MinRead)
 		_, err = u.ids.ReadFrom(io.LimitReader(in, int64(want)+1))
 	}
 	if errors.Is(err, io.EOF) {

@@ -18,6 +18,7 @@ type tiledObject struct {
 
 func (r *tiledReader) resolve(own *element) (*tiledObject, error) {
 	e, base, sets := own, new(element), r.tilesets
+	var inherited map[string]string
 	if name := own.attr("template"); name != "" {
 		t, err := r.template(beside(r.path, name))
 		if err != nil {
@@ -26,7 +27,7 @@ func (r *tiledReader) resolve(own *element) (*tiledObject, error) {
 		if _, ok := own.lookup("gid"); !ok {
 			sets = t.tilesets
 		}
-		base = t.object
+		base, inherited = t.object, t.properties
 		e = &element{name: own.name, line: own.line, attrs: slices.Concat(own.attrs, base.attrs)} // the first of a name counts
 	}
 	o := &tiledObject{
@@ -48,7 +49,10 @@ func (r *tiledReader) resolve(own *element) (*tiledObject, error) {
 		}
 	}
 	o.Kind = strings.ToLower(o.Kind)
-	o.Properties = readProperties(readProperties(o.Properties, base), own)
+	for name, value := range inherited {
+		setProperty(&o.Properties, name, value)
+	}
+	o.Properties = readProperties(o.Properties, own)
 	// What an object takes from elsewhere is copied, so it counts against the limit again.
 	if r.elements -= 1 + len(o.Properties) + len(o.Points) + len(base.attrs) + len(base.children); r.elements < 0 {
 		return nil, own.errorf("%w", errTooManyElements)

@@ -25,10 +25,10 @@ type placedTileset struct {
 }
 
 type tile struct {
-	kind       string
-	size       Point // of its own image, if it has one
-	properties map[string]string
-	solid      bool // it has collision shapes or a true "collides" property
+	kind, height string
+	size         Point // of its own image, if it has one
+	properties   map[string]string
+	solid        bool // it has collision shapes or a true "collides" property
 }
 
 func (t *tile) blocks() bool { return t != nil && t.solid }
@@ -123,6 +123,7 @@ func readTileset(e *element) (*tileset, error) {
 		}
 		t.properties = readProperties(t.properties, e)
 		collides, _ := property(t.properties, "collides")
+		t.height, _ = property(t.properties, "height")
 		t.solid = t.solid || truth(collides)
 	}
 	for _, child := range e.all("tile", "tiles", "tileproperties") {
@@ -150,8 +151,9 @@ func classOf(e *element) string { return cmp.Or(e.attr("type"), e.attr("class"))
 
 // A template is an object that others take their defaults from.
 type template struct {
-	object   *element
-	tilesets []placedTileset
+	object     *element
+	properties map[string]string
+	tilesets   []placedTileset
 }
 
 func (r *tiledReader) template(path string) (*template, error) {
@@ -167,6 +169,7 @@ func (r *tiledReader) template(path string) (*template, error) {
 		case t.object.attr("template") != "":
 			err = t.object.errorf("a template cannot include itself or another, but this one includes %q", t.object.attr("template"))
 		default:
+			t.properties = readProperties(nil, t.object)
 			t.tilesets, err = r.readTilesets(root, path)
 		}
 	}

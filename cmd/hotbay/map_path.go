@@ -41,30 +41,42 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 				return err
 			}
 			finder := maps.Finder{Range: cmp.Or(within, -1), Limit: cmp.Or(limit, math.MaxInt)}
-			lines := bufio.NewScanner(cmd.InOrStdin())
-			for number := 1; lines.Scan() && cmd.Context().Err() == nil; number++ {
-				line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
-				if line == "" || line[0] == '#' {
-					continue
-				}
-				from, to, err := parseMapQuery(line)
-				if err != nil {
-					return fmt.Errorf("standard input, line %d: %w", number, err)
-				}
-				path, err := finder.Find(m.Grid, from, to)
-				if err := printMapPath(cmd, path, err); err != nil {
-					return err
-				}
+			// Reading standard input cannot be interrupted, so an interrupt does not wait for it.
+			done := make(chan error, 1)
+			go func() { done <- answerMapQueries(cmd, &finder, m.Grid) }()
+			select {
+			case err := <-done:
+				return err
+			case <-cmd.Context().Done():
+				return cmd.Context().Err()
 			}
-			if err := lines.Err(); err != nil {
-				return fmt.Errorf("standard input: %w", err)
-			}
-			return cmd.Context().Err()
 		},
 	}
 	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells a blocked start or goal may be moved")
 	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default: no limit)")
 	return cmd
+}
+
+func answerMapQueries(cmd *cobra.Command, finder *maps.Finder, grid *maps.Grid) error {
+	lines := bufio.NewScanner(cmd.InOrStdin())
+	for number := 1; lines.Scan(); number++ {
+		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		from, to, err := parseMapQuery(line)
+		if err != nil {
+			return fmt.Errorf("standard input, line %d: %w", number, err)
+		}
+		path, err := finder.Find(grid, from, to)
+		if err := printMapPath(cmd, path, err); err != nil {
+			return err
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return fmt.Errorf("standard input: %w", err)
+	}
+	return nil
 }
 
 func parseMapQuery(text string) (from, to maps.Cell, err error) {
