@@ -142,7 +142,7 @@ func (s *Scene) teleport(e *entity, to Spot) {
 		t.fail("there is no scene %q with a map %q", clip(to.Scene, maxNameBytes), clip(to.Map, maxNameBytes))
 	case e.player == nil:
 		t.fail("only a player can go to another scene")
-	case s.mirror():
+	case s.Mirror():
 		t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "a borrowed player cannot leave the match's scene"})
 	case s.cfg.World.Scenes[i].Name != s.cfg.Name:
 		to.Scene = s.cfg.World.Scenes[i].Name

@@ -126,7 +126,7 @@ func (s *Scene) fanOut(m *message, depth int) *route {
 		if m.id >= abi.FirstMessage && sub.Senders&from == 0 {
 			continue
 		}
-		if s.mirror() && !sub.OnMirror {
+		if s.Mirror() && !sub.OnMirror {
 			if m.origin != abi.OriginClient {
 				continue
 			}

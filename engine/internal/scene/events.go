@@ -98,7 +98,7 @@ func (s *Scene) runEvent(ev *event) {
 			return
 		}
 		b := sub.binding
-		if ev.module != "" && ev.module != b.name() || s.mirror() && !sub.OnMirror || b.Quarantined || s.shuns(b, ev) {
+		if ev.module != "" && ev.module != b.name() || s.Mirror() && !sub.OnMirror || b.Quarantined || s.shuns(b, ev) {
 			continue
 		}
 		t := s.open(ev.entity, ev.cause)

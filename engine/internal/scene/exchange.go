@@ -155,8 +155,15 @@ func (t *tx) fits(what string, size, limit int) bool {
 	return size <= limit
 }
 
-// CheckAttributeName says what is wrong with an attribute's name, if anything.
-func CheckAttributeName(name string) error {
+// CheckAttribute says what is wrong with an attribute that an operator wants to write, if anything.
+func CheckAttribute(name, key string, v abi.Value) error {
+	if len(key) > maxKeyBytes || len(v.Data) > maxValueBytes {
+		return fmt.Errorf("a key takes at most %d bytes, and a value %d", maxKeyBytes, maxValueBytes)
+	}
+	return checkName(name)
+}
+
+func checkName(name string) error {
 	if name == "" || len(name) > maxNameBytes || name[0] == '$' || strings.IndexByte(name, 0) >= 0 {
 		return fmt.Errorf("%q is no attribute name: it takes 1 to %d bytes, without NUL, and cannot start with $", clip(name, maxNameBytes), maxNameBytes)
 	}
@@ -164,7 +171,7 @@ func CheckAttributeName(name string) error {
 }
 
 func (t *tx) named(attribute string) bool {
-	err := CheckAttributeName(attribute)
+	err := checkName(attribute)
 	if err != nil {
 		t.fail("%v", err)
 	}

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -60,12 +61,23 @@ func (s *Scene) watchStore() {
 	g := &s.gate
 	switch err := s.cfg.Store.Down(); {
 	case err != nil && g.down == nil:
-		g.down = &refusal{code: protocol.RefusedStore, reason: clip("nothing can be saved right now: "+err.Error(), maxReasonBytes)}
+		g.down = &refusal{code: protocol.RefusedStore, reason: "nothing can be saved right now: " + brief(err)}
 	case err == nil && g.down != nil:
 		g.down = nil
 		s.events.retry = true
 	}
 	s.release()
+}
+
+// brief is why the store is down, in words that are fit for players: the error itself may name hosts and paths.
+func brief(err error) string {
+	switch text := strings.ToLower(err.Error()); {
+	case strings.Contains(text, "disk is full") || strings.Contains(text, "no space left"):
+		return "the server's disk is full"
+	case strings.Contains(text, "locked"):
+		return "the database is locked"
+	}
+	return "the database does not answer"
 }
 
 func (s *Scene) batch() *batch {

@@ -48,11 +48,12 @@ type Notice struct {
 
 // inbox is how other goroutines reach the scene.
 type inbox struct {
-	mu      sync.Mutex
-	closed  bool
-	inputs  []input
-	ready   []*Player // whose own queues hold something
-	dropped uint64
+	mu        sync.Mutex
+	closed    bool
+	inputs    []input
+	ready     []*Player // whose own queues hold something
+	dropped   uint64
+	questions []func()
 
 	// The scene's goroutine works through these, swapped with the above.
 	taken      []input
@@ -103,10 +104,16 @@ func (s *Scene) control(f func()) bool {
 	return s.inbox.put(input{kind: inControl, do: func(*Scene, *entity) { f() }})
 }
 
-// ask runs f between two ticks' work and waits for its result.
+// ask runs f, which changes nothing, after the next tick, and waits for its result.
 func ask[T any](ctx context.Context, s *Scene, f func() T) (result T, err error) {
-	done := make(chan T, 1)
-	if !s.control(func() { done <- f() }) {
+	b, done := &s.inbox, make(chan T, 1)
+	b.mu.Lock()
+	closed := b.closed
+	if !closed {
+		b.questions = append(b.questions, func() { done <- f() })
+	}
+	b.mu.Unlock()
+	if closed {
 		return result, ErrClosed
 	}
 	select {
@@ -114,6 +121,18 @@ func ask[T any](ctx context.Context, s *Scene, f func() T) (result T, err error)
 		return result, nil
 	case <-ctx.Done():
 		return result, ctx.Err()
+	}
+}
+
+// Answer, on the scene's goroutine, answers those who have asked about the scene. Step ends with it.
+func (s *Scene) Answer() {
+	b := &s.inbox
+	b.mu.Lock()
+	questions := b.questions
+	b.questions = nil
+	b.mu.Unlock()
+	for _, answer := range questions {
+		answer()
 	}
 }
 

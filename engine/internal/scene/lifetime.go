@@ -6,6 +6,7 @@ import "github.com/hotbay-engine/hotbay/sdk/protocol"
 type lifetime struct {
 	occupied uint64 // the last tick with a player
 	closing  bool
+	told     bool // the realm knows that it is closing
 	finished bool
 }
 
@@ -18,7 +19,7 @@ func (s *Scene) Finished() bool { return s.life.finished }
 
 // checkLeases freezes the borrowed players whose homes have not renewed their loans.
 func (s *Scene) checkLeases() {
-	if !s.mirror() {
+	if !s.Mirror() {
 		return
 	}
 	for _, e := range s.players {
@@ -31,11 +32,15 @@ func (s *Scene) checkLeases() {
 
 func (s *Scene) age() {
 	l, g := &s.life, &s.gate
-	if len(s.players) > 0 {
+	if len(s.players) > 0 || s.modules.generation == 0 {
 		l.occupied = s.tick
 	}
 	if i := s.cfg.Instance; i != nil {
 		l.closing = l.closing || s.tick-l.occupied > s.ticks(i.Linger) || s.tick > s.ticks(i.Lifetime)
+		if l.closing && !l.told {
+			l.told = true
+			s.cfg.Realm.Carry(s, Errand{Closing: true})
+		}
 		if l.closing {
 			for _, e := range s.players {
 				s.sendOff(e, s.wayOut(e))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -103,11 +104,11 @@ type Snapshot struct {
 func (s *Scene) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return ask(ctx, s, func() *Snapshot {
 		snap := &Snapshot{cfg: s.cfg, now: s.now}
-		snap.cfg.Rows = s.root.state.rows()
+		snap.cfg.Rows = s.root.state.rows(math.MaxInt)
 		for _, e := range s.players {
 			if len(e.behind) == 0 {
 				p := &Player{Identity: e.player.Identity, place: place{Spot: s.spotOf(e)}, arrived: true}
-				p.state = loadState("", e.state.rows())
+				p.state = loadState("", e.state.rows(math.MaxInt))
 				snap.players = append(snap.players, p)
 			}
 		}

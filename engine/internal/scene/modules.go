@@ -179,6 +179,7 @@ func (s *Scene) Retire() (copies []plugins.Copy) {
 	for s.life.finished = true; !s.inbox.closeIfEmpty(); {
 		s.takeInbox()
 	}
+	s.Answer()
 	for _, b := range s.modules.all {
 		if b.Copy != nil {
 			copies, b.Copy = append(copies, b.Copy), nil

@@ -135,6 +135,8 @@ type Errand struct {
 	Traveller *Player
 	// Leaver has left the server, and its last save is with the store.
 	Leaver *Player
+	// Closing says that this instance should get no more players.
+	Closing bool
 
 	// then is the scene's own business, which the realm never sees.
 	then func()

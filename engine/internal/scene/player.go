@@ -233,7 +233,7 @@ func (p *Player) Refuse(id uint16, reason string) {
 // Summon brings the player to the start of an instance.
 func (p *Player) Summon(instance string) {
 	p.present(func(s *Scene, e *entity) {
-		if instance != s.cfg.Name && !s.mirror() {
+		if instance != s.cfg.Name && !s.Mirror() {
 			s.sendOff(e, &departure{to: Spot{Scene: instance}})
 		}
 	})

@@ -6,6 +6,7 @@
 package scene
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"math/rand/v2"
@@ -139,8 +140,9 @@ func New(cfg Config) *Scene {
 	s := &Scene{
 		cfg: cfg, log: cfg.Log.With("scene", cfg.Name),
 		entities: map[uint64]*entity{}, byPlayer: map[uint64]*entity{},
-		finder: maps.Finder{Range: cfg.PathRange},
+		finder: maps.Finder{Range: cmp.Or(cfg.PathRange, -1), Limit: max(2*cfg.PathBudget, minSearchLimit)},
 	}
+	s.cfg.Speed = heldSpeed(cfg.Speed)
 	s.random.Seed(cfg.Seed, 0)
 	s.modules.routes = map[uint16]*route{}
 	for _, t := range cfg.Maps {
@@ -210,6 +212,7 @@ func (s *Scene) Step(now time.Time) {
 	s.think()
 	s.deliver()
 	s.reclaim()
+	s.Answer()
 	s.measure(time.Since(started))
 }
 
@@ -223,7 +226,8 @@ func (s *Scene) begin(now time.Time) {
 
 func (s *Scene) late() bool { return !s.deadline.IsZero() && time.Until(s.deadline) < 0 }
 
-func (s *Scene) mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }
+// Mirror reports whether the scene is a match on a mirror.
+func (s *Scene) Mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }
 
 // ticks is a time as a number of ticks.
 func (s *Scene) ticks(d time.Duration) uint64 { return uint64(d / s.Period()) }

@@ -64,7 +64,7 @@ func (s *Scene) send(r *abi.Reader) {
 
 // knowsScene reports whether a permanent scene can be reached from here, or dooms the transaction.
 func (s *Scene) knowsScene(name string) bool {
-	if s.mirror() {
+	if s.Mirror() {
 		s.tx.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "a realm's scenes cannot be reached from a mirror"})
 		return false
 	}
@@ -107,7 +107,7 @@ func (s *Scene) errand(op abi.Op, fields []byte, owner uint64) {
 // askRealm checks a record that the realm obeys after the commit.
 func (s *Scene) askRealm(op abi.Op, r *abi.Reader) {
 	t, fields := &s.tx, r.Rest()
-	if op != abi.OpRequest && s.mirror() {
+	if op != abi.OpRequest && s.Mirror() {
 		t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "instances and sign-ups work only at home, not on a mirror"})
 		return
 	}

@@ -84,15 +84,15 @@ func (st *state) each(prefix string, visit func(*cell) bool) {
 	st.cells.Ascend(prefix, func(key string, c *cell) bool { return strings.HasPrefix(key, prefix) && visit(c) })
 }
 
-// rows is a snapshot of every value, saved or not.
-func (st *state) rows() []Row {
+// rows is a snapshot of up to limit values, saved or not.
+func (st *state) rows(limit int) []Row {
 	var rows []Row
 	st.each("", func(c *cell) bool {
 		if c.value.Kind != abi.None {
 			var w abi.Writer
 			rows = append(rows, Row{st.owner, c.key, w.Value(c.value).Done()})
 		}
-		return true
+		return len(rows) < limit
 	})
 	return rows
 }

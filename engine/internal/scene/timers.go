@@ -111,7 +111,7 @@ func (s *Scene) fire(owner *entity, c *cell) bool {
 	var b *binding
 	if r != nil {
 		for _, sub := range r.subscribers {
-			if sub.name() == module && !sub.Quarantined && (sub.OnMirror || !s.mirror()) {
+			if sub.name() == module && !sub.Quarantined && (sub.OnMirror || !s.Mirror()) {
 				b = sub.binding
 			}
 		}

@@ -57,8 +57,8 @@ func (s *Scene) spotOf(e *entity) Spot {
 	return spot
 }
 
-// Destination is the scene that a loaded or travelling player is bound for.
-func (p *Player) Destination() string { return p.place.Scene }
+// Destination is where a loaded or travelling player is bound for.
+func (p *Player) Destination() Spot { return p.place.Spot }
 
 // Redirect binds a loaded or travelling player for another spot.
 func (p *Player) Redirect(to Spot) { p.place.Spot = to }
@@ -114,7 +114,7 @@ func (s *Scene) admit(p *Player) {
 
 	if !p.arrived {
 		p.arrived = true
-		if s.mirror() {
+		if s.Mirror() {
 			p.status = abi.Away
 		}
 		var w abi.Writer
@@ -163,7 +163,7 @@ func (s *Scene) listDeparture(e *entity) {
 
 // wayOut is how a player leaves this instance.
 func (s *Scene) wayOut(e *entity) *departure {
-	if s.mirror() {
+	if s.Mirror() {
 		return closeWith(e.player, protocol.CloseReturn, "the match is over")
 	}
 	return &departure{to: e.player.place.exit}

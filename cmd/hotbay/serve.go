@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/engine"
+)
+
+func init() { commands = append(commands, serveCommand) }
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "serve [DIR]",
+		Short:   "Run a built game",
+		Long:    "Runs the game in DIR until SIGTERM or Ctrl-C, which tell the players and save everything.\nIt needs no Go toolchain.",
+		Example: "  hotbay serve mygame --guests\n  hotbay serve mygame --http :7700 --kcp :7700 --data /var/lib/hotbay",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	o := serveFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return serve(cmd, append(args, ".")[0], o, nil) }
+	return cmd
+}
+
+func serveFlags(cmd *cobra.Command) *engine.Options {
+	o, f := &engine.Options{}, cmd.Flags()
+	f.StringVar(&o.KCP, "kcp", "", "UDP address for play (default 127.0.0.1:7700)")
+	f.StringVar(&o.HTTP, "http", "", "address for login, WebSocket and the playable page (default 127.0.0.1:7700)")
+	f.StringVar(&o.Admin, "admin", "", "address for the admin API and the console (default 127.0.0.1:7701)")
+	f.StringVar(&o.Data, "data", "", "folder for all that is saved (default DIR/data)")
+	f.StringVar(&o.Settings, "settings", "", "file to read in place of DIR/hotbay.toml")
+	f.StringVar(&o.Cache, "cache", "", "folder for compiled modules, which servers may share (default in the data folder)")
+	f.StringSliceVar(&o.Roles, "roles", nil, "any of realm, match and mirror (default as hotbay.toml says)")
+	f.BoolVar(&o.Guests, "guests", false, "let clients log in by a name alone, apart from real accounts")
+	f.BoolVar(&o.AllowProcessUpload, "allow-process-upload", false, "let the admin API load native code, which runs outside the sandbox")
+	f.BoolVarP(&o.Verbose, "verbose", "v", false, "log debug lines too")
+	return o
+}
+
+// drainTime is how long a stopping server waits for its store and its players.
+const drainTime = 30 * time.Second
+
+// serve runs a game until the command's context ends. ready, unless nil, is called once it takes players.
+func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine.Server)) error {
+	ctx := cmd.Context()
+	o.Log, o.LogJSON = cmd.ErrOrStderr(), asJSON(cmd)
+	server, err := engine.Start(ctx, dir, *o)
+	if err != nil && ctx.Err() != nil {
+		return nil // asked to stop while starting
+	} else if err != nil {
+		return err
+	}
+	discardDump, err := keepCrashDump(server.DataDir())
+	if err == nil {
+		defer discardDump()
+		err = announce(cmd, server)
+	}
+	if err == nil {
+		if ready != nil {
+			ready(server)
+		}
+		select {
+		case <-ctx.Done():
+		case <-server.Lost():
+			err = errors.New("another server has taken over this realm's database")
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	return errors.Join(err, server.Close(ctx))
+}
+
+func announce(cmd *cobra.Command, s *engine.Server) error {
+	if asJSON(cmd) {
+		return printJSON(cmd, map[string]string{"event": "ready", "http": s.URL(), "kcp": s.KCPAddr(), "admin": s.AdminURL()})
+	}
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Hotbay is running.\n  play     %s  (KCP on %s)\n  console  %s\n", s.URL(), s.KCPAddr(), s.AdminURL())
+	return err
+}
+
+// keepCrashDump has the runtime write a crash's traces to a file in the data folder.
+// The file is empty until then, and empty ones are cleared away.
+func keepCrashDump(dir string) (discard func(), err error) {
+	discard = func() {
+		paths, _ := filepath.Glob(filepath.Join(dir, "crash-*.txt"))
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil && info.Size() == 0 {
+				os.Remove(path)
+			}
+		}
+	}
+	discard()
+	f, err := os.CreateTemp(dir, time.Now().UTC().Format("crash-20060102-150405-*.txt"))
+	if err != nil {
+		return nil, fmt.Errorf("no crash dump can be kept: %w", err)
+	}
+	defer f.Close()
+	debug.SetTraceback("all")
+	return discard, debug.SetCrashOutput(f, debug.CrashOptions{})
+}

@@ -1,0 +1,192 @@
+// Package engine runs a Hotbay server: Start a game's folder, and Close it.
+// One process may run several.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// Options are what the command line adds to hotbay.toml. What is left empty comes from that file.
+type Options struct {
+	// KCP is a UDP address, and HTTP and Admin are TCP addresses. Port 0 is any free one.
+	KCP, HTTP, Admin string
+	// Data is the folder for all that is saved; "data" in the game's folder by default.
+	Data string
+	// Settings is another file to read in place of the game's hotbay.toml.
+	Settings string
+	// Cache is the folder for compiled modules, which servers may share; "cache" in Data by default.
+	Cache string
+	// Roles are any of realm, match and mirror.
+	Roles []string
+	// Guests lets clients log in by a name alone.
+	Guests bool
+	// AllowProcessUpload lets the admin API load native code, which runs outside the sandbox.
+	AllowProcessUpload bool
+	// Token is the admin API's; by default HOTBAY_TOKEN, or else one that is made and kept in Data.
+	Token string
+
+	// Log takes the server's log, as text or as JSON, with debug lines if Verbose. It may be nil.
+	Log              io.Writer
+	LogJSON, Verbose bool
+}
+
+// A Server is a running game.
+type Server struct {
+	dir      string
+	options  Options
+	settings *settings
+	started  time.Time
+	ready    atomic.Bool
+
+	logs     *logs.Handler
+	log      *slog.Logger
+	store    *store.Store
+	host     *plugins.Host
+	catalog  *catalog.Catalog
+	realm    *realm.Realm
+	accounts *accounts.Accounts
+	gateway  *gateway.Gateway
+	admin    *admin.Server
+	// pages serves the HTTP address, whose URL is httpURL.
+	pages    *http.ServeMux
+	listener net.Listener
+	httpURL  string
+	cluster  clusterPart
+	ai       aiPart
+
+	// closers undo what Start did, and run in reverse.
+	closers []func(context.Context) error
+	closed  sync.Once
+	err     error
+}
+
+// Start runs the game in dir, and returns once it takes players. ctx covers the start alone.
+func Start(ctx context.Context, dir string, o Options) (*Server, error) {
+	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
+	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
+	for _, step := range []func(context.Context) error{
+		s.readSettings, s.openLog, s.openStore, s.openModules, s.listen, s.openCluster, s.openAI,
+		s.startRealm, s.startCluster, s.openWeb, s.openAdmin, s.serve,
+	} {
+		if err := step(ctx); err != nil {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+			defer cancel()
+			return nil, errors.Join(err, s.Close(ctx))
+		}
+	}
+	s.ready.Store(true)
+	return s, nil
+}
+
+func (s *Server) onClose(f func(context.Context) error) { s.closers = append(s.closers, f) }
+
+// onStop is onClose for what neither waits long nor fails.
+func (s *Server) onStop(f func()) { s.onClose(func(context.Context) error { f(); return nil }) }
+
+// Close tells the players, saves everything and stops. If ctx ends first, it stops
+// anyway; what players were told is saved either way. An error says what was cut short.
+func (s *Server) Close(ctx context.Context) error {
+	s.closed.Do(func() {
+		s.ready.Store(false)
+		for _, closer := range slices.Backward(s.closers) {
+			s.err = errors.Join(s.err, closer(ctx))
+		}
+	})
+	return s.err
+}
+
+// Lost is closed when another server has taken over the realm's database. This one must then be closed.
+func (s *Server) Lost() <-chan struct{} { return s.store.Lost() }
+
+// URL is where clients log in, and where the playable page is.
+func (s *Server) URL() string { return s.httpURL }
+
+// KCPAddr is the UDP address that clients play on.
+func (s *Server) KCPAddr() string { return s.gateway.Addr().String() }
+
+// AdminURL is where the admin API and the console are.
+func (s *Server) AdminURL() string { return s.admin.URL() }
+
+// AdminToken is the operator's token.
+func (s *Server) AdminToken() string { return s.admin.Token(admin.Operator) }
+
+// DataDir is the folder for all that is saved.
+func (s *Server) DataDir() string { return s.options.Data }
+
+func (s *Server) openLog(context.Context) error {
+	o := logs.Options{JSON: s.options.LogJSON}
+	if s.options.Verbose {
+		o.Level = slog.LevelDebug
+	}
+	s.logs = logs.New(cmp.Or(s.options.Log, io.Discard), o)
+	s.log = slog.New(s.logs)
+	s.onStop(s.logs.Close)
+	for _, warning := range s.settings.plan.Warnings {
+		s.log.Warn(warning)
+	}
+	return nil
+}
+
+func (s *Server) openStore(ctx context.Context) (err error) {
+	s.store, err = store.Open(ctx, store.Options{
+		Settings: s.settings.Store.Settings, Dir: s.options.Data, Realm: s.settings.Realm.Name, RealmID: s.settings.Realm.ID, Logger: s.log,
+		CommitDelay: time.Duration(s.settings.Store.CommitDelayMS) * time.Millisecond,
+		OnPost:      func(p scene.Post) { s.realm.Deliver(p) },
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(s.store.Close)
+	s.accounts, err = accounts.New(s.store, accounts.Options{Settings: s.settings.Accounts, Dir: s.dir, Guests: s.options.Guests, Veto: s.vetoLogin})
+	return err
+}
+
+func (s *Server) openModules(ctx context.Context) (err error) {
+	cache := cmp.Or(s.options.Cache, filepath.Join(s.options.Data, "cache"))
+	if s.host, err = plugins.NewHost(plugins.HostOptions{Dir: cache, Limits: s.settings.Limits, Logger: s.log}); err != nil {
+		return err
+	}
+	s.onStop(s.host.Close)
+	s.catalog, err = catalog.Open(ctx, catalog.Options{
+		Host: s.host, Folder: filepath.Join(s.dir, "modules"), Dir: filepath.Join(s.options.Data, "modules"),
+		Settings: s.settings.plan.ModuleSettings, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	s.onStop(s.catalog.Close)
+	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log})
+	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
+	return nil
+}
+
+func (s *Server) startRealm(ctx context.Context) error {
+	s.onClose(s.realm.Close)
+	if err := s.realm.Start(ctx, s.hasRole("realm")); err != nil {
+		return fmt.Errorf("the realm cannot start: %w", err)
+	}
+	s.catalog.Watch(context.WithoutCancel(ctx))
+	return nil
+}

@@ -1,0 +1,260 @@
+package enginetest
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// A Player is a client that the test drives.
+type Player struct {
+	ID   uint64
+	Name string
+
+	g      *Game
+	seat   scene.Seat
+	link   *link
+	number uint64
+}
+
+// Join logs a player in and steps until they are in a scene. A name is the same player each time.
+func (g *Game) Join(name string) *Player {
+	g.t.Helper()
+	id, known := g.ids.Load(name)
+	if !known {
+		id, _ = g.store.NextID()
+		g.ids.Store(name, id)
+		g.ids.Store(id, name)
+	}
+	p := &Player{ID: id.(uint64), Name: name, g: g, link: &link{t: g.t}}
+	p.seat = g.realm.Join(scene.Identity{Player: p.ID, Account: p.ID, Name: name}, p.link)
+	g.Until(name+" has joined", func() bool { return p.link.joined() || p.Closed() != "" })
+	g.Step(settleTicks)
+	return p
+}
+
+// settleTicks is enough for a message to be saved, to reach another scene, and for that one's answer to be saved and come back.
+const settleTicks = 6
+
+// Leave logs the player out and steps until that is done.
+func (p *Player) Leave() {
+	p.g.t.Helper()
+	p.seat.Leave()
+	p.g.Until(p.Name+" has left", func() bool { return p.Closed() != "" })
+	p.g.Step(1)
+}
+
+// Closed is the code and the reason that the player's session ended with, or "".
+func (p *Player) Closed() string {
+	p.link.mu.Lock()
+	defer p.link.mu.Unlock()
+	return p.link.closed
+}
+
+func (p *Player) frame(t protocol.FrameType, body []byte) {
+	p.g.t.Helper()
+	if p.number++; !p.seat.Receive(p.number, t, body) {
+		p.g.t.Fatalf("%s cannot send: the session has ended, or too much waits for the next step", p.Name)
+	}
+}
+
+// Send queues a message for the next step. The payload is nil, a []byte, a string, or anything else as JSON.
+func (p *Player) Send(id uint16, payload any) {
+	p.g.t.Helper()
+	body := binary.LittleEndian.AppendUint16(nil, id)
+	switch v := payload.(type) {
+	case nil:
+	case []byte:
+		body = append(body, v...)
+	case string:
+		body = append(body, v...)
+	default:
+		encoded, err := json.Marshal(v)
+		p.g.must(err)
+		body = append(body, encoded...)
+	}
+	p.frame(protocol.FrameMessage, body)
+}
+
+// Ask forgets what the player has received, sends a message, steps until its consequences have settled, and returns what came.
+func (p *Player) Ask(id uint16, payload any) Received {
+	p.g.t.Helper()
+	p.Take()
+	p.Send(id, payload)
+	p.g.Step(settleTicks)
+	return p.Take()
+}
+
+// Do is Ask for a message that must not be refused.
+func (p *Player) Do(id uint16, payload any) Received {
+	p.g.t.Helper()
+	got := p.Ask(id, payload)
+	if reason := got.Refused(); reason != "" {
+		p.g.t.Fatalf("%s's message %d was refused: %s", p.Name, id, reason)
+	}
+	return got
+}
+
+// Take returns what the player has received since the last Take or Ask.
+func (p *Player) Take() Received {
+	p.link.mu.Lock()
+	defer p.link.mu.Unlock()
+	got := p.link.received
+	p.link.received = nil
+	return got
+}
+
+// Move queues a request to go to a point.
+func (p *Player) Move(x, y float64) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameMove, protocol.AppendPosition(nil, x, y))
+}
+
+// Steer queues a request to go in a direction, in radians.
+func (p *Player) Steer(angle float64) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameSteer, []byte{byte(protocol.HeadingOf(angle))})
+}
+
+// Stop queues a request to stand still.
+func (p *Player) Stop() {
+	p.g.t.Helper()
+	p.frame(protocol.FrameStop, nil)
+}
+
+// Walk is Move, and steps until the player stands: there, or wherever a warp or a refusal has left them.
+func (p *Player) Walk(x, y float64) {
+	p.g.t.Helper()
+	p.Move(x, y)
+	p.g.Step(1)
+	p.g.Until(p.Name+" stands", func() bool { return !p.Entity().Moving })
+	p.g.Step(2)
+}
+
+// Entity is the player as the server has them, with attributes of every audience. It steps if they are between two scenes.
+func (p *Player) Entity() (e Entity) {
+	p.g.t.Helper()
+	p.g.Until(p.Name+" is in a scene", func() (found bool) {
+		online := p.g.realm.Player(p.ID)
+		if online == nil {
+			p.g.t.Fatalf("%s is not online: %s", p.Name, p.Closed())
+		}
+		if s := online.Scene(); s != nil {
+			e, found = p.g.inspect(s, p.ID, 0)
+		}
+		return found
+	})
+	return e
+}
+
+// Int is one of the player's integer attributes on the server; "name/key" for a key of a map.
+func (p *Player) Int(name string) int64 { p.g.t.Helper(); return p.Entity().Attributes.Int(name) }
+
+// Set writes one of the player's attributes, as an operator would. The value is an int, an int64, a float64, a string, a []byte, or nil to delete.
+func (p *Player) Set(name string, value any) {
+	p.g.t.Helper()
+	var v abi.Value
+	switch value := value.(type) {
+	case nil:
+	case int:
+		v = abi.IntValue(int64(value))
+	case int64:
+		v = abi.IntValue(value)
+	case float64:
+		v = abi.FloatValue(value)
+	case string:
+		v = abi.StringValue(value)
+	case []byte:
+		v = abi.BytesValue(value)
+	default:
+		p.g.t.Fatalf("an attribute cannot be a %T", value)
+	}
+	name, key, _ := strings.Cut(name, "/")
+	var done atomic.Pointer[error]
+	p.Entity()
+	p.g.realm.Player(p.ID).SetAttribute(name, key, v, func(err error) { done.Store(&err) })
+	p.g.Until("the attribute is saved", func() bool { return done.Load() != nil })
+	p.g.must(*done.Load())
+}
+
+// Sees lists the entities in the player's view, themself too, with the attributes that their client has been told.
+// X and Y are where each one's latest motion began.
+func (p *Player) Sees() (list []Entity) {
+	p.link.mu.Lock()
+	defer p.link.mu.Unlock()
+	for _, e := range p.link.view {
+		seen := *e
+		seen.Attributes = maps.Clone(e.Attributes)
+		list = append(list, seen)
+	}
+	slices.SortFunc(list, func(a, b Entity) int { return cmp.Compare(a.ID, b.ID) })
+	return list
+}
+
+// Seen finds an entity in the player's view by its name.
+func (p *Player) Seen(name string) (Entity, bool) {
+	list := p.Sees()
+	if i := slices.IndexFunc(list, func(e Entity) bool { return e.Name == name }); i >= 0 {
+		return list[i], true
+	}
+	return Entity{}, false
+}
+
+// A Message is one that a player has received, or the refusal of one that they sent.
+type Message struct {
+	ID      uint16
+	Payload []byte
+	// Refusal is 0 unless this is a refusal, which has a Reason.
+	Refusal protocol.Refusal
+	Reason  string
+}
+
+func (m Message) String() string {
+	if m.Refusal != 0 {
+		return fmt.Sprintf("%d refused (%v): %s", m.ID, m.Refusal, m.Reason)
+	}
+	return fmt.Sprintf("%d %q", m.ID, m.Payload)
+}
+
+// Received is messages in the order that they came.
+type Received []Message
+
+// Texts lists the payloads of one ID.
+func (r Received) Texts(id uint16) (texts []string) {
+	for _, m := range r {
+		if m.ID == id && m.Refusal == 0 {
+			texts = append(texts, string(m.Payload))
+		}
+	}
+	return texts
+}
+
+// Text is the last payload of an ID, or "".
+func (r Received) Text(id uint16) string {
+	if texts := r.Texts(id); len(texts) > 0 {
+		return texts[len(texts)-1]
+	}
+	return ""
+}
+
+// JSON decodes the last payload of an ID into v, and reports whether there was one that fits.
+func (r Received) JSON(id uint16, v any) bool { return json.Unmarshal([]byte(r.Text(id)), v) == nil }
+
+// Refused is the reason of the first refusal, or "".
+func (r Received) Refused() string {
+	for _, m := range r {
+		if m.Refusal != 0 {
+			return cmp.Or(m.Reason, m.Refusal.String())
+		}
+	}
+	return ""
+}

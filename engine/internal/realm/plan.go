@@ -1,0 +1,272 @@
+package realm
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // so that time_zone works on a machine without zone files
+
+	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/maps"
+)
+
+// Settings are the tables of hotbay.toml that describe the game's world.
+type Settings struct {
+	Realm struct {
+		Name         string `toml:"name"`
+		ID           int    `toml:"id"`
+		TimeZone     string `toml:"time_zone"`
+		MaxPlayers   int    `toml:"max_players"`
+		MaxInstances int    `toml:"max_instances"`
+	} `toml:"realm"`
+	Maps struct {
+		CollisionLayers []string `toml:"collision_layers"`
+		NameSize        int      `toml:"name_size"`
+	} `toml:"maps"`
+	Defaults  scene.Settings            `toml:"defaults"`
+	Scenes    []SceneSettings           `toml:"scene"`
+	Templates []TemplateSettings        `toml:"template"`
+	Modules   map[string]ModuleSettings `toml:"module"`
+}
+
+// SceneSettings are one [[scene]] table.
+type SceneSettings struct {
+	Name string `toml:"name"`
+	// Maps are paths from the game's folder, or bare names of files in its maps folder.
+	Maps []string `toml:"maps"`
+	// Without names modules that do not run here.
+	Without []string `toml:"without"`
+	scene.Settings
+}
+
+// TemplateSettings are one [[template]] table.
+type TemplateSettings struct {
+	SceneSettings
+	LingerSeconds   int `toml:"linger_seconds"`
+	LifetimeSeconds int `toml:"lifetime_seconds"`
+}
+
+// ModuleSettings are one [module.NAME] table.
+type ModuleSettings struct {
+	// Scenes, if given, names the only scenes and templates that the module runs in.
+	Scenes   []string       `toml:"scenes"`
+	Settings map[string]any `toml:"settings"`
+}
+
+// DefaultSettings are those of an empty file.
+func DefaultSettings() Settings {
+	s := Settings{Defaults: scene.DefaultSettings()}
+	s.Realm.Name, s.Realm.ID, s.Realm.TimeZone, s.Realm.MaxPlayers, s.Realm.MaxInstances = "hotbay", 1, "UTC", 10_000, 500
+	return s
+}
+
+// A Plan is settings that have been checked, with their maps loaded.
+type Plan struct {
+	Settings
+	World *scene.World
+	// Terrains holds the maps by name, and Warnings what their readers passed over.
+	Terrains map[string]*scene.Terrain
+	Warnings []string
+
+	layouts        map[string]*layout
+	moduleSettings map[string][]byte
+}
+
+// A layout is a scene or a template, ready to open.
+type layout struct {
+	TemplateSettings
+	terrains []*scene.Terrain
+}
+
+// maxRealmID keeps every ID that a realm gives out within 53 bits.
+const maxRealmID = 4095
+
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+
+// NewPlan checks settings that were read from f, and loads the maps of the game in dir.
+// Mistakes are noted in f, and then the plan must not be used.
+func NewPlan(s Settings, f *config.File, dir string) *Plan {
+	p := &Plan{Settings: s, World: &scene.World{Realm: s.Realm.Name}, Terrains: map[string]*scene.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
+	checkName(f, "realm.name", s.Realm.Name)
+	config.Within(f, "realm.id", s.Realm.ID, 1, maxRealmID)
+	config.Within(f, "realm.max_players", s.Realm.MaxPlayers, 1, 1_000_000)
+	config.Within(f, "realm.max_instances", s.Realm.MaxInstances, 0, 100_000)
+	var err error
+	if p.World.TimeZone, err = time.LoadLocation(s.Realm.TimeZone); err != nil {
+		f.Errorf("realm.time_zone", "time_zone %q is unknown; use a name such as \"Europe/Berlin\" or \"UTC\"", s.Realm.TimeZone)
+	}
+	checkScene(f, "defaults", s.Defaults)
+	if f.Err() != nil {
+		return p
+	}
+
+	loader := mapLoader{p, f, dir, map[string]*scene.Terrain{}}
+	if len(s.Scenes) == 0 {
+		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(filepath.Join(dir, "maps"))}}
+	}
+	for i, settings := range p.Scenes {
+		l := p.addLayout(loader, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
+		listing := scene.Listing{Name: l.Name}
+		for _, t := range l.terrains {
+			listing.Maps = append(listing.Maps, t.Name)
+		}
+		p.World.Scenes = append(p.World.Scenes, listing)
+	}
+	for i, settings := range s.Templates {
+		table := fmt.Sprintf("template.%d", i)
+		inherit(f, table+".linger_seconds", &settings.LingerSeconds, 30)
+		inherit(f, table+".lifetime_seconds", &settings.LifetimeSeconds, 3600)
+		config.Within(f, table+".linger_seconds", settings.LingerSeconds, 1, 86_400)
+		config.Within(f, table+".lifetime_seconds", settings.LifetimeSeconds, 1, 30*86_400)
+		p.World.Templates = append(p.World.Templates, p.addLayout(loader, table, settings).Name)
+	}
+	for name, m := range s.Modules {
+		for _, in := range m.Scenes {
+			if p.layouts[in] == nil {
+				f.Errorf("module."+name+".scenes", "there is no scene or template %q", in)
+			}
+		}
+		if len(m.Settings) == 0 {
+			continue
+		}
+		if p.moduleSettings[name], err = json.Marshal(m.Settings); err != nil {
+			f.Errorf("module."+name+".settings", "a module's settings must fit JSON: %v", err)
+		}
+	}
+	return p
+}
+
+func checkName(f *config.File, key, name string) {
+	if !namePattern.MatchString(name) {
+		f.Errorf(key, "the name %q must be 1 to 64 letters, digits, - and _", name)
+	}
+}
+
+func checkScene(f *config.File, table string, s scene.Settings) {
+	config.Within(f, table+".tick_rate", s.TickRate, 1, 120)
+	config.Within(f, table+".view_radius", s.ViewRadius, 1, 8192)
+	config.Within(f, table+".max_in_view", s.MaxInView, 1, 4096)
+	config.Within(f, table+".speed", s.Speed, 0.01, 1000)
+	config.Within(f, table+".max_entities", s.MaxEntities, 1, 1_000_000)
+	config.Within(f, table+".path_budget", s.PathBudget, 100, 10_000_000)
+	config.Within(f, table+".path_range", s.PathRange, 0, 64)
+}
+
+func inherit[T comparable](f *config.File, key string, v *T, fallback T) {
+	var zero T
+	if *v == zero && !f.Has(key) {
+		*v = fallback
+	}
+}
+
+func (p *Plan) addLayout(loader mapLoader, table string, s TemplateSettings) *layout {
+	f, d := loader.file, p.Defaults
+	checkName(f, table+".name", s.Name)
+	if p.layouts[s.Name] != nil {
+		f.Errorf(table+".name", "two scenes or templates are named %q", s.Name)
+	}
+	inherit(f, table+".tick_rate", &s.TickRate, d.TickRate)
+	inherit(f, table+".view_radius", &s.ViewRadius, d.ViewRadius)
+	inherit(f, table+".max_in_view", &s.MaxInView, d.MaxInView)
+	inherit(f, table+".speed", &s.Speed, d.Speed)
+	inherit(f, table+".max_entities", &s.MaxEntities, d.MaxEntities)
+	inherit(f, table+".path_budget", &s.PathBudget, d.PathBudget)
+	inherit(f, table+".path_range", &s.PathRange, d.PathRange)
+	checkScene(f, table, s.Settings)
+	l := &layout{TemplateSettings: s}
+	for _, file := range s.Maps {
+		switch t, err := loader.load(file); {
+		case err != nil:
+			f.Errorf(table+".maps", "%w", err)
+		case slices.Contains(l.terrains, t):
+			f.Errorf(table+".maps", "the map %s is listed twice", t.Name)
+		default:
+			l.terrains = append(l.terrains, t)
+		}
+	}
+	p.layouts[s.Name] = l
+	return l
+}
+
+// ModuleSettings is a module's settings as a JSON object.
+func (p *Plan) ModuleSettings(module string) []byte {
+	if settings, ok := p.moduleSettings[module]; ok {
+		return settings
+	}
+	return []byte("{}")
+}
+
+func (p *Plan) runs(module string, l *layout) bool {
+	only := p.Modules[module].Scenes
+	return !slices.Contains(l.Without, module) && (only == nil || slices.Contains(only, l.Name))
+}
+
+type mapLoader struct {
+	plan   *Plan
+	file   *config.File
+	dir    string
+	byPath map[string]*scene.Terrain
+}
+
+// load reads a map once, however many scenes name it. Its name is its file's, without the ending, or its LDtk level's.
+func (l mapLoader) load(file string) (*scene.Terrain, error) {
+	path := filepath.Clean(filepath.FromSlash(strings.ReplaceAll(file, `\`, "/")))
+	if filepath.Base(path) == path {
+		path = filepath.Join("maps", path)
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(l.dir, path)
+	}
+	if t := l.byPath[path]; t != nil {
+		return t, nil
+	}
+	m, err := maps.Load(path, maps.Options{CollisionLayers: l.plan.Maps.CollisionLayers, NameSize: l.plan.Maps.NameSize})
+	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
+		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
+	} else if err != nil {
+		return nil, err
+	}
+	base := filepath.Base(path)
+	m.Name = strings.TrimSuffix(base, filepath.Ext(base))
+	if i := strings.LastIndexByte(base, '#'); i >= 0 && m.Format == maps.FormatLDtk {
+		m.Name = base[i+1:]
+	}
+	if l.plan.Terrains[m.Name] != nil {
+		return nil, fmt.Errorf("two map files are named %s; rename one", m.Name)
+	}
+	t, err := scene.NewTerrain(m)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, warning := range m.Warnings {
+		l.plan.Warnings = append(l.plan.Warnings, path+": "+warning)
+	}
+	l.byPath[path], l.plan.Terrains[m.Name] = t, t
+	return t, nil
+}
+
+func mapFiles(dir string) (files []string) {
+	entries, _ := os.ReadDir(dir) // a game may have no maps folder
+	for _, entry := range entries {
+		if slices.Contains([]string{".tmx", ".tmj", ".ldtk", ".map", ".hbmap"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+			files = append(files, entry.Name())
+		}
+	}
+	return files
+}
+
+// FastestTickRate is the highest tick rate of any scene or template.
+func (p *Plan) FastestTickRate() (rate int) {
+	for _, l := range p.layouts {
+		rate = max(rate, l.TickRate)
+	}
+	return rate
+}

@@ -1,0 +1,288 @@
+package realm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// roster is who is on the server. The realm's lock guards it.
+type roster struct {
+	// accounts and players hold the same stays: an account has one at a time.
+	accounts, players map[uint64]*stay
+	// borrowed holds other realms' players, who are here for a match.
+	borrowed map[uint64]*scene.Player
+	strikes  map[uint64]keptStrikes
+}
+
+// A stay lasts from before a player's load until their last save is with the store.
+// The next login's load is asked for only then, so it can never read stale rows.
+type stay struct {
+	player *scene.Player
+	loaded bool
+	// next is a later login of the account, which waits for this one to end.
+	next *scene.Player
+}
+
+type keptStrikes struct {
+	scene.Strikes
+	until time.Time
+}
+
+func newRoster() roster {
+	return roster{map[uint64]*stay{}, map[uint64]*stay{}, map[uint64]*scene.Player{}, map[uint64]keptStrikes{}}
+}
+
+const replaced = "the account logged in again"
+
+// Join takes in a player who has logged in, in place of the account's earlier session.
+func (r *Realm) Join(id scene.Identity, link scene.Link) scene.Seat {
+	p := scene.NewPlayer(id, link)
+	r.mu.Lock()
+	old := r.accounts[id.Account]
+	switch {
+	case r.closing:
+		r.mu.Unlock()
+		p.Abandon(protocol.CloseShutdown, "the server is stopping")
+	case old == nil:
+		r.load(p)
+		r.mu.Unlock()
+	default:
+		passed := old.next
+		old.next = p
+		r.mu.Unlock()
+		if old.player.Evict(protocol.CloseReplaced, replaced); passed != nil {
+			passed.Abandon(protocol.CloseReplaced, replaced)
+		}
+	}
+	return p
+}
+
+// load begins a stay, under the lock.
+func (r *Realm) load(p *scene.Player) {
+	st := &stay{player: p}
+	r.accounts[p.Account], r.players[p.Player] = st, st
+	r.Store.Load(scene.PlayerOwner(p.Player), func(rows []scene.Row, err error) {
+		r.mu.Lock()
+		// From here on, posts that are saved are not among the rows, and go to the player's queue.
+		st.loaded = true
+		p.Load(rows, r.strikes[p.Account].Strikes)
+		r.mu.Unlock()
+		if err != nil {
+			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
+			err = errors.New("your player cannot be loaded right now; try again")
+		}
+		for _, o := range r.observers {
+			if err == nil && o.Admit != nil {
+				err = o.Admit(p)
+			}
+		}
+		if err != nil {
+			p.Abandon(protocol.CloseRefused, err.Error())
+			r.left(p)
+			return
+		}
+		r.place(p)
+	})
+}
+
+// Borrow takes in another realm's player, with the rows that their home sent, at a scene from OpenMatch.
+func (r *Realm) Borrow(p *scene.Player, rows []scene.Row, to scene.Spot) {
+	r.mu.Lock()
+	taken := r.closing || r.borrowed[p.Player] != nil
+	if !taken {
+		r.borrowed[p.Player] = p
+	}
+	r.mu.Unlock()
+	if taken {
+		p.Abandon(protocol.CloseReturn, "the mirror cannot take the player in")
+		return
+	}
+	p.Load(rows, nil)
+	p.Redirect(to)
+	r.place(p)
+}
+
+// place admits a player to their destination, or else to their exit, or else to the realm's first scene.
+func (r *Realm) place(p *scene.Player) {
+	admit := func() bool {
+		to := p.Destination()
+		s := r.site(to.Scene)
+		return s != nil && s.Mirror() == (p.Realm != "") && s.Admit(p)
+	}
+	if admit() {
+		return
+	}
+	if p.Realm != "" {
+		p.Abandon(protocol.CloseReturn, "the match is over")
+		r.left(p)
+		return
+	}
+	for more := true; more; more = p.TakeExit() {
+		// The scene may have been renamed since, or its map moved.
+		to := p.Destination()
+		i := slices.IndexFunc(r.Plan.World.Scenes, func(l scene.Listing) bool { return slices.Contains(l.Maps, to.Map) })
+		if i >= 0 && r.site(to.Scene) == nil && !isInstance(to.Scene) {
+			to.Scene = r.Plan.World.Scenes[i].Name
+			p.Redirect(to)
+		}
+		if admit() {
+			return
+		}
+	}
+	if p.Redirect(scene.Spot{Scene: r.Plan.World.Scenes[0].Name}); !admit() {
+		p.Abandon(protocol.CloseShutdown, "the server is stopping")
+		r.left(p)
+	}
+}
+
+// left ends a stay, and begins the one that waits for it.
+func (r *Realm) left(p *scene.Player) {
+	for _, o := range r.observers {
+		if o.Left != nil {
+			o.Left(p)
+		}
+	}
+	r.mu.Lock()
+	if p.Realm != "" {
+		delete(r.borrowed, p.Player)
+		r.mu.Unlock()
+		return
+	}
+	next := r.accounts[p.Account].next
+	delete(r.accounts, p.Account)
+	delete(r.players, p.Player)
+	r.keepStrikes(p)
+	if next != nil && !r.closing {
+		r.load(next)
+		next = nil
+	}
+	r.mu.Unlock()
+	if next != nil {
+		next.Abandon(protocol.CloseShutdown, "the server is stopping")
+	}
+}
+
+// keepStrikes makes sure that logging in again does not lift a throttle.
+func (r *Realm) keepStrikes(p *scene.Player) {
+	if len(p.Strikes()) == 0 {
+		return
+	}
+	now := time.Now()
+	for account, kept := range r.strikes {
+		if now.After(kept.until) {
+			delete(r.strikes, account)
+		}
+	}
+	r.strikes[p.Account] = keptStrikes{p.Strikes(), now.Add(scene.StrikeMemory)}
+}
+
+// Player finds one of the realm's own players who is online, or nil.
+func (r *Realm) Player(id uint64) *scene.Player {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if st := r.players[id]; st != nil {
+		return st.player
+	}
+	return nil
+}
+
+// Players lists everyone on the server, borrowed players too, by ID.
+func (r *Realm) Players() []*scene.Player {
+	r.mu.RLock()
+	list := make([]*scene.Player, 0, len(r.players)+len(r.borrowed))
+	for _, st := range r.players {
+		list = append(list, st.player)
+	}
+	for _, p := range r.borrowed {
+		list = append(list, p)
+	}
+	r.mu.RUnlock()
+	slices.SortFunc(list, func(a, b *scene.Player) int { return cmp.Compare(a.Player, b.Player) })
+	return list
+}
+
+// Online counts everyone on the server.
+func (r *Realm) Online() int {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return len(r.players) + len(r.borrowed)
+}
+
+// maxStrain is the share of its time that a scene may spend in ticks while the realm still takes logins.
+const maxStrain = 0.85
+
+// Full says why the realm takes no more players just now, or nil. An account that is online can always log in again.
+func (r *Realm) Full(account uint64) error {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	switch {
+	case r.closing:
+		return errors.New("the server is stopping")
+	case r.accounts[account] != nil:
+		return nil
+	case len(r.players) >= r.Plan.Realm.MaxPlayers:
+		return fmt.Errorf("the realm is full, with %d players; try again later", len(r.players))
+	}
+	for _, l := range r.Plan.World.Scenes {
+		if s := r.sites[l.Name]; s != nil && s.Strain() > maxStrain {
+			return errors.New("the realm is overloaded; try again shortly")
+		}
+	}
+	return nil
+}
+
+// Deliver passes on a post that the store has just saved. One for a player who is away waits among their rows.
+func (r *Realm) Deliver(post scene.Post) {
+	if name, ok := post.To.Scene(); ok {
+		if s := r.site(name); s != nil {
+			s.Deliver(post)
+		}
+		return
+	}
+	id, _ := post.To.Player()
+	r.mu.RLock()
+	st := r.players[id]
+	loaded := st != nil && st.loaded
+	r.mu.RUnlock()
+	if loaded {
+		st.player.Deliver(post)
+	}
+}
+
+// SetAttribute writes a player's attribute for an operator, online or not, and returns once it is safe.
+func (r *Realm) SetAttribute(ctx context.Context, player uint64, name, key string, v abi.Value) error {
+	if err := errors.Join(scene.CheckAttribute(name, key, v), r.Store.Down()); err != nil {
+		return err
+	}
+	for {
+		done := make(chan error, 1)
+		r.mu.Lock()
+		st := r.players[player]
+		if st == nil {
+			r.Store.Commit(scene.Batch{Rows: []scene.Row{scene.AttributeRow(scene.PlayerOwner(player), name, key, v)}}, func() { done <- nil })
+		}
+		r.mu.Unlock()
+		if st != nil {
+			st.player.SetAttribute(name, key, v, func(err error) { done <- err })
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("the write is not saved yet, and may still be: %w", ctx.Err())
+		case err := <-done:
+			if !errors.Is(err, scene.ErrLeft) {
+				return err
+			}
+		}
+		if err := r.await(ctx, func() bool { return r.players[player] != st }); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,263 @@
+// Package realm owns what lies between scenes: which are open, where each player
+// is, and the messages, posts and requests that pass among them. It knows the
+// store and sessions only as interfaces, so that tests can run it in memory.
+package realm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// Store is what a realm needs of its database. It tells the realm of each saved post through Deliver.
+type Store interface {
+	scene.Store
+	// Load reads an owner's rows after every batch before it, and returns at once.
+	// done is called in order with the commits' callbacks.
+	Load(owner scene.OwnerID, done func([]scene.Row, error))
+	NextID() (uint64, bool)
+}
+
+// Options are all that a realm is made from.
+type Options struct {
+	Plan    *Plan
+	Store   Store
+	Catalog *catalog.Catalog
+	Log     *slog.Logger
+	// Stepped, if set, stops the clock: scenes tick only in Step.
+	Stepped *Stepped
+}
+
+// Stepped is a realm's clock and store in a test.
+type Stepped struct {
+	Seed uint64
+	Now  func() time.Time
+	// Pump lets the store do what it has been asked.
+	Pump func()
+}
+
+// An Observer takes part in a realm from outside this package. Its functions may
+// be nil. They are called from scenes' and the store's goroutines, and return at once.
+type Observer struct {
+	// Opening is told of each scene before its first tick, and may return a function for after its last.
+	Opening func(s *scene.Scene) (closed func())
+	// Admit may refuse a player whose state has just been loaded.
+	Admit func(p *scene.Player) error
+	// Left is told of each player who has left, once their last save is with the store.
+	Left func(p *scene.Player)
+	// Ticket takes an OpFileTicket or an OpCancelTicket.
+	Ticket func(e scene.Errand)
+}
+
+// A Realm is one game server's world. Its methods may be called from any goroutine.
+type Realm struct {
+	Options
+	observers []Observer
+	services  services
+	// ctx ends when the realm has been closed.
+	ctx    context.Context
+	cancel context.CancelFunc
+	// running counts the scenes' goroutines, and errands the short-lived ones.
+	running sync.WaitGroup
+	errands counter
+
+	mu        sync.RWMutex
+	closing   bool
+	seeds     *rand.Rand
+	sites     map[string]*site
+	instances map[instanceKey]*opening
+	opened    int // instances that are open or opening
+	roster
+}
+
+// New makes a realm whose scenes have yet to start.
+func New(o Options) *Realm {
+	r := &Realm{Options: o, sites: map[string]*site{}, instances: map[instanceKey]*opening{}, roster: newRoster()}
+	seed := rand.Uint64()
+	if o.Stepped != nil {
+		seed = o.Stepped.Seed
+	}
+	r.seeds = rand.New(rand.NewPCG(seed, 0))
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	return r
+}
+
+// Observe adds an observer, before Start.
+func (r *Realm) Observe(o Observer) { r.observers = append(r.observers, o) }
+
+// Start opens the permanent scenes, unless this server holds none. After an error too, Close frees the realm.
+func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
+	if r.services.detach, err = r.Catalog.Attach(ctx, &r.services); err != nil || !permanent {
+		return err
+	}
+	// Every scene is there to take posts before any runs.
+	var sites []*site
+	for _, listing := range r.Plan.World.Scenes {
+		rows, err := r.Rows(ctx, scene.SceneOwner(listing.Name))
+		if err != nil {
+			return fmt.Errorf("scene %s cannot be loaded: %w", listing.Name, err)
+		}
+		sites = append(sites, r.newSite(r.Plan.layouts[listing.Name], scene.Config{Name: listing.Name, Rows: rows, Store: r.Store}))
+	}
+	errs := make([]error, len(sites))
+	var starting sync.WaitGroup
+	for i, s := range sites {
+		if starting.Go(func() { errs[i] = s.start(ctx) }); r.Stepped != nil {
+			starting.Wait()
+		}
+	}
+	starting.Wait()
+	return errors.Join(errs...)
+}
+
+// Rows waits for what the store holds of an owner.
+func (r *Realm) Rows(ctx context.Context, owner scene.OwnerID) ([]scene.Row, error) {
+	var rows []scene.Row
+	loaded := make(chan error, 1)
+	r.Store.Load(owner, func(got []scene.Row, err error) { rows = got; loaded <- err })
+	if r.Stepped != nil {
+		r.Stepped.Pump()
+	}
+	select {
+	case err := <-loaded:
+		return rows, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Scenes lists the open scenes by name.
+func (r *Realm) Scenes() []*scene.Scene {
+	var scenes []*scene.Scene
+	for _, s := range r.allSites() {
+		scenes = append(scenes, s.Scene)
+	}
+	return scenes
+}
+
+// Scene finds an open scene, or nil.
+func (r *Realm) Scene(name string) *scene.Scene {
+	if s := r.site(name); s != nil {
+		return s.Scene
+	}
+	return nil
+}
+
+func (r *Realm) site(name string) *site {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.sites[name]
+}
+
+func (r *Realm) allSites() []*site {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(r.sites), func(a, b *site) int { return strings.Compare(a.Name(), b.Name()) })
+}
+
+// Step ticks every scene of a stepped realm whose turn has come, and waits for all that this sets off.
+func (r *Realm) Step() {
+	r.Stepped.Pump()
+	for _, s := range r.allSites() {
+		s.stepIfDue()
+		r.errands.wait()
+		r.Stepped.Pump()
+	}
+}
+
+// Close tells every player, hands all that is unsaved to the store, and stops the
+// scenes. If ctx ends first, it stops them as they are and says so.
+func (r *Realm) Close(ctx context.Context) error {
+	r.mu.Lock()
+	r.closing = true
+	r.mu.Unlock()
+	for _, p := range r.Players() {
+		p.Evict(protocol.CloseShutdown, "the server is stopping")
+	}
+	err := r.await(ctx, func() bool { return len(r.accounts)+len(r.borrowed) == 0 })
+	if err == nil {
+		for _, s := range r.allSites() {
+			s.Stop()
+		}
+		err = r.await(ctx, func() bool { return len(r.sites) == 0 })
+	}
+	r.cancel()
+	if r.Stepped != nil {
+		for _, s := range r.allSites() {
+			s.retire()
+		}
+	}
+	r.errands.wait()
+	r.running.Wait()
+	r.errands.wait()
+	r.services.close()
+	if err != nil {
+		return fmt.Errorf("the scenes did not finish in time: %w", err)
+	}
+	return nil
+}
+
+// await returns when done, which is called under the lock, reports true.
+func (r *Realm) await(ctx context.Context, done func() bool) error {
+	for {
+		r.mu.RLock()
+		ok := done()
+		r.mu.RUnlock()
+		switch {
+		case ok:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case r.Stepped != nil:
+			for _, s := range r.allSites() {
+				s.step()
+			}
+			r.Step()
+		default:
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+}
+
+// A counter is a WaitGroup that may be added to while someone waits.
+type counter struct {
+	mu   sync.Mutex
+	n    int
+	idle chan struct{}
+}
+
+func (c *counter) run(f func()) {
+	c.mu.Lock()
+	if c.n++; c.n == 1 {
+		c.idle = make(chan struct{})
+	}
+	c.mu.Unlock()
+	go func() {
+		f()
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.n--; c.n == 0 {
+			close(c.idle)
+		}
+	}()
+}
+
+func (c *counter) wait() {
+	c.mu.Lock()
+	idle := c.idle
+	c.mu.Unlock()
+	if idle != nil {
+		<-idle
+	}
+}

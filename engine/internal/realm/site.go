@@ -1,0 +1,231 @@
+package realm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// A site is an open scene and all that is done for it off its tick. It is the
+// scene's Realm, and a Target of the catalog.
+type site struct {
+	*scene.Scene
+	realm  *Realm
+	layout *layout
+	closed []func()
+	// attached is closed once start is over; then detach is set if it succeeded.
+	attached chan struct{}
+	detach   func()
+	retired  sync.Once
+	unlisted bool // under the realm's lock
+
+	mu    sync.Mutex
+	seeds *rand.Rand
+	// versions holds, by hash, the modules that have a copy here. It is nil before the first switch and after the last tick.
+	versions map[string]*plugins.Module
+	// schemas holds the schema of each module that runs here, by name.
+	schemas map[string]uint32
+	// failures counts the faults and failed starts that no player caused, since the last switch.
+	failures int
+
+	stepping sync.Mutex // in a stepped realm, in place of the scene's goroutine
+	due      time.Time
+}
+
+func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
+	r.mu.Lock()
+	s := &site{realm: r, layout: l, attached: make(chan struct{}), seeds: rand.New(rand.NewPCG(r.seeds.Uint64(), 0))}
+	r.mu.Unlock()
+	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.terrains, r.Plan.World, s.seeds.Uint64(), s, r.Log
+	s.Scene = scene.New(cfg)
+	for _, o := range r.observers {
+		if o.Opening != nil {
+			s.closed = append(s.closed, o.Opening(s.Scene))
+		}
+	}
+	r.mu.Lock()
+	r.sites[cfg.Name] = s
+	r.mu.Unlock()
+	return s
+}
+
+// start sets the scene ticking and gives it its modules.
+func (s *site) start(ctx context.Context) (err error) {
+	r := s.realm
+	if r.Stepped == nil {
+		r.running.Go(func() {
+			s.Run(r.ctx)
+			s.retire()
+		})
+	}
+	defer close(s.attached)
+	if s.detach, err = r.Catalog.Attach(ctx, s); err != nil {
+		s.Stop()
+	}
+	return err
+}
+
+// retire frees a scene that has had its last tick.
+func (s *site) retire() {
+	s.retired.Do(func() {
+		s.stepping.Lock()
+		copies := s.Retire()
+		s.stepping.Unlock()
+		closeAll(copies)
+		if <-s.attached; s.detach != nil {
+			s.detach()
+		}
+		s.hold(nil, nil)
+		for _, closed := range s.closed {
+			if closed != nil {
+				closed()
+			}
+		}
+		s.realm.forget(s)
+	})
+}
+
+func closeAll(copies []plugins.Copy) {
+	for _, c := range copies {
+		c.Close()
+	}
+}
+
+// step ticks a scene of a stepped realm.
+func (s *site) step() {
+	s.stepping.Lock()
+	defer s.stepping.Unlock()
+	if s.Finished() {
+		return
+	}
+	if s.Step(s.realm.Stepped.Now()); s.Finished() {
+		s.realm.errands.run(s.retire)
+	}
+}
+
+func (s *site) stepIfDue() {
+	if now := s.realm.Stepped.Now(); !now.Before(s.due) {
+		s.due = s.due.Add(s.Period())
+		if s.due.Before(now) {
+			s.due = now.Add(s.Period())
+		}
+		s.step()
+	}
+}
+
+// Ask runs f, which waits for a tick of the scene. In a stepped realm, the scene is ticked for it.
+func (r *Realm) Ask(sc *scene.Scene, f func()) {
+	s := r.site(sc.Name())
+	if r.Stepped == nil || s == nil {
+		f()
+		return
+	}
+	done := make(chan struct{})
+	go func() { f(); close(done) }()
+	for {
+		select {
+		case <-done:
+			return
+		case <-time.After(100 * time.Microsecond):
+			s.stepping.Lock()
+			s.Answer()
+			s.stepping.Unlock()
+		}
+	}
+}
+
+// NextID implements scene.Realm.
+func (s *site) NextID() (uint64, bool) { return s.realm.Store.NextID() }
+
+// Carry implements scene.Realm.
+func (s *site) Carry(_ *scene.Scene, e scene.Errand) { s.realm.carry(s, e) }
+
+// Fault implements scene.Realm.
+func (s *site) Fault(_ *scene.Scene, f scene.Fault) {
+	s.realm.Catalog.Report(catalog.FaultReport{
+		Time: time.Now(), Module: f.Module, Hash: f.Hash, Scene: s.Name(), Message: f.Message,
+		Player: f.Player, Account: f.Account, Own: f.Player == 0, Fault: f.Fault,
+	})
+	s.realm.errands.run(f.Copy.Close)
+	s.realm.errands.run(func() { s.replace(f.Hash, f.Player == 0) })
+}
+
+const (
+	firstBackOff = 25 * time.Millisecond
+	maxBackOff   = 2 * time.Second
+)
+
+// replace starts copies of a version until one runs or the version is gone. A
+// fault that a player caused earns no back-off, or players could slow a module down.
+func (s *site) replace(hash string, own bool) {
+	r := s.realm
+	for ; ; own = true {
+		s.mu.Lock()
+		m, wait := s.versions[hash], time.Duration(0)
+		if m != nil {
+			m.Retain()
+		}
+		if own {
+			wait = min(firstBackOff<<min(s.failures, 10), maxBackOff)
+			s.failures++
+		}
+		s.mu.Unlock()
+		if m == nil {
+			return
+		}
+		if r.Stepped == nil && wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-r.ctx.Done():
+			}
+		}
+		c, err := s.startCopy(r.ctx, m)
+		m.Release()
+		if err == nil {
+			s.Replace(hash, c, func() { r.errands.run(c.Close) })
+			return
+		}
+		if r.ctx.Err() != nil {
+			return
+		}
+		fault := &plugins.Fault{Kind: "exit", Message: err.Error()}
+		errors.As(err, &fault)
+		r.Catalog.Report(catalog.FaultReport{Time: time.Now(), Module: m.Manifest.Name, Hash: hash, Scene: s.Name(), Own: true, Fault: fault})
+		if r.Stepped != nil {
+			return
+		}
+	}
+}
+
+func (s *site) startCopy(ctx context.Context, m *plugins.Module) (plugins.Copy, error) {
+	s.mu.Lock()
+	seed := s.seeds.Uint64()
+	s.mu.Unlock()
+	c, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: s.Name(), Seed: seed})
+	if err != nil {
+		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.Name(), err)
+	}
+	return c, nil
+}
+
+// hold keeps the versions that run here for their replacements, and lets the earlier ones go.
+func (s *site) hold(versions map[string]*plugins.Module, schemas map[string]uint32) {
+	for _, m := range versions {
+		m.Retain()
+	}
+	s.mu.Lock()
+	old := s.versions
+	s.versions, s.schemas, s.failures = versions, schemas, 0
+	s.mu.Unlock()
+	for _, m := range old {
+		m.Release()
+	}
+}

@@ -1,0 +1,121 @@
+package realm
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// A change is a scene's next lineup, with the copies that were started for it.
+type change struct {
+	site     *site
+	lineup   scene.Lineup
+	versions map[string]*plugins.Module
+	schemas  map[string]uint32
+	started  []plugins.Copy
+}
+
+// Prepare implements catalog.Target.
+func (s *site) Prepare(ctx context.Context, next *catalog.Set) (catalog.Pending, error) {
+	s.mu.Lock()
+	running, schemas := s.versions, s.schemas
+	s.mu.Unlock()
+	if running != nil {
+		migrates := func(m *abi.Manifest) bool { return m.Schema != schemas[m.Name] }
+		if err := s.rehearse(ctx, next, migrates); err != nil {
+			return nil, err
+		}
+	}
+	c, err := s.plan(ctx, next, running, func(*abi.Manifest) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// plan starts a copy of each wanted module that belongs here and is not running already.
+func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*plugins.Module, wanted func(*abi.Manifest) bool) (*change, error) {
+	c := &change{site: s, versions: map[string]*plugins.Module{}, schemas: map[string]uint32{}}
+	// A scene takes generation 0 to mean that it has no modules yet.
+	c.lineup = scene.Lineup{Generation: next.Generation + 1, Attributes: map[string]abi.Attribute{}, Listened: map[uint16]bool{}}
+	var err error
+	bind := func(m *plugins.Module) scene.Module {
+		bound := scene.Module{Manifest: &m.Manifest, Hash: m.Hash}
+		if c.versions[m.Hash] = m; running[m.Hash] == nil && err == nil {
+			if bound.Copy, err = s.startCopy(ctx, m); err == nil {
+				c.started = append(c.started, bound.Copy)
+			}
+		}
+		return bound
+	}
+	for _, e := range next.Modules {
+		m := &e.Module.Manifest
+		for _, a := range m.Attributes {
+			c.lineup.Attributes[a.Name] = a
+		}
+		for _, sub := range m.Subscriptions {
+			c.lineup.Listened[sub.ID] = c.lineup.Listened[sub.ID] || sub.Senders&abi.FromModules != 0
+		}
+		if len(m.Subscriptions) == 0 && m.Schema == 0 && e.Down == nil || !s.realm.Plan.runs(m.Name, s.layout) || !wanted(m) {
+			continue
+		}
+		homeOnly := !slices.ContainsFunc(m.Subscriptions, func(sub abi.Subscription) bool { return sub.OnMirror })
+		if e.Quarantined || homeOnly && s.Mirror() {
+			// It gets no copy, and stays in the lineup so that its messages are refused with the reason.
+			c.lineup.Modules = append(c.lineup.Modules, scene.Module{Manifest: m, Hash: e.Module.Hash, Quarantined: true})
+			continue
+		}
+		bound := bind(e.Module)
+		if e.Down != nil {
+			down := bind(e.Down)
+			bound.Down = &down
+		}
+		c.lineup.Modules, c.schemas[m.Name] = append(c.lineup.Modules, bound), m.Schema
+	}
+	if err != nil {
+		c.Abort()
+		return nil, err
+	}
+	return c, nil
+}
+
+// rehearse runs the migrations that a swap would, on a snapshot, with copies of their own.
+func (s *site) rehearse(ctx context.Context, next *catalog.Set, migrates func(*abi.Manifest) bool) error {
+	c, err := s.plan(ctx, next, nil, migrates)
+	if err != nil || len(c.started) == 0 {
+		return err
+	}
+	defer c.Abort()
+	var snapshot *scene.Snapshot
+	s.realm.Ask(s.Scene, func() { snapshot, err = s.Snapshot(ctx) })
+	if errors.Is(err, scene.ErrClosed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return snapshot.Rehearse(c.lineup)
+}
+
+// Switch implements catalog.Pending.
+func (c *change) Switch() {
+	s := c.site
+	// A new copy may fault in its first tick, and then its version must be at hand.
+	s.hold(c.versions, c.schemas)
+	done := make(chan scene.Switched, 1)
+	if !s.Scene.Switch(c.lineup, func(result scene.Switched) { done <- result }) {
+		c.Abort()
+		return
+	}
+	if s.realm.Stepped != nil {
+		s.step()
+	}
+	closeAll((<-done).Retired)
+}
+
+// Abort implements catalog.Pending.
+func (c *change) Abort() { closeAll(c.started) }

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// listen takes the players' addresses early, so that one in use is known before anything is started.
+func (s *Server) listen(context.Context) (err error) {
+	l := s.settings.Listen
+	if s.gateway, err = gateway.Listen(cmp.Or(s.options.KCP, l.KCP), s.settings.Gateway, door{s}, s.log); err != nil {
+		return fmt.Errorf("%w; choose another address with --kcp", err)
+	}
+	s.onClose(func(ctx context.Context) error {
+		// A client that has vanished never acknowledges its last frames, and that is no failure of the server.
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		_ = s.gateway.Close(ctx)
+		return nil
+	})
+	s.pages.Handle("/login", s.gateway.Handler())
+	s.pages.Handle("/ws", s.gateway.Handler())
+
+	if s.listener, err = net.Listen("tcp", cmp.Or(s.options.HTTP, l.HTTP)); err != nil {
+		return fmt.Errorf("%w; choose another address with --http", err)
+	}
+	listener, addr, scheme := s.listener, s.listener.Addr().(*net.TCPAddr), "http"
+	s.onStop(func() { listener.Close() })
+	if l.CertFile != "" {
+		cert, err := tls.LoadX509KeyPair(s.gameFile(l.CertFile), s.gameFile(l.KeyFile))
+		if err != nil {
+			return fmt.Errorf("cert_file and key_file of hotbay.toml: %w", err)
+		}
+		s.listener, scheme = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}), "https"
+	} else if !addr.IP.IsLoopback() && len(s.settings.Gateway.TrustedProxies) == 0 {
+		s.log.Warn("logins travel unencrypted, with their passwords and session keys; set cert_file and key_file, or put a TLS proxy in front", "address", addr.String())
+	}
+	host := addr.IP.String()
+	if addr.IP.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	s.httpURL = cmp.Or(l.PublicURL, scheme+"://"+net.JoinHostPort(host, strconv.Itoa(addr.Port)))
+	return nil
+}
+
+func (s *Server) serve(context.Context) error {
+	web := &http.Server{
+		Handler: s.pages, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
+		ErrorLog: slog.NewLogLogger(s.logs, slog.LevelDebug),
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := web.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+			s.log.Error("the HTTP address has stopped answering", "error", err)
+		}
+	}()
+	s.onStop(func() { web.Close(); <-done })
+	return s.admin.Start()
+}
+
+// door is the server as its gateway sees it.
+type door struct{ *Server }
+
+func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string) (scene.Identity, error) {
+	switch {
+	case !d.ready.Load():
+		return scene.Identity{}, unavailable("the server is starting or stopping")
+	case req.Handover != "":
+		return d.redeem(ctx, req.Handover)
+	case !d.hasRole("realm"):
+		return scene.Identity{}, &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
+	}
+	return d.accounts.Login(ctx, req, address)
+}
+
+func (d door) Join(id scene.Identity, link scene.Link) scene.Seat {
+	if id.Realm != "" {
+		return d.joinBorrowed(id, link)
+	}
+	return d.realm.Join(id, link)
+}
+
+func unavailable(reason string) error {
+	return &protocol.LoginError{Code: protocol.LoginUnavailable, Message: reason, RetryAfterMS: 1000}
+}
+
+const loginServiceTimeout = 5 * time.Second
+
+// vetoLogin is the last word on a login that has proved who it is.
+func (s *Server) vetoLogin(ctx context.Context, who scene.Identity, address string) error {
+	if err := s.realm.Full(who.Account); err != nil {
+		return &protocol.LoginError{Code: protocol.LoginFull, Message: err.Error(), RetryAfterMS: 3000}
+	}
+	if err := s.away(who); err != nil {
+		return err
+	}
+	question, err := json.Marshal(struct {
+		scene.Identity
+		Address string `json:"address"`
+	}{who, address})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, loginServiceTimeout)
+	defer cancel()
+	var fault *plugins.Fault
+	switch _, err := s.realm.Serve(ctx, "login", question, who.Player); {
+	case err == nil || errors.Is(err, realm.ErrNoService):
+		return nil
+	case ctx.Err() != nil || errors.As(err, &fault) || errors.Is(err, plugins.ErrBusy):
+		// A check that cannot be made lets nobody in.
+		return unavailable("the login check does not answer; try again")
+	default:
+		return err
+	}
+}
