@@ -163,7 +163,8 @@ func (b *body) payForLength(shift byte) {
 func (b *body) instruction() {
 	op, afterSmall := b.u8(), b.small
 	b.small = false
-	if b.run >= longestRun {
+	// Paying a little early before a fork saves paying again on each of its paths.
+	if b.run >= longestRun || b.run >= longestRun*3/4 && (op == opIf || op == opBrIf || op == opBrTable) {
 		b.pay(b.owed+longRunCost, false, false)
 	}
 	if op <= opCallIndirect && op != opNop {

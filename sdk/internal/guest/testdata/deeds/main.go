@@ -23,7 +23,17 @@ func init() {
 	guest.Register(func(conn *guest.Conn) guest.Handler { return (&module{conn: conn}).call })
 }
 
-func main() { guest.Main() }
+func main() {
+	switch os.Getenv("DEEDS_MAIN") {
+	case "":
+		guest.Main()
+	case "future":
+		fmt.Println("1|2|unix|unused|grpc|")
+		time.Sleep(time.Minute)
+	case "hang":
+		time.Sleep(time.Minute)
+	}
+}
 
 type module struct {
 	conn  *guest.Conn
@@ -113,6 +123,8 @@ func (m *module) do(deed, argument []byte) {
 		before := time.Now()
 		time.Sleep(time.Hour)
 		m.report(time.Now().UnixMilli(), " ", time.Since(before).Round(time.Minute))
+	case "nap":
+		time.Sleep(20 * time.Millisecond)
 	case "chance":
 		order := map[int]bool{}
 		for i := range 20 {
