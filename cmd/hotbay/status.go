@@ -95,6 +95,8 @@ func (s serverStatus) rows() [][]string {
 		{"uptime", (time.Duration(s.UptimeS) * time.Second).String()}, {"modules", fmt.Sprint(s.Modules)},
 	}
 	realm, _ := s.Realm.(map[string]any)
+	delete(realm, "modules") // both are shown above
+	delete(realm, "uptime_seconds")
 	for _, key := range slices.Sorted(maps.Keys(realm)) {
 		items, isList := realm[key].([]any)
 		if !isList {

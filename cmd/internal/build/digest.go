@@ -66,8 +66,8 @@ func digest(ctx context.Context, folder string, units []unit) error {
 				continue
 			}
 			all := sha256.New()
-			fmt.Fprintln(all, string(toolchain), target, sums[p.ImportPath])
-			for _, dep := range p.Deps {
+			fmt.Fprintln(all, string(toolchain), target)
+			for _, dep := range append(p.Deps, p.ImportPath) {
 				all.Write(sums[dep])
 			}
 			units[i].inputs = hex.EncodeToString(all.Sum(nil))

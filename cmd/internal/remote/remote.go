@@ -22,6 +22,8 @@ import (
 )
 
 const (
+	// defaultURL is where a server listens unless told otherwise.
+	defaultURL  = "http://127.0.0.1:7701"
 	dialTimeout = 10 * time.Second
 	// answerTimeout covers compiling and swapping, behind other loads.
 	answerTimeout = 10 * time.Minute
@@ -60,9 +62,10 @@ func Find(o Options) (*Client, error) {
 	data := cmp.Or(o.Data, findData())
 	local := readLine(data, "admin.url")
 	address := cmp.Or(o.URL, os.Getenv("HOTBAY_ADMIN"), local)
-	if address == "" {
-		return nil, fmt.Errorf("%w found; run this in the folder of a game that is being served, or give --data, --admin or HOTBAY_ADMIN", ErrNoServer)
+	if address == "" && data != "" {
+		return nil, fmt.Errorf("%w is running with the data folder %s; start one with `hotbay serve`, or give --data, --admin or HOTBAY_ADMIN", ErrNoServer, data)
 	}
+	address = cmp.Or(address, defaultURL)
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
@@ -96,7 +99,7 @@ func Find(o Options) (*Client, error) {
 	return c, nil
 }
 
-// findData returns the data folder of the nearest game around the current folder.
+// findData returns the data folder of the nearest game around the current folder, or "".
 func findData() string {
 	dir, err := os.Getwd()
 	for ; err == nil; dir = filepath.Dir(dir) {
@@ -107,10 +110,13 @@ func findData() string {
 			break
 		}
 	}
-	return "data"
+	return ""
 }
 
 func readLine(dir, name string) string {
+	if dir == "" {
+		return ""
+	}
 	data, _ := os.ReadFile(filepath.Join(dir, name))
 	return strings.TrimSpace(string(data))
 }

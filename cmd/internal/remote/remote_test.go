@@ -45,12 +45,15 @@ func TestFlagsComeBeforeTheEnvironmentAndThatBeforeTheDataFolder(t *testing.T) {
 	t.Setenv("HOTBAY_TOKEN", "set")
 	want(Options{}, "http://localhost:2", "set")
 	want(Options{URL: "http://[::1]:3", Token: "given"}, "http://[::1]:3", "given")
+	t.Setenv("HOTBAY_ADMIN", "")
+	t.Chdir(t.TempDir())
+	want(Options{}, defaultURL, "set")
 }
 
 func TestBadAddressesAreExplained(t *testing.T) {
 	inGame(t)
 	for want, o := range map[string]Options{
-		"in the clear": {URL: "http://other.example"}, "not a URL": {URL: "ftp://localhost"}, "no server found": {Data: t.TempDir()},
+		"in the clear": {URL: "http://other.example"}, "not a URL": {URL: "ftp://localhost"}, "no server is running": {Data: t.TempDir()},
 	} {
 		if _, err := Find(o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want one with %q", err, want)

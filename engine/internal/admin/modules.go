@@ -8,6 +8,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -46,18 +47,7 @@ type attachRequest struct {
 
 func (s *Server) addModuleRoutes() {
 	c := s.opts.Catalog
-	Handle(s, Route{Method: "GET", Path: "/api/modules", Role: Viewer, Summary: "The loaded modules"},
-		func(*http.Request, None) ([]listed, error) {
-			list := []listed{}
-			for _, info := range c.List() {
-				m := listed{Info: info}
-				if s.opts.Usage != nil {
-					m.Usage = s.opts.Usage(info.Name)
-				}
-				list = append(list, m)
-			}
-			return list, nil
-		})
+	Handle(s, Route{Method: "GET", Path: "/api/modules", Role: Viewer, Summary: "The loaded modules"}, s.list)
 	uploads := make(chan struct{}, maxUploads)
 	Handle(s, Route{Method: "POST", Path: "/api/modules", Summary: "Load or replace modules, as one swap", MaxBody: maxUploadBytes, Consumes: "multipart/form-data"},
 		func(r *http.Request, _ uploadForm) ([]catalog.Change, error) {
@@ -93,6 +83,20 @@ func (s *Server) addModuleRoutes() {
 			return faults, nil
 		})
 	Handle(s, Route{Method: "POST", Path: "/api/debugger", Summary: "Swap in a process that runs under a debugger on the server's machine"}, s.attach)
+}
+
+// list asks for every module's usage at once, since each answer may wait for the scenes.
+func (s *Server) list(*http.Request, None) ([]listed, error) {
+	infos := s.opts.Catalog.List()
+	list := make([]listed, len(infos))
+	var asking sync.WaitGroup
+	for i, info := range infos {
+		if list[i].Info = info; s.opts.Usage != nil {
+			asking.Go(func() { list[i].Usage = s.opts.Usage(info.Name) })
+		}
+	}
+	asking.Wait()
+	return list, nil
 }
 
 func (s *Server) load(r *http.Request) ([]catalog.Change, error) {

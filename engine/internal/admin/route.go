@@ -154,7 +154,7 @@ func (s *Server) add(r route, h http.HandlerFunc) {
 			// Without this, a stranger could hold the connection with a body that never comes.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout))
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; set HOTBAY_TOKEN to the server's, or to what %s in its data folder holds", tokenFile))
+			writeError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; run the command in the game's folder, or set HOTBAY_TOKEN to the server's (by default in data/%s)", tokenFile))
 		default:
 			writeError(w, Errorf(http.StatusForbidden, "a viewer may not do this; use the operator token"))
 		}

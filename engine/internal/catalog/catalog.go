@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -77,7 +79,7 @@ type Options struct {
 	Folder string
 	// Dir keeps versions, the record and fault reports; "" keeps nothing.
 	Dir string
-	// Settings returns a module's settings; it may be nil.
+	// Settings returns a module's settings. It may be nil, and is called from any goroutine.
 	Settings           func(module string) []byte
 	AllowProcessUpload bool
 	Logger             *slog.Logger
@@ -148,8 +150,10 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		return nil, err
 	}
 	c.life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
+	files, err := listFolder(o.Folder)
+	c.warm(ctx, recorded, files)
 	c.now.Store(c.restore(ctx, recorded))
-	if files, err := listFolder(o.Folder); err != nil {
+	if err != nil {
 		c.log.Error("cannot read the modules folder", "error", err)
 	} else {
 		c.applyFolder(ctx, files)
@@ -161,6 +165,42 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	c.jobs.Go(func() { c.faults.write(c.life) })
 	c.jobs.Go(c.judge)
 	return c, nil
+}
+
+// warm opens what the start will need on every core, which no scene needs yet.
+// Whatever fails here fails again in its turn, and is reported then.
+func (c *Catalog) warm(ctx context.Context, recorded state, files map[string]moduleFile) {
+	sources := map[string]plugins.Source{}
+	for _, r := range recorded.Modules {
+		if r.Current == nil {
+			continue
+		}
+		if src, err := c.stored(*r.Current); err == nil {
+			sources[r.Current.Hash] = src
+		}
+	}
+	for name, f := range files {
+		if src, err := f.read(); err == nil {
+			if hash := src.Hash(); hash != recorded.Files[name].Hash {
+				sources[hash] = src
+			}
+		}
+	}
+	var mu sync.Mutex
+	var opens errgroup.Group
+	opens.SetLimit(runtime.GOMAXPROCS(0))
+	for _, src := range sources {
+		opens.Go(func() error {
+			m, err := c.opts.Host.Open(ctx, src, c.opts.Settings)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				c.held[m] = struct{}{}
+			}
+			return err
+		})
+	}
+	_ = opens.Wait()
 }
 
 func (c *Catalog) restore(ctx context.Context, recorded state) *snapshot {

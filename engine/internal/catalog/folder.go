@@ -98,6 +98,15 @@ func (f *moduleFile) survey(code fs.FileInfo) {
 	f.stamp = fmt.Sprintf("%x %v", stamp.Sum(nil), f.err)
 }
 
+// changed reports whether the files differ from their stamp by now.
+func (f moduleFile) changed() bool {
+	again := moduleFile{path: f.path, dataDir: f.dataDir}
+	if info, err := os.Stat(f.path); err == nil {
+		again.survey(info)
+	}
+	return again.stamp != f.stamp
+}
+
 func (f moduleFile) beingWritten() bool {
 	return hasWriter(f.path) || slices.ContainsFunc(f.data, func(name string) bool { return hasWriter(filepath.Join(f.dataDir, name)) })
 }

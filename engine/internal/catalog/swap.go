@@ -175,14 +175,20 @@ func (c *Catalog) holding(hash string) *plugins.Module {
 	return nil
 }
 
-func (c *Catalog) openStored(ctx context.Context, v version) (*plugins.Module, error) {
-	if m := c.holding(v.Hash); m != nil {
-		return m, nil
-	}
+// stored returns the source of a version, if this server may run it.
+func (c *Catalog) stored(v version) (plugins.Source, error) {
 	src, err := c.vault.get(v.Hash)
 	if err == nil && v.File == "" && src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload {
 		err = fmt.Errorf("it was uploaded, and %w", ErrNative)
 	}
+	return src, err
+}
+
+func (c *Catalog) openStored(ctx context.Context, v version) (*plugins.Module, error) {
+	if m := c.holding(v.Hash); m != nil {
+		return m, nil
+	}
+	src, err := c.stored(v)
 	var m *plugins.Module
 	if err == nil {
 		m, err = c.open(ctx, src)

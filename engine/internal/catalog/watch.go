@@ -160,8 +160,11 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 		if f.unfinished || f.stamp == c.examined[name] && !heir && !blocked {
 			continue
 		}
-		c.examined[name] = f.stamp
 		src, err := f.read()
+		if f.changed() { // a later poll finds it at rest
+			continue
+		}
+		c.examined[name] = f.stamp
 		if err != nil {
 			c.refuse(ctx, name, nil, err)
 			continue

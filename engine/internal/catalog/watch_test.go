@@ -38,6 +38,25 @@ func TestFileIsNotReadWhileItGrows(t *testing.T) {
 	r.want("a@1")
 }
 
+func TestFileThatChangesWhileAnotherCompilesIsLeftForLater(t *testing.T) {
+	var r *rig
+	r = newRig(t, func(o *Options) {
+		o.Settings = func(module string) []byte {
+			if module == "a" {
+				r.write("b/data/quests", []byte("half"))
+			}
+			return nil
+		}
+	})
+	r.write("a.wasm", module("a", "1").Code)
+	r.write("b.wasm", module("b", "1").Code)
+	r.write("b/data/quests", []byte("whole"))
+	r.settle()
+	r.want("a@1")
+	r.settle()
+	r.want("a@1 b@1")
+}
+
 func TestPausedWriterIsWaitedFor(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux tells whether a file is open for writing")

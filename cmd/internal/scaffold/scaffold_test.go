@@ -1,0 +1,104 @@
+package scaffold
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hotbay-engine/hotbay"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func goIn(t *testing.T, dir string, env []string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return string(out)
+}
+
+// -trimpath lets the build cache serve a game in another folder.
+func TestNewGameIsAWorkingGoModule(t *testing.T) {
+	game := filepath.Join(t.TempDir(), "my game")
+	check(t, Game(game, hotbay.Source()))
+	_, first, err := Module(game, "counter", false)
+	check(t, err)
+	_, second, err := Module(filepath.Join(game, "modules", "counter"), "native", true)
+	check(t, err)
+	if first != firstID || second != firstID+idStep {
+		t.Errorf("the new modules have the IDs %d and %d", first, second)
+	}
+	goIn(t, game, nil, "vet", "-trimpath", "./...", hotbayPath+"/...")
+	if out := goIn(t, game, nil, "test", "-trimpath", "-v", "./modules/counter"); !strings.Contains(out, "--- PASS") {
+		t.Fatal(out)
+	}
+	offline := []string{"GOOS=wasip1", "GOARCH=wasm", "GOPROXY=off", "GOFLAGS=", "GOTOOLCHAIN=local", "GOMODCACHE=" + t.TempDir()}
+	goIn(t, game, offline, "list", "-deps", "./modules/...")
+}
+
+func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
+	files, err := gameFiles(hotbay.Source())
+	check(t, err)
+	for from, to := range map[string]string{"modules": "modules", "maps/sample": "maps"} {
+		check(t, fs.WalkDir(os.DirFS(filepath.Join("../../..", from)), ".", func(name string, e fs.DirEntry, err error) error {
+			if err != nil || name == "." {
+				return err
+			}
+			if e.IsDir() && (name == "data" || strings.HasPrefix(e.Name(), ".")) {
+				return fs.SkipDir
+			}
+			// The top of the modules folder holds only the settings and what is built.
+			if _, ok := files[to+"/"+name]; !ok && !e.IsDir() && (from != "modules" || path.Dir(name) != ".") {
+				t.Errorf("%s/%s is missing from a new game; add a pattern to source.go", from, name)
+			}
+			return nil
+		}))
+	}
+	check(t, fs.WalkDir(hotbay.Source(), ".", func(name string, e fs.DirEntry, err error) error {
+		if slices.Contains([]string{"node_modules", "testdata", "bin", "obj"}, path.Base(name)) || slices.Contains([]string{".wasm", ".plugin", ".token"}, path.Ext(name)) {
+			t.Errorf("%s is embedded; narrow the patterns in source.go", name)
+		}
+		return err
+	}))
+	for name, data := range files {
+		if !strings.HasPrefix(name, vendored) && (strings.Contains(string(data), hotbayPath+"/modules") || strings.Contains(string(data), "maps/sample")) {
+			t.Errorf("%s still names a path in Hotbay's repository", name)
+		}
+	}
+}
+
+func TestNothingOfTheUsersIsOverwritten(t *testing.T) {
+	game := t.TempDir()
+	if _, _, err := Module(game, "shop", false); err == nil {
+		t.Error("a module was made outside a game")
+	}
+	check(t, tree{"hotbay.toml": []byte("mine"), "modules/shop/main.go": []byte("mine")}.write(game))
+	if err := Game(game, hotbay.Source()); err == nil || !strings.Contains(err.Error(), "not empty") {
+		t.Error(err)
+	}
+	for _, name := range []string{"shop", "../up", "Big", "", "internal", `a"b`} {
+		if _, _, err := Module(game, name, false); err == nil {
+			t.Errorf("module %q was made", name)
+		}
+	}
+	for _, name := range []string{"hotbay.toml", "modules/shop/main.go"} {
+		if data, _ := os.ReadFile(filepath.Join(game, name)); string(data) != "mine" {
+			t.Errorf("%s now holds %q", name, data)
+		}
+	}
+}
