@@ -44,6 +44,7 @@ type Gateway struct {
 	log      *slog.Logger
 	proxies  []netip.Prefix
 	secret   [32]byte // keys the cookies
+	conns    []*net.UDPConn
 	senders  []*sender
 	logins   loginLimiter
 	count    counters
@@ -81,7 +82,7 @@ func Listen(kcpAddr string, s Settings, realm Realm, log *slog.Logger) (*Gateway
 		return nil, fmt.Errorf("cannot take KCP on %s: %w; choose another address with --kcp", kcpAddr, err)
 	}
 	g := &Gateway{
-		settings: s, limits: s.limits(), realm: realm, log: log,
+		settings: s, limits: s.limits(), realm: realm, log: log, conns: conns,
 		sessions: map[uint32]*session{}, left: make(chan struct{}, 1),
 	}
 	g.stopping, g.stop = context.WithCancel(context.Background())
@@ -94,11 +95,15 @@ func Listen(kcpAddr string, s Settings, realm Realm, log *slog.Logger) (*Gateway
 	for _, conn := range conns {
 		// A smaller buffer only means more retransmissions in a burst.
 		_, _ = conn.SetReadBuffer(socketBufferBytes), conn.SetWriteBuffer(socketBufferBytes)
-		g.senders = append(g.senders, newSender(g, conn))
 	}
-	for _, sender := range g.senders {
+	// Senders wake in the middle of a tick, so one core is left for the scene to finish it.
+	for _, conn := range conns[:min(len(conns), max(1, runtime.GOMAXPROCS(0)-1))] {
+		sender := newSender(g, conn)
+		g.senders = append(g.senders, sender)
 		g.loops.Go(sender.run)
-		g.loops.Go(func() { g.receive(sender.conn) })
+	}
+	for _, conn := range conns {
+		g.loops.Go(func() { g.receive(conn) })
 	}
 	return g, nil
 }
@@ -112,7 +117,7 @@ func (g *Gateway) Handler() http.Handler {
 }
 
 // Addr is the UDP address that the gateway listens on.
-func (g *Gateway) Addr() net.Addr { return g.senders[0].conn.LocalAddr() }
+func (g *Gateway) Addr() net.Addr { return g.conns[0].LocalAddr() }
 
 func (g *Gateway) advertised() string {
 	if g.settings.PublicKCP != "" {
@@ -153,8 +158,8 @@ func (g *Gateway) Close(ctx context.Context) (err error) {
 		s.drive.Unlock()
 	}
 	g.halt()
-	for _, sender := range g.senders {
-		sender.conn.Close()
+	for _, conn := range g.conns {
+		conn.Close()
 	}
 	g.loops.Wait()
 	return err

@@ -13,7 +13,7 @@ import (
 func (s *session) hear(now time.Duration) {
 	limits := &s.g.limits
 	if gap := now - s.heardAt; gap > limits.heartbeat*3/2 {
-		s.saved, s.savedUntil = gap.Seconds()*limits.messages.perSecond, now+catchUp
+		s.saved, s.savedUntil = gap.Seconds()*limits.messages.perSecond-limits.messages.burst, now+catchUp
 	}
 	s.heardAt = max(s.heardAt, now)
 }

@@ -135,6 +135,10 @@ type rig struct {
 }
 
 func newRig(t testing.TB, changes ...func(*Settings)) *rig {
+	return newRigAt(t, "127.0.0.1:0", changes...)
+}
+
+func newRigAt(t testing.TB, kcpAddr string, changes ...func(*Settings)) *rig {
 	t.Helper()
 	settings := DefaultSettings()
 	settings.Sockets = 4
@@ -143,7 +147,7 @@ func newRig(t testing.TB, changes ...func(*Settings)) *rig {
 	}
 	r := &rig{t: t, realm: &fakeRealm{name: "town", seats: map[string]*fakeSeat{}}}
 	var err error
-	if r.Gateway, err = Listen("127.0.0.1:0", settings, r.realm, slog.New(slog.DiscardHandler)); err != nil {
+	if r.Gateway, err = Listen(kcpAddr, settings, r.realm, slog.New(slog.DiscardHandler)); err != nil {
 		t.Fatal(err)
 	}
 	r.http = httptest.NewServer(r.Handler())

@@ -47,6 +47,9 @@ type KCP struct {
 	next       uint32 // the segment that the stream waits for
 	owed       int    // segments that have come since the last acknowledgement left
 
+	// direct, unless nil, takes kcp-go's datagrams as they are, which spares a copy.
+	direct func(body []byte)
+
 	flushAt, ackAt, resendAt time.Duration
 }
 
@@ -64,6 +67,10 @@ func segmentBytes(s []byte) int { return segmentHead + int(binary.LittleEndian.U
 func segmentSN(s []byte) uint32 { return binary.LittleEndian.Uint32(s[12:]) }
 
 func (k *KCP) collect(buf []byte, size int) {
+	if k.direct != nil {
+		k.direct(buf[:size])
+		return
+	}
 	for buf = buf[:size]; len(buf) > 0; {
 		n := segmentBytes(buf)
 		if buf[4] != kcp.IKCP_CMD_ACK {
@@ -161,7 +168,12 @@ func (k *KCP) Flush(now time.Duration, waiting []byte, emit func(body []byte)) (
 			k.kcp.Send(waiting[taken : taken+n])
 			taken += n
 		}
+		// With no acknowledgement owed or held, there is nothing to hold back or to add.
+		if k.ackAt == Never && len(k.held)+len(k.acks) == 0 {
+			k.direct = emit
+		}
 		k.kcp.Update()
+		k.direct = nil
 		k.flushAt, k.resendAt = Now()+flushGap, Never
 		if !k.Drained() {
 			k.resendAt = now + poll

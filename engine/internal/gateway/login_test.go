@@ -1,0 +1,166 @@
+package gateway
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/coder/websocket"
+
+	"github.com/hotbay-engine/hotbay/sdk/client"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// post calls the handler directly, so from is only a label, and returns the code of the refusal if any.
+func (r *rig) post(from, body string, header ...string) (string, *httptest.ResponseRecorder) {
+	req := httptest.NewRequest(http.MethodPost, "/login", strings.NewReader(body))
+	req.RemoteAddr = from + ":1234"
+	for i := 0; i < len(header); i += 2 {
+		req.Header.Add(header[i], header[i+1])
+	}
+	res := httptest.NewRecorder()
+	r.Handler().ServeHTTP(res, req)
+	var refusal protocol.LoginError
+	if err := json.Unmarshal(res.Body.Bytes(), &refusal); err != nil || (res.Code == http.StatusOK) != (refusal.Code == "") {
+		r.t.Fatalf("status %d with %s", res.Code, res.Body)
+	}
+	return refusal.Code, res
+}
+
+const guest = `{"guest":"ada","build":3}`
+
+func TestABadLoginIsRefusedWithItsCode(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *Settings) { s.MinBuild, s.MaxSessions = 3, 1 })
+	r.realm.onLogin(func(req protocol.LoginRequest, _ string) error {
+		return map[string]error{"wrong": &protocol.LoginError{Code: protocol.LoginBadCredentials}, "down": errors.New("secret host")}[req.Password]
+	})
+	for _, c := range []struct{ body, code string }{
+		{``, protocol.LoginBadRequest},
+		{`{"guest":5}`, protocol.LoginBadRequest},
+		{`{"build":3}`, protocol.LoginBadRequest},
+		{`{"build":3,"guest":"a","password":"b"}`, protocol.LoginBadRequest},
+		{`{"build":3,"guest":"` + strings.Repeat("a", maxLoginBytes) + `"}`, protocol.LoginBadRequest},
+		{`{"build":2,"guest":"a"}`, protocol.LoginBadBuild},
+		{`{"build":3,"name":"a","password":"wrong"}`, protocol.LoginBadCredentials},
+		{`{"build":3,"name":"a","password":"down"}`, protocol.LoginUnavailable},
+		{guest, ""},
+		{guest, protocol.LoginFull},
+	} {
+		if code, res := r.post("127.0.0.1", c.body); code != c.code || strings.Contains(res.Body.String(), "secret") {
+			t.Errorf("%.50s gave %s", c.body, res.Body)
+		}
+	}
+}
+
+func TestLoginsAreLimitedForEachAddressButLocalGuests(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *Settings) { s.LoginsPerMinute, s.TrustedProxies = 1, []string{"198.51.100.0/24"} })
+	var seen string
+	r.realm.onLogin(func(_ protocol.LoginRequest, address string) error { seen = address; return nil })
+	const password = `{"name":"ada","password":"x"}`
+	for i, c := range []struct{ from, forwarded, body, as string }{
+		{"127.0.0.1", "", guest, "127.0.0.1"},
+		{"127.0.0.1", "", guest, "127.0.0.1"},
+		{"127.0.0.1", "", password, "127.0.0.1"},
+		{"127.0.0.1", "", password, ""},
+		{"127.0.0.1", "192.0.2.9", guest, ""}, // a local proxy that nobody declared
+		{"192.0.2.1", "", guest, "192.0.2.1"},
+		{"192.0.2.1", "192.0.2.2", guest, ""},
+		{"198.51.100.1", "127.0.0.1, 192.0.2.2, 198.51.100.2", guest, "192.0.2.2"},
+		{"198.51.100.1", "192.0.2.2", guest, ""},
+		{"[2001:db8::1]", "", guest, "2001:db8::1"},
+		{"[2001:db8::2]", "", guest, ""},
+	} {
+		seen = ""
+		code, res := r.post(c.from, c.body, "X-Forwarded-For", c.forwarded)
+		if seen != c.as || c.as == "" && (code != protocol.LoginRateLimited || res.Header().Get("Retry-After") == "") {
+			t.Errorf("login %d was seen from %q and gave %q", i, seen, code)
+		}
+	}
+}
+
+func TestOnlyAllowedOriginsLogInAndConnect(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *Settings) { s.Origins = []string{"https://play.example.com"} })
+	for origin, allowed := range map[string]bool{r.http.URL: true, "https://play.example.com": true, "https://other.example.com": false, "null": false} {
+		header := http.Header{"Origin": {origin}}
+		for _, method := range []string{http.MethodOptions, http.MethodPost} {
+			req, _ := http.NewRequest(method, r.http.URL+"/login", strings.NewReader(guest))
+			req.Header = header
+			res, err := r.http.Client().Do(req)
+			if err != nil {
+				t.Fatal(err)
+			}
+			res.Body.Close()
+			if (res.StatusCode < 300) != allowed || (res.Header.Get("Access-Control-Allow-Origin") == origin) != allowed {
+				t.Errorf("%s from %s gave %s", method, origin, res.Status)
+			}
+		}
+		conn, _, err := websocket.Dial(t.Context(), r.http.URL+"/ws", &websocket.DialOptions{HTTPHeader: header, HTTPClient: r.http.Client()})
+		if (err == nil) != allowed {
+			t.Errorf("a WebSocket from %s gave %v", origin, err)
+		}
+		if err == nil {
+			_ = conn.Write(t.Context(), websocket.MessageBinary, make([]byte, protocol.HelloSize))
+			if _, _, err := conn.Read(t.Context()); websocket.CloseStatus(err) != statusEnded {
+				t.Errorf("an unknown token gave %v", err)
+			}
+		}
+	}
+}
+
+func TestAClientLogsInOverTLSOnlyIfItTrustsTheServer(t *testing.T) {
+	onBothTransports(t, func(t *testing.T, o client.Options) {
+		r := newRig(t)
+		r.http.Close()
+		r.http = httptest.NewUnstartedServer(r.Handler())
+		r.http.Config.ErrorLog = log.New(io.Discard, "", 0)
+		r.http.StartTLS()
+		_, err := client.Dial(t.Context(), client.Options{URL: r.http.URL, Login: protocol.LoginRequest{Guest: "ada"}})
+		if _, ok := errors.AsType[*tls.CertificateVerificationError](err); !ok {
+			t.Errorf("an unknown certificate gave %v", err)
+		}
+		o.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
+		o.TLS.RootCAs.AddCert(r.http.Certificate())
+		c, _ := r.join("ada", o)
+		if err := echo(t, c); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestABadSettingIsNamedByItsKey(t *testing.T) {
+	for key, change := range map[string]func(*Settings){
+		"message_rate":    func(s *Settings) { s.MessageRate = 0 },
+		"backlog_kib":     func(s *Settings) { s.BacklogKiB = 64 },
+		"origins":         func(s *Settings) { s.Origins = []string{"https://example.com/"} },
+		"trusted_proxies": func(s *Settings) { s.TrustedProxies = []string{"proxy"} },
+		"public_kcp":      func(s *Settings) { s.PublicKCP = "example.com" },
+	} {
+		s := DefaultSettings()
+		change(&s)
+		if err := s.Check(); err == nil || !strings.HasPrefix(err.Error(), key+" ") {
+			t.Errorf("%s gave %v", key, err)
+		}
+	}
+}
+
+func FuzzALoginHasOneProofOrIsRefused(f *testing.F) {
+	f.Add([]byte(guest))
+	f.Add([]byte(`{"name":"a","password":"b","jwt":"c"}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		req, err := parseLogin(body)
+		if _, refused := errors.AsType[*protocol.LoginError](err); refused != (err != nil) ||
+			err == nil && req.Guest != "" && req.Name+req.Password+req.Device+req.JWT+req.Handover != "" {
+			t.Errorf("%q gave %+v, %v", body, req, err)
+		}
+	})
+}
