@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	defaultPlayURL = "http://127.0.0.1:8080"
+	defaultPlayURL = "http://127.0.0.1:7700"
 	// At the end of its input the client stays until no message has come for playQuiet, or
 	// for playLinger at most, because an answer from another scene comes ticks later.
 	playQuiet  = 250 * time.Millisecond

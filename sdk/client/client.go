@@ -3,7 +3,7 @@
 // player sees.
 //
 //	c, err := client.Dial(ctx, client.Options{
-//		URL:   "http://127.0.0.1:8080",
+//		URL:   "http://127.0.0.1:7700",
 //		Login: protocol.LoginRequest{Guest: "ada"},
 //	})
 //	if err != nil {

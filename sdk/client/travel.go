@@ -50,6 +50,8 @@ func (c *Client) goToMirror(h protocol.Handover, why *CloseError) (*session, err
 	defer cancel()
 	s, err := c.openPatiently(ctx, h.URL, protocol.LoginRequest{Build: c.options.Login.Build, Handover: h.Token})
 	if err == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		s.mirror = true
 		s.silence, s.expiry = min(s.silence, mirrorWait), min(s.expiry, mirrorWait)
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -8,11 +9,14 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
 
+// errSeatFull says that a frame should be offered again after a tick.
+var errSeatFull = errors.New("the player's queue is full")
+
 // hear notes a sign of life. What a client queued during a gap that heartbeats
 // cannot explain comes all at once, so it may use the rate that it missed.
 func (s *session) hear(now time.Duration) {
 	limits := &s.g.limits
-	if gap := now - s.heardAt; gap > limits.heartbeat*3/2 {
+	if gap := now - s.heardAt; gap > limits.heartbeat*9/8 {
 		s.saved, s.savedUntil = gap.Seconds()*limits.messages.perSecond-limits.messages.burst, now+catchUp
 	}
 	s.heardAt = max(s.heardAt, now)
@@ -20,10 +24,16 @@ func (s *session) hear(now time.Duration) {
 
 // readFrames obeys the whole frames that have come, and sees to what they make due.
 func (s *session) readFrames(now time.Duration) {
+	s.retryAt = link.Never
 	for {
 		t, body, ok, err := s.in.Next(protocol.MaxClientFrame)
 		if ok {
 			err = s.obey(now, t, body)
+		}
+		if errors.Is(err, errSeatFull) {
+			s.in.Unread()
+			s.retryAt = now + link.ServerAckDelay
+			break
 		}
 		if err != nil {
 			s.in = link.Inbox{}
@@ -33,7 +43,7 @@ func (s *session) readFrames(now time.Duration) {
 			break
 		}
 	}
-	due := s.answerAt
+	due := min(s.answerAt, s.retryAt)
 	if s.paused || s.phase != playing || s.sent < len(s.sending) {
 		due = now
 	} else if s.kcp != nil {
@@ -85,6 +95,12 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	if !allowed && !s.refusals.take(now, limits.refusals) {
 		return fmt.Errorf("the client kept sending more than %d messages a second", s.g.settings.MessageRate)
 	}
+	full := allowed && known && !s.seat.Receive(s.received+1, t, body)
+	// An outage can save up more frames than a Seat holds at once.
+	if full && now < s.savedUntil && s.in.Len() < limits.backlogBytes {
+		s.saved++
+		return errSeatFull
+	}
 	s.received++
 	if s.untoldBytes += len(body) + 2; s.untoldBytes >= link.AckBytes {
 		s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
@@ -92,7 +108,7 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	switch {
 	case !allowed:
 		s.refuse(now, id, "too many messages; send fewer a second")
-	case known && !s.seat.Receive(s.received, t, body):
+	case full:
 		s.refuse(now, id, "too many messages are waiting for their turn; send it again later")
 	}
 	return nil

@@ -42,6 +42,7 @@ type fakeSeat struct {
 	mu                        sync.Mutex
 	numbers                   []uint64
 	pauses, refreshes, leaves int
+	room                      int  // unless 0, it is full once at so many frames, and again at twice as many
 	full, mute, lazy          bool // refuses frames; does not echo; leaves Refresh and Leave to the test
 }
 
@@ -83,7 +84,8 @@ func (s *fakeSeat) sendFresh() {
 func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.full {
+	if s.full || s.room > 0 && len(s.numbers) == s.room {
+		s.room *= 2
 		return false
 	}
 	s.numbers = append(s.numbers, number)

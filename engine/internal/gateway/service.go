@@ -87,8 +87,11 @@ func (s *session) beginClosing(now time.Duration) {
 // deliver feeds a link that is up, and stops or restarts views by how it keeps up.
 func (s *session) deliver(now time.Duration, tooManyViews bool) {
 	limits := &s.g.limits
+	if now >= s.retryAt {
+		s.readFrames(now)
+	}
 	more := s.refill(now)
-	due := min(s.heardAt+limits.silence, s.phaseDue())
+	due := min(s.heardAt+limits.silence, s.phaseDue(), s.retryAt)
 	if s.kcp != nil {
 		s.sender.cipher, s.sender.to = s.cipher, s.addr
 		s.sent += s.kcp.Flush(now, s.sending[s.sent:], s.sender.emit)

@@ -65,6 +65,8 @@ type session struct {
 	untoldBytes    int
 	answerAt       time.Duration // when a FrameAck goes even alone, or Never
 
+	retryAt time.Duration // when the frames left in the inbox are offered again, or Never
+
 	messages, refusals, packets bucket
 	saved                       float64 // messages that an outage kept the client from sending
 	savedUntil                  time.Duration
@@ -92,7 +94,7 @@ func (s *session) attach(now time.Duration, h protocol.Hello, ip netip.Addr) boo
 		return false
 	}
 	s.number, s.told, s.untoldBytes = h.Link, s.received, 0
-	s.answerAt, s.behindAt = link.Never, link.Never
+	s.answerAt, s.behindAt, s.retryAt = link.Never, link.Never, link.Never
 	if s.phase == connecting {
 		s.heardAt = now
 		s.enter(now, playing)

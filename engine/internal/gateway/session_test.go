@@ -68,7 +68,7 @@ func TestASessionOutlivesAnOutageAndResumesWithAFreshView(t *testing.T) {
 	r := newRig(t, quickHeartbeat, func(s *Settings) { s.MessageRate, s.MessageBurst = 200, 5 })
 	way := r.relay(relay.Faults{})
 	c, seat := r.join("ada", client.Options{Via: way.Via})
-	seat.with(func() { seat.mute, seat.lazy = true, true })
+	seat.with(func() { seat.mute, seat.lazy, seat.room = true, true, 8 })
 	way.SetDown(true)
 	next(t, c, client.Interrupted)
 	eventually(t, "views pause", func() bool { return seat.get(&seat.pauses) > seat.get(&seat.refreshes) })
@@ -77,7 +77,7 @@ func TestASessionOutlivesAnOutageAndResumesWithAFreshView(t *testing.T) {
 	for i := range 40 {
 		seat.say(5000, numbered(i))
 	}
-	sendSeries(t, c, 0, 40) // far over the burst, but within the rate for the outage
+	sendSeries(t, c, 0, 40) // far over the burst and the seat's room, but within the rate for the outage
 	way.SetDown(false)
 
 	expectSeries(t, c, 0, 40)

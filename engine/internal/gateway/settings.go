@@ -80,7 +80,7 @@ func (s Settings) Check() error {
 	if s.PublicKCP != "" {
 		_, port, _ := net.SplitHostPort(s.PublicKCP)
 		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
-			return fmt.Errorf(`public_kcp is %q; write a host and port, such as "play.example.com:7000"`, s.PublicKCP)
+			return fmt.Errorf(`public_kcp is %q; write a host and port, such as "play.example.com:7700"`, s.PublicKCP)
 		}
 	}
 	return nil

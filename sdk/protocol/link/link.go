@@ -38,6 +38,7 @@ func Emptied(b []byte) []byte {
 type Inbox struct {
 	buf  []byte
 	read int
+	last int // the size of the frame that Next gave last
 }
 
 // Write adds a piece of the stream. It never fails.
@@ -49,12 +50,18 @@ func (in *Inbox) Write(p []byte) (int, error) {
 // Next is the next whole frame, if any. Its body lasts until the next call.
 func (in *Inbox) Next(limit int) (t protocol.FrameType, body []byte, ok bool, err error) {
 	t, body, n, err := protocol.SplitFrame(in.buf[in.read:], limit)
-	in.read += n
+	in.read, in.last = in.read+n, n
 	if n == 0 && in.read > 0 {
 		in.buf, in.read = append(Emptied(in.buf), in.buf[in.read:]...), 0
 	}
 	return t, body, n > 0, err
 }
+
+// Unread puts back the frame that Next gave last.
+func (in *Inbox) Unread() { in.read, in.last = in.read-in.last, 0 }
+
+// Len is how many bytes Next has yet to give.
+func (in *Inbox) Len() int { return len(in.buf) - in.read }
 
 // A Backlog is the numbered frames that the peer has not acknowledged.
 type Backlog struct {
