@@ -72,14 +72,16 @@ func codeOf(err error) string {
 
 const admitted = "<nil>"
 
-func (r *realm) gets(code string, req request, address string) *protocol.LoginError {
+func (r *realm) gets(code string, req request, address string) protocol.LoginError {
 	r.t.Helper()
 	_, err := r.Login(r.t.Context(), req, address)
 	if codeOf(err) != code {
 		r.t.Fatalf("%.80v from %s: got %s (%v), want %s", req, address, codeOf(err), err, code)
 	}
-	refusal, _ := errors.AsType[*protocol.LoginError](err)
-	return refusal
+	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok {
+		return *refusal
+	}
+	return protocol.LoginError{}
 }
 
 // atOnce logs in n times in parallel, and counts the outcomes and the players.
@@ -110,7 +112,7 @@ func TestAPasswordOpensOnlyItsOwnAccount(t *testing.T) {
 		t.Fatalf("%+v, then %+v", who, again)
 	}
 	wrong := r.gets(protocol.LoginBadCredentials, request{Name: "Åsa", Password: "wrong"}, home)
-	if unknown := r.gets(protocol.LoginBadCredentials, request{Name: "Bo", Password: password}, home); *unknown != *wrong {
+	if unknown := r.gets(protocol.LoginBadCredentials, request{Name: "Bo", Password: password}, home); unknown != wrong {
 		t.Errorf("%v differs from %v", unknown, wrong)
 	}
 	r.gets(protocol.LoginNameTaken, register("åSA"), home)
