@@ -56,7 +56,7 @@ func TestACopyKeepsTheABI(t *testing.T) {
 			wantError(t, err, "module guest", "another manifest")
 		})
 		t.Run("an Exchanger's error stops the module", func(t *testing.T) {
-			for kind, refusal := range map[string]error{"flood": errors.New("enough"), "trap": abi.ErrCut, "pointer": &Fault{Kind: "pointer"}} {
+			for kind, refusal := range map[string]error{"flood": errors.New("enough"), "pointer": abi.ErrCut, "trap": &Fault{Kind: "trap"}} {
 				exchanges := 0
 				err := start(t, m, StartOptions{}).Call(epoch, order("queries", ""), exchangeFunc(func([]byte) ([]byte, error) {
 					exchanges++

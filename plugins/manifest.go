@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxNameBytes     = 64   // of a module, a version, an attribute or a provision
+	maxNameBytes     = 64   // of a module
+	maxLabelBytes    = 128  // of a version, an attribute or a provision
 	maxManifestItems = 4096 // subscriptions, attributes and provisions together
 	maxReasonBytes   = 4096 // of an OpFail's reason or a fault's message
 	lastEvent        = abi.EventLend
@@ -60,10 +61,10 @@ func sorted(m abi.Manifest) abi.Manifest {
 }
 
 func isLabel(s string) bool {
-	return s != "" && len(s) <= maxNameBytes && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
+	return s != "" && len(s) <= maxLabelBytes && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
 }
 
-var labelRule = fmt.Sprintf("use 1 to %d bytes of text without control characters", maxNameBytes)
+var labelRule = fmt.Sprintf("use 1 to %d bytes of text without control characters", maxLabelBytes)
 
 func checkIdentity(m abi.Manifest) error {
 	switch {

@@ -201,7 +201,7 @@ func refusalFault(err error) *Fault {
 		return &own
 	}
 	if errors.Is(err, abi.ErrCut) {
-		return &Fault{Kind: "trap", Message: err.Error()}
+		return &Fault{Kind: "pointer", Message: err.Error()}
 	}
 	return &Fault{Kind: "flood", Message: err.Error()}
 }
