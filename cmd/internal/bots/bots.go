@@ -18,7 +18,7 @@ import (
 
 const (
 	// loginsAtOnce bounds the logins under way.
-	loginsAtOnce = 32
+	loginsAtOnce = 128
 	// loginPatience is how long a bot repeats a login that the server asks it to repeat.
 	loginPatience = 30 * time.Second
 	closeWait     = 10 * time.Second
