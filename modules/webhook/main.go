@@ -2,7 +2,7 @@
 
 // Webhook posts news of the game, as JSON, to the URL in its settings:
 //
-//	[modules.webhook.settings]
+//	[module.webhook.settings]
 //	url = "https://example.com/hook"
 //
 // WASM has no network and a handler must not wait, so this module is a process
