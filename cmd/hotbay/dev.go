@@ -4,9 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
 	"github.com/hotbay-engine/hotbay/engine"
@@ -46,7 +51,10 @@ func devCommand() *cobra.Command {
 			return err
 		}
 		complain(err)
-		return serve(cmd, game, o, func(*engine.Server) {
+		return serve(cmd, game, o, func(s *engine.Server) {
+			if !asJSON(cmd) {
+				fmt.Fprintf(cmd.OutOrStdout(), "  sign in  %s\n", signIn(cmd, s))
+			}
 			rebuilding.Go(func() {
 				for watcher.Wait(ctx) == nil {
 					complain(buildGame(cmd, game, false))
@@ -55,4 +63,18 @@ func devCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// signIn says how to get into the console. The token is shown only on a terminal, and
+// so stays out of captured output; a browser sends a URL's fragment to nobody.
+func signIn(cmd *cobra.Command, s *engine.Server) string {
+	if os.Getenv("HOTBAY_TOKEN") != "" {
+		return "with the token in HOTBAY_TOKEN"
+	}
+	file := filepath.Join(s.DataDir(), "admin.token")
+	token, err := os.ReadFile(file)
+	if out, ok := cmd.OutOrStdout().(*os.File); err != nil || !ok || !term.IsTerminal(int(out.Fd())) {
+		return "with the token in " + file
+	}
+	return s.AdminURL() + "/#token=" + url.QueryEscape(strings.TrimSpace(string(token)))
 }

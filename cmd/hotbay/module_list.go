@@ -16,7 +16,7 @@ type moduleInfo struct {
 	Name, Version, Runtime, State, Origin, Problem string
 	Messages                                       []uint16
 	Faults                                         uint64
-	Usage                                          any
+	Usage                                          map[string]any
 }
 
 func moduleListCommand() *cobra.Command {
@@ -35,6 +35,7 @@ func moduleListCommand() *cobra.Command {
 		for _, m := range list {
 			last := idRanges(m.Messages)
 			if *usage {
+				delete(m.Usage, "name")
 				rows[0][6], last = "USAGE", plainly(m.Usage)
 			}
 			rows = append(rows, []string{m.Name, m.Version, m.Runtime, m.State, m.Origin, fmt.Sprint(m.Faults), last})
@@ -113,7 +114,9 @@ func moduleFaultsCommand() *cobra.Command {
 			}
 			fmt.Fprintln(&text, remote.Text(fmt.Sprintf("#%d %s  %s (%.12s) in scene %q, on ID %d, %s",
 				f.Number, f.Time.Local().Format(time.DateTime), f.Module, f.Hash, f.Scene, f.Message, cause)))
-			for line := range strings.Lines(remote.Lines(strings.TrimSpace(f.Fault.Kind+": "+f.Fault.Message+"\n"+f.Fault.Stack)) + "\n") {
+			headline := f.Fault.Kind + ": " + f.Fault.Message + "\n" // a panic's trace begins with it too
+			report := strings.TrimSpace(headline + strings.TrimPrefix(f.Fault.Stack, headline))
+			for line := range strings.Lines(remote.Lines(report) + "\n") {
 				text.WriteString("    " + line)
 			}
 		}

@@ -32,7 +32,6 @@ func goIn(t *testing.T, dir string, env []string, args ...string) string {
 	return string(out)
 }
 
-// -trimpath lets the build cache serve a game in another folder.
 func TestNewGameIsAWorkingGoModule(t *testing.T) {
 	game := filepath.Join(t.TempDir(), "my game")
 	check(t, Game(game, hotbay.Source()))
@@ -43,8 +42,8 @@ func TestNewGameIsAWorkingGoModule(t *testing.T) {
 	if first != firstID || second != firstID+idStep {
 		t.Errorf("the new modules have the IDs %d and %d", first, second)
 	}
-	goIn(t, game, nil, "vet", "-trimpath", "./...", hotbayPath+"/...")
-	if out := goIn(t, game, nil, "test", "-trimpath", "-v", "./modules/counter"); !strings.Contains(out, "--- PASS") {
+	goIn(t, game, nil, "vet", "./...", hotbayPath+"/...")
+	if out := goIn(t, game, nil, "test", "-v", "./modules/counter"); !strings.Contains(out, "--- PASS") {
 		t.Fatal(out)
 	}
 	offline := []string{"GOOS=wasip1", "GOARCH=wasm", "GOPROXY=off", "GOFLAGS=", "GOTOOLCHAIN=local", "GOMODCACHE=" + t.TempDir()}
