@@ -112,6 +112,8 @@ type Scene struct {
 	TickRate int
 	// Maps are this scene's. RealmMaps are those of all permanent scenes.
 	Maps, RealmMaps []string
+	// RealmScenes are the permanent scenes, which notices and posts can name. A mirror has none.
+	RealmScenes []string
 }
 
 // Scene describes the scene.
@@ -119,7 +121,7 @@ func (tx *Tx) Scene() Scene {
 	if tx.scene == nil {
 		tx.begins(abi.OpScene)
 		r, _ := tx.ask()
-		tx.scene = &Scene{r.Text(), r.Text(), []byte(r.Text()), r.Bool(), r.Text(), r.Text(), int(r.U32()), readTexts(&r), readTexts(&r)}
+		tx.scene = &Scene{r.Text(), r.Text(), []byte(r.Text()), r.Bool(), r.Text(), r.Text(), int(r.U32()), readTexts(&r), readTexts(&r), readTexts(&r)}
 	}
 	return *tx.scene
 }

@@ -136,7 +136,8 @@ const (
 	OpNewID Op = 111
 	// OpScene has no fields. Result: name text, template text, parameters bytes,
 	// mirror bool, realm text, time zone text, ticks a second u32, then the
-	// scene's maps and the realm's, each a count u32 and that many texts.
+	// scene's maps, the realm's maps and the realm's permanent scenes, each a
+	// count u32 and that many texts.
 	OpScene Op = 112
 	// OpPlayer finds a player in this scene: player u64. Result, if here: entity.
 	OpPlayer Op = 113

@@ -33,7 +33,7 @@ const (
 	maxLogs      = 1000
 	maxWork      = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
 
-	minSearchLimit = 200_000 // nodes that one search may take, or twice the path budget if that is more
+	minSearchLimit = 40_000 // nodes that one search may take, or twice the path budget if that is more
 
 	maxScan      = 1000
 	maxScanBytes = 1 << 20

@@ -136,6 +136,14 @@ func (s *Scene) describe(w *abi.Writer) {
 	for _, name := range all {
 		w.Text(name)
 	}
+	reachable := world.Scenes
+	if instance.Mirror {
+		reachable = nil
+	}
+	w.U32(uint32(len(reachable)))
+	for _, l := range reachable {
+		w.Text(l.Name)
+	}
 }
 
 func (s *Scene) listZones(sp *space) {
@@ -148,7 +156,7 @@ func (s *Scene) listZones(sp *space) {
 }
 
 // workPerNode is what one node of a path search counts for in a transaction.
-const workPerNode = 3
+const workPerNode = 25
 
 func (s *Scene) survey(op abi.Op, sp *space, from, to maps.Point) {
 	t := &s.tx

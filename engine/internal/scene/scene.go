@@ -32,7 +32,7 @@ type Settings struct {
 
 // DefaultSettings are those of a scene that says nothing.
 func DefaultSettings() Settings {
-	return Settings{TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 100_000, PathRange: 4}
+	return Settings{TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 20_000, PathRange: 4}
 }
 
 // Config is all that a scene is made from.

@@ -64,7 +64,7 @@ func (s *Scene) grant(e *entity) int {
 }
 
 // leastWork is what any search counts for, so that the budget also bounds their number.
-const leastWork = 20
+const leastWork = 2
 
 // findPath returns the points after from on the way to goal, which is reached exactly if it is walkable.
 func (s *Scene) findPath(sp *space, from, goal maps.Point) (path []maps.Point, work int, err error) {

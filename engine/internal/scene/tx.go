@@ -165,10 +165,8 @@ func (s *Scene) end(u urgency) *refusal {
 			t.durable = true
 		}
 	}
-	if t.durable = t.durable || len(t.posts) > 0; t.durable {
-		t.wait = s.tick
-	}
-	if t.err == nil && s.gate.down != nil && t.wait > s.gate.committed {
+	t.durable = t.durable || len(t.posts) > 0
+	if t.err == nil && s.gate.down != nil && (t.durable || t.wait > s.gate.committed) {
 		switch u {
 		case refuseIfDown:
 			t.err = s.gate.down
@@ -215,8 +213,8 @@ func (s *Scene) rollback() {
 
 func (s *Scene) commit() {
 	t := &s.tx
-	if t.wait == s.tick {
-		s.barrier()
+	if t.durable {
+		t.wait = s.barrier()
 	}
 	for _, n := range t.cells {
 		s.commitCell(n.entity, n.cell)

@@ -1,0 +1,327 @@
+// Package probe is a module that obeys scripts, so that one build serves every test.
+//
+// A script is commands parted by ";". A command is words, and {a script} is one word.
+// The data file "setup" is the script of its set-up, and a message's payload that of its handler.
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/hotbay-engine/hotbay/sdk"
+)
+
+// Say is the ID of all that the probe tells clients, and Inner that of what it sends to modules.
+const (
+	Say   = 301
+	Inner = 400
+)
+
+type words []string
+
+func (w words) f(i int) float64 { n, _ := strconv.ParseFloat(w[i], 64); return n }
+func (w words) i(i int) int64   { n, _ := strconv.ParseInt(w[i], 10, 64); return n }
+func (w words) p(i int) sdk.Point {
+	return sdk.Point{X: w.f(i), Y: w.f(i + 1)}
+}
+
+func parse(script string) (commands []words) {
+	var command words
+	depth, start := 0, 0
+	script += ";"
+	for i, c := range script {
+		switch {
+		case c == '{':
+			depth++
+		case c == '}':
+			depth--
+		case depth == 0 && (c == ' ' || c == ';'):
+			if word := script[start:i]; strings.HasPrefix(word, "{") {
+				command = append(command, word[1:len(word)-1])
+			} else if word != "" {
+				command = append(command, word)
+			}
+			if start = i + 1; c == ';' && len(command) > 0 {
+				commands, command = append(commands, append(command, "", "", "", "", "")), nil
+			}
+		}
+	}
+	return commands
+}
+
+type probe struct {
+	*sdk.Module
+	name string
+}
+
+// Register registers the probe under a name.
+func Register(name string) {
+	sdk.Register(name, "1", func(m *sdk.Module) {
+		script, _ := m.File("setup")
+		for _, w := range parse(string(script)) {
+			probe{m, name}.setUp(w)
+		}
+	})
+}
+
+func (p probe) setUp(w words) {
+	on := func(tx *sdk.Tx, e sdk.Entity) error { return p.run(tx, e, w[1]) }
+	tell := func(tx *sdk.Tx, e sdk.Entity, what ...any) error {
+		tx.SendToScene("", Say, []byte(strings.TrimSpace(fmt.Sprintln(what...))))
+		return on(tx, e)
+	}
+	switch w[0] {
+	case "handle":
+		p.Handle(uint16(w.i(1)), func(tx *sdk.Tx, msg sdk.Message) error {
+			return p.run(tx, msg.Sender, w[3]+";"+string(msg.Payload))
+		}, sdk.Priority(int32(w.i(2))))
+	case "listen":
+		p.Listen(Inner, func(tx *sdk.Tx, msg sdk.Message) error {
+			if msg.Returned {
+				return p.run(tx, msg.Subject, w[1])
+			}
+			return p.run(tx, msg.Subject, string(msg.Payload))
+		})
+		p.OnTimer("t", func(tx *sdk.Tx, t sdk.Timer) error { return p.run(tx, t.Owner, string(t.Payload)) })
+	case "declare":
+		p.Declare(w[1], map[string]sdk.Audience{"owner": sdk.Owner, "public": sdk.Public}[w[2]], map[string]sdk.Keeping{"lazy": sdk.Lazy, "unsaved": sdk.Unsaved}[w[3]])
+	case "migrate":
+		var down sdk.Migration
+		if w[3] != "" {
+			down = func(tx *sdk.Tx, e sdk.Entity) error { return p.run(tx, e, w[3]) }
+		}
+		p.Migrate(int(w.i(1)), func(tx *sdk.Tx, e sdk.Entity) error { return p.run(tx, e, w[2]) }, down)
+	case "onstart":
+		p.OnStart(func(tx *sdk.Tx) error { return on(tx, sdk.Entity{}) })
+	case "ontick":
+		p.OnTick(func(tx *sdk.Tx) error { return on(tx, sdk.Entity{}) })
+	case "onconnect":
+		p.OnConnect(func(tx *sdk.Tx, e sdk.Entity, first bool) error { return tell(tx, e, "connect", e.Name(), first) })
+		p.OnSceneEnter(func(tx *sdk.Tx, e sdk.Entity) error { return tell(tx, e, "enter", tx.Scene().Name, e.Name()) })
+		p.OnSceneLeave(func(tx *sdk.Tx, e sdk.Entity) error { return tell(tx, e, "leave", tx.Scene().Name, e.Name()) })
+		p.OnDisconnect(func(tx *sdk.Tx, e sdk.Entity) error { return tell(tx, e, "disconnect", e.Name()) })
+	case "onzone":
+		p.OnZoneEnter(func(tx *sdk.Tx, ev sdk.ZoneEvent) error { return tell(tx, ev.Entity, "in", ev.Zone.Name) })
+		p.OnZoneLeave(func(tx *sdk.Tx, ev sdk.ZoneEvent) error {
+			tx.SendToScene("", Say, []byte("out "+ev.Zone.Name))
+			return nil
+		})
+	case "onmove":
+		p.OnMove(func(tx *sdk.Tx, move sdk.MoveRequest) error { return on(tx, move.Entity) })
+	case "onarrive":
+		p.OnArrive(func(tx *sdk.Tx, e sdk.Entity, o sdk.Outcome) error {
+			return tell(tx, e, [...]string{"arrived", "failed", "stopped"}[o])
+		})
+	case "onreply":
+		p.OnReply("echo", func(tx *sdk.Tx, r sdk.Reply) error {
+			return tell(tx, r.Owner, "reply", string(r.Note), string(r.Payload), r.Err)
+		})
+	case "service":
+		p.Service("echo", func(ctx context.Context, _ sdk.PlayerID, payload []byte) ([]byte, error) {
+			if string(payload) == "slow" {
+				<-ctx.Done()
+			}
+			return payload, ctx.Err()
+		})
+	default:
+		misbehave(w[0])
+	}
+}
+
+func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
+	say := func(what ...any) { e.Send(Say, []byte(strings.TrimSpace(fmt.Sprintln(what...)))) }
+	names := func(list []sdk.Entity) (names []string) {
+		for _, found := range list {
+			names = append(names, found.Name())
+		}
+		return names
+	}
+	for _, w := range parse(script) {
+		var err error
+		switch w[0] {
+		case "only": // by one module
+			if w[1] == p.name {
+				err = p.run(tx, e, w[2])
+			}
+		case "if": // an attribute has a value
+			if e.ID() != 0 && e.Int(w[1]) == w.i(2) {
+				err = p.run(tx, e, w[3])
+			}
+		case "player": // unless this is the scene
+			if e.ID() != 0 {
+				err = p.run(tx, e, w[1])
+			}
+		case "as":
+			for _, other := range tx.Find(sdk.Area{}, 0, 0) {
+				if other.Name() == w[1] {
+					err = p.run(tx, other, w[2])
+				}
+			}
+		case "fail":
+			err = errors.New(w[1])
+		case "veto":
+			err = sdk.Veto(w[1])
+		case "say":
+			say(w[1])
+		case "name":
+			say(p.name)
+		case "view":
+			e.SendToView(Say, []byte(w[1]))
+		case "toscene":
+			tx.SendToScene(w[1], Say, []byte(w[2]))
+		case "toplayer":
+			tx.SendToPlayer(sdk.PlayerID(w.i(1)), Say, []byte(w[2]))
+		case "torealm":
+			tx.SendToRealm(Say, []byte(w[1]))
+		case "call":
+			tx.Call(e, Inner, []byte(w[1]))
+		case "recall":
+			tx.Call(e, Inner, []byte("recall"))
+		case "notify":
+			tx.NotifyScene(w[1], Inner, []byte(w[2]))
+		case "post":
+			tx.PostToPlayer(sdk.PlayerID(w.i(1)), Inner, []byte(w[2]))
+		case "postscene":
+			tx.PostToScene(w[1], Inner, []byte(w[2]))
+		case "request":
+			tx.Request(sdk.Request{Service: "echo", Payload: []byte(w[1]), Timeout: time.Duration(w.i(2)) * time.Millisecond, Owner: e, Note: []byte("n")})
+		case "add":
+			e.SetInt(w[1], e.Int(w[1])+w.i(2))
+		case "times":
+			e.SetInt(w[1], e.Int(w[1])*w.i(2))
+		case "get":
+			say(e.Int(w[1]))
+		case "delete":
+			e.Delete(w[1])
+		case "kinds":
+			e.SetFloat("f", 1.5)
+			e.SetText("s", "é")
+			e.SetBytes("b", []byte{0, 1})
+			say(e.Float("f"), e.Text("s"), e.Bytes("b"), e.Has("b"), e.Has("none"))
+		case "big":
+			e.SetBytes(w[1], make([]byte, w.i(2)))
+		case "mapset":
+			if e.Map(w[1]).SetInt(w[2], w.i(3)); w.i(3) == 0 {
+				e.Map(w[1]).Delete(w[2])
+			}
+		case "entries":
+			say(entries(e.Map(w[1]).Entries()))
+		case "put":
+			tx.Store().SetInt(w[1], tx.Store().Int(w[1])+w.i(2))
+		case "prefix":
+			say(entries(tx.Store().Prefix(w[1], int(w.i(2)))))
+		case "timer", "savedtimer", "scenetimer":
+			t := sdk.Timer{Name: "t:" + w[1], After: time.Duration(w.i(2)) * time.Millisecond, Every: time.Duration(w.i(4)) * time.Millisecond, Payload: []byte(w[3])}
+			if t.Saved = w[0] != "timer"; w[0] != "scenetimer" {
+				t.Owner = e
+			}
+			tx.SetTimer(t)
+		case "cancel":
+			tx.CancelTimer(e, "t:"+w[1])
+		case "time":
+			say(tx.Local().Format(time.RFC3339)[:16], tx.Local().Location())
+		case "random":
+			say(tx.Rand().Uint64())
+		case "newid":
+			say(tx.NewID())
+		case "spawn":
+			tx.Spawn(sdk.Spawn{Name: w[1], Type: "thing", At: w.p(2)})
+		case "remove":
+			e.Remove()
+		case "kick":
+			e.Kick(w[1])
+		case "where":
+			say(e.Info().Map, e.Position())
+		case "goto":
+			e.MoveTo(w.p(1))
+		case "stop":
+			e.Stop()
+		case "push":
+			e.Push(w.f(1), w.f(2), w.f(3))
+		case "speed":
+			e.SetSpeed(w.f(1))
+		case "teleport":
+			e.Teleport(sdk.Place{Map: w[1], At: w.p(2)})
+		case "hide", "show":
+			viewer, _ := tx.Player(sdk.PlayerID(w.i(1)))
+			e.HideFrom(viewer, w[0] == "hide")
+		case "block", "free":
+			tx.SetBlocked("", int(w.i(1)), int(w.i(2)), w[0] == "block")
+		case "path":
+			say(tx.Path("", w.p(1), w.p(3)))
+		case "sight":
+			say(tx.LineOfSight("", w.p(1), w.p(3)))
+		case "nearest":
+			say(tx.Nearest("", w.p(1), int(w.i(3))))
+		case "circle":
+			say(names(tx.Find(sdk.Circle("", w.p(1), w.f(3)), sdk.NPC, int(w.i(4)))))
+		case "rectangle":
+			say(names(tx.Find(sdk.Rectangle("", w.p(1), w.f(3), w.f(4)), sdk.NPC, 0)))
+		case "cone":
+			say(names(tx.Find(sdk.Cone("", w.p(1), w.f(3), w.f(4), w.f(5)), sdk.NPC, 0)))
+		case "inzone":
+			say(names(tx.Find(tx.Zones("")[w.i(1)].Area(), sdk.NPC, 0)))
+		case "instance":
+			tx.EnterInstance(sdk.Instance{Template: "cave", Key: w[1], Params: []byte(w[1])}, e.Player())
+		case "params":
+			say(string(tx.Scene().Params))
+		case "exit":
+			e.LeaveInstance()
+		case "logs":
+			for {
+				p.Logf("again")
+			}
+		case "sends":
+			for {
+				say("again")
+			}
+		default:
+			misbehave(w[0])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func entries(list []sdk.Entry) (text string) {
+	for _, entry := range list {
+		text += fmt.Sprint(entry.Key, "=", entry.Int(), " ")
+	}
+	return text
+}
+
+var hoard [][]byte
+
+func deeper(n int) int { return deeper(n+1) + 1 }
+
+func misbehave(how string) {
+	switch how {
+	case "loop":
+		for {
+		}
+	case "recurse":
+		deeper(0)
+	case "hog":
+		for {
+			block := make([]byte, 16<<20)
+			for i := 0; i < len(block); i += 4096 {
+				block[i] = 1
+			}
+			hoard = append(hoard, block)
+		}
+	case "pointer":
+		*(*byte)(unsafe.Add(nil, 0xfff00000)) = 1
+	case "quit":
+		os.Exit(3)
+	default:
+		panic("the probe was told to " + how)
+	}
+}

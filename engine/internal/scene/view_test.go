@@ -1,0 +1,209 @@
+package scene
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// bruteForce lists whom a player should see, by looking at everyone.
+func bruteForce(s *Scene, viewer *entity) []uint64 {
+	squared := func(e *entity) float32 {
+		dx, dy := float32(e.pos.X)-float32(viewer.pos.X), float32(e.pos.Y)-float32(viewer.pos.Y)
+		return float32(dx*dx) + float32(dy*dy)
+	}
+	var near []*entity
+	for _, e := range s.entities {
+		if e != viewer && e.space == viewer.space && !e.hiddenTo(viewer) && squared(e) <= float32(s.cfg.ViewRadius*s.cfg.ViewRadius) {
+			near = append(near, e)
+		}
+	}
+	slices.SortFunc(near, func(a, b *entity) int {
+		return cmp.Or(cmp.Compare(squared(a), squared(b)), cmp.Compare(a.slot, b.slot))
+	})
+	ids := []uint64{viewer.id}
+	for _, e := range near[:min(len(near), s.cfg.MaxInView)] {
+		ids = append(ids, e.id)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func checkView(t *testing.T, s *Scene, c *client, viewer *entity) {
+	var ids []uint64
+	for _, im := range c.seen {
+		ids = append(ids, im.id)
+	}
+	if slices.Sort(ids); !slices.Equal(ids, bruteForce(s, viewer)) {
+		t.Fatalf("tick %d: entity %d sees %v, want %v", s.tick, viewer.id, ids, bruteForce(s, viewer))
+	}
+	for _, im := range c.seen {
+		e, want := s.entities[im.id], map[string]int64{}
+		for name, v := range Attributes(e.state.rows(math.MaxInt)) {
+			if name == "public" || name == "own" && e == viewer {
+				want[name] = v.(int64)
+			}
+		}
+		if fmt.Sprint(im.attrs) != fmt.Sprint(want) {
+			t.Fatalf("tick %d: entity %d is told %v of entity %d, want %v", s.tick, viewer.id, im.attrs, e.id, want)
+		}
+		// Each end of a record is rounded to 1/16 cell, which can shift a long walk by twice the error of a point.
+		if p := c.position(im, s.tick); math.Hypot(p.X-e.pos.X, p.Y-e.pos.Y) > 1.0/8 {
+			t.Fatalf("tick %d: entity %d is drawn at %v and is at %v", s.tick, e.id, p, e.pos)
+		}
+	}
+}
+
+func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			const side = 48
+			random := rand.New(rand.NewPCG(seed, 0))
+			settings := DefaultSettings()
+			settings.ViewRadius, settings.MaxInView = 3+random.Float64()*15, 1+random.IntN(25)
+			walls := func(int, int) bool { return random.IntN(8) == 0 }
+			st := newStage(t, settings, terrain(t, "a", side, walls), terrain(t, "b", side, walls))
+			clients := []*client{st.join()}
+			coordinate := func() float64 { return random.Float64() * side }
+			anyone := func() uint64 {
+				for {
+					if e := st.slots[random.IntN(len(st.slots))]; e != nil {
+						return e.id
+					}
+				}
+			}
+			for st.step(); st.tick < 400; {
+				for range random.IntN(6) {
+					var w abi.Writer
+					c := clients[random.IntN(len(clients))]
+					switch where := []string{"a", "a", "b"}[random.IntN(3)]; random.IntN(14) {
+					case 0:
+						clients = append(clients, st.join())
+					case 1:
+						if c != clients[0] && random.IntN(2) == 0 {
+							c.Leave()
+						} else {
+							c.Refresh()
+						}
+					case 2, 3:
+						w.Begin(abi.OpSpawn).U8(uint8(abi.NPC)).Text("").Text("").Text(where).F64(coordinate()).F64(coordinate())
+					case 4:
+						w.Begin(abi.OpRemove).U64(anyone())
+					case 5:
+						w.Begin(abi.OpTeleport).U64(anyone()).Text("").Text(where).F64(coordinate()).F64(coordinate())
+					case 6:
+						w.Begin(abi.OpMoveTo).U64(anyone()).F64(coordinate()).F64(coordinate())
+					case 7:
+						c.send(protocol.FrameMove, protocol.AppendPosition(nil, coordinate(), coordinate()))
+					case 8:
+						c.send(protocol.FrameSteer, []byte{byte(random.Uint32())})
+					case 9:
+						w.Begin(abi.OpHide).U64(anyone()).U64(anyone() * uint64(random.IntN(2))).Bool(random.IntN(2) == 0)
+					case 10:
+						value := []abi.Value{abi.IntValue(random.Int64N(99)), {}}[random.IntN(4)/3]
+						w.Begin(abi.OpSet).U64(anyone()).Text([]string{"public", "own", "secret"}[random.IntN(3)]).Text("").Value(value)
+					case 11:
+						w.Begin(abi.OpSetSpeed).U64(anyone()).F64(random.Float64() * 60)
+					case 12:
+						w.Begin(abi.OpPush).U64(anyone()).F64(coordinate()).F64(5).F64(15)
+					case 13:
+						w.Begin(abi.OpBlock).Text(where).I32(int32(coordinate())).I32(int32(coordinate())).Bool(random.IntN(2) == 0)
+					}
+					if random.IntN(6) == 0 {
+						w.Begin(abi.OpFail).Text("undone").Bool(true)
+					}
+					c.command(&w)
+				}
+				st.step()
+				st.step() // a change that read something durable is shown a tick later
+				watchers := map[uint64]int32{}
+				for _, c := range clients {
+					if e := st.byPlayer[c.Player.Player]; e != nil {
+						checkView(t, st.Scene, c, e)
+						for _, im := range c.seen {
+							if im.id != e.id {
+								watchers[im.id]++
+							}
+						}
+					}
+				}
+				for _, e := range st.entities {
+					if !e.space.grid.Walkable(e.pos.Cell()) || e.watchers != watchers[e.id] {
+						t.Fatalf("tick %d: entity %d at %v is in a wall, or has %d watchers and not %d", st.tick, e.id, e.pos, e.watchers, watchers[e.id])
+					}
+				}
+			}
+		})
+	}
+}
+
+func open(int, int) bool { return false }
+
+func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
+	st := newStage(t, DefaultSettings(), terrain(t, "a", 1000, open))
+	a, b := st.join(), st.join()
+	a.send(protocol.FrameSteer, []byte{0})
+	b.send(protocol.FrameMove, protocol.AppendPosition(nil, 990, 501))
+	for range 200 {
+		st.step()
+	}
+	before := a.bytes + b.bytes
+	// A bucket gets its memory when it is first walked into, which is less than once in 40 ticks here.
+	allocations := testing.AllocsPerRun(10, func() {
+		for range 40 {
+			st.step()
+		}
+	})
+	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.players[0].pos.X < 650 {
+		t.Errorf("%d bytes and %v allocations, at %v", sent, allocations, st.players[0].pos)
+	}
+}
+
+func TestAFloodOfClicksDelaysPathsAndNoneIsLost(t *testing.T) {
+	settings := DefaultSettings()
+	settings.PathBudget = 100
+	st := newStage(t, settings, terrain(t, "a", 64, func(x, y int) bool { return x == 40 && y > 0 }))
+	for range 50 {
+		st.join().send(protocol.FrameMove, protocol.AppendPosition(nil, 60, 60))
+	}
+	for st.stats.Searches < 50 {
+		before := st.stats.Searches
+		if st.step(); st.stats.Searches-before > uint64(settings.PathBudget/leastWork) || st.tick > 1000 {
+			t.Fatalf("tick %d made %d searches", st.tick, st.stats.Searches-before)
+		}
+	}
+	for _, e := range st.players {
+		if e.request != 1 {
+			t.Fatalf("entity %d never set off", e.id)
+		}
+	}
+}
+
+// FuzzRecords hands the engine whatever a module might write.
+func FuzzRecords(f *testing.F) {
+	for op := abi.OpSet; op <= abi.OpTimer; op++ {
+		var w abi.Writer
+		f.Add(slices.Clone(w.Begin(op).U64(1).Text("a").Text("").F64(3).F64(math.NaN()).Done()))
+		w.Reset()
+		f.Add(slices.Clone(w.Begin(op).Text("a").F64(2).F64(3).F64(4).F64(5).Done()))
+	}
+	a := terrain(f, "a", 16, func(x, y int) bool { return x == y })
+	f.Fuzz(func(t *testing.T, records []byte) {
+		st := newStage(t, DefaultSettings(), a)
+		c := st.join()
+		var w abi.Writer
+		c.command(w.Raw(records))
+		for range 5 {
+			st.step()
+		}
+		if e := st.byPlayer[c.Player.Player]; e != nil {
+			checkView(t, st.Scene, c, e)
+		}
+	})
+}
