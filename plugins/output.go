@@ -160,18 +160,13 @@ func (c *console) holding() bool {
 // explain adds a dead guest's last words to its fault, and names the cause if they tell it.
 func (c *console) explain(f *Fault) *Fault {
 	errors, crashed := c.take()
-	if !crashed {
-		f.Stack = strings.TrimSpace(errors + "\n" + f.Stack)
-		return f
+	if crashed && strings.Contains(errors, "\ngoroutine ") {
+		f.Stack = "" // Go's own trace is the better one
 	}
-	if strings.Contains(errors, "\ngoroutine ") {
-		f.Stack = errors
-	} else {
-		f.Stack = strings.TrimSpace(errors + "\n" + f.Stack)
-	}
+	f.Stack = strings.TrimSpace(errors + "\n" + f.Stack)
 	first, _, _ := strings.Cut(errors, "\n")
 	switch {
-	case f.Kind != "exit" && f.Kind != "trap", first == "fatal error: stopped by the engine":
+	case !crashed, f.Kind != "exit" && f.Kind != "trap", first == "fatal error: stopped by the engine":
 	case first == "fatal error: out of memory", strings.HasPrefix(first, "runtime: out of memory"):
 		f.Kind, f.Message = "memory", "it ran out of memory; hold less, or raise its limit"
 	case strings.HasPrefix(first, "runtime: goroutine stack exceeds"):

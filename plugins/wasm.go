@@ -236,7 +236,7 @@ func (c *wasmCopy) diagnose(err error) *Fault {
 	if f.Stack == "" {
 		f.Stack = c.program.nameFrames(frames)
 	}
-	if c.console.explain(f); c.memory.refused && f.Kind != "closed" {
+	if f = c.console.explain(f); c.memory.refused && f.Kind != "closed" {
 		f.Kind, f.Message = "memory", fmt.Sprintf("it needed more than its %d MiB of memory; hold less, or raise memory_mib", c.limits.MemoryMiB)
 	}
 	return f

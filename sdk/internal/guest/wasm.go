@@ -47,6 +47,9 @@ func transfer(out, in []byte) []byte {
 	return in
 }
 
+// The linter does not know that an export is a use.
+var _ = call
+
 //go:wasmexport hotbay_v1
 func call() {
 	tidy()
