@@ -4,6 +4,7 @@
 package names
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -27,6 +28,8 @@ func Reachable(tx *sdk.Tx) error {
 	switch scene := tx.Scene(); {
 	case scene.Mirror:
 		return sdk.Veto("players can be found by name only at home, not on a mirror")
+	case !slices.Contains(scene.RealmScenes, game.World):
+		return sdk.Veto(`players cannot be found by name, because hotbay.toml has no scene "` + game.World + `" to keep the names`)
 	}
 	return nil
 }

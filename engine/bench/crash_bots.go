@@ -1,0 +1,294 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/client"
+)
+
+// The bots are clients of the sample game like any other, so they know its messages by number.
+const (
+	crashTradeAsk      = 1300
+	crashTradeOffer    = 1302
+	crashTradeConfirm  = 1303
+	crashTradeDone     = 1305
+	crashMailSend      = 1400
+	crashMailSent      = 1401
+	crashMailCollect   = 1403
+	crashMailCollected = 1404
+	crashMint          = 5000
+	crashMinted        = 5001
+	crashTravel        = 5002
+)
+
+type crashLetter struct {
+	ID       uint64     `json:"id,omitempty"`
+	To       string     `json:"to,omitempty"`
+	ToPlayer uint64     `json:"to_player,omitempty"`
+	Text     string     `json:"text,omitempty"`
+	Goods    crashGoods `json:"goods"`
+}
+
+type crashDeal struct {
+	Revision     uint64
+	Mine, Theirs crashGoods
+}
+
+type crashBot struct {
+	name   string
+	player uint64
+	// c is nil while the bot is offline, and heard holds the IDs of the messages since its pair's latest deed began.
+	c     *client.Client
+	heard map[uint16]bool
+}
+
+func (b *crashBot) self() client.Entity {
+	e, _ := b.c.World().Self() // between two scenes it has nothing
+	return e
+}
+
+func (b *crashBot) letters() (list []crashLetter, err error) {
+	box := b.self().Maps["mail"]
+	for _, key := range slices.Sorted(maps.Keys(box)) {
+		var l crashLetter
+		err = errors.Join(err, json.Unmarshal([]byte(box[key].Data), &l))
+		list = append(list, l)
+	}
+	return list, err
+}
+
+func (b *crashBot) deal() (d crashDeal) {
+	_ = json.Unmarshal([]byte(b.self().Attrs["trade"].Data), &d) // outside a trade there is none
+	return d
+}
+
+func (b *crashBot) holdings() (crashHoldings, error) {
+	self := b.self()
+	h := crashHoldings{crashGoods: crashGoods{self.Attrs["gold"].Int(), map[string]int64{}}}
+	for item, n := range self.Maps["bag"] {
+		h.Items[item] = n.Int()
+	}
+	letters, err := b.letters()
+	for _, l := range letters {
+		h.Gold, h.letters = h.Gold+l.Goods.Gold, append(h.letters, l.ID)
+		for item, n := range l.Goods.Items {
+			h.Items[item] += n
+		}
+	}
+	return h, err
+}
+
+// A crashPair is two bots who travel and trade together, and do one thing at a time.
+type crashPair struct {
+	run    *crashRun
+	random *rand.Rand
+	bots   [2]*crashBot
+	asleep bool
+	// unsent is why a message could not be sent, which ends the next wait.
+	unsent error
+}
+
+func newCrashPair(r *crashRun, n int, random *rand.Rand) *crashPair {
+	p := &crashPair{run: r, random: random}
+	for i := range p.bots {
+		p.bots[i] = &crashBot{name: fmt.Sprint("bot", 2*n+i), heard: map[uint16]bool{}}
+	}
+	return p
+}
+
+func (p *crashPair) join(ctx context.Context, s *server) (err error) {
+	for _, b := range p.bots {
+		if b.c, err = s.joinAsGuest(ctx, b.name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *crashPair) leave(ctx context.Context) error {
+	defer p.abandon()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return errors.Join(p.bots[0].c.Close(ctx), p.bots[1].c.Close(ctx))
+}
+
+func (p *crashPair) abandon() {
+	for _, b := range p.bots {
+		if b.c != nil {
+			abandon(b.c)
+			b.c, p.unsent = nil, nil
+		}
+	}
+}
+
+func (p *crashPair) send(b *crashBot, id uint16, payload any) {
+	_, err := b.c.SendJSON(id, payload)
+	p.unsent = errors.Join(p.unsent, err)
+}
+
+// await reads both bots' events until done reports true. The bots ask for nothing that should be refused.
+func (p *crashPair) await(ctx context.Context, what string, done func() bool) error {
+	limit := time.After(patience)
+	for p.unsent == nil && !done() {
+		var event client.Event
+		b := p.bots[0]
+		select {
+		case event = <-p.bots[0].c.Events():
+		case event = <-p.bots[1].c.Events():
+			b = p.bots[1]
+		case <-limit:
+			return fmt.Errorf("%s and %s waited %v for %s", p.bots[0].name, p.bots[1].name, patience, what)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		switch event.Kind {
+		case client.Message:
+			b.heard[event.ID] = true
+		case client.Refused:
+			return fmt.Errorf("%s's message %d was refused: %s", b.name, event.ID, event.Reason)
+		case client.Closed, "":
+			return fmt.Errorf("%s was disconnected while waiting for %s: %w", b.name, what, b.c.Err())
+		}
+	}
+	return p.unsent
+}
+
+func (p *crashPair) awaitBoth(ctx context.Context, what string, done func(*crashBot) bool) error {
+	return p.await(ctx, what, func() bool { return done(p.bots[0]) && done(p.bots[1]) })
+}
+
+func (p *crashPair) mint(ctx context.Context, s *server) error {
+	if err := p.join(ctx, s); err != nil {
+		return err
+	}
+	for _, b := range p.bots {
+		goods := crashGoods{1000, map[string]int64{}}
+		for i := range 12 {
+			goods.Items[fmt.Sprint(b.name, "-item", i)] = 1
+		}
+		b.player = b.c.Player()
+		p.run.record.mint(b.name, goods)
+		p.send(b, crashMint, goods)
+	}
+	return p.awaitBoth(ctx, "their first goods", func(b *crashBot) bool { return b.heard[crashMinted] })
+}
+
+// awaitMail has each bot write to itself by name. Posts keep their order, so all that was on its way arrives before that letter.
+func (p *crashPair) awaitMail(ctx context.Context) error {
+	mark := fmt.Sprint(p.random.Uint64())
+	for _, b := range p.bots {
+		clear(b.heard)
+		p.send(b, crashMailSend, crashLetter{To: b.name, Text: mark})
+	}
+	return p.awaitBoth(ctx, "their own letters", func(b *crashBot) bool {
+		letters, _ := b.letters() // the audit reports one that cannot be read
+		return b.heard[crashMailSent] && slices.ContainsFunc(letters, func(l crashLetter) bool { return l.Text == mark })
+	})
+}
+
+// play goes on until something fails, or ctx ends.
+func (p *crashPair) play(ctx context.Context) error {
+	// The last kill may have parted them.
+	err := p.travel(ctx, p.bots[0].c.World().Place().Scene)
+	for err == nil {
+		clear(p.bots[0].heard)
+		clear(p.bots[1].heard)
+		first := p.random.IntN(2)
+		a, b := p.bots[first], p.bots[1-first]
+		mine, canGive := p.pick(a, b)
+		theirs, canGet := p.pick(b, a)
+		letters, _ := a.letters()
+		switch n := p.random.IntN(100); {
+		case n < 35 && canGive && canGet:
+			err = p.trade(ctx, a, b, mine, theirs)
+		case n < 60 && canGive:
+			err = p.mail(ctx, a, mine)
+		case n < 95 && len(letters) > 0:
+			err = p.do(ctx, a, &crashDeed{kind: "collect", collected: letters[0].ID}, crashMailCollect, crashLetter{ID: letters[0].ID}, crashMailCollected)
+		case a.c.World().Place().Scene == "town":
+			err = p.travel(ctx, "forest")
+		default:
+			err = p.travel(ctx, "town")
+		}
+	}
+	return err
+}
+
+// pick chooses something of a bot's to give away.
+func (p *crashPair) pick(from, to *crashBot) (crashMove, bool) {
+	self := from.self()
+	items := slices.DeleteFunc(slices.Sorted(maps.Keys(self.Maps["bag"])), func(item string) bool { return !p.run.record.owns(from.name, item) })
+	if len(items) == 0 {
+		return crashMove{}, false
+	}
+	return crashMove{from.name, to.name, items[p.random.IntN(len(items))], p.random.Int64N(min(self.Attrs["gold"].Int(), 50) + 1)}, true
+}
+
+func (p *crashPair) travel(ctx context.Context, scene string) error {
+	there := func(b *crashBot) bool { return b.c.World().Place().Scene == scene && b.self().ID != 0 }
+	for _, b := range p.bots {
+		if !there(b) {
+			if _, err := b.c.Send(crashTravel, []byte(scene)); err != nil {
+				return err
+			}
+		}
+	}
+	return p.awaitBoth(ctx, "the way to "+scene, there)
+}
+
+// do sends a deed's last message. It is acknowledged when either bot has the answer.
+func (p *crashPair) do(ctx context.Context, b *crashBot, d *crashDeed, id uint16, payload any, answer uint16) error {
+	p.run.record.ask(d)
+	p.send(b, id, payload)
+	if err := p.await(ctx, "a "+d.kind, func() bool { return p.bots[0].heard[answer] || p.bots[1].heard[answer] }); err != nil {
+		return err
+	}
+	p.run.record.acknowledge(d)
+	return nil
+}
+
+func (p *crashPair) mail(ctx context.Context, b *crashBot, m crashMove) error {
+	pair := p.run.pairs[p.random.IntN(len(p.run.pairs))]
+	to, l := pair.bots[p.random.IntN(2)], crashLetter{Goods: m.goods()}
+	m.to = to.name
+	d := &crashDeed{kind: "letter", moves: []crashMove{m}}
+	if pair.asleep {
+		d.kind = "letter_to_offline"
+	}
+	switch n := p.random.IntN(10); {
+	case n == 0 || to == b:
+		l.To, d.kind, d.moves = "nobody", "letter_to_be_returned", nil
+	case n < 5:
+		l.ToPlayer = to.player
+	default:
+		l.To = to.name
+	}
+	return p.do(ctx, b, d, crashMailSend, l, crashMailSent)
+}
+
+func (p *crashPair) trade(ctx context.Context, a, b *crashBot, mine, theirs crashMove) error {
+	p.send(a, crashTradeAsk, map[string]uint64{"entity": b.self().ID})
+	p.send(b, crashTradeAsk, map[string]uint64{"entity": a.self().ID})
+	if err := p.awaitBoth(ctx, "a trade to open", func(b *crashBot) bool { return b.deal().Revision != 0 }); err != nil {
+		return err
+	}
+	p.send(a, crashTradeOffer, mine.goods())
+	p.send(b, crashTradeOffer, theirs.goods())
+	err := p.awaitBoth(ctx, "the offers", func(b *crashBot) bool { d := b.deal(); return len(d.Mine.Items) > 0 && len(d.Theirs.Items) > 0 })
+	if err != nil {
+		return err
+	}
+	seen := map[string]uint64{"revision": a.deal().Revision}
+	p.send(a, crashTradeConfirm, seen)
+	if err := p.do(ctx, b, &crashDeed{kind: "trade", moves: []crashMove{mine, theirs}}, crashTradeConfirm, seen, crashTradeDone); err != nil {
+		return err
+	}
+	return p.awaitBoth(ctx, "a trade to close", func(b *crashBot) bool { return b.heard[crashTradeDone] })
+}
