@@ -40,6 +40,7 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	s.onStop(s.admin.Close)
 	admin.Handle(s.admin, admin.Route{Method: "GET", Path: "/api/scenes", Summary: "List the open scenes with their counters", Role: admin.Viewer},
 		func(r *http.Request, _ admin.None) ([]scene.Stats, error) { return s.sceneStats(r.Context()), nil })
+	admin.Handle(s.admin, admin.Route{Method: "GET", Path: "/api/scenes/{name}/timing", Summary: "How long a scene's latest ticks and swaps took", Role: admin.Viewer}, s.timing)
 	s.clusterRoutes()
 	s.aiRoutes()
 	return nil
@@ -70,6 +71,29 @@ func (s *Server) sceneStats(ctx context.Context) (all []scene.Stats) {
 		}
 	}
 	return all
+}
+
+type timingQuery struct {
+	Name   string `path:"name"`
+	Ticks  uint64 `query:"ticks" doc:"leave out this many ticks, as counted by an earlier answer"`
+	Pauses uint64 `query:"pauses" doc:"the same for swaps"`
+}
+
+// timing has counts since the scene opened, and the latest times, oldest first.
+type timing struct {
+	Ticks   uint64          `json:"ticks"`
+	Pauses  uint64          `json:"pauses"`
+	TickNS  []time.Duration `json:"tick_ns"`
+	PauseNS []time.Duration `json:"pause_ns"`
+}
+
+func (s *Server) timing(r *http.Request, q timingQuery) (timing, error) {
+	sc := s.realm.Scene(q.Name)
+	if sc == nil {
+		return timing{}, admin.Errorf(http.StatusNotFound, "no scene %q is open", q.Name)
+	}
+	st, err := sc.Stats(r.Context())
+	return timing{st.Ticks.Count, st.Pauses.Count, st.Ticks.Since(q.Ticks), st.Pauses.Since(q.Pauses)}, err
 }
 
 func (s *Server) usage(module string) any {

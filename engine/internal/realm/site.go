@@ -159,7 +159,7 @@ func (s *site) Fault(_ *scene.Scene, f scene.Fault) {
 }
 
 const (
-	firstBackOff = 25 * time.Millisecond
+	firstBackOff = 100 * time.Millisecond
 	maxBackOff   = 2 * time.Second
 )
 

@@ -146,21 +146,23 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 func open(int, int) bool { return false }
 
 func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 1000, open))
+	settings := DefaultSettings()
+	settings.ViewRadius = 1000 // one bucket, since each gets its memory when it is first walked into
+	st := newStage(t, settings, terrain(t, "a", 1000, open))
 	a, b := st.join(), st.join()
+	st.cfg.Speed = 1
 	a.send(protocol.FrameSteer, []byte{0})
 	b.send(protocol.FrameMove, protocol.AppendPosition(nil, 990, 501))
-	for range 200 {
+	for range keptSamples {
 		st.step()
 	}
 	before := a.bytes + b.bytes
-	// A bucket gets its memory when it is first walked into, which is less than once in 40 ticks here.
-	allocations := testing.AllocsPerRun(10, func() {
-		for range 40 {
+	allocations := testing.AllocsPerRun(1, func() {
+		for range 200 {
 			st.step()
 		}
 	})
-	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.players[0].pos.X < 650 {
+	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.players[0].pos.X < 640 {
 		t.Errorf("%d bytes and %v allocations, at %v", sent, allocations, st.players[0].pos)
 	}
 }

@@ -1,0 +1,92 @@
+package bench
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+func init() {
+	register("dispatch", "the counter's whole transaction in a scene, beside a direct call with stub host functions", runDispatch)
+}
+
+const counterSource = "engine/enginetest/testdata/counter"
+
+// stubHost gives every exchange the same answer without reading it.
+type stubHost []byte
+
+func (h stubHost) Exchange([]byte) ([]byte, error) { return h, nil }
+
+// runDispatch gives each of 500 players one message a tick, so that every message
+// also pays for its own row in the batch, its wait at the gate and its own flush.
+func runDispatch(ctx context.Context, e *env) (Result, error) {
+	const players, ticks = 500, 20
+	rounds := 101
+	if e.Short {
+		rounds = 3
+	}
+	host, m, err := e.openModule(ctx, counterSource)
+	if err != nil {
+		return nil, err
+	}
+	defer host.Close()
+	grid, err := maps.NewGrid(256, 256, func(int, int) bool { return false })
+	if err != nil {
+		return nil, err
+	}
+	st, err := newStage(ctx, m, grid, scene.DefaultSettings())
+	if err != nil {
+		return nil, err
+	}
+	defer st.copy.Close()
+	direct, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene})
+	if err != nil {
+		return nil, err
+	}
+	defer direct.Close()
+
+	var seats []*scene.Player
+	for range players {
+		seats = append(seats, st.join())
+	}
+	st.step()
+	var call, answer abi.Writer
+	call.Begin(abi.OpEvent).U16(5000).U64(1).Bytes(nil).U8(uint8(abi.OriginClient)).U64(0).Text("").U64(1).I64(1).I32(0).U64(1)
+	var stub plugins.Exchanger = stubHost(answer.Begin(abi.OpResult).Value(abi.IntValue(1000)).Done())
+	input, body := call.Done(), binary.LittleEndian.AppendUint16(nil, 5000)
+
+	var through, baseline []float64
+	each := func(since time.Time) float64 { return float64(time.Since(since).Nanoseconds()) / (players * ticks) }
+	for range rounds {
+		started := time.Now()
+		for range ticks {
+			for _, p := range seats {
+				p.Receive(1, protocol.FrameMessage, body)
+			}
+			st.step()
+		}
+		through = append(through, each(started))
+		started = time.Now()
+		for range players * ticks {
+			if err := direct.Call(st.now, input, stub); err != nil {
+				return nil, err
+			}
+		}
+		baseline = append(baseline, each(started))
+	}
+	st.step()
+	ns, baselineNS := percentile(through, 0.5), percentile(baseline, 0.5)
+	result := Result{"ns_per_message": ns, "baseline_ns": baselineNS, "ratio": ns / baselineNS}
+	if sent := rounds * players * ticks; st.frames != sent || st.refusals > 0 {
+		err = fmt.Errorf("%d messages got %d answers, %d of them refusals", sent, st.frames, st.refusals)
+	}
+	return result, errors.Join(err, st.fault)
+}

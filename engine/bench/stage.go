@@ -1,0 +1,106 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// openModule builds a folder of the checkout as WASM and opens it. The caller closes the host.
+func (e *env) openModule(ctx context.Context, source string) (*plugins.Host, *plugins.Module, error) {
+	e.progress("building %s", source)
+	path := filepath.Join(e.dir, filepath.Base(source)+".wasm")
+	if err := plugins.Build(ctx, filepath.Join(e.root, source), path, false); err != nil {
+		return nil, nil, err
+	}
+	code, err := os.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	host, err := plugins.NewHost(plugins.HostOptions{Dir: filepath.Join(e.dir, "cache")})
+	if err != nil {
+		return nil, nil, err
+	}
+	m, err := host.Open(ctx, plugins.Source{Code: code}, func(string) []byte { return []byte("{}") })
+	if err != nil {
+		host.Close()
+	}
+	return host, m, err
+}
+
+// A stage is one real scene with one module, on a stepped clock, without sockets or a disk.
+type stage struct {
+	*scene.Scene
+	now    time.Time
+	lastID uint64
+	copy   plugins.Copy
+	fault  error
+	// sentBytes and frames count what the players were sent, and refusals those of the frames.
+	sentBytes, frames, refusals int
+}
+
+// newStage opens the scene on a grid, with one zone to start in that covers it.
+func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings scene.Settings) (*stage, error) {
+	everywhere := maps.Zone{Kind: "start", Width: float64(grid.Width()), Height: float64(grid.Height())}
+	terrain, err := scene.NewTerrain(&maps.Map{Name: "field", Grid: grid, Zones: []maps.Zone{everywhere}})
+	if err != nil {
+		return nil, err
+	}
+	st := &stage{now: time.Now()}
+	if st.copy, err = m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: "stage"}); err != nil {
+		return nil, err
+	}
+	st.Scene = scene.New(scene.Config{
+		Name: "stage", Settings: settings, Maps: []*scene.Terrain{terrain}, World: &scene.World{TimeZone: time.UTC},
+		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
+	})
+	lineup := scene.Lineup{Generation: 1, Modules: []scene.Module{{Manifest: &m.Manifest, Hash: m.Hash, Copy: st.copy}}, Attributes: map[string]abi.Attribute{}}
+	for _, a := range m.Manifest.Attributes {
+		lineup.Attributes[a.Name] = a
+	}
+	st.Switch(lineup, func(scene.Switched) {})
+	return st, nil
+}
+
+func (st *stage) step() {
+	st.now = st.now.Add(st.Period())
+	st.Step(st.now)
+}
+
+func (st *stage) join() *scene.Player {
+	id, _ := st.NextID()
+	p := scene.NewPlayer(scene.Identity{Player: id, Account: id, Name: "bot"}, stageLink{st})
+	p.Load(nil, nil)
+	st.Admit(p)
+	return p
+}
+
+func (st *stage) Commit(_ scene.Batch, done func())   { done() }
+func (st *stage) Down() error                         { return nil }
+func (st *stage) NextID() (uint64, bool)              { st.lastID++; return st.lastID, true }
+func (st *stage) Carry(*scene.Scene, scene.Errand)    {}
+func (st *stage) Fault(_ *scene.Scene, f scene.Fault) { st.fault = errors.Join(st.fault, f.Fault) }
+
+type stageLink struct{ *stage }
+
+func (stageLink) Address() string                  { return "" }
+func (stageLink) Close(protocol.CloseCode, string) {}
+
+func (l stageLink) Send(out scene.Output) {
+	l.sentBytes += len(out.View) + len(out.Frames)
+	for rest := out.Frames; len(rest) > 0; l.frames++ {
+		t, _, n, _ := protocol.SplitFrame(rest, len(rest))
+		if rest = rest[n:]; t == protocol.FrameRefused {
+			l.refusals++
+		}
+	}
+}
