@@ -1,21 +1,6 @@
 // Package match is the match service without its transport: queues by region and
 // activity, the rounds that rules play over them, and the end of every ticket.
 //
-// Package cluster calls it so:
-//
-//	type Settings struct{ Regions map[string][]string `toml:"regions"`; ... } // the [match] table: region to realm names
-//	func DefaultSettings() Settings
-//	func (Settings) Check() error          // starts with the key
-//	func (Settings) Region(realm string) (region string, ok bool) // with no regions at all, every realm is in "default"
-//
-//	func New(Options{Settings, Catalog, Logger, Place func(Result), End func(Ticket, Code)}) *Service
-//	func (*Service) Prepare(...)           // it is a catalog.Target; the caller attaches and detaches it
-//	func (*Service) Run(ctx)               // a round every 200 ms until ctx ends; then it frees its copies
-//	func (*Service) File(batch []Ticket)
-//	func (*Service) Cancel(ids ...uint64)
-//	func (*Service) Requeue(tickets []Ticket)
-//	func (*Service) Queues() []Queue
-//
 // File, Cancel, Requeue and Queues return at once, during a round too. Place and End
 // are called without a lock held, from any goroutine, and return at once.
 //
@@ -70,8 +55,9 @@ type Result struct {
 	MirrorURL string `json:"mirror_url,omitempty"`
 }
 
-// The limits of one Result.
+// The limits of one Ticket and of one Result.
 const (
+	MaxTicketData    = 4 << 10
 	MaxResultData    = 16 << 10
 	MaxResultPlayers = 256
 )
@@ -87,6 +73,8 @@ const (
 	NoRegion  Code = "no_region"  // the match service's settings give the realm none
 	NoRule    Code = "no_rule"    // no loaded module has a rule for the activity
 	QueueFull Code = "queue_full" // too many tickets are waiting
+	Invalid   Code = "invalid"    // the ticket is past a limit, or has a player twice or none
+	Rejected  Code = "rejected"   // the rule can never match it
 
 	// The service never gives these.
 	NoMirror      Code = "no_mirror"      // none is running, or all keep refusing
