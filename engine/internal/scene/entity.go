@@ -35,6 +35,9 @@ type entity struct {
 
 	touched uint64 // the last transaction that noted its body
 	changes changes
+	// card caches its enter record and, from cardCut, its public attributes. It is empty when stale.
+	card    []byte
+	cardCut int
 
 	// Each of these says that it is on one of the scene's lists.
 	walking, searching, urgent, lazy, stalled, posted, stuck, departs bool

@@ -105,11 +105,11 @@ func (s *Scene) barrier() uint64 {
 func (s *Scene) saveSoon(e *entity, urgent bool) {
 	g := &s.gate
 	switch {
-	case e.state.owner == "":
-	case urgent && !e.urgent:
+	case urgent && e.urgent || !urgent && e.lazy || e.state.owner == "":
+	case urgent:
 		e.urgent = true
 		g.urgent = append(g.urgent, e)
-	case !urgent && !e.lazy:
+	default:
 		e.lazy = true
 		g.lazy = append(g.lazy, lazySave{e, s.tick + s.ticks(lazyDelay)})
 	}

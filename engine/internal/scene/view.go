@@ -36,8 +36,12 @@ type views struct {
 	records []byte
 	// introduced lists the slots whose intro is set.
 	introduced []uint32
+	// hiding is set once any entity has been hidden.
+	hiding bool
 
 	near       []neighbour
+	order      []uint64
+	sink       uint32
 	out, frame []byte
 }
 
@@ -67,6 +71,9 @@ func (s *Scene) note(e *entity) *changes {
 }
 
 func (s *Scene) noteCell(e *entity, c *cell) {
+	if c.audience == abi.Public {
+		e.card = e.card[:0]
+	}
 	if !c.listed {
 		c.listed = true
 		e.changes.cells = append(s.note(e).cells, c)
@@ -80,7 +87,7 @@ func (s *Scene) retract(e *entity, c *cell, had abi.Audience) {
 		records := &s.note(e).retracted[had-abi.Owner]
 		*records = protocol.AppendAttr(*records, e.slot, name, key, abi.Value{})
 	}
-	c.shown = abi.Value{}
+	c.shown, e.card = abi.Value{}, e.card[:0]
 }
 
 // hide changes, in the open transaction, who can see an entity.
@@ -96,7 +103,7 @@ func (s *Scene) hide(e *entity, viewer uint64, hidden bool) {
 			}
 			e.hiddenFrom[viewer] = true
 		}
-		s.slotView(e.slot).hiding = len(e.hiddenFrom) > 0
+		s.slotView(e.slot).hiding, s.views.hiding = len(e.hiddenFrom) > 0, true
 		s.note(e)
 	})
 }
@@ -128,7 +135,11 @@ func (s *Scene) replicate() {
 			v.bySlot[e.slot].news = span{uint32(start), uint32(len(v.records))}
 		}
 	}
-	for _, e := range s.players {
+	s.sortPlayers()
+	for i, e := range s.players {
+		if i%warmAhead == 0 {
+			v.warm(s.players[i:min(i+warmAhead, len(s.players))])
+		}
 		out := Output{Fresh: e.viewer.fresh}
 		if out.View = s.look(e); e.player.paused {
 			out = Output{}
@@ -155,6 +166,39 @@ func (s *Scene) replicate() {
 	}
 	v.changed, v.introduced, v.records = emptied(v.changed), v.introduced[:0], v.records[:0]
 	v.round++
+}
+
+const warmAhead = 16
+
+// warm reads what some players' views will need. In a loop this tight the cache
+// misses overlap, where the views themselves would wait for each in turn.
+func (v *views) warm(players []*entity) {
+	const slotsPerLine = 16
+	for _, e := range players {
+		v.sink += uint32(len(e.player.out.ready)+len(e.changes.cells)) + e.slot
+		for i := 0; i < len(e.viewer.seen); i += slotsPerLine {
+			v.sink += e.viewer.seen[i]
+		}
+	}
+}
+
+// sortPlayers now and then puts neighbours side by side, so that one's view finds
+// in the processor's cache what the last one's brought there.
+func (s *Scene) sortPlayers() {
+	const fewest, everyTicks = 256, 32
+	if len(s.players) < fewest || s.tick%everyTicks != 0 {
+		return
+	}
+	v := &s.views
+	v.order = v.order[:0]
+	for _, e := range s.players {
+		v.order = append(v.order, uint64(e.filed.bucket)<<32|uint64(e.slot))
+	}
+	slices.Sort(v.order)
+	for i, key := range v.order {
+		s.players[i] = s.slots[uint32(key)]
+		s.players[i].index = i
+	}
 }
 
 // look returns a player's view frame, or nil if there is nothing new.
@@ -185,14 +229,17 @@ func (s *Scene) look(e *entity) []byte {
 
 // visible lists whom a player sees now.
 func (s *Scene) visible(e *entity) []neighbour {
-	near, n := s.within(e.space, e.pos, s.cfg.ViewRadius), 0
-	for _, other := range near {
-		if other.slot != e.slot && (!s.views.bySlot[other.slot].hiding || !s.slots[other.slot].hiddenTo(e)) {
-			near[n] = other
-			n++
-		}
+	near := s.within(e.space, e.pos, s.cfg.ViewRadius)
+	self, last := 0, len(near)-1
+	for near[self].slot != e.slot {
+		self++
 	}
-	return nearest(near[:n], s.cfg.MaxInView)
+	near[self] = near[last]
+	near = near[:last]
+	if s.views.hiding {
+		near = slices.DeleteFunc(near, func(n neighbour) bool { return s.views.bySlot[n.slot].hiding && s.slots[n.slot].hiddenTo(e) })
+	}
+	return nearest(near, s.cfg.MaxInView)
 }
 
 func (s *Scene) appendOthers(out []byte, e *entity) []byte {
@@ -211,7 +258,7 @@ func (s *Scene) appendOthers(out []byte, e *entity) []byte {
 	for _, other := range now {
 		sv := &v.bySlot[other.slot]
 		if sv.mark != before {
-			out = append(out, s.intro(s.slots[other.slot])...)
+			out = append(out, s.intro(other.slot)...)
 			s.watch(s.slots[other.slot], 1)
 			continue
 		}
@@ -253,17 +300,22 @@ func (s *Scene) blind(e *entity) {
 }
 
 // intro is the records that show an entity to someone who has not seen it.
-func (s *Scene) intro(e *entity) []byte {
+func (s *Scene) intro(slot uint32) []byte {
 	v := &s.views
-	sv := &v.bySlot[e.slot]
+	sv := &v.bySlot[slot]
 	if sv.intro.end == 0 {
-		start := len(v.records)
-		enter := protocol.Enter{Entity: e.id, Kind: e.kind, Name: e.name, Type: e.typ}
-		if e.player != nil {
-			enter.Player, enter.Realm = e.player.Player, e.player.Realm
+		e, start := s.slots[slot], len(v.records)
+		if len(e.card) == 0 {
+			enter := protocol.Enter{Entity: e.id, Kind: e.kind, Name: e.name, Type: e.typ}
+			if e.player != nil {
+				enter.Player, enter.Realm = e.player.Player, e.player.Realm
+			}
+			e.card = protocol.AppendEnter(e.card, e.slot, enter)
+			e.cardCut = len(e.card)
+			e.card = appendShown(e.card, e, abi.Public)
 		}
-		v.records = appendMotion(appendGait(protocol.AppendEnter(v.records, e.slot, enter), e), e)
-		v.records = appendShown(v.records, e, abi.Public)
+		v.records = appendMotion(appendGait(append(v.records, e.card[:e.cardCut]...), e), e)
+		v.records = append(v.records, e.card[e.cardCut:]...)
 		sv.intro, v.introduced = span{uint32(start), uint32(len(v.records))}, append(v.introduced, e.slot)
 	}
 	return v.records[sv.intro.start:sv.intro.end]
@@ -276,7 +328,7 @@ func (s *Scene) appendReset(out []byte, e *entity) []byte {
 		r.Map, r.Width, r.Height = sp.Name, sp.grid.Width(), sp.grid.Height()
 		doors = slices.SortedFunc(maps.Keys(sp.doors), func(a, b gridmaps.Cell) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
 	}
-	out = appendShown(append(protocol.AppendReset(out, e.slot, r), s.intro(e)...), e, abi.Owner)
+	out = appendShown(append(protocol.AppendReset(out, e.slot, r), s.intro(e.slot)...), e, abi.Owner)
 	if e.changes.request {
 		out = appendMotion(protocol.AppendRequest(out, e.slot, e.request), e)
 	}
