@@ -2,41 +2,98 @@ package engine
 
 import (
 	"context"
+	"net"
+	"net/http"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/bus"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // clusterTables are the tables of hotbay.toml for servers that work together.
-type clusterTables struct{}
-
-type clusterPart struct{}
-
-func defaultClusterTables() clusterTables { return clusterTables{} }
-
-func (s *settings) checkCluster(*config.File) {}
-
-func (s *Server) hasRole(role string) bool {
-	return len(s.options.Roles) == 0 || slices.Contains(s.options.Roles, role)
+type clusterTables struct {
+	Cluster    cluster.Settings `toml:"cluster"`
+	NATS       bus.Settings     `toml:"nats"`
+	Match      match.Settings   `toml:"match"`
+	Activities []scene.Terms    `toml:"activity"`
 }
 
-// openCluster runs before the realm starts, and startCluster after.
-func (s *Server) openCluster(context.Context) error  { return nil }
-func (s *Server) startCluster(context.Context) error { return nil }
-func (s *Server) clusterRoutes()                     {}
+type clusterPart struct {
+	bus  *bus.Bus
+	node *cluster.Node
+}
+
+func defaultClusterTables() clusterTables {
+	return clusterTables{Cluster: cluster.DefaultSettings(), Match: match.DefaultSettings()}
+}
+
+func (s *settings) checkCluster(f *config.File) {
+	cluster.Check(f, s.Cluster, s.Activities)
+	f.Check("nats", s.NATS.Check())
+	f.Check("match", s.Match.Check())
+}
+
+func (s *Server) roles() []string {
+	if len(s.options.Roles) > 0 {
+		return s.options.Roles
+	}
+	return s.settings.Cluster.Roles
+}
+
+func (s *Server) hasRole(role string) bool { return slices.Contains(s.roles(), role) }
+
+// openCluster runs before the realm starts, so loans are known before any login, and outlast the scenes at the end.
+func (s *Server) openCluster(ctx context.Context) (err error) {
+	c, t := &s.cluster, s.settings.clusterTables
+	if c.bus, err = bus.Open(ctx, bus.Options{Settings: t.NATS, Dir: s.dir, Name: s.settings.Realm.Name, Logger: s.log}); err != nil {
+		return err
+	}
+	if s.onStop(c.bus.Close); c.bus.URL() != "" {
+		s.log.Info("the embedded NATS takes other servers", "url", c.bus.URL())
+	}
+	t.Cluster.Roles = s.roles()
+	c.node, err = cluster.Open(ctx, cluster.Options{
+		Settings: t.Cluster, Activities: t.Activities, Match: t.Match, URL: s.httpURL, Bus: c.bus, Realm: s.realm, Catalog: s.catalog, Log: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	s.onClose(func(ctx context.Context) error { c.node.Close(ctx); return nil })
+	return nil
+}
+
+func (s *Server) startCluster(ctx context.Context) error {
+	if s.hasRole(cluster.Mirror) && s.settings.Listen.PublicURL == "" && listensEverywhere(s.listener.Addr()) {
+		s.log.Warn("only clients on this machine can follow a hand-over to this mirror; set listen.public_url", "url", s.httpURL)
+	}
+	s.onStop(s.cluster.node.Retire)
+	return s.cluster.node.Start(ctx)
+}
+
+func listensEverywhere(a net.Addr) bool {
+	tcp, ok := a.(*net.TCPAddr)
+	return ok && tcp.IP.IsUnspecified()
+}
+
+func (s *Server) clusterRoutes() {
+	admin.Handle(s.admin, admin.Route{Method: "GET", Path: "/api/cluster", Summary: "List the cluster's servers and queues, and this realm's loans", Role: admin.Viewer},
+		func(r *http.Request, _ admin.None) (cluster.Status, error) {
+			return s.cluster.node.Status(r.Context()), nil
+		})
+}
 
 // redeem takes a hand-over token.
-func (s *Server) redeem(context.Context, string) (scene.Identity, error) {
-	return scene.Identity{}, &protocol.LoginError{Code: protocol.LoginBadCredentials, Message: "the hand-over token is unknown or used"}
+func (s *Server) redeem(_ context.Context, token string) (scene.Identity, error) {
+	return s.cluster.node.Redeem(token)
 }
 
 // away refuses the login of a player who is lent.
-func (s *Server) away(scene.Identity) error { return nil }
+func (s *Server) away(who scene.Identity) error { return s.cluster.node.Away(who) }
 
-func (s *Server) joinBorrowed(id scene.Identity, link scene.Link) scene.Seat {
-	p := scene.NewPlayer(id, link)
-	p.Abandon(protocol.CloseReturn, "the match is over")
-	return p
+func (s *Server) joinBorrowed(who scene.Identity, link scene.Link) scene.Seat {
+	return s.cluster.node.Join(who, link)
 }

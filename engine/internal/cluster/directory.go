@@ -1,0 +1,201 @@
+package cluster
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Server is what one server says of itself, each heartbeat.
+type Server struct {
+	// Name and ID are those of its [realm] table, whatever its roles.
+	Name     string    `json:"name"`
+	ID       int       `json:"id"`
+	Instance string    `json:"instance"`
+	Roles    []string  `json:"roles"`
+	URL      string    `json:"url"`
+	Started  time.Time `json:"started"`
+	// Players are online there. Tickets and Lent are a realm's, and Matches and Seats a mirror's.
+	Players int `json:"players"`
+	Tickets int `json:"tickets"`
+	Lent    int `json:"lent"`
+	Matches int `json:"matches"`
+	Seats   int `json:"seats"`
+}
+
+func (s Server) has(role string) bool { return slices.Contains(s.Roles, role) }
+
+func oldestFirst(a, b Server) int {
+	return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Instance, b.Instance))
+}
+
+// An instance is part of subjects, so it must hold none of NATS's special characters.
+var instancePattern = regexp.MustCompile(`^[A-Z0-9]{1,32}$`)
+
+type peer struct {
+	beat
+	first, heard time.Time
+	// promised counts the seats that this server has sent there since the last beat.
+	promised int
+}
+
+// directory is who is in the cluster, as far as this server has heard. It hears itself too.
+type directory struct {
+	node *Node
+
+	mu      sync.Mutex
+	count   uint64
+	leaving bool
+	peers   map[string]*peer
+}
+
+func (d *directory) start() {
+	n, greet := d.node, make(chan none, 1)
+	hear(n, subjectBeat, func(b beat) {
+		if d.note(b, time.Now()) {
+			signal(greet)
+		}
+	})
+	n.every(n.heartbeat, greet, d.beat)
+	d.beat(time.Now())
+}
+
+func (d *directory) beat(now time.Time) {
+	n := d.node
+	s := Server{
+		Name: n.Realm.Plan.Realm.Name, ID: n.Realm.Plan.Realm.ID, Instance: n.instance, Roles: n.Roles, URL: n.URL,
+		Started: n.started.UTC(), Players: n.Realm.Online(),
+	}
+	if n.desk != nil {
+		s.Tickets, s.Lent = n.desk.count(), n.lender.count()
+	}
+	if n.mirror != nil {
+		s.Matches, s.Seats = n.mirror.load()
+	}
+	d.mu.Lock()
+	d.count++
+	b := beat{s, d.count, d.leaving}
+	for instance, p := range d.peers {
+		if now.Sub(p.heard) > memory {
+			delete(d.peers, instance)
+		}
+	}
+	d.mu.Unlock()
+	d.note(b, now)
+	n.send(subjectBeat, b)
+}
+
+func (d *directory) leave() {
+	d.mu.Lock()
+	d.leaving = true
+	d.mu.Unlock()
+	d.beat(time.Now())
+}
+
+// note takes a beat, and reports whether its server is new here.
+func (d *directory) note(b beat, now time.Time) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	p := d.peers[b.Instance]
+	if p == nil && len(d.peers) < maxServers && instancePattern.MatchString(b.Instance) {
+		p = &peer{}
+		d.peers[b.Instance] = p
+	}
+	if p == nil || b.Count <= p.Count {
+		return false
+	}
+	joined := !d.live(p, now) && !b.Leaving
+	if p.beat, p.heard, p.promised = b, now, 0; joined {
+		p.first = now
+	}
+	return joined && b.Instance != d.node.instance
+}
+
+func (d *directory) live(p *peer, now time.Time) bool {
+	return p != nil && !p.Leaving && now.Sub(p.heard) < d.node.silence
+}
+
+func (d *directory) alive(instance string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.live(d.peers[instance], time.Now())
+}
+
+// servers lists the live ones of a role, or all for "", oldest first.
+func (d *directory) servers(role string) (list []Server) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	now := time.Now()
+	for _, p := range d.peers {
+		if d.live(p, now) && (role == "" || p.has(role)) {
+			list = append(list, p.Server)
+		}
+	}
+	slices.SortFunc(list, oldestFirst)
+	return list
+}
+
+// service is the instance of the match service in charge, or "". Younger ones stand by.
+func (d *directory) service() string {
+	if list := d.servers(Match); len(list) > 0 {
+		return list[0].Instance
+	}
+	return ""
+}
+
+// chooseMirror picks the least loaded mirror that has not been tried, and counts the seats against it.
+func (d *directory) chooseMirror(seats int, tried []string) (Server, bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var best *peer
+	now := time.Now()
+	for _, p := range d.peers {
+		if !d.live(p, now) || !p.has(Mirror) || slices.Contains(tried, p.Instance) {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(p.load(), best.load()), oldestFirst(p.Server, best.Server)) < 0 {
+			best = p
+		}
+	}
+	if best == nil {
+		return Server{}, false
+	}
+	best.promised += seats
+	return best.Server, true
+}
+
+// load counts a mirror's seats, or its players if it is a busier realm as well.
+func (p *peer) load() int { return max(p.Seats, p.Players) + p.promised }
+
+// standing says whether a realm's ID and name are its own.
+type standing uint8
+
+const (
+	unsure standing = iota // it is unheard of, or its rival may be its own last run
+	sole
+	usurper
+)
+
+// vet finds a realm, and the older one that has its ID or name. Such a rival that
+// goes on beating for as long as the dead are waited for is no earlier run of it.
+func (d *directory) vet(instance string) (realm, rival Server, s standing) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	now, p := time.Now(), d.peers[instance]
+	if !d.live(p, now) || !p.has(Realm) {
+		return realm, rival, unsure
+	}
+	s = sole
+	for _, q := range d.peers {
+		if !d.live(q, now) || !q.has(Realm) || q.ID != p.ID && q.Name != p.Name || oldestFirst(q.Server, p.Server) >= 0 {
+			continue
+		}
+		if s = unsure; min(q.heard.Sub(p.first), q.heard.Sub(q.first)) > d.node.silence/2 {
+			return p.Server, q.Server, usurper
+		}
+	}
+	return p.Server, rival, s
+}

@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"crypto/rand"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// loansOwner has a row for each player who is lent, by their ID.
+const loansOwner scene.OwnerID = "c:loans"
+
+// A record is a loan as it is saved, in JSON.
+type record struct {
+	Who      scene.Identity `json:"who"`
+	Activity string         `json:"activity"`
+	Number   uint64         `json:"match"`
+	Mirror   string         `json:"mirror"`
+	MirrorID string         `json:"mirror_id"`
+	// Home is the instance that the mirror reports to.
+	Home string `json:"home"`
+	// Epoch is above that of every earlier loan of the realm.
+	Epoch     uint64    `json:"epoch"`
+	Since     time.Time `json:"since"`
+	HomeToken digest    `json:"home_token"`
+	// Its lease is never longer than LeaseMS, whatever the settings of a later run say.
+	LeaseMS int `json:"lease_ms"`
+
+	// Accepted is the number of the last result taken.
+	Accepted uint64 `json:"accepted"`
+	Arrived  bool   `json:"arrived,omitempty"`
+	// Back is what the end of the loan writes to the player: until they have arrived, all that
+	// lending changed, and from then on what is left of Carried.
+	Back    []row `json:"back,omitempty"`
+	Carried []row `json:"carried,omitempty"`
+}
+
+func (r *record) row(value []byte) scene.Row {
+	return scene.Row{Owner: loansOwner, Key: strconv.FormatUint(r.Who.Player, 10), Value: value}
+}
+
+// keep notes what is left of the carried counts. A mirror can lower them, and never raise them.
+func (r *record) keep(left []int64) {
+	r.Arrived, r.Back = true, nil
+	for i, carried := range unpackRows("", r.Carried) {
+		name, key, v := carried.Attribute()
+		count := v.Int()
+		if i < len(left) {
+			count = min(count, left[i])
+		}
+		if count > 0 {
+			r.Back = append(r.Back, row{r.Carried[i].Key, scene.AttributeRow("", name, key, abi.IntValue(count)).Value})
+		}
+	}
+}
+
+// A loan is one player's time away, as their home sees it. It is the scene.Lender
+// that follows them out. Its lender's lock guards it.
+type loan struct {
+	record
+	lender *lender
+	// expires is when every lease that was granted has run out, with the margin. It is zero until the loan is saved.
+	expires time.Time
+	// committed is the last result that is safe.
+	committed uint64
+	// granted is set once a mirror may have had a lease.
+	granted, recalled, ending, over bool
+
+	// These are for the hand-over, and missing from a loan that was read at the start.
+	player   *scene.Player
+	offer    *offer
+	handover protocol.Handover
+	gone     bool
+}
+
+func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
+	epoch, ok := l.Realm.Store.NextID()
+	if !ok {
+		l.desk.stayed(p, terms.Activity, match.Interrupted)
+		return
+	}
+	h := protocol.Handover{URL: o.MirrorURL, Token: rand.Text(), HomeToken: rand.Text()}
+	who := p.Identity
+	who.Realm = l.Realm.Plan.Realm.Name
+	p.Lend(terms, &loan{
+		record: record{
+			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.instance,
+			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS,
+		},
+		lender: l, player: p, handover: h,
+		offer: &offer{Match: o.Match, Home: l.instance, Who: who, Epoch: epoch, Token: digestOf(h.Token)},
+	})
+}
+
+// Record implements scene.Lender. It comes before the player's stay ends, so no login can slip in between.
+func (n *loan) Record(lent scene.Lent) scene.Row {
+	l := n.lender
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n.Back, n.Carried = packRows(lent.Undo), packRows(lent.Carried)
+	n.offer.Rows, n.offer.Carried = packRows(lent.Rows), n.Carried
+	l.list(n)
+	return n.row(encode(n.record))
+}
+
+// Saved implements scene.Lender.
+func (n *loan) Saved() {
+	l := n.lender
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	n.extend(time.Now())
+	l.send(address(n.Mirror, verbOffer), n.offer)
+}
+
+// Failed implements scene.Lender.
+func (n *loan) Failed(err error, left bool) {
+	l := n.lender
+	code := l.codeOf(n.player, err)
+	if !left {
+		l.desk.stayed(n.player, n.Activity, code)
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.expect(n, code)
+}
+
+// Gone implements scene.Lender.
+func (n *loan) Gone() {
+	n.lender.mu.Lock()
+	defer n.lender.mu.Unlock()
+	n.gone = true
+	n.handOver()
+}
+
+func (n *loan) extend(now time.Time) { n.expires = now.Add(millis(n.LeaseMS) + n.lender.margin) }
+
+// handOver sends the client on its way, once its session is free and the loan has been taken or is over.
+func (n *loan) handOver() {
+	if n.player == nil || !n.gone || !n.granted && !n.over {
+		return
+	}
+	h, link := n.handover, n.player.Link()
+	if n.over {
+		// The token is refused here at once, which sends the client home by its usual way.
+		h.URL, h.Token = n.lender.URL, "void"
+	}
+	link.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, encode(h))})
+	link.Close(protocol.CloseHandover, "the match is on another server")
+	n.player, n.handover = nil, protocol.Handover{}
+}

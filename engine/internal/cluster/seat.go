@@ -1,0 +1,228 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// A seat is one member's place in a match. It stands between the scene and the player's
+// session as its Link, and passes on no output before home has committed the results
+// that came before it. The mirror's lock guards it.
+type seat struct {
+	bout *bout
+	// patience is when to give up on the player's coming or, once they have left, on their home.
+	patience time.Time
+
+	// These come with the offer.
+	who     scene.Identity
+	home    string
+	epoch   uint64
+	token   digest
+	rows    []scene.Row
+	carried []string
+
+	// lease is zero until the first grant.
+	lease  time.Time
+	player *scene.Player
+	link   scene.Link // nil before the player joins and once their session is closed
+
+	// results are those that home has not acknowledged. numbered counts all, and wait is the last that output waits for.
+	results                   []result
+	numbered, wait, committed uint64
+	unpaid                    int // the results' bytes
+	held                      []heldOutput
+	heldBytes                 int
+	// closing is how the scene has ended the session, which follows the held output.
+	closing *closure
+
+	// news is set while there is something to report ahead of the next heartbeat.
+	news, arrived bool
+	// cut is set once the stay has been broken off, and left once the last result is made.
+	cut, left bool
+}
+
+type heldOutput struct {
+	scene.Output
+	wait uint64
+}
+
+type closure struct {
+	code   protocol.CloseCode
+	reason string
+}
+
+// Address implements scene.Link.
+func (s *seat) Address() string {
+	s.bout.mirror.mu.Lock()
+	defer s.bout.mirror.mu.Unlock()
+	if s.link == nil {
+		return ""
+	}
+	return s.link.Address()
+}
+
+// Send implements scene.Link.
+func (s *seat) Send(out scene.Output) {
+	s.bout.mirror.mu.Lock()
+	defer s.bout.mirror.mu.Unlock()
+	if !s.arrived && !s.left && len(out.View) > 0 {
+		s.add(result{})
+	}
+	// The scene checks the lease before a tick, but this process may have stood still since.
+	s.checkLease(time.Now())
+	switch {
+	case s.link == nil:
+	case len(s.held) == 0 && s.wait <= s.committed:
+		s.link.Send(out)
+	case s.heldBytes > maxHeldBytes:
+		s.dismiss("the home realm is too slow to take the match's results")
+	default:
+		out.View, out.Frames = slices.Clone(out.View), slices.Clone(out.Frames)
+		s.held, s.heldBytes = append(s.held, heldOutput{out, s.wait}), s.heldBytes+len(out.View)+len(out.Frames)
+	}
+}
+
+// Close implements scene.Link. The scene has let the player go, so home may have them back.
+func (s *seat) Close(code protocol.CloseCode, reason string) {
+	s.bout.mirror.mu.Lock()
+	defer s.bout.mirror.mu.Unlock()
+	if s.checkLease(time.Now()); !s.left {
+		s.closing = &closure{code, reason}
+		s.leave(s.cut || code == protocol.CloseShutdown)
+	}
+	if code == protocol.CloseBye {
+		// A client that leaves is not kept waiting for its home.
+		s.closeLink(closure{code, reason})
+	}
+}
+
+// leave makes the last result.
+func (s *seat) leave(interrupted bool) {
+	m, last := s.bout.mirror, result{Final: true}
+	if interrupted || !s.arrived {
+		last.Code = match.Interrupted
+	}
+	s.left, s.patience, s.rows = true, time.Now().Add(salvage), nil
+	s.add(last)
+	delete(m.tokens, s.token)
+	if m.redeemed[s.who.Player] == s {
+		delete(m.redeemed, s.who.Player)
+	}
+}
+
+// add numbers a result, with what the player holds at that moment. Once there is a player,
+// it must be called from their scene.
+func (s *seat) add(r result) {
+	if s.player != nil {
+		r.Left, r.Arrived = s.player.Holdings(s.carried)
+		s.arrived = r.Arrived
+	}
+	for more := true; more; {
+		piece, n := r, 0
+		for bytes := 0; n < len(r.Posts) && bytes < maxResultBytes; n++ {
+			bytes += r.Posts[n].bytes()
+		}
+		s.numbered++
+		piece.Number, piece.Posts, r.Posts = s.numbered, r.Posts[:n], r.Posts[n:]
+		if s.results, s.unpaid, more = append(s.results, piece), s.unpaid+piece.bytes(), len(r.Posts) > 0; n > 0 {
+			s.wait = s.numbered
+		}
+	}
+	if s.tell(); s.unpaid > maxUnpaidBytes && !s.left {
+		s.dismiss("the home realm is too slow to take the match's results")
+	}
+}
+
+func (s *seat) tell() {
+	s.news = true
+	signal(s.bout.mirror.wake)
+}
+
+func (s *seat) report() (r report, bytes int) {
+	n := 0
+	for bytes = 64; n < len(s.results) && bytes < maxReportBytes; n++ {
+		bytes += s.results[n].bytes()
+	}
+	s.news = false
+	return report{Player: s.who.Player, Epoch: s.epoch, Results: slices.Clone(s.results[:n])}, bytes
+}
+
+// take obeys a grant that answers what was asked at the given time.
+func (s *seat) take(g grant, asked time.Time) {
+	if until := asked.Add(millis(g.LeaseMS)); g.LeaseMS > 0 && until.After(s.lease) && !s.cut {
+		if s.lease = until; s.player != nil {
+			s.player.SetLease(until)
+		}
+	}
+	if g.Committed > s.committed && g.Committed <= s.numbered {
+		done := int(g.Committed - s.committed)
+		for _, r := range s.results[:done] {
+			s.unpaid -= r.bytes()
+		}
+		if s.results, s.committed = slices.Delete(s.results, 0, done), g.Committed; len(s.results) > 0 {
+			s.tell()
+		}
+		s.flush()
+	}
+	switch {
+	case g.Over:
+		s.dismiss("the home realm has taken the player back")
+		s.forget()
+	case g.Recalled:
+		s.dismiss("the player has gone home")
+	}
+}
+
+// flush passes on the output that no longer waits, and after the last result the session's end.
+func (s *seat) flush() {
+	n := 0
+	for ; n < len(s.held) && s.held[n].wait <= s.committed; n++ {
+		s.link.Send(s.held[n].Output)
+		s.heldBytes -= len(s.held[n].View) + len(s.held[n].Frames)
+	}
+	if s.held = slices.Delete(s.held, 0, n); s.closing != nil && len(s.results) == 0 {
+		s.closeLink(*s.closing)
+	}
+}
+
+// closeLink ends the session. What is still held is never shown.
+func (s *seat) closeLink(c closure) {
+	if s.link == nil {
+		return
+	}
+	status := protocol.Status{Status: abi.Returning.String(), Activity: s.bout.activity}
+	s.link.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameStatus, encode(status))})
+	s.link.Close(c.code, c.reason)
+	s.link, s.held, s.heldBytes = nil, nil, 0
+}
+
+func (s *seat) checkLease(now time.Time) {
+	if !s.lease.IsZero() && !now.Before(s.lease) {
+		s.dismiss("the home realm has not renewed the loan")
+	}
+}
+
+// dismiss breaks off the stay, for good. A player who is in the scene leaves it before its next tick.
+func (s *seat) dismiss(reason string) {
+	if s.cut {
+		return
+	}
+	s.cut = true
+	s.closeLink(closure{protocol.CloseReturn, reason})
+	if s.player != nil {
+		s.player.SetLease(time.Time{})
+	} else if !s.left {
+		s.leave(true)
+	}
+}
+
+// forget stops reporting the seat.
+func (s *seat) forget() {
+	s.dismiss("the home realm does not answer")
+	delete(s.bout.mirror.seats, s.epoch)
+}

@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/match"
+)
+
+// Status is the cluster as one server sees it.
+type Status struct {
+	// Instance is this server's, among Servers.
+	Instance string `json:"instance"`
+	// NATS is "embedded", "connected" or "down".
+	NATS string `json:"nats"`
+	// Dropped counts the messages that this server could not send.
+	Dropped uint64   `json:"dropped"`
+	Servers []Server `json:"servers"`
+	// Service is the instance of the match service in charge. Regions and Queues are its own.
+	Service string            `json:"service"`
+	Regions map[string]string `json:"regions"`
+	Queues  []match.Queue     `json:"queues"`
+	// Loans are this realm's.
+	Loans    []Loan   `json:"loans"`
+	Problems []string `json:"problems"`
+}
+
+// A Loan is a player who is away on a mirror.
+type Loan struct {
+	Player   uint64    `json:"player,string"`
+	Name     string    `json:"name"`
+	Activity string    `json:"activity"`
+	Match    uint64    `json:"match,string"`
+	Mirror   string    `json:"mirror"`
+	Epoch    uint64    `json:"epoch,string"`
+	Since    time.Time `json:"since"`
+	Arrived  bool      `json:"arrived"`
+}
+
+type queues struct {
+	Regions map[string]string `json:"regions"`
+	Queues  []match.Queue     `json:"queues"`
+}
+
+func (p *placer) queues() queues {
+	q := queues{map[string]string{}, p.service.Queues()}
+	for _, s := range p.directory.servers(Realm) {
+		q.Regions[s.Name], _ = p.Match.Region(s.Name)
+	}
+	return q
+}
+
+// Status asks the match service for its queues, and waits for it no longer than for any server.
+func (n *Node) Status(ctx context.Context) Status {
+	s := Status{
+		Instance: n.instance, NATS: "connected", Dropped: n.dropped.Load(), Servers: append([]Server{}, n.directory.servers("")...),
+		Service: n.directory.service(), Regions: map[string]string{}, Queues: []match.Queue{}, Loans: []Loan{}, Problems: []string{},
+	}
+	problem := func(format string, args ...any) { s.Problems = append(s.Problems, fmt.Sprintf(format, args...)) }
+	if n.Bus.Embedded() {
+		s.NATS = "embedded"
+	} else if !n.Bus.Connected() {
+		s.NATS = "down"
+		problem("NATS cannot be reached; check nats.url")
+	}
+	ctx, cancel := context.WithTimeout(ctx, n.silence)
+	defer cancel()
+	if s.Service == "" {
+		problem("no match service is running; start a server with the role match")
+	} else if q, err := ask[queues](ctx, n, s.Service, verbQueues, none{}); err != nil {
+		problem("the match service does not answer")
+	} else {
+		s.Regions, s.Queues = q.Regions, append(s.Queues, q.Queues...)
+	}
+	if !slices.ContainsFunc(s.Servers, func(server Server) bool { return server.has(Mirror) }) {
+		problem("no mirror is running; start a server with the role mirror")
+	}
+	for _, server := range s.Servers {
+		if _, rival, standing := n.directory.vet(server.Instance); standing == usurper {
+			problem("realm %s (ID %d) at %s clashes with the older realm %s (ID %d), and is not matched; give each its own name and id under [realm]",
+				server.Name, server.ID, server.URL, rival.Name, rival.ID)
+		} else if region, known := s.Regions[server.Name]; server.has(Realm) && known && region == "" {
+			problem("realm %s has no region; name it under [match.regions] in the match service's settings", server.Name)
+		}
+	}
+	if n.lender != nil {
+		s.Loans = n.lender.describe()
+	}
+	return s
+}
+
+func (l *lender) describe() []Loan {
+	list := []Loan{}
+	l.mu.Lock()
+	for _, n := range l.loans {
+		list = append(list, Loan{n.Who.Player, n.Who.Name, n.Activity, n.Number, n.MirrorID, n.Epoch, n.Since, n.Arrived})
+	}
+	l.mu.Unlock()
+	slices.SortFunc(list, func(a, b Loan) int { return cmp.Compare(a.Epoch, b.Epoch) })
+	return list
+}
