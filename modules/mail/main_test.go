@@ -1,0 +1,136 @@
+package main
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+)
+
+// start runs a game where a mailbox holds one letter, and a bag one kind of item.
+func start(t *testing.T) *enginetest.Game {
+	field := enginetest.Map(enginetest.Field(3, 3))
+	return enginetest.New(t, enginetest.Options{
+		Modules: []string{".", "../inventory", "../directory", "../internal/testdata/relay"},
+		Settings: `
+			scene = [{name = "town", maps = ["a.tmx"]}, {name = "forest", maps = ["b.tmx"]}, {name = "world"}]
+			module.inventory.settings = {slots = 1}
+			module.mail.settings = {mailbox = 1, letters_per_day = 5}`,
+		Files: map[string]string{"maps/a.tmx": field, "maps/b.tmx": field},
+	})
+}
+
+var parcel = game.Goods{Gold: 10, Items: map[string]int64{"potion": 2}}
+
+// mailbox is what a player's client has been told.
+func mailbox(p *enginetest.Player) (letters []game.Letter) {
+	self, _ := p.Seen(p.Name)
+	for name := range self.Attributes {
+		var l game.Letter
+		if strings.HasPrefix(name, game.Mailbox+"/") && json.Unmarshal([]byte(self.Attributes.Text(name)), &l) == nil {
+			letters = append(letters, l)
+		}
+	}
+	return letters
+}
+
+func next(g *enginetest.Game, p *enginetest.Player) game.Letter {
+	g.Until(p.Name+" has a letter", func() bool { return len(mailbox(p)) > 0 })
+	return mailbox(p)[0]
+}
+
+func TestALetterReachesAnotherSceneAndIsCollectedOnce(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	bob.Do(5001, "forest")
+	sent := ann.Do(game.MailSend, game.Letter{To: "BOB", From: "the king", Returned: "forged", Text: "hello", Goods: parcel})
+	l := next(g, bob)
+	if sent.Text(game.MailSent) == "" || bob.Take().Text(game.MailArrived) == "" || l.From != "ann" || l.Text != "hello" || l.Returned != "" {
+		t.Errorf("ann got %v, and bob %+v", sent, l)
+	}
+	bob.Do(game.MailCollect, l)
+	if again := bob.Ask(game.MailCollect, l); again.Refused() == "" || len(mailbox(bob)) > 0 {
+		t.Errorf("collecting again: %v", again)
+	}
+	if ann.Int("gold") != 90 || ann.Int("bag/potion") != 0 || bob.Int("gold") != 110 || bob.Int("bag/potion") != 4 {
+		t.Errorf("ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
+	}
+}
+
+func TestALetterToAnOfflinePlayerOutlivesACrashAtEveryStep(t *testing.T) {
+	g := start(t)
+	g.Join("bob").Leave()
+	for ticks := range 5 {
+		ann := g.Join("ann")
+		ann.Send(game.MailSend, game.Letter{To: "bob", Goods: game.Goods{Gold: 1}})
+		g.Step(ticks)
+		told := ann.Take().Text(game.MailSent) != ""
+		g.Crash()
+		ann = g.Join("ann")
+		bob := g.Join("bob")
+		letters := mailbox(bob)
+		for _, l := range letters {
+			bob.Do(game.MailCollect, l)
+		}
+		if told && len(letters) != 1 || ann.Int("gold")+bob.Int("gold") != 200 || ticks == 4 && !told {
+			t.Fatalf("after %d ticks: told %v, %d letters, and purses of %d and %d", ticks, told, len(letters), ann.Int("gold"), bob.Int("gold"))
+		}
+		bob.Leave()
+		ann.Leave()
+	}
+}
+
+func TestReturnedMailWaitsForRoomInTheMailboxAndInTheBag(t *testing.T) {
+	g := start(t)
+	bob := g.Join("bob")
+	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
+	for name, l := range map[string]game.Letter{
+		"full by name": {To: "bob"}, "full by ID": {ToPlayer: bob.ID}, "unknown name": {To: "zed"}, "unknown ID": {ToPlayer: 999_999},
+	} {
+		ann := g.Join(name)
+		ann.Do(game.MailSend, game.Letter{To: name, Text: "so does this"})
+		l.Goods = parcel
+		ann.Do(game.MailSend, l)
+		ann.Set("bag/rock", 1)
+		g.Step(20)
+		if len(mailbox(ann)) != 1 || len(mailbox(bob)) != 1 {
+			t.Fatalf("%s: the mailboxes hold %v and %v", name, mailbox(ann), mailbox(bob))
+		}
+		ann.Do(game.MailCollect, next(g, ann))
+		g.Skip(time.Minute)
+		back := next(g, ann)
+		if got := ann.Ask(game.MailCollect, back); back.Returned == "" || !strings.Contains(got.Refused(), "bag is full") {
+			t.Errorf("%s: collecting %+v: %v", name, back, got)
+		}
+		ann.Do(game.Discard, `{"items": {"rock": 1}}`)
+		if ann.Do(game.MailCollect, back); ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
+			t.Errorf("%s: she has %v", name, ann.Entity().Attributes)
+		}
+	}
+}
+
+func TestABadLetterIsRefusedAndNotSent(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	for want, l := range map[string]game.Letter{
+		"needs 101":       {To: "bob", Goods: game.Goods{Gold: 101}},
+		"from 0":          {ToPlayer: bob.ID, Goods: game.Goods{Gold: -1}},
+		"1000 characters": {To: "bob", Text: strings.Repeat("a", game.MaxLetter+1)},
+		"name":            {Goods: parcel},
+	} {
+		if got := ann.Ask(game.MailSend, l); !strings.Contains(got.Refused(), want) || len(mailbox(bob)) > 0 || ann.Int("gold") != 100 {
+			t.Errorf("want %q, got %v", want, got)
+		}
+	}
+	for range 5 {
+		ann.Do(game.MailSend, game.Letter{To: "bob"})
+	}
+	if got := ann.Ask(game.MailSend, game.Letter{To: "bob"}); !strings.Contains(got.Refused(), "5 letters a day") {
+		t.Errorf("the sixth letter: %v", got)
+	}
+	g.Skip(24 * time.Hour)
+	ann.Do(game.MailSend, game.Letter{To: "bob"})
+}
