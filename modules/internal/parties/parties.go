@@ -1,0 +1,44 @@
+// Package parties tells any module who is in a player's party. It reads the copy that
+// the party module keeps on each member, so it works in every scene, and without that module too.
+package parties
+
+import (
+	"strconv"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+// Of is a player's party. One who has none leads a party of one, whose ID is 0.
+func Of(player sdk.Entity) game.Roster {
+	if roster, err := typed.Decode[game.Roster](player.Bytes(game.PartyRoster)); err == nil && roster.ID != 0 {
+		return roster
+	}
+	info := player.Info()
+	id := uint64(info.Player)
+	return game.Roster{Leader: id, Members: []game.Person{{Player: id, Name: info.Name, Guest: info.Guest, Online: true}}}
+}
+
+// Online lists the members who are online, the leader first.
+func Online(party game.Roster) []sdk.PlayerID {
+	var players []sdk.PlayerID
+	for _, member := range party.Members {
+		if id := sdk.PlayerID(member.Player); member.Online && member.Player == party.Leader {
+			players = append([]sdk.PlayerID{id}, players...)
+		} else if member.Online {
+			players = append(players, id)
+		}
+	}
+	return players
+}
+
+// Enter takes a player to their party's instance of a template, and with them every member who is online.
+func Enter(tx *sdk.Tx, player sdk.Entity, template string, params []byte) {
+	party := Of(player)
+	key := "party " + strconv.FormatUint(party.ID, 10)
+	if party.ID == 0 {
+		key = "player " + strconv.FormatUint(party.Leader, 10)
+	}
+	tx.EnterInstance(sdk.Instance{Template: template, Key: key, Params: params}, append(Online(party), player.Player())...)
+}
