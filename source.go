@@ -10,7 +10,7 @@ import (
 // "[dm]a*" stands for a module's data folder; it takes in main.go too, because a pattern must match something.
 //
 //go:embed LICENSE go.mod go.sum
-//go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go
+//go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts
 //go:embed maps/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
 //go:embed modules/hotbay.toml modules/internal modules/*/*.go modules/*/[dm]a* maps/sample
 var source embed.FS

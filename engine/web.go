@@ -1,6 +1,41 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
 
-// openWeb adds the playable page and the maps to the HTTP address.
-func (s *Server) openWeb(context.Context) error { return nil }
+	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
+	"github.com/hotbay-engine/hotbay/engine/internal/viewer"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/ts"
+)
+
+// openWeb adds the playable page and the maps to the HTTP address. The page is
+// the game's web folder whenever that has an index.html, and else a plain one.
+func (s *Server) openWeb(context.Context) error {
+	all := map[string]*maps.Map{}
+	for name, terrain := range s.settings.plan.Terrains {
+		all[name] = terrain.Map
+	}
+	s.pages.Handle("GET /maps/{name}", viewer.Maps(all))
+
+	o := bundle.Options{
+		Name: "the plain page", Files: viewer.Page(), Libraries: map[string]fs.FS{"@hotbay/client": ts.Source()}, Logger: s.log,
+		// Mirrors join a cluster at any time, so a page that is already open cannot have a list of them.
+		ConnectAnywhere: s.settings.NATS.URL != "" || s.settings.NATS.Listen != "",
+	}
+	plain := bundle.New(o)
+	o.Name, o.Files, o.Live = "web", os.DirFS(filepath.Join(s.dir, "web")), true
+	game := bundle.New(o)
+	s.pages.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if _, err := fs.Stat(o.Files, "index.html"); err == nil {
+			game.ServeHTTP(w, r)
+		} else {
+			plain.ServeHTTP(w, r)
+		}
+	})
+	return nil
+}

@@ -68,6 +68,10 @@ func gameFiles(source fs.FS) (tree, error) {
 			game["hotbay.toml"] = []byte(strings.NewReplacer("../maps/sample", "maps", "maps/sample", "maps").Replace(string(data)))
 		case strings.HasPrefix(name, "maps/sample/"):
 			game["maps/"+strings.TrimPrefix(name, "maps/sample/")] = data
+		case strings.HasPrefix(name, "modules/web/"):
+			game[strings.TrimPrefix(name, "modules/")] = data
+		case strings.HasPrefix(name, "sdk/ts/src/"):
+			game[vendored+"/"+name] = data
 		case strings.HasPrefix(name, "modules/") && path.Ext(name) == ".go":
 			moved := strings.NewReplacer(`"`+hotbayPath+"/modules/", `"`+gamePath+"/modules/", "maps/sample/", "maps/").Replace(string(data))
 			if game[name], err = format.Source([]byte(moved)); err != nil {

@@ -62,7 +62,7 @@ func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
 				return fs.SkipDir
 			}
 			// The top of the modules folder holds only the settings and what is built.
-			if _, ok := files[to+"/"+name]; !ok && !e.IsDir() && (from != "modules" || path.Dir(name) != ".") {
+			if _, ok := files[strings.Replace(to+"/"+name, "modules/web/", "web/", 1)]; !ok && !e.IsDir() && (from != "modules" || path.Dir(name) != ".") {
 				t.Errorf("%s/%s is missing from a new game; add a pattern to source.go", from, name)
 			}
 			return nil

@@ -1,0 +1,57 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium, type Browser, type Page } from "playwright-core";
+import { PATIENCE_MS } from "./server.js";
+
+export const DESKTOP = { width: 1280, height: 800 };
+export const PHONE = { width: 390, height: 780 };
+
+/** Without a GPU, drawing at full rate would starve the server under test. */
+const FRAME_MS = 200;
+
+/** Starts the Chromium that CHROMIUM names, or else the one on PATH. */
+export function openBrowser(): Promise<Browser> {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const found = folders.flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name))).find((path) => existsSync(path));
+  const executablePath = process.env.CHROMIUM ?? found;
+  if (!executablePath) throw new Error("there is no chromium on PATH; install it, or set CHROMIUM");
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+  });
+}
+
+/**
+ * Opens a page in a fresh profile. `problems` collects what must never happen: an uncaught
+ * error, a breach of the Content-Security-Policy, a dialog, and a request off loopback.
+ */
+export async function openPage(browser: Browser, url: string, viewport = DESKTOP): Promise<{ page: Page; problems: string[] }> {
+  const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE });
+  context.setDefaultTimeout(PATIENCE_MS);
+  await context.addInitScript((ms) => {
+    window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), ms);
+    window.cancelAnimationFrame = (id) => window.clearTimeout(id);
+  }, FRAME_MS);
+  const problems: string[] = [];
+  await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => {
+    problems.push(`a request to ${route.request().url()}`);
+    return route.abort();
+  });
+  const page = await context.newPage();
+  page.on("pageerror", (error) => problems.push(error.stack ?? error.message));
+  page.on("console", (message) => /Content.Security.Policy|Trusted/.test(message.text()) && problems.push(message.text()));
+  page.on("dialog", (dialog) => {
+    problems.push(`a dialog: ${dialog.message()}`);
+    void dialog.dismiss();
+  });
+  await page.goto(url);
+  return { page, problems };
+}
+
+/** Saves a screenshot into the folder that HOTBAY_SHOTS names, if it is set. */
+export async function shoot(page: Page, name: string): Promise<void> {
+  const folder = process.env.HOTBAY_SHOTS;
+  if (!folder) return;
+  await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+  await page.screenshot({ path: join(folder, `${name}.png`), animations: "disabled" });
+}

@@ -1,0 +1,98 @@
+import { Client, type GameMap } from "@hotbay/client";
+
+/** A cell's width in CSS pixels. */
+const CELL = 24;
+const MAX_LINES = 100;
+const MAX_LINE = 500;
+const COLOURS = { player: "#6cb6ff", npc: "#f0857a", object: "#e3c567", other: "#aab4c3" };
+
+const canvas = document.querySelector("canvas") as HTMLCanvasElement;
+const g = canvas.getContext("2d") as CanvasRenderingContext2D;
+const lines = document.querySelector("ol") as HTMLOListElement;
+const loginForm = document.querySelector("#login") as HTMLFormElement;
+const sendForm = document.querySelector("#send") as HTMLFormElement;
+
+let client: Client | undefined;
+let map: GameMap | undefined;
+
+function log(text: string): void {
+  lines.appendChild(document.createElement("li")).textContent = text.slice(0, MAX_LINE);
+  if (lines.children.length > MAX_LINES) lines.firstElementChild?.remove();
+  lines.scrollTop = lines.scrollHeight;
+}
+
+const complain = (error: unknown) => log(error instanceof Error ? error.message : String(error));
+const field = (form: HTMLFormElement, name: string) => new FormData(form).get(name) as string;
+
+loginForm.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const [name, password] = [field(loginForm, "name"), field(loginForm, "password")];
+  const c = new Client({ url: new URL(".", location.href).href, login: password ? { name, password } : { guest: name } });
+  client = c;
+  c.on("state", (state) => {
+    loginForm.hidden = state !== "closed";
+    sendForm.hidden = state === "closed" || state === "connecting";
+  });
+  c.on("message", ({ id, payload }) => log(`${id}: ${new TextDecoder().decode(payload)}`));
+  c.on("refused", ({ id, code, reason }) => log(`${id} was refused (${code}): ${reason}`));
+  c.on("closed", complain);
+  c.world.on("reset", ({ place, moved }) => {
+    if (!moved) return;
+    log(`You are in ${place.scene}.`);
+    map = undefined;
+    if (place.map) c.loadMap().then((loaded) => loaded.name === c.world.place?.map && (map = loaded), complain);
+  });
+  c.connect().catch(complain);
+});
+
+sendForm.addEventListener("submit", (event) => {
+  event.preventDefault();
+  try {
+    client?.send(Number(field(sendForm, "id")), field(sendForm, "payload"));
+  } catch (error) {
+    complain(error);
+  }
+});
+
+canvas.addEventListener("pointerdown", ({ clientX, clientY }) => {
+  const at = client?.world.self?.pose();
+  if (at && client?.state === "playing") client.move(at.x + (clientX - innerWidth / 2) / CELL, at.y + (clientY - innerHeight / 2) / CELL);
+});
+
+function draw(): void {
+  requestAnimationFrame(draw);
+  const world = client?.world;
+  const at = world?.self?.pose();
+  if (!world || !at) return;
+  const [width, height] = [Math.round(innerWidth * devicePixelRatio), Math.round(innerHeight * devicePixelRatio)];
+  if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
+  const scale = CELL * devicePixelRatio;
+  const [left, top] = [at.x - width / scale / 2, at.y - height / scale / 2];
+  g.resetTransform();
+  g.clearRect(0, 0, width, height);
+  g.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
+  g.font = "0.5px system-ui, sans-serif";
+  g.textAlign = "center";
+  g.fillStyle = "#2b374b";
+  for (let y = Math.floor(top); map && y < top + height / scale; y++) {
+    for (let x = Math.floor(left); x < left + width / scale; x++) {
+      if (!(world.cell(x, y) ?? map.blocked(x, y))) g.fillRect(x + 0.02, y + 0.02, 0.96, 0.96);
+    }
+  }
+  g.lineWidth = 0.05;
+  g.strokeStyle = g.fillStyle = "#7fd1b9";
+  for (const zone of map?.zones ?? []) {
+    g.strokeRect(zone.x, zone.y, zone.width, zone.height);
+    g.fillText(zone.name || zone.kind, zone.x + zone.width / 2, zone.y + 0.6);
+  }
+  for (const entity of world.entities.values()) {
+    const { x, y } = entity.pose();
+    g.fillStyle = entity === world.self ? "#fff" : COLOURS[entity.kind];
+    g.beginPath();
+    g.arc(x, y, 0.38, 0, 2 * Math.PI);
+    g.fill();
+    g.fillText(entity.name || entity.type, x, y - 0.6);
+  }
+}
+
+draw();

@@ -1,0 +1,54 @@
+export const CLOSE_CODES = [
+  "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned",
+] as const;
+
+export const REFUSAL_CODES = [
+  "unknown", "forbidden", "by_module", "fault", "unavailable", "rate", "store", "home_only", "no_path", "leaving",
+] as const;
+
+/** Why a session ended. "other" is a code of a newer server. */
+export type CloseCode = (typeof CLOSE_CODES)[number] | "other";
+
+/** Why a message or a move had no effect. "other" is a code of a newer server. */
+export type RefusalCode = (typeof REFUSAL_CODES)[number] | "other";
+
+/** The server refused the login. */
+export class LoginError extends Error {
+  override readonly name = "LoginError";
+
+  constructor(
+    /** Such as "bad_credentials", "bad_build" or "banned". */
+    readonly code: string,
+    message: string,
+    /** Set only if the same request may succeed later. */
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The server did not answer, or not as a Hotbay server does. */
+export class UnreachableError extends Error {
+  override readonly name = "UnreachableError";
+}
+
+/** The session has ended. */
+export class CloseError extends Error {
+  override readonly name = "CloseError";
+
+  constructor(
+    readonly code: CloseCode,
+    readonly reason = "",
+  ) {
+    super(`the session has ended (${code})${reason && `: ${reason}`}`);
+  }
+}
+
+/** The server sent bytes that the protocol does not allow. */
+export class ProtocolError extends Error {
+  override readonly name = "ProtocolError";
+}
+
+export function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

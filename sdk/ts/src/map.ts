@@ -1,0 +1,69 @@
+import { fromBase64 } from "./bytes.js";
+import { request, under } from "./http.js";
+
+/** A hot area of a map. `x`, `y`, `width` and `height` are its bounding box, in cells. */
+export interface Zone {
+  readonly name: string;
+  readonly kind: string;
+  readonly x: number;
+  readonly y: number;
+  readonly width: number;
+  readonly height: number;
+  readonly shape: "rectangle" | "ellipse" | "point" | "polygon" | "polyline";
+  /** Of a polygon or a polyline. */
+  readonly points?: readonly (readonly [x: number, y: number])[];
+}
+
+interface MapJSON {
+  name: string;
+  width: number;
+  height: number;
+  cell_size: number;
+  blocked: string;
+  heights?: number[];
+  zones?: Zone[];
+}
+
+/** A map as its file has it, for drawing. `World.cell` has what modules have changed since. */
+export class GameMap {
+  readonly name: string;
+  readonly width: number;
+  readonly height: number;
+  /** A cell's width in the designer's units. */
+  readonly cellSize: number;
+  readonly zones: readonly Zone[];
+  private readonly bits: Uint8Array;
+  private readonly heights: readonly number[];
+
+  private constructor(map: MapJSON) {
+    this.name = map.name;
+    this.width = map.width;
+    this.height = map.height;
+    this.cellSize = map.cell_size;
+    this.zones = map.zones ?? [];
+    this.bits = fromBase64(map.blocked);
+    this.heights = map.heights ?? [];
+  }
+
+  /** Fetches a map from the server at a URL. */
+  static async load(server: string, name: string): Promise<GameMap> {
+    const { status, body } = await request(under(server, `maps/${encodeURIComponent(name)}`), {});
+    if (status !== 200 || !body) throw new Error(`${server} has no map "${name}" (status ${status})`);
+    return new GameMap(body as MapJSON);
+  }
+
+  /** Whether the cell that holds a point is blocked. All outside the map are. */
+  blocked(x: number, y: number): boolean {
+    const i = this.index(x, y);
+    return i < 0 || (((this.bits[i >> 3] ?? 0) >> (i & 7)) & 1) === 1;
+  }
+
+  /** The height of the cell that holds a point, or 0. */
+  heightAt(x: number, y: number): number {
+    return this.heights[this.index(x, y)] ?? 0;
+  }
+
+  private index(x: number, y: number): number {
+    return x >= 0 && y >= 0 && x < this.width && y < this.height ? Math.floor(y) * this.width + Math.floor(x) : -1;
+  }
+}

@@ -1,0 +1,180 @@
+import { CloseError, describe } from "./errors.js";
+import { decode, encode, FIRST_NUMBERED, hello, type Handover, type ServerFrame } from "./frames.js";
+import { under } from "./http.js";
+import { DROP, LEAVE, Link, type SocketConstructor } from "./link.js";
+import type { Grant } from "./login.js";
+import type { Outbox } from "./outbox.js";
+
+/** How long the first link may take, how long any one attempt may, and the pause after one that failed. */
+const CONNECT_MS = 10_000;
+const ATTEMPT_MS = 3000;
+const RETRY_MS = 250;
+const SILENT_HEARTBEATS = 3;
+/** An ack is sent by itself once so many bytes of numbered frames have come. */
+const ACK_BYTES = 16 << 10;
+const UNKNOWN_SESSION = 4000;
+
+export interface SessionListener {
+  up(resumed: boolean): void;
+  down(): void;
+  frame(frame: ServerFrame): void;
+}
+
+/** One login: it opens link after link, and delivers each numbered frame once, until it ends. */
+export class Session {
+  readonly ended: Promise<CloseError>;
+  /** Whether a link was ever up. */
+  reached = false;
+  handover: Handover | undefined;
+
+  private settle: ((why: CloseError) => void) | undefined;
+  private link: Link | undefined;
+  private up = false;
+  private leaving = false;
+  private timer: ReturnType<typeof setTimeout> | undefined;
+  private links = 0;
+  private received = 0;
+  private untoldBytes = 0;
+  private heardAt = performance.now();
+  private sentAt = 0;
+  private pingedAt = -Infinity;
+  /** When the oldest ping that has had no answer was sent. */
+  private askedAt: number | undefined;
+  private readonly silenceMs: number;
+  private readonly expiryMs: number;
+
+  /** An outage is given up after `patienceMs`, if that is before the server would. */
+  constructor(
+    private readonly Socket: SocketConstructor,
+    private readonly grant: Grant,
+    private readonly outbox: Outbox,
+    patienceMs: number,
+    private readonly listener: SessionListener,
+  ) {
+    this.silenceMs = Math.min(SILENT_HEARTBEATS * grant.heartbeatMs, patienceMs);
+    this.expiryMs = Math.min(this.silenceMs + grant.resumeMs, patienceMs);
+    this.ended = new Promise((resolve) => (this.settle = resolve));
+    this.attempt();
+  }
+
+  /** Sends frames if a link is up. Numbered ones must be in the outbox, from which the next link takes them. */
+  transmit(...frames: Uint8Array[]): void {
+    if (this.up) this.write(frames);
+  }
+
+  /** Says goodbye. The session ends when the server has sent its last answers. */
+  leave(): void {
+    this.leaving = true;
+    this.transmit(encode.bye());
+  }
+
+  end(why: CloseError): void {
+    clearTimeout(this.timer);
+    this.link?.close(this.up || why.code !== "timeout" ? LEAVE : DROP);
+    this.link = undefined;
+    this.up = false;
+    this.settle?.(why);
+    this.settle = undefined;
+  }
+
+  private write(frames: Uint8Array[]): void {
+    this.link?.send(this.untoldBytes > 0 ? [encode.ack(this.received), ...frames] : frames);
+    this.untoldBytes = 0;
+    this.sentAt = performance.now();
+  }
+
+  private after(ms: number, action: () => void): void {
+    clearTimeout(this.timer);
+    if (this.settle) this.timer = setTimeout(action, Math.max(1, ms));
+  }
+
+  private attempt(): void {
+    const limitMs = this.reached ? this.expiryMs : CONNECT_MS;
+    const leftMs = this.heardAt + limitMs - performance.now();
+    if (leftMs <= 0) {
+      this.end(new CloseError("timeout", `no WebSocket to ${this.grant.url} came up for ${limitMs / 1000} s`));
+      return;
+    }
+    try {
+      const url = under(this.grant.url, "ws").replace(/^http/, "ws");
+      this.link = new Link(this.Socket, url, hello(++this.links, this.received, this.grant.token), {
+        heard: () => {
+          this.heardAt = performance.now();
+          this.askedAt = undefined;
+          // A hidden tab's timers are slowed down, and its messages are not.
+          if (this.up) this.pingIfDue(this.heardAt);
+        },
+        frame: (type, body) => this.obey(type, body),
+        failed: (error) => this.end(new CloseError("protocol", describe(error))),
+        broken: (status) => {
+          if (status === UNKNOWN_SESSION) this.end(new CloseError("timeout", "the server no longer knows the session"));
+          else this.drop();
+        },
+      });
+      this.untoldBytes = 0;
+      this.after(Math.min(ATTEMPT_MS, leftMs), () => this.drop());
+    } catch (error) {
+      this.end(new CloseError("timeout", `no WebSocket can be opened: ${describe(error)}`));
+    }
+  }
+
+  private drop(): void {
+    const wasUp = this.up;
+    this.link?.close(DROP);
+    this.link = undefined;
+    this.up = false;
+    this.after(wasUp ? 0 : RETRY_MS, () => this.attempt());
+    if (wasUp) this.listener.down();
+  }
+
+  private obey(type: number, body: Uint8Array): void {
+    if (type >= FIRST_NUMBERED) {
+      this.received++;
+      this.untoldBytes += body.length + 2;
+    }
+    const frame = decode(type, body);
+    if (frame.kind === "close") {
+      this.outbox.acknowledge(frame.received);
+      this.end(new CloseError(frame.code, frame.reason));
+    } else if (frame.kind === "ack") {
+      this.outbox.acknowledge(frame.received);
+      if (!this.up) this.comeUp();
+    } else if (frame.kind === "handover") {
+      this.handover = frame.handover;
+    }
+    this.listener.frame(frame);
+    if (this.untoldBytes >= ACK_BYTES) this.transmit();
+  }
+
+  private comeUp(): void {
+    const resumed = this.reached;
+    const frames = this.outbox.waiting.map(({ frame }) => frame);
+    this.up = this.reached = true;
+    this.write(this.leaving ? [...frames, encode.bye()] : frames);
+    this.watch();
+    this.listener.up(resumed);
+  }
+
+  private get pingDue(): number {
+    return Math.max(Math.min(this.sentAt, this.heardAt), this.pingedAt) + this.grant.heartbeatMs;
+  }
+
+  private pingIfDue(now: number): void {
+    if (now < this.pingDue) return;
+    this.pingedAt = now;
+    this.askedAt ??= now;
+    this.write([encode.ping()]);
+  }
+
+  private watch(): void {
+    const now = performance.now();
+    // Silence counts only once the server was asked, because this timer may itself be late.
+    const outageAt = () => Math.max(this.heardAt + this.silenceMs, (this.askedAt ?? Infinity) + this.silenceMs / SILENT_HEARTBEATS);
+    if (now >= outageAt()) {
+      this.drop();
+      return;
+    }
+    this.pingIfDue(now);
+    this.after(Math.min(this.pingDue, outageAt()) - now, () => this.watch());
+  }
+}

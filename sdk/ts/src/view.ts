@@ -1,0 +1,103 @@
+import { Reader, type Int } from "./bytes.js";
+import { ProtocolError } from "./errors.js";
+
+/** A position in cells. A cell's centre is at +0.5, and y grows downwards. */
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** The value of an attribute, or of one entry of a map attribute. */
+export type Value = Int | string | Uint8Array;
+
+export type ViewRecord = { slot: number } & (
+  | { record: "reset"; scene: string; map: string; tickRate: number; width: number; height: number; timeMs: number }
+  | { record: "enter"; entity: Int; kind: number; player: Int; name: string; type: string; realm: string }
+  | { record: "cell"; x: number; y: number; blocked: boolean }
+  | { record: "leave" }
+  | { record: "stand" | "steer"; x: number; y: number; heading: number }
+  | { record: "path"; x: number; y: number; points: Point[] }
+  | { record: "gait"; speed: number; mode: number; keepsFacing: boolean; heading: number }
+  | { record: "attr"; name: string; key: string; value: Value | undefined }
+  | { record: "request"; number: number }
+);
+
+const MAX_HEAD = 2 ** 23 - 1;
+
+export function decodeView(body: Uint8Array): { tick: number; records: ViewRecord[] } {
+  const r = new Reader(body);
+  const tick = r.count();
+  const records: ViewRecord[] = [];
+  while (r.left > 0) {
+    const head = r.count(MAX_HEAD);
+    const record = readRecord(r, head >> 3, head & 7);
+    if (record) records.push(record);
+  }
+  return { tick, records };
+}
+
+const position = (r: Reader): Point => ({ x: r.u16() / 16, y: r.u16() / 16 });
+
+function readRecord(r: Reader, slot: number, op: number): ViewRecord | undefined {
+  switch (op) {
+    case 0: {
+      const subOp = r.u8();
+      return readSized(new Reader(r.take(r.count())), slot, subOp);
+    }
+    case 1:
+      return { record: "leave", slot };
+    case 2:
+      return { record: "stand", slot, ...position(r), heading: r.u8() };
+    case 3: {
+      const start = position(r);
+      const points: Point[] = [];
+      for (let left = r.count(r.left), last = start; left > 0; left--) {
+        last = { x: last.x + Number(r.varint()) / 16, y: last.y + Number(r.varint()) / 16 };
+        points.push(last);
+      }
+      return { record: "path", slot, ...start, points };
+    }
+    case 4:
+      return { record: "steer", slot, ...position(r), heading: r.u8() };
+    case 5:
+      return { record: "gait", slot, speed: r.count() / 256, mode: r.u8(), keepsFacing: (r.u8() & 1) === 1, heading: r.u8() };
+    case 6:
+      return { record: "attr", slot, name: r.text(), key: r.text(), value: readValue(r) };
+    default:
+      return { record: "request", slot, number: r.count() };
+  }
+}
+
+function readSized(r: Reader, slot: number, subOp: number): ViewRecord | undefined {
+  switch (subOp) {
+    case 0: {
+      const reset = { scene: r.text(), map: r.text(), tickRate: r.count(), width: r.count(), height: r.count(), timeMs: r.count() };
+      if (reset.tickRate === 0) throw new ProtocolError("a scene has no ticks");
+      return { record: "reset", slot, ...reset };
+    }
+    case 1:
+      return { record: "enter", slot, entity: r.uvarint(), kind: r.u8(), player: r.uvarint(), name: r.text(), type: r.text(), realm: r.text() };
+    case 2:
+      return { record: "cell", slot, x: r.count(), y: r.count(), blocked: r.u8() !== 0 };
+    default:
+      return undefined;
+  }
+}
+
+function readValue(r: Reader): Value | undefined {
+  const kind = r.u8();
+  switch (kind) {
+    case 0:
+      return undefined;
+    case 1:
+      return r.varint();
+    case 2:
+      return r.f64();
+    case 3:
+      return r.text();
+    case 4:
+      return r.take(r.count()).slice();
+    default:
+      throw new ProtocolError(`an attribute is of the unknown kind ${kind}`);
+  }
+}
