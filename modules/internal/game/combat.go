@@ -10,13 +10,8 @@ const (
 
 	// Struck goes with a Hit to everyone who sees the victim, and to the mailbox of an NPC that survives it.
 	Struck uint16 = 1510
-	// Looted goes with Goods to the player who got them.
+	// Looted goes with Goods to the player who got them. What a full bag does not take waits until it has room.
 	Looted uint16 = 1511
-	// LootLost goes with Goods to a player whose bag did not take them.
-	LootLost uint16 = 1512
-
-	// Loot is combat's post of Goods to a killer.
-	Loot uint16 = 1551
 )
 
 // More attributes that combat declares. An NPC gets those that it lacks by its type, from data/npcs.json.

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+)
+
+func den(typ, count string, x, y float64) enginetest.Zone {
+	return enginetest.Zone{Name: typ, Kind: "spawn", X: x, Y: y, Properties: map[string]string{"count": count, "respawn": "1000"}}
+}
+
+// start has players begin at 2.5, 2.5, with a wall at 3, 4.
+func start(t *testing.T, modules []string, zones ...enginetest.Zone) *enginetest.Game {
+	rows := enginetest.Field(40, 4) + "...#" + enginetest.Field(36, 1) + enginetest.Field(40, 5)
+	zones = append(zones, enginetest.Zone{Kind: "start", X: 2, Y: 2, Width: 1, Height: 1})
+	return enginetest.New(t, enginetest.Options{
+		Modules:  append(modules, ".", "../spawns"),
+		Settings: "[[scene]]\nname = 'field'\nmaps = ['field.tmx']",
+		Files:    map[string]string{"maps/field.tmx": enginetest.Map(rows, zones...)},
+	})
+}
+
+// slay walks up to an NPC and strikes once a second until it is gone.
+func slay(t *testing.T, g *enginetest.Game, p *enginetest.Player, id uint64) {
+	for npc, alive := g.Entity("field", id); alive; npc, alive = g.Entity("field", id) {
+		if p.Int(game.Health) <= 0 {
+			t.Fatalf("%s died fighting the %s", p.Name, npc.Type)
+		}
+		p.Move(npc.X-1, npc.Y)
+		p.Send(game.Attack, game.AttackOn{Target: id})
+		g.Advance(time.Second)
+	}
+}
+
+func TestANewPlayerBeatsAWolfInSecondsAndGetsItsLoot(t *testing.T) {
+	g := start(t, []string{"../monster", "../inventory"}, den("wolf", "1", 12, 2))
+	ann, began := g.Join("ann"), g.Now()
+	purse := ann.Int(game.Gold)
+	slay(t, g, ann, g.Entities("field", "wolf")[0].ID)
+	if took := g.Now().Sub(began); took > 8*time.Second {
+		t.Errorf("it took %v", took)
+	}
+	a, got := ann.Entity().Attributes, ann.Take()
+	if a.Int("bag/pelt") != 1 || a.Int(game.Gold) != purse+3 || a.Int(game.Experience) != 20 || a.Int(game.Health) == 100 {
+		t.Errorf("ann has %v", a)
+	}
+	var last game.Hit
+	if !got.JSON(game.Struck, &last) || last.Health != 0 || last.Attacker != ann.Entity().ID || len(got.Texts(game.Looted)) != 2 {
+		t.Errorf("ann was told %v", got)
+	}
+	g.Advance(15 * time.Second)
+	if ann.Int(game.Health) != 100 {
+		t.Errorf("after a rest ann has %d hp", ann.Int(game.Health))
+	}
+}
+
+func TestANewPlayerClearsThreeSkeletonsAndTheBossAtOnceInAMinute(t *testing.T) {
+	g := start(t, []string{"../monster"}, den("skeleton", "3", 12, 2), den("boss", "1", 13, 2))
+	ann, began := g.Join("ann"), g.Now()
+	for _, npc := range append(g.Entities("field", "skeleton"), g.Entities("field", "boss")...) {
+		slay(t, g, ann, npc.ID)
+	}
+	if took := g.Now().Sub(began); took > time.Minute || ann.Int(game.Level) != 2 {
+		t.Errorf("it took %v, and ann is of level %d", took, ann.Int(game.Level))
+	}
+}
+
+func TestLootWaitsForAnInventoryAndComesOnce(t *testing.T) {
+	g := start(t, nil, den("wolf", "2", 4, 2))
+	ann := g.Join("ann")
+	for _, wolf := range g.Entities("field", "wolf") {
+		slay(t, g, ann, wolf.ID)
+	}
+	g.Crash()
+	if err := g.Load("../inventory"); err != nil {
+		t.Fatal(err)
+	}
+	ann = g.Join("ann")
+	g.Advance(20 * time.Second)
+	if pelts := ann.Int("bag/pelt"); pelts != 2 {
+		t.Errorf("ann has %d pelts", pelts)
+	}
+}
+
+func TestAnAttackNeedsAnEnemyInReachAndSightAndARestedArm(t *testing.T) {
+	g := start(t, nil, den("boar", "1", 3.5, 5.5))
+	ann, bob, boar := g.Join("ann"), g.Join("bob"), g.Entities("field", "boar")[0].ID
+	try := func(target uint64, want string) {
+		t.Helper()
+		if got := ann.Ask(game.Attack, game.AttackOn{Target: target}).Refused(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	try(0, "there is nothing to attack")
+	try(999, "there is nothing to attack")
+	try(ann.Entity().ID, "that is no enemy")
+	try(bob.Entity().ID, "that is no enemy")
+	try(boar, "out of reach")
+	ann.Walk(3.5, 3.5)
+	try(boar, "a wall is in the way")
+	ann.Walk(2.5, 5.5)
+	try(boar, "")
+	try(boar, "not ready yet")
+}
+
+func TestADeadPlayerStandsAndThenRespawnsAtTheirBase(t *testing.T) {
+	g := start(t, nil, enginetest.Zone{Name: "blue", Kind: "base", X: 30, Y: 6, Width: 1, Height: 1})
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Set(game.Team, "red")
+	bob.Set(game.Team, "blue")
+	bob.Set(game.Health, 5)
+	ann.Do(game.Attack, game.AttackOn{Target: bob.Entity().ID})
+	bob.Move(9, 2)
+	if got := bob.Ask(game.Attack, game.AttackOn{Target: ann.Entity().ID}).Refused(); got != "you are dead" || bob.Entity().X != 2.5 {
+		t.Errorf("dead bob got %q and is at %+v", got, bob.Entity())
+	}
+	g.Advance(respawnAfter)
+	if e := bob.Entity(); e.X != 30.5 || e.Attributes.Int(game.Health) != 100 {
+		t.Errorf("bob is %+v", e)
+	}
+	if bob.Walk(20.5, 6.5); bob.Entity().X != 20.5 {
+		t.Error("bob cannot walk again")
+	}
+}
+
+func TestAPotionHealsOnlyIfThereIsOne(t *testing.T) {
+	ann := start(t, []string{"../inventory"}).Join("ann")
+	ann.Set(game.Health, 10)
+	ann.Set("bag/potion", 1)
+	ann.Do(game.UsePotion, nil)
+	if ann.Ask(game.UsePotion, nil).Refused() == "" || ann.Int(game.Health) != 10+potionHealth {
+		t.Errorf("ann has %v", ann.Entity().Attributes)
+	}
+}
+
+func TestBadStatsRefuseTheLoad(t *testing.T) {
+	g := start(t, nil)
+	for _, text := range []string{`{"wolf": {"hp": 0}}`, `{"wolf": {"hp": 1, "loot": {"pelt": -1}}}`, `{"wolf"`} {
+		if err := g.LoadData("combat", map[string]string{"npcs.json": text}); err == nil || !strings.Contains(err.Error(), "npcs.json") {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

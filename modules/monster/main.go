@@ -1,0 +1,114 @@
+// Monster is a behaviour of five states. modules/lua/data/monster.lua is the same in Lua.
+package main
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+)
+
+// Distances, in cells.
+const (
+	sight   = 6
+	earshot = 12
+	beat    = 3  // from home to its patrol points
+	leash   = 16 // from home to where it gives up
+)
+
+func init() {
+	sdk.Register("monster", "1.0.0", func(m *sdk.Module) {
+		m.Behaviour(game.Monster, func(npc *sdk.Mind) {
+			npc.Sense(sdk.Senses{Radius: sight, Attributes: []string{game.Health}})
+			npc.Run(sdk.States{"patrol": patrol, "chase": chase, "attack": attack, "home": goHome, "help": help}, "patrol")
+		})
+	})
+}
+
+// patrol walks between four points around its home, until there is someone to fight.
+func patrol(npc *sdk.Mind) string {
+	npc.InterruptIf(func() bool { return npc.HasMail() || prey(npc) != 0 })
+	for corner := npc.Rand().IntN(4); ; corner++ {
+		npc.Move(npc.Home().OnCircle(beat, float64(corner)*math.Pi/2), 10*time.Second)
+		npc.Sleep(time.Second + time.Duration(npc.Rand().IntN(1000))*time.Millisecond)
+		enemy := prey(npc)
+		switch letter, _ := npc.Receive(0); {
+		case letter.ID == game.Struck:
+			enemy = letter.From
+		case letter.ID == game.Help && enemy == 0:
+			id, _ := strconv.ParseUint(string(letter.Payload), 10, 64)
+			npc.SetTarget(sdk.EntityID(id))
+			return "help"
+		}
+		if enemy != 0 {
+			npc.SetTarget(enemy)
+			npc.TellGroup(earshot, game.Help, fmt.Append(nil, enemy))
+			return "chase"
+		}
+	}
+}
+
+// prey is the nearest living player in sight, or 0.
+func prey(npc *sdk.Mind) sdk.EntityID {
+	for other := range npc.Near() {
+		if other.Int(game.Health) > 0 {
+			return other.ID
+		}
+	}
+	return 0
+}
+
+// help runs towards a neighbour's enemy until that is in sight.
+func help(npc *sdk.Mind) string { return pursue(npc, sight, "chase") }
+
+func chase(npc *sdk.Mind) string { return pursue(npc, npc.Float(game.Reach)*0.8, "attack") }
+
+func pursue(npc *sdk.Mind, within float64, next string) string {
+	for {
+		target, there := npc.Target()
+		if !there || target.Int(game.Health) <= 0 || npc.Position().Distance(npc.Home()) > leash {
+			return "home"
+		}
+		switch npc.Follow(target.ID, within, time.Second) {
+		case sdk.Arrived:
+			return next
+		case sdk.Failed:
+			return "home"
+		}
+	}
+}
+
+func attack(npc *sdk.Mind) string {
+	for {
+		target, there := npc.Target()
+		if !there || target.Int(game.Health) <= 0 {
+			return "home"
+		}
+		npc.Face(target.At)
+		if err := npc.Ask(game.Attack, fmt.Appendf(nil, `{"target":%d}`, target.ID), time.Second); err == nil {
+			npc.Sleep(time.Duration(npc.Int(game.CooldownMS)) * time.Millisecond)
+		} else if npc.Position().Distance(target.At) > npc.Float(game.Reach) {
+			return "chase"
+		} else if npc.Follow(target.ID, 0.5, time.Second) == sdk.Failed { // a corner may be in the way
+			return "home"
+		} else {
+			npc.Sleep(250 * time.Millisecond)
+		}
+	}
+}
+
+// goHome lets nothing distract it, and forgets the calls that came during the fight.
+func goHome(npc *sdk.Mind) string {
+	npc.SetTarget(0)
+	npc.Move(npc.Home(), 30*time.Second)
+	npc.Sleep(time.Second)
+	for npc.HasMail() {
+		npc.Receive(0)
+	}
+	return "patrol"
+}
+
+func main() { sdk.Main() }

@@ -1,0 +1,122 @@
+// Spawns keeps every zone of kind "spawn" stocked with NPCs. A zone's properties are
+// all optional: type (the zone's name), count (1), behaviour ("monster"), group (the
+// type), respawn (10 seconds) and when ("day" or "night").
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+const (
+	maxCount   = 1000 // in one zone
+	maxRespawn = 7 * 24 * 60 * 60
+)
+
+// A place is room for one NPC: its entity, or else when the next is due. A zone's
+// places ride in its timer, which outlives a swap and ends with the server, as the NPCs do.
+type place struct {
+	NPC sdk.EntityID `json:"npc,omitempty"`
+	Due int64        `json:"due,omitempty"`
+}
+
+func init() {
+	sdk.Register("spawns", "1.0.0", func(m *sdk.Module) {
+		m.OnMirrors()
+		m.OnStart(func(tx *sdk.Tx) error {
+			for name, zone := range spawnZones(tx) {
+				if _, err := readRule(zone); err != nil {
+					m.Warnf("the spawn zone %q on map %s: %v", zone.Name, zone.Map, err)
+				}
+				if _, set := tx.TimerDue(sdk.Entity{}, name); !set {
+					tx.SetTimer(sdk.Timer{Name: name, At: tx.Now(), Every: time.Second})
+				}
+			}
+			return nil
+		})
+		var zones map[string]sdk.Zone // only a cache: maps never change
+		m.OnTimer("zone", func(tx *sdk.Tx, t sdk.Timer) error {
+			if zones == nil {
+				zones = spawnZones(tx)
+			}
+			places, err := typed.Decode[[]place](t.Payload)
+			tx.SetTimer(sdk.Timer{Name: t.Name, Every: time.Second, Payload: typed.Encode(stock(tx, zones[t.Name], places))})
+			return err
+		})
+	})
+}
+
+// spawnZones lists the scene's spawn zones by the names of their timers.
+func spawnZones(tx *sdk.Tx) map[string]sdk.Zone {
+	zones := map[string]sdk.Zone{}
+	for i, name := range tx.Scene().Maps {
+		for _, zone := range tx.Zones(name) {
+			if strings.EqualFold(zone.Kind, "spawn") {
+				zones[fmt.Sprint("zone:", i, ":", zone.Index)] = zone
+			}
+		}
+	}
+	return zones
+}
+
+type rule struct {
+	spawn          sdk.Spawn
+	count, respawn float64
+	when           string
+}
+
+// readRule uses the default for a property that it cannot read, and says so.
+func readRule(zone sdk.Zone) (r rule, err error) {
+	property := func(name string) string { return strings.TrimSpace(zone.Properties[name]) }
+	number := func(name string, usual, most float64) float64 {
+		n, bad := strconv.ParseFloat(property(name), 64)
+		if bad == nil && n >= 0 && n <= most {
+			return n
+		} else if property(name) != "" {
+			err = fmt.Errorf("%s is %q and must be from 0 to %v; using %v", name, property(name), most, usual)
+		}
+		return usual
+	}
+	typ := cmp.Or(property("type"), zone.Name, "npc")
+	r.spawn = sdk.Spawn{Type: typ, Name: typ, Map: zone.Map, Behaviour: cmp.Or(property("behaviour"), game.Monster), Group: cmp.Or(property("group"), typ)}
+	r.count, r.respawn = number("count", 1, maxCount), number("respawn", 10, maxRespawn)
+	if r.when = property("when"); r.when != "" && r.when != "day" && r.when != "night" {
+		r.when, err = "", fmt.Errorf("when is %q and must be day or night; spawning at all hours", r.when)
+	}
+	return r, err
+}
+
+func stock(tx *sdk.Tx, zone sdk.Zone, old []place) []place {
+	r, _ := readRule(zone)
+	if r.when != "" && r.when != cmp.Or(tx.Store().Text(game.Phase), "day") {
+		r.count = 0
+	}
+	places, now := make([]place, int(r.count)), tx.Now().UnixMilli()
+	for _, spare := range old[copy(places, old):] {
+		if npc := tx.Entity(spare.NPC); npc.Exists() {
+			npc.Remove()
+		}
+	}
+	for i, p := range places {
+		if p.NPC != 0 && !tx.Entity(p.NPC).Exists() {
+			p = place{Due: now + int64(r.respawn*1000)}
+		}
+		if p.NPC == 0 && p.Due <= now {
+			// The engine moves a point in a wall to the nearest free cell.
+			r.spawn.At = sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
+			r.spawn.At.X = max(r.spawn.At.X, 0.1) // the zero Point would be the map's start
+			p = place{NPC: tx.Spawn(r.spawn).ID()}
+		}
+		places[i] = p
+	}
+	return places
+}
+
+func main() { sdk.Main() }
