@@ -230,6 +230,8 @@ func (r *crashRun) killDuringPlay(ctx context.Context, s *server) error {
 	select {
 	case <-enough:
 	case <-play.Done():
+	case <-time.After(patience):
+		stop(errors.New("the bots get nothing done"))
 	}
 	err := errors.Join(context.Cause(play), r.killWithin(ctx, s, 30*time.Millisecond))
 	// What is already on its way to the bots counts as told.

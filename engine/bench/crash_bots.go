@@ -208,7 +208,7 @@ func (p *crashPair) play(ctx context.Context) error {
 		switch n := p.random.IntN(100); {
 		case n < 35 && canGive && canGet:
 			err = p.trade(ctx, a, b, mine, theirs)
-		case n < 60 && canGive:
+		case n < 65 && canGive && len(a.self().Maps["bag"]) > 2: // or in the end those offline would have everything
 			err = p.mail(ctx, a, mine)
 		case n < 95 && len(letters) > 0:
 			err = p.do(ctx, a, &crashDeed{kind: "collect", collected: letters[0].ID}, crashMailCollect, crashLetter{ID: letters[0].ID}, crashMailCollected)
