@@ -58,6 +58,7 @@ func loadSettings(dir, path string) (*settings, error) {
 	f.Check("gateway", s.Gateway.Check())
 	f.Check("accounts", s.Accounts.Check())
 	f.Check("store", s.Store.Check())
+	f.Check("limits", s.Limits.Check())
 	config.Within(f, "store.commit_delay_ms", s.Store.CommitDelayMS, 0, 60_000)
 	for _, l := range [][2]string{{"kcp", s.Listen.KCP}, {"http", s.Listen.HTTP}, {"admin", s.Listen.Admin}} {
 		if _, _, err := net.SplitHostPort(l[1]); err != nil {

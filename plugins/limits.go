@@ -78,7 +78,7 @@ func (l Limits) over(base Limits) (Limits, error) {
 		case field.CanUint():
 			field.SetUint(min(field.Uint(), maxFuel))
 		case field.Int() < 0 || field.Int() > maxSetting:
-			return l, fmt.Errorf("module limit %s is %d; it must be from 1 to %d", name, field.Int(), maxSetting)
+			return l, fmt.Errorf("%s is %d; it must be from 1 to %d", name, field.Int(), maxSetting)
 		}
 	}
 	if l.MemoryMiB > maxMemoryMiB {
@@ -90,3 +90,9 @@ func (l Limits) over(base Limits) (Limits, error) {
 func mib(n int) uint64 { return uint64(n) << 20 }
 
 func ms(n int) time.Duration { return time.Duration(n) * time.Millisecond }
+
+// Check names the first limit that is out of range, by its key.
+func (l Limits) Check() error {
+	_, err := l.over(DefaultLimits())
+	return err
+}

@@ -76,7 +76,7 @@ func Parse(path string, data []byte, v any, strict bool) (*File, error) {
 	return f, nil
 }
 
-var goField = regexp.MustCompile(`cannot decode TOML (.+?) into struct field \S+ of type (\S+)`)
+var goField = regexp.MustCompile(`cannot decode TOML (.+?) into struct field .+ of type (\S+)`)
 
 // plain rewords a decoder's error that speaks of Go's types.
 func plain(e *toml.DecodeError) string {

@@ -1,0 +1,31 @@
+# make run starts the sample game. Its source is copied to $(GAME), where saving a file swaps that module.
+GAME  ?= .run/game
+HTTP  ?= 127.0.0.1:7700
+KCP   ?= $(HTTP)
+ADMIN ?= 127.0.0.1:7701
+BOTS  ?= 5
+
+.PHONY: run build test lint bench
+
+run: build
+	@test -f $(GAME)/hotbay.toml || bin/hotbay new $(GAME) >/dev/null
+	@echo "The game's source is in $(GAME): save a file in $(GAME)/modules and it goes live."
+	@if [ $(BOTS) -gt 0 ]; then \
+		bin/hotbay bots --play -n $(BOTS) --for 0 --server http://$(HTTP) >$(GAME)/bots.log 2>&1 & \
+		trap "kill $$! 2>/dev/null" EXIT; \
+	fi; \
+	bin/hotbay dev $(GAME) --http $(HTTP) --kcp $(KCP) --admin $(ADMIN) & server=$$!; \
+	trap "kill $$server 2>/dev/null" TERM; trap : INT; \
+	wait $$server || wait $$server
+
+build:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/hotbay
+
+test:
+	go test -timeout 20m ./...
+
+lint:
+	bash .ci/lint
+
+bench:
+	go run ./cmd/hotbay-bench all
