@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"strings"
@@ -91,7 +92,7 @@ func Open(ctx context.Context, o Options) (*Bus, error) {
 func away(err error) bool {
 	op, isNetwork := errors.AsType[*net.OpError](err)
 	// A TLS alert from the server is an OpError too, and is a refusal.
-	return isNetwork && op.Op != "remote error" || errors.Is(err, nats.ErrNoServers) || errors.Is(err, nats.ErrTimeout)
+	return isNetwork && op.Op != "remote error" || errors.Is(err, nats.ErrNoServers) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, io.EOF)
 }
 
 func (o Options) client(prefix string) ([]nats.Option, error) {
