@@ -3,6 +3,7 @@ package admin_test
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -51,7 +52,7 @@ func newRig(t testing.TB) *rig {
 	r.Server, err = admin.New(admin.Options{
 		Catalog: c, Logs: handler, Metrics: http.NotFoundHandler(), Hosts: []string{"ops.example"},
 		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
-		Usage:  func(module string) any { return "used by " + module },
+		Usage:  func(context.Context) map[string]any { return map[string]any{"counter": "used by counter"} },
 		Audit:  func(a admin.Action) { r.audit = append(r.audit, a) },
 	})
 	check(t, err)

@@ -8,7 +8,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"strings"
-	"sync"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -85,17 +84,15 @@ func (s *Server) addModuleRoutes() {
 	Handle(s, Route{Method: "POST", Path: "/api/debugger", Summary: "Swap in a process that runs under a debugger on the server's machine"}, s.attach)
 }
 
-// list asks for every module's usage at once, since each answer may wait for the scenes.
-func (s *Server) list(*http.Request, None) ([]listed, error) {
-	infos := s.opts.Catalog.List()
-	list := make([]listed, len(infos))
-	var asking sync.WaitGroup
-	for i, info := range infos {
-		if list[i].Info = info; s.opts.Usage != nil {
-			asking.Go(func() { list[i].Usage = s.opts.Usage(info.Name) })
-		}
+func (s *Server) list(r *http.Request, _ None) ([]listed, error) {
+	var usage map[string]any
+	if s.opts.Usage != nil {
+		usage = s.opts.Usage(r.Context())
 	}
-	asking.Wait()
+	list := []listed{}
+	for _, info := range s.opts.Catalog.List() {
+		list = append(list, listed{info, usage[info.Name]})
+	}
 	return list, nil
 }
 

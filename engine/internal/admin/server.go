@@ -51,8 +51,8 @@ type Options struct {
 	Metrics http.Handler
 	// Status describes the realm, and says whether it takes players.
 	Status func() (status any, ready bool)
-	// Usage describes what a module's copies have used.
-	Usage func(module string) any
+	// Usage describes, by module, what its copies have used.
+	Usage func(context.Context) map[string]any
 	// Audit is told of every request with a valid token that asks for a change, once it is answered.
 	Audit  func(Action)
 	Logger *slog.Logger

@@ -19,6 +19,8 @@ type EntityInfo struct {
 	Path   [][2]float64 `json:"path,omitempty"`
 	// Attributes is filled only for an entity that was asked for by itself. A key of a map attribute is "name/key".
 	Attributes map[string]any `json:"attributes,omitempty"`
+	// More is set if a limit left attributes out.
+	More bool `json:"more,omitempty"`
 }
 
 var kindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
@@ -33,16 +35,21 @@ func (s *Scene) info(e *entity) EntityInfo {
 
 // Entities waits for the next tick and lists up to limit entities of a map, or of all for "". Players come first.
 func (s *Scene) Entities(ctx context.Context, mapName string, limit int) ([]EntityInfo, error) {
-	return ask(ctx, s, func() (list []EntityInfo) {
-		for i, group := range [...][]*entity{s.players, s.slots} {
-			for _, e := range group {
-				if e != nil && (i == 0) == (e.player != nil) && len(list) < limit && (mapName == "" || e.space != nil && e.space.Name == mapName) {
-					list = append(list, s.info(e))
-				}
+	return ask(ctx, s, func() []EntityInfo { return s.list(mapName, limit) })
+}
+
+func (s *Scene) list(mapName string, limit int) (list []EntityInfo) {
+	for i, group := range [...][]*entity{s.players, s.slots} {
+		for _, e := range group {
+			if len(list) == limit {
+				return list
+			}
+			if e != nil && !e.gone && (i == 0) == (e.player != nil) && (mapName == "" || e.space != nil && e.space.Name == mapName) {
+				list = append(list, s.info(e))
 			}
 		}
-		return list
-	})
+	}
+	return list
 }
 
 // Inspect waits for the next tick and describes a player, if player is not 0, or
@@ -57,27 +64,44 @@ func (s *Scene) Inspect(ctx context.Context, player, entity uint64) (*EntityInfo
 			return nil
 		}
 		info := s.info(e)
-		info.Attributes = Attributes(e.state.rows(maxInspected))
+		info.Attributes = map[string]any{}
+		values, bytes := 0, 0
+		e.state.each("", func(c *cell) bool {
+			if info.More = values == maxInspected || bytes > maxInspectedBytes; !info.More && c.value.Kind != abi.None {
+				name, key := c.names()
+				addAttribute(info.Attributes, name, key, c.value)
+				values, bytes = values+1, bytes+c.size()
+			}
+			return !info.More
+		})
 		return &info
 	})
 }
 
-// maxInspected is the most values that Inspect lists.
-const maxInspected = 10_000
+// Inspect runs on the tick, so it stops at either of these.
+const (
+	maxInspected      = 10_000
+	maxInspectedBytes = 4 << 20
+)
 
 // Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's store is listed by its keys.
 func Attributes(rows []Row) map[string]any {
 	attributes := map[string]any{}
 	for _, row := range rows {
-		switch name, key, v := row.Attribute(); {
-		case name == storeName:
-			attributes[key] = v.Any()
-		case strings.HasPrefix(name, "$"):
-		case key == "":
-			attributes[name] = v.Any()
-		default:
-			attributes[name+"/"+key] = v.Any()
-		}
+		name, key, v := row.Attribute()
+		addAttribute(attributes, name, key, v)
 	}
 	return attributes
+}
+
+func addAttribute(attributes map[string]any, name, key string, v abi.Value) {
+	switch {
+	case name == storeName:
+		attributes[key] = v.Any()
+	case strings.HasPrefix(name, "$"):
+	case key == "":
+		attributes[name] = v.Any()
+	default:
+		attributes[name+"/"+key] = v.Any()
+	}
 }

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
+)
+
+func init() { commands = append(commands, messageCommand) }
+
+func messageCommand() *cobra.Command {
+	return parentCommand("message", "See who takes each message ID and what it costs, or send one by hand",
+		"  hotbay message list\n  hotbay message send 5000 hello --as Ann", messageListCommand(), messageSendCommand())
+}
+
+// idText is an ID, with its name if it is one of the engine's events.
+func idText(id uint16, event string) string { return strings.TrimSpace(fmt.Sprint(id, " ", event)) }
+
+// bytesText is data as text if it is text, and else in hex.
+func bytesText(data []byte) string {
+	if text := string(data); utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	return fmt.Sprintf("%#x", data)
+}
+
+func messageListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List each ID's subscribers, and what it has cost since the server started",
+		Example: "  hotbay message list",
+		Args:    needArgs(0, 0),
+	}
+	return operate(cmd, func(c *remote.Client, _ []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodGet, "/api/messages", nil, answer)
+	}, func(messages []struct {
+		ID                   uint16
+		Event                string
+		Subscribers          []struct{ Module string }
+		Count, Bytes, Errors uint64
+		Time                 time.Duration `json:"time_ns"`
+	}) error {
+		rows := [][]string{{"ID", "COUNT", "BYTES", "TIME", "ERRORS", "SUBSCRIBERS"}}
+		for _, m := range messages {
+			var modules []string
+			for _, s := range m.Subscribers {
+				modules = append(modules, s.Module)
+			}
+			rows = append(rows, []string{idText(m.ID, m.Event), fmt.Sprint(m.Count), fmt.Sprint(m.Bytes), durationText(m.Time), fmt.Sprint(m.Errors), strings.Join(modules, " ")})
+		}
+		return printRows(cmd, rows)
+	})
+}
+
+func messageSendCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "send ID [TEXT]",
+		Short:   "Send a message as a player's client, to clients, or to a scene's modules",
+		Example: "  hotbay message send 5000 hello --as Ann\n  hotbay message send 1800 '{\"text\":\"Back in five minutes\"}' --all\n  hotbay message send 5002 --file payload.bin --scene town",
+		Args:    needArgs(1, 2),
+	}
+	flags := cmd.Flags()
+	as := flags.String("as", "", "run it as if this `player`'s client had sent it")
+	to := flags.String("to", "", "send it to this `player`'s client")
+	all := flags.Bool("all", false, "send it to every client")
+	scene := flags.String("scene", "", "run it in the scene of this `name`, as if a module had sent it")
+	file := flags.String("file", "", "take the payload from this `file`")
+	cmd.MarkFlagsOneRequired("as", "to", "all", "scene")
+	cmd.MarkFlagsMutuallyExclusive("as", "to", "all", "scene")
+	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
+		id, err := strconv.ParseUint(args[0], 10, 16)
+		if err != nil {
+			return fmt.Errorf("%q is not a message ID; give a number from 256 to 65535", args[0])
+		}
+		payload := []byte(append(args, "")[1])
+		if *file != "" && len(args) == 2 {
+			return errors.New("give the payload as TEXT or with --file, not both")
+		} else if *file != "" {
+			if payload, err = os.ReadFile(*file); err != nil {
+				return err
+			}
+		}
+		request := map[string]any{"id": id, "base64": payload, "as_player": *as, "to_player": *to, "to_scene": *scene, "to_all": *all}
+		return c.Call(cmd.Context(), http.MethodPost, "/api/messages", request, answer)
+	}, func(sent struct {
+		Outcome string
+		Clients int
+	}) error {
+		if sent.Outcome == "queued" {
+			return sayLine(cmd, "queued; clients: %d", sent.Clients)
+		}
+		return sayLine(cmd, "%s", sent.Outcome)
+	})
+}

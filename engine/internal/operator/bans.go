@@ -1,0 +1,151 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const (
+	// namedBans is how many of the newest bans are listed with their players' names, at a query each.
+	namedBans  = 100
+	maxBanDays = 36_500
+)
+
+func (d *Desk) addBanRoutes(s *admin.Server) {
+	handle(s, view("/api/bans", "The bans in force, newest first"), d.bans)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/bans", Summary: "Ban an account or an address, and end the sessions that the ban covers"}, d.ban)
+	handle(s, admin.Route{Method: http.MethodDelete, Path: "/api/bans", Summary: "Lift a ban"}, d.unban)
+}
+
+type banRow struct {
+	accounts.Ban
+	Players []string `json:"players,omitempty" doc:"the names of the account's players; only for the newest 100 bans"`
+}
+
+func (b banRow) String() string {
+	if b.Account == 0 {
+		return "address " + b.Address
+	}
+	return fmt.Sprintf("account %d (%s)", b.Account, strings.Join(b.Players, ", "))
+}
+
+func (d *Desk) named(ctx context.Context, b accounts.Ban) (banRow, error) {
+	row := banRow{Ban: b}
+	if b.Account == 0 {
+		return row, nil
+	}
+	players, err := d.Accounts.Players(ctx, b.Account)
+	for _, p := range players {
+		row.Players = append(row.Players, p.Name)
+	}
+	return row, err
+}
+
+func (d *Desk) bans(r *http.Request, _ admin.None) ([]banRow, error) {
+	bans, err := d.Accounts.Bans(r.Context())
+	rows := []banRow{}
+	for _, b := range slices.Backward(bans) {
+		row := banRow{Ban: b}
+		if err == nil && len(rows) < namedBans {
+			row, err = d.named(r.Context(), b)
+		}
+		rows = append(rows, row)
+	}
+	return rows, err
+}
+
+// target is a ban of the one thing that a request names.
+func (d *Desk) target(ctx context.Context, player string, account uint64, address string) (banRow, error) {
+	if countTrue(player != "", account != 0, address != "") != 1 {
+		return banRow{}, badRequest("give exactly one of player, account and address")
+	}
+	if player != "" {
+		p, err := d.find(ctx, player)
+		if err != nil {
+			return banRow{}, err
+		}
+		if p.Realm != "" {
+			return banRow{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is only here for a match; their account is on realm %s", p.Name, p.Realm)
+		}
+		account = p.Account
+	}
+	return d.named(ctx, accounts.Ban{Account: account, Address: address})
+}
+
+type banRequest struct {
+	Player  string `json:"player" doc:"a name or an ID, whose whole account is banned; give this or one of the next two"`
+	Account uint64 `json:"account"`
+	Address string `json:"address" doc:"an IP address or a CIDR range"`
+	For     string `json:"for" doc:"such as 30m, 12h or 7d; without it the ban never ends"`
+	Reason  string `json:"reason" doc:"shown to the player"`
+}
+
+type banned struct {
+	banRow
+	Ended int `json:"ended" doc:"how many sessions it ended"`
+}
+
+// parseTerm reads a Go duration, or whole days such as "7d".
+func parseTerm(text string) (time.Duration, error) {
+	term, err := time.ParseDuration(text)
+	if digits, ok := strings.CutSuffix(text, "d"); ok {
+		var days uint64
+		days, err = strconv.ParseUint(digits, 10, 16)
+		term = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || term <= 0 || term > maxBanDays*24*time.Hour {
+		return 0, badRequest("for: %.64q is not a time such as 30m, 12h or 7d, of %d days at most; leave it out for a ban that never ends", text, maxBanDays)
+	}
+	return term, nil
+}
+
+func (d *Desk) ban(r *http.Request, in banRequest) (out banned, err error) {
+	if out.banRow, err = d.target(r.Context(), in.Player, in.Account, in.Address); err != nil {
+		return out, err
+	}
+	out.Reason, out.Created = in.Reason, time.Now().UTC()
+	length := "ever"
+	if in.For != "" {
+		term, err := parseTerm(in.For)
+		if err != nil {
+			return out, err
+		}
+		out.Until, length = out.Created.Add(term), in.For
+	}
+	admin.Note(r, "%s for %s%s", out.banRow, length, because(in.Reason))
+	if err := d.Accounts.Ban(r.Context(), out.Ban); err != nil {
+		return out, err
+	}
+	// A login that is under way meets the ban when the realm admits it.
+	for _, p := range d.Realm.Players() {
+		if reason := d.banOf(p.Identity, p.Link().Address()); reason != "" {
+			p.Evict(protocol.CloseBanned, reason)
+			out.Ended++
+		}
+	}
+	return out, nil
+}
+
+type unbanRequest struct {
+	Player  string `query:"player" doc:"a name or an ID; give this or one of the next two"`
+	Account uint64 `query:"account"`
+	Address string `query:"address" doc:"as it was banned"`
+}
+
+func (d *Desk) unban(r *http.Request, in unbanRequest) (banRow, error) {
+	b, err := d.target(r.Context(), in.Player, in.Account, in.Address)
+	if err != nil {
+		return b, err
+	}
+	admin.Note(r, "%s", b)
+	return b, d.Accounts.Unban(r.Context(), b.Ban)
+}

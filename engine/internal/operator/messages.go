@@ -1,0 +1,149 @@
+package operator
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+func (d *Desk) addMessageRoutes(s *admin.Server) {
+	handle(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), d.messages)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/messages", Summary: "Send a message by hand"}, d.send)
+	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), d.trace)
+}
+
+// eventName is what the engine calls one of its own IDs, or "".
+func eventName(id uint16) string {
+	names := [...]string{
+		abi.EventStart: "start", abi.EventTick: "tick", abi.EventConnect: "connect", abi.EventDisconnect: "disconnect",
+		abi.EventSceneEnter: "scene enter", abi.EventSceneLeave: "scene leave", abi.EventZoneEnter: "zone enter",
+		abi.EventZoneLeave: "zone leave", abi.EventMove: "move", abi.EventArrive: "arrive", abi.EventTimer: "timer",
+		abi.EventReply: "reply", abi.EventSpawn: "spawn", abi.EventStatus: "status", abi.EventLend: "lend",
+	}
+	if int(id) < len(names) {
+		return names[id]
+	}
+	return ""
+}
+
+type messageRow struct {
+	ID          uint16       `json:"id"`
+	Event       string       `json:"event,omitempty" doc:"the name of one of the engine's events"`
+	Subscribers []subscriber `json:"subscribers" doc:"in the order in which they are called"`
+	scene.MessageStats
+}
+
+type subscriber struct {
+	Module string `json:"module"`
+	catalog.Subscription
+}
+
+func (d *Desk) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
+	_, sum := d.survey(r.Context())
+	subscribers := map[uint16][]subscriber{}
+	for id, m := range sum.messages {
+		if m.Count > 0 {
+			subscribers[id] = []subscriber{}
+		}
+	}
+	for _, m := range d.Catalog.List() {
+		for _, sub := range m.Subscriptions {
+			subscribers[sub.ID] = append(subscribers[sub.ID], subscriber{m.Name, sub})
+		}
+	}
+	rows := []messageRow{}
+	for _, id := range slices.Sorted(maps.Keys(subscribers)) {
+		slices.SortStableFunc(subscribers[id], func(a, b subscriber) int { return cmp.Compare(b.Priority, a.Priority) })
+		rows = append(rows, messageRow{id, eventName(id), subscribers[id], sum.messages[id]})
+	}
+	return rows, nil
+}
+
+type sendRequest struct {
+	ID       uint16 `json:"id"`
+	Text     string `json:"text" doc:"the payload"`
+	Base64   []byte `json:"base64" doc:"the payload, in place of text"`
+	AsPlayer string `json:"as_player" doc:"run it as if this player's client had sent it; give this or one of the next three"`
+	ToPlayer string `json:"to_player" doc:"send it to this player's client"`
+	ToScene  string `json:"to_scene" doc:"run it in this scene, as if a module of another had sent it"`
+	ToAll    bool   `json:"to_all" doc:"send it to every client"`
+}
+
+type sent struct {
+	Outcome string `json:"outcome" doc:"handled, once modules have taken it and its effects are saved; or queued, for clients"`
+	Clients int    `json:"clients" doc:"how many it was queued for"`
+}
+
+func countTrue(conditions ...bool) (n int) {
+	for _, c := range conditions {
+		if c {
+			n++
+		}
+	}
+	return n
+}
+
+func (d *Desk) send(r *http.Request, in sendRequest) (sent, error) {
+	payload := append(in.Base64, in.Text...)
+	note := func(where string) { admin.Note(r, "%d %s: %s", in.ID, where, brief(payload)) }
+	switch {
+	case countTrue(in.AsPlayer != "", in.ToPlayer != "", in.ToScene != "", in.ToAll) != 1:
+		return sent{}, badRequest("give exactly one of as_player, to_player, to_scene and to_all")
+	case in.ID < abi.FirstMessage:
+		return sent{}, badRequest("id: %d is one of the engine's own; give %d or above", in.ID, abi.FirstMessage)
+	case in.Text != "" && len(in.Base64) > 0:
+		return sent{}, badRequest("give the payload as text or as base64, not both")
+	case len(payload) > protocol.MaxPayload:
+		return sent{}, badRequest("the payload has %d bytes, and a message takes %d at most", len(payload), protocol.MaxPayload)
+	}
+	outcome := make(chan error, 1)
+	done := func(err error) { outcome <- err }
+	notice := &scene.Notice{ID: in.ID, Payload: payload}
+	switch {
+	case in.ToAll:
+		note("to every client")
+		out := sent{Outcome: "queued"}
+		for _, p := range d.Realm.Players() {
+			out.Clients += countTrue(p.Forward(notice))
+		}
+		return out, nil
+	case in.ToPlayer != "":
+		note("to the client of " + in.ToPlayer)
+		p, err := d.online(r.Context(), in.ToPlayer)
+		if err == nil && !p.Forward(notice) {
+			err = admin.Errorf(http.StatusUnprocessableEntity, "%s is leaving, or has too many messages waiting; try again", p.Name)
+		}
+		return sent{"queued", 1}, err
+	case in.AsPlayer != "":
+		note("as " + in.AsPlayer)
+		p, err := d.online(r.Context(), in.AsPlayer)
+		if err != nil {
+			return sent{}, err
+		}
+		p.Act(in.ID, payload, done)
+	default:
+		note("to scene " + in.ToScene)
+		sc, err := d.scene(in.ToScene)
+		if err != nil {
+			return sent{}, err
+		}
+		sc.Tell(in.ID, payload, done)
+	}
+	select {
+	case err := <-outcome:
+		if err != nil && !errors.Is(err, scene.ErrLeft) && !errors.Is(err, scene.ErrClosed) {
+			err = admin.Errorf(http.StatusUnprocessableEntity, "message %d was refused: %v", in.ID, err)
+		}
+		return sent{Outcome: "handled"}, err
+	case <-r.Context().Done():
+		return sent{}, admin.Errorf(http.StatusServiceUnavailable, "message %d has no outcome yet, and may still take effect; look before you send it again", in.ID)
+	}
+}

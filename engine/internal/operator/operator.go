@@ -1,0 +1,212 @@
+// Package operator owns the admin routes that look into a running realm and act on it:
+// scenes, messages, traces, players, bans, the audit log and the metrics.
+package operator
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
+)
+
+const (
+	// surveyPatience is how long a question to every scene waits for the slowest.
+	surveyPatience = 3 * time.Second
+	// patience is how long a request waits for one scene, or for the store.
+	patience = 15 * time.Second
+)
+
+// Options are the parts of a server that an operator reaches.
+type Options struct {
+	Realm    *realm.Realm
+	Catalog  *catalog.Catalog
+	Accounts *accounts.Accounts
+	Store    *store.Store
+	Gateway  *gateway.Gateway
+}
+
+// A Desk answers operators. Its methods may be called from any goroutine.
+type Desk struct {
+	Options
+	tracer tracer
+
+	mu sync.Mutex
+	// open holds each scene's latest answer, and closed the sum of the scenes that are gone.
+	// A scene moves from one to the other under the lock, so a total never falls.
+	open   map[*scene.Scene]totals
+	closed totals
+}
+
+// New makes a desk that observes the realm.
+func New(o Options) *Desk {
+	d := &Desk{Options: o, open: map[*scene.Scene]totals{}}
+	o.Realm.Observe(realm.Observer{Opening: d.opening})
+	for _, sc := range o.Realm.Scenes() {
+		d.opening(sc)
+	}
+	return d
+}
+
+// AddRoutes adds the desk's routes to the table.
+func (d *Desk) AddRoutes(s *admin.Server) {
+	d.addSceneRoutes(s)
+	d.addMessageRoutes(s)
+	d.addPlayerRoutes(s)
+	d.addBanRoutes(s)
+	d.addAuditRoute(s)
+}
+
+func view(path, summary string) admin.Route {
+	return admin.Route{Method: http.MethodGet, Path: path, Summary: summary, Role: admin.Viewer}
+}
+
+// handle is admin.Handle for a route that waits for a scene or the store.
+func handle[In, Out any](s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
+	admin.Handle(s, route, func(r *http.Request, in In) (Out, error) {
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		defer cancel()
+		out, err := f(r.WithContext(ctx), in)
+		return out, classify(err)
+	})
+}
+
+// classify gives an error its status.
+func classify(err error) error {
+	if _, ok := errors.AsType[*admin.Error](err); ok || err == nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, accounts.ErrNotFound), errors.Is(err, scene.ErrClosed), errors.Is(err, scene.ErrLeft):
+		return admin.Errorf(http.StatusNotFound, "%v", err)
+	case errors.Is(err, accounts.ErrBadBan):
+		return badRequest("%v", err)
+	}
+	return admin.Errorf(http.StatusServiceUnavailable, "a scene or the database does not answer (%v); see `hotbay status`", err)
+}
+
+func badRequest(format string, args ...any) error {
+	return admin.Errorf(http.StatusBadRequest, format, args...)
+}
+
+// limitOf checks a query's limit, where 0 stands for the usual one.
+func limitOf(asked uint, usual, most int) (int, error) {
+	switch {
+	case asked == 0:
+		return usual, nil
+	case asked > uint(most):
+		return 0, badRequest("limit: %d is too many; ask for %d at most", asked, most)
+	}
+	return int(asked), nil
+}
+
+func (d *Desk) opening(sc *scene.Scene) (closed func()) {
+	d.mu.Lock()
+	d.open[sc] = totals{}
+	d.mu.Unlock()
+	d.tracer.add(sc)
+	return func() {
+		d.tracer.remove(sc)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.open, sc)
+		d.closed.add(totalsOf(sc.LastStats()))
+	}
+}
+
+// totals are the counters that add up over scenes.
+type totals struct {
+	ticks, refused, faults, searches, dropped uint64
+	messages                                  map[uint16]scene.MessageStats
+}
+
+func totalsOf(st scene.Stats) totals {
+	return totals{st.Tick, st.Refused, st.Faults, st.Searches, st.Dropped, st.Messages}
+}
+
+func (t *totals) add(o totals) {
+	t.ticks, t.refused, t.faults = t.ticks+o.ticks, t.refused+o.refused, t.faults+o.faults
+	t.searches, t.dropped = t.searches+o.searches, t.dropped+o.dropped
+	if t.messages == nil {
+		t.messages = map[uint16]scene.MessageStats{}
+	}
+	for id, m := range o.messages {
+		sum := t.messages[id]
+		t.messages[id] = scene.MessageStats{Count: sum.Count + m.Count, Bytes: sum.Bytes + m.Bytes, Errors: sum.Errors + m.Errors, Time: sum.Time + m.Time}
+	}
+}
+
+// survey asks every scene at once. Its list, by name, leaves out a scene that closes or
+// does not answer; its totals cover every scene since the server started.
+func (d *Desk) survey(ctx context.Context) ([]sceneRow, totals) {
+	ctx, cancel := context.WithTimeout(ctx, surveyPatience)
+	defer cancel()
+	d.mu.Lock()
+	scenes := slices.Collect(maps.Keys(d.open))
+	d.mu.Unlock()
+	rows := make([]sceneRow, len(scenes))
+	var asking sync.WaitGroup
+	for i, sc := range scenes {
+		asking.Go(func() {
+			if st, err := sc.Stats(ctx); err == nil {
+				rows[i] = describeScene(sc, st)
+			}
+		})
+	}
+	asking.Wait()
+
+	var sum totals
+	d.mu.Lock()
+	for i, sc := range scenes {
+		if last, open := d.open[sc]; open && rows[i].Tick > last.ticks {
+			d.open[sc] = totalsOf(rows[i].Stats)
+		}
+	}
+	for _, t := range d.open {
+		sum.add(t)
+	}
+	sum.add(d.closed)
+	d.mu.Unlock()
+	rows = slices.DeleteFunc(rows, func(r sceneRow) bool { return r.Name == "" })
+	slices.SortFunc(rows, func(a, b sceneRow) int { return strings.Compare(a.Name, b.Name) })
+	return rows, sum
+}
+
+type usage struct {
+	scene.ModuleStats
+	Copies int `json:"copies"`
+}
+
+func usageOf(scenes []sceneRow) map[string]usage {
+	all := map[string]usage{}
+	for _, sc := range scenes {
+		for _, m := range sc.Modules {
+			u := all[m.Name]
+			u.Name, u.Copies, u.Calls, u.Time = m.Name, u.Copies+1, u.Calls+m.Calls, u.Time+m.Time
+			u.Fuel, u.MemoryBytes = u.Fuel+m.Fuel, u.MemoryBytes+m.MemoryBytes
+			all[m.Name] = u
+		}
+	}
+	return all
+}
+
+// Usage sums, by module, what its copies in the open scenes have used.
+func (d *Desk) Usage(ctx context.Context) map[string]any {
+	scenes, _ := d.survey(ctx)
+	all := map[string]any{}
+	for name, u := range usageOf(scenes) {
+		all[name] = u
+	}
+	return all
+}

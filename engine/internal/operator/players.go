@@ -1,0 +1,273 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const (
+	usualPlayers    = 100
+	maxPlayers      = 1000
+	maxReasonLength = 500
+	// travelPoll is how often a player who is between two scenes is looked for.
+	travelPoll = 10 * time.Millisecond
+)
+
+func (d *Desk) addPlayerRoutes(s *admin.Server) {
+	handle(s, view("/api/players", "The players who are online, or any that a search finds"), d.players)
+	handle(s, view("/api/players/{player}", "A player, by name or ID, online or not"), d.show)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/attributes", Summary: "Set or delete an attribute of a player, online or not"}, d.set)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/kick", Summary: "End a player's session"}, d.kick)
+}
+
+type playerRow struct {
+	ID        uint64    `json:"id"`
+	Account   uint64    `json:"account"`
+	Name      string    `json:"name"`
+	Guest     bool      `json:"guest"`
+	Online    bool      `json:"online"`
+	Scene     string    `json:"scene,omitempty"`
+	Address   string    `json:"address,omitempty"`
+	Realm     string    `json:"realm,omitempty" doc:"the home of a player who is here for a match"`
+	Banned    string    `json:"banned,omitempty" doc:"what a login is told, if the account is banned"`
+	Created   time.Time `json:"created,omitzero"`
+	LastLogin time.Time `json:"last_login,omitzero"`
+
+	session *scene.Player
+}
+
+func (p playerRow) identity() scene.Identity {
+	return scene.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest, Realm: p.Realm}
+}
+
+func (d *Desk) describe(who scene.Identity, session *scene.Player) playerRow {
+	row := playerRow{ID: who.Player, Account: who.Account, Name: who.Name, Guest: who.Guest, Realm: who.Realm, Online: session != nil, session: session}
+	if session != nil {
+		row.Address = session.Link().Address()
+		if sc := session.Scene(); sc != nil {
+			row.Scene = sc.Name()
+		}
+	}
+	row.Banned = d.banOf(who, "")
+	return row
+}
+
+func (d *Desk) describeSaved(p accounts.Player) playerRow {
+	row := d.describe(accounts.Identity(p), d.Realm.Player(p.ID))
+	row.Created, row.LastLogin = p.Created, p.LastLogin
+	return row
+}
+
+// find looks among the realm's records, and then among those online: another realm's players
+// have no record here, and a player can be kicked while the database is down.
+func (d *Desk) find(ctx context.Context, nameOrID string) (playerRow, error) {
+	var saved accounts.Player
+	err := d.Store.Down()
+	if err == nil {
+		if saved, err = d.Accounts.Find(ctx, nameOrID); err == nil {
+			return d.describeSaved(saved), nil
+		}
+	}
+	var matches []*scene.Player
+	for _, p := range d.Realm.Players() {
+		if strconv.FormatUint(p.Player, 10) == nameOrID || strings.EqualFold(p.Name, nameOrID) {
+			matches = append(matches, p)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return playerRow{}, err
+	case 1:
+		return d.describe(matches[0].Identity, matches[0]), nil
+	}
+	return playerRow{}, badRequest("%d players online are called %q; give an ID", len(matches), nameOrID)
+}
+
+func (d *Desk) online(ctx context.Context, nameOrID string) (*scene.Player, error) {
+	p, err := d.find(ctx, nameOrID)
+	if err == nil && !p.Online {
+		err = admin.Errorf(http.StatusUnprocessableEntity, "%s (%d) is not online on this server", p.Name, p.ID)
+	}
+	return p.session, err
+}
+
+type playersQuery struct {
+	Search string `query:"search" doc:"the start of a name, or a whole ID"`
+	Limit  uint   `query:"limit" doc:"100 by default, and 1,000 at most"`
+}
+
+type playerList struct {
+	Online  int         `json:"online" doc:"how many are, in all"`
+	Players []playerRow `json:"players"`
+}
+
+func (d *Desk) players(r *http.Request, q playersQuery) (playerList, error) {
+	out := playerList{Online: d.Realm.Online(), Players: []playerRow{}}
+	limit, err := limitOf(q.Limit, usualPlayers, maxPlayers)
+	if err != nil {
+		return out, err
+	}
+	if q.Search == "" {
+		online := d.Realm.Players()
+		slices.SortStableFunc(online, func(a, b *scene.Player) int { return strings.Compare(a.Name, b.Name) })
+		for _, p := range online[:min(len(online), limit)] {
+			out.Players = append(out.Players, d.describe(p.Identity, p))
+		}
+		return out, nil
+	}
+	exact, err := d.find(r.Context(), q.Search)
+	if err == nil {
+		out.Players = append(out.Players, exact)
+	}
+	found, err := d.Accounts.Search(r.Context(), q.Search, limit)
+	for _, p := range found {
+		if p.ID != exact.ID && len(out.Players) < limit {
+			out.Players = append(out.Players, d.describeSaved(p))
+		}
+	}
+	return out, err
+}
+
+type playerQuery struct {
+	Player string `path:"player"`
+}
+
+type playerDetail struct {
+	playerRow
+	Map        string         `json:"map,omitempty" doc:"with the scene and position, where the player is or was last saved"`
+	X          float64        `json:"x"`
+	Y          float64        `json:"y"`
+	Entity     uint64         `json:"entity,omitempty"`
+	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key"`
+	More       bool           `json:"more,omitempty" doc:"a limit left attributes out"`
+}
+
+func (d *Desk) show(r *http.Request, q playerQuery) (playerDetail, error) {
+	p, err := d.inspect(r.Context(), q.Player)
+	p.Attributes = shownValues(p.Attributes)
+	return p, err
+}
+
+// inspect reads a player from their scene, or from the store once they have left.
+func (d *Desk) inspect(ctx context.Context, nameOrID string) (playerDetail, error) {
+	row, err := d.find(ctx, nameOrID)
+	if err != nil {
+		return playerDetail{}, err
+	}
+	for row.session != nil {
+		if sc := row.session.Scene(); sc != nil {
+			if info, _ := sc.Inspect(ctx, row.ID, 0); info != nil {
+				row.Scene = info.Scene
+				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More}, nil
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return playerDetail{}, ctx.Err()
+		case <-time.After(travelPoll):
+		}
+		if row.Realm == "" {
+			row.session = d.Realm.Player(row.ID)
+		} else if !slices.Contains(d.Realm.Players(), row.session) {
+			return playerDetail{}, scene.ErrLeft
+		}
+	}
+	rows, err := d.Realm.Rows(ctx, scene.PlayerOwner(row.ID))
+	spot := scene.SavedSpot(rows)
+	row.Online, row.Address, row.Scene = false, "", spot.Scene
+	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: scene.Attributes(rows)}, err
+}
+
+type setRequest struct {
+	Player    string          `path:"player"`
+	Attribute string          `json:"attribute" doc:"its name, or name/key for one key of a map attribute"`
+	Value     json.RawMessage `json:"value" doc:"a number or a string"`
+	Type      string          `json:"type" doc:"int, float, text or base64; by default that of the old value, or else what the value looks like"`
+	Delete    bool            `json:"delete" doc:"in place of a value"`
+}
+
+type setAnswer struct {
+	Player    uint64 `json:"player"`
+	Name      string `json:"name"`
+	Attribute string `json:"attribute"`
+	Old       any    `json:"old" doc:"as read just before the write"`
+	Value     any    `json:"value"`
+}
+
+func (d *Desk) set(r *http.Request, in setRequest) (setAnswer, error) {
+	admin.Note(r, "%.200q", in.Attribute)
+	p, err := d.inspect(r.Context(), in.Player)
+	if err != nil {
+		return setAnswer{}, err
+	}
+	if p.Realm != "" {
+		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is only here for a match; set it on their realm, %s", p.Name, p.Realm)
+	}
+	var v abi.Value
+	name, key, _ := strings.Cut(in.Attribute, "/")
+	old := p.Attributes[strings.TrimSuffix(in.Attribute, "/")]
+	if !in.Delete {
+		v, err = parseValue(in.Value, in.Type, old)
+	} else if in.Value != nil {
+		err = badRequest("give a value or delete, not both")
+	}
+	if err != nil {
+		return setAnswer{}, err
+	}
+	if err := scene.CheckAttribute(name, key, v); err != nil {
+		return setAnswer{}, badRequest("%v", err)
+	}
+	admin.Note(r, "%s (%d): %q from %s to %s", p.Name, p.ID, in.Attribute, brief(old), brief(v.Any()))
+	err = d.Realm.SetAttribute(r.Context(), p.ID, name, key, v)
+	if err != nil && r.Context().Err() == nil && d.Store.Down() == nil {
+		err = admin.Errorf(http.StatusUnprocessableEntity, "the write was refused: %v", err)
+	}
+	return setAnswer{p.ID, p.Name, in.Attribute, shownValue(old), shownValue(v.Any())}, err
+}
+
+type kickRequest struct {
+	Player string `path:"player"`
+	Reason string `json:"reason" doc:"shown to the player"`
+}
+
+func (d *Desk) kick(r *http.Request, in kickRequest) (playerRow, error) {
+	if utf8.RuneCountInString(in.Reason) > maxReasonLength {
+		return playerRow{}, badRequest("reason: shorten it to %d characters", maxReasonLength)
+	}
+	p, err := d.online(r.Context(), in.Player)
+	if err != nil {
+		return playerRow{}, err
+	}
+	admin.Note(r, "%s (%d)%s", p.Name, p.Player, because(in.Reason))
+	p.Evict(protocol.CloseKicked, cmp.Or(in.Reason, "an operator ended the session"))
+	return d.describe(p.Identity, nil), nil
+}
+
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return ": " + reason
+}
+
+// banOf is what a login is told of its ban, or "".
+func (d *Desk) banOf(who scene.Identity, address string) string {
+	if ban, ok := errors.AsType[*protocol.LoginError](d.Accounts.Banned(who, address)); ok {
+		return ban.Message
+	}
+	return ""
+}

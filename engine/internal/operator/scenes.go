@@ -1,0 +1,189 @@
+package operator
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/maps"
+)
+
+const (
+	usualEntities = 2000
+	maxEntities   = 20_000
+	// recentTicks is how many ticks a scene's percentiles cover.
+	recentTicks = 200
+)
+
+func (d *Desk) addSceneRoutes(s *admin.Server) {
+	handle(s, view("/api/scenes", "The open scenes with their counters"), func(r *http.Request, _ admin.None) ([]sceneRow, error) {
+		rows, _ := d.survey(r.Context())
+		return rows, nil
+	})
+	handle(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), d.timing)
+	handle(s, view("/api/scenes/{name}/maps/{map}", "One of a scene's maps, with its zones"), d.terrain)
+	handle(s, view("/api/scenes/{name}/entities", "Where a scene's entities are, and their paths; players first"), d.entities)
+	handle(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), d.entity)
+}
+
+func (d *Desk) scene(name string) (*scene.Scene, error) {
+	if sc := d.Realm.Scene(name); sc != nil {
+		return sc, nil
+	}
+	return nil, admin.Errorf(http.StatusNotFound, "no scene %q is open; `hotbay scene list` names those that are", name)
+}
+
+type sceneRow struct {
+	scene.Stats
+	Period  time.Duration `json:"period_ns" doc:"the time between two ticks"`
+	TickP50 time.Duration `json:"tick_p50_ns" doc:"over the latest 200 ticks, as are the next two"`
+	TickP99 time.Duration `json:"tick_p99_ns"`
+	TickMax time.Duration `json:"tick_max_ns"`
+}
+
+func describeScene(sc *scene.Scene, st scene.Stats) sceneRow {
+	row := sceneRow{Stats: st, Period: sc.Period()}
+	row.Maps = append([]string{}, st.Maps...)
+	if ticks := st.Ticks.Since(st.Ticks.Count - min(st.Ticks.Count, recentTicks)); len(ticks) > 0 {
+		slices.Sort(ticks)
+		last := len(ticks) - 1
+		row.TickP50, row.TickP99, row.TickMax = ticks[last/2], ticks[last*99/100], ticks[last]
+	}
+	return row
+}
+
+type timingQuery struct {
+	Name   string `path:"name"`
+	Ticks  uint64 `query:"ticks" doc:"leave out this many ticks, as counted by an earlier answer"`
+	Pauses uint64 `query:"pauses" doc:"the same for swaps"`
+}
+
+// timing has counts since the scene opened, and the latest times, oldest first.
+type timing struct {
+	Ticks   uint64          `json:"ticks"`
+	Pauses  uint64          `json:"pauses"`
+	TickNS  []time.Duration `json:"tick_ns"`
+	PauseNS []time.Duration `json:"pause_ns"`
+}
+
+func (d *Desk) timing(r *http.Request, q timingQuery) (timing, error) {
+	sc, err := d.scene(q.Name)
+	if err != nil {
+		return timing{}, err
+	}
+	st, err := sc.Stats(r.Context())
+	return timing{st.Ticks.Count, st.Pauses.Count, st.Ticks.Since(q.Ticks), st.Pauses.Since(q.Pauses)}, err
+}
+
+type terrainQuery struct {
+	Name string `path:"name"`
+	Map  string `path:"map"`
+}
+
+type terrain struct {
+	Name    string `json:"name"`
+	Width   int    `json:"width"`
+	Height  int    `json:"height"`
+	Blocked []byte `json:"blocked" doc:"a bit for each cell, row by row, lowest bit first; without the doors"`
+	Zones   []zone `json:"zones"`
+}
+
+type zone struct {
+	ID         int               `json:"id"`
+	Name       string            `json:"name"`
+	Kind       string            `json:"kind"`
+	Shape      string            `json:"shape"`
+	X          float64           `json:"x"`
+	Y          float64           `json:"y"`
+	Width      float64           `json:"width"`
+	Height     float64           `json:"height"`
+	Points     [][2]float64      `json:"points,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
+}
+
+func noMap(sceneName, name string) error {
+	return admin.Errorf(http.StatusNotFound, "scene %s has no map %q; `hotbay scene list` names its maps", sceneName, name)
+}
+
+func (d *Desk) terrain(_ *http.Request, q terrainQuery) (terrain, error) {
+	sc, err := d.scene(q.Name)
+	if err != nil {
+		return terrain{}, err
+	}
+	m := sc.Terrain(q.Map)
+	if m == nil {
+		return terrain{}, noMap(q.Name, q.Map)
+	}
+	w, h := m.Grid.Width(), m.Grid.Height()
+	out := terrain{Name: m.Name, Width: w, Height: h, Blocked: make([]byte, (w*h+7)/8), Zones: []zone{}}
+	for i := range w * h {
+		if !m.Grid.Walkable(maps.Cell{X: i % w, Y: i / w}) {
+			out.Blocked[i/8] |= 1 << (i % 8)
+		}
+	}
+	for _, z := range m.Zones {
+		shown := zone{z.ID, z.Name, z.Kind, z.Shape.String(), z.X, z.Y, z.Width, z.Height, nil, z.Properties}
+		for _, p := range z.Points {
+			shown.Points = append(shown.Points, [2]float64{p.X, p.Y})
+		}
+		out.Zones = append(out.Zones, shown)
+	}
+	return out, nil
+}
+
+type entitiesQuery struct {
+	Name  string `path:"name"`
+	Map   string `query:"map" doc:"only those on this map; the doors are this map's, or else the first's"`
+	Limit uint   `query:"limit" doc:"2,000 by default, and 20,000 at most"`
+}
+
+func (d *Desk) entities(r *http.Request, q entitiesQuery) (none scene.Sighting, err error) {
+	sc, err := d.scene(q.Name)
+	if err != nil {
+		return none, err
+	}
+	if q.Map != "" && sc.Terrain(q.Map) == nil {
+		return none, noMap(q.Name, q.Map)
+	}
+	limit, err := limitOf(q.Limit, usualEntities, maxEntities)
+	if err != nil {
+		return none, err
+	}
+	return sc.Sight(r.Context(), q.Map, limit)
+}
+
+type entityQuery struct {
+	Name string `path:"name"`
+	ID   uint64 `path:"id"`
+}
+
+type entity struct {
+	scene.EntityInfo
+	AI *scene.MindInfo `json:"ai,omitempty" doc:"of an NPC with a behaviour"`
+}
+
+func (d *Desk) entity(r *http.Request, q entityQuery) (entity, error) {
+	sc, err := d.scene(q.Name)
+	if err != nil {
+		return entity{}, err
+	}
+	info, err := sc.Inspect(r.Context(), 0, q.ID)
+	if err != nil {
+		return entity{}, err
+	}
+	if info == nil {
+		return entity{}, admin.Errorf(http.StatusNotFound, "scene %s has no entity %d; it may have gone", q.Name, q.ID)
+	}
+	out := entity{EntityInfo: *info}
+	out.Attributes = shownValues(info.Attributes)
+	if q.ID == 0 {
+		out.Kind = "scene"
+	} else if info.Kind == "npc" {
+		if out.AI, err = sc.InspectMind(r.Context(), q.ID); out.AI != nil {
+			out.AI.Notes = shownValues(out.AI.Notes)
+		}
+	}
+	return out, err
+}

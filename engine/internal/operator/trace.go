@@ -1,0 +1,200 @@
+package operator
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+const (
+	maxFollowers = 16
+	// traceBacklog is how many lines may wait for one follower, who then misses the next and is told so.
+	traceBacklog    = 1024
+	maxTracePayload = 1024
+)
+
+// A tracer hands scenes' traces to followers. A scene is traced only while there is one.
+type tracer struct {
+	mu     sync.Mutex
+	scenes map[*scene.Scene]struct{}
+	// followers is replaced and never changed, so scenes read it without a lock.
+	followers atomic.Pointer[[]*follower]
+}
+
+type follower struct {
+	// player and id are 0 for any.
+	player  uint64
+	id      uint16
+	backlog chan traced
+	missed  atomic.Uint64
+}
+
+// traced is a trace whose payload is a copy, and may have been cut.
+type traced struct {
+	scene.Trace
+	at    time.Time
+	bytes int
+}
+
+func (t *tracer) current() []*follower {
+	if list := t.followers.Load(); list != nil {
+		return *list
+	}
+	return nil
+}
+
+func (t *tracer) add(sc *scene.Scene) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.scenes == nil {
+		t.scenes = map[*scene.Scene]struct{}{}
+	}
+	if t.scenes[sc] = struct{}{}; len(t.current()) > 0 {
+		sc.SetTrace(t.offer)
+	}
+}
+
+func (t *tracer) remove(sc *scene.Scene) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.scenes, sc)
+}
+
+// follow returns nil if there are too many followers. The trace covers every tick that starts later.
+func (t *tracer) follow(player uint64, id uint16) *follower {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.current()) == maxFollowers {
+		return nil
+	}
+	f := &follower{player: player, id: id, backlog: make(chan traced, traceBacklog)}
+	t.replace(append(slices.Clone(t.current()), f))
+	return f
+}
+
+func (t *tracer) unfollow(f *follower) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.replace(slices.DeleteFunc(slices.Clone(t.current()), func(other *follower) bool { return other == f }))
+}
+
+func (t *tracer) replace(followers []*follower) {
+	was := len(t.current()) > 0
+	if t.followers.Store(&followers); was == (len(followers) > 0) {
+		return
+	}
+	for sc := range t.scenes {
+		if was {
+			sc.SetTrace(nil)
+		} else {
+			sc.SetTrace(t.offer)
+		}
+	}
+}
+
+// offer runs on scenes' goroutines, and never waits.
+func (t *tracer) offer(trace scene.Trace) {
+	for _, f := range t.current() {
+		if f.player != 0 && f.player != trace.Player || f.id != 0 && f.id != trace.ID {
+			continue
+		}
+		if len(f.backlog) < traceBacklog {
+			kept := traced{trace, time.Now(), len(trace.Payload)}
+			kept.Payload = bytes.Clone(trace.Payload[:min(kept.bytes, maxTracePayload)])
+			select {
+			case f.backlog <- kept:
+				continue
+			default:
+			}
+		}
+		f.missed.Add(1)
+	}
+}
+
+type traceQuery struct {
+	Player string `query:"player" doc:"a name or an ID; the player need not be online yet"`
+	ID     uint16 `query:"id" doc:"a message's or an event's"`
+}
+
+type traceLine struct {
+	Time    time.Time     `json:"time"`
+	Scene   string        `json:"scene"`
+	Tick    uint64        `json:"tick"`
+	ID      uint16        `json:"id"`
+	Event   string        `json:"event,omitempty"`
+	Player  uint64        `json:"player,omitempty"`
+	Name    string        `json:"name,omitempty" doc:"of the player, while they are online"`
+	Bytes   int           `json:"bytes" doc:"of the whole payload, of which the first 1,024 are shown"`
+	Text    string        `json:"text,omitempty"`
+	Base64  []byte        `json:"base64,omitempty" doc:"in place of text, for a payload that is none"`
+	Took    time.Duration `json:"time_ns" doc:"in modules"`
+	Refusal string        `json:"refusal,omitempty" doc:"why it had no effect"`
+	Missed  uint64        `json:"missed,omitempty" doc:"how many lines were dropped about here, because the reader fell behind"`
+}
+
+func (d *Desk) trace(r *http.Request, q traceQuery, send func(...traceLine) error) error {
+	var who scene.Identity
+	if q.Player == "" && q.ID == 0 {
+		return badRequest("give a player, an ID or both")
+	} else if q.Player != "" {
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		found, err := d.find(ctx, q.Player)
+		if cancel(); err != nil {
+			return classify(err)
+		}
+		who = found.identity()
+	}
+	f := d.tracer.follow(who.Player, q.ID)
+	if f == nil {
+		return admin.Errorf(http.StatusTooManyRequests, "%d traces are running, which is the limit; end one", maxFollowers)
+	}
+	defer d.tracer.unfollow(f)
+	// The first, empty send gives the caller the headers, which say that the trace has begun.
+	for lines := []traceLine{}; ; {
+		if err := send(lines...); err != nil {
+			return err
+		}
+		select {
+		case <-r.Context().Done():
+			return nil
+		case first := <-f.backlog:
+			lines = append(lines[:0], d.describeTrace(first, who))
+		}
+		for range len(f.backlog) {
+			lines = append(lines, d.describeTrace(<-f.backlog, who))
+		}
+		lines[len(lines)-1].Missed = f.missed.Swap(0)
+	}
+}
+
+func (d *Desk) describeTrace(t traced, who scene.Identity) traceLine {
+	line := traceLine{
+		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, ID: t.ID, Event: eventName(t.ID),
+		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,
+	}
+	if p := d.Realm.Player(t.Player); p != nil {
+		line.Name = p.Name
+	}
+	text := t.Payload
+	// The cut may have split a character.
+	for n := 1; n < utf8.UTFMax && len(t.Payload) < t.bytes && !utf8.Valid(text); n++ {
+		text = text[:len(text)-1]
+	}
+	binary := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+	if t.ID >= abi.FirstMessage && utf8.Valid(text) && !bytes.ContainsFunc(text, binary) {
+		line.Text = string(text)
+	} else {
+		line.Base64 = t.Payload
+	}
+	return line
+}

@@ -1,0 +1,116 @@
+package operator
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// maxExact is the largest integer that every JSON reader keeps exactly.
+const maxExact = 1<<53 - 1
+
+// shownValues makes attributes fit for JSON, with nothing lost. A name that is not UTF-8 is quoted.
+func shownValues(values map[string]any) map[string]any {
+	shown := make(map[string]any, len(values))
+	for name, v := range values {
+		if !utf8.ValidString(name) {
+			name = strconv.Quote(name)
+		}
+		shown[name] = shownValue(v)
+	}
+	return shown
+}
+
+// shownValue is v itself where JSON can hold it, and else {TYPE: text}.
+func shownValue(v any) any {
+	switch v := v.(type) {
+	case int64:
+		if v > maxExact || v < -maxExact {
+			return map[string]string{"int": strconv.FormatInt(v, 10)}
+		}
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return map[string]string{"float": fmt.Sprint(v)}
+		}
+	case string:
+		if !utf8.ValidString(v) {
+			return shownValue([]byte(v))
+		}
+	case []byte:
+		return map[string]string{"base64": base64.StdEncoding.EncodeToString(v)}
+	}
+	return v
+}
+
+// parseValue reads a JSON string or number as a value of the given type. Without one, an attribute
+// keeps the type of its old value, so that a slip of the finger cannot turn gold into text.
+func parseValue(raw json.RawMessage, typ string, old any) (abi.Value, error) {
+	var text string
+	var number json.Number
+	switch {
+	case len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &text) == nil:
+	case json.Unmarshal(raw, &number) == nil && number != "":
+		text = number.String()
+	default:
+		return abi.Value{}, badRequest("value: give a number or a string, or set delete")
+	}
+	integer, notInteger := strconv.ParseInt(text, 10, 64)
+	float, notFloat := strconv.ParseFloat(text, 64)
+	finite := notFloat == nil && !math.IsNaN(float) && !math.IsInf(float, 0)
+	remedy := ""
+	if typ == "" {
+		remedy = ", as the attribute is now; to change that, give the type"
+		switch old.(type) {
+		case int64:
+			typ = "int"
+		case float64:
+			typ = "float"
+		case []byte:
+			// Modules often keep JSON as bytes, and an operator writes it as text.
+			return abi.BytesValue([]byte(text)), nil
+		case nil:
+			if notInteger == nil {
+				return abi.IntValue(integer), nil
+			} else if finite {
+				return abi.FloatValue(float), nil
+			}
+		}
+	}
+	switch typ {
+	case "", "text":
+		return abi.StringValue(text), nil
+	case "int":
+		if notInteger != nil {
+			return abi.Value{}, badRequest("value: %.64q is not a 64-bit integer%s", text, remedy)
+		}
+		return abi.IntValue(integer), nil
+	case "float":
+		if !finite {
+			return abi.Value{}, badRequest("value: %.64q is not a finite number%s", text, remedy)
+		}
+		return abi.FloatValue(float), nil
+	case "base64":
+		data, err := base64.StdEncoding.DecodeString(text)
+		if err != nil {
+			return abi.Value{}, badRequest("value: %v", err)
+		}
+		return abi.BytesValue(data), nil
+	}
+	return abi.Value{}, badRequest("type: %.64q is none of int, float, text and base64", typ)
+}
+
+// brief is a value for the audit log.
+func brief(v any) string {
+	switch v.(type) {
+	case nil:
+		return "nothing"
+	case string, []byte:
+		return fmt.Sprintf("%.200q", v)
+	}
+	return fmt.Sprint(v)
+}
