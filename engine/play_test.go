@@ -134,7 +134,7 @@ func TestAClientWalksAroundWallsIntoAWarpAndAnotherSeesItLeave(t *testing.T) {
 		x, y           float64
 	}{
 		{"own maps", "in.tmx", "out.tmx", 0.5, 0.5},
-		{"The Mana World", filepath.Join(shared, "009-1.tmx"), filepath.Join(shared, "008-1.tmx"), 24.5, 36.5},
+		{"The Mana World", filepath.Join(shared, "009-1.tmx"), filepath.Join(shared, "008-1.tmx"), 48.5, 24.5},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if _, err := os.Stat(test.from); err != nil && filepath.IsAbs(test.from) {

@@ -82,7 +82,7 @@ func (l Limits) over(base Limits) (Limits, error) {
 		}
 	}
 	if l.MemoryMiB > maxMemoryMiB {
-		return l, fmt.Errorf("module limit memory_mib is %d; WASM can address at most %d", l.MemoryMiB, maxMemoryMiB)
+		return l, fmt.Errorf("memory_mib is %d; WASM can address at most %d", l.MemoryMiB, maxMemoryMiB)
 	}
 	return l, nil
 }

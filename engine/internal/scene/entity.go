@@ -24,7 +24,7 @@ type entity struct {
 
 	// hiddenFrom holds the IDs of viewers that cannot see it; 0 stands for all.
 	hiddenFrom map[uint64]bool
-	watchers   int32
+	watchers   int32 // how many players see an NPC or an object
 	// behind holds, by module, why that module's schema is not this entity's.
 	behind map[string]*refusal
 	// fresh marks state that was never saved, so there is nothing to migrate.

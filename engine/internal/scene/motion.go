@@ -38,6 +38,7 @@ type motions struct {
 	wishes [2][]*entity
 	// debt is the searching done beyond earlier ticks' budgets.
 	debt int
+	sink float64
 }
 
 // A move is a client's or an NPC's request.
@@ -203,6 +204,9 @@ func (s *Scene) ended(e *entity) {
 func (s *Scene) advance() {
 	m := &s.motion
 	for i, n := 0, len(m.walkers); i < n; i++ {
+		if i%warmAhead == 0 {
+			m.warm(m.walkers[i:min(i+warmAhead, n)])
+		}
 		if e := m.walkers[i]; !e.gone {
 			s.walk(e)
 		}
@@ -215,6 +219,15 @@ func (s *Scene) advance() {
 	}
 	clear(m.walkers[len(kept):])
 	m.walkers = kept
+}
+
+// warm is views.warm for walkers.
+func (m *motions) warm(walkers []*entity) {
+	for _, e := range walkers {
+		if m.sink += float64(e.filed.bucket) + float64(e.index) + float64(e.slot); len(e.path) > 0 {
+			m.sink += e.path[0].X
+		}
+	}
 }
 
 // walk goes in strides of at most a cell, and lets handlers see each zone as it is

@@ -18,8 +18,12 @@ var ErrLeft = errors.New("the player has left")
 // travel with it, so a change of scene can neither lose nor reorder a message.
 // Its exported methods may be called from any goroutine. It is the session's Seat.
 type Player struct {
+	// These three stand together because every tick reads them. The last two belong to the player's scene.
+	link   Link
+	paused bool
+	out    outbox
+
 	Identity
-	link Link
 
 	mu      sync.Mutex
 	scene   *Scene // nil while loading or travelling
@@ -36,12 +40,10 @@ type Player struct {
 	next      int // in work
 	state     *state
 	place     place
-	out       outbox
 	strikes   Strikes
 	status    abi.Status
 	arrived   bool // the first scene has taken it in
 	first     bool // this is its first login ever
-	paused    bool
 	speed     float64
 	mode      uint8
 	committed uint64 // how far the scene that it came from had committed

@@ -24,6 +24,10 @@ type Stats struct {
 	// Waiting counts the events and timers that wait for a module or for the store.
 	Waiting int `json:"waiting"`
 
+	// Strain is the share of its time that the scene spends in ticks. Thinned is set while that thins its views.
+	Strain  float64 `json:"strain"`
+	Thinned bool    `json:"thinned"`
+
 	// Ticks holds how long the latest ticks took, and Pauses the latest swaps.
 	Ticks  Samples `json:"-"`
 	Pauses Samples `json:"-"`
@@ -80,6 +84,9 @@ func (s *Scene) measure(took time.Duration) {
 	s.stats.Ticks.add(took)
 	share := int32(min(1000*took/s.Period(), 3000))
 	s.strain.Store((s.strain.Load()*19 + share) / 20)
+	if !s.deadline.IsZero() {
+		s.adapt()
+	}
 }
 
 // A Trace is one handled message or event.
@@ -122,6 +129,7 @@ func (s *Scene) Stats(ctx context.Context) (Stats, error) {
 	return ask(ctx, s, func() Stats {
 		st := s.stats
 		st.Name, st.Tick, st.Players, st.Entities = s.cfg.Name, s.tick, len(s.players), len(s.entities)
+		st.Strain, st.Thinned = s.Strain(), s.views.thin
 		st.Waiting = len(s.events.waiting) + len(s.timers.parked)
 		st.Ticks.ring, st.Pauses.ring = slices.Clone(st.Ticks.ring), slices.Clone(st.Pauses.ring)
 		if s.cfg.Instance != nil {

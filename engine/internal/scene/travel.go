@@ -84,6 +84,7 @@ func (s *Scene) admit(p *Player) {
 	}
 	e := s.add(abi.Player, p.state)
 	e.player, e.viewer, e.name, e.mode = p, &viewer{fresh: true}, p.Name, p.mode
+	s.slotView(e.slot).player = true
 	e.fresh, e.facing, e.index = p.first && !p.arrived, p.place.Facing, len(s.players)
 	if p.speed != 0 {
 		e.speed = p.speed

@@ -16,6 +16,8 @@ type viewer struct {
 	seen []uint32 // slots
 	// fresh asks for a view that starts from nothing.
 	fresh bool
+	// lags goes with seen while the scene is strained, and is empty otherwise.
+	lags []lag
 }
 
 // changes is what has happened to an entity since the last round of views.
@@ -36,6 +38,8 @@ type views struct {
 	records []byte
 	// introduced lists the slots whose intro is set.
 	introduced []uint32
+	// thin is set while the scene is strained.
+	thin, wasThin bool
 	// hiding is set once any entity has been hidden.
 	hiding bool
 
@@ -49,6 +53,10 @@ type slotView struct {
 	mark        uint32
 	news, intro span
 	hiding      bool
+	// player is set for one whose watchers nobody needs to count.
+	player bool
+	// withdrawn and motionOnly describe this tick's news, for thinned views.
+	withdrawn, motionOnly bool
 }
 
 type span struct{ start, end uint32 }
@@ -104,6 +112,7 @@ func (s *Scene) hide(e *entity, viewer uint64, hidden bool) {
 			e.hiddenFrom[viewer] = true
 		}
 		s.slotView(e.slot).hiding, s.views.hiding = len(e.hiddenFrom) > 0, true
+		s.slotView(e.slot).withdrawn = true
 		s.note(e)
 	})
 }
@@ -132,8 +141,12 @@ func (s *Scene) replicate() {
 		if e.watchers > 0 || e.player != nil {
 			start := len(v.records)
 			v.records = appendNews(v.records, e)
-			v.bySlot[e.slot].news = span{uint32(start), uint32(len(v.records))}
+			sv, c := &v.bySlot[e.slot], &e.changes
+			sv.news, sv.motionOnly = span{uint32(start), uint32(len(v.records))}, len(c.cells)+len(c.retracted[1]) == 0
 		}
+	}
+	for _, e := range s.freed {
+		v.bySlot[e.slot].withdrawn = true
 	}
 	s.sortPlayers()
 	for i, e := range s.players {
@@ -153,19 +166,20 @@ func (s *Scene) replicate() {
 			c.listed = false
 		}
 		e.changes = changes{cells: emptied(e.changes.cells)}
-		v.bySlot[e.slot].news = span{}
+		sv := &v.bySlot[e.slot]
+		sv.news, sv.withdrawn = span{}, false
 	}
 	for _, slot := range v.introduced {
 		v.bySlot[slot].intro = span{}
 	}
 	for _, e := range s.freed {
-		v.bySlot[e.slot].hiding = false
+		v.bySlot[e.slot] = slotView{}
 	}
 	for _, sp := range s.spaces {
 		sp.doorNews = sp.doorNews[:0]
 	}
 	v.changed, v.introduced, v.records = emptied(v.changed), v.introduced[:0], v.records[:0]
-	v.round++
+	v.round, v.wasThin = v.round+1, v.thin
 }
 
 const warmAhead = 16
@@ -218,7 +232,13 @@ func (s *Scene) look(e *entity) []byte {
 			out = s.appendOwnNews(out, e)
 		}
 	}
-	if e.space != nil && (fresh || s.stirredNear(e.space, e.pos, s.cfg.ViewRadius)) {
+	switch glanced := false; {
+	case e.space == nil:
+	case v.thin && !fresh && (s.tick+uint64(e.slot))%thinTicks != 0:
+		if out, glanced = s.glance(out, e.viewer); !glanced {
+			out = s.appendOthers(out, e)
+		}
+	case fresh || v.thin || v.wasThin || len(e.viewer.lags) > 0 || s.stirredNear(e.space, e.pos, s.cfg.ViewRadius):
 		out = s.appendOthers(out, e)
 	}
 	if v.out = out; len(out) == empty {
@@ -244,23 +264,33 @@ func (s *Scene) visible(e *entity) []neighbour {
 
 func (s *Scene) appendOthers(out []byte, e *entity) []byte {
 	v, seen, now := &s.views, e.viewer.seen, s.visible(e)
-	if v.mark += 2; v.mark == 0 {
+	if v.mark += 4; v.mark == 0 {
 		for i := range v.bySlot {
 			v.bySlot[i].mark = 0
 		}
-		v.mark = 2
+		v.mark = 4
 	}
-	before, still := v.mark, v.mark+1
+	// A slot's mark says that it was seen before, and lags behind, or is still seen.
+	const lagging = 1
+	before, still := v.mark, v.mark+2
 	for _, slot := range seen {
 		v.bySlot[slot].mark = before
+	}
+	for i, l := range e.viewer.lags {
+		if l == lagBehind {
+			v.bySlot[seen[i]].mark |= lagging
+		}
 	}
 	kept := 0
 	for _, other := range now {
 		sv := &v.bySlot[other.slot]
 		if sv.mark != before {
-			out = append(out, s.intro(other.slot)...)
-			s.watch(s.slots[other.slot], 1)
-			continue
+			if sv.mark != before|lagging {
+				out = append(out, s.intro(other.slot)...)
+				s.watch(other.slot, 1)
+				continue
+			}
+			out = appendMotion(appendGait(out, s.slots[other.slot]), s.slots[other.slot])
 		}
 		sv.mark = still
 		if kept++; sv.news.end != sv.news.start {
@@ -269,13 +299,16 @@ func (s *Scene) appendOthers(out []byte, e *entity) []byte {
 	}
 	if kept < len(seen) {
 		for _, slot := range seen {
-			if v.bySlot[slot].mark == before {
+			if v.bySlot[slot].mark&^lagging == before {
 				out = protocol.AppendLeave(out, slot)
-				s.watch(s.slots[slot], -1)
+				s.watch(slot, -1)
 			}
 		}
 	}
-	if kept < len(seen) || kept < len(now) {
+	if e.viewer.lags = e.viewer.lags[:0]; v.thin {
+		e.viewer.lags = s.appendLags(e.viewer.lags, now)
+	}
+	if kept < len(seen) || kept < len(now) || v.thin {
 		seen = seen[:0]
 		for _, other := range now {
 			seen = append(seen, other.slot)
@@ -285,7 +318,11 @@ func (s *Scene) appendOthers(out []byte, e *entity) []byte {
 	return out
 }
 
-func (s *Scene) watch(e *entity, change int32) {
+func (s *Scene) watch(slot uint32, change int32) {
+	if s.views.bySlot[slot].player {
+		return
+	}
+	e := s.slots[slot]
 	if e.watchers += change; e.mind != nil && !e.gone && (e.watchers == 0 || e.watchers == change) {
 		s.mindWatched(e, e.watchers > 0)
 	}
@@ -294,9 +331,9 @@ func (s *Scene) watch(e *entity, change int32) {
 // blind empties a player's view.
 func (s *Scene) blind(e *entity) {
 	for _, slot := range e.viewer.seen {
-		s.watch(s.slots[slot], -1)
+		s.watch(slot, -1)
 	}
-	e.viewer.seen = e.viewer.seen[:0]
+	e.viewer.seen, e.viewer.lags = e.viewer.seen[:0], e.viewer.lags[:0]
 }
 
 // intro is the records that show an entity to someone who has not seen it.

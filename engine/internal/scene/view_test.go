@@ -120,6 +120,12 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 					}
 					c.command(&w)
 				}
+				// Odd seeds spend some ticks strained, and must be exact again in the first tick that is not.
+				for range seed % 2 * random.Uint64N(4) {
+					st.views.thin = true
+					st.step()
+				}
+				st.views.thin = false
 				st.step()
 				st.step() // a change that read something durable is shown a tick later
 				watchers := map[uint64]int32{}
@@ -127,7 +133,7 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 					if e := st.byPlayer[c.Player.Player]; e != nil {
 						checkView(t, st.Scene, c, e)
 						for _, im := range c.seen {
-							if im.id != e.id {
+							if st.entities[im.id].player == nil {
 								watchers[im.id]++
 							}
 						}
@@ -164,6 +170,28 @@ func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
 	})
 	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.players[0].pos.X < 640 {
 		t.Errorf("%d bytes and %v allocations, at %v", sent, allocations, st.players[0].pos)
+	}
+}
+
+func TestUnderStrainFarEntitiesUpdateLessOften(t *testing.T) {
+	st := newStage(t, DefaultSettings(), terrain(t, "a", 100, open))
+	watcher, near, far := st.join(), st.join(), st.join()
+	var w abi.Writer
+	far.command(w.Begin(abi.OpTeleport).U64(3).Text("").Text("").F64(66.5).F64(50.5))
+	st.views.thin = true
+	updates := map[uint64]int{}
+	for tick := range 8 + 10*thinTicks {
+		near.send(protocol.FrameSteer, []byte{byte(tick % 2 * 128)})
+		far.send(protocol.FrameSteer, []byte{byte(tick % 2 * 128)})
+		st.step()
+		for _, im := range watcher.seen {
+			if tick >= 8 && im.tick == st.tick {
+				updates[im.id]++
+			}
+		}
+	}
+	if updates[2] != 10*thinTicks || updates[3] != 10 {
+		t.Errorf("the near one was updated %d times and the far one %d", updates[2], updates[3])
 	}
 }
 
