@@ -51,10 +51,10 @@ func patrol(npc *sdk.Mind) string {
 	}
 }
 
-// prey is the nearest living player in sight, or 0.
+// prey is the nearest living player in sight, or 0. A monster that cannot fight has none.
 func prey(npc *sdk.Mind) sdk.EntityID {
 	for other := range npc.Near() {
-		if other.Int(game.Health) > 0 {
+		if other.Int(game.Health) > 0 && npc.Int(game.Health) > 0 {
 			return other.ID
 		}
 	}

@@ -137,7 +137,7 @@ type MindStats struct {
 
 	Workers []WorkerStats `json:"workers"`
 	// DelaysMS counts turns by the milliseconds from their event to their intents. Its last item stands for any more.
-	DelaysMS []uint64 `json:"-"`
+	DelaysMS []uint64 `json:"delays_ms,omitempty"`
 }
 
 // WorkerStats say what one worker has to do for a scene.
