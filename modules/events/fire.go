@@ -1,0 +1,152 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+const (
+	// fired holds when an event with once or cooldown last fired, in Unix milliseconds: as a
+	// player's map attribute by the event's ID, and for other events as a prefix in the store.
+	fired = "events_fired"
+	// spawnedBy is an NPC's attribute: the event's ID, a slash, and which of its actions.
+	spawnedBy = "spawned_by"
+)
+
+// fire runs an event's actions, if its conditions and limits allow. player is zero unless the event is personal.
+func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
+	if e.personal() != (player.ID() != 0) || !s.holds(tx, e, mapName, player) || !takeTurn(tx, e, mapName, player) {
+		return
+	}
+	for _, a := range e.Actions {
+		switch a.Kind {
+		case "announce":
+			for _, listener := range tx.Find(sdk.WholeMap(mapName), sdk.Player, 0) {
+				listener.Send(game.Announced, typed.Encode(game.Announcement{Text: a.Text}))
+			}
+		case "tell":
+			player.Send(game.Announced, typed.Encode(game.Announcement{Text: a.Text}))
+		case "give": // a post waits for room in a full bag
+			tx.PostToPlayer(player.Player(), game.Give, typed.Encode(a.Goods))
+			player.Send(game.Announced, typed.Encode(game.Announcement{Text: "You receive " + a.Text + ".", Goods: a.Goods}))
+		case "teleport":
+			if zone, found := findZone(tx, mapName, a.Zone); found {
+				player.Teleport(sdk.Place{Map: mapName, At: zone.Center()})
+			}
+		case "spawn":
+			spawn(tx, e, a, mapName)
+		case "despawn":
+			despawn(tx, func(id string) bool { return id == a.Text })
+		}
+	}
+}
+
+func (s script) holds(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) bool {
+	return !slices.ContainsFunc(e.If, func(c condition) bool {
+		var n int64
+		switch c.Kind {
+		case game.Day, game.Night:
+			return c.Kind != s.phase(tx)
+		case "players":
+			n = int64(len(tx.Find(sdk.WholeMap(mapName), sdk.Player, 0)))
+		case "count":
+			n = countNPCs(tx, mapName, func(npc sdk.Entity) bool { return npc.Info().Type == c.Name })
+		case "player":
+			name, key, inMap := strings.Cut(c.Name, "/")
+			if n = player.Int(name); inMap {
+				n = player.Map(name).Int(key)
+			}
+		}
+		return !c.accepts(n)
+	})
+}
+
+func (c condition) accepts(n int64) bool {
+	switch {
+	case c.Operator == "!=":
+		return n != c.Number
+	case n < c.Number:
+		return c.Operator[0] == '<'
+	case n > c.Number:
+		return c.Operator[0] == '>'
+	}
+	return strings.HasSuffix(c.Operator, "=")
+}
+
+// takeTurn reports whether once and cooldown let the event fire, and notes that it does.
+func takeTurn(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) bool {
+	if !e.Once && e.Cooldown == 0 {
+		return true
+	}
+	get, set, key := tx.Store().Int, tx.Store().SetInt, fired+"/"+e.ID+"/"+mapName
+	if e.personal() {
+		get, set, key = player.Map(fired).Int, player.Map(fired).SetInt, e.ID
+	}
+	now := tx.Now().UnixMilli()
+	if last := get(key); last != 0 && (e.Once || now < last+e.Cooldown.Milliseconds()) {
+		return false
+	}
+	set(key, now)
+	return true
+}
+
+// spawn only makes up the number, so that an event which repeats cannot flood the map.
+func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
+	zone, found := findZone(tx, mapName, a.Zone)
+	if !found {
+		return
+	}
+	mark := e.ID + "/" + a.Text + "/" + a.Zone
+	for range a.Count - countNPCs(tx, mapName, func(npc sdk.Entity) bool { return npc.Text(spawnedBy) == mark }) {
+		at := sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
+		tx.Spawn(sdk.Spawn{Type: a.Text, Name: a.Text, Map: mapName, At: at, Behaviour: game.Monster, Group: e.ID}).SetText(spawnedBy, mark)
+	}
+}
+
+// despawn removes the NPCs that some events have spawned.
+func despawn(tx *sdk.Tx, event func(id string) bool) {
+	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
+		if id, _, marked := strings.Cut(npc.Text(spawnedBy), "/"); marked && event(id) {
+			npc.Remove()
+		}
+	}
+}
+
+func countNPCs(tx *sdk.Tx, mapName string, counts func(sdk.Entity) bool) (n int64) {
+	for _, npc := range tx.Find(sdk.WholeMap(mapName), sdk.NPC, 0) {
+		if counts(npc) {
+			n++
+		}
+	}
+	return n
+}
+
+func findZone(tx *sdk.Tx, mapName, name string) (sdk.Zone, bool) {
+	for _, zone := range tx.Zones(mapName) {
+		if zone.Name == name {
+			return zone, true
+		}
+	}
+	return sdk.Zone{}, false
+}
+
+// warnOfMissingZones catches what set-up cannot: a zone that is in [names], but not on the event's map.
+func (s script) warnOfMissingZones(m *sdk.Module, tx *sdk.Tx) {
+	for _, mapName := range tx.Scene().Maps {
+		exists := map[string]bool{}
+		for _, zone := range tx.Zones(mapName) {
+			exists[zone.Name] = true
+		}
+		for _, e := range s.Events {
+			for _, use := range e.zones {
+				if slices.Contains(e.Maps, mapName) && !exists[use.name] {
+					m.Warnf("%s: the map %s has no zone %q", use.place, mapName, use.name)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,165 @@
+// Quests runs the quests in data/*.txt, and puts a villager into each zone of kind "giver".
+package main
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+// shareRange is how near a killer their party must be for the kill to count for them, in cells.
+const shareRange = 30
+
+func init() {
+	sdk.Register("quests", "1.0.0", func(m *sdk.Module) {
+		c, err := readCatalog(m)
+		if err != nil {
+			m.Refuse(err)
+		}
+		m.Declare(game.Quests, sdk.Owner, sdk.Unsaved)
+		m.Declare(game.QuestMarks, sdk.Owner, sdk.Unsaved)
+
+		typed.Handle(m, game.Talk, c.talk)
+		typed.Handle(m, game.QuestAccept, c.about(journal.accept))
+		typed.Handle(m, game.QuestHandIn, c.about(journal.handIn))
+		typed.Handle(m, game.QuestAbandon, c.about(func(j journal, q *quest) error { j.drop(q); return nil }))
+
+		typed.Listen(m, game.Killed, c.killed)
+		m.OnZoneEnter(func(tx *sdk.Tx, ev sdk.ZoneEvent) error {
+			if c.wants(reach, ev.Zone.Name) && ev.Entity.Player() != 0 {
+				c.journal(tx, ev.Entity).count(reach, ev.Zone.Name)
+			}
+			return nil
+		})
+
+		show := func(tx *sdk.Tx, player sdk.Entity) error { c.journal(tx, player).show(); return nil }
+		m.OnSceneEnter(show)
+		m.OnTimer("show", func(tx *sdk.Tx, t sdk.Timer) error { return show(tx, t.Owner) })
+		m.Listen(game.BagChanged, func(tx *sdk.Tx, msg sdk.Message) error {
+			if len(msg.Subject.Map(takenAttribute).Entries()) == 0 {
+				return nil
+			}
+			return show(tx, msg.Subject)
+		})
+		m.OnStart(func(tx *sdk.Tx) error {
+			placeVillagers(tx)
+			// A swap may have changed what everyone sees. Timers spread a crowd over several ticks.
+			for i, player := range tx.Find(sdk.Area{}, sdk.Player, 0) {
+				tx.SetTimer(sdk.Timer{Name: "show", Owner: player, After: time.Duration(i) * 5 * time.Millisecond})
+			}
+			return nil
+		})
+	})
+}
+
+func (c catalog) wants(kind, target string) bool {
+	return slices.ContainsFunc(c, func(q *quest) bool { return q.wants(kind, target) })
+}
+
+func (c catalog) talk(tx *sdk.Tx, msg sdk.Message, to game.TalkTo) error {
+	villager := tx.Entity(sdk.EntityID(to.Entity)).Info()
+	if villager.Type != game.Villager {
+		return sdk.Veto("there is no such villager")
+	}
+	if err := near(msg.Sender, villager.Name); err != nil {
+		return err
+	}
+	j := c.journal(tx, msg.Sender)
+	j.count(talk, villager.Name)
+	dialog := game.Dialog{Entity: to.Entity, Name: villager.Name, Text: posts(tx)[villager.Name].Properties["greeting"]}
+	for _, q := range c {
+		if j.taken[q.ID] != 0 && q.HandIn == villager.Name {
+			dialog.Active = append(dialog.Active, j.view(q))
+		} else if q.Giver == villager.Name && j.barred(q) == "" {
+			dialog.Offers = append(dialog.Offers, j.view(q))
+		}
+	}
+	msg.Reply(game.Talked, typed.Encode(dialog))
+	return nil
+}
+
+// about makes the handler of a message that names a quest.
+func (c catalog) about(do func(journal, *quest) error) func(*sdk.Tx, sdk.Message, game.QuestID) error {
+	return func(tx *sdk.Tx, msg sdk.Message, id game.QuestID) error {
+		q := c.find(id.Quest)
+		if q == nil {
+			return sdk.Veto("there is no such quest")
+		}
+		j := c.journal(tx, msg.Sender)
+		if err := do(j, q); err != nil {
+			return err
+		}
+		j.show()
+		return nil
+	}
+}
+
+func (j journal) accept(q *quest) error {
+	if why := j.barred(q); why != "" {
+		return sdk.Veto(why)
+	}
+	if len(j.underWay()) >= maxTaken {
+		return sdk.Veto("you are on " + strconv.Itoa(maxTaken) + " quests; finish or abandon one first")
+	}
+	if err := near(j.player, q.Giver); err != nil {
+		return err
+	}
+	j.taken[q.ID] = 1
+	j.player.Map(takenAttribute).SetInt(q.ID, 1)
+	for _, zone := range j.tx.Zones(j.player.Info().Map) { // one who stands there already will not enter it
+		if q.wants(reach, zone.Name) && slices.Contains(j.tx.Find(zone.Area(), sdk.Player, 0), j.player) {
+			j.count(reach, zone.Name)
+		}
+	}
+	j.player.Send(game.QuestAccepted, typed.Encode(j.view(q)))
+	return nil
+}
+
+// handIn is one transaction with Take and Give: if the bag is full, the quest and its items stay.
+func (j journal) handIn(q *quest) error {
+	view := j.view(q)
+	if j.taken[q.ID] == 0 {
+		return sdk.Veto("you are not on that quest")
+	} else if !view.Ready {
+		return sdk.Veto("that quest is not finished yet")
+	}
+	if err := near(j.player, q.HandIn); err != nil {
+		return err
+	}
+	j.drop(q)
+	j.done[q.ID] = j.today()
+	j.player.Map(doneAttribute).SetInt(q.ID, j.today())
+	for _, o := range q.Objectives {
+		if o.Kind == collect {
+			j.tx.Call(j.player, game.Take, typed.Encode(game.Goods{Items: map[string]int64{o.Target: o.Need}}))
+		}
+	}
+	if q.Reward.Gold != 0 || q.Reward.Items != nil {
+		j.tx.Call(j.player, game.Give, typed.Encode(q.Reward))
+	}
+	view.Text = q.Thanks
+	j.player.Send(game.QuestDone, typed.Encode(view))
+	return nil
+}
+
+func (c catalog) killed(tx *sdk.Tx, msg sdk.Message, death game.Kill) error {
+	killer := msg.Subject
+	if !c.wants(kill, death.Type) || killer.Player() == 0 {
+		return nil
+	}
+	c.journal(tx, killer).count(kill, death.Type)
+	if party := killer.Int(game.Party); party != 0 {
+		for _, other := range killer.Near(shareRange, sdk.Player) {
+			if other.Int(game.Party) == party {
+				c.journal(tx, other).count(kill, death.Type)
+			}
+		}
+	}
+	return nil
+}
+
+func main() { sdk.Main() }

@@ -1,0 +1,244 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+)
+
+// village has Ada by the start, Bo far from it, and these quests.
+func village(t *testing.T, quests string) (*enginetest.Game, *enginetest.Player) {
+	zone := func(kind, name string, x float64) enginetest.Zone {
+		return enginetest.Zone{Kind: kind, Name: name, X: x, Y: 1, Width: 1, Height: 1}
+	}
+	g := enginetest.New(t, enginetest.Options{
+		Modules:  []string{".", "../inventory", "../internal/testdata/relay"},
+		Settings: "[realm]\ntime_zone = \"Asia/Tokyo\"\n[[scene]]\nname = \"v\"\nmaps = [\"v.tmx\"]\n[module.inventory.settings]\nslots = 2",
+		Files: map[string]string{"maps/v.tmx": enginetest.Map(enginetest.Field(20, 3),
+			zone("start", "Home", 1), zone("giver", "Ada", 2), zone("place", "Well", 10), zone("giver", "Bo", 18))},
+	})
+	load(t, g, quests)
+	return g, g.Join("ann")
+}
+
+func load(t *testing.T, g *enginetest.Game, quests string) {
+	t.Helper()
+	if err := g.LoadData("quests", map[string]string{"q.txt": quests}); err != nil {
+		t.Fatal(err)
+	}
+	g.Step(3)
+}
+
+// fromAda writes a quest of Ada's.
+func fromAda(id string, lines ...string) string {
+	return fmt.Sprintf("[%s]\ntitle: %[1]s\ngiver: Ada\n%s\n", id, strings.Join(lines, "\n"))
+}
+
+func id(quest string) game.QuestID { return game.QuestID{Quest: quest} }
+
+func slay(p *enginetest.Player, typ string) {
+	p.Do(5000, fmt.Sprintf(`announce %d {"type":%q}`, game.Killed, typ))
+}
+
+func talkTo(p *enginetest.Player, name string) (d game.Dialog) {
+	villager, _ := p.Seen(name)
+	p.Do(game.Talk, game.TalkTo{Entity: villager.ID}).JSON(game.Talked, &d)
+	return d
+}
+
+func told(p *enginetest.Player, attribute string) string {
+	me, _ := p.Seen(p.Name)
+	return me.Attributes.Text(attribute)
+}
+
+// wantProgress checks a quest as the client has it, written like "wolf 1/3, Bo 0/1".
+func wantProgress(t *testing.T, p *enginetest.Player, quest, want string) {
+	t.Helper()
+	var q game.Quest
+	_ = json.Unmarshal([]byte(told(p, "quests/"+quest)), &q) // an absent quest has no objectives
+	var parts []string
+	for _, o := range q.Objectives {
+		parts = append(parts, fmt.Sprintf("%s %d/%d", o.Target, o.Have, o.Need))
+	}
+	if got := strings.Join(parts, ", "); got != want {
+		t.Fatalf("%s stands at %q, want %q", quest, got, want)
+	}
+}
+
+func wantRefusal(t *testing.T, p *enginetest.Player, message uint16, payload any, want string) {
+	t.Helper()
+	if got := p.Ask(message, payload).Refused(); !strings.Contains(got, want) {
+		t.Fatalf("message %d %v: refusal %q, want %q", message, payload, got, want)
+	}
+}
+
+func TestANewcomerFinishesTheFirstQuestWithinAMinute(t *testing.T) {
+	g := enginetest.Start(t, ".", "../inventory")
+	ann, began := g.Join("ann"), g.Now()
+	step := func(villager, mark string) game.Dialog {
+		t.Helper()
+		if got := told(ann, "quest_marks/"+villager); got != mark {
+			t.Fatalf("%s is marked %q, want %q", villager, got, mark)
+		}
+		e, _ := ann.Seen(villager)
+		ann.Walk(e.X, e.Y)
+		return talkTo(ann, villager)
+	}
+	if d := step("Elder Rowan", "offer"); len(d.Offers) != 1 || d.Text == "" {
+		t.Fatalf("%+v", d)
+	}
+	ann.Do(game.QuestAccept, id("welcome"))
+	step("Mira", "talk")
+	if d := step("Elder Rowan", "ready"); len(d.Active) != 1 || !d.Active[0].Ready {
+		t.Fatalf("%+v", d)
+	}
+	ann.Do(game.QuestHandIn, id("welcome"))
+	if took := g.Now().Sub(began); ann.Int(game.Gold) != 125 || took > time.Minute {
+		t.Errorf("%d gold after %v", ann.Int(game.Gold), took)
+	}
+	if d := step("Elder Rowan", "offer"); len(d.Offers) != 1 || d.Offers[0].ID != "wolves" {
+		t.Errorf("%+v", d)
+	}
+}
+
+func TestEveryObjectiveCountsAndTheRewardIsPaidOnce(t *testing.T) {
+	g, ann := village(t, fromAda("q", "hand_in: Bo", "kill: 2 wolf", "collect: 2 potion", "reach: Well", "reach: Home", "talk: Bo", "reward: 7 gold"))
+	slay(ann, "wolf") // too early to count
+	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not on that quest")
+	ann.Do(game.QuestAccept, id("q"))
+	wantRefusal(t, ann, game.QuestAccept, id("q"), "already")
+	bo, _ := ann.Seen("Bo")
+	wantRefusal(t, ann, game.Talk, game.TalkTo{Entity: bo.ID}, "walk up to Bo")
+	wantRefusal(t, ann, game.Talk, game.TalkTo{Entity: ann.Entity().ID}, "no such villager")
+	slay(ann, "boar")
+	slay(ann, "wolf")
+	wantProgress(t, ann, "q", "wolf 1/2, potion 2/2, Well 0/1, Home 1/1, Bo 0/1")
+	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not finished")
+	slay(ann, "wolf")
+	slay(ann, "wolf")
+	ann.Walk(17.5, 1.5)
+	talkTo(ann, "Bo")
+	ann.Do(game.Discard, game.Goods{Items: map[string]int64{"potion": 1}})
+	g.Crash()
+	ann = g.Join("ann")
+	wantProgress(t, ann, "q", "wolf 2/2, potion 1/2, Well 1/1, Home 1/1, Bo 1/1")
+	ann.Set("bag/potion", 3)
+	ann.Walk(1.5, 1.5)
+	wantRefusal(t, ann, game.QuestHandIn, id("q"), "walk up to Bo")
+	ann.Walk(17.5, 1.5)
+	ann.Send(game.QuestHandIn, id("q"))
+	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not on that quest")
+	wantRefusal(t, ann, game.QuestAccept, id("q"), "have done")
+	if wantProgress(t, ann, "q", ""); ann.Int(game.Gold) != 107 || ann.Int("bag/potion") != 1 {
+		t.Errorf("%v", ann.Entity().Attributes)
+	}
+}
+
+func TestAFullBagRefusesTheHandInAndLosesNothing(t *testing.T) {
+	_, ann := village(t, fromAda("q", "collect: 1 potion", "reward: 5 gold, sword"))
+	ann.Set("bag/rock", 1)
+	ann.Do(game.QuestAccept, id("q"))
+	wantRefusal(t, ann, game.QuestHandIn, id("q"), "bag is full")
+	if wantProgress(t, ann, "q", "potion 1/1"); ann.Int("bag/potion") != 2 || ann.Int(game.Gold) != 100 {
+		t.Fatalf("%v", ann.Entity().Attributes)
+	}
+	ann.Set("bag/rock", nil)
+	if ann.Do(game.QuestHandIn, id("q")); ann.Int("bag/sword") != 1 {
+		t.Error("no sword")
+	}
+}
+
+func TestProgressOutlivesEditsRemovalAndMistakes(t *testing.T) {
+	g, ann := village(t, fromAda("q", "kill: 3 wolf", "kill: 2 boar"))
+	ann.Do(game.QuestAccept, id("q"))
+	slay(ann, "wolf")
+	slay(ann, "wolf")
+	load(t, g, fromAda("q", "talk: Bo", "kill: 2 boar, 5 wolf"))
+	wantProgress(t, ann, "q", "Bo 0/1, boar 0/2, wolf 2/5")
+	load(t, g, fromAda("other", "talk: Ada"))
+	wantProgress(t, ann, "q", "")
+	wantRefusal(t, ann, game.QuestAbandon, id("q"), "no such quest")
+	g.Restart(time.Hour)
+	ann = g.Join("ann")
+	load(t, g, fromAda("q", "kill: 3 wolf"))
+	wantProgress(t, ann, "q", "wolf 2/3")
+
+	err := g.LoadData("quests", map[string]string{"q.txt": fromAda("q", "kil: 3 wolf")})
+	if err == nil || !strings.Contains(err.Error(), `data/q.txt:4: "kil"`) {
+		t.Fatalf("the mistake gave %v", err)
+	}
+	slay(ann, "wolf")
+	wantProgress(t, ann, "q", "wolf 3/3")
+	if n := len(g.Entities("v", game.Villager)); n != 2 {
+		t.Errorf("%d villagers after the swaps", n)
+	}
+}
+
+func TestPrerequisitesAndChoicesBarQuests(t *testing.T) {
+	_, ann := village(t, fromAda("first", "reach: Home")+
+		fromAda("left", "after: first", "choice: way", "kill: 2 wolf")+fromAda("right", "after: first", "choice: way", "reach: Home"))
+	wantRefusal(t, ann, game.QuestAccept, id("left"), "first finish first")
+	ann.Do(game.QuestAccept, id("first"))
+	ann.Do(game.QuestHandIn, id("first"))
+	if d := talkTo(ann, "Ada"); len(d.Offers) != 2 {
+		t.Fatalf("%+v", d)
+	}
+	ann.Do(game.QuestAccept, id("left"))
+	wantRefusal(t, ann, game.QuestAccept, id("right"), "chosen left")
+	slay(ann, "wolf")
+	ann.Do(game.QuestAbandon, id("left"))
+	ann.Do(game.QuestAccept, id("left"))
+	wantProgress(t, ann, "left", "wolf 0/2")
+	ann.Do(game.QuestAbandon, id("left"))
+	ann.Do(game.QuestAccept, id("right"))
+	ann.Do(game.QuestHandIn, id("right"))
+	wantRefusal(t, ann, game.QuestAccept, id("left"), "chosen right")
+}
+
+func TestADailyQuestReturnsAtTheRealmsMidnightAndARepeatableOneAtOnce(t *testing.T) {
+	daily := fromAda("daily", "repeat: daily", "reach: Home", "reward: 1 gold")
+	g, ann := village(t, daily+fromAda("again", "repeat: always", "reach: Home", "reward: 10 gold"))
+	for _, quest := range []string{"again", "again", "daily"} {
+		ann.Do(game.QuestAccept, id(quest))
+		ann.Do(game.QuestHandIn, id(quest))
+	}
+	load(t, g, daily)
+	g.Skip(2*time.Hour + 59*time.Minute) // from 21:00 in Tokyo
+	wantRefusal(t, ann, game.QuestAccept, id("daily"), "tomorrow")
+	before := told(ann, "quest_marks/Ada")
+	g.Skip(time.Minute)
+	g.Step(3)
+	if after := told(ann, "quest_marks/Ada"); before != "" || after != "offer" {
+		t.Errorf("Ada is marked %q before midnight, and %q after", before, after)
+	}
+	ann.Do(game.QuestAccept, id("daily"))
+	if ann.Do(game.QuestHandIn, id("daily")); ann.Int(game.Gold) != 122 {
+		t.Errorf("%d gold", ann.Int(game.Gold))
+	}
+}
+
+func TestAKillCountsForTheKillersPartyAlone(t *testing.T) {
+	g, ann := village(t, fromAda("q", "kill: 2 wolf"))
+	bob, cy := g.Join("bob"), g.Join("cy")
+	for i, p := range []*enginetest.Player{ann, bob, cy} {
+		p.Set(game.Party, 1+i/2)
+		p.Do(game.QuestAccept, id("q"))
+	}
+	slay(ann, "wolf")
+	wantProgress(t, ann, "q", "wolf 1/2")
+	wantProgress(t, bob, "q", "wolf 1/2")
+	wantProgress(t, cy, "q", "wolf 0/2")
+}
+
+func TestTheSampleQuestsAreQuietOnOtherMaps(t *testing.T) {
+	g := enginetest.New(t, enginetest.Options{Modules: []string{"."}, Files: map[string]string{"maps/m.tmx": enginetest.Map(enginetest.Field(5, 5))}})
+	ann := g.Join("ann")
+	if seen := ann.Sees(); len(seen) != 1 || len(seen[0].Attributes) != 0 || len(ann.Take()) != 0 || strings.Contains(g.Log(), "WARN") {
+		t.Errorf("%+v", seen)
+	}
+}
