@@ -1,0 +1,123 @@
+package main
+
+import (
+	"time"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+const (
+	// scoreKey holds the Score in the scene's store, where a swap leaves it be. Only a battle's scene has it.
+	scoreKey = "battleground/score"
+	// arrivalSeconds is how long a team may take to arrive. After that, one with nobody in the field has lost.
+	arrivalSeconds = 15
+	afterglow      = 3 * time.Second
+)
+
+var teams = [2]string{game.Red, game.Blue}
+
+// fight subscribes to what happens on the mirror.
+func (s settings) fight(m *sdk.Module) {
+	m.Declare(game.Battle, sdk.Owner, sdk.Unsaved)
+	m.OnSceneEnter(s.arrive, sdk.OnMirror())
+	typed.Listen(m, game.Killed, func(tx *sdk.Tx, msg sdk.Message, kill game.Kill) error {
+		if score, on := readScore(tx); on && kill.Player != 0 {
+			switch msg.Subject.Text(game.Team) {
+			case game.Red:
+				score.Red++
+			case game.Blue:
+				score.Blue++
+			}
+			s.judge(tx, score)
+		}
+		return nil
+	}, sdk.OnMirror())
+	m.OnTimer("second", func(tx *sdk.Tx, _ sdk.Timer) error {
+		if score, on := readScore(tx); on {
+			score.SecondsLeft--
+			s.judge(tx, score)
+		}
+		return nil
+	}, sdk.OnMirror())
+	m.OnTimer("close", func(tx *sdk.Tx, _ sdk.Timer) error { tx.CloseInstance(); return nil }, sdk.OnMirror())
+}
+
+// readScore also reports whether a battle is being fought here.
+func readScore(tx *sdk.Tx) (score game.Score, on bool) {
+	score, _ = typed.Decode[game.Score](tx.Store().Bytes(scoreKey))
+	return score, score.Goal > 0 && score.Winner == ""
+}
+
+// arrive puts a player in their team's base. The first one starts the clock.
+func (s settings) arrive(tx *sdk.Tx, player sdk.Entity) error {
+	match, ok := tx.Match()
+	if !ok || match.Activity != game.Battleground {
+		return nil
+	}
+	if !tx.Store().Has(scoreKey) {
+		tx.Store().SetBytes(scoreKey, typed.Encode(game.Score{Goal: s.Goal, SecondsLeft: s.Seconds}))
+		tx.SetTimer(sdk.Timer{Name: "second", Every: time.Second})
+	}
+	member, _ := match.Member(player.Player())
+	team := teams[member.Team%len(teams)]
+	player.SetText(game.Team, team)
+	player.SetBytes(game.Battle, tx.Store().Bytes(scoreKey))
+	for _, zone := range tx.Zones(player.Info().Map) {
+		if zone.Kind == "base" && zone.Name == team {
+			player.Teleport(sdk.Place{At: sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}})
+		}
+	}
+	return nil
+}
+
+// judge shows everyone a new score, and ends the battle if it is decided.
+func (s settings) judge(tx *sdk.Tx, score game.Score) {
+	players, present := tx.Find(sdk.Area{}, sdk.Player, 0), map[string]int64{}
+	for _, player := range players {
+		present[player.Text(game.Team)] = 1
+	}
+	timeUp := score.SecondsLeft <= 0
+	if present[game.Red]+present[game.Blue] < 2 && (timeUp || s.Seconds-score.SecondsLeft >= arrivalSeconds) {
+		score.Winner = ahead(present[game.Red], present[game.Blue])
+	} else if timeUp || max(score.Red, score.Blue) >= score.Goal {
+		score.Winner = ahead(score.Red, score.Blue)
+	}
+	shown := typed.Encode(score)
+	tx.Store().SetBytes(scoreKey, shown)
+	for _, player := range players {
+		player.SetBytes(game.Battle, shown)
+	}
+	if score.Winner == "" {
+		return
+	}
+	for _, player := range players {
+		s.reward(tx, player, score)
+	}
+	tx.CancelTimer(sdk.Entity{}, "second")
+	tx.SetTimer(sdk.Timer{Name: "close", After: afterglow})
+}
+
+func ahead(red, blue int64) string {
+	switch {
+	case red > blue:
+		return game.Red
+	case blue > red:
+		return game.Blue
+	}
+	return game.Draw
+}
+
+// reward pays by post, since a mirror saves nothing. The engine holds the verdict back until home has the post.
+func (s settings) reward(tx *sdk.Tx, player sdk.Entity, score game.Score) {
+	v := game.Verdict{Score: score, Team: player.Text(game.Team), Reward: game.Goods{Gold: s.LossGold}}
+	switch score.Winner {
+	case v.Team:
+		v.Reward.Gold = s.WinGold
+	case game.Draw:
+		v.Reward.Gold = s.DrawGold
+	}
+	tx.PostToPlayer(player.Player(), game.Give, typed.Encode(v.Reward))
+	player.Send(game.BattleOver, typed.Encode(v))
+}

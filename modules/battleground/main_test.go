@@ -1,0 +1,190 @@
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
+)
+
+var goingOut = []string{game.Level, game.MaxHealth, game.Damage}
+
+func options(settings string, modules ...string) enginetest.Options {
+	// The bases are within a blow of each other.
+	arena := enginetest.Map(enginetest.Field(9, 3),
+		enginetest.Zone{Name: game.Red, Kind: "base", X: 3, Y: 1, Width: 1, Height: 1},
+		enginetest.Zone{Name: game.Blue, Kind: "base", X: 4, Y: 1, Width: 1, Height: 1})
+	return enginetest.Options{
+		Modules: modules,
+		Settings: `
+			[[scene]]
+			name = "town"
+			maps = ["town.tmx"]
+			[[scene]]
+			name = "world"
+			[[template]]
+			name = "battleground"
+			maps = ["arena.tmx"]
+			[module.battleground.settings]
+			` + settings,
+		Files: map[string]string{"maps/town.tmx": enginetest.Map(enginetest.Field(9, 9)), "maps/arena.tmx": arena},
+	}
+}
+
+func start(t *testing.T, settings string, more ...string) (*enginetest.Game, *enginetest.Matchmaker) {
+	g := enginetest.New(t, options(settings, append(more, ".", "../rules", "../combat", "../inventory")...))
+	return g, g.Matchmaker()
+}
+
+// meet signs up the leaders, and moves everyone to the one match that comes of it.
+func meet(t *testing.T, g *enginetest.Game, m *enginetest.Matchmaker, leaders []*enginetest.Player, everyone ...*enginetest.Player) {
+	t.Helper()
+	for _, p := range leaders {
+		p.Do(game.BattleJoin, nil)
+	}
+	g.Skip(10 * time.Second)
+	made := m.Round()
+	if len(made) != 1 {
+		t.Fatalf("got the matches %v", made)
+	}
+	m.Open(made[0], goingOut, everyone...)
+}
+
+func self(p *enginetest.Player) enginetest.Entity { e, _ := p.Seen(p.Name); return e }
+
+func shown(p *enginetest.Player) game.Score {
+	score, _ := typed.Decode[game.Score]([]byte(self(p).Attributes.Text(game.Battle)))
+	return score
+}
+
+// paid waits for a player's way home, and compares their verdict and their purse there.
+func paid(t *testing.T, g *enginetest.Game, p *enginetest.Player, winner string, gold int64) {
+	t.Helper()
+	g.Until(p.Name+" is sent home", func() bool { return p.Closed() != "" })
+	var v game.Verdict
+	if p.Take().JSON(game.BattleOver, &v); v.Winner != winner || v.Reward.Gold != gold {
+		t.Errorf("%s was told %+v, want %q and %d gold", p.Name, v, winner, gold)
+	}
+	if got := g.Join(p.Name).Int(game.Gold) - 100; got != gold {
+		t.Errorf("%s was paid %d, want %d", p.Name, got, gold)
+	}
+}
+
+func TestKillsWinTheBattleAndEachSideIsPaidOnceAtHome(t *testing.T) {
+	g, m := start(t, "goal = 2")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Set(game.Damage, 100)
+	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
+	if a, b := self(ann), self(bob); a.Attributes.Text(game.Team) != game.Red || int(a.X) != 3 || b.Attributes.Text(game.Team) != game.Blue || int(b.X) != 4 {
+		t.Fatalf("ann is %+v and bob %+v", a, b)
+	}
+	ann.Do(game.Attack, game.AttackOn{Target: self(bob).ID})
+	g.Advance(4 * time.Second)
+	if got := shown(bob); got != (game.Score{Red: 1, Goal: 2, SecondsLeft: 56}) {
+		t.Errorf("bob sees %+v", got)
+	}
+	ann.Send(game.Attack, game.AttackOn{Target: self(bob).ID})
+	paid(t, g, ann, game.Red, 50)
+	paid(t, g, bob, game.Red, 10)
+	g.Until("the scene has closed", func() bool { return len(g.Scenes()) == 2 })
+}
+
+func TestTheClockEndsABattleAcrossASwap(t *testing.T) {
+	g, m := start(t, "")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
+	g.Advance(30 * time.Second)
+	if err := g.LoadData("battleground", map[string]string{"changed": "yes"}); err != nil {
+		t.Fatal(err)
+	}
+	if g.Advance(30 * time.Second); shown(ann).Winner != game.Draw || ann.Closed() != "" {
+		t.Errorf("after a minute ann sees %+v", shown(ann))
+	}
+	paid(t, g, ann, game.Draw, 25)
+}
+
+func TestADeserterGetsNothingAndLosesEvenIfAhead(t *testing.T) {
+	g, m := start(t, "")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Set(game.Damage, 100)
+	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
+	ann.Do(game.Attack, game.AttackOn{Target: self(bob).ID})
+	ann.Do(game.BattleCancel, nil)
+	paid(t, g, bob, game.Blue, 50)
+	paid(t, g, ann, "", 0)
+}
+
+func TestSignUpGoesByOpeningHoursAndLevelAndCanBeCancelled(t *testing.T) {
+	g, m := start(t, "opens = '22:00'\ncloses = '02:00'\nmin_level = 2")
+	ann := g.Join("ann")
+	refused := func(want string) {
+		t.Helper()
+		if got := ann.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	refused("open from 22:00 to 02:00")
+	g.Skip(13 * time.Hour)
+	refused("level 2 and up")
+	ann.Set(game.Level, 2)
+	ann.Do(game.BattleJoin, nil)
+	refused("signed up already")
+	if ann.Do(game.BattleCancel, nil); m.Ended(m.Ticket(ann)) != "cancelled" {
+		t.Errorf("the ticket ended with %q", m.Ended(m.Ticket(ann)))
+	}
+	g.Skip(time.Hour)
+	refused("open from")
+}
+
+func TestAPartyQueuesFightsAndChatsAsOne(t *testing.T) {
+	g, m := start(t, "", "../party", "../directory", "../friends")
+	ann, bob, cat, dan := g.Join("ann"), g.Join("bob"), g.Join("cat"), g.Join("dan")
+	invite := func(p *enginetest.Player) {
+		bob.Do(game.PartyInvite, game.Person{Name: p.Name})
+		p.Do(game.PartyAccept, game.Person{Player: bob.ID})
+	}
+	invite(ann)
+	if got := ann.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, "only the leader") {
+		t.Errorf("ann got %q", got)
+	}
+	ann.Set(game.Level, 0)
+	if got := bob.Do(game.BattleJoin, nil).Text(game.BattleFailed); !strings.Contains(got, "ann has level 0") || m.Ticket(bob) != 0 {
+		t.Errorf("bob got %q", got)
+	}
+	ann.Set(game.Level, 1)
+	bob.Do(game.BattleJoin, nil)
+	if invite(cat); m.Ended(m.Ticket(ann)) != "cancelled" {
+		t.Error("the ticket outlived the party that filed it")
+	}
+	if got := bob.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, "your party has 3") {
+		t.Errorf("bob got %q", got)
+	}
+	cat.Do(game.PartyLeave, nil)
+
+	meet(t, g, m, []*enginetest.Player{bob, cat, dan}, ann, bob, cat, dan)
+	if team := self(ann).Attributes.Text(game.Team); team != self(bob).Attributes.Text(game.Team) || team == self(cat).Attributes.Text(game.Team) {
+		t.Error("the party was split")
+	}
+	ann.Do(game.PartySay, game.Speech{Text: "left flank"})
+	if !strings.Contains(bob.Take().Text(game.Heard), "left flank") || cat.Take().Text(game.Heard) != "" {
+		t.Error("party chat reached the wrong players")
+	}
+	if got := ann.Ask(game.FriendAdd, game.Person{Name: "cat"}).Refused(); !strings.Contains(got, "only at home") {
+		t.Errorf("adding a friend on the mirror got %q", got)
+	}
+	paid(t, g, ann, game.Draw, 25)
+	if g.Join("bob").Int(game.Party) == 0 {
+		t.Error("the party did not outlast the match")
+	}
+}
+
+func TestBadSettingsRefuseTheLoad(t *testing.T) {
+	for _, key := range []string{"opens = '9:00'", "team_size = 0", "seconds = 0", "goal = 0", "win_gold = -1"} {
+		if err := enginetest.New(t, options(key)).Load("."); err == nil || !strings.Contains(err.Error(), strings.Fields(key)[0]) {
+			t.Errorf("%s: %v", key, err)
+		}
+	}
+}

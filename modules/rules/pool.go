@@ -1,0 +1,179 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/sdk"
+)
+
+// A pool is the tickets of one format. Serving one takes a few binary searches, however many wait.
+type pool struct {
+	game.Format
+	entries []*entry // oldest first
+	// up and down hold the tickets of each party size by power, so that a crowd of one size hides no other.
+	up, down [game.MaxTeamSize + 1]ladder
+
+	// The rest is the match in the making.
+	near    []*entry
+	teams   [2][]*entry
+	tickets [2][]*sdk.Ticket
+	// hopeless holds, for the seats left on each team, from where on near cannot fill them, counted from its end.
+	hopeless [game.MaxTeamSize + 1][game.MaxTeamSize + 1]int16
+}
+
+// A ladder is tickets by a rising key, and among equals the oldest first.
+type ladder []rung
+
+type rung struct {
+	key   float64
+	entry int32 // in the pool
+	// skip leads past a stretch of taken tickets that starts here.
+	skip int32
+}
+
+func (p *pool) index() {
+	for i, e := range p.entries {
+		p.up[e.size] = append(p.up[e.size], rung{key: e.power, entry: int32(i)})
+	}
+	for size, up := range p.up {
+		slices.SortFunc(up, func(a, b rung) int {
+			switch {
+			case a.key < b.key:
+				return -1
+			case a.key > b.key:
+				return 1
+			}
+			return int(a.entry - b.entry)
+		})
+		down := make(ladder, 0, len(up))
+		for end := len(up); end > 0; {
+			start := end - 1
+			for start > 0 && up[start-1].key == up[start].key {
+				start--
+			}
+			for _, r := range up[start:end] {
+				down = append(down, rung{key: -r.key, entry: r.entry})
+			}
+			end = start
+		}
+		p.down[size] = down
+	}
+}
+
+// free is the first rung from i on whose ticket still waits, and that ticket, or nil.
+func (p *pool) free(l ladder, i int) (int, *entry) {
+	end := i
+	for end < len(l) && p.entries[l[end].entry].taken {
+		end = max(end+1, int(l[end].skip))
+	}
+	for i < end {
+		next := max(i+1, int(l[i].skip))
+		l[i].skip, i = int32(end), next
+	}
+	if end == len(l) {
+		return end, nil
+	}
+	return end, p.entries[l[end].entry]
+}
+
+func within(tolerance, a, b float64) bool { return math.Abs(a-b) <= tolerance*max(a, b) }
+
+// gather lists the tickets nearest in power to first: of each size, as many as one match could hold.
+func (p *pool) gather(first *entry, tolerance float64) {
+	nearer := func(a, b *entry) int {
+		if da, db := math.Abs(a.power-first.power), math.Abs(b.power-first.power); da != db {
+			return cmp.Compare(da, db)
+		}
+		return a.rank - b.rank
+	}
+	p.near = p.near[:0]
+	for size := 1; size <= p.TeamSize; size++ {
+		up, down := p.up[size], p.down[size]
+		weaker, high := 0, len(up)
+		for weaker < high {
+			if middle := (weaker + high) / 2; up[middle].key < first.power {
+				weaker = middle + 1
+			} else {
+				high = middle
+			}
+		}
+		i, above := p.free(up, weaker)
+		j, below := p.free(down, len(up)-weaker)
+		for wanted := 2 * (p.TeamSize / size); wanted > 0; {
+			if above != nil && !within(tolerance, above.power, first.power) {
+				above = nil
+			}
+			if below != nil && !within(tolerance, below.power, first.power) {
+				below = nil
+			}
+			e := above
+			if above == nil && below == nil {
+				break
+			} else if above == nil || below != nil && nearer(below, above) < 0 {
+				e = below
+				j, below = p.free(down, j+1)
+			} else {
+				i, above = p.free(up, i+1)
+			}
+			if e != first {
+				p.near, wanted = append(p.near, e), wanted-1
+			}
+		}
+	}
+	slices.SortFunc(p.near, nearer)
+}
+
+// seat fills two teams of a size from near, the nearest first. It finds a way if there is one.
+func (p *pool) seat(first *entry, size int) bool {
+	p.teams[0], p.teams[1] = append(p.teams[0][:0], first), p.teams[1][:0]
+	clear(p.hopeless[:size+1])
+	return p.fill(p.near, [2]int{size - first.size, size})
+}
+
+func (p *pool) fill(rest []*entry, seats [2]int) bool {
+	if seats == [2]int{} {
+		return true
+	}
+	hopeless := &p.hopeless[seats[0]][seats[1]]
+	for i := 0; len(rest)-i > int(*hopeless); i++ {
+		for side := range seats {
+			left := seats
+			if left[side] -= rest[i].size; left[side] >= 0 && p.fill(rest[i+1:], left) {
+				p.teams[side] = append(p.teams[side], rest[i])
+				return true
+			}
+		}
+	}
+	*hopeless = max(*hopeless, int16(len(rest)))
+	return false
+}
+
+// balance swaps tickets of one size between the teams while that narrows their gap, and returns their powers.
+func (p *pool) balance() (ours, theirs float64) {
+	for _, e := range p.teams[0] {
+		ours += e.total()
+	}
+	for _, e := range p.teams[1] {
+		theirs += e.total()
+	}
+	for range p.TeamSize {
+		var bestA, bestB **entry
+		best, moved := math.Abs(ours-theirs), 0.0
+		for i, a := range p.teams[0] {
+			for j, b := range p.teams[1] {
+				shift := a.total() - b.total()
+				if gap := math.Abs(ours - theirs - 2*shift); a.size == b.size && gap < best {
+					bestA, bestB, best, moved = &p.teams[0][i], &p.teams[1][j], gap, shift
+				}
+			}
+		}
+		if bestA == nil {
+			break
+		}
+		*bestA, *bestB, ours, theirs = *bestB, *bestA, ours-moved, theirs+moved
+	}
+	return ours, theirs
+}
