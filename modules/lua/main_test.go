@@ -1,0 +1,119 @@
+//go:build !wasip1
+
+package main
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+)
+
+// start runs scripts on a map with an NPC of the behaviour "a.lua", and a zone of script 7.
+func start(t *testing.T, scripts map[string]string) (g *enginetest.Game, ann *enginetest.Player, npc uint64) {
+	g = enginetest.New(t, enginetest.Options{
+		Modules: []string{".", "../spawns"}, AllowFaults: true,
+		Settings: "[[scene]]\nname = 'f'\nmaps = ['f.tmx']",
+		Files: map[string]string{"maps/f.tmx": enginetest.Map(enginetest.Field(12, 12),
+			enginetest.Zone{Name: "imp", Kind: "spawn", X: 2.5, Y: 2.5, Properties: map[string]string{"behaviour": "a.lua"}},
+			enginetest.Zone{Name: "well", X: 10, Y: 10, Width: 2, Height: 2, Properties: map[string]string{"script": "7", "gift": "5"}})},
+	})
+	load(t, g, scripts)
+	return g, g.Join("ann"), g.Entities("f", "imp")[0].ID
+}
+
+func load(t *testing.T, g *enginetest.Game, scripts map[string]string) {
+	t.Helper()
+	if err := g.LoadData("lua", scripts); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAScriptBlocksAndANewOneTakesOverItsNotes(t *testing.T) {
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc)
+		local outcome = npc:move(4.5, 2.5)
+		local ok, why = npc:ask(5000, "hello")
+		npc:set_note("seen", table.concat({outcome, npc:position(), npc:near()[1].kind, why, tostring(npc:wait(0.1))}, ","))
+		while true do pcall(npc.sleep, npc) end
+	end`})
+	g.Advance(2 * time.Second)
+	load(t, g, map[string]string{"a.lua": `return function(npc) print("new", 2) npc:set_state(npc:note("seen")) npc:sleep() end`})
+	g.Step(5)
+	if got := g.Mind("f", npc).State; got != "arrived,4.5,player,no module takes message 5000 here,nil" || !strings.Contains(g.Log(), "a.lua:1: new 2") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestErrorsAndRunawaysAreReportedWithFileAndLine(t *testing.T) {
+	g, _, npc := start(t, nil)
+	for body, want := range map[string]string{
+		"npc.x.y = 1":       "attempt to index",
+		"npc:move('left')":  "number expected",
+		"npc.sleep(1)":      "with a colon",
+		"npc:run({}, 'x')":  `no state "x"`,
+		"while true do end": "without waiting",
+		"while true do pcall(function() while true do end end) end": "without waiting",
+		"local function f() return 1 + f() end f()":                 "overflow",
+		"local s = ('x'):rep(1e9)":                                  "at most",
+	} {
+		load(t, g, map[string]string{"a.lua": "return function(npc)\n" + body + "\nend"})
+		g.Step(4)
+		if f := g.Faults(); g.Mind("f", npc).Status != "resting" || !strings.Contains(f[0], "a.lua:2:") || !strings.Contains(f[0], want) {
+			t.Errorf("%s: %.300s", body, f)
+		}
+	}
+}
+
+func TestAScriptThatWaitsMayComputeForEver(t *testing.T) {
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc) while true do for i = 1, 100000 do end npc:yield() end end`})
+	if g.Step(30); len(g.Faults()) > 0 || g.Mind("f", npc).Status != "running" {
+		t.Errorf("%v", g.Faults())
+	}
+}
+
+func TestABadScriptRefusesTheLoadAndTheOldOneRunsOn(t *testing.T) {
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc) npc:sleep() end`})
+	for _, bad := range [][3]string{
+		{"a.lua", "\nreturn function(npc) if end", "a.lua line:2"},
+		{"a.lua", "x = 1", "a.lua must end with"},
+		{"a.lua", "while true do end", "without waiting"},
+		{"zones/well.lua", "return function() end", "script ID"},
+	} {
+		if err := g.LoadData("lua", map[string]string{bad[0]: bad[1]}); err == nil || !strings.Contains(err.Error(), bad[2]) {
+			t.Errorf("%s: %v", bad[1], err)
+		}
+	}
+	if m := g.Mind("f", npc); m.Runs != 1 || m.Status != "running" {
+		t.Errorf("it is %+v", m)
+	}
+}
+
+func TestScriptsHaveNoWayToFilesOrTheSystem(t *testing.T) {
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc)
+		npc:set_state("found" .. #{os or io or debug or package or require or module or dofile or loadfile or load or loadstring or getfenv or _G or coroutine or nil})
+		npc:sleep()
+	end`})
+	if got := g.Mind("f", npc).State; got != "found0" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAZonesScriptRunsAsATransactionWhenSomeoneEnters(t *testing.T) {
+	g, ann, _ := start(t, map[string]string{"zones/7.lua": `return function(who, zone)
+		who:set("wishes", who:number("wishes") + zone.properties.gift)
+		who:send(5001, who:name() .. " at the " .. zone.name)
+		who:spawn("frog", 1, 1)
+		assert(who:number("wishes") < 10, "the well is dry")
+	end`})
+	for range 2 {
+		ann.Walk(10.5, 10.5)
+		ann.Walk(5.5, 5.5)
+	}
+	if got := ann.Take().Texts(5001); len(got) != 1 || got[0] != "ann at the well" || ann.Int("wishes") != 5 || len(g.Entities("f", "frog")) != 1 {
+		t.Errorf("ann got %q and has %v", got, ann.Entity().Attributes)
+	}
+	if !strings.Contains(g.Log(), "zones/7.lua:5: the well is dry") {
+		t.Error("the log lacks the error")
+	}
+}
