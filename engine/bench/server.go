@@ -207,10 +207,10 @@ func (s *server) log() string {
 
 // explain adds the end of the server's log to an error, unless that is nil.
 func (s *server) explain(err error) error {
-	if err == nil {
-		return nil
-	}
 	log := s.log()
+	if err == nil || log == "" {
+		return err
+	}
 	return fmt.Errorf("%w\nthe server's log ends:\n%s", err, log[max(0, len(log)-4000):])
 }
 

@@ -102,3 +102,27 @@ func TestWithoutAWorldSceneOnlyWhispersAreRefused(t *testing.T) {
 		t.Error("the log has complaints")
 	}
 }
+
+func TestOnAMirrorOnlyNearAndSceneWorkAndNamesakesAreToldApart(t *testing.T) {
+	g := start(t, town+others+"[[template]]\nname = 'arena'\nmaps = ['a.tmx']")
+	ann, namesake, home, m := g.Join("ann"), g.Join("bob"), g.Join("cy"), g.Matchmaker()
+	namesake.Name = "ann"
+	m.File("arena", nil, 1)
+	g.Skip(time.Second)
+	m.Open(m.Round()[0], nil, ann, namesake)
+	for _, channel := range []string{"near", "scene"} {
+		var line game.Line
+		namesake.Do(game.Say, game.Speech{Channel: channel, Text: "hi"})
+		if !ann.Take().JSON(game.Heard, &line) || line.From != "ann" || line.Player != namesake.ID || line.Realm == "" {
+			t.Errorf("on %s ann heard %+v", channel, line)
+		}
+	}
+	for _, channel := range []string{"whisper", "world"} {
+		if got := ann.Ask(game.Say, game.Speech{Channel: channel, To: "cy", Text: "hi"}); !strings.Contains(got.Refused(), "mirror") {
+			t.Errorf("on %s: %v", channel, got)
+		}
+	}
+	if got := home.Take().Texts(game.Heard); len(got) > 0 {
+		t.Errorf("at home cy heard %q", got)
+	}
+}

@@ -15,7 +15,7 @@ const relay = "../internal/testdata/relay"
 func start(t *testing.T, settings string, modules ...string) *enginetest.Game {
 	return enginetest.New(t, enginetest.Options{
 		Modules:  modules,
-		Settings: `scene = [{name = "town", maps = ["a.tmx"]}]` + "\n[module.inventory.settings]\n" + settings,
+		Settings: `scene = [{name = "town", maps = ["a.tmx"]}]` + "\ntemplate = [{name = 'arena', maps = ['a.tmx']}]" + "\n[module.inventory.settings]\n" + settings,
 		Files:    map[string]string{"maps/a.tmx": enginetest.Map(enginetest.Field(3, 3))},
 	})
 }
@@ -100,5 +100,21 @@ func TestBadSettingsRefuseTheLoad(t *testing.T) {
 		if err := start(t, settings).Load("."); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", settings, err)
 		}
+	}
+}
+
+func TestOnAMirrorOnlyTheBorrowedGoodsChange(t *testing.T) {
+	g := start(t, "", ".", relay)
+	ann, m := g.Join("ann"), g.Matchmaker()
+	m.File("arena", nil, 1)
+	g.Skip(time.Second)
+	m.Open(m.Round()[0], []string{"bag/potion"}, ann)
+	call(ann, game.Take, `{"items": {"potion": 1}}`)
+	call(ann, game.Give, `{"gold": 3}`)
+	if self, _ := ann.Seen("ann"); self.Attributes.Int("bag/potion") != 1 || self.Attributes.Int("gold") != 3 {
+		t.Errorf("on the mirror she has %v", self.Attributes)
+	}
+	if gold := g.Join("ann").Int("gold"); gold != 100 {
+		t.Errorf("at home she has %d gold", gold)
 	}
 }

@@ -32,6 +32,13 @@ func init() {
 		// Announcements are passed on to clients under their own IDs.
 		m.Listen(game.BagChanged, func(_ *sdk.Tx, msg sdk.Message) error { msg.Reply(msg.ID, nil); return nil })
 		m.Listen(game.PresenceChanged, func(tx *sdk.Tx, msg sdk.Message) error { tx.SendToRealm(msg.ID, msg.Payload); return nil })
+		// Any ticket for "arena" is a match at once, which gives a test a mirror.
+		m.Rule("arena", sdk.Rule{Play: func(r *sdk.Round) error {
+			for i := range r.Tickets {
+				r.Match(nil, []*sdk.Ticket{&r.Tickets[i]})
+			}
+			return nil
+		}})
 		// Message 5001 names a scene to go to.
 		m.Handle(5001, func(_ *sdk.Tx, msg sdk.Message) error {
 			msg.Sender.Teleport(sdk.Place{Scene: string(msg.Payload)})
