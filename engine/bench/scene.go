@@ -65,70 +65,94 @@ func runScene(ctx context.Context, e *env) (Result, error) {
 	}, nil
 }
 
-// walkStage gives each player a new destination every 3 s and a handler message every second.
-func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (sceneRun, error) {
-	side, settings := townSide(players), scene.DefaultSettings()
-	grid, err := maps.NewGrid(side, side, townBlocked)
+// wander is a coordinate's next destination on a map of a side. Reflecting at the edges keeps the density even.
+func wander(random *rand.Rand, v float64, side int) float64 {
+	v = math.Abs(v + (2*random.Float64()-1)*stroll)
+	return min(v, 2*float64(side)-v)
+}
+
+// A town is a stage whose players get a new destination every 3 s and send a handler message every second.
+type town struct {
+	*stage
+	side, ticks, moves int
+	random             *rand.Rand
+	seats              []*scene.Player
+	goals              []maps.Point
+	message, position  []byte
+}
+
+func newTown(ctx context.Context, m *plugins.Module, players int) (*town, error) {
+	t := &town{side: townSide(players), random: rand.New(rand.NewPCG(1, 2)), message: binary.LittleEndian.AppendUint16(nil, 5002)}
+	grid, err := maps.NewGrid(t.side, t.side, townBlocked)
 	if err != nil {
-		return sceneRun{}, err
+		return nil, err
 	}
-	st, err := newStage(ctx, m, grid, settings)
+	if t.stage, err = newStage(ctx, m, grid, scene.DefaultSettings()); err != nil {
+		return nil, err
+	}
+	for range players {
+		t.seats = append(t.seats, t.join())
+	}
+	entities, err := askStage(t.stage, func() ([]scene.EntityInfo, error) { return t.Entities(ctx, "", players) })
+	t.goals = make([]maps.Point, players)
+	for _, e := range entities {
+		t.goals[e.Player-1] = maps.Point{X: e.X, Y: e.Y}
+	}
+	return t, err
+}
+
+// play queues one tick's input, and returns how long the tick takes.
+func (t *town) play() time.Duration {
+	rate := int(time.Second / t.Period())
+	for i := t.ticks % rate; i < len(t.seats); i += rate {
+		t.seats[i].Receive(1, protocol.FrameMessage, t.message)
+	}
+	for i := t.ticks % (3 * rate); i < len(t.seats); i += 3 * rate {
+		goal := &t.goals[i]
+		goal.X, goal.Y = wander(t.random, goal.X, t.side), wander(t.random, goal.Y, t.side)
+		t.position = protocol.AppendPosition(t.position[:0], goal.X, goal.Y)
+		t.seats[i].Receive(1, protocol.FrameMove, t.position)
+		t.moves++
+	}
+	t.ticks++
+	started := time.Now()
+	t.step()
+	return time.Since(started)
+}
+
+// check is an error unless the scene has done all that it was asked.
+func (t *town) check(ctx context.Context) error {
+	stats, err := askStage(t.stage, func() (scene.Stats, error) { return t.Stats(ctx) })
+	if err == nil && (t.refusals > 0 || stats.Searches < uint64(t.moves)*99/100) {
+		err = fmt.Errorf("of %d moves, %d were searched, and %d frames were refused", t.moves, stats.Searches, t.refusals)
+	}
+	return errors.Join(err, t.fault)
+}
+
+func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (run sceneRun, err error) {
+	t, err := newTown(ctx, m, players)
 	if err != nil {
-		return sceneRun{}, err
+		return run, err
 	}
-	defer st.copy.Close()
-	random := rand.New(rand.NewPCG(1, 2))
-	seats, goals := make([]*scene.Player, players), make([]maps.Point, players)
-	for i := range seats {
-		seats[i] = st.join()
+	defer t.copy.Close()
+	for range ticks / 2 {
+		t.play()
 	}
-	entities, err := askStage(st, func() ([]scene.EntityInfo, error) { return st.Entities(ctx, "", players) })
-	if err != nil {
-		return sceneRun{}, err
-	}
-	for i, e := range entities {
-		goals[i] = maps.Point{X: e.X, Y: e.Y}
-	}
-	// Reflecting at the edges keeps the density even.
-	wander := func(v float64) float64 {
-		v = math.Abs(v + (2*random.Float64()-1)*stroll)
-		return min(v, 2*float64(side)-v)
-	}
-	message, position, rate := binary.LittleEndian.AppendUint16(nil, 5002), make([]byte, 0, 4), settings.TickRate
-	warmUp := ticks / 3
-	took, moves := make([]float64, 0, ticks), 0
+	took, moves, sent := make([]float64, ticks), t.moves, t.sentBytes
 	var before, after runtime.MemStats
-	for tick := range warmUp + ticks {
-		if tick == warmUp {
-			runtime.ReadMemStats(&before)
-			st.sentBytes, moves = 0, 0
-		}
-		for i := tick % rate; i < players; i += rate {
-			seats[i].Receive(1, protocol.FrameMessage, message)
-		}
-		for i := tick % (3 * rate); i < players; i, moves = i+3*rate, moves+1 {
-			goals[i] = maps.Point{X: wander(goals[i].X), Y: wander(goals[i].Y)}
-			seats[i].Receive(1, protocol.FrameMove, protocol.AppendPosition(position, goals[i].X, goals[i].Y))
-		}
-		started := time.Now()
-		if st.step(); tick >= warmUp {
-			took = append(took, float64(time.Since(started))/1e6)
-		}
+	runtime.ReadMemStats(&before)
+	for i := range took {
+		took[i] = milliseconds(t.play())
+		run.meanMS += took[i] / float64(ticks)
 	}
 	runtime.ReadMemStats(&after)
-	run := sceneRun{
-		p99MS: percentile(took, 0.99), allocations: float64(after.Mallocs-before.Mallocs) / float64(ticks),
-		searches: float64(moves) / float64(ticks), bytes: float64(st.sentBytes*rate) / float64(players*ticks),
-	}
-	for _, ms := range took {
-		run.meanMS += ms / float64(ticks)
-	}
-	stats, err := askStage(st, func() (scene.Stats, error) { return st.Stats(ctx) })
-	if asked := uint64((warmUp + ticks) * players / (3 * rate)); st.refusals > 0 || stats.Searches < asked*99/100 {
-		err = fmt.Errorf("of %d moves, %d were searched and %d frames refused", asked, stats.Searches, st.refusals)
-	}
-	return run, errors.Join(err, st.fault, ctx.Err())
+	run.p99MS, run.allocations = percentile(took, 0.99), float64(after.Mallocs-before.Mallocs)/float64(ticks)
+	run.searches = float64(t.moves-moves) / float64(ticks)
+	run.bytes = float64(t.sentBytes-sent) / float64(players*ticks) / t.Period().Seconds()
+	return run, t.check(ctx)
 }
+
+func milliseconds[T ~int64](ns T) float64 { return float64(ns) / 1e6 }
 
 // askStage puts a question to the scene, and steps it until it has answered.
 func askStage[T any](st *stage, ask func() (T, error)) (answer T, err error) {

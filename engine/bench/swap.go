@@ -197,7 +197,7 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 	result := Result{
 		"swaps": after.Pauses - before.Pauses, "new_builds": made, "builds_that_answered": len(builds), "messages": ledger.sent.Load(),
 		"lost": ledger.lost.Load(), "repeated": ledger.repeated.Load(), "reordered": ledger.reordered.Load(), "disconnects": ledger.disconnects.Load(),
-		"pause_p99_ms": float64(percentile(after.PauseNS, 0.99)) / 1e6, "rss_mib": rss[9], "rss_growth": rss[9] / rss[1],
+		"pause_p99_ms": milliseconds(percentile(after.PauseNS, 0.99)), "rss_mib": rss[9], "rss_growth": rss[9] / rss[1],
 		"goroutine_growth": goroutines[9] / goroutines[1], "descriptor_growth": descriptors[9] / descriptors[1], "children": children[9],
 	}
 	if ledger.lost.Load()+ledger.repeated.Load()+ledger.reordered.Load()+ledger.disconnects.Load() > 0 {

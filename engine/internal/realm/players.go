@@ -79,7 +79,7 @@ func (r *Realm) load(p *scene.Player) {
 			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
 			err = errors.New("your player cannot be loaded right now; try again")
 		}
-		for _, o := range r.observers {
+		for _, o := range r.observing() {
 			if err == nil && o.Admit != nil {
 				err = o.Admit(p)
 			}
@@ -145,7 +145,7 @@ func (r *Realm) place(p *scene.Player) {
 
 // left ends a stay, and begins the one that waits for it.
 func (r *Realm) left(p *scene.Player) {
-	for _, o := range r.observers {
+	for _, o := range r.observing() {
 		if o.Left != nil {
 			o.Left(p)
 		}
@@ -217,7 +217,7 @@ func (r *Realm) Online() int {
 }
 
 // maxStrain is the share of its time that a scene may spend in ticks while the realm still takes logins.
-const maxStrain = 0.85
+const maxStrain = 0.75
 
 // Full says why the realm takes no more players just now, or nil. An account that is online can always log in again.
 func (r *Realm) Full(account uint64) error {

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/maps"
@@ -70,7 +71,9 @@ const leastWork = 2
 func (s *Scene) findPath(sp *space, from, goal maps.Point) (path []maps.Point, work int, err error) {
 	s.stats.Searches++
 	g := sp.grid
+	// A goal that the wire carries exactly leaves clients with only the start's rounding.
 	goal = sp.inside(goal)
+	goal = maps.Point{X: math.Round(goal.X/edge) * edge, Y: math.Round(goal.Y/edge) * edge}
 	if g.LineOfSight(from, goal) {
 		return []maps.Point{goal}, leastWork, nil
 	}

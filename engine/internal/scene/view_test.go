@@ -53,8 +53,7 @@ func checkView(t *testing.T, s *Scene, c *client, viewer *entity) {
 		if fmt.Sprint(im.attrs) != fmt.Sprint(want) {
 			t.Fatalf("tick %d: entity %d is told %v of entity %d, want %v", s.tick, viewer.id, im.attrs, e.id, want)
 		}
-		// Each end of a record is rounded to 1/16 cell, which can shift a long walk by twice the error of a point.
-		if p := c.position(im, s.tick); math.Hypot(p.X-e.pos.X, p.Y-e.pos.Y) > 1.0/8 {
+		if p := c.position(im, s.tick); math.Hypot(p.X-e.pos.X, p.Y-e.pos.Y) > 1.0/16 {
 			t.Fatalf("tick %d: entity %d is drawn at %v and is at %v", s.tick, e.id, p, e.pos)
 		}
 	}

@@ -1,0 +1,121 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+func init() {
+	register("world", "2,000 KCP bots and 4,000 NPCs in one scene, beside a bare UDP loop", runWorld)
+}
+
+func runWorld(ctx context.Context, e *env) (Result, error) {
+	players, d := 2000, 30*time.Second
+	if e.Short {
+		players, d = 40, 2*time.Second
+	}
+	npcs := 2 * players
+	side := townSide(players + npcs)
+	settings := fmt.Sprintf("[module.aiherd.settings]\ncount = %d\nside = %d\nbehaviour = 'herd'", npcs, side)
+	g, err := e.newGame(ctx, "world", settings, echoSource, "engine/bench/testdata/aiherd")
+	if err != nil {
+		return nil, err
+	}
+	if err := g.writeField(side, 0, townBlocked); err != nil {
+		return nil, err
+	}
+	e.progress("%d bots and %d NPCs", players, npcs)
+	result := Result{}
+	r, err := g.swarmOn(ctx, players, d, func(s *server) *swarm {
+		return s.newSwarm(time.Second, func(b *swarmBot, n int) {
+			if b.ask(5002, 0); n%3 == 0 {
+				b.stroll(side)
+			}
+		})
+	}, func(sw *swarm) error {
+		seen := 0
+		for _, b := range sw.bots {
+			seen += len(b.World().Entities()) - 1
+		}
+		var scenes []struct {
+			Players, Entities int
+			Thinned           bool
+		}
+		if err := sw.server.admin(ctx, "GET", "/api/scenes", nil, &scenes); err != nil || len(scenes) != 1 {
+			return errors.Join(err, errors.New("the scene does not answer"))
+		}
+		result = Result{
+			"players": scenes[0].Players, "npcs": scenes[0].Entities - scenes[0].Players, "thinned": scenes[0].Thinned,
+			"disconnects": sw.disconnects.Load(), "refusals": sw.refusals.Load(), "in_view": float64(seen) / float64(players),
+		}
+		return nil
+	})
+	result["tick_p99_ms"], result["ticks_per_s"], result["cpu"], result["rss_mib"], result["rtt_p99_ms"] = r.tickP99MS, r.ticksPerSecond, r.cpu, r.rssMiB, r.tripP99MS
+	result["datagrams_per_player_per_s"], result["bytes_per_player_per_s"] = r.packetsIn, r.bytesIn
+	if err != nil {
+		return result, err
+	}
+	e.progress("the same datagrams through a bare loop")
+	floor, delivered, err := floorCPU(ctx, e, players, r, d/2)
+	result["floor_cpu"], result["floor_datagrams_per_player_per_s"], result["ratio"] = floor, delivered, r.cpu/max(floor, 1e-3)
+	return result, err
+}
+
+// floorCPU moves a reading's datagrams, in both directions, between as many sockets and the floor program.
+func floorCPU(ctx context.Context, e *env, peers int, r reading, d time.Duration) (cores, delivered float64, err error) {
+	program := filepath.Join(e.dir, executable("floor"))
+	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./engine/bench/testdata/floor")
+	build.Dir = e.root
+	if output, err := build.CombinedOutput(); err != nil {
+		return 0, 0, fmt.Errorf("%w\n%s", err, output)
+	}
+	floor, err := startChild(exec.Command(program, "-rate", fmt.Sprint(r.packetsIn), "-size", fmt.Sprint(int(r.bytesIn/r.packetsIn))))
+	if err != nil {
+		return 0, 0, err
+	}
+	defer floor.kill()
+	address, err := floor.line(ctx, "")
+	if err != nil {
+		return 0, 0, err
+	}
+	var running sync.WaitGroup
+	defer running.Wait()
+	var received atomic.Int64
+	datagram, gap := make([]byte, int(r.bytesOut/r.packetsOut)), time.Duration(float64(time.Second)/r.packetsOut)
+	for range peers {
+		conn, err := net.Dial("udp4", address)
+		if err != nil {
+			return 0, 0, err
+		}
+		defer conn.Close()
+		running.Go(func() {
+			for buffer := make([]byte, 1500); ; received.Add(1) {
+				if _, err := conn.Read(buffer); err != nil {
+					return
+				}
+			}
+		})
+		running.Go(func() {
+			for next := time.Now().Add(rand.N(gap)); ; next = next.Add(gap) {
+				time.Sleep(time.Until(next))
+				if _, err := conn.Write(datagram); err != nil {
+					return
+				}
+			}
+		})
+	}
+	if err := pause(ctx, d/4+gap); err != nil {
+		return 0, 0, err
+	}
+	before := received.Load()
+	cores, err = floor.cores(func() error { return pause(ctx, d) })
+	return cores, float64(received.Load()-before) / d.Seconds() / float64(peers), err
+}
