@@ -104,7 +104,9 @@ func (o Options) client(prefix string) ([]nats.Option, error) {
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { o.Logger.Warn("the connection to NATS is lost", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { o.Logger.Info("NATS is back") }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { o.Logger.Warn("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			o.Logger.Warn("NATS reports an error", "error", err)
+		}),
 	}
 	if token := o.token(); token != "" {
 		options = append(options, nats.Token(token))
