@@ -3,7 +3,7 @@ GAME  ?= .run/game
 HTTP  ?= 127.0.0.1:7700
 KCP   ?= $(HTTP)
 ADMIN ?= 127.0.0.1:7701
-BOTS  ?= 5
+BOTS  ?= 6
 
 .PHONY: run build test lint bench
 

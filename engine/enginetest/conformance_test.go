@@ -108,6 +108,9 @@ func TestTimersFireOnceTravelAndOutliveASwap(t *testing.T) {
 		g.equal("after an hour away", ann.Entity().Attributes, "map[fired:1]")
 		g.equal("the scene's store", g.Store("far"), "map[fired:1]")
 
+		g.setUp("a", basic+"ontick {scenetimer past -9999999 {}}")
+		g.asks(ann, "timer z 1 {say fair}", "fair")
+
 		ann.Do(do, "cancel s; timer p 500 {say parked}")
 		g.ok(g.Unload("a"))
 		g.Advance(time.Second)

@@ -144,11 +144,10 @@ func (p *Player) Walk(x, y float64) {
 func (p *Player) Entity() (e Entity) {
 	p.g.t.Helper()
 	p.g.Until(p.Name+" is in a scene", func() (found bool) {
-		online := p.g.realm.Player(p.ID)
-		if online == nil {
-			p.g.t.Fatalf("%s is not online: %s", p.Name, p.Closed())
+		if closed := p.Closed(); closed != "" {
+			p.g.t.Fatalf("%s is not online: %s", p.Name, closed)
 		}
-		if s := online.Scene(); s != nil {
+		if s := p.seat.(*scene.Player).Scene(); s != nil {
 			e, found = p.g.inspect(s, p.ID, 0)
 		}
 		return found
@@ -181,7 +180,7 @@ func (p *Player) Set(name string, value any) {
 	name, key, _ := strings.Cut(name, "/")
 	var done atomic.Pointer[error]
 	p.Entity()
-	p.g.realm.Player(p.ID).SetAttribute(name, key, v, func(err error) { done.Store(&err) })
+	p.seat.(*scene.Player).SetAttribute(name, key, v, func(err error) { done.Store(&err) })
 	p.g.Until("the attribute is saved", func() bool { return done.Load() != nil })
 	p.g.must(*done.Load())
 }

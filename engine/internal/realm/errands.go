@@ -86,7 +86,7 @@ func (r *Realm) send(from *site, e scene.Errand, fields *abi.Reader) {
 
 // ticket passes a sign-up on to whoever speaks to the match service.
 func (r *Realm) ticket(e scene.Errand) {
-	for _, o := range r.observers {
+	for _, o := range r.observing() {
 		if o.Ticket != nil {
 			o.Ticket(e)
 			return

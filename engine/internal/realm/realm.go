@@ -93,8 +93,18 @@ func New(o Options) *Realm {
 	return r
 }
 
-// Observe adds an observer, before Start.
-func (r *Realm) Observe(o Observer) { r.observers = append(r.observers, o) }
+// Observe adds an observer. It is not told of scenes that are open already.
+func (r *Realm) Observe(o Observer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.observers = append(r.observers, o)
+}
+
+func (r *Realm) observing() []Observer {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.observers
+}
 
 // Start opens the permanent scenes, unless this server holds none. After an error too, Close frees the realm.
 func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {

@@ -46,7 +46,7 @@ func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
 	r.mu.Unlock()
 	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.terrains, r.Plan.World, s.seeds.Uint64(), s, r.Log
 	s.Scene = scene.New(cfg)
-	for _, o := range r.observers {
+	for _, o := range r.observing() {
 		if o.Opening != nil {
 			s.closed = append(s.closed, o.Opening(s.Scene))
 		}

@@ -12,6 +12,7 @@ const (
 	maxErrands       = 65_536  // sends to other scenes that wait for a commit
 	maxWaitingEvents = 65_536  // engine events that wait for a module or the store
 	maxCascade       = 16      // events that cause events, in one tick
+	timersPerCheck   = 256     // timers that fire however late the tick is
 	maxPostsPerTick  = 256     // for one receiver
 
 	maxNameBytes   = 128

@@ -48,7 +48,8 @@ func (s *Scene) timerKey(module, name string) string {
 // setTimer writes a timer's cell in the open transaction.
 func (s *Scene) setTimer(owner *entity, key string, dueMS, periodMS int64, saved bool, payload []byte) {
 	s.fields.Reset()
-	s.fields.I64(dueMS).I64(periodMS).U64(s.tx.cause).Bytes(payload).Bool(saved)
+	// A time in the past would put a timer that keeps setting itself ahead of all others for good.
+	s.fields.I64(max(dueMS, s.nowMS)).I64(periodMS).U64(s.tx.cause).Bytes(payload).Bool(saved)
 	c := s.write(owner, key, abi.BytesValue(s.fields.Done()))
 	if c.keeping = abi.Unsaved; saved {
 		c.keeping = abi.Durable
@@ -88,10 +89,13 @@ func (s *Scene) unparkTimers() {
 	clear(s.timers.parked)
 }
 
-// fireTimers fires those that are due. One that is set meanwhile waits for the next tick.
+// fireTimers fires those that are due. One that is set meanwhile waits for the next tick, as many do when the tick is late.
 func (s *Scene) fireTimers() {
 	q := &s.timers
-	for newest := q.order; len(q.heap) > 0 && q.heap[0].dueMS <= s.nowMS && q.heap[0].order <= newest; {
+	for n, newest := 1, q.order; len(q.heap) > 0 && q.heap[0].dueMS <= s.nowMS && q.heap[0].order <= newest; n++ {
+		if n%timersPerCheck == 0 && s.late() {
+			return
+		}
 		t := heap.Pop(&q.heap).(*timer)
 		if !s.fire(t.owner, t.cell) {
 			if q.parked == nil {
