@@ -12,7 +12,7 @@ import (
 //go:embed LICENSE go.mod go.sum
 //go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts
 //go:embed maps/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
-//go:embed modules/hotbay.toml modules/internal modules/*/*.go modules/*/[dm]a* maps/sample
+//go:embed modules/hotbay.toml modules/internal modules/web modules/*/*.go modules/*/[dm]a* maps/sample
 var source embed.FS
 
 // Source holds the sample game and the Go packages that a game needs, by their paths in the repository.

@@ -1,0 +1,53 @@
+// The page is built from nodes and never from markup, so what players write stays text.
+
+export type Child = Node | string | false | undefined;
+
+type Element<Tag extends keyof HTMLElementTagNameMap> = HTMLElementTagNameMap[Tag];
+
+const present = (children: Child[]) => children.filter((child) => child !== false && child !== undefined);
+
+/** Makes an element. A string in place of its properties is its class. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: string | Partial<Element<Tag>>, ...children: Child[]): Element<Tag> {
+  const element = Object.assign(document.createElement(tag), typeof properties === "string" ? { className: properties } : properties);
+  element.append(...present(children));
+  return element;
+}
+
+export function button(label: string, onclick: () => void, className = "", ariaLabel: string | null = null): HTMLButtonElement {
+  return h("button", { type: "button", className, ariaLabel, onclick }, label);
+}
+
+export function input(label: string, properties: Partial<HTMLInputElement> = {}): HTMLInputElement {
+  return h("input", { ariaLabel: label, placeholder: label, autocomplete: "off", ...properties });
+}
+
+export function form(className: string, submit: () => void, ...children: Child[]): HTMLFormElement {
+  const element = h("form", className, ...children);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit();
+  });
+  return element;
+}
+
+export const empty = (text: string) => h("p", "muted", text);
+
+/** A bar that is filled to `value` of `most`. */
+export function meter(className: string, label: string, value: number, most: number): HTMLElement {
+  const fill = h("i", "");
+  fill.style.width = `${Math.min(100, Math.max(0, (100 * value) / (most || 1)))}%`;
+  const properties = { className: `meter ${className}`, role: "meter", ariaLabel: label, ariaValueNow: String(value), ariaValueMax: String(most) };
+  return h("div", properties, fill, h("span", "", `${value} / ${most}`));
+}
+
+/** Adds a line to a log of at most `limit`, which follows its end unless the reader has scrolled up. */
+export function appendLine(log: HTMLElement, line: HTMLElement, limit: number): void {
+  const following = log.scrollHeight - log.scrollTop - log.clientHeight < 24;
+  log.append(line);
+  if (log.children.length > limit) log.firstElementChild?.remove();
+  if (following) log.scrollTop = log.scrollHeight;
+}
+
+export function fill(element: HTMLElement, children: Child[]): void {
+  element.replaceChildren(...present(children));
+}

@@ -1,0 +1,37 @@
+// The sample game's page. The server bundles this folder whenever a file in it changes: save, and reload.
+import type { Client } from "@hotbay/client";
+import { App } from "./app.js";
+import { Controls } from "./controls.js";
+import { Stage } from "./draw/stage.js";
+import { addAtlas } from "./ui/atlas.js";
+import { addBattle } from "./ui/battle.js";
+import { addChat } from "./ui/chat.js";
+import { addBag, addShop } from "./ui/goods.js";
+import { addHud } from "./ui/hud.js";
+import { showLogin } from "./ui/login.js";
+import { addMail } from "./ui/mail.js";
+import { addMessages } from "./ui/messages.js";
+import { addParty } from "./ui/party.js";
+import { addQuests } from "./ui/quests.js";
+import { addTrade } from "./ui/trade.js";
+
+/** Builds the game around a client that is about to connect. */
+function play(client: Client): HTMLElement {
+  const app = new App(client);
+  const stage = new Stage(app);
+  const controls = new Controls(app, stage);
+  addHud(app, controls);
+  addChat(app);
+  addAtlas(app, stage, controls);
+  addQuests(app);
+  addBag(app);
+  addShop(app);
+  addTrade(app);
+  addMail(app);
+  addParty(app);
+  addBattle(app);
+  addMessages(app);
+  return app.root;
+}
+
+showLogin(play);
