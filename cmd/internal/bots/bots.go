@@ -21,6 +21,7 @@ const (
 	loginsAtOnce = 128
 	// loginPatience is how long a bot repeats a login that the server asks it to repeat.
 	loginPatience = 30 * time.Second
+	awaitEvery    = 500 * time.Millisecond
 	closeWait     = 10 * time.Second
 	eventBuffer   = 16
 )
@@ -40,6 +41,10 @@ type Options struct {
 	Count  int
 	// Prefix and a number from 1 are a bot's name.
 	Prefix string
+	// Names, unless empty, replace Prefix. They are used in turn, with a number from the second round on.
+	Names []string
+	// Await is how long the first bot keeps trying a server that does not answer or is not ready.
+	Await time.Duration
 	// For is how long the run lasts once all have logged in; 0 is until its context ends.
 	For  time.Duration
 	Seed uint64
@@ -98,8 +103,10 @@ func Run(ctx context.Context, o Options) (Report, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	began := time.Now()
-	if err := r.start(ctx, 0); err != nil {
-		return r.report, err
+	for err := r.start(ctx, 0); err != nil; err = r.start(ctx, 0) {
+		if !notUp(err) || time.Since(began) >= o.Await || !pause(ctx, awaitEvery) {
+			return r.report, err
+		}
 	}
 	r.startRest(ctx)
 	if o.Started != nil {
@@ -152,8 +159,18 @@ func (r *run) startRest(ctx context.Context) {
 	logins.Wait()
 }
 
+func (r *run) name(index int) string {
+	switch {
+	case len(r.Names) == 0:
+		return r.Prefix + strconv.Itoa(index+1)
+	case index < len(r.Names):
+		return r.Names[index]
+	}
+	return r.Names[index%len(r.Names)] + strconv.Itoa(index/len(r.Names)+1)
+}
+
 func (r *run) start(ctx context.Context, index int) (err error) {
-	b := &Bot{Index: index, Name: r.Prefix + strconv.Itoa(index+1), Random: rand.New(rand.NewPCG(r.Seed, uint64(index))), run: r}
+	b := &Bot{Index: index, Name: r.name(index), Random: rand.New(rand.NewPCG(r.Seed, uint64(index))), run: r}
 	o := r.Client
 	if o.Login.Password == "" {
 		o.Login.Guest = b.Name
@@ -177,11 +194,24 @@ func dial(ctx context.Context, o client.Options) (*client.Client, error) {
 		if !ok || refusal.RetryAfterMS == 0 || time.Now().After(deadline) {
 			return c, err
 		}
-		select {
-		case <-ctx.Done():
+		if !pause(ctx, time.Duration(refusal.RetryAfterMS)*time.Millisecond) {
 			return nil, err
-		case <-time.After(time.Duration(refusal.RetryAfterMS) * time.Millisecond):
 		}
+	}
+}
+
+func notUp(err error) bool {
+	refusal, refused := errors.AsType[*protocol.LoginError](err)
+	return refused && refusal.Code == protocol.LoginUnavailable || errors.Is(err, client.ErrUnreachable)
+}
+
+// pause reports false if ctx ends first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
 }
 

@@ -133,6 +133,9 @@ func (b *Book) check(keys []string) {
 func notInID(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
 
 func (s *Section) keep(keys []string) {
+	for i, f := range s.Fields {
+		s.Fields[i].Value = unquote(f.Value)
+	}
 	s.Fields = slices.DeleteFunc(s.Fields, func(f Field) bool {
 		switch {
 		case !slices.Contains(keys, f.Key):

@@ -29,6 +29,7 @@ func TestAFileReadsTheSameHoweverItWasTypedOrSaved(t *testing.T) {
 	for _, text := range []string{
 		plain, little, big, "\ufeff" + plain, strings.ReplaceAll(plain, "\n", "\r\n"), strings.ReplaceAll(plain, "\n", "\r"),
 		strings.ReplaceAll(plain, " ", "\u00a0"),
+		"[a]\ntext = \"Café #1: go on\"\ngive = \"5 gold\", \"2 potion\"",
 		"#note\n[ A ] # note\n\tText = Café #1:\n\t\tgo on # note\n\n  GIVE : 5 Gold,potion, 1 potion,",
 		"[a]\ntext: Café #1: go on\n give: 5 gold,\n   2 \"Potion\"\n[names]\nitems: potion",
 	} {

@@ -45,7 +45,15 @@ func clean(raw string) (line string, indent int, err error) {
 	}
 	line = strings.Join(words, " ")
 	if strings.ContainsFunc(line, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }) {
-		return "", 0, errors.New("this line is not UTF-8 text; save the file with the encoding UTF-8")
+		return "", 0, errors.New("this line is not UTF-8, or has a control character; save the file as plain text in UTF-8")
 	}
 	return line, len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace)), nil
+}
+
+// unquote drops quotes around a whole value, which other formats have taught people to write.
+func unquote(value string) string {
+	if len(value) >= 2 && value[0] == '"' && strings.IndexByte(value[1:], '"') == len(value)-2 {
+		return strings.TrimSpace(value[1 : len(value)-1])
+	}
+	return value
 }

@@ -26,7 +26,7 @@ const maxCount = 1_000_000_000
 // List splits the value at its commas.
 func (f Field) List() (items []string) {
 	for item := range strings.SplitSeq(f.Value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		if item = unquote(strings.TrimSpace(item)); item != "" {
 			items = append(items, item)
 		}
 	}
