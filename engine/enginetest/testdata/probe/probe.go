@@ -203,6 +203,8 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			e.SetFloat("f", 1.5)
 			e.SetText("s", "é")
 			e.SetBytes("b", []byte{0, 1})
+			fallthrough
+		case "values":
 			say(e.Float("f"), e.Text("s"), e.Bytes("b"), e.Has("b"), e.Has("none"))
 		case "big":
 			e.SetBytes(w[1], make([]byte, w.i(2)))
