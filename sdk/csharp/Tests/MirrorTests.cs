@@ -1,0 +1,67 @@
+using System.Net;
+using static Hotbay.Tests.Check;
+
+namespace Hotbay.Tests;
+
+/// <summary>These play the sample game's battleground, one against one.</summary>
+internal sealed class MirrorTests(Rig rig)
+{
+    private const ushort BattleJoin = 2200, BattleCancel = 2201;
+
+    public Action[] All => [PlayersGoToAMirrorAndComeHome, APlayerWhoseTokensAreRefusedComesHomeByItsPassword];
+
+    private void PlayersGoToAMirrorAndComeHome()
+    {
+        Player ada = rig.Join(), bob = rig.JoinByRelay(0.2);
+        Equal(ada.RoundTrip(), 1);
+        long gold = ada.Self["gold"].Int;
+        ada.Client.Send(BattleJoin);
+        bob.Client.Send(BattleJoin);
+        foreach (Player player in new[] { ada, bob })
+        {
+            player.Until(() => player.Client.World.Place!.Map == "battleground");
+            Equal((player.Client.OnMirror, player.Self.Realm, player.Self.PlayerId), (true, "csharp", player.Client.PlayerId));
+        }
+        That(ada.Log.Contains("Travelling") && ada.Log.Contains("status matching"));
+        Equal(ada.Say("first in this session"), 1UL);
+        ada.RoundTrip();
+        That(ada.Client.LoadMapAsync("battleground").GetAwaiter().GetResult().Zones.Any(zone => zone.Kind == "base"));
+
+        bob.Client.Send(BattleCancel);
+        foreach (Player player in new[] { bob, ada })
+        {
+            player.Until(() => player.Client.World.Place!.Scene == "yard");
+            That(!player.Client.OnMirror && player.Log.Count(line => line == "joined yard") == 2);
+        }
+        ada.Until(() => ada.Self["gold"].Int > gold);
+        Equal(ada.RoundTrip(), 2);
+    }
+
+    private void APlayerWhoseTokensAreRefusedComesHomeByItsPassword()
+    {
+        using var tokens = new TokenRefuser();
+        ClientOptions options = rig.Options();
+        (options.Login, options.HttpHandler) = (Login.Register(rig.NewName(), "open sesame"), tokens);
+        Player ada = new Player(options).Joined(), bob = rig.Join();
+        ulong id = ada.Client.PlayerId;
+        ada.Client.Send(BattleJoin);
+        bob.Client.Send(BattleJoin);
+        ada.Until(() => ada.Log.Count(line => line == "joined yard") == 2);
+        Equal((tokens.Refused, ada.Client.PlayerId, ada.Client.OnMirror, ada.RoundTrip()), (2, id, false, 1));
+    }
+
+    private sealed class TokenRefuser() : DelegatingHandler(new HttpClientHandler())
+    {
+        public int Refused { get; private set; }
+
+        protected override async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancel)
+        {
+            if (JsonTree.Parse(await request.Content!.ReadAsStringAsync(cancel))["handover"].IsNull)
+            {
+                return await base.SendAsync(request, cancel);
+            }
+            Refused++;
+            return new HttpResponseMessage(HttpStatusCode.Unauthorized) { Content = new StringContent("""{"code": "bad_credentials"}""") };
+        }
+    }
+}

@@ -1,0 +1,375 @@
+using System;
+using System.Diagnostics;
+using System.Threading.Tasks;
+using Hotbay.Net;
+using Hotbay.Wire;
+
+namespace Hotbay
+{
+    /// <summary>
+    /// One player, at home or on a mirror. Use it from one thread, and call <see cref="Poll"/> in every frame:
+    /// all traffic moves and all events are raised there. No call blocks.
+    /// </summary>
+    public sealed partial class HotbayClient : IDisposable
+    {
+        /// <summary>The most bytes that a message carries.</summary>
+        public const int MaxPayload = 64 << 10;
+
+        private const int ClosingMs = 10_000;
+
+        private readonly Func<double> _clock;
+        private readonly WebApi _web;
+        private readonly Outbox _outbox = new Outbox();
+        private readonly ByteQueue _frame = new ByteQueue(), _payload = new ByteQueue();
+
+        // Until the client is closed, exactly one of these two is set.
+        private Task<Grant>? _login;
+        private Session? _session;
+
+        private Grant? _grant;
+        private (string Url, string Token)? _handover;
+        private string _homeToken = "";
+        private long _closingSince;
+        private bool _polling;
+
+        /// <summary>Starts to log in. No event is raised before the first <see cref="Poll"/>.</summary>
+        /// <exception cref="ArgumentException">The options lack a URL or a login.</exception>
+        public HotbayClient(ClientOptions options)
+        {
+            var watch = Stopwatch.StartNew();
+            _clock = options.Clock ?? (() => watch.Elapsed.TotalMilliseconds);
+            World = new World(_notices);
+            _web = new WebApi(options);
+            _login = _web.LogIn();
+        }
+
+        /// <summary>Where the client is in its life.</summary>
+        public ClientState State { get; private set; }
+
+        /// <summary>Why the client has ended; null until then, and after its own <see cref="Close"/>.</summary>
+        public HotbayException? Error { get; private set; }
+
+        /// <summary>What the player sees.</summary>
+        public World World { get; }
+
+        /// <summary>The client's counters.</summary>
+        public ClientStats Stats { get; } = new ClientStats();
+
+        /// <summary>Whether the player is on a mirror, or on the way to one.</summary>
+        public bool OnMirror { get; private set; }
+
+        /// <summary>The player's ID; 0 before the login.</summary>
+        public ulong PlayerId => _grant?.Player ?? 0;
+
+        /// <summary>The player's name; empty before the login.</summary>
+        public string PlayerName => _grant?.Name ?? "";
+
+        /// <summary>How many messages and move requests a second the server takes; 0 before the login.</summary>
+        public double MessageRate => _grant?.MessageRate ?? 0;
+
+        /// <summary>The bytes that have been sent and that the server has yet to acknowledge; at most 4 MiB.</summary>
+        public int UnacknowledgedBytes => _outbox.Bytes;
+
+        private long Now => (long)_clock();
+
+        /// <summary>
+        /// Receives, raises events, advances <see cref="World"/> and sends. An exception of a handler
+        /// passes through, and the next call goes on with the next event.
+        /// </summary>
+        public void Poll()
+        {
+            if (_polling)
+            {
+                throw new InvalidOperationException("Poll was called from one of its own handlers, or from a second thread");
+            }
+            _polling = true;
+            try
+            {
+                RaiseNotices();
+                double now = _clock();
+                TakeLogin((long)now);
+                Receive(now);
+                Watch((long)now);
+                RaiseNotices();
+            }
+            finally
+            {
+                _polling = false;
+                Flush();
+            }
+        }
+
+        /// <summary>Sends what is queued now, which saves waiting for the next <see cref="Poll"/>.</summary>
+        public void Flush() => _session?.Flush(Now);
+
+        /// <summary>Queues a message, also before the link is up or in an outage, and returns its number in the session.</summary>
+        /// <exception cref="ArgumentException">The payload is over <see cref="MaxPayload"/>.</exception>
+        /// <exception cref="InvalidOperationException">The client is closing or closed, or 4 MiB are unacknowledged.</exception>
+        public ulong Send(ushort id, ReadOnlySpan<byte> payload = default)
+        {
+            if (payload.Length > MaxPayload)
+            {
+                throw new ArgumentException("the payload of message " + id + " is over 64 KiB; split it", nameof(payload));
+            }
+            Frames.Message(NewFrame(), id, payload);
+            return _outbox.Add(id, _frame.Span);
+        }
+
+        /// <summary>Encodes a value, and queues it as <see cref="Send(ushort, ReadOnlySpan{byte})"/> does.</summary>
+        public ulong Send<T>(Outgoing<T> message, T value)
+        {
+            _payload.Clear();
+            message.Encode(value, _payload);
+            return Send(message.Id, _payload.Span);
+        }
+
+        /// <summary>Asks to walk to a point, in cells. The <see cref="EntityMoved"/> or <see cref="Refused"/> that answers repeats the number.</summary>
+        public ulong Move(double x, double y)
+        {
+            Frames.Move(NewFrame(), Finite(x, nameof(x)), Finite(y, nameof(y)));
+            return _outbox.Add(Refusal.MoveId, _frame.Span);
+        }
+
+        /// <summary>Asks to keep walking at an angle from +x towards +y.</summary>
+        public ulong Steer(double radians)
+        {
+            Frames.Steer(NewFrame(), Finite(radians, nameof(radians)));
+            return _outbox.Add(Refusal.MoveId, _frame.Span);
+        }
+
+        /// <summary>Asks to stand still.</summary>
+        public ulong Stop()
+        {
+            Frames.Stop(NewFrame());
+            return _outbox.Add(Refusal.MoveId, _frame.Span);
+        }
+
+        /// <summary>Opens a new link now, where the client would take three heartbeats to notice that the old one is dead.</summary>
+        public void NetworkChanged() => _session?.OpenLink(Now);
+
+        /// <summary>Fetches a map, such as <see cref="Place.Map"/>, from the server that the player is on. It fails with a <see cref="HotbayException"/>.</summary>
+        public Task<GameMap> LoadMapAsync(string name) => _web.LoadMap(_grant?.Url ?? _web.Home, name);
+
+        /// <summary>Delivers what was sent and leaves. Go on polling: the last answers come, and within 10 s <see cref="Closed"/>.</summary>
+        public void Close()
+        {
+            if (State == ClientState.Closing || State == ClientState.Closed)
+            {
+                return;
+            }
+            if (_session == null && _outbox.Bytes == 0)
+            {
+                Finish(null);
+                return;
+            }
+            _closingSince = Now;
+            SetState(ClientState.Closing);
+        }
+
+        /// <summary>Leaves at once. What the server has not acknowledged may be lost, and no more events are raised.</summary>
+        public void Dispose()
+        {
+            if (State != ClientState.Closed)
+            {
+                Flush();
+                Finish(null);
+            }
+            _notices.Clear();
+        }
+
+        private static double Finite(double value, string name) =>
+            double.IsFinite(value) ? value : throw new ArgumentException("it must be a finite number", name);
+
+        private ByteQueue NewFrame()
+        {
+            if (State == ClientState.Closing || State == ClientState.Closed)
+            {
+                throw new InvalidOperationException("the client is closed or closing, and sends no more; check State first", Error);
+            }
+            _frame.Clear();
+            return _frame;
+        }
+
+        private void TakeLogin(long now)
+        {
+            if (_login == null || !_login.IsCompleted)
+            {
+                return;
+            }
+            Task<Grant> login = _login;
+            _login = null;
+            if (login.Status == TaskStatus.RanToCompletion)
+            {
+                _grant = login.Result;
+                _session = new Session(_grant, OnMirror, _outbox, Stats, now);
+                World.StartSession();
+            }
+            else if (OnMirror)
+            {
+                _ = login.Exception; // seen, or the runtime would report it
+                GoHome();
+            }
+            else
+            {
+                Exception? cause = login.Exception?.InnerException;
+                Finish(cause as HotbayException ?? HotbayException.Unreachable(_web.Home.ToString(), cause?.Message ?? "the login was cancelled"));
+            }
+        }
+
+        private void Receive(double now)
+        {
+            if (State == ClientState.Playing)
+            {
+                World.Advance(now);
+            }
+            try
+            {
+                _session?.Receive((long)now);
+            }
+            catch (FormatException e)
+            {
+                Reject(e);
+            }
+            while (TryTakeFrame(now, out ushort? id, out ReadOnlySpan<byte> payload))
+            {
+                if (id != null)
+                {
+                    RaiseMessage(id.Value, payload);
+                }
+                RaiseNotices();
+            }
+        }
+
+        /// <summary>Obeys the next frame, except that a message is left to the caller: no handler may run inside the try.</summary>
+        private bool TryTakeFrame(double now, out ushort? id, out ReadOnlySpan<byte> payload)
+        {
+            id = null;
+            payload = default;
+            try
+            {
+                if (_session == null || !_session.TryRead((long)now, out FrameType type, out ReadOnlySpan<byte> body))
+                {
+                    return false;
+                }
+                switch (type)
+                {
+                    case FrameType.Ack when State != ClientState.Closing:
+                        SetState(ClientState.Playing);
+                        break;
+                    case FrameType.View:
+                        World.Apply(body, now);
+                        break;
+                    case FrameType.Message:
+                        id = new Reader(body).U16();
+                        payload = body.Slice(2);
+                        break;
+                    case FrameType.Refused:
+                        _notices.Enqueue(new Notice(NoticeKind.Refused, Refusal.Read(body)));
+                        break;
+                    case FrameType.Status:
+                        _notices.Enqueue(new Notice(NoticeKind.Status, new MatchStatus(JsonTree.Parse(body))));
+                        break;
+                    case FrameType.Handover:
+                        JsonTree handover = JsonTree.Parse(body);
+                        _handover = (handover["url"].AsText(), handover["token"].AsText());
+                        _homeToken = handover["home_token"].AsText();
+                        break;
+                }
+                return true;
+            }
+            catch (FormatException e)
+            {
+                Reject(e);
+                return false;
+            }
+        }
+
+        private void Reject(FormatException e) => _session?.Abort(CloseCode.Protocol, "the server broke the protocol: " + e.Message);
+
+        private void Watch(long now)
+        {
+            if (_session != null)
+            {
+                _session.Leaving = State == ClientState.Closing;
+                _session.Watch(now);
+                if (_session.Ending != null)
+                {
+                    EndSession(_session, _session.Ending);
+                }
+                else if (State == ClientState.Playing && !_session.IsUp)
+                {
+                    SetState(ClientState.Resuming);
+                }
+            }
+            if (State == ClientState.Closing && now - _closingSince >= ClosingMs)
+            {
+                Finish(HotbayException.OfEnding(new Ending(CloseCode.Timeout, 0, "the server did not answer the goodbye")));
+            }
+        }
+
+        private void EndSession(Session session, Ending ending)
+        {
+            CloseCode code = ending.Code;
+            (string Url, string Token)? handover = _handover;
+            _handover = null;
+            DropSession();
+            if (State == ClientState.Closing)
+            {
+                Finish(code == CloseCode.Bye || code == CloseCode.Handover || code == CloseCode.Return ? null : HotbayException.OfEnding(ending));
+            }
+            else if (handover != null && (code == CloseCode.Handover || code == CloseCode.Timeout))
+            {
+                OnMirror = true;
+                _login = _web.GoToMirror(handover.Value.Url, handover.Value.Token);
+                SetState(ClientState.Travelling);
+            }
+            else if (OnMirror || code == CloseCode.Handover)
+            {
+                GoHome();
+                SetState(ClientState.Travelling);
+            }
+            else if (code == CloseCode.Timeout && !session.WasUp)
+            {
+                Finish(HotbayException.Unreachable(session.Grant.Address.ToString(), "the login worked, but no datagram came; is its UDP port open?"));
+            }
+            else
+            {
+                Finish(HotbayException.OfEnding(ending));
+            }
+        }
+
+        private void GoHome()
+        {
+            OnMirror = false;
+            _login = _web.GoHome(_homeToken);
+            _homeToken = "";
+        }
+
+        private void DropSession()
+        {
+            _session?.Dispose();
+            _session = null;
+            _outbox.Abandon(_notices);
+        }
+
+        private void Finish(HotbayException? error)
+        {
+            DropSession();
+            _web.Dispose();
+            _login?.ContinueWith(abandoned => abandoned.Exception, TaskScheduler.Default);
+            _login = null;
+            Error = error;
+            SetState(ClientState.Closed);
+            _notices.Enqueue(new Notice(NoticeKind.Closed, error));
+        }
+
+        private void SetState(ClientState state)
+        {
+            if (State != state)
+            {
+                State = state;
+                _notices.Enqueue(new Notice(NoticeKind.State, null) { State = state });
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+using System;
+using System.Collections.Generic;
+
+namespace Hotbay
+{
+    /// <summary>A map as it was drawn. <see cref="World.ChangedCell"/> has what modules have changed since.</summary>
+    public sealed class GameMap
+    {
+        private readonly byte[] _blocked;
+        private readonly float[] _heights;
+
+        internal GameMap(JsonTree json)
+        {
+            (Name, Width, Height) = (json["name"].AsText(), (int)json["width"].AsInt64(), (int)json["height"].AsInt64());
+            CellSize = json["cell_size"].AsDouble();
+            _blocked = Convert.FromBase64String(json["blocked"].AsText());
+            _heights = Each(json["heights"], height => (float)height.AsDouble());
+            Zones = Each(json["zones"], zone => new MapZone(zone));
+            long cells = (long)Width * Height;
+            if (Width <= 0 || Height <= 0 || 8L * _blocked.Length < cells || (_heights.Length != 0 && _heights.Length != cells))
+            {
+                throw new FormatException("its cells do not fit its size");
+            }
+        }
+
+        /// <summary>The map's name.</summary>
+        public string Name { get; }
+
+        /// <summary>Its width in cells.</summary>
+        public int Width { get; }
+
+        /// <summary>Its height in cells.</summary>
+        public int Height { get; }
+
+        /// <summary>The size of a cell in the units of the map's editor, such as pixels.</summary>
+        public double CellSize { get; }
+
+        /// <summary>Its named areas.</summary>
+        public IReadOnlyList<MapZone> Zones { get; }
+
+        /// <summary>Whether a cell is blocked, as every one outside the map is.</summary>
+        public bool IsBlocked(int x, int y) => !Contains(x, y) || ((_blocked[(y * Width + x) / 8] >> ((y * Width + x) % 8)) & 1) != 0;
+
+        /// <summary>The ground's height at a cell; 0 if the map has none there.</summary>
+        public float HeightAt(int x, int y) => Contains(x, y) && _heights.Length > 0 ? _heights[y * Width + x] : 0;
+
+        private static T[] Each<T>(JsonTree array, Func<JsonTree, T> read)
+        {
+            var values = new T[array.Items.Count];
+            for (int i = 0; i < values.Length; i++)
+            {
+                values[i] = read(array.Items[i]);
+            }
+            return values;
+        }
+
+        private bool Contains(int x, int y) => x >= 0 && y >= 0 && x < Width && y < Height;
+    }
+
+    /// <summary>A named area of a map, in cells.</summary>
+    public sealed class MapZone
+    {
+        internal MapZone(JsonTree json)
+        {
+            (Name, Kind, Json) = (json["name"].AsText(), json["kind"].AsText(), json);
+            (X, Y, Width, Height) = (json["x"].AsDouble(), json["y"].AsDouble(), json["width"].AsDouble(), json["height"].AsDouble());
+        }
+
+        /// <summary>Its name.</summary>
+        public string Name { get; }
+
+        /// <summary>The game's word for what it is, such as <c>warp</c>.</summary>
+        public string Kind { get; }
+
+        /// <summary>The left of its bounds.</summary>
+        public double X { get; }
+
+        /// <summary>The top of its bounds.</summary>
+        public double Y { get; }
+
+        /// <summary>The width of its bounds.</summary>
+        public double Width { get; }
+
+        /// <summary>The height of its bounds.</summary>
+        public double Height { get; }
+
+        /// <summary>All that the server says of it, such as its shape.</summary>
+        public JsonTree Json { get; }
+    }
+}

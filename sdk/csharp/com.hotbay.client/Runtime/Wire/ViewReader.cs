@@ -1,0 +1,160 @@
+using System;
+
+namespace Hotbay.Wire
+{
+    /// <summary>The first seven are the protocol's ops.</summary>
+    internal enum RecordKind
+    {
+        Leave = 1,
+        Stand,
+        Path,
+        Steer,
+        Gait,
+        Attr,
+        Request,
+        Reset,
+        Enter,
+        Cell,
+    }
+
+    /// <summary>
+    /// Reads a view frame record by record, each of which starts with <c>uvarint(slot &lt;&lt; 3 | op)</c>.
+    /// After <see cref="Next"/>, the fields of that record's kind hold.
+    /// </summary>
+    internal ref struct ViewReader
+    {
+        private const ulong Slots = 1 << 20;
+
+        public readonly ulong Tick;
+        public RecordKind Kind;
+        public int Slot;
+
+        public Waypoint Position;
+        public byte Heading, Mode;
+        public double Speed;
+        public bool KeepsFacing;
+        public int Points;
+        public ulong Request;
+        public AttributeChange Attribute;
+        public Place? Place;
+        public Identity Identity;
+        public (int X, int Y, bool Blocked) Cell;
+
+        private readonly TextCache _texts;
+        private Reader _reader, _points;
+
+        public ViewReader(ReadOnlySpan<byte> body, TextCache texts)
+            : this()
+        {
+            _texts = texts;
+            _reader = new Reader(body);
+            Tick = _reader.Uvarint();
+        }
+
+        public bool Next()
+        {
+            while (!_reader.Rest.IsEmpty)
+            {
+                ulong head = _reader.Uvarint();
+                Slot = head >> 3 < Slots ? (int)(head >> 3) : throw new FormatException("a view's slot is 2^20 or more");
+                Kind = (RecordKind)(head & 7);
+                if (Kind != 0)
+                {
+                    ReadPlain();
+                    return true;
+                }
+                if (ReadSized(_reader.U8(), new Reader(_reader.Sized())))
+                {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        /// <summary>The next of a path's <see cref="Points"/>.</summary>
+        public Waypoint NextPoint(Waypoint before) =>
+            new Waypoint(before.X + (float)(_points.Varint() / Frames.UnitsPerCell), before.Y + (float)(_points.Varint() / Frames.UnitsPerCell));
+
+        private void ReadPlain()
+        {
+            switch (Kind)
+            {
+                case RecordKind.Stand:
+                case RecordKind.Steer:
+                    Position = ReadPosition();
+                    Heading = _reader.U8();
+                    break;
+                case RecordKind.Path:
+                    Position = ReadPosition();
+                    Points = _reader.AtMost(_reader.Rest.Length / 2);
+                    _points = _reader;
+                    for (int i = 0; i < 2 * Points; i++)
+                    {
+                        _reader.Uvarint();
+                    }
+                    break;
+                case RecordKind.Gait:
+                    Speed = _reader.Uvarint() / 256.0;
+                    Mode = _reader.U8();
+                    KeepsFacing = (_reader.U8() & 1) != 0;
+                    Heading = _reader.U8();
+                    break;
+                case RecordKind.Attr:
+                    Attribute = new AttributeChange(_texts.Get(_reader.Sized()), _texts.Get(_reader.Sized()), ReadValue());
+                    break;
+                case RecordKind.Request:
+                    Request = _reader.Uvarint();
+                    break;
+            }
+        }
+
+        private bool ReadSized(byte subOp, Reader body)
+        {
+            switch (subOp)
+            {
+                case 0:
+                    Kind = RecordKind.Reset;
+                    Place = new Place(body.Text(), body.Text(), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), (long)body.Uvarint());
+                    return Place.TickRate > 0 ? true : throw new FormatException("a scene has no ticks a second");
+                case 1:
+                    Kind = RecordKind.Enter;
+                    Identity = new Identity
+                    {
+                        Id = body.Uvarint(),
+                        Kind = (EntityKind)body.U8(),
+                        Player = body.Uvarint(),
+                        Name = _texts.Get(body.Sized()),
+                        Type = _texts.Get(body.Sized()),
+                        Realm = _texts.Get(body.Sized()),
+                    };
+                    return true;
+                case 2:
+                    Kind = RecordKind.Cell;
+                    Cell = (body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.U8() != 0);
+                    return true;
+                default:
+                    return false;
+            }
+        }
+
+        private Waypoint ReadPosition() => new Waypoint((float)(_reader.U16() / Frames.UnitsPerCell), (float)(_reader.U16() / Frames.UnitsPerCell));
+
+        private AttributeValue ReadValue() => (AttributeKind)_reader.U8() switch
+        {
+            AttributeKind.None => default,
+            AttributeKind.Int => new AttributeValue(AttributeKind.Int, _reader.Varint(), null),
+            AttributeKind.Float => new AttributeValue(AttributeKind.Float, BitConverter.DoubleToInt64Bits(_reader.F64()), null),
+            AttributeKind.Text => new AttributeValue(AttributeKind.Text, 0, _texts.Get(_reader.Sized())),
+            AttributeKind.Bytes => new AttributeValue(AttributeKind.Bytes, 0, _reader.Sized().ToArray()),
+            _ => throw new FormatException("an attribute is of an unknown kind"),
+        };
+    }
+
+    /// <summary>The fields of an enter record.</summary>
+    internal struct Identity
+    {
+        public ulong Id, Player;
+        public EntityKind Kind;
+        public string Name, Type, Realm;
+    }
+}
