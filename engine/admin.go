@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/console"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/operator"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -38,6 +39,7 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	}
 	s.onStop(s.admin.Close)
 	desk.AddRoutes(s.admin)
+	console.AddRoutes(s.admin, s.log)
 	s.clusterRoutes()
 	s.aiRoutes()
 	return nil

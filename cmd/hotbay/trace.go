@@ -32,7 +32,7 @@ func (t traceLine) String() string {
 	if len(t.Text)+len(t.Base64) < t.Bytes {
 		payload += fmt.Sprintf("... (%d bytes)", t.Bytes)
 	}
-	text := fmt.Sprintf("%s  %-10s %-12s %-14s %8s  %s", t.Time.Local().Format("15:04:05.000"), t.Scene, t.Name, idText(t.ID, t.Event), durationText(t.Took), payload)
+	text := fmt.Sprintf("%s  %-10s %-12s %-6s %-14s %8s  %s", t.Time.Local().Format("15:04:05.000"), t.Scene, t.Name, t.Kind, idText(t.ID, t.Event), durationText(t.Took), payload)
 	if t.Refusal != "" {
 		text += "  refused: " + t.Refusal
 	}
@@ -45,7 +45,7 @@ func (t traceLine) String() string {
 func traceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "trace",
-		Short:   "Follow the messages and events of one player or one ID, as modules handle them",
+		Short:   "Follow the messages and events of one player or one ID, and what clients are sent",
 		Example: "  hotbay trace --player Ann\n  hotbay trace --id 5000 -n 10",
 		Args:    needArgs(0, 0),
 	}

@@ -130,6 +130,7 @@ type traceLine struct {
 	Time    time.Time     `json:"time"`
 	Scene   string        `json:"scene"`
 	Tick    uint64        `json:"tick"`
+	Kind    string        `json:"kind" doc:"client, event, module (a notice or a post), call (within another's transaction) or sent (to a client)"`
 	ID      uint16        `json:"id"`
 	Event   string        `json:"event,omitempty"`
 	Player  uint64        `json:"player,omitempty"`
@@ -179,7 +180,7 @@ func (d *Desk) trace(r *http.Request, q traceQuery, send func(...traceLine) erro
 
 func (d *Desk) describeTrace(t traced, who scene.Identity) traceLine {
 	line := traceLine{
-		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, ID: t.ID, Event: eventName(t.ID),
+		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, Kind: t.Kind, ID: t.ID, Event: eventName(t.ID),
 		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,
 	}
 	if p := d.Realm.Player(t.Player); p != nil {

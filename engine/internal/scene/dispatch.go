@@ -181,10 +181,12 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 			t.fail("modules call each other more than %d deep", maxCallDepth)
 			return
 		}
-		call := t.calls[i]
-		if r := s.fanOut(&call, depth+1); r != nil {
-			r.Count++
-			r.Bytes += uint64(len(call.payload))
+		call, before := t.calls[i], t.time
+		if r := s.fanOut(&call, depth+1); r != nil && t.err != tryLater {
+			r.add(&call, t.time-before, t.err)
+		}
+		if s.trace != nil && t.err != tryLater {
+			s.traceHandled(&call, t.time-before, t.err)
 		}
 	}
 }

@@ -101,21 +101,27 @@ func (s *Scene) emit(m *send, wait uint64) {
 	s.views.frame = frame
 	if m.route == abi.ToScenePlayers {
 		for _, e := range s.players {
-			s.push(e.player, frame, wait)
+			s.pushMessage(e.player, m, frame, wait)
 		}
 		return
 	}
 	if m.entity.player != nil {
-		s.push(m.entity.player, frame, wait)
+		s.pushMessage(m.entity.player, m, frame, wait)
 	} else if m.route == abi.ToEntity {
 		s.mindMail(m.entity, s.tx.subject, m.id, m.payload)
 	}
 	if m.route == abi.ToView && m.space != nil {
 		for _, near := range s.within(m.space, m.pos, s.cfg.ViewRadius) {
 			if v := s.slots[near.slot]; v.player != nil && v != m.entity && s.sees(v, m.entity) {
-				s.push(v.player, frame, wait)
+				s.pushMessage(v.player, m, frame, wait)
 			}
 		}
+	}
+}
+
+func (s *Scene) pushMessage(p *Player, m *send, frame []byte, wait uint64) {
+	if s.push(p, frame, wait); s.trace != nil {
+		s.trace(Trace{Kind: "sent", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: p.Player, Payload: m.payload})
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // Stats are a scene's counters since it opened.
@@ -45,12 +47,19 @@ type ModuleStats struct {
 	MemoryBytes uint64        `json:"memory_bytes"`
 }
 
-// MessageStats are what one ID has cost in one scene.
+// MessageStats are what one ID has cost in one scene. Its time includes the calls that it led to.
 type MessageStats struct {
 	Count  uint64        `json:"count"`
 	Bytes  uint64        `json:"bytes"`
 	Errors uint64        `json:"errors"`
 	Time   time.Duration `json:"time_ns"`
+}
+
+func (st *MessageStats) add(m *message, took time.Duration, refused *refusal) {
+	st.Count, st.Bytes, st.Time = st.Count+1, st.Bytes+uint64(len(m.payload)), st.Time+took
+	if refused != nil {
+		st.Errors++
+	}
 }
 
 // Samples keeps the latest durations of something.
@@ -89,8 +98,10 @@ func (s *Scene) measure(took time.Duration) {
 	}
 }
 
-// A Trace is one handled message or event.
+// A Trace is one message or event that modules have handled, or one message to a client.
 type Trace struct {
+	// Kind is "client", "event", "module" for a notice or a post, "call" within another's transaction, or "sent" to a client.
+	Kind    string
 	Scene   string
 	Tick    uint64
 	ID      uint16
@@ -101,7 +112,7 @@ type Trace struct {
 	Refusal string
 }
 
-// SetTrace has f called, on the scene's goroutine, after every transaction. nil ends that.
+// SetTrace has f called, on the scene's goroutine, after every transaction, call and message to a client. nil ends that.
 func (s *Scene) SetTrace(f func(Trace)) { s.control(func() { s.trace = f }) }
 
 // count records a transaction that has ended. r is nil if nobody has ever subscribed to it.
@@ -110,18 +121,27 @@ func (s *Scene) count(r *route, m *message, t *tx, refused *refusal) {
 		return
 	}
 	if r != nil {
-		r.Count, r.Bytes, r.Time = r.Count+1, r.Bytes+uint64(len(m.payload)), r.Time+t.time
-		if refused != nil {
-			r.Errors++
-		}
+		r.add(m, t.time, refused)
 	}
 	if s.trace != nil {
-		trace := Trace{Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: m.subject.playerID(), Payload: m.payload, Time: t.time}
-		if refused != nil {
-			trace.Refusal = refused.reason
-		}
-		s.trace(trace)
+		s.traceHandled(m, t.time, refused)
 	}
+}
+
+func (s *Scene) traceHandled(m *message, took time.Duration, refused *refusal) {
+	trace := Trace{Kind: "module", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: m.subject.playerID(), Payload: m.payload, Time: took}
+	switch {
+	case m.id < abi.FirstMessage:
+		trace.Kind = "event"
+	case m.origin == abi.OriginClient:
+		trace.Kind = "client"
+	case m.origin == abi.OriginCall:
+		trace.Kind = "call"
+	}
+	if refused != nil {
+		trace.Refusal = refused.reason
+	}
+	s.trace(trace)
 }
 
 // Stats waits for the next tick and returns the scene's counters.

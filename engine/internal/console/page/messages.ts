@@ -1,0 +1,109 @@
+import { describe, url } from "./api.js";
+import { h, show } from "./dom.js";
+import { bytes, clock, count, duration, hex } from "./format.js";
+import type { Message, Trace } from "./types.js";
+import { route, type View, type Visit } from "./visit.js";
+import { alarm, badge, button, card, clip, Feed, field, form, link, select, table, toast } from "./widgets.js";
+
+const REFRESH_MS = 2000;
+const SHOWN_IDS = 500;
+
+const idText = ({ id, event }: { id: number; event?: string }) => (event ? `${id} ${event}` : String(id));
+
+/** The address "#/messages/player/NAME" or "#/messages/id/N" starts a trace. */
+export const messages: View = (root, visit) => {
+  const list = h("div", "");
+  const filter = h("input", { type: "search", placeholder: "Filter by ID or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
+  const tracer = traceCard(visit);
+  root.append(h("div", "split halves", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit))));
+
+  let followed = "";
+  visit.poll(REFRESH_MS, async () => {
+    if (followed !== location.hash) {
+      followed = location.hash;
+      const [, what, which = ""] = route();
+      if (which) tracer.start(what === "player" ? which : "", what === "id" ? which : "");
+    }
+    const all = await visit.api.get<Message[]>("api/messages", visit.signal);
+    const wanted = filter.value.trim().toLowerCase();
+    const rows = all.filter((m) => [idText(m), ...m.subscribers.map((s) => s.module)].some((text) => text.includes(wanted)));
+    show(list, table<Message>([
+      ["ID", (m) => h("a", { href: url`#/messages/id/${m.id}`, title: "Trace this ID" }, idText(m))],
+      ["Subscribers", (m) => (m.subscribers.length ? m.subscribers.map((s, i) => [i > 0 && ", ", h("a", { className: "quiet", href: url`#/modules/${s.module}` }, s.module)]) : h("span", "muted", "none now")), "wrap"],
+      ["Count", (m) => count(m.count), "number"],
+      ["Bytes", (m) => bytes(m.bytes), "number wide"],
+      ["Time", (m) => duration(m.time_ns), "number wide"],
+      ["Errors", (m) => alarm(m.errors), "number"],
+    ], rows.slice(0, SHOWN_IDS), wanted ? "No ID matches." : "No module takes any message."),
+    rows.length > SHOWN_IDS && h("p", "note", `These are the first ${SHOWN_IDS} of ${rows.length}; the filter finds the others.`));
+  });
+};
+
+function traceLine(t: Trace): HTMLElement {
+  const payload = t.text ?? (t.base64 ? hex(t.base64) : "");
+  return h("div", "",
+    h("span", "muted", clock(t.time)), " ", h("span", "muted", t.kind), " ", h("b", "", idText(t)), " ",
+    t.player !== undefined && [link(url`#/players/${t.player}`, t.name ?? t.player), " "],
+    h("span", "muted", `${t.scene} · ${bytes(t.bytes)}${t.time_ns ? ` · ${duration(t.time_ns)}` : ""}`), " ",
+    h("bdi", "", clip(payload)),
+    t.refusal && h("div", "bad", `refused: ${t.refusal}`),
+    t.missed !== undefined && h("div", "warn", `${count(t.missed)} lines came too fast, and were missed`),
+  );
+}
+
+function traceCard(visit: Visit): { element: HTMLElement; start: (player: string, id: string) => void } {
+  const player = h("input", { placeholder: "any" });
+  const id = h("input", { type: "number", min: "1", max: "65535", placeholder: "any" });
+  const state = h("div", "tools");
+  const problem = h("p", { className: "problem", role: "alert" });
+  const feed = new Feed();
+  let running: AbortController | undefined;
+  visit.signal.addEventListener("abort", () => running?.abort());
+
+  const follow = async () => {
+    running?.abort();
+    const mine = (running = new AbortController());
+    feed.clear();
+    show(problem);
+    try {
+      for await (const lines of visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value}`, mine.signal)) {
+        show(state, badge("tracing", "good"), button("Stop", () => mine.abort(), "link"));
+        feed.add(lines, traceLine);
+      }
+      show(problem, "The server has ended the trace.");
+    } catch (error) {
+      if (!mine.signal.aborted) show(problem, describe(error));
+    }
+    if (running === mine) show(state);
+  };
+  const start = (who: string, which: string) => {
+    [player.value, id.value] = [who, which];
+    void follow();
+  };
+  return { start, element: card("Trace", state, form("row", follow, field("Player", player), field("Traced ID", id), h("button", "", "Trace")), problem, feed.element) };
+}
+
+function sendCard(visit: Visit): HTMLElement {
+  const id = h("input", { type: "number", min: "256", max: "65535", required: true });
+  const way = select({ as_player: "as a player's client", to_player: "to a player's client", to_all: "to every client", to_scene: "to a scene's modules" });
+  const who = h("input", { required: true });
+  const payload = h("textarea", { rows: 3, className: "mono", spellcheck: false });
+  const encoding = select({ text: "text", base64: "base64" });
+  const submit = h("button", "solid", "Send");
+  way.onchange = () => (who.disabled = way.value === "to_all");
+  const send = async () => {
+    submit.disabled = true;
+    try {
+      const request = { id: id.valueAsNumber, [encoding.value]: payload.value, [way.value]: who.disabled || who.value.trim() };
+      const { outcome, clients } = await visit.api.change<{ outcome: string; clients: number }>("POST", "api/messages", request);
+      toast(outcome === "queued" ? `Message ${request.id} is on its way to ${clients} ${clients === 1 ? "client" : "clients"}.` : `Message ${request.id} was handled.`);
+    } catch (error) {
+      toast(describe(error), "bad");
+    }
+    submit.disabled = false;
+    visit.refresh();
+  };
+  return card("Send by hand", false, form("row", send,
+    field("Message ID", id), field("Goes", way, "broad"), field("Player or scene", who), field("Payload", payload, "full"), field("Written as", encoding), submit,
+  ));
+}

@@ -1,0 +1,219 @@
+// The admin API's answers, as far as the console reads them. /openapi.json describes them in full.
+
+export interface Status {
+  ready: boolean;
+  role: "operator" | "viewer";
+  uptime_s: number;
+  modules: number;
+  problems: string[];
+  realm: { realm: string; players: number; scenes: number; store: { down?: string } };
+}
+
+export interface Subscription {
+  id: number;
+  priority: number;
+  from_clients: boolean;
+  from_modules: boolean;
+  on_mirror: boolean;
+}
+
+export interface Fault {
+  time: string;
+  scene?: string;
+  message: number;
+  player?: string;
+  fault: { kind: string; message: string; stack?: string };
+}
+
+export interface Module {
+  name: string;
+  version: string;
+  runtime: string;
+  state: string;
+  subscriptions: Subscription[] | null;
+  attributes: string[] | null;
+  provides: string[] | null;
+  data_files: string[] | null;
+  hash: string;
+  schema: number;
+  origin: string;
+  since: string;
+  previous?: string;
+  problem?: string;
+  faults: number;
+  last_fault?: Fault;
+  usage?: { copies: number; calls: number; time_ns: number; fuel: number; memory_bytes: number };
+}
+
+export interface Change {
+  time: string;
+  name: string;
+  action: string;
+  version: string;
+  hash: string;
+  by: string;
+}
+
+export interface Scene {
+  name: string;
+  maps: string[];
+  players: number;
+  entities: number;
+  refused: number;
+  faults: number;
+  period_ns: number;
+  tick_p50_ns: number;
+  tick_p99_ns: number;
+}
+
+export interface Timing {
+  ticks: number;
+  tick_ns: number[] | null;
+}
+
+export type Point = [x: number, y: number];
+
+export interface Zone {
+  name: string;
+  kind: string;
+  shape: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+  points?: Point[];
+}
+
+export interface Terrain {
+  name: string;
+  width: number;
+  height: number;
+  blocked: string;
+  zones: Zone[];
+}
+
+/** What JSON cannot hold comes as text, under the name of its type. */
+export type Value = number | string | { int?: string; float?: string; base64?: string };
+export type Values = Record<string, Value>;
+
+export interface Entity {
+  id: number;
+  kind: string;
+  player?: number;
+  name?: string;
+  type?: string;
+  map: string;
+  x: number;
+  y: number;
+  path?: Point[];
+  attributes?: Values;
+  more?: boolean;
+  ai?: {
+    behaviour: string;
+    group?: string;
+    status: string;
+    module?: string;
+    where?: string;
+    runs: number;
+    crashes: number;
+    state: string;
+    target?: number;
+    home: Point;
+    notes?: Values;
+  };
+}
+
+export interface Sighting {
+  entities: Entity[];
+  more: boolean;
+  doors: { x: number; y: number; blocked: boolean }[];
+}
+
+export interface Message {
+  id: number;
+  event?: string;
+  subscribers: (Subscription & { module: string })[];
+  count: number;
+  bytes: number;
+  errors: number;
+  time_ns: number;
+}
+
+export interface Trace {
+  time: string;
+  scene: string;
+  kind: string;
+  id: number;
+  event?: string;
+  player?: number;
+  name?: string;
+  bytes: number;
+  text?: string;
+  base64?: string;
+  time_ns: number;
+  refusal?: string;
+  missed?: number;
+}
+
+export interface Player {
+  id: number;
+  account: number;
+  name: string;
+  guest: boolean;
+  online: boolean;
+  scene?: string;
+  address?: string;
+  realm?: string;
+  banned?: string;
+  created?: string;
+  last_login?: string;
+}
+
+export interface PlayerDetail extends Player {
+  map?: string;
+  x: number;
+  y: number;
+  attributes: Values;
+  more?: boolean;
+}
+
+export interface Ban {
+  account?: number;
+  address?: string;
+  players?: string[];
+  reason?: string;
+  until?: string;
+}
+
+export interface Cluster {
+  instance: string;
+  nats: string;
+  service: string;
+  servers: { name: string; instance: string; roles: string[]; url: string; started: string; players: number; tickets: number; lent: number; matches: number }[] | null;
+  regions: Record<string, string> | null;
+  queues: { region: string; activity: string; rule: string; tickets: number; players: number; oldest_seconds: number }[] | null;
+  loans: { player: string; name: string; activity: string; mirror: string; since: string; arrived: boolean }[] | null;
+  problems: string[] | null;
+}
+
+export interface AI {
+  servers: { name: string; maps?: string[]; modules: { module: string }[] | null; refused?: Record<string, string> }[] | null;
+}
+
+export interface LogEntry {
+  time: string;
+  level: string;
+  message: string;
+  attrs?: { key: string; value: string | number | boolean }[];
+}
+
+export interface AuditEntry {
+  id: number;
+  time: string;
+  actor: string;
+  address?: string;
+  action: string;
+  target?: string;
+  detail?: string;
+  error?: string;
+}
