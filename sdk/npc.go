@@ -25,6 +25,7 @@ type Mind struct {
 	at, home   Point
 	facing     float64
 	events     abi.Events
+	unheard    abi.Events // since Wait last told of them
 	outcome    Outcome
 	retry      bool
 	refusal    string
@@ -100,12 +101,15 @@ const (
 	Noticed = abi.Noticed // a player has come within its senses
 )
 
-// Wait returns which of the events have happened, or 0 if it timed out or was interrupted.
+// Wait returns which of the events have happened since it last told of them, and
+// waits if none has. It returns 0 if it timed out or was interrupted.
 func (n *Mind) Wait(events Events, timeout time.Duration) Events {
-	if n.interrupted() || n.await(events&news, n.deadline(timeout)) != Arrived {
-		return 0
+	if n.unheard&events == 0 && !n.interrupted() {
+		n.await(events&news, n.deadline(timeout))
 	}
-	return n.events & events & news
+	events &= n.unheard
+	n.unheard &^= events
+	return events
 }
 
 // Until waits for a condition, and reports false if it timed out or was interrupted.

@@ -114,6 +114,7 @@ func (all *minds) begin(id EntityID, r *abi.Reader) *Mind {
 // sense reads a wake-up. The sightings are only copied, since most are never looked at.
 func (n *Mind) sense(r *abi.Reader) {
 	n.nowMS, n.events, n.at, n.facing = r.I64(), abi.Events(r.U8()), Point{r.F64(), r.F64()}, r.F64()
+	n.unheard |= n.events & news
 	n.outcome, n.refusal, n.retry = Outcome(r.U8()), r.Text(), r.Bool()
 	for range r.Count(9) {
 		n.attributes.set(r.Bytes(), r.Bytes(), r.Value())

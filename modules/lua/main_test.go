@@ -34,13 +34,13 @@ func TestAScriptBlocksAndANewOneTakesOverItsNotes(t *testing.T) {
 	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc)
 		local outcome = npc:move(4.5, 2.5)
 		local ok, why = npc:ask(5000, "hello")
-		npc:set_note("seen", table.concat({outcome, npc:position(), npc:near()[1].kind, why, tostring(npc:wait(0.1))}, ","))
+		npc:set_note("seen", table.concat({outcome, npc:position(), npc:near()[1].kind, why, tostring(npc:wait(0).noticed), tostring(npc:wait(0.1))}, ","))
 		while true do pcall(npc.sleep, npc) end
 	end`})
 	g.Advance(2 * time.Second)
 	load(t, g, map[string]string{"a.lua": `return function(npc) print("new", 2) npc:set_state(npc:note("seen")) npc:sleep() end`})
 	g.Step(5)
-	if got := g.Mind("f", npc).State; got != "arrived,4.5,player,no module takes message 5000 here,nil" || !strings.Contains(g.Log(), "a.lua:1: new 2") {
+	if got := g.Mind("f", npc).State; got != "arrived,4.5,player,no module takes message 5000 here,true,nil" || !strings.Contains(g.Log(), "a.lua:1: new 2") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -68,7 +68,7 @@ func (p *Pool) Close() {
 type Job struct {
 	Module *plugins.Module
 	Scene  string
-	// Intend takes over whole turns.
+	// Intend takes whole turns, and does not keep them.
 	Intend func(turns []byte)
 	Report func(catalog.FaultReport)
 }

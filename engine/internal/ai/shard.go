@@ -3,7 +3,6 @@ package ai
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -62,7 +61,7 @@ func (s *shard) drain() {
 				s.fail(err, careful)
 			}
 			if s.out.Len() > 0 {
-				w.Intend(slices.Clone(s.out.Done()))
+				w.Intend(s.out.Done())
 				s.out.Reset()
 			}
 		}

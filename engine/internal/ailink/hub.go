@@ -265,7 +265,7 @@ func (r *remote) obey(record *abi.Reader) error {
 		s := r.streams[record.U64()]
 		r.state.Unlock()
 		if s != nil {
-			s.Intend(slices.Clone(record.Bytes()))
+			s.Intend(record.Bytes())
 		}
 	case opOffers:
 		var o offers

@@ -3,6 +3,7 @@ package scene
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/maps"
@@ -62,12 +63,15 @@ type mind struct {
 
 	senses           *senses
 	target, followed uint64
-	goal             maps.Point
-	within           float64
-	refusal          string
-	changed          []string // keys of cells
-	letters          []letter
-	known            []acquaintance
+	// other is the entity that was last looked up for either of those, by otherID.
+	other   *entity
+	otherID uint64
+	goal    maps.Point
+	within  float64
+	refusal string
+	changed []string // keys of cells
+	letters []letter
+	known   []acquaintance
 
 	behaviour, group, state string
 	space                   *space
@@ -91,11 +95,18 @@ type minds struct {
 	dormantAfter uint64
 	starting     []*mind
 	// wheel holds the minds to look at in each of the next ticks.
-	wheel  [64][]*mind
-	senses map[string]*senses // by their record, so that NPCs share them
-	stats  MindStats
-	found  []neighbour
-	tend   func()
+	wheel   [64][]*mind
+	senses  map[string]*senses // by their record, so that NPCs share them
+	stats   MindStats
+	tend    func()
+	buffers sync.Pool // of *[]byte, for any goroutine
+
+	// byID holds most minds at the low bits of their entities' IDs, and likenesses is by slot.
+	byID           []*mind
+	likenesses     []likeness
+	found, inRange []sighted
+	fields         abi.Writer
+	sink           uint64
 }
 
 func (s *Scene) mindSpawned(e *entity, behaviour, group string, alwaysOn bool) {
@@ -103,13 +114,18 @@ func (s *Scene) mindSpawned(e *entity, behaviour, group string, alwaysOn bool) {
 		return
 	}
 	e.mind = &mind{e: e, behaviour: behaviour, group: group, alwaysOn: alwaysOn, space: e.space, home: e.pos}
-	if s.minds.stats.NPCs++; alwaysOn {
+	s.minds.stats.NPCs++
+	if s.indexMind(e.mind); alwaysOn {
 		s.rouse(e.mind)
 	}
 }
 
 func (s *Scene) mindRemoved(e *entity) {
+	s.minds.forgetLikeness(e)
 	if m := e.mind; m != nil {
+		if place := s.minds.place(e.id); *place == m {
+			*place = nil
+		}
 		s.lull(m)
 		e.mind = nil
 		s.minds.stats.NPCs--
@@ -153,6 +169,7 @@ func (s *Scene) endRun(m *mind) {
 			c.unanswered--
 		}
 	}
+	m.other, m.otherID = nil, 0
 	m.crew, m.walking, m.events, m.wakeAt, m.followAt, m.changed, m.known = nil, false, 0, 0, 0, nil, nil
 }
 
@@ -213,6 +230,7 @@ func apart(a, b maps.Point, distance float64) bool {
 }
 
 func (s *Scene) mindChanged(e *entity, c *cell) {
+	s.minds.forgetLikeness(e)
 	if m := e.mind; m != nil && m.phase.running() && !strings.HasPrefix(c.key, "$") {
 		if !slices.Contains(m.changed, c.key) {
 			m.changed = append(m.changed, c.key)
@@ -263,7 +281,10 @@ func (s *Scene) setAlarm(m *mind, tick uint64) {
 // tendMinds runs at the start of a tick, since following and stopping are transactions.
 func (s *Scene) tendMinds() {
 	slot := &s.minds.wheel[s.tick%uint64(len(s.minds.wheel))]
-	for _, m := range *slot {
+	for i, m := range *slot {
+		if i%warmRun == 0 {
+			s.minds.warm((*slot)[i:min(i+warmRun, len(*slot))])
+		}
 		if m.alarm != s.tick || m.phase == dormant {
 			continue
 		}

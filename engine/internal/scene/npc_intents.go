@@ -12,9 +12,20 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// Intend takes over a worker's turns, and queues them for the next tick. Since an
+// Intend queues a copy of a worker's turns for the next tick. Since an
 // NPC owes one turn at most, they are bounded by the wake-ups that were sent.
-func (s *Scene) Intend(turns []byte) { s.control(func() { s.takeTurns(turns) }) }
+func (s *Scene) Intend(turns []byte) {
+	// Fresh buffers would be most of a busy scene's garbage.
+	kept, _ := s.minds.buffers.Get().(*[]byte)
+	if kept == nil {
+		kept = new([]byte)
+	}
+	*kept = append((*kept)[:0], turns...)
+	s.control(func() {
+		s.takeTurns(*kept)
+		s.minds.buffers.Put(kept)
+	})
+}
 
 // takeTurns is the one way in which behaviours change a scene.
 func (s *Scene) takeTurns(turns []byte) {
@@ -23,15 +34,19 @@ func (s *Scene) takeTurns(turns []byte) {
 		nowMS = time.Now().UnixMilli() // for the counters alone
 	}
 	var (
-		m       *mind
-		run     uint32
-		intents int
+		m               *mind
+		run             uint32
+		intents, warmed int
 	)
 	for r := abi.Records(turns); r.Next(); {
 		switch op := r.Op(); {
 		case op == abi.OpTurn:
 			m, intents = nil, 0
-			e := s.find(r.U64())
+			id := r.U64()
+			if warmed--; warmed <= 0 {
+				warmed = s.warmTurns(id, r)
+			}
+			e := s.findQuickly(id)
 			if run = r.U32(); e != nil && e.mind != nil && e.mind.run == run && e.mind.phase.running() {
 				m = e.mind
 			} else {

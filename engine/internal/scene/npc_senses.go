@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -78,10 +79,10 @@ func (s *Scene) wake(m *mind) {
 	target, near := s.sensible(m, m.target), s.surroundings(m)
 	w.U64(m.target).Bool(target != nil).U32(uint32(len(near)))
 	if target != nil {
-		m.senses.write(w, target)
+		s.writeSighting(w, m.senses, target.slot, target.pos)
 	}
 	for _, other := range near {
-		m.senses.write(w, s.slots[other.slot])
+		s.writeSighting(w, m.senses, other.slot, other.at)
 	}
 	m.phase, m.wokeAt, m.events, m.refusal = thinking, s.tick, 0, ""
 	m.changed, m.letters = m.changed[:0], emptied(m.letters)
@@ -114,15 +115,25 @@ func valueOf(e *entity, key string) abi.Value {
 	return abi.Value{}
 }
 
-func (n *senses) write(w *abi.Writer, e *entity) {
-	w.U64(e.id).U8(uint8(e.kind)).Text(e.typ).F64(e.pos.X).F64(e.pos.Y)
-	for _, key := range n.keys {
-		v := valueOf(e, key)
-		if len(v.Data) > maxSensedBytes {
-			v = abi.Value{}
+func (s *Scene) writeSighting(w *abi.Writer, n *senses, slot uint32, at maps.Point) {
+	l := s.likeness(slot)
+	fields, cut := l.fields[:l.size], int(l.cut)
+	if l.senses != n {
+		e, scratch := s.slots[slot], &s.minds.fields
+		scratch.Reset()
+		cut = scratch.U8(uint8(e.kind)).Text(e.typ).Len()
+		for _, key := range n.keys {
+			v := valueOf(e, key)
+			if len(v.Data) > maxSensedBytes {
+				v = abi.Value{}
+			}
+			scratch.Value(v)
 		}
-		w.Value(v)
+		if fields = scratch.Done(); len(fields) <= len(l.fields) {
+			l.senses, l.cut, l.size = n, uint8(cut), uint8(copy(l.fields[:], fields))
+		}
 	}
+	w.U64(l.id).Raw(fields[:cut]).F64(at.X).F64(at.Y).Raw(fields[cut:])
 }
 
 // sensible finds an entity, unless the NPC could not sense it at any distance.
@@ -130,36 +141,66 @@ func (s *Scene) sensible(m *mind, id uint64) *entity {
 	if id == 0 {
 		return nil
 	}
-	if e := s.find(id); e != nil && e.space == m.e.space && !e.hiddenTo(m.e) {
+	if m.otherID != id {
+		m.other, m.otherID = s.findQuickly(id), id
+	}
+	if e := m.other; e != nil && !e.gone && e.space == m.e.space && !(s.views.hiding && e.hiddenTo(m.e)) {
 		return e
 	}
 	return nil
 }
 
+type sighted struct {
+	neighbour
+	at maps.Point
+}
+
 // surroundings lists what an NPC senses, nearest first, in scratch memory.
-func (s *Scene) surroundings(m *mind) []neighbour {
+func (s *Scene) surroundings(m *mind) []sighted {
 	e, n, found := m.e, m.senses, s.minds.found[:0]
-	switch {
-	case e.space == nil || n.radius == 0:
-	case n.kinds == abi.Player && len(s.players) <= fewPlayers:
+	if e.space == nil || n.radius == 0 {
+		return nil
+	}
+	x, y, limit := float32(e.pos.X), float32(e.pos.Y), float32(n.radius*n.radius)
+	distance := func(toX, toY float32) float32 { return float32((toX-x)*(toX-x)) + float32((toY-y)*(toY-y)) }
+	if n.kinds == abi.Player && len(s.players) <= fewPlayers {
 		for _, p := range s.players {
-			if p.space == e.space && !apart(p.pos, e.pos, n.radius) && !p.hiddenTo(e) {
-				dx, dy := p.pos.X-e.pos.X, p.pos.Y-e.pos.Y
-				found = append(found, neighbour{p.slot, float32(float64(dx*dx) + float64(dy*dy))})
+			if squared := distance(float32(p.pos.X), float32(p.pos.Y)); p.space == e.space && squared <= limit && !p.hiddenTo(e) {
+				found = keepNearest(found, sighted{neighbour{p.slot, squared}, p.pos}, n.limit)
 			}
 		}
-	default:
-		for _, near := range s.within(e.space, e.pos, n.radius) {
-			if other := s.slots[near.slot]; other != e && other.kind&n.kinds != 0 && !other.hiddenTo(e) {
-				found = append(found, near)
+		s.minds.found = found
+		return found
+	}
+	inRange := s.minds.inRange[:0]
+	x0, y0, x1, y1 := e.space.span(e.pos, n.radius)
+	for row := y0; row <= y1; row++ {
+		for i := row*e.space.cols + x0; i <= row*e.space.cols+x1; i++ {
+			for _, it := range e.space.buckets[i].items {
+				if squared := distance(it.x, it.y); squared <= limit && it.slot != e.slot {
+					inRange = append(inRange, sighted{neighbour{it.slot, squared}, maps.Point{X: float64(it.x), Y: float64(it.y)}})
+				}
 			}
 		}
 	}
-	s.minds.found, found = found, nearest(found, n.limit)
-	slices.SortFunc(found, func(a, b neighbour) int {
-		return cmp.Or(cmp.Compare(a.squared, b.squared), cmp.Compare(a.slot, b.slot))
-	})
+	s.minds.inRange = inRange
+	s.minds.warmLikenesses(inRange)
+	for _, other := range inRange {
+		if s.likeness(other.slot).kind&n.kinds != 0 && !(s.views.hiding && s.slots[other.slot].hiddenTo(e)) {
+			found = keepNearest(found, other, n.limit)
+		}
+	}
+	s.minds.found = found
 	return found
+}
+
+// keepNearest inserts into a sorted list of limited length.
+func keepNearest(list []sighted, next sighted, limit int) []sighted {
+	list = append(list, next)
+	for i := len(list) - 1; i > 0 && next.before(list[i-1].neighbour); i-- {
+		list[i], list[i-1] = list[i-1], next
+	}
+	return list[:min(len(list), limit)]
 }
 
 // An acquaintance is a player who was within an NPC's senses at a tick.

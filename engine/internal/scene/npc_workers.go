@@ -113,6 +113,11 @@ func (s *Scene) think() {
 			if n%256 == 255 && s.late() {
 				break
 			}
+			if n%warmRun == 0 {
+				next := c.queue[n:min(n+warmRun, len(c.queue))]
+				all.warm(next)
+				all.warmBuckets(next)
+			}
 			if m := c.queue[n]; m.phase == ready && m.crew == c {
 				s.wake(m)
 			}
