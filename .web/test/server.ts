@@ -18,9 +18,11 @@ export const run = promisify(execFile);
 
 /** Waits until `probe` gives something truthy, and returns that. */
 export async function until<T>(what: string, probe: () => T | Promise<T>, patienceMs = PATIENCE_MS): Promise<NonNullable<Exclude<T, false>>> {
-  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(50)) {
+  const deadline = Date.now() + patienceMs;
+  while (Date.now() < deadline) {
     const value = await probe();
     if (value) return value as NonNullable<Exclude<T, false>>;
+    await sleep(50);
   }
   throw new Error(`waited in vain for ${what}`);
 }

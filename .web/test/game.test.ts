@@ -1,0 +1,222 @@
+import assert from "node:assert/strict";
+import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { after, before, test, type TestContext } from "node:test";
+import type { Browser } from "playwright-core";
+import { Client } from "../../sdk/ts/src/index.js";
+import { DESKTOP, openBrowser, PHONE, shoot } from "./browser.js";
+import { Player } from "./player.js";
+import { startServer, until, type Server } from "./server.js";
+
+let server: Server;
+let browser: Browser;
+
+/** Sets the lengths of day and night, as a designer would. */
+async function setClock(dir: string, day: string, night: string): Promise<void> {
+  const file = join(dir, "modules/events/data/events.txt");
+  await writeFile(file, (await readFile(file, "utf8")).replace(/^day:.*\nnight:.*$/m, `day: ${day}\nnight: ${night}`));
+}
+
+before(async () => {
+  const prepare = async (dir: string) => {
+    await appendFile(join(dir, "hotbay.toml"), "\n[module.battleground.settings]\nteam_size = 1\ngoal = 1\nseconds = 600\n");
+    await setClock(dir, "23h", "1s");
+  };
+  server = await startServer({ prepare });
+  browser = await openBrowser();
+});
+after(() => Promise.all([browser.close(), server.stop()]));
+
+async function open(t: TestContext, viewport = DESKTOP): Promise<Player> {
+  const player = await Player.open(browser, server.url, viewport);
+  t.after(async () => {
+    await shoot(player.page, `last-${t.name.slice(0, 20)}-${viewport.width}`);
+    await player.page.context().close();
+    assert.deepEqual(player.problems, []);
+  });
+  return player;
+}
+
+test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battleground round", async (t) => {
+  const ada = await open(t);
+  const { page } = ada;
+  await ada.shoot("login");
+  await ada.logIn("Ada");
+  await ada.isIn("Town");
+  await ada.shoot("town");
+
+  const start = await ada.position();
+  await until("the map", async () => {
+    await page.mouse.click(DESKTOP.width / 2 - 120, DESKTOP.height / 2);
+    return (await ada.position()).x < start.x;
+  });
+  await page.keyboard.down("w");
+  await until("a step north", async () => (await ada.position()).y < start.y - 1);
+  await page.keyboard.up("w");
+
+  const purse = await ada.gold();
+  const talk = ada.region("Conversation");
+  await ada.pick("Elder Rowan");
+  await ada.sees("A Word with Mira", talk);
+  await ada.shoot("dialog");
+  await ada.press("Accept", talk);
+  await ada.sees("Talk to Mira", ada.region("Tracked quests"));
+  await ada.pick("Mira");
+  await talk.waitFor();
+  await ada.sees("Return to Elder Rowan", await ada.panel("Quests"));
+  await ada.shoot("quests");
+  await ada.pick("Elder Rowan");
+  await ada.press("Hand in", talk);
+  await until("the quest's reward", async () => (await ada.gold()) === purse + 25);
+  await ada.sees("Wolves at the Door", talk);
+  await ada.press("Accept", talk);
+  await talk.waitFor({ state: "hidden" });
+
+  await ada.walkTo("Store");
+  await ada.press("Browse");
+  await ada.press("Buy torch");
+  await until("the price", async () => (await ada.gold()) === purse + 22);
+  await ada.shoot("shop");
+  await ada.press("1 × torch", await ada.panel("Bag"));
+  await ada.shoot("bag");
+
+  await ada.walkTo("To the forest");
+  await ada.isIn("Forest");
+  await ada.panel("Places");
+  await ada.shoot("forest");
+  await ada.walkTo("Cave");
+  await ada.isIn("Dungeon");
+  const dungeon = ada.region("Dungeon");
+  await ada.sees("Defeat the guards", dungeon);
+  await ada.walkTo("Guard Hall");
+  await until("the hall", async () => (await ada.position()).x > 13);
+  await ada.shoot("dungeon");
+  await ada.fightUntil(dungeon.getByText(/The door is open|Dungeon cleared/), "Guard Hall");
+  await ada.shoot("boss");
+  await ada.fightUntil(dungeon.getByText("Dungeon cleared"), "Throne Room");
+  await until("the dungeon's reward", async () => (await ada.gold()) >= purse + 122);
+  await ada.press("Leave", dungeon);
+  await ada.isIn("Forest");
+  await ada.shoot("cave");
+
+  const rival = new Client({ url: server.url, login: { guest: "Rival" } });
+  t.after(() => rival.close());
+  rival.world.on("reset", ({ place }) => rival.onMirror && rival.move(place.width / 2, place.height / 2));
+  await rival.connect();
+  const beforeBattle = await ada.gold();
+  await ada.press("Join the queue", await ada.panel("Battle"));
+  await ada.sees("Looking for opponents", ada.region("Queue"));
+  await ada.panel("Battle");
+  await ada.shoot("queue");
+  rival.send(2200);
+  await ada.isIn("Battleground");
+  await ada.sees("first to 1", ada.region("Score"));
+  await ada.walkTo("Centre");
+  await (await ada.panel("Places")).getByRole("button", { name: "Rival" }).waitFor();
+  await page.keyboard.press("Escape");
+  await ada.shoot("battleground");
+  await ada.pick("Rival");
+  await ada.isIn("Forest");
+  await ada.sees("Last battle: Victory", await ada.panel("Battle"));
+  await until("the battle's reward", async () => (await ada.gold()) >= beforeBattle + 50);
+});
+
+test("two players chat, form a party, trade and write, and all that they type stays text", async (t) => {
+  const [name, markup] = ["<img src=x onerror=alert(1)>", "<b>hi</b><script>alert(2)</script>"];
+  const [bo, cy] = [await open(t), await open(t, PHONE)];
+  await bo.logIn("Bo");
+  await cy.logIn(name);
+  const start = await cy.position();
+  await until("a tap to walk", async () => {
+    await cy.page.touchscreen.tap(PHONE.width / 2 - 80, PHONE.height / 2);
+    return (await cy.position()).x < start.x;
+  });
+
+  await cy.page.getByLabel("Say something").fill(markup);
+  await cy.page.keyboard.press("Enter");
+  await bo.sees(`${name} ${markup}`, bo.page.getByRole("log", { name: "Chat" }));
+
+  await bo.pick(name);
+  await bo.press("Befriend");
+  await bo.press("Invite", bo.region("Target"));
+  await cy.press("Join", await cy.panel("Party"));
+  await bo.sees("Leader", await bo.panel("Party"));
+  await bo.region("Party").getByRole("button", { name: "Remove" }).waitFor();
+  await bo.shoot("party");
+
+  for (const [villager, answer] of [["Elder Rowan", "Accept"], ["Mira", "Close"], ["Elder Rowan", "Hand in"]] as const) {
+    await bo.pick(villager);
+    await bo.press(answer, bo.region("Conversation"));
+  }
+  await bo.sees("Wolves at the Door", bo.region("Conversation"));
+  const purse = await cy.gold();
+  await cy.pick("Elder Rowan");
+  await cy.region("Conversation").waitFor();
+  await bo.pick(name);
+  await bo.press("Trade", bo.region("Target"));
+  await cy.press("Accept", cy.page.locator(".toast", { hasText: "Bo wants to trade" }));
+  await bo.region("Trade").getByLabel("Gold").fill("7");
+  await bo.page.keyboard.press("Tab");
+  for (const player of [bo, cy]) await player.sees("7 gold", player.region("Trade"));
+  await cy.press("Confirm");
+  await bo.sees("Confirmed");
+  await bo.shoot("trade");
+  await bo.press("Confirm");
+  await until("the traded gold", async () => (await cy.gold()) === purse + 7);
+
+  const letter = await bo.panel("Mail");
+  await letter.getByLabel("To", { exact: true }).fill(name);
+  await letter.getByLabel("Letter").fill(markup);
+  await letter.getByLabel("Gold").fill("3");
+  await bo.press("Send", letter);
+  await cy.sees(markup, await cy.panel("Mail"));
+  await cy.shoot("mail");
+  await cy.press("Collect");
+  await until("the mailed gold", async () => (await cy.gold()) === purse + 10);
+  for (const { page } of [bo, cy]) assert.equal(await page.locator("body img, body script").count(), 0);
+});
+
+test("an author registers, sees answers and refusals, night falls on a save, and a second login is told", async (t) => {
+  const di = await open(t);
+  const { page } = di;
+  await di.press("Account");
+  await page.getByLabel("Name").fill("Di");
+  await page.getByLabel("Password").fill("a long password");
+  await di.press("Play");
+  await page.getByRole("alert").getByText(/password/).waitFor();
+  await page.getByLabel("Make a new account").check();
+  await di.logIn("Di");
+
+  const messages = await di.panel("Messages");
+  await di.press("Send", messages);
+  await di.sees("refused 5000 unknown", messages);
+  await messages.getByLabel("Message ID").fill("1050");
+  await messages.getByLabel("Payload").fill('{"name":"Di"}');
+  await di.press("Send", messages);
+  await di.sees(/got 1051 .*"name":"Di"/, messages);
+  await di.shoot("messages");
+  await page.keyboard.press("Escape");
+
+  await setClock(server.dir, "1s", "23h");
+  await di.region("Whereabouts").getByTitle("Night").waitFor();
+  await di.shoot("night");
+
+  const twin = new Client({ url: server.url, login: { name: "Di", password: "a long password" } });
+  t.after(() => twin.close());
+  await twin.connect();
+  await di.sees("You have logged in somewhere else.");
+  await page.getByLabel("Password").fill("a long password");
+  await di.logIn("Di");
+});
+
+test("a game without a web folder gets the plain page", async (t) => {
+  await rename(join(server.dir, "web"), join(server.dir, "no-web"));
+  t.after(() => rename(join(server.dir, "no-web"), join(server.dir, "web")));
+  const ed = await open(t);
+  await ed.page.getByLabel("Name").fill("Ed");
+  await ed.press("Play");
+  await ed.sees("You are in town.");
+  await ed.press("Send");
+  await ed.sees("5000 was refused (unknown)");
+  await ed.shoot("plain");
+});

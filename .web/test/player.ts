@@ -1,0 +1,87 @@
+import type { Browser, Locator, Page } from "playwright-core";
+import { DESKTOP, openPage, PHONE, shoot } from "./browser.js";
+import { until } from "./server.js";
+
+/** Plays the sample game through the page's own controls, and knows only what the page shows. */
+export class Player {
+  private constructor(
+    readonly page: Page,
+    readonly problems: string[],
+  ) {}
+
+  static async open(browser: Browser, url: string, viewport = DESKTOP): Promise<Player> {
+    const { page, problems } = await openPage(browser, url, viewport);
+    return new Player(page, problems);
+  }
+
+  async logIn(name: string): Promise<void> {
+    await this.page.getByLabel("Name").fill(name);
+    await this.press("Play");
+    await this.region("You").waitFor();
+  }
+
+  region(name: string): Locator {
+    return this.page.getByRole("region", { name, exact: true });
+  }
+
+  press(name: string, within: Page | Locator = this.page): Promise<void> {
+    return within.getByRole("button", { name, exact: true }).click();
+  }
+
+  async panel(name: string): Promise<Locator> {
+    if (!(await this.region(name).isVisible())) await this.press(name, this.page.getByRole("navigation"));
+    return this.region(name);
+  }
+
+  async walkTo(place: string): Promise<void> {
+    await this.press(`Walk to ${place}`, await this.panel("Places"));
+  }
+
+  async pick(name: string): Promise<void> {
+    await this.press(name, await this.panel("Places"));
+  }
+
+  sees(text: string | RegExp, within: Page | Locator = this.page): Promise<void> {
+    return within.getByText(text).first().waitFor();
+  }
+
+  isIn(place: string): Promise<void> {
+    return this.sees(place, this.region("Whereabouts"));
+  }
+
+  async position(): Promise<{ x: number; y: number }> {
+    const [x = NaN, y = NaN] = (await this.page.getByTitle("Position").innerText()).split(",").map(Number);
+    return { x, y };
+  }
+
+  async gold(): Promise<number> {
+    return Number(await this.region("You").getByTitle("Gold").innerText());
+  }
+
+  /** Attacks whatever is nearest, and heads for a place while no enemy is in sight, until something shows. */
+  async fightUntil(done: Locator, place: string): Promise<void> {
+    await until(`the fight at ${place} to end`, async () => {
+      if (await done.isVisible()) return true;
+      if (await this.region("Target").isVisible()) return false;
+      await this.page.keyboard.press("f");
+      if (!(await this.region("Target").isVisible())) await this.tryWalkTo(place);
+      return false;
+    });
+  }
+
+  /** Saves screenshots at both widths, if they are wanted. */
+  async shoot(name: string): Promise<void> {
+    if (!process.env.HOTBAY_SHOTS) return;
+    const own = this.page.viewportSize() ?? DESKTOP;
+    for (const viewport of own.width === PHONE.width ? [DESKTOP, PHONE] : [PHONE, DESKTOP]) {
+      await this.page.setViewportSize(viewport);
+      await shoot(this.page, `game-${name}-${viewport === PHONE ? "phone" : "desktop"}`);
+    }
+  }
+
+  /** The player may be taken off the map at any moment, and the place with it. */
+  private async tryWalkTo(place: string): Promise<void> {
+    const button = (await this.panel("Places")).getByRole("button", { name: `Walk to ${place}` });
+    await button.click({ timeout: 2000 }).catch(() => undefined);
+  }
+}

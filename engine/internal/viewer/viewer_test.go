@@ -1,0 +1,50 @@
+package viewer
+
+import (
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/ts"
+)
+
+func get(h http.Handler, path string) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	h.ServeHTTP(w, httptest.NewRequest(http.MethodGet, path, nil))
+	return w
+}
+
+func TestAMapIsServedAsTheProtocolSaysAndWithoutItsProperties(t *testing.T) {
+	grid, err := maps.NewGrid(5, 2, func(x, y int) bool { return x == 1 && y == 0 || x == 4 && y == 1 })
+	if err != nil {
+		t.Fatal(err)
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /maps/{name}", Maps(map[string]*maps.Map{"old town": {Grid: grid, CellSize: 32, Zones: []maps.Zone{{
+		Name: "gate", Kind: "warp", Shape: maps.ShapePolygon, Width: 2, Height: 1,
+		Points: []maps.Point{{}, {X: 2}, {X: 0.5, Y: 1}}, Properties: map[string]string{"password": "secret"},
+	}}}}))
+
+	const want = `{"name":"old town","width":5,"height":2,"cell_size":32,"blocked":"AgI=","zones":[` +
+		`{"name":"gate","kind":"warp","x":0,"y":0,"width":2,"height":1,"shape":"polygon","points":[[0,0],[2,0],[0.5,1]]}]}`
+	if w := get(mux, "/maps/old%20town"); w.Body.String() != want || w.Header().Get("Access-Control-Allow-Origin") != "*" {
+		t.Errorf("got %s with %v", w.Body, w.Header())
+	}
+	if w := get(mux, "/maps/..%2Fhotbay.toml"); w.Code != http.StatusNotFound {
+		t.Errorf("an unknown map has status %d", w.Code)
+	}
+}
+
+func TestThePlainPageAndTheSampleGamesBundleWithGoAlone(t *testing.T) {
+	for name, files := range map[string]fs.FS{"plain": Page(), "web": os.DirFS("../../../modules/web")} {
+		page := bundle.New(bundle.Options{Name: name, Files: files, Libraries: map[string]fs.FS{"@hotbay/client": ts.Source()}})
+		if w := get(page, "/main.js"); w.Code != http.StatusOK || !strings.Contains(w.Body.String(), "WebSocket") {
+			t.Errorf("%s: status %d: %.500s", name, w.Code, w.Body)
+		}
+	}
+}
