@@ -111,7 +111,7 @@ func (r *matchRig) round(ctx context.Context, n int, activity string, seed uint6
 func runMatch(ctx context.Context, e *env) (Result, error) {
 	small, passes := 10_000, 7
 	if e.Short {
-		small, passes = 2000, 1
+		small, passes = 2000, 3
 	}
 	e.progress("building modules/rules")
 	wasm := filepath.Join(e.dir, "rules.wasm")
@@ -128,7 +128,8 @@ func runMatch(ctx context.Context, e *env) (Result, error) {
 	}
 	defer host.Close()
 	r := &matchRig{now: time.Now()}
-	settings := func(string) []byte { return []byte(`{"activities": {"pvp": "pvp", "fcfs": "fcfs"}}`) }
+	// Each size has a queue and so a copy of its own, or the small rounds would never have to collect the heap that the large ones grew.
+	settings := func(string) []byte { return []byte(`{"activities": {"pvp": "pvp", "crowded": "pvp", "fcfs": "fcfs"}}`) }
 	if r.catalog, err = catalog.Open(ctx, catalog.Options{Host: host, Settings: settings}); err != nil {
 		return nil, err
 	}
@@ -157,7 +158,7 @@ func (r *matchRig) measure(ctx context.Context, e *env, small, passes int) (Resu
 	for pass := range uint64(passes) {
 		pvp, err1 := r.round(ctx, small, "pvp", pass)
 		fcfs, err2 := r.round(ctx, small, "fcfs", pass)
-		large, err3 := r.round(ctx, 10*small, "pvp", pass)
+		large, err3 := r.round(ctx, 10*small, "crowded", pass)
 		if err := errors.Join(err1, err2, err3); err != nil {
 			return nil, err
 		}

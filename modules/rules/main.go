@@ -58,7 +58,7 @@ type entry struct {
 func (e *entry) total() float64 { return e.power * float64(e.size) }
 
 // play is both rules: where nobody has any power, the nearest are simply those who came first.
-func (s settings) play(r *sdk.Round, byPower bool) {
+func (s settings) play(r *sdk.Round, weigh bool) {
 	entries, byFormat := make([]entry, len(r.Tickets)), map[string]*pool{}
 	var pools []*pool
 	for i := range r.Tickets {
@@ -75,10 +75,11 @@ func (s settings) play(r *sdk.Round, byPower bool) {
 		e := &entries[i]
 		*e = entry{Ticket: t, rank: i, size: len(t.Members)}
 		for _, member := range t.Members {
-			if byPower && member.Power > 0 {
-				e.power += float64(member.Power) / float64(e.size)
+			if weigh && member.Power > 0 {
+				e.power += float64(member.Power)
 			}
 		}
+		e.power = float64(float32(e.power / float64(e.size))) // as exact as byPower is
 		p.entries = append(p.entries, e)
 	}
 	for _, p := range pools {

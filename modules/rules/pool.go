@@ -24,59 +24,73 @@ type pool struct {
 	hopeless [game.MaxTeamSize + 1][game.MaxTeamSize + 1]int16
 }
 
-// A ladder is tickets by a rising key, and among equals the oldest first.
+// A ladder is tickets by rising or falling power, and among equals the oldest first.
 type ladder []rung
 
 type rung struct {
-	key   float64
-	entry int32 // in the pool
+	*entry
 	// skip leads past a stretch of taken tickets that starts here.
-	skip int32
+	skip int
 }
 
 func (p *pool) index() {
-	for i, e := range p.entries {
-		p.up[e.size] = append(p.up[e.size], rung{key: e.power, entry: int32(i)})
+	for _, e := range byPower(p.entries) {
+		p.up[e.size] = append(p.up[e.size], rung{entry: e})
 	}
 	for size, up := range p.up {
-		slices.SortFunc(up, func(a, b rung) int {
-			switch {
-			case a.key < b.key:
-				return -1
-			case a.key > b.key:
-				return 1
-			}
-			return int(a.entry - b.entry)
-		})
-		down := make(ladder, 0, len(up))
+		p.down[size] = make(ladder, 0, len(up))
 		for end := len(up); end > 0; {
 			start := end - 1
-			for start > 0 && up[start-1].key == up[start].key {
+			for start > 0 && up[start-1].power == up[start].power {
 				start--
 			}
-			for _, r := range up[start:end] {
-				down = append(down, rung{key: -r.key, entry: r.entry})
-			}
-			end = start
+			p.down[size], end = append(p.down[size], up[start:end]...), start
 		}
-		p.down[size] = down
 	}
 }
 
+// byPower is a stable radix sort, whose cost for each ticket does not grow with the queue.
+// The bits of a float that is not negative sort as the number does.
+func byPower(entries []*entry) []*entry {
+	keys, spare := make([]uint64, len(entries)), make([]uint64, len(entries))
+	for i, e := range entries {
+		keys[i] = uint64(math.Float32bits(float32(e.power)))<<32 | uint64(i)
+	}
+	for shift := 32; shift < 64; shift += 8 {
+		var starts [257]int
+		for _, key := range keys {
+			starts[int(byte(key>>shift))+1]++
+		}
+		for digit := range 256 {
+			starts[digit+1] += starts[digit]
+		}
+		for _, key := range keys {
+			spare[starts[byte(key>>shift)]] = key
+			starts[byte(key>>shift)]++
+		}
+		keys, spare = spare, keys
+	}
+	sorted := make([]*entry, len(entries))
+	for i, key := range keys {
+		sorted[i] = entries[uint32(key)]
+	}
+	return sorted
+}
+
 // free is the first rung from i on whose ticket still waits, and that ticket, or nil.
-func (p *pool) free(l ladder, i int) (int, *entry) {
+func (l ladder) free(i int) (int, *entry) {
 	end := i
-	for end < len(l) && p.entries[l[end].entry].taken {
-		end = max(end+1, int(l[end].skip))
+	for end < len(l) && l[end].taken {
+		end = max(end+1, l[end].skip)
 	}
 	for i < end {
-		next := max(i+1, int(l[i].skip))
-		l[i].skip, i = int32(end), next
+		next := max(i+1, l[i].skip)
+		l[i].skip, i = end, next
 	}
 	if end == len(l) {
 		return end, nil
 	}
-	return end, p.entries[l[end].entry]
+	return end, l[end].entry
 }
 
 func within(tolerance, a, b float64) bool { return math.Abs(a-b) <= tolerance*max(a, b) }
@@ -94,14 +108,14 @@ func (p *pool) gather(first *entry, tolerance float64) {
 		up, down := p.up[size], p.down[size]
 		weaker, high := 0, len(up)
 		for weaker < high {
-			if middle := (weaker + high) / 2; up[middle].key < first.power {
+			if middle := (weaker + high) / 2; up[middle].power < first.power {
 				weaker = middle + 1
 			} else {
 				high = middle
 			}
 		}
-		i, above := p.free(up, weaker)
-		j, below := p.free(down, len(up)-weaker)
+		i, above := up.free(weaker)
+		j, below := down.free(len(up) - weaker)
 		for wanted := 2 * (p.TeamSize / size); wanted > 0; {
 			if above != nil && !within(tolerance, above.power, first.power) {
 				above = nil
@@ -114,9 +128,9 @@ func (p *pool) gather(first *entry, tolerance float64) {
 				break
 			} else if above == nil || below != nil && nearer(below, above) < 0 {
 				e = below
-				j, below = p.free(down, j+1)
+				j, below = down.free(j + 1)
 			} else {
-				i, above = p.free(up, i+1)
+				i, above = up.free(i + 1)
 			}
 			if e != first {
 				p.near, wanted = append(p.near, e), wanted-1
