@@ -144,7 +144,7 @@ func (s *Scene) sensible(m *mind, id uint64) *entity {
 	if m.otherID != id {
 		m.other, m.otherID = s.findQuickly(id), id
 	}
-	if e := m.other; e != nil && !e.gone && e.space == m.e.space && !(s.views.hiding && e.hiddenTo(m.e)) {
+	if e := m.other; e != nil && !e.gone && e.space == m.e.space && (!s.views.hiding || !e.hiddenTo(m.e)) {
 		return e
 	}
 	return nil
@@ -186,7 +186,7 @@ func (s *Scene) surroundings(m *mind) []sighted {
 	s.minds.inRange = inRange
 	s.minds.warmLikenesses(inRange)
 	for _, other := range inRange {
-		if s.likeness(other.slot).kind&n.kinds != 0 && !(s.views.hiding && s.slots[other.slot].hiddenTo(e)) {
+		if s.likeness(other.slot).kind&n.kinds != 0 && (!s.views.hiding || !s.slots[other.slot].hiddenTo(e)) {
 			found = keepNearest(found, other, n.limit)
 		}
 	}
