@@ -237,6 +237,7 @@ func TestASceneShowsItsMapEntitiesDoorsAndAIState(t *testing.T) {
 	s.do("scene entities hall", "2.5, 2.5 on hall")
 	s.until("scene inspect hall 2", holding(`"watching"`))
 	s.do("scene inspect hall 2 --json", `"mood":{"base64":"/w=="}`)
+	s.do("scene ai", "greeter (wasm)")
 	s.do("scene timing hall", "ticks")
 	s.refused("scene inspect hall 99", "no entity 99")
 	s.refused("scene entities attic", `no scene "attic"`)

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -19,7 +21,7 @@ func init() { commands = append(commands, sceneCommand) }
 func sceneCommand() *cobra.Command {
 	return parentCommand("scene", "Look into the scenes of a running server",
 		"  hotbay scene list\n  hotbay scene entities forest\n  hotbay scene inspect forest 12",
-		sceneListCommand(), sceneEntitiesCommand(), sceneInspectCommand(), sceneMapCommand(), sceneTimingCommand())
+		sceneListCommand(), sceneEntitiesCommand(), sceneInspectCommand(), sceneMapCommand(), sceneTimingCommand(), sceneAICommand())
 }
 
 func scenePath(name string) string { return "/api/scenes/" + url.PathEscape(name) }
@@ -184,5 +186,52 @@ func sceneTimingCommand() *cobra.Command {
 			return cells
 		}
 		return printRows(cmd, [][]string{{"", "LATEST", "P50", "P99", "MAX"}, row("ticks", t.Ticks), row("swaps", t.Pauses)})
+	})
+}
+
+func sceneAICommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "ai",
+		Short:   "Show who drives each scene's NPCs, and the AI servers",
+		Example: "  hotbay scene ai",
+		Args:    needArgs(0, 0),
+	}
+	return operate(cmd, func(c *remote.Client, _ []string, answer any) error {
+		return c.Call(cmd.Context(), http.MethodGet, "/api/ai", nil, answer)
+	}, func(ai struct {
+		Servers []struct {
+			Name    string
+			Maps    []string
+			Modules []struct{ Module string }
+			Refused map[string]string
+		}
+		Scenes []struct {
+			Scene                       string
+			NPCs, Awake, Turns, Crashes uint64
+			Workers                     []struct{ Module, Where string }
+		}
+	}) error {
+		rows := [][]string{{"SCENE", "NPCS", "AWAKE", "TURNS", "CRASHES", "WORKERS"}}
+		for _, s := range ai.Scenes {
+			var workers []string
+			for _, w := range s.Workers {
+				workers = append(workers, w.Module+" ("+w.Where+")")
+			}
+			rows = append(rows, []string{s.Scene, fmt.Sprint(s.NPCs), fmt.Sprint(s.Awake), fmt.Sprint(s.Turns), fmt.Sprint(s.Crashes), strings.Join(workers, ", ")})
+		}
+		if len(ai.Servers) > 0 {
+			rows = append(rows, nil, []string{"AI SERVER", "MAPS", "MODULES"})
+		}
+		for _, s := range ai.Servers {
+			var modules []string
+			for _, m := range s.Modules {
+				modules = append(modules, m.Module)
+			}
+			for _, name := range slices.Sorted(maps.Keys(s.Refused)) {
+				modules = append(modules, "not "+name+": "+s.Refused[name])
+			}
+			rows = append(rows, []string{s.Name, cmp.Or(strings.Join(s.Maps, " "), "all"), strings.Join(modules, ", ")})
+		}
+		return printRows(cmd, rows)
 	})
 }

@@ -13,6 +13,11 @@ type Colours = (name: string) => string;
 
 export const titleOf = (e: Entity): string => e.name ?? e.type ?? `${e.kind} ${e.id}`;
 
+/** The middle of a winding zone's box may lie outside it, so its label goes on its outline. */
+function labelPoint({ x, y, width, height, points = [] }: Zone): Point {
+  return (points.length > 4 ? points[points.length >> 2] : undefined) ?? [x + width / 2, y + height / 2];
+}
+
 /** A map that can be dragged and zoomed, with its zones, entities and their paths. */
 export class MapView {
   readonly canvas = h("canvas", { className: "map", role: "img", ariaLabel: "The live map. The list beside it holds the same entities." });
@@ -101,6 +106,10 @@ export class MapView {
     return this.fit * this.zoom;
   }
 
+  private get radius(): number {
+    return Math.max(3, Math.min(9, this.scale * 0.4));
+  }
+
   /** Keeps the view within the map. */
   private look([x, y]: Point, zoom: number): void {
     const { canvas, terrain } = this;
@@ -163,7 +172,7 @@ export class MapView {
   }
 
   private drawEntities(g: CanvasRenderingContext2D, entities: readonly Entity[], colour: Colours): void {
-    const radius = Math.max(3, Math.min(9, this.scale * 0.4));
+    const { radius } = this;
     for (const e of [...entities].reverse()) {
       const [x, y] = this.onScreen([e.x, e.y]);
       g.fillStyle = g.strokeStyle = colour(e.kind);
@@ -210,9 +219,9 @@ export class MapView {
       g.strokeText(text, x, y);
       g.fillText(text, x, y);
     };
-    const lift = Math.max(3, Math.min(9, this.scale * 0.4)) + 7;
+    const lift = this.radius + 7;
     const picked = entities.filter(({ id }) => id === this.picked);
     for (const e of [...picked, ...entities]) label(titleOf(e), [e.x, e.y], lift, "text");
-    for (const z of zones) label(z.name || z.kind, [z.x + z.width / 2, z.y + z.height / 2], -4, "zone", (z.width + 2) * this.scale);
+    for (const z of zones) label(z.name || z.kind, labelPoint(z), -4, "zone", (z.width + 2) * this.scale);
   }
 }

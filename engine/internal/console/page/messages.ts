@@ -15,7 +15,7 @@ export const messages: View = (root, visit) => {
   const list = h("div", "");
   const filter = h("input", { type: "search", placeholder: "Filter by ID or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
   const tracer = traceCard(visit);
-  root.append(h("div", "split halves", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit))));
+  root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit))));
 
   let followed = "";
   visit.poll(REFRESH_MS, async () => {

@@ -1,7 +1,7 @@
 import { describe, url } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { bytes, count, dateTime, duration } from "./format.js";
-import type { Change, Fault, Module, Subscription } from "./types.js";
+import type { Change, Fault, Module, Subscription, Usage } from "./types.js";
 import { chosenFiles, droppedFiles, formOf, uploadsOf, type Dropped } from "./upload.js";
 import type { View, Visit } from "./visit.js";
 import { alarm, badge, button, card, facts, link, note, table, toast } from "./widgets.js";
@@ -13,11 +13,15 @@ const FIRST_MESSAGE = 256;
 const told = ({ action, name, version }: Change) => `${action}: ${name} ${version}`;
 const stateOf = ({ state }: Module) => badge(state, state === "running" ? "good" : "bad");
 
+/** A module that only drives NPCs, makes matches or serves requests has no copy in a scene, and so no figures. */
+const used = (figure: keyof Usage, format: (n: number) => string) => ({ usage }: Module) =>
+  usage ? format(usage[figure]) : h("span", { className: "muted", title: "It has no copy in a scene" }, "–");
+
 export const modules: View = (root, visit) => {
   const list = h("div", "");
   const detail = h("div", "detail");
   let loaded: Module[] = [];
-  const name = h("input", { type: "search", placeholder: "History of an unloaded one", ariaLabel: "The name of an unloaded module" });
+  const name = h("input", { type: "search", placeholder: "Open an unloaded one", ariaLabel: "The name of an unloaded module" });
   name.onchange = () => (location.hash = url`#/modules/${name.value.trim()}`);
   if (visit.operator) root.append(dropZone(visit, () => loaded));
   root.append(h("div", "split", card("Modules", name, list), detail));
@@ -31,10 +35,10 @@ export const modules: View = (root, visit) => {
       ["Version", (m) => m.version, "text"],
       ["State", stateOf],
       ["Runtime", (m) => m.runtime, "wide spare"],
-      ["Calls", (m) => count(m.usage?.calls ?? 0), "number wide spare"],
-      ["Time", (m) => duration(m.usage?.time_ns ?? 0), "number wide"],
-      ["Fuel", (m) => count(m.usage?.fuel ?? 0), "number wide spare"],
-      ["Memory", (m) => bytes(m.usage?.memory_bytes ?? 0), "number wide"],
+      ["Calls", used("calls", count), "number wide spare"],
+      ["Time", used("time_ns", duration), "number wide"],
+      ["Fuel", used("fuel", count), "number wide spare"],
+      ["Memory", used("memory_bytes", bytes), "number wide"],
       ["Faults", (m) => alarm(m.faults), "number"],
     ], loaded, "No module is loaded.", (m) => m.name === chosen));
     show(detail, chosen !== "" && moduleCard(visit, chosen, loaded.find((m) => m.name === chosen), history ?? []));

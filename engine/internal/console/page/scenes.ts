@@ -14,7 +14,9 @@ const LISTED_ENTITIES = 100;
 
 export const scenes: View = (root, visit) => {
   const { api, signal } = visit;
-  const [tabs, mapTabs, title, side, list, figures, remark] = [h("div", "tabs"), h("div", "tools"), h("span", ""), h("div", "stack"), h("div", ""), h("span", "muted"), h("div", "")];
+  const [tabs, list] = [h("div", "tabs"), h("div", "")];
+  const [title, mapTabs, remark] = [h("span", ""), h("div", "tools"), h("div", "")];
+  const [side, figures] = [h("div", "stack side"), h("span", "muted")];
   const graph = h("canvas", { className: "graph", role: "img", ariaLabel: "How long the latest ticks took" });
   const pick = (id: number) => {
     map.picked = id;
@@ -26,7 +28,7 @@ export const scenes: View = (root, visit) => {
   const zoom = (text: string, ariaLabel: string, factor: number) => h("button", { ariaLabel, onclick: () => map.zoomBy(factor) }, text);
   const legend = h("div", "legend", ["player", "npc", "object"].map((kind) => h("span", kind, kind === "npc" ? "NPC" : kind)), h("label", "", zones, "zones"));
   const mapTools = h("div", "tools", mapTabs, legend, zoom("−", "Zoom out", 1 / 1.6), zoom("+", "Zoom in", 1.6));
-  root.append(tabs, h("div", "split scene", h("div", "stack", card(title, mapTools, map.canvas, remark), card("Tick time", figures, graph)), side), card("All scenes", false, list));
+  root.append(tabs, h("div", "split scene", card(title, mapTools, map.canvas, remark), side, card("Tick time", figures, graph)), card("All scenes", false, list));
 
   // `scene` is what the other polls ask about. Each drops an answer that comes after it has changed.
   let scene: Scene | undefined;
@@ -35,6 +37,17 @@ export const scenes: View = (root, visit) => {
   let seen: Sighting | undefined;
   let ticks: number[] = [];
   let ticksSeen = 0;
+  // A scene's store can be large and is read on its tick, so it is asked for only while it shows.
+  let storeShown = false;
+  const isCurrent = (name: string) => scene?.name === name;
+  const storeCard = (own: Entity | undefined) => {
+    const toggle = button(storeShown ? "Hide" : "Show", () => ((storeShown = !storeShown), visit.refresh()), "link");
+    return card("Scene store", toggle, storeShown && own && values(own.attributes, own.more));
+  };
+  window.addEventListener("resize", () => {
+    map.draw();
+    drawTicks(graph, ticks, scene?.period_ns ?? 0);
+  }, { signal });
 
   visit.poll(LIST_MS, async () => {
     const all = await api.get<Scene[]>("api/scenes", signal);
@@ -85,7 +98,7 @@ export const scenes: View = (root, visit) => {
     const [{ name, period_ns }, id] = [scene, map.picked];
     const [timing, entity] = await Promise.all([
       api.find<Timing>(url`api/scenes/${name}/timing?ticks=${ticksSeen}`, signal),
-      id || store.open ? api.find<Entity>(url`api/scenes/${name}/entities/${id}`, signal) : undefined,
+      id || storeShown ? api.find<Entity>(url`api/scenes/${name}/entities/${id}`, signal) : undefined,
     ]);
     if (!timing || !isCurrent(name) || id !== map.picked) return;
     [ticks, ticksSeen] = [[...ticks, ...(timing.tick_ns ?? [])].slice(-GRAPH_TICKS), timing.ticks];
@@ -94,14 +107,6 @@ export const scenes: View = (root, visit) => {
     if (id) show(side, card(entity ? titleOf(entity) : `Entity ${id}`, close, entity ? about(entity, pick) : note("It has left the scene.")));
     else show(side, entityList(seen?.entities ?? [], pick), storeCard(entity));
   });
-
-  const isCurrent = (name: string) => scene?.name === name;
-  // A scene's store can be large and is read on its tick, so it is asked for only while it shows.
-  const store = { open: false };
-  const storeCard = (own: Entity | undefined) => {
-    const toggle = button(store.open ? "Hide" : "Show", () => ((store.open = !store.open), visit.refresh()), "link");
-    return card("Scene store", toggle, own && values(own.attributes, own.more));
-  };
 };
 
 function sceneTable(all: Scene[], chosen: Scene | undefined): HTMLElement {

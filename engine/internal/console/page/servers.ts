@@ -17,7 +17,7 @@ export const servers: View = (root, visit) => {
       card("Servers", badge(`NATS ${c.nats}`, c.nats === "down" ? "bad" : "plain"),
         c.problems?.map((problem) => h("p", "problem", problem)),
         table([
-          ["Name", (s) => h("span", "badges", s.name, s.instance === c.instance && badge("this one"), s.instance === c.service && badge("matches", "good")), "text"],
+          ["Name", (s) => h("span", "badges", s.name, s.instance === c.instance && badge("this one"), s.instance === c.service && badge("match service", "good")), "text"],
           ["Roles", (s) => s.roles.join(", "), "wrap"],
           ["Region", (s) => regions.get(s.name), "wide text"],
           ["Address", (s) => s.url, "wide text"],

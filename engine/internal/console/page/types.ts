@@ -42,7 +42,15 @@ export interface Module {
   problem?: string;
   faults: number;
   last_fault?: Fault;
-  usage?: { copies: number; calls: number; time_ns: number; fuel: number; memory_bytes: number };
+  usage?: Usage;
+}
+
+export interface Usage {
+  copies: number;
+  calls: number;
+  time_ns: number;
+  fuel: number;
+  memory_bytes: number;
 }
 
 export interface Change {
