@@ -125,6 +125,8 @@ func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, sen
 				return control.Flush()
 			})
 		}
+		// The stream's own end must be written too, however long it was quiet.
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		if err != nil && !begun {
 			writeError(w, err)
 		}
