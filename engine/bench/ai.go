@@ -52,9 +52,11 @@ func runAI(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	// At equal rates of waking, so that a large herd which falls behind does not look cheap.
+	ratio := large.Cores / max(small.Cores, 1e-3) * small.WakesPerNPC / max(large.WakesPerNPC, 1e-3)
 	return Result{
 		"npcs": npcs, "tick_p99_ms": large.TickP99MS, "wake_p99_ms": large.WakeP99MS, "rss_mib": large.PeakRSSMiB,
-		"wakes_per_npc_per_s": large.WakesPerNPC, "cpu_ratio_10x": large.Cores / max(small.Cores, 1e-3), "lua_wake_p99_ms": lua.WakeP99MS,
+		"wakes_per_npc_per_s": large.WakesPerNPC, "cpu_ratio_10x": ratio, "lua_wake_p99_ms": lua.WakeP99MS,
 		"large": large, "small": small, "lua": lua,
 	}, nil
 }

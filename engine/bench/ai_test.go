@@ -201,6 +201,11 @@ func TestNPCsOnRealServers(t *testing.T) {
 	if _, err := e.binary(t.Context()); err != nil {
 		t.Fatal(err)
 	}
+	// Loading the modules once fills the compile cache, which the servers would otherwise all do at once.
+	t.Run("TheModulesLoad", func(t *testing.T) {
+		modules := []string{root + "/modules/combat", root + "/modules/spawns", root + "/modules/monster", "testdata/aitally"}
+		enginetest.New(t, enginetest.Options{Modules: modules, Settings: "[[scene]]\nname = 'empty'"})
+	})
 	// These mostly wait, so they all run at once whatever the number of cores.
 	var running sync.WaitGroup
 	defer running.Wait()

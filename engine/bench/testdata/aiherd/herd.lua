@@ -2,7 +2,7 @@
 
 local function patrol(npc, corner)
   local home_x, home_y = npc:home()
-  local x, y = npc:around(home_x, home_y, 1.25, corner * math.pi / 2)
+  local x, y = npc:around(home_x, home_y, 1.1, corner * math.pi / 2)
   if npc:move(x, y, 1) == "failed" then npc:sleep(0.5) end
 end
 
@@ -20,7 +20,7 @@ local function chase(npc)
     npc:set_target(prey)
     if not prey then
       patrol(npc, corner)
-    elseif npc:follow(prey, 1, 0.55) ~= "timed_out" then
+    elseif npc:follow(prey, 1, 0.5) ~= "timed_out" then
       caught = prey
     end
   end

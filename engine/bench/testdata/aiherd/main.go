@@ -46,7 +46,7 @@ func init() {
 }
 
 func patrol(npc *sdk.Mind, corner int) {
-	if npc.Move(npc.Home().OnCircle(1.25, float64(corner)*math.Pi/2), time.Second) == sdk.Failed {
+	if npc.Move(npc.Home().OnCircle(1.1, float64(corner)*math.Pi/2), time.Second) == sdk.Failed {
 		npc.Sleep(500 * time.Millisecond)
 	}
 }
@@ -65,7 +65,7 @@ func chase(npc *sdk.Mind) {
 		}
 		if npc.SetTarget(prey); prey == 0 {
 			patrol(npc, corner)
-		} else if npc.Follow(prey, 1, 550*time.Millisecond) != sdk.TimedOut {
+		} else if npc.Follow(prey, 1, 500*time.Millisecond) != sdk.TimedOut {
 			caught = prey
 		}
 	}
