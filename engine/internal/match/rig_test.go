@@ -18,7 +18,6 @@ import (
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-// sharedHost compiles the probe once for all tests.
 var sharedHost *plugins.Host
 
 func TestMain(m *testing.M) {
@@ -27,15 +26,17 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer sharedHost.Close()
+	m.Run()
+}
+
+// holdProbe keeps the compiled probe in the host from one test to the next.
+var holdProbe = sync.OnceValue(func() error {
 	code, err := probe(false)
 	if err == nil {
 		_, err = sharedHost.Open(context.Background(), plugins.Source{Code: code}, nil)
 	}
-	if err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+	return err
+})
 
 func probe(process bool) ([]byte, error) {
 	path, err := enginetest.Build("testdata/probe", process)
@@ -65,6 +66,7 @@ func newRig(t *testing.T, change func(*match.Settings)) *rig {
 	if settings.RuleTimeoutMS = 60_000; change != nil {
 		change(&settings)
 	}
+	r.must(holdProbe())
 	var err error
 	r.catalog, err = catalog.Open(t.Context(), catalog.Options{Host: sharedHost, AllowProcessUpload: true, Logger: slog.New(slog.DiscardHandler)})
 	r.must(err)
