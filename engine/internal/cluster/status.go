@@ -79,6 +79,10 @@ func (n *Node) Status(ctx context.Context) Status {
 		problem("no mirror is running; start a server with the role mirror")
 	}
 	for _, server := range s.Servers {
+		twin := slices.IndexFunc(s.Servers, func(other Server) bool { return other.ID == server.ID && other.Name != server.Name })
+		if twin >= 0 && !server.has(Realm) {
+			problem("%s has ID %d, as %s does, so the IDs that they give out can clash; give each its own id under [realm]", server.Name, server.ID, s.Servers[twin].Name)
+		}
 		if _, rival, standing := n.directory.vet(server.Instance); standing == usurper {
 			problem("realm %s (ID %d) at %s clashes with the older realm %s (ID %d), and is not matched; give each its own name and id under [realm]",
 				server.Name, server.ID, server.URL, rival.Name, rival.ID)
