@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -12,6 +13,12 @@ import (
 
 // outfitted marks a player who has had their starting goods.
 const outfitted = "outfitted"
+
+// A scene keeps goods that have come back to it in a timer "owed:PLAYER:ID", which posts them again.
+const (
+	owed      = "owed"
+	owedPause = time.Minute
+)
 
 type settings struct {
 	// Slots is how many kinds of item a bag holds.
@@ -45,12 +52,16 @@ func init() {
 
 		// A mirror saves nothing, so there these change only the borrowed copy. A reward is posted home instead.
 		typed.Listen(m, game.Give, func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
-			if msg.Returned && msg.Subject.ID() == 0 {
-				m.Warnf("this scene posted %s to a player who could not take it", msg.Payload)
-				return nil
+			if !msg.Returned || msg.Subject.ID() != 0 || msg.FromPlayer == 0 {
+				return s.give(tx, msg, goods)
 			}
-			return s.change(tx, msg.Subject, goods, +1)
+			// The scene posted it, and has no bag to take it back into.
+			m.Warnf("player %d does not exist or could not take %s; trying again in %v", msg.FromPlayer, msg.Payload, owedPause)
+			name := fmt.Sprintf("%s:%d:%d", owed, msg.FromPlayer, tx.NewID())
+			tx.SetTimer(sdk.Timer{Name: name, Every: owedPause, Saved: true, Payload: msg.Payload})
+			return nil
 		}, sdk.OnMirror())
+		m.OnTimer(owed, postAgain)
 		take := func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
 			if msg.Returned {
 				return nil // what one player could not pay is not taken from another
@@ -77,7 +88,32 @@ func (s settings) outfit(tx *sdk.Tx, player sdk.Entity) error {
 	return s.change(tx, player, s.start(), +1)
 }
 
-// change adds goods, or removes them if sign is -1. It can stop half-way, since its error undoes what it wrote.
+// give never refuses someone else's post for want of room, which would send the goods back
+// to whoever set it off. The player posts them to themself instead, and such a post waits.
+func (s settings) give(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
+	player := msg.Subject.Player()
+	fromAfar := msg.Sender.ID() == 0 && player != 0 && msg.FromPlayer != player && !msg.Returned
+	if fromAfar && goods.Check() == nil && !tx.Scene().Mirror {
+		if _, err := s.after(msg.Subject, goods, +1); err != nil {
+			tx.PostToPlayer(player, game.Give, msg.Payload)
+			return nil
+		}
+	}
+	return s.change(tx, msg.Subject, goods, +1)
+}
+
+// postAgain cancels its timer itself, so that the timer repeats if this transaction fails.
+func postAgain(tx *sdk.Tx, t sdk.Timer) error {
+	var player sdk.PlayerID
+	if _, err := fmt.Sscanf(t.Name, owed+":%d:", &player); err != nil {
+		return err
+	}
+	tx.CancelTimer(t.Owner, t.Name)
+	tx.PostToPlayer(player, game.Give, t.Payload)
+	return nil
+}
+
+// change adds goods, or removes them if sign is -1.
 func (s settings) change(tx *sdk.Tx, player sdk.Entity, goods game.Goods, sign int64) error {
 	if player.Player() == 0 {
 		return sdk.Veto("only a player has a bag")
@@ -85,31 +121,47 @@ func (s settings) change(tx *sdk.Tx, player sdk.Entity, goods game.Goods, sign i
 	if err := goods.Check(); err != nil {
 		return sdk.Veto(err.Error())
 	}
+	totals, err := s.after(player, goods, sign)
+	if err != nil {
+		return err
+	}
 	if goods.Gold != 0 {
-		gold, err := add(player, "gold", player.Int(game.Gold), sign*goods.Gold)
-		if err != nil {
-			return err
-		}
-		player.SetInt(game.Gold, gold)
+		player.SetInt(game.Gold, totals.Gold)
 	}
-	bag, grew := player.Map(game.Bag), false
-	for _, item := range goods.Kinds() {
-		had := bag.Int(item)
-		switch n, err := add(player, item, had, sign*goods.Items[item]); {
-		case err != nil:
-			return err
-		case n == 0:
+	bag := player.Map(game.Bag)
+	for _, item := range totals.Kinds() {
+		if n := totals.Items[item]; n == 0 {
 			bag.Delete(item)
-		default:
+		} else {
 			bag.SetInt(item, n)
-			grew = grew || had == 0
 		}
-	}
-	if grew && int64(len(bag.Entries())) > s.Slots {
-		return sdk.Veto(fmt.Sprintf("%s's bag is full: it holds %d kinds of item", player.Name(), s.Slots))
 	}
 	tx.Announce(player, game.BagChanged, nil)
 	return nil
+}
+
+// after is how much of each of the goods the player would have after the change, or why it cannot be made.
+func (s settings) after(player sdk.Entity, goods game.Goods, sign int64) (totals game.Goods, err error) {
+	if goods.Gold != 0 {
+		if totals.Gold, err = add(player, "gold", player.Int(game.Gold), sign*goods.Gold); err != nil {
+			return totals, err
+		}
+	}
+	totals.Items = make(map[string]int64, len(goods.Items))
+	bag, fresh := player.Map(game.Bag), 0
+	for _, item := range goods.Kinds() {
+		had := bag.Int(item)
+		if totals.Items[item], err = add(player, item, had, sign*goods.Items[item]); err != nil {
+			return totals, err
+		}
+		if had == 0 && totals.Items[item] != 0 {
+			fresh++
+		}
+	}
+	if fresh > 0 && int64(len(bag.Entries())+fresh) > s.Slots {
+		return totals, sdk.Veto(fmt.Sprintf("%s's bag is full: it holds %d kinds of item", player.Name(), s.Slots))
+	}
+	return totals, nil
 }
 
 // add names the player in its vetoes, because in a trade it may be the other one who reads them.

@@ -95,6 +95,35 @@ func TestAPostedGiveWaitsForItsPlayerAndForRoom(t *testing.T) {
 	g.Until("the tusk has come", func() bool { return ann.Int("bag/tusk") == 1 })
 }
 
+func TestAPostedGiveIsNeverDroppedNorGivenToWhoeverSetItOff(t *testing.T) {
+	g := start(t, "slots = 1", ".", relay, "testdata/patron")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Do(game.Discard, `{"items": {"potion": 2}}`)
+	ann.Do(5000, fmt.Sprintf(`%d %d {"items": {"tusk": 1}}`, bob.ID, game.Give))
+	ann.Do(5100, fmt.Sprintf(`%d {"gold": 1, "items": {"tusk": 2}}`, bob.ID))
+	g.Step(20)
+	// Without the module, the scene's post goes back to the scene.
+	if err := g.Unload("inventory"); err != nil {
+		t.Fatal(err)
+	}
+	ann.Do(5100, fmt.Sprintf(`%d {"items": {"tusk": 4}}`, bob.ID))
+	g.Step(20)
+	if err := g.Load("."); err != nil {
+		t.Fatal(err)
+	}
+	g.Step(20)
+	g.Crash()
+	ann, bob = g.Join("ann"), g.Join("bob")
+	if ann.Int("bag/tusk") != 0 || bob.Int("bag/tusk") != 0 || bob.Int("gold") != 100 {
+		t.Fatalf("while his bag is full, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
+	}
+	bob.Do(game.Discard, `{"items": {"potion": 2}}`)
+	g.Advance(3 * owedPause)
+	if ann.Int("bag/tusk") != 0 || bob.Int("bag/tusk") != 7 || bob.Int("gold") != 101 {
+		t.Errorf("once there is room, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
+	}
+}
+
 func TestBadSettingsRefuseTheLoad(t *testing.T) {
 	for settings, want := range map[string]string{"slots = 0": "at least 1", "start_gold = -1": "start_gold", "slot = 3": "slot"} {
 		if err := start(t, settings).Load("."); err == nil || !strings.Contains(err.Error(), want) {

@@ -6,6 +6,8 @@
 //	1000 chat       1100 inventory  1200 shop     1300 trade         1400 mail
 //	1500 combat     1600 monsters   1700 quests   1800 scene events  1900 dungeon
 //	2000 party      2100 friends    2200 battleground                2300 webhook
+//
+// Chat shares its hundred with the directory, which has 1050 to 1099.
 package game
 
 // World is the scene without a map that holds realm-wide records, such as the directory of names.
@@ -26,7 +28,7 @@ const (
 
 // Messages between modules, about their subject.
 const (
-	// Give adds Goods to a player, and fails if the bag is full. It may be called or posted.
+	// Give adds Goods to a player. A call fails if the bag is full, and a post waits for room.
 	Give uint16 = 1150
 	// Take removes Goods from a player, and fails if they lack any.
 	Take uint16 = 1151
