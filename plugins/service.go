@@ -26,6 +26,8 @@ const (
 // ErrBusy is Serve's error when a module's queue of requests is full.
 var ErrBusy = errors.New("too many requests are waiting; ask less often, or raise service_calls or service_queue")
 
+var errBystander = errors.New("its process ended while it served this request and others; ask again")
+
 // services runs a module's requests in one process, each on a connection and copy of its own.
 type services struct {
 	module   *Module
@@ -48,6 +50,9 @@ type server struct {
 	*process
 	idle  []*socketCopy
 	users int
+	// suspects counts the requests that may have ended the process: the players'
+	// that are under way or were lost with it, and the one that was blamed.
+	suspects int
 }
 
 func (s *services) init(m *Module) {
@@ -57,7 +62,9 @@ func (s *services) init(m *Module) {
 
 // Serve asks one of a process module's services, and waits until it answers or
 // ctx ends. An OpFail's reason is the error's whole text. If the process faults
-// the error wraps a *Fault, and if ctx ends it is ctx's.
+// the error wraps a *Fault, and if ctx ends it is ctx's. Of the requests without a
+// player that are lost with the process, at most one gets a *Fault, and none if a
+// player's request was under way, since that may have been the cause.
 func (m *Module) Serve(ctx context.Context, service string, payload []byte, player uint64) ([]byte, error) {
 	if !slices.ContainsFunc(m.Manifest.Provides, func(p abi.Provision) bool { return p.Role == abi.RoleService && p.Name == service }) {
 		return nil, fmt.Errorf("module %s has no service %.80q", m.Manifest.Name, service)
@@ -127,6 +134,7 @@ func (s *services) run(ctx context.Context, r serviceRequest, answer *serviceAns
 	}
 	input := new(abi.Writer).Begin(abi.OpServe).Text(r.service).Bytes(r.payload).U32(uint32(timeoutMS)).U64(r.player).Done()
 
+	s.suspect(srv, r, 1)
 	finished := make(chan error, 1)
 	go func() { finished <- c.run(0, input, answer) }()
 	var overdue <-chan time.Time
@@ -138,7 +146,7 @@ func (s *services) run(ctx context.Context, r serviceRequest, answer *serviceAns
 		case <-overdue:
 		case <-s.alive.Done():
 		case err = <-finished:
-			return s.finish(srv, c, err)
+			return s.finish(srv, c, r, err)
 		}
 		c.Close()
 		s.give(srv, nil, true)
@@ -147,7 +155,12 @@ func (s *services) run(ctx context.Context, r serviceRequest, answer *serviceAns
 }
 
 // finish returns a copy after its request, and completes the request's error.
-func (s *services) finish(srv *server, c *socketCopy, err error) error {
+func (s *services) finish(srv *server, c *socketCopy, r serviceRequest, err error) error {
+	f, _ := errors.AsType[*Fault](err)
+	lost := f != nil && f.Kind == "exit"
+	if !lost {
+		s.suspect(srv, r, -1)
+	}
 	if err == nil {
 		s.mu.Lock()
 		s.backOff = 0
@@ -156,8 +169,6 @@ func (s *services) finish(srv *server, c *socketCopy, err error) error {
 		return nil
 	}
 	c.Close()
-	f, _ := errors.AsType[*Fault](err)
-	lost := f.Kind == "exit"
 	if lost && srv.child != nil {
 		select {
 		case <-srv.child.exited:
@@ -166,7 +177,27 @@ func (s *services) finish(srv *server, c *socketCopy, err error) error {
 		}
 	}
 	s.give(srv, nil, lost)
+	if lost && r.player == 0 && !s.blame(srv) {
+		return errBystander
+	}
 	return err
+}
+
+// suspect counts a player's request in or out.
+func (s *services) suspect(srv *server, r serviceRequest, change int) {
+	if r.player != 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		srv.suspects += change
+	}
+}
+
+// blame reports, once for a process that has ended, that the module itself is at fault.
+func (s *services) blame(srv *server) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	srv.suspects++
+	return srv.suspects == 1
 }
 
 // mourn logs why a process has died, and returns that.

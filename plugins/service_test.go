@@ -75,6 +75,40 @@ func TestABadRequestDoesNotHarmOthers(t *testing.T) {
 	eventually(t, "the stuck process ends", func() bool { return !processExists(old) })
 }
 
+func TestAProcesssEndIsHeldAgainstItsModuleOnceOrNotAtAll(t *testing.T) {
+	b := newBench(t, Limits{})
+	m := b.open(source(Process))
+	const bystanders = 5
+	for _, c := range []struct {
+		player uint64
+		want   int
+	}{{42, 0}, {0, 1}} {
+		own, before := make(chan error, bystanders+1), b.logged("waiting")
+		for range bystanders {
+			go func() {
+				_, err := m.Serve(t.Context(), "deed", []byte("wait never"), 0)
+				own <- err
+			}()
+		}
+		eventually(t, "the requests start", func() bool { return b.logged("waiting") == before+bystanders })
+		_, err := m.Serve(t.Context(), "deed", []byte("exit"), c.player)
+		faults := 0
+		if c.player == 0 && kindOf(err) == "exit" {
+			faults++
+		} else if c.player != 0 && kindOf(err) != "exit" {
+			t.Errorf("the player's request gave %v", err)
+		}
+		for range bystanders {
+			if err := <-own; !errors.Is(err, errBystander) {
+				faults++
+			}
+		}
+		if faults != c.want {
+			t.Errorf("an exit in a request of player %d gave %d faults without a player, want %d", c.player, faults, c.want)
+		}
+	}
+}
+
 func TestRequestsBeyondTheQueueAreRefused(t *testing.T) {
 	b := newBench(t, Limits{ServiceCalls: 2, ServiceQueue: 1})
 	m := b.open(source(Process))
