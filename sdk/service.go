@@ -17,7 +17,7 @@ type Request struct {
 	// Timeout is 10 seconds if 0, and at most 5 minutes.
 	Timeout time.Duration
 	// Owner is who the reply goes to: a player wherever they are by then, another
-	// entity, or the scene if zero. The reply is dropped if the owner is gone.
+	// entity, or the scene if zero. The reply is dropped if the owner is gone, or is in a scene without this module.
 	Owner Entity
 	// Note comes back with the reply, and the service does not see it.
 	Note []byte

@@ -1,6 +1,7 @@
 package enginetest_test
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -139,4 +140,59 @@ func TestAModuleThatKeepsFaultingIsRolledBack(t *testing.T) {
 	ann := g.Join("ann")
 	g.setUp("a", "handle 300 0 {say new}; ontick panic")
 	g.Until("the old version answers", func() bool { return ann.Ask(do, "").Text(say) == "old" })
+}
+
+func TestFaultsAreHeldAgainstWhoeverCausedThem(t *testing.T) {
+	g := start(t, enginetest.Options{AllowFaults: true}, basic)
+	vandal, victim := g.Join("vandal"), g.Join("victim")
+	for range 3 {
+		vandal.Send(do, fmt.Sprintf("notifyplayer %d panic", victim.ID))
+	}
+	g.Step(6)
+	g.asks(victim, "say free", "free")
+	g.asks(vandal, "", refused(protocol.RefusedRate))
+
+	remote := g.Join("remote")
+	remote.Do(do, "notify hall panic; notify hall panic; notify hall panic")
+	g.asks(remote, "", refused(protocol.RefusedRate))
+
+	before := len(g.Faults())
+	victim.Do(do, "scenetimer bomb 50 panic 50")
+	victim.Leave()
+	g.Advance(time.Minute)
+	if n := len(g.Faults()) - before; n < 4 || n > 10 {
+		t.Errorf("a repeating timer faulted %d times in a minute", n)
+	}
+}
+
+func TestNoticesKeepTheirOrderThroughAFaultAndWaitForTheStore(t *testing.T) {
+	g := start(t, enginetest.Options{AllowFaults: true}, basic)
+	ann := g.Join("ann")
+	ann.Send(do, "notify hall panic; notify hall {toscene home first}")
+	g.Step(1)
+	g.asks(ann, "notify hall {toscene home second}", "first", "second")
+
+	g.FailStore()
+	g.asks(ann, fmt.Sprintf("notifyplayer %d {add n 1; get n}", ann.ID))
+	g.ResumeStore()
+	g.Step(4)
+	g.hears(ann, "1")
+}
+
+func TestAnEndlessCascadeOfEventsEndsWhenItsPlayerLeaves(t *testing.T) {
+	g := start(t, enginetest.Options{}, basic+"onarrive {goto 9 9; stop}")
+	ann := g.Join("ann")
+	ann.Walk(3.5, 2.5)
+	ann.Leave()
+	g.asks(g.Join("bob"), "say alive", "alive")
+}
+
+func TestANewPlayerTakesNoMigrationOfAModuleInAnotherScene(t *testing.T) {
+	g := start(t, enginetest.Options{Settings: "[module.b]\nscenes = ['far']"}, basic, step1+step2)
+	ann := g.Join("ann")
+	ann.Do(do, "speed 0; teleport island 1.5 1.5")
+	ann.Move(5, 5)
+	g.Advance(time.Second)
+	g.equal("gold", ann.Int("gold"), 0)
+	g.equal("where a frozen player stands", at(ann), "island 1.50 1.50")
 }

@@ -150,6 +150,10 @@ func (s *site) Carry(_ *scene.Scene, e scene.Errand) { s.realm.carry(s, e) }
 
 // Fault implements scene.Realm.
 func (s *site) Fault(_ *scene.Scene, f scene.Fault) {
+	if p := s.realm.Player(f.Player); p != nil && f.Account == 0 {
+		f.Account = p.Account
+		p.Strike()
+	}
 	s.realm.Catalog.Report(catalog.FaultReport{
 		Time: time.Now(), Module: f.Module, Hash: f.Hash, Scene: s.Name(), Message: f.Message,
 		Player: f.Player, Account: f.Account, Own: f.Player == 0, Fault: f.Fault,

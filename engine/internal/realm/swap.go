@@ -42,7 +42,7 @@ func (s *site) Prepare(ctx context.Context, next *catalog.Set) (catalog.Pending,
 func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*plugins.Module, wanted func(*abi.Manifest) bool) (*change, error) {
 	c := &change{site: s, versions: map[string]*plugins.Module{}, schemas: map[string]uint32{}}
 	// A scene takes generation 0 to mean that it has no modules yet.
-	c.lineup = scene.Lineup{Generation: next.Generation + 1, Attributes: map[string]abi.Attribute{}, Listened: map[uint16]bool{}}
+	c.lineup = scene.Lineup{Generation: next.Generation + 1, Attributes: map[string]abi.Attribute{}, Listened: map[uint16]bool{}, Schemas: map[string]uint32{}}
 	var err error
 	bind := func(m *plugins.Module) scene.Module {
 		bound := scene.Module{Manifest: &m.Manifest, Hash: m.Hash}
@@ -55,6 +55,9 @@ func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*
 	}
 	for _, e := range next.Modules {
 		m := &e.Module.Manifest
+		if m.Schema > 0 {
+			c.lineup.Schemas[m.Name] = m.Schema
+		}
 		for _, a := range m.Attributes {
 			c.lineup.Attributes[a.Name] = a
 		}

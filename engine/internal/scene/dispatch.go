@@ -87,20 +87,20 @@ func (s *Scene) act(e *entity, id uint16, payload []byte) *refusal {
 
 // takeNotice runs a message from another scene. It reports false if it must wait in a player's queue.
 func (s *Scene) takeNotice(e *entity, n *Notice) bool {
-	m := message{id: n.ID, origin: abi.OriginNotice, subject: e, payload: n.Payload, from: n.From, fromScene: n.FromScene, optional: true}
+	if s.runNotice(e, n, waitIfDown) != tryLater {
+		return true
+	}
+	// A player's queue stands still for a copy's restart, but not for as long as the store is down.
+	if e != s.root && s.restarting() {
+		return false
+	}
+	s.events.waiting = s.keepEvent(s.events.waiting, event{entity: e, notice: n})
+	return true
+}
+
+func (s *Scene) runNotice(e *entity, n *Notice, u urgency) *refusal {
 	s.open(e, n.Cause)
-	if s.transact(&m, waitIfDown) != tryLater {
-		return true
-	}
-	if e == s.root {
-		s.events.waiting = s.keepEvent(s.events.waiting, event{notice: n})
-		return true
-	}
-	// A player's queue must not stand still for as long as the store is down.
-	if !s.restarting() {
-		s.stats.Dropped++
-	}
-	return !s.restarting()
+	return s.transact(&message{id: n.ID, origin: abi.OriginNotice, subject: e, payload: n.Payload, from: n.From, fromScene: n.FromScene, optional: true}, u)
 }
 
 // transact gives a message to its subscribers and ends the open transaction.
@@ -171,6 +171,10 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 	err := b.Copy.Call(s.now, s.call.Done(), (*exchanger)(s))
 	spent := time.Since(epoch) - started
 	b.calls, b.time, t.time = b.calls+1, b.time+spent, t.time+spent
+	// Fuel and deadlines bound one call, and this bounds a long chain of them.
+	if err == nil && len(t.calls) > freeCalls && t.time > maxTxTime && !s.deadline.IsZero() {
+		err = flood("calls between modules for more than %v", maxTxTime)
+	}
 	if err != nil {
 		s.fault(b, m.id, err)
 		return
@@ -231,7 +235,7 @@ func (s *Scene) fault(b *binding, id uint16, err error) {
 	}
 	if e := s.byPlayer[t.cause]; e != nil {
 		f.Account = e.player.Account
-		s.strike(e.player, b)
+		s.strike(e.player, b.Hash)
 	}
 	b.fuel += b.Copy.Usage().Fuel
 	b.Copy, b.brokenAt = nil, s.tick

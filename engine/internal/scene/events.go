@@ -34,11 +34,20 @@ func (s *Scene) raise(ev event) {
 		return
 	}
 	q := &s.events
-	if ev.depth = q.depth + 1; ev.depth > maxCascade && !ev.leaving() {
-		q.postponed = s.keepEvent(q.postponed, ev)
+	if ev.depth = q.depth + 1; ev.depth > maxCascade {
+		s.postpone(ev)
 	} else {
 		q.queue = append(q.queue, ev)
 	}
+}
+
+// postpone leaves an event to the next tick. A player who is leaving has none, so their cascade ends here.
+func (s *Scene) postpone(ev event) {
+	if ev.leaving() {
+		s.stats.Dropped++
+		return
+	}
+	s.events.postponed = s.keepEvent(s.events.postponed, ev)
 }
 
 // leaving reports an event about a player who is about to go, which cannot wait.
@@ -67,10 +76,11 @@ func (s *Scene) runEvents() {
 	if len(q.queue) == 0 {
 		return
 	}
-	for i := 0; i < len(q.queue); i++ {
+	for i, enough := 0, false; i < len(q.queue); i++ {
 		ev := q.queue[i]
-		if i > maxWaitingEvents && !ev.leaving() {
-			q.postponed = s.keepEvent(q.postponed, ev)
+		enough = enough || i > maxWaitingEvents || i > 0 && i%runsPerCheck == 0 && s.late()
+		if enough && (ev.depth > 1 || !ev.leaving()) {
+			s.postpone(ev)
 			continue
 		}
 		q.depth = ev.depth
@@ -80,17 +90,19 @@ func (s *Scene) runEvents() {
 }
 
 func (s *Scene) runEvent(ev *event) {
+	u := waitIfDown
+	if ev.leaving() {
+		u = applyIfDown
+	}
 	if ev.notice != nil {
-		s.takeNotice(s.root, ev.notice)
+		if !ev.entity.gone && s.runNotice(ev.entity, ev.notice, u) == tryLater {
+			s.events.waiting = s.keepEvent(s.events.waiting, *ev)
+		}
 		return
 	}
 	r := s.modules.routes[ev.id]
 	if r == nil {
 		return
-	}
-	u := waitIfDown
-	if ev.leaving() {
-		u = applyIfDown
 	}
 	m := message{id: ev.id, subject: ev.entity, payload: ev.payload}
 	for _, sub := range r.subscribers {
@@ -124,17 +136,26 @@ func (s *Scene) shuns(b *binding, ev *event) bool {
 
 // resume runs what earlier ticks left over.
 func (s *Scene) resume() {
-	q := &s.events
-	q.queue, q.postponed = append(q.queue, q.postponed...), emptied(q.postponed)
-	if q.retry {
+	s.retry()
+	s.rerun(&s.events.postponed)
+}
+
+// retry runs what has waited, if its module or the store may be back.
+func (s *Scene) retry() {
+	if q := &s.events; q.retry {
 		q.retry = false
-		q.queue, q.waiting = append(q.queue, q.waiting...), emptied(q.waiting)
 		s.unparkTimers()
 		s.retryPosts()
+		s.rerun(&q.waiting)
 	}
-	for i := range q.queue {
-		q.queue[i].depth = 1
+}
+
+func (s *Scene) rerun(list *[]event) {
+	for _, ev := range *list {
+		ev.depth = 1
+		s.events.queue = append(s.events.queue, ev)
 	}
+	*list = emptied(*list)
 	s.settle()
 }
 
@@ -145,6 +166,7 @@ func (s *Scene) hurryEvents(e *entity) {
 		kept := (*list)[:0]
 		for _, ev := range *list {
 			if ev.entity == e {
+				ev.depth = 1
 				q.queue = append(q.queue, ev)
 			} else {
 				kept = append(kept, ev)

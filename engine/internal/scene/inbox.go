@@ -145,6 +145,9 @@ func (s *Scene) takeInbox() {
 	b.mu.Unlock()
 	for i := range b.taken {
 		in := &b.taken[i]
+		if in.kind != inControl {
+			s.retry() // what has waited came first
+		}
 		if e := s.find(in.number); e != nil {
 			s.apply(e, in)
 		}

@@ -12,7 +12,7 @@ const (
 	maxErrands       = 65_536  // sends to other scenes that wait for a commit
 	maxWaitingEvents = 65_536  // engine events that wait for a module or the store
 	maxCascade       = 16      // events that cause events, in one tick
-	timersPerCheck   = 256     // timers that fire however late the tick is
+	runsPerCheck     = 256     // timers, and events, that run however late the tick is
 	maxPostsPerTick  = 256     // for one receiver
 
 	maxNameBytes   = 128
@@ -27,12 +27,15 @@ const (
 	logsPerSecond  = 100 // module lines that one scene prints
 
 	maxCallDepth = 8
-	maxCalls     = 256 // Call and Announce in one transaction
-	maxRecords   = 100_000
-	maxSends     = 16_384
-	maxTxBytes   = 8 << 20
-	maxLogs      = 1000
-	maxWork      = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
+	// A transaction with more than freeCalls calls between modules may take maxTxTime in modules.
+	freeCalls  = 4
+	maxTxTime  = 200 * time.Millisecond
+	maxCalls   = 256 // Call and Announce in one transaction
+	maxRecords = 100_000
+	maxSends   = 16_384
+	maxTxBytes = 8 << 20
+	maxLogs    = 1000
+	maxWork    = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
 
 	minSearchLimit = 40_000 // nodes that one search may take, or twice the path budget if that is more
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -23,20 +25,32 @@ func Schemas(rows []Row) map[string]uint32 {
 	return schemas
 }
 
-func (s *Scene) migrateEveryone() {
+// migrateEveryone follows a switch from the earlier modules.
+func (s *Scene) migrateEveryone(earlier []*binding) {
+	same := slices.EqualFunc(earlier, s.modules.bound, func(a, b *binding) bool {
+		return a.name() == b.name() && a.Manifest.Schema == b.Manifest.Schema && a.Quarantined == b.Quarantined
+	})
 	s.migrateAll(s.root)
 	for _, e := range s.players {
-		s.migrateAll(e)
+		if !same || e.behind != nil {
+			s.migrateAll(e)
+		}
 	}
 }
 
 // migrateAll brings a player's state, or the scene's, to the schema of every module here.
 func (s *Scene) migrateAll(e *entity) {
-	e.behind = nil
+	if e.behind = nil; e.fresh {
+		e.fresh = false
+		s.open(e, 0)
+		for _, module := range slices.Sorted(maps.Keys(s.modules.schemas)) {
+			s.write(e, s.cellKey(schemaName, module), abi.IntValue(int64(s.modules.schemas[module])))
+		}
+		s.end(applyIfDown)
+	}
 	for _, b := range s.modules.bound {
 		s.migrate(e, b)
 	}
-	e.fresh = false
 }
 
 // resumeMigrations goes on with those that met a faulted copy.
@@ -70,7 +84,7 @@ func (s *Scene) migrate(e *entity, b *binding) {
 			t.refuse(&refusal{reason: "no loaded version can migrate it down"})
 		}
 	}
-	for at := from; at != to && t.err == nil && !e.fresh; at += step {
+	for at := from; at != to && t.err == nil; at += step {
 		var w abi.Writer
 		s.invoke(stepper, abi.OpMigrate, &message{subject: e, payload: w.U32(at).U32(at + step).Done()}, 0)
 	}

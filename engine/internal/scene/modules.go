@@ -40,6 +40,7 @@ type modules struct {
 	routes     map[uint16]*route
 	declared   map[string]abi.Attribute
 	listened   map[uint16]bool
+	schemas    map[string]uint32
 }
 
 // A Lineup is the modules that a scene should run.
@@ -52,6 +53,8 @@ type Lineup struct {
 	// Listened holds the IDs that any of them takes from modules. A player's post
 	// of such an ID waits through scenes that do not take it.
 	Listened map[uint16]bool
+	// Schemas holds the schema of each that has one, which a new player starts at.
+	Schemas map[string]uint32
 }
 
 // Switched is the outcome of a switch.
@@ -100,13 +103,13 @@ func (s *Scene) switchTo(l Lineup) (retired []plugins.Copy) {
 			retired = append(retired, b.Copy)
 		}
 	}
-	m.listened, s.posts.poisoned = l.Listened, map[uint64]bool{}
+	m.listened, m.schemas, s.posts.poisoned = l.Listened, l.Schemas, map[uint64]bool{}
 	s.reroute()
 	if !maps.Equal(m.declared, l.Attributes) {
 		m.declared = l.Attributes
 		s.redeclare()
 	}
-	s.migrateEveryone()
+	s.migrateEveryone(oldBound)
 	for _, b := range m.bound {
 		if !slices.Contains(oldBound, b) {
 			s.raise(event{id: abi.EventStart, module: b.name()})

@@ -45,6 +45,7 @@ type Player struct {
 	arrived   bool // the first scene has taken it in
 	first     bool // this is its first login ever
 	speed     float64
+	ownSpeed  bool // a module has set speed
 	mode      uint8
 	committed uint64 // how far the scene that it came from had committed
 	// generation is that of the modules which last touched it.

@@ -30,6 +30,9 @@ func (s *Scene) search() {
 	for m.debt < s.cfg.PathBudget && done[0]+done[1] < len(m.wishes[0])+len(m.wishes[1]) {
 		for q := range m.wishes {
 			if done[q] < len(m.wishes[q]) {
+				if rest := m.wishes[q][done[q]:]; done[q]%warmAhead == 0 {
+					m.warm(rest[:min(warmAhead, len(rest))])
+				}
 				e := m.wishes[q][done[q]]
 				done[q]++
 				if e.searching = false; !e.gone && e.wish.set {

@@ -30,9 +30,10 @@ type cell struct {
 	timer    *timer
 	audience abi.Audience
 	keeping  abi.Keeping
-	dirty    bool // it differs from its row
-	stored   bool // it has a row
-	listed   bool // it is among its entity's changes for this tick's view
+	faults   uint8 // of a timer's handler, in a row
+	dirty    bool  // it differs from its row
+	stored   bool  // it has a row
+	listed   bool  // it is among its entity's changes for this tick's view
 }
 
 func (c *cell) names() (name, key string) {

@@ -19,16 +19,23 @@ const (
 	StrikeMemory = 5 * time.Minute
 )
 
-func (s *Scene) strike(p *Player, b *binding) {
+// anyModule is the key of strikes that throttle all of an account's messages.
+const anyModule = ""
+
+// Strike counts a fault that the player's action caused in another scene. There is
+// no telling which of their messages led there, so it counts against all.
+func (p *Player) Strike() { p.present(func(s *Scene, _ *entity) { s.strike(p, anyModule) }) }
+
+// strike counts against one version, by its hash, so that a fix lifts it.
+func (s *Scene) strike(p *Player, hash string) {
 	if p.strikes == nil {
 		p.strikes = Strikes{}
 	}
-	// Strikes are against one version, so a fix lifts them.
-	k := p.strikes[b.Hash]
+	k := p.strikes[hash]
 	if s.nowMS-k.lastMS > StrikeMemory.Milliseconds() {
 		k.count = 0
 	}
-	p.strikes[b.Hash] = strike{k.count + 1, s.nowMS}
+	p.strikes[hash] = strike{k.count + 1, s.nowMS}
 }
 
 // throttled is how much longer a module refuses an entity's account.
@@ -36,10 +43,17 @@ func (s *Scene) throttled(e *entity, b *binding) time.Duration {
 	if e == nil || e.player == nil || e.player.strikes == nil {
 		return 0
 	}
-	k := e.player.strikes[b.Hash]
-	if k.count < freeStrikes {
+	var left time.Duration
+	for _, k := range [...]strike{e.player.strikes[b.Hash], e.player.strikes[anyModule]} {
+		left = max(left, throttle(k.count)-time.Duration(s.nowMS-k.lastMS)*time.Millisecond)
+	}
+	return left
+}
+
+// throttle is the pause that follows so many faults.
+func throttle(faults int) time.Duration {
+	if faults < freeStrikes {
 		return 0
 	}
-	throttle := min(firstThrottle<<min(k.count-freeStrikes, 16), maxThrottle)
-	return max(throttle-time.Duration(s.nowMS-k.lastMS)*time.Millisecond, 0)
+	return min(firstThrottle<<min(faults-freeStrikes, 16), maxThrottle)
 }

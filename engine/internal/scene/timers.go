@@ -2,9 +2,11 @@ package scene
 
 import (
 	"container/heap"
+	"math"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // A timer is the schedule's entry for a cell "$timer NUL module NUL name", whose
@@ -93,7 +95,7 @@ func (s *Scene) unparkTimers() {
 func (s *Scene) fireTimers() {
 	q := &s.timers
 	for n, newest := 1, q.order; len(q.heap) > 0 && q.heap[0].dueMS <= s.nowMS && q.heap[0].order <= newest; n++ {
-		if n%timersPerCheck == 0 && s.late() {
+		if n%runsPerCheck == 0 && s.late() {
 			return
 		}
 		t := heap.Pop(&q.heap).(*timer)
@@ -142,8 +144,15 @@ func (s *Scene) fire(owner *entity, c *cell) bool {
 	s.invoke(b, abi.OpEvent, &m, 0)
 	refused := s.end(waitIfDown)
 	s.count(r, &m, t, refused)
-	if refused != nil && refused != tryLater {
-		// A handler that failed has had its turn.
+	if refused == nil {
+		c.faults = 0
+	} else if refused != tryLater {
+		// A handler that failed has had its turn. No rollback ends faults that a player
+		// set off, so a repeating timer that makes them is throttled as that player would be.
+		if refused.code == protocol.RefusedFault && t.cause != 0 {
+			c.faults = min(c.faults, math.MaxUint8-1) + 1
+			dueMS = max(dueMS, s.nowMS+throttle(int(c.faults)).Milliseconds()-periodMS)
+		}
 		useUp()
 		s.end(applyIfDown)
 	}

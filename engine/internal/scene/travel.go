@@ -86,7 +86,7 @@ func (s *Scene) admit(p *Player) {
 	e.player, e.viewer, e.name, e.mode = p, &viewer{fresh: true}, p.Name, p.mode
 	s.slotView(e.slot).player = true
 	e.fresh, e.facing, e.index = p.first && !p.arrived, p.place.Facing, len(s.players)
-	if p.speed != 0 {
+	if p.ownSpeed {
 		e.speed = p.speed
 	}
 	if s.cfg.Instance == nil {
@@ -202,10 +202,7 @@ func (s *Scene) depart(e *entity) {
 	if d.last != nil {
 		d.last(e)
 	}
-	p.mode, p.generation, p.speed = e.mode, s.modules.generation, 0
-	if e.speed != s.cfg.Speed {
-		p.speed = e.speed
-	}
+	p.mode, p.generation, p.speed, p.ownSpeed = e.mode, s.modules.generation, e.speed, e.speed != s.cfg.Speed
 	e.gone = true
 	s.saveSoon(e, true)
 	s.blind(e)

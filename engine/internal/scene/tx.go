@@ -70,8 +70,8 @@ type bodyNote struct {
 
 func (s *Scene) open(subject *entity, cause uint64) *tx {
 	t := &s.tx
-	if id := subject.playerID(); id != 0 {
-		cause = id
+	if cause == 0 {
+		cause = subject.playerID()
 	}
 	t.serial++
 	t.subject, t.cause, t.client, t.migrating, t.module, t.err = subject, cause, false, false, nil, nil

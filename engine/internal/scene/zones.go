@@ -13,15 +13,19 @@ const (
 )
 
 func (s *Scene) zoneEvent(id uint16, e *entity, zone int32, how int) {
-	s.raise(event{id: id, entity: e, payload: e.zoned.zoneFields[zone][how], cause: s.tx.cause * uint64(how)})
+	ev := event{id: id, entity: e, payload: e.zoned.zoneFields[zone][how]}
+	if how == byPlacing && e.player == nil {
+		ev.cause = s.tx.cause // of the transaction that has just put it there
+	}
+	s.raise(ev)
 }
 
 // crossZones raises the events of a stride, of at most one cell, that has ended at the entity's position.
 func (s *Scene) crossZones(e *entity, from maps.Point) {
-	near := e.space.zonesNear(e.pos)
-	if len(near) == 0 && len(e.zones) == 0 || e.kind == abi.Object {
+	if len(e.space.Zones) == 0 || e.kind == abi.Object {
 		return
 	}
+	near := e.space.zonesNear(e.pos)
 	var left []int32
 	s.keepZones(e, byWalking, func(zone int32) bool {
 		stays := e.space.Zones[zone].Contains(e.pos)

@@ -185,6 +185,8 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			tx.Call(e, Inner, []byte("recall"))
 		case "notify":
 			tx.NotifyScene(w[1], Inner, []byte(w[2]))
+		case "notifyplayer":
+			tx.NotifyPlayer(sdk.PlayerID(w.i(1)), Inner, []byte(w[2]))
 		case "post":
 			tx.PostToPlayer(sdk.PlayerID(w.i(1)), Inner, []byte(w[2]))
 		case "postscene":
