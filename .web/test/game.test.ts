@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
 import type { Browser } from "playwright-core";
 import { Client } from "../../sdk/ts/src/index.js";
-import { DESKTOP, openBrowser, PHONE, shoot } from "./browser.js";
+import { DESKTOP, openBrowser, PHONE } from "./browser.js";
 import { Player } from "./player.js";
 import { startServer, until, type Server } from "./server.js";
 
@@ -30,7 +30,6 @@ after(() => Promise.all([browser.close(), server.stop()]));
 async function open(t: TestContext, viewport = DESKTOP): Promise<Player> {
   const player = await Player.open(browser, server.url, viewport);
   t.after(async () => {
-    await shoot(player.page, `last-${t.name.slice(0, 20)}-${viewport.width}`);
     await player.page.context().close();
     assert.deepEqual(player.problems, []);
   });
@@ -101,7 +100,7 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
 
   const rival = new Client({ url: server.url, login: { guest: "Rival" } });
   t.after(() => rival.close());
-  rival.world.on("reset", ({ place }) => rival.onMirror && rival.move(place.width / 2, place.height / 2));
+  rival.world.on("reset", ({ place }) => rival.onMirror && rival.move(place.width / 2 + 2, place.height / 2));
   await rival.connect();
   const beforeBattle = await ada.gold();
   await ada.press("Join the queue", await ada.panel("Battle"));
@@ -124,7 +123,6 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
 test("two players chat, form a party, trade and write, and all that they type stays text", async (t) => {
   const [name, markup] = ["<img src=x onerror=alert(1)>", "<b>hi</b><script>alert(2)</script>"];
   const [bo, cy] = [await open(t), await open(t, PHONE)];
-  await bo.logIn("Bo");
   await cy.logIn(name);
   const start = await cy.position();
   await until("a tap to walk", async () => {
@@ -132,6 +130,8 @@ test("two players chat, form a party, trade and write, and all that they type st
     return (await cy.position()).x < start.x;
   });
 
+  // Only now, or the tap might have picked Bo.
+  await bo.logIn("Bo");
   await cy.page.getByLabel("Say something").fill(markup);
   await cy.page.keyboard.press("Enter");
   await bo.sees(`${name} ${markup}`, bo.page.getByRole("log", { name: "Chat" }));
@@ -144,15 +144,7 @@ test("two players chat, form a party, trade and write, and all that they type st
   await bo.region("Party").getByRole("button", { name: "Remove" }).waitFor();
   await bo.shoot("party");
 
-  for (const [villager, answer] of [["Elder Rowan", "Accept"], ["Mira", "Close"], ["Elder Rowan", "Hand in"]] as const) {
-    await bo.pick(villager);
-    await bo.press(answer, bo.region("Conversation"));
-  }
-  await bo.sees("Wolves at the Door", bo.region("Conversation"));
   const purse = await cy.gold();
-  await cy.pick("Elder Rowan");
-  await cy.region("Conversation").waitFor();
-  await bo.pick(name);
   await bo.press("Trade", bo.region("Target"));
   await cy.press("Accept", cy.page.locator(".toast", { hasText: "Bo wants to trade" }));
   await bo.region("Trade").getByLabel("Gold").fill("7");

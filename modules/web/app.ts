@@ -30,7 +30,6 @@ export class App {
     this.world = client.world;
     this.panels = new Panels(this);
     this.notices.append(this.toasts);
-    this.root.append(this.notices);
     client.on("state", (state) => state === "closed" && life.abort());
     this.world.on("attribute", ({ entity }) => entity === this.self && this.refresh());
     this.world.on("reset", () => this.refresh());

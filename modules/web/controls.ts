@@ -58,15 +58,17 @@ export class Controls {
     world.on("leave", (entity) => entity === app.target && this.release());
     world.on("reset", ({ moved }) => {
       app.target = moved || !app.target ? undefined : world.entities.get(app.target.id);
+      if (!moved) return;
       // A key that is still held goes on walking in the new place.
       this.heading = undefined;
       this.steer();
     });
     client.onMessage(Struck, (hit) => this.struck(hit));
     client.on("refused", ({ id, code }) => {
+      if (code === "no_path" && this.pursuing) this.release();
       if (id !== Attack.id) return;
       if (code !== "by_module") this.release();
-      else if (app.target && this.pursuing) this.approach(app.target); // a wall may be in the way
+      else if (app.target && this.pursuing) this.approach(app.target.pose()); // a wall may be in the way
     });
     app.every(PURSUIT_MS, () => this.pursue());
   }
@@ -148,15 +150,24 @@ export class Controls {
       [x, y] = [x + dx, y + dy];
     }
     const heading = x || y ? Math.atan2(Math.sign(y), Math.sign(x)) : undefined;
-    if (heading === this.heading || !this.playing) return;
+    // A key that is let go in an outage must still stop the player afterwards.
+    if (heading === this.heading || !(this.playing || this.app.client.state === "interrupted")) return;
     this.heading = heading;
     this.pursuing = false;
     if (heading === undefined) this.app.client.stop();
     else this.app.client.steer(heading);
   }
 
-  private approach(target: Entity): void {
-    if (this.heading === undefined && performance.now() - this.movedAt > REPATH_MS) this.move(target.pose());
+  private approach(point: Point): void {
+    if (this.heading === undefined && performance.now() - this.movedAt > REPATH_MS) this.move(point);
+  }
+
+  /** A point `gap` cells short of a target, so as not to walk into it; or the target itself, if something lies between. */
+  private before(here: Point, there: Point, gap: number): Point {
+    const away = distance(here, there);
+    const back = (cells: number) => ({ x: there.x + ((here.x - there.x) * cells) / away, y: there.y + ((here.y - there.y) * cells) / away });
+    for (let cells = 0; cells < away; cells += 0.25) if (this.stage.land?.blocked(back(cells).x, back(cells).y)) return there;
+    return away > gap ? back(gap) : there;
   }
 
   private halt(): void {
@@ -170,14 +181,14 @@ export class Controls {
     if (isEnemy(self, target)) {
       // A player who walks elsewhere still strikes what is in reach.
       if (away > self.number("reach") * 0.85) {
-        if (this.pursuing) this.approach(target);
+        if (this.pursuing) this.approach(this.before(self.pose(), target.pose(), self.number("reach") * 0.7));
       } else if (performance.now() >= this.readyAt) {
         this.readyAt = performance.now() + self.number("cooldown_ms") + SLACK_MS;
         this.app.send(Attack, { target: Number(target.id) });
       }
     } else if (isVillager(target) && this.pursuing) {
       if (away > TALK_RANGE * 0.6) {
-        this.approach(target);
+        this.approach(this.before(self.pose(), target.pose(), TALK_RANGE * 0.45));
         return;
       }
       this.halt();

@@ -93,7 +93,8 @@ export class Effects {
     const { x, y } = over.pose();
     // Texts that start together are set apart.
     const lift = heightOf(over) + 0.5 + 0.45 * this.effects.filter((other) => other.ms === ms && performance.now() - other.start < 200).length;
-    this.add(ms, (g, t) => label(g, text, x + 0.3, y - lift - t, 0.44, colour));
+    const drift = (Math.random() - 0.5) * 1.6;
+    this.add(ms, (g, t) => label(g, text, x + drift * (0.4 + t), y - lift - t, 0.44, colour));
   }
 
   private burst({ x, y }: Point, radius: number): void {

@@ -7,8 +7,8 @@ type Shades = readonly [string, ...string[]];
 
 const PAVING = {
   meadow: { joint: "#bdb29a", stones: ["#ddd5c1", "#d8cfb9", "#e2dbc9", "#d4cab3"] },
-  arena: { joint: "#b39a70", stones: ["#d9c49a", "#d4be92", "#ddc9a1", "#d0b98d"] },
-  dungeon: { joint: "#434658", stones: ["#63677c", "#5e6277", "#696d82", "#5a5e72"] },
+  arena: { joint: "#c4ad83", stones: ["#d9c49a", "#d4be92", "#ddc9a1", "#d0b98d"] },
+  dungeon: { joint: "#5c5560", stones: ["#837a80", "#7d747b", "#898086", "#797078"] },
 } satisfies Record<string, { joint: string; stones: Shades }>;
 
 const PETALS: Shades = ["#fff6e0", "#ffd866", "#f79ab4", "#c9a8f5"];
@@ -128,7 +128,7 @@ function flowers(g: Pen, x: number, y: number): void {
 
 function rug(g: Pen, { x, y, width, height }: Zone, colour: string): void {
   if (width < 1 || height < 1) return;
-  box(g, `${colour}d0`, x + 0.1, y + 0.1, width - 0.2, height - 0.2, 0.2);
+  box(g, colour, x + 0.1, y + 0.1, width - 0.2, height - 0.2, 0.2);
   g.setLineDash([0.22, 0.16]);
   g.strokeStyle = "#fff3d6aa";
   g.lineWidth = 0.06;

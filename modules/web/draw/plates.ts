@@ -5,6 +5,7 @@ import { heightOf } from "./figures.js";
 import { centre } from "./land.js";
 import { box, glow, label, oval, ring, TEAMS, type Pen } from "./shapes.js";
 
+const MELEE_CELLS = 3;
 const MARKS: Partial<Record<string, [sign: string, colour: string]>> = { offer: ["!", "#f4c463"], ready: ["?", "#8fe08a"], talk: ["…", "#9fd4ff"] };
 
 export const isGate = ({ kind }: Zone) => kind === "warp" || kind === "exit";
@@ -22,7 +23,9 @@ export function drawPlate(g: Pen, e: Entity, { x, y }: Point, self: Entity, seco
   }
   const comrade = e.number("party") !== 0 && e.get("party") === self.get("party");
   const colour = enemy ? "#ffc2b8" : isVillager(e) ? "#ffe9b8" : comrade ? "#b6f2b0" : "#ffffff";
-  label(g, nameOf(e), x, top - 0.14, 0.32, colour);
+  const eye = self.pose();
+  // In close combat, names would hide the fight.
+  if (!enemy || e.kind === "player" || Math.hypot(eye.x - x, eye.y - y) > MELEE_CELLS) label(g, nameOf(e), x, top - 0.14, 0.32, colour);
   top -= 0.4;
   const mark = isVillager(e) && MARKS[self.text("quest_marks", e.name)];
   if (!mark) return top;

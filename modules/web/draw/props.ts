@@ -14,8 +14,8 @@ export interface Light {
 const LAMP = "#ffb562";
 const TIMBER = "#7b5a3e";
 const STONE = {
-  dungeon: { top: "#23253a", rim: "#565a78", face: "#42455f", joint: "#2f3147" },
-  arena: { top: "#6f6656", rim: "#c5b697", face: "#a08f70", joint: "#83745a" },
+  dungeon: { depths: "#232236", cap: "#a5a3b5", seam: "#7b7990", face: "#5d5a72", joint: "#3b3950" },
+  arena: { depths: "#4d5560", cap: "#b4b9c0", seam: "#8d939e", face: "#7b818f", joint: "#5a606e" },
 };
 
 export function paintProps(g: Pen, land: Land, area: Area, zones: Zone[]): Light[] {
@@ -60,22 +60,20 @@ function tree(g: Pen, column: number, row: number, deep: boolean): void {
   const luck = chance(column, row, 56);
   const [dark, middle, light] = luck > 0.96 ? ["#b9772f", "#d99a3f", "#ecb95a"] : pick([["#37794b", "#4a9455", "#66ad61"], ["#3f8048", "#579e52", "#77b862"]], luck);
   const top = y - 0.3 - r * 0.8;
-  oval(g, dark, x, top, r, r * 0.92);
-  oval(g, middle, x - r * 0.1, top - r * 0.16, r * 0.86, r * 0.76);
-  oval(g, light, x - r * 0.3, top - r * 0.4, r * 0.42, r * 0.3, -0.5);
+  for (const [dx, dy] of [[-0.48, 0.25], [0.5, 0.25], [0, 0.36], [0.2, -0.25]] as const) oval(g, dark, x + dx * r, top + dy * r, r * 0.6);
+  for (const [dx, dy] of [[-0.52, 0.05], [0.36, 0], [-0.05, -0.42]] as const) oval(g, middle, x + dx * r, top + dy * r, r * 0.56);
+  for (const [dx, dy] of [[-0.58, -0.12], [-0.16, -0.58]] as const) oval(g, light, x + dx * r, top + dy * r, r * 0.3, r * 0.24);
 }
 
 function wall(g: Pen, x: number, y: number, stone: (typeof STONE)["arena"], solid: (x: number, y: number) => boolean): void {
   const front = !solid(x, y + 1);
   const depth = front ? 0.35 : 1;
-  box(g, stone.top, x, y, 1, 1);
-  if (chance(x, y, 57) < 0.3) box(g, "#ffffff09", x + 0.15, y + 0.2, 0.7, 0.4, 0.1);
-  if (!solid(x, y - 1)) box(g, stone.rim, x, y, 1, 0.12);
-  if (!solid(x - 1, y)) box(g, stone.rim, x, y, 0.12, depth);
-  if (!solid(x + 1, y)) box(g, stone.rim, x + 0.88, y, 0.12, depth);
+  const exposed = [-1, 0, 1].some((dy) => [-1, 0, 1].some((dx) => !solid(x + dx, y + dy)));
+  box(g, exposed ? stone.seam : stone.depths, x, y, 1, 1);
+  if (exposed) box(g, stone.cap, x + 0.04, y + 0.04, 0.92, depth - 0.08, 0.08);
+  else if (chance(x, y, 57) < 0.3) box(g, "#ffffff09", x + 0.15, y + 0.2, 0.7, 0.4, 0.1);
   if (!front) return;
   box(g, stone.joint, x, y + depth, 1, 1 - depth);
-  box(g, stone.rim, x, y + depth - 0.12, 1, 0.12);
   for (const [left, top, width] of [[0.02, 0.04, 0.46], [0.52, 0.04, 0.46], [0, 0.35, 0.23], [0.27, 0.35, 0.46], [0.77, 0.35, 0.23]] as const) {
     box(g, stone.face, x + left, y + depth + top, width, 0.27, 0.03);
   }
@@ -85,7 +83,7 @@ function torch(g: Pen, x: number, y: number): Light {
   line(g, TIMBER, 0.09, x, y, x, y + 0.28);
   oval(g, "#ff9b3d", x, y - 0.1, 0.13, 0.2);
   oval(g, "#ffe9a3", x, y - 0.05, 0.065, 0.11);
-  return { x, y: y + 0.4, radius: 3.6, colour: LAMP };
+  return { x, y: y + 0.4, radius: 4.4, colour: LAMP };
 }
 
 function banner(g: Pen, x: number, y: number, colour: string): void {
@@ -147,7 +145,7 @@ function house(g: Pen, land: Land, { name, x, y, width, height }: Zone): Light[]
 function cave(g: Pen, zone: Zone): Light[] {
   const { x } = centre(zone);
   const y = zone.y + zone.height;
-  oval(g, SHADOW, x + 0.3, y - 0.2, 2.5, 0.7);
+  oval(g, SHADOW, x + 0.4, y - 0.45, 2.6, 0.55);
   polygon(g, "#6d7283", x - 2.3, y - 0.1, x - 2, y - 1.7, x - 1, y - 2.9, x + 0.6, y - 3.1, x + 1.8, y - 2.1, x + 2.3, y - 0.1);
   polygon(g, "#8b90a0", x - 2.3, y - 0.1, x - 2, y - 1.7, x - 1, y - 2.9, x + 0.6, y - 3.1, x - 0.1, y - 2.1, x - 1.3, y - 1.4);
   polygon(g, "#14131f", x - 1, y - 0.1, x - 0.9, y - 1.3, x - 0.4, y - 1.9, x + 0.4, y - 1.9, x + 0.9, y - 1.3, x + 1, y - 0.1);

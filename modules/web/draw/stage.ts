@@ -86,7 +86,7 @@ export class Stage {
   }
 
   private get wantedDarkness(): number {
-    return this.land?.theme === "dungeon" ? 0.7 : this.app.self?.text("phase") === "night" ? 1 : 0;
+    return this.land?.theme === "dungeon" ? 0.8 : this.app.self?.text("phase") === "night" ? 1 : 0;
   }
 
   private draw(now: number): void {
@@ -111,10 +111,12 @@ export class Stage {
 
     const near = grow(this.view, 3);
     const zones = land.zonesIn(near);
+    // The player counts as a step nearer, so that nothing beside them hides them.
+    const depth = ({ e, pose }: { e: Entity; pose: Point }) => pose.y + (e === self ? 0.6 : 0);
     const figures = [...world.entities.values()]
       .map((e) => ({ e, pose: e.pose(tick) }))
       .filter(({ pose }) => overlap(near, { ...pose, width: 0, height: 0 }))
-      .sort((a, b) => a.pose.y - b.pose.y);
+      .sort((a, b) => depth(a) - depth(b));
     for (const zone of zones.filter(isGate)) {
       drawGate(g, zone, seconds);
       lights.push({ ...centre(zone), radius: 4, colour: "#8fe6ff" });

@@ -43,6 +43,6 @@ export function addChat(app: App): void {
   });
   client.onMessage(Unheard, ({ reason }) => note(capital(reason)));
   client.onMessage(Announced, (news) => note(news.text));
-  note(matchMedia("(hover: none)").matches ? "Tap to walk. Tap a villager to talk." : "Click or use WASD to walk. Click a villager to talk.");
+  note(matchMedia("(hover: none)").matches ? "Tap to walk, talk or fight." : "Click to walk, talk or fight. WASD walks too.");
   app.root.append(h("div", "chat card", log, form("row", say, channel, to, text, h("button", { hidden: true }, "Say"))));
 }

@@ -10,7 +10,8 @@ import { icon, itemIcon, type IconName } from "./icons.js";
 
 export function addHud(app: App, controls: Controls): void {
   const { client } = app;
-  app.root.append(h("div", "frames", vitals(app), comrades(app), target(app, controls)), actions(app, controls));
+  const frames = h("div", "frames", vitals(app), comrades(app), target(app, controls));
+  app.root.append(h("div", "top", frames, app.notices), actions(app, controls));
   app.notices.prepend(standing(app), dungeon(app));
   client.onMessage(Announced, ({ text }) => app.toast(text));
   client.onMessage(DungeonCleared, (goods) => app.toast(`The dungeon is cleared! You win ${inWords(goods) || "glory"}.`, "good"));
@@ -18,14 +19,14 @@ export function addHud(app: App, controls: Controls): void {
 
 function vitals(app: App): HTMLElement {
   const read = () => ["level", "hp", "max_hp", "xp", "gold"].map((name) => app.self?.number(name) ?? 0);
-  return app.show(h("section", { className: "vitals card", ariaLabel: "You" }), () => ({ name: app.client.name, numbers: read() }), ({ name, numbers }) => {
+  return app.show(h("section", { className: "vitals card", ariaLabel: "You" }), () => ({ name: app.client.name, home: !app.client.onMirror, numbers: read() }), ({ name, home, numbers }) => {
     const [level = 0, health = 0, most = 0, xp = 0, gold = 0] = numbers;
     return [
       level > 0 && h("b", { className: "level", title: "Level" }, String(level)),
       h("div", "grow",
-        h("div", "row", h("strong", "grow clip", name), h("span", { className: "amount", title: "Gold" }, itemIcon("gold"), String(gold))),
+        h("div", "row", h("strong", "grow clip", name), home && h("span", { className: "amount", title: "Gold" }, itemIcon("gold"), String(gold))),
         most > 0 && meter("health", "Health", health, most),
-        level > 0 && meter("thin experience", "Experience", xp, level * XP_PER_LEVEL),
+        level > 0 && home && meter("thin experience", "Experience", xp, level * XP_PER_LEVEL),
       ),
     ];
   });

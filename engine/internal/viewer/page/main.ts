@@ -80,10 +80,16 @@ function draw(): void {
     }
   }
   g.lineWidth = 0.05;
-  g.strokeStyle = g.fillStyle = "#7fd1b9";
+  g.strokeStyle = g.fillStyle = "#7fd1b988";
   for (const zone of map?.zones ?? []) {
-    g.strokeRect(zone.x, zone.y, zone.width, zone.height);
-    g.fillText(zone.name || zone.kind, zone.x + zone.width / 2, zone.y + 0.6);
+    const [x, y] = [zone.x + zone.width / 2, zone.y + zone.height / 2];
+    g.beginPath();
+    if (zone.points) for (const point of zone.points) g.lineTo(...point);
+    else if (zone.shape === "ellipse") g.ellipse(x, y, zone.width / 2, zone.height / 2, 0, 0, 2 * Math.PI);
+    else g.rect(zone.x, zone.y, zone.width, zone.height);
+    if (zone.shape !== "polyline") g.closePath();
+    g.stroke();
+    g.fillText(zone.kind || zone.name, x, y + 0.9);
   }
   for (const entity of world.entities.values()) {
     const { x, y } = entity.pose();
