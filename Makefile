@@ -5,10 +5,9 @@ KCP   ?= $(HTTP)
 ADMIN ?= 127.0.0.1:7701
 BOTS  ?= 6
 
-.PHONY: run build test lint bench
+.PHONY: run cluster build test lint bench
 
-run: build
-	@test -f $(GAME)/hotbay.toml || bin/hotbay new $(GAME) >/dev/null
+run: $(GAME)/hotbay.toml
 	@echo "The game's source is in $(GAME): save a file in $(GAME)/modules and it goes live."
 	@if [ $(BOTS) -gt 0 ]; then \
 		bin/hotbay bots --play -n $(BOTS) --for 0 --server http://$(HTTP) >$(GAME)/bots.log 2>&1 & \
@@ -17,6 +16,14 @@ run: build
 	bin/hotbay dev $(GAME) --http $(HTTP) --kcp $(KCP) --admin $(ADMIN) & server=$$!; \
 	trap "kill $$server 2>/dev/null" TERM; trap : INT; \
 	wait $$server || wait $$server
+
+# Two realms, a match service and a mirror as separate processes, with bots that queue.
+cluster: $(GAME)/hotbay.toml
+	bin/hotbay build $(GAME)
+	bin/hotbay cluster run $(GAME)
+
+$(GAME)/hotbay.toml: | build
+	@bin/hotbay new $(GAME) >/dev/null
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/hotbay

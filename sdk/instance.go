@@ -85,8 +85,10 @@ func (m *Module) OnStatus(h func(tx *Tx, ev StatusEvent) error, options ...Optio
 	})
 }
 
-// OnLend runs at home just before a player is lent to a mirror, as one transaction
-// across all modules. Debit here what may be used up there. An error keeps the player home.
+// OnLend runs at home when a player is lent to a mirror, as one transaction across
+// all modules, and may change only that player. It is tried once without effect
+// before the match is placed, where an error ends the ticket, and then runs after
+// OnDisconnect. Its writes are undone if the player never arrives.
 func (m *Module) OnLend(h func(tx *Tx, player Entity, activity string) error, options ...Option) {
 	m.on(abi.EventLend, options, func(tx *Tx, e Entity, r *abi.Reader) error { return h(tx, e, r.Text()) })
 }

@@ -120,6 +120,17 @@ func TestTimersFireOnceTravelAndOutliveASwap(t *testing.T) {
 	})
 }
 
+func TestATimerWaitsForAModuleThatItCalls(t *testing.T) {
+	g := start(t, enginetest.Options{}, "handle 300; timers", "listen")
+	ann := g.Join("ann")
+	ann.Do(do, "savedtimer prize 1000 {call {add gold 1}}")
+	g.ok(g.Unload("b"))
+	g.Advance(5 * time.Second)
+	g.ok(g.Rollback("b"))
+	g.Step(2)
+	g.equal("gold", ann.Int("gold"), 1)
+}
+
 func TestHandlersFindAndMoveEntities(t *testing.T) {
 	conform(t, []string{basic + "onarrive"}, func(t *testing.T, g game) {
 		ann := g.Join("ann")

@@ -49,5 +49,6 @@ const (
 	lazyDelay = 3 * time.Second // with the second between two lazy saves, under the promised 5
 	// restartPatience is how long a client's message waits for a faulted copy's replacement.
 	restartPatience = 5 * time.Second
-	postRetry       = 30 * time.Second
+	// retryEvery is how often posts and timers that could not run are tried again.
+	retryEvery = 30 * time.Second
 )

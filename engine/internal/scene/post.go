@@ -79,7 +79,7 @@ func (s *Scene) retryPosts() {
 }
 
 func (s *Scene) consumePosts() {
-	if s.tick%s.ticks(postRetry) == 0 {
+	if s.tick%s.ticks(retryEvery) == 0 {
 		s.retryPosts()
 	}
 	n := len(s.posts.due)

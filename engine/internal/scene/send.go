@@ -81,6 +81,8 @@ func (s *Scene) post(to OwnerID, id uint16, payload []byte) {
 	from := s.root.state.owner
 	if player := t.subject.playerID(); player != 0 {
 		from = PlayerOwner(player)
+	} else if s.cfg.Instance != nil && !s.Mirror() {
+		from = SceneOwner(s.cfg.World.Scenes[0].Name) // an instance may be gone by then
 	}
 	if postID, ok := s.newID(); ok {
 		t.posts = append(t.posts, Post{ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.cause})

@@ -22,7 +22,7 @@ type timer struct {
 type timers struct {
 	heap  timerHeap
 	order uint64
-	// parked holds those that are due and wait for their module or for the store.
+	// parked holds those that are due and wait for their module, for one that it calls, or for the store.
 	parked map[*timer]bool
 }
 
@@ -94,6 +94,9 @@ func (s *Scene) unparkTimers() {
 // fireTimers fires those that are due. One that is set meanwhile waits for the next tick, as many do when the tick is late.
 func (s *Scene) fireTimers() {
 	q := &s.timers
+	if s.tick%s.ticks(retryEvery) == 0 {
+		s.unparkTimers()
+	}
 	for n, newest := 1, q.order; len(q.heap) > 0 && q.heap[0].dueMS <= s.nowMS && q.heap[0].order <= newest; n++ {
 		if n%runsPerCheck == 0 && s.late() {
 			return
@@ -144,9 +147,12 @@ func (s *Scene) fire(owner *entity, c *cell) bool {
 	s.invoke(b, abi.OpEvent, &m, 0)
 	refused := s.end(waitIfDown)
 	s.count(r, &m, t, refused)
-	if refused == nil {
+	switch {
+	case refused == nil:
 		c.faults = 0
-	} else if refused != tryLater {
+	case refused.code == protocol.RefusedUnavailable || refused.code == protocol.RefusedStore:
+		return false
+	default:
 		// A handler that failed has had its turn. No rollback ends faults that a player
 		// set off, so a repeating timer that makes them is throttled as that player would be.
 		if refused.code == protocol.RefusedFault && t.cause != 0 {
@@ -156,5 +162,5 @@ func (s *Scene) fire(owner *entity, c *cell) bool {
 		useUp()
 		s.end(applyIfDown)
 	}
-	return refused != tryLater
+	return true
 }

@@ -88,6 +88,8 @@ func (p probe) setUp(w words) {
 			}
 			return p.run(tx, msg.Subject, string(msg.Payload))
 		})
+		fallthrough
+	case "timers":
 		p.OnTimer("t", func(tx *sdk.Tx, t sdk.Timer) error { return p.run(tx, t.Owner, string(t.Payload)) })
 	case "declare":
 		p.Declare(w[1], map[string]sdk.Audience{"owner": sdk.Owner, "public": sdk.Public}[w[2]], map[string]sdk.Keeping{"lazy": sdk.Lazy, "unsaved": sdk.Unsaved}[w[3]])
