@@ -6,13 +6,13 @@ import (
 	"io/fs"
 )
 
-// Go files are named by pattern, since a whole folder would bring along built files, test data and node_modules.
+// Go files are named by pattern, since a whole folder would bring along built files and node_modules.
 // "[dm]a*" stands for a module's data folder; it takes in main.go too, because a pattern must match something.
 //
 //go:embed LICENSE go.mod go.sum
 //go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts
 //go:embed maps/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
-//go:embed modules/hotbay.toml modules/internal modules/web modules/*/*.go modules/*/[dm]a* maps/sample
+//go:embed modules/hotbay.toml modules/internal modules/web modules/*/*.go modules/*/[dm]a* modules/*/testdata maps/sample
 var source embed.FS
 
 // Source holds the sample game and the Go packages that a game needs, by their paths in the repository.

@@ -69,7 +69,9 @@ func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
 		}))
 	}
 	check(t, fs.WalkDir(hotbay.Source(), ".", func(name string, e fs.DirEntry, err error) error {
-		if slices.Contains([]string{"node_modules", "testdata", "bin", "obj"}, path.Base(name)) || slices.Contains([]string{".wasm", ".plugin", ".token"}, path.Ext(name)) {
+		// The sample game's tests are carried, and need their data.
+		foreignTestData := path.Base(name) == "testdata" && !strings.HasPrefix(name, "modules/")
+		if foreignTestData || slices.Contains([]string{"node_modules", "bin", "obj"}, path.Base(name)) || slices.Contains([]string{".wasm", ".plugin", ".token"}, path.Ext(name)) {
 			t.Errorf("%s is embedded; narrow the patterns in source.go", name)
 		}
 		return err
