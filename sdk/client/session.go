@@ -38,6 +38,8 @@ type session struct {
 	untoldBytes    int
 	handover       *protocol.Handover
 	end            *CloseError
+	// counted is set once the server has said how many of the client's frames it took in all.
+	counted bool
 }
 
 func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
@@ -201,13 +203,18 @@ func (l *conn) closed(body []byte) error {
 	last, err := protocol.ParseClose(body)
 	if err == nil {
 		l.c.backlog.Ack(last.Received)
-		l.s.end = &CloseError{Code: last.Code, Reason: last.Reason}
+		l.s.end, l.s.counted = &CloseError{Code: last.Code, Reason: last.Reason}, true
 	}
 	return err
 }
 
 // refuseUnsent reports the frames that an ended session never acknowledged, and starts the numbering afresh.
-func (c *Client) refuseUnsent() {
+// Unless it is certain that the server took none of them, their reason says so.
+func (c *Client) refuseUnsent(certain bool) {
+	reason := "the session ended before the server acknowledged it"
+	if !certain {
+		reason += "; it may have taken effect"
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	number := c.backlog.Acked()
@@ -218,8 +225,7 @@ func (c *Client) refuseUnsent() {
 		if t == protocol.FrameMessage {
 			id, _, _ = protocol.ParseMessage(body)
 		}
-		c.pending = append(c.pending, Event{Kind: Refused, Number: number, ID: id, Refusal: protocol.RefusedLeaving,
-			Reason: "the session ended before the server acknowledged it"})
+		c.pending = append(c.pending, Event{Kind: Refused, Number: number, ID: id, Refusal: protocol.RefusedLeaving, Reason: reason})
 	}
 	c.backlog = link.Backlog{}
 	c.settle()

@@ -23,7 +23,7 @@ func (c *Client) run(s *session) {
 	var err error
 	for err == nil {
 		end := c.play(s)
-		c.refuseUnsent()
+		c.refuseUnsent(s.counted)
 		c.mu.Lock()
 		goodbye := c.goodbye
 		c.mu.Unlock()
@@ -111,7 +111,7 @@ func (c *Client) finish(err error) {
 	}
 	c.over, c.err = true, err
 	c.mu.Unlock()
-	c.refuseUnsent()
+	c.refuseUnsent(true)
 	c.announce(last)
 	c.abort()
 	close(c.events)

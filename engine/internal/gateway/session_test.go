@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/relay"
@@ -128,7 +129,7 @@ func TestASessionTimesOutOnBothSidesAndUnsentFramesAreRefused(t *testing.T) {
 	c, seat := r.join("ada", client.Options{Via: way.Via})
 	way.SetDown(true)
 	send(t, c, 5000, nil)
-	if e := next(t, c, client.Refused); e.Number != 1 || e.ID != 5000 || e.Refusal != protocol.RefusedLeaving {
+	if e := next(t, c, client.Refused); e.Number != 1 || e.ID != 5000 || e.Refusal != protocol.RefusedLeaving || !strings.Contains(e.Reason, "may have") {
 		t.Errorf("got %+v", e)
 	}
 	expectClosed(t, c, protocol.CloseTimeout)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/relay"
@@ -47,7 +48,7 @@ func TestAClientFollowsAHandOverThereAndBackAndSendsNothingTwice(t *testing.T) {
 		send(t, c, 5000, []byte("late"))
 		next(t, c, client.Message)
 		next(t, c, client.Message)
-		if e := next(t, c, client.Refused); e.Number != 1 || e.Refusal != protocol.RefusedLeaving {
+		if e := next(t, c, client.Refused); e.Number != 1 || e.Refusal != protocol.RefusedLeaving || strings.Contains(e.Reason, "may have") {
 			t.Fatalf("got %+v", e)
 		}
 		expectJoined(t, c, "arena")
