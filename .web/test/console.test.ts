@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import type { Browser, Page } from "playwright-core";
 import { WebSocket } from "ws";
-import { Client, text, type SocketConstructor } from "../../sdk/ts/src/index.js";
+import { Client, text } from "../../sdk/ts/src/index.js";
 import { DESKTOP, openBrowser, openPage, PHONE, shoot } from "./browser.js";
 import { ROOT, startServer, until, type Server } from "./server.js";
 
@@ -23,7 +23,7 @@ let player: Client;
 const clients: Client[] = [];
 
 async function play(guest: string): Promise<Client> {
-  const client = new Client({ url: server.url, login: { guest }, WebSocket: WebSocket as unknown as SocketConstructor });
+  const client = new Client({ url: server.url, login: { guest }, WebSocket });
   clients.push(client);
   await client.connect();
   return client;

@@ -40,9 +40,16 @@ export const scenes: View = (root, visit) => {
   // A scene's store can be large and is read on its tick, so it is asked for only while it shows.
   let storeShown = false;
   const isCurrent = (name: string) => scene?.name === name;
+  const chooseMap = (name: string) => {
+    mapName = name;
+    pick(0);
+  };
   const storeCard = (own: Entity | undefined) => {
-    const toggle = button(storeShown ? "Hide" : "Show", () => ((storeShown = !storeShown), visit.refresh()), "link");
-    return card("Scene store", toggle, storeShown && own && values(own.attributes, own.more));
+    const toggle = () => {
+      storeShown = !storeShown;
+      visit.refresh();
+    };
+    return card("Scene store", button(storeShown ? "Hide" : "Show", toggle, "link"), storeShown && own && values(own.attributes, own.more));
   };
   window.addEventListener("resize", () => {
     map.draw();
@@ -63,7 +70,7 @@ export const scenes: View = (root, visit) => {
     const shown = all.filter((s) => s === scene || !s.name.includes("#"));
     show(tabs, shown.map((s) => h("a", { href: url`#/scenes/${s.name}`, ariaCurrent: s === scene ? "true" : null }, s.name, h("small", "", s.players))));
     show(title, scene?.name ?? wanted ?? "No scene");
-    const chooser = (name: string) => button(name, () => ((mapName = name), pick(0)), name === mapName ? "solid" : "");
+    const chooser = (name: string) => button(name, () => chooseMap(name), name === mapName ? "solid" : "");
     show(mapTabs, scene && scene.maps.length > 1 && scene.maps.map(chooser));
     map.canvas.hidden = mapTools.hidden = !mapName;
     if (!mapName) show(remark, note(scene ? "This scene has no map." : "This scene is not open."));
