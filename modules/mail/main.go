@@ -6,6 +6,7 @@ package main
 import (
 	"fmt"
 	"strconv"
+	"time"
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
@@ -16,6 +17,12 @@ import (
 
 // sent is a player's map from today's date to the letters that they have sent.
 const sent = "mail_sent"
+
+// The World scene keeps a letter that even its sender cannot take in a timer "held:ID", which posts it again.
+const (
+	held      = "held"
+	heldPause = time.Minute
+)
 
 type settings struct {
 	// Mailbox is how many letters a player can hold.
@@ -34,7 +41,15 @@ func init() {
 		typed.Handle(m, game.MailSend, s.send)
 		typed.Handle(m, game.MailCollect, collect)
 		typed.Listen(m, game.RouteLetter, s.route)
-		typed.Listen(m, game.DeliverLetter, s.deliver)
+		typed.Listen(m, game.DeliverLetter, func(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+			if !msg.Returned || l.Returned == "" || msg.Subject.ID() != 0 {
+				return s.deliver(tx, msg, l)
+			}
+			m.Warnf("letter %d cannot go back to player %d; trying again in %v", l.ID, l.FromPlayer, heldPause)
+			tx.SetTimer(sdk.Timer{Name: fmt.Sprintf("%s:%d", held, l.ID), Every: heldPause, Saved: true, Payload: msg.Payload})
+			return nil
+		})
+		m.OnTimer(held, postAgain)
 	})
 }
 
@@ -68,7 +83,7 @@ func (s settings) send(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
 // route runs in the World scene, and then at the sender if that has refused the letter.
 func (s settings) route(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
 	if msg.Returned {
-		l.Returned = "nobody has that name"
+		l.Returned = "nobody has that name, or it cannot be looked up just now"
 		return s.put(msg.Subject, l)
 	}
 	to, found := names.Find(tx, l.To)
@@ -93,6 +108,14 @@ func (s settings) deliver(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
 		return nil
 	}
 	return s.put(msg.Subject, l)
+}
+
+// postAgain cancels its timer itself, so that the timer repeats if this transaction fails.
+func postAgain(tx *sdk.Tx, t sdk.Timer) error {
+	l, err := typed.Decode[game.Letter](t.Payload)
+	tx.CancelTimer(t.Owner, t.Name)
+	tx.PostToPlayer(sdk.PlayerID(l.FromPlayer), game.DeliverLetter, t.Payload)
+	return err
 }
 
 func (s settings) put(player sdk.Entity, l game.Letter) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -109,6 +110,20 @@ func TestReturnedMailWaitsForRoomInTheMailboxAndInTheBag(t *testing.T) {
 		if ann.Do(game.MailCollect, back); ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
 			t.Errorf("%s: she has %v", name, ann.Entity().Attributes)
 		}
+	}
+}
+
+func TestALetterThatNobodyCanTakeIsKeptAndDoesNotBounceEveryTick(t *testing.T) {
+	g := start(t)
+	bob := g.Join("bob")
+	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
+	bob.Do(5000, fmt.Sprintf(`world %d {"id": 7, "to": "bob", "from_player": 999999}`, game.RouteLetter))
+	for want := 1; want <= 2; want++ {
+		g.Step(40)
+		if tries := strings.Count(g.Log(), "letter 7 cannot go back"); tries != want {
+			t.Fatalf("it was tried %d times, not %d", tries, want)
+		}
+		g.Skip(heldPause)
 	}
 }
 

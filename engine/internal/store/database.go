@@ -31,7 +31,8 @@ type backend interface {
 	migration(from int) string
 	// save takes at most one row for a key.
 	save(q *session, rows []scene.Row) error
-	load(q *session, owner scene.OwnerID) ([]scene.Row, error)
+	// owner is an owner as a query's argument.
+	owner(scene.OwnerID) any
 }
 
 // A database is a backend that this server has claimed. One goroutine uses it at a time.
@@ -42,6 +43,9 @@ type database struct {
 	// to be there. Each commit checks both.
 	holder  int64
 	commits int64
+	// postCounts is at least how many posts wait for a receiver. Consumed ones are not taken
+	// off, so the rows are counted again when it reaches the limit, and not at every commit.
+	postCounts map[scene.OwnerID]int
 }
 
 // openDatabase also returns the first counter of this run's IDs.
@@ -160,10 +164,9 @@ func (db *database) close() {
 	db.lock.release()
 }
 
-// loadRows takes the owner a second time, as the back end wants it.
-func loadRows(q *session, owner scene.OwnerID, argument any) (rows []scene.Row, err error) {
+func (db *database) load(q *session, owner scene.OwnerID) (rows []scene.Row, err error) {
 	var key, value []byte
-	err = q.each(`SELECT key, value FROM state WHERE owner = $1 ORDER BY key`, []any{argument}, func() {
+	err = q.each(`SELECT key, value FROM state WHERE owner = $1 ORDER BY key`, []any{db.owner(owner)}, func() {
 		if value == nil {
 			value = []byte{}
 		}

@@ -184,6 +184,4 @@ ON CONFLICT (owner, key_hash) DO UPDATE SET value = excluded.value`, owners, key
 	return nil
 }
 
-func (b *postgres) load(q *session, owner scene.OwnerID) ([]scene.Row, error) {
-	return loadRows(q, owner, []byte(owner))
-}
+func (b *postgres) owner(o scene.OwnerID) any { return []byte(o) }

@@ -255,6 +255,4 @@ func (b *sqlite) save(q *session, rows []scene.Row) (err error) {
 	return nil
 }
 
-func (b *sqlite) load(q *session, owner scene.OwnerID) ([]scene.Row, error) {
-	return loadRows(q, owner, string(owner))
-}
+func (b *sqlite) owner(o scene.OwnerID) any { return string(o) }

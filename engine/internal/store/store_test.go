@@ -270,6 +270,44 @@ func TestPostsAreSavedOnceAndThoseToNobodyReturn(t *testing.T) {
 	}
 }
 
+func TestPostsPastTheLimitGoBackUntilTheReceiverHasConsumedSome(t *testing.T) {
+	o := storetest.Options(t)
+	var returned []uint64
+	o.OnPost = func(p scene.Post) {
+		if p.Returned && p.To == town {
+			returned = append(returned, p.ID)
+		}
+	}
+	s := storetest.Open(t, o)
+	ann := scene.PlayerOwner(addPlayer(t, s, "ann"))
+	send := func(b scene.Batch) {
+		s.Commit(b, nil)
+		check(t, s.Flush(t.Context()))
+	}
+	post := func(id uint64, from scene.OwnerID) scene.Post { return scene.Post{ID: id, To: ann, From: from} }
+	const limit = 10_000
+	flood := scene.Batch{Rows: []scene.Row{{Owner: ann, Key: "gold", Value: []byte("no post")}}}
+	for id := range uint64(limit - 1) {
+		flood.Posts = append(flood.Posts, post(id+1, town))
+	}
+	send(flood)
+	send(scene.Batch{Posts: []scene.Post{post(limit, town), post(limit+1, town)}})
+	s = reopen(t, s, o)
+	// The last three have nowhere else to go.
+	back := scene.Post{ID: limit + 5, To: town, From: ann}.Return()
+	send(scene.Batch{Posts: []scene.Post{post(limit+2, town), post(limit+3, ""), post(limit+4, ann), back}})
+	var consumed scene.Batch
+	for _, p := range flood.Posts[:4] {
+		consumed.Rows = append(consumed.Rows, scene.Row{Owner: ann, Key: p.Row().Key})
+	}
+	send(consumed)
+	send(scene.Batch{Posts: []scene.Post{post(limit+6, town), post(limit+7, town)}})
+	rows, err := storetest.Load(s, ann)
+	if want := []uint64{limit + 1, limit + 2, limit + 7}; err != nil || len(rows) != limit+1 || !slices.Equal(returned, want) || len(contents(t, s)) != len(want) {
+		t.Errorf("ann has %d rows, and %v went back: %v", len(rows), returned, err)
+	}
+}
+
 func TestIDsRiseAcrossBlocksAndRestarts(t *testing.T) {
 	o := storetest.Options(t)
 	o.RealmID = store.MaxRealmID

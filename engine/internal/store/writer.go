@@ -197,7 +197,7 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writers []*request
 	reserved := s.ids.wanted()
 	attempt := func() error {
 		return s.db.write(ctx, reserved, func(q *session) error {
-			if err := address(q, batches); err != nil {
+			if err := s.db.address(q, batches); err != nil {
 				return err
 			}
 			if err := s.db.save(q, latestRows(batches)); err != nil {
@@ -222,36 +222,6 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writers []*request
 		st.CommitSeconds += took
 		st.LastCommitMS = 1000 * took
 	})
-	return nil
-}
-
-// address turns round the posts to players who do not exist.
-func address(q *session, batches []*batch) error {
-	exists := map[uint64]bool{}
-	for _, b := range batches {
-		if b.addressed {
-			continue
-		}
-		posts := slices.Clone(b.Posts)
-		for i, p := range posts {
-			id, isPlayer := p.To.Player()
-			if !isPlayer {
-				continue
-			}
-			if _, known := exists[id]; !known {
-				found, err := q.row(`SELECT 1 FROM players WHERE id = $1`, []any{int64(id)}, new(int))
-				if err != nil {
-					return err
-				}
-				exists[id] = found
-			}
-			if !exists[id] {
-				posts[i] = p.Return()
-			}
-		}
-		copy(b.Posts, posts)
-		b.addressed = true
-	}
 	return nil
 }
 
