@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/hotbay-engine/hotbay/engine"
 )
@@ -86,12 +89,26 @@ func sqliteDataFolder(game, data string) (string, error) {
 	if info, err := os.Stat(game); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("%s is not a folder; give the game's folder, which holds hotbay.toml", game)
 	}
-	var settings struct{ Store struct{ URL string } }
-	text, _ := os.ReadFile(filepath.Join(game, "hotbay.toml"))
-	if toml.Unmarshal(text, &settings) == nil && settings.Store.URL != "" {
+	text, err := os.ReadFile(filepath.Join(game, "hotbay.toml"))
+	if _, noRealm := os.Stat(filepath.Join(game, "realm.db")); err != nil && noRealm == nil && data == "" {
+		return "", fmt.Errorf("%s is a data folder; give the game's folder, which holds hotbay.toml, and this one as --data", game)
+	}
+	if namesPostgres(text) {
 		return "", fmt.Errorf("%s keeps its realm in PostgreSQL; use pg_dump and pg_restore, and copy the data folder's modules/", game)
 	}
 	return cmp.Or(data, filepath.Join(game, "data")), nil
+}
+
+var postgresLine = regexp.MustCompile(`(?m)^[^#\n]*postgres(ql)?://`)
+
+// namesPostgres reads hotbay.toml in the encodings that the server does, and goes by its lines if it does not parse.
+func namesPostgres(text []byte) bool {
+	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	var settings struct{ Store struct{ URL string } }
+	if toml.Unmarshal(text, &settings) != nil {
+		return postgresLine.Match(text)
+	}
+	return settings.Store.URL != ""
 }
 
 func describeBackup(info engine.BackupInfo) string {

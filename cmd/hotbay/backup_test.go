@@ -60,3 +60,27 @@ func TestBackupAndRestoreExplainBadArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaleSQLiteFileIsNotTakenForARealmOnPostgreSQL(t *testing.T) {
+	game, file := t.TempDir(), filepath.Join(t.TempDir(), "realm.zip")
+	if err := os.CopyFS(filepath.Join(game, "data"), os.DirFS("../../engine/internal/accounts/testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	const store = "[store]\r\nurl = 'postgres:///game'\r\n"
+	for text, refused := range map[string]bool{
+		"\ufeff" + store: true,
+		"\xff\xfe" + strings.Join(strings.Split(store, ""), "\x00") + "\x00": true,
+		"a slip\n" + store: true,
+		"a slip\n[store]\n# url = 'postgres:///game'\n": false,
+	} {
+		if err := os.WriteFile(filepath.Join(game, "hotbay.toml"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := runBackupCommand(t, "backup", game, "-o", file); (err != nil) != refused || refused && !strings.Contains(err.Error(), "pg_dump") {
+			t.Errorf("with %q: %v", text, err)
+		}
+	}
+	if _, err := runBackupCommand(t, "restore", file, filepath.Join(game, "data")); err == nil || !strings.Contains(err.Error(), "is a data folder") {
+		t.Errorf("restoring into a data folder as if it were a game: %v", err)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -211,7 +212,7 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 				return printJSON(cmd, map[string]any{"file": args[1], "format": format, "bytes": len(data), "lost": lost})
 			}
 			if len(lost) > 0 {
-				fmt.Fprintf(cmd.ErrOrStderr(), "the %s format has no room for the map's %s\n", format, strings.Join(lost, ", "))
+				fmt.Fprintf(cmd.ErrOrStderr(), "the %s format has no room for: %s\n", format, strings.Join(lost, "; "))
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %s (%s, %d bytes)\n", args[1], format, len(data))
 			return err
@@ -229,7 +230,7 @@ func lostInConversion(m *maps.Map, to maps.Format) []string {
 	}
 	var labels, shapes bool
 	for _, z := range m.Zones {
-		labels = labels || z.Name != "" || z.Kind != "" || len(z.Properties) > 0
+		labels = labels || z.Name != "" || z.Kind != "" || hasOtherProperties(z.Properties, "script", "script_id", "scriptid", "zone_id")
 		for _, v := range []float64{z.X, z.Y, z.Width, z.Height} {
 			shapes = shapes || z.Shape != maps.ShapeRectangle || v != float64(int(v))
 		}
@@ -243,8 +244,19 @@ func lostInConversion(m *maps.Map, to maps.Format) []string {
 	note("zone names, kinds and properties", to == maps.FormatClassic && labels)
 	note("exact zone shapes", to == maps.FormatClassic && shapes)
 	note("heights", m.Heights != nil)
-	note("properties", len(m.Properties) > 0)
+	note("the map's ID", to == maps.FormatMovingAI && m.ID != 0)
+	note("map properties", hasOtherProperties(m.Properties, "map_name", "map_id"))
 	return lost
+}
+
+// hasOtherProperties leaves out those that only stand for a field of the map or the zone.
+func hasOtherProperties(properties map[string]string, fields ...string) bool {
+	for name := range properties {
+		if !slices.Contains(fields, strings.ToLower(name)) {
+			return true
+		}
+	}
+	return false
 }
 
 // writeMapOutput replaces the file out whole or not at all, and never the map that it was made from.

@@ -42,6 +42,17 @@ func TestMapInfoIsTheSameAfterConversion(t *testing.T) {
 	}
 }
 
+func TestMapConvertNamesOnlyWhatIsReallyLost(t *testing.T) {
+	from := keepMap
+	for i, name := range []string{"a.bin", "b.tmx", "c.bin"} {
+		to := filepath.Join(t.TempDir(), name)
+		if out, err := runMap("", "convert", from, to, "--json"); err != nil || strings.Contains(out, `"lost":[]`) != (i > 0) {
+			t.Errorf("%s: got %s, %v", name, out, err)
+		}
+		from = to
+	}
+}
+
 func TestMapConvertNeverOverwritesItsSource(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "a.map")
 	if _, err := runMap("", "convert", keepMap, file); err != nil {
