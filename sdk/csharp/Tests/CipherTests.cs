@@ -14,7 +14,9 @@ internal static class CipherTests
 
     public static Action[] All =>
     [
-        TheManagedCipherPassesRfc8439, TheManagedCipherAgreesWithThePlatformsOnRandomInput, Poly1305AgreesWithBigIntegersWhereItCarries,
+        TheManagedCipherPassesRfc8439,
+        TheManagedCipherAgreesWithThePlatformsOnRandomInput,
+        Poly1305AgreesWithBigIntegersWhereItCarries,
         ThePlatformsCipherIsUsedWhereTheBuildHasOne,
     ];
 

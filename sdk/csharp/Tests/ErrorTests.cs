@@ -8,8 +8,14 @@ internal sealed class ErrorTests(Rig rig)
 {
     public Action[] All =>
     [
-        AWrongPasswordATakenNameAndASecondLoginAreDistinct, AnOldBuildIsBadBuild, AServerThatIsNotThereIsUnreachable, AShutUdpPortIsUnreachable,
-        AKickBringsItsReason, AnOutageThatLastsTimesOutAndNamesWhatWasLost, BadCallsThrowAndQueueNothing,
+        AWrongPasswordATakenNameAndASecondLoginAreDistinct,
+        AnOldBuildIsBadBuild,
+        AServerThatIsNotThereIsUnreachable,
+        AShutUdpPortIsUnreachable,
+        AKickBringsItsReason,
+        ASessionThatEndsInAnOutageSaysWhyAfterIt,
+        AnOutageThatLastsTimesOutAndNamesWhatWasLost,
+        BadCallsThrowAndQueueNothing,
     ];
 
     private void AWrongPasswordATakenNameAndASecondLoginAreDistinct()
@@ -57,6 +63,18 @@ internal sealed class ErrorTests(Rig rig)
         ada.Client.Send(Rig.Kick, "enough"u8);
         HotbayException? error = ada.Ends();
         Equal((error?.Kind, error?.Reason), (ErrorKind.Kicked, "enough"));
+    }
+
+    private void ASessionThatEndsInAnOutageSaysWhyAfterIt()
+    {
+        Player ada = rig.JoinByRelay(0);
+        rig.Call("/down");
+        ulong number = ada.Say("lost");
+        With(Login.Guest(ada.Client.PlayerName)).Joined();
+        ada.Client.NetworkChanged();
+        rig.Call("/up");
+        Equal(ada.Ends()?.Kind, ErrorKind.Replaced);
+        Equal(ada.Refusals.Select(r => (r.Number, r.Code)).Single(), (number, RefusalCode.Leaving));
     }
 
     private void AnOutageThatLastsTimesOutAndNamesWhatWasLost()

@@ -8,7 +8,7 @@ internal sealed class MirrorTests(Rig rig)
 {
     private const ushort BattleJoin = 2200, BattleCancel = 2201;
 
-    public Action[] All => [PlayersGoToAMirrorAndComeHome, APlayerWhoseTokensAreRefusedComesHomeByItsPassword];
+    public Action[] All => [PlayersGoToAMirrorAndComeHome, AHandOverThatFallsIntoAnOutageIsFollowed, APlayerWhoseTokensAreRefusedComesHomeByItsPassword];
 
     private void PlayersGoToAMirrorAndComeHome()
     {
@@ -25,7 +25,7 @@ internal sealed class MirrorTests(Rig rig)
         That(ada.Log.Contains("Travelling") && ada.Log.Contains("status matching"));
         Equal(ada.Say("first in this session"), 1UL);
         ada.RoundTrip();
-        That(ada.Client.LoadMapAsync("battleground").GetAwaiter().GetResult().Zones.Any(zone => zone.Kind == "base"));
+        That(ada.Client.LoadMapAsync("battleground").GetAwaiter().GetResult().Zones.Any(zone => zone is { Kind: "base", Shape.Length: > 0, Width: > 0 }));
 
         bob.Client.Send(BattleCancel);
         foreach (Player player in new[] { bob, ada })
@@ -35,6 +35,20 @@ internal sealed class MirrorTests(Rig rig)
         }
         ada.Until(() => ada.Self["gold"].Int > gold);
         Equal(ada.RoundTrip(), 2);
+    }
+
+    private void AHandOverThatFallsIntoAnOutageIsFollowed()
+    {
+        Player ada = rig.JoinByRelay(0), bob = rig.Join();
+        ada.Client.Send(BattleJoin);
+        ada.Until(() => ada.Log.Contains("status matching"));
+        rig.Call("/down");
+        bob.Client.Send(BattleJoin);
+        bob.Until(() => bob.Client.World.Place!.Map == "battleground");
+        rig.Call("/up");
+        ada.Client.NetworkChanged();
+        ada.Until(() => ada.Client.World.Place!.Map == "battleground");
+        Equal(ada.RoundTrip(), 1);
     }
 
     private void APlayerWhoseTokensAreRefusedComesHomeByItsPassword()

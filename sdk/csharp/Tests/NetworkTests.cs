@@ -8,8 +8,12 @@ internal sealed class NetworkTests(Rig rig)
 {
     public Action[] All =>
     [
-        NumberedMessagesArriveOnceAndInOrderThroughLossAndChangesOfPort, NothingIsLostInAnOutageOrAChangeOfNetwork, MoreThanTheServersBacklogFlowsToAClientThatKeepsUp,
-        AnIdleClientStaysOnItsLink, JunkCutAndReplayedDatagramsAreDropped,
+        NumberedMessagesArriveOnceAndInOrderThroughLossAndChangesOfPort,
+        NothingIsLostInAnOutageOrAChangeOfNetwork,
+        MoreThanTheServersBacklogFlowsToAClientThatKeepsUp,
+        AnIdleClientStaysOnItsLink,
+        AGameThatStopsPollingForALongLoadCarriesOn,
+        JunkCutAndReplayedDatagramsAreDropped,
     ];
 
     private void NumberedMessagesArriveOnceAndInOrderThroughLossAndChangesOfPort()
@@ -69,6 +73,16 @@ internal sealed class NetworkTests(Rig rig)
         double until = ada.Client.World.Tick + 7 * ada.Client.World.Place!.TickRate;
         ada.Until(() => ada.Client.World.Tick > until);
         Equal((ada.RoundTrip(), ada.Client.Stats.Resumes), (1, 0L));
+    }
+
+    private void AGameThatStopsPollingForALongLoadCarriesOn()
+    {
+        Player ada = rig.Join();
+        ada.Say("before");
+        ada.Client.Flush();
+        Thread.Sleep(9000); // the load: more than three heartbeats by the server's clock too
+        Equal(ada.RoundTrip(), 2);
+        ada.Until(() => ada.Self["echoes"].Int == 2);
     }
 
     private void JunkCutAndReplayedDatagramsAreDropped()

@@ -7,8 +7,12 @@ internal sealed class PlayTests(Rig rig)
 {
     public Action[] All =>
     [
-        WhatIsSentBeforeTheLoginAndBeforeCloseIsAnswered, AMoveIsAnsweredByItsNumberAndEndsWhereItWasAimed, TypedMessagesAreDecodedAndABadOneIsReported,
-        AHandlerThatThrowsLosesNoOtherEvent, ItHoldsTheSameWorldAsAGoClient, ASteadyFrameMakesNoGarbage,
+        WhatIsSentBeforeTheLoginAndBeforeCloseIsAnswered,
+        AMoveIsAnsweredByItsNumberAndEndsWhereItWasAimed,
+        TypedMessagesAreDecodedAndABadOneIsReported,
+        AHandlerThatThrowsLosesNoOtherEvent,
+        ItHoldsTheSameWorldAsAGoClient,
+        ASteadyFrameMakesNoGarbage,
     ];
 
     private void WhatIsSentBeforeTheLoginAndBeforeCloseIsAnswered()
@@ -153,7 +157,7 @@ internal sealed class PlayTests(Rig rig)
     private static string Describe(Entity e, double tick)
     {
         static double Rounded(double value) => Math.Floor(value * 100 + 0.4321);
-        Pose pose = e.PoseAt(tick);
+        EntityPose pose = e.PoseAt(tick);
         IEnumerable<string> attributes = e.Attributes.Select(a => $"{a.Key}={a.Value}")
             .Concat(e.Maps.SelectMany(map => map.Value.Select(entry => $"{map.Key}/{entry.Key}={entry.Value}")))
             .Where(text => e.Kind != EntityKind.Player || text.StartsWith("echoes=")).Order(StringComparer.Ordinal);

@@ -11,8 +11,15 @@ internal sealed class VectorTests(string page)
 
     public Action[] All =>
     [
-        NumbersMatchTheVectors, TheHelloMatchesTheVector, DatagramsMatchTheVectorsAndNoChangedOrCutOneOpens, AReplayedDatagramIsDropped,
-        FramesMatchTheVectors, BadFramesAndViewsAreErrors, KcpYieldsTheVectorsStream, ViewsHoldTheVectorsRecords, ViewsGiveTheVectorsWorld,
+        NumbersMatchTheVectors,
+        TheHelloMatchesTheVector,
+        DatagramsMatchTheVectorsAndNoChangedOrCutOneOpens,
+        AReplayedDatagramIsDropped,
+        FramesMatchTheVectors,
+        BadFramesAndViewsAreErrors,
+        KcpYieldsTheVectorsStream,
+        ViewsHoldTheVectorsRecords,
+        ViewsGiveTheVectorsWorld,
         AMangledViewIsAppliedOrAFormatError,
     ];
 
@@ -163,7 +170,7 @@ internal sealed class VectorTests(string page)
             {
                 world.Advance(50 * want["at"].AsDouble());
                 Near(world.Tick, want["at"].AsDouble());
-                Pose pose = world.Find(want["entity"].AsUInt64())!.Pose;
+                EntityPose pose = world.Find(want["entity"].AsUInt64())!.Pose;
                 Near(pose.X, want["x"].AsDouble());
                 Near(pose.Y, want["y"].AsDouble());
                 Equal((Math.Round(pose.Facing / Frames.RadiansPerHeading), pose.Moving), (want["facing"].AsDouble(), want["moving"].AsBool()));

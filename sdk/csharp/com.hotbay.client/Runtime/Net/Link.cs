@@ -42,8 +42,9 @@ namespace Hotbay.Net
             CloseSocket();
             try
             {
-                _socket = new Socket(server.AddressFamily, SocketType.Dgram, ProtocolType.Udp) { ReceiveBufferSize = SocketBufferBytes };
+                _socket = new Socket(server.AddressFamily, SocketType.Dgram, ProtocolType.Udp);
                 _socket.Connect(server);
+                _socket.ReceiveBufferSize = SocketBufferBytes;
                 _socket.Blocking = false;
             }
             catch (SocketException)
@@ -59,9 +60,9 @@ namespace Hotbay.Net
             Send(DatagramKind.Hello, hello);
         }
 
-        public void SendClosed(CloseCode code)
+        public void SendBye()
         {
-            ReadOnlySpan<byte> body = stackalloc byte[] { (byte)code, 0 };
+            ReadOnlySpan<byte> body = stackalloc byte[] { (byte)CloseCode.Bye, 0 };
             for (int i = 0; i < 3; i++)
             {
                 Send(DatagramKind.Closed, body);

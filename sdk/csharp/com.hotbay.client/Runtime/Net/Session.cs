@@ -145,7 +145,7 @@ namespace Hotbay.Net
 
         public void Dispose()
         {
-            _link.SendClosed(CloseCode.Bye);
+            _link.SendBye();
             _link.Dispose();
         }
 

@@ -16,9 +16,9 @@ namespace Hotbay
     }
 
     /// <summary>Where an entity is at one moment.</summary>
-    public readonly struct Pose
+    public readonly struct EntityPose
     {
-        internal Pose(double x, double y, double facing, bool moving) => (X, Y, Facing, Moving) = ((float)x, (float)y, (float)facing, moving);
+        internal EntityPose(double x, double y, double facing, bool moving) => (X, Y, Facing, Moving) = ((float)x, (float)y, (float)facing, moving);
 
         /// <summary>Cells from the left.</summary>
         public float X { get; }
@@ -71,12 +71,12 @@ namespace Hotbay
             }
         }
 
-        public Pose At(double tick, int tickRate)
+        public EntityPose At(double tick, int tickRate)
         {
             double distance = Math.Max(0, tick - _startTick) / tickRate * Speed, x = _start.X, y = _start.Y, facing = _facing;
             if (_steered)
             {
-                return new Pose(x + distance * Math.Cos(_direction), y + distance * Math.Sin(_direction), _keepsFacing ? facing : _direction, Speed > 0);
+                return new EntityPose(x + distance * Math.Cos(_direction), y + distance * Math.Sin(_direction), _keepsFacing ? facing : _direction, Speed > 0);
             }
             foreach (Waypoint next in Path)
             {
@@ -87,11 +87,11 @@ namespace Hotbay
                 }
                 if (distance < length)
                 {
-                    return new Pose(x + dx * distance / length, y + dy * distance / length, facing, Speed > 0);
+                    return new EntityPose(x + dx * distance / length, y + dy * distance / length, facing, Speed > 0);
                 }
                 (x, y, distance) = (next.X, next.Y, distance - length);
             }
-            return new Pose(x, y, facing, false);
+            return new EntityPose(x, y, facing, false);
         }
     }
 }

@@ -44,7 +44,7 @@ namespace Hotbay
         public string Realm => _identity.Realm;
 
         /// <summary>Where it is at <see cref="World.Tick"/>.</summary>
-        public Pose Pose => PoseAt(_world.Tick);
+        public EntityPose Pose => PoseAt(_world.Tick);
 
         /// <summary>Cells a second, while it moves.</summary>
         public double Speed => Course.Speed;
@@ -78,7 +78,7 @@ namespace Hotbay
         public AttributeValue this[string name, string key] => _maps.TryGetValue(name, out var map) && map.TryGetValue(key, out AttributeValue value) ? value : default;
 
         /// <summary>Where it is at a tick. Before its latest course began, that is the course's start.</summary>
-        public Pose PoseAt(double tick) => Course.At(tick, _world.Place?.TickRate ?? 1);
+        public EntityPose PoseAt(double tick) => Course.At(tick, _world.Place?.TickRate ?? 1);
 
         internal void Set(AttributeChange change)
         {

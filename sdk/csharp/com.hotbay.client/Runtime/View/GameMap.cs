@@ -44,7 +44,7 @@ namespace Hotbay
         /// <summary>The ground's height at a cell; 0 if the map has none there.</summary>
         public float HeightAt(int x, int y) => Contains(x, y) && _heights.Length > 0 ? _heights[y * Width + x] : 0;
 
-        private static T[] Each<T>(JsonTree array, Func<JsonTree, T> read)
+        internal static T[] Each<T>(JsonTree array, Func<JsonTree, T> read)
         {
             var values = new T[array.Items.Count];
             for (int i = 0; i < values.Length; i++)
@@ -62,7 +62,10 @@ namespace Hotbay
     {
         internal MapZone(JsonTree json)
         {
-            (Name, Kind, Json) = (json["name"].AsText(), json["kind"].AsText(), json);
+            (Name, Kind, Shape) = (json["name"].AsText(), json["kind"].AsText(), json["shape"].AsText());
+            Points = GameMap.Each(json["points"], point => point.Items.Count == 2
+                ? new Waypoint((float)point.Items[0].AsDouble(), (float)point.Items[1].AsDouble())
+                : throw new FormatException("a zone's point is not a pair"));
             (X, Y, Width, Height) = (json["x"].AsDouble(), json["y"].AsDouble(), json["width"].AsDouble(), json["height"].AsDouble());
         }
 
@@ -84,7 +87,10 @@ namespace Hotbay
         /// <summary>The height of its bounds.</summary>
         public double Height { get; }
 
-        /// <summary>All that the server says of it, such as its shape.</summary>
-        public JsonTree Json { get; }
+        /// <summary><c>rectangle</c>, <c>ellipse</c>, <c>point</c>, <c>polygon</c> or <c>polyline</c>.</summary>
+        public string Shape { get; }
+
+        /// <summary>The corners of a polygon or polyline.</summary>
+        public IReadOnlyList<Waypoint> Points { get; }
     }
 }
