@@ -240,7 +240,15 @@ func (s *services) take(ctx context.Context) (*server, *socketCopy, error) {
 		c.Close()
 	}
 	s.give(srv, nil, true)
-	return nil, nil, err
+	return nil, nil, startFault(err)
+}
+
+// startFault makes a failure to start a *Fault, so that no caller takes it for the service's answer.
+func startFault(err error) error {
+	if _, ok := errors.AsType[*Fault](err); ok {
+		return err
+	}
+	return &Fault{Kind: "exit", Message: err.Error()}
 }
 
 // borrow returns the current server, if one lives, and one of its idle copies, if it has any.
@@ -275,7 +283,7 @@ func (s *services) launch(ctx context.Context, e env) (*server, error) {
 	defer s.mu.Unlock()
 	if err != nil {
 		s.delay()
-		return nil, err
+		return nil, startFault(err)
 	}
 	s.current = &server{process: p, users: 1}
 	return s.current, nil

@@ -109,6 +109,16 @@ func TestAProcesssEndIsHeldAgainstItsModuleOnceOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestAProcessThatCannotStartIsAFaultAndNoAnswer(t *testing.T) {
+	m := newBench(t, Limits{}).open(source(Process))
+	if err := os.Remove(m.code.program.(*executable).path); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := serve(t.Context(), m, "echo"); kindOf(err) != "exit" || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRequestsBeyondTheQueueAreRefused(t *testing.T) {
 	b := newBench(t, Limits{ServiceCalls: 2, ServiceQueue: 1})
 	m := b.open(source(Process))
