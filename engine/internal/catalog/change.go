@@ -86,7 +86,7 @@ func (c *Catalog) Unload(ctx context.Context, name string) (Change, error) {
 	return only(c.change(ctx, byOperator, func(_ context.Context, d *draft) error { return d.unload(name) }))
 }
 
-// Rollback returns a module to the version that ran before its last load or unload.
+// Rollback returns a module to the version before the one that runs, or undoes its unload.
 // Each further rollback goes one version further back.
 func (c *Catalog) Rollback(ctx context.Context, name string) (Change, error) {
 	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error { return d.rollback(ctx, name) }))
@@ -180,6 +180,9 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 		}
 		if r.Current != nil {
 			r.Earlier = pushed(r.Earlier, *r.Current, maxEarlier)
+		} else if last := len(r.Earlier) - 1; last >= 0 && r.Earlier[last].Hash == v.Hash {
+			// What was unloaded is back, and a rollback must not return to this same version.
+			r.Earlier = r.Earlier[:last]
 		}
 	case !running:
 	case d.debugged[name]:

@@ -208,6 +208,18 @@ func TestRollbackWalksBackAndUndoesAnUnload(t *testing.T) {
 	}
 }
 
+func TestRollbackNeverLandsOnTheVersionThatRuns(t *testing.T) {
+	r := newRig(t)
+	r.load(module("a", "1"))
+	r.load(module("a", "2"))
+	for range maxEarlier {
+		r.must(r.Unload(t.Context(), "a"))
+		r.load(module("a", "2"))
+	}
+	r.must(r.Rollback(t.Context(), "a"))
+	r.want("a@1")
+}
+
 func TestLowerSchemaIsRefusedUnlessTheNewerVersionMigratesDown(t *testing.T) {
 	r := newRig(t)
 	r.load(withSchema("a", "1", 1, 1))
