@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,6 +52,14 @@ func showChange(cmd *cobra.Command) func(moduleChange) error {
 }
 
 func modulePath(name string) string { return "/api/modules/" + url.PathEscape(name) }
+
+// needModuleName takes one argument, unless it would make modulePath that of another route.
+func needModuleName(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 && strings.Trim(args[0], ".") == "" {
+		return fmt.Errorf("%q is no module's name; see `hotbay module list`", args[0])
+	}
+	return needArgs(1, 1)(cmd, args)
+}
 
 func moduleLoadCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -109,7 +118,7 @@ func moduleUnloadCommand() *cobra.Command {
 		Use:     "unload NAME",
 		Short:   "Pull a module out; its saved data stays",
 		Example: "  hotbay module unload counter",
-		Args:    needArgs(1, 1),
+		Args:    needModuleName,
 	}
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		return c.Call(cmd.Context(), http.MethodDelete, modulePath(args[0]), nil, answer)
@@ -121,7 +130,7 @@ func moduleRollbackCommand() *cobra.Command {
 		Use:     "rollback NAME",
 		Short:   "Return a module to its previous version",
 		Example: "  hotbay module rollback counter",
-		Args:    needArgs(1, 1),
+		Args:    needModuleName,
 	}
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		return c.Call(cmd.Context(), http.MethodPost, modulePath(args[0])+"/rollback", nil, answer)

@@ -69,7 +69,7 @@ func moduleHistoryCommand() *cobra.Command {
 		Use:     "history NAME",
 		Short:   "Show what has happened to a module, newest first",
 		Example: "  hotbay module history counter",
-		Args:    needArgs(1, 1),
+		Args:    needModuleName,
 	}
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		return c.Call(cmd.Context(), http.MethodGet, modulePath(args[0])+"/history", nil, answer)

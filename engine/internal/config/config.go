@@ -3,6 +3,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -68,12 +69,28 @@ func Parse(path string, data []byte, v any, strict bool) (*File, error) {
 		}
 		return nil, f.Err()
 	case errors.As(err, &bad):
-		line, _ := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %s", path, line, plain(bad))
+		line, column := bad.Position()
+		return nil, fmt.Errorf("%s:%d: %s", path, line, cmp.Or(lookalike(data, line, column), plain(bad)))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
+}
+
+// lookalike names a character at an error's position that web pages and word processors
+// put in place of a plain one, or returns "". The decoder would name only its first byte.
+func lookalike(data []byte, line, column int) string {
+	lines := bytes.Split(data, []byte("\n"))
+	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
+		return ""
+	}
+	switch r, _ := utf8.DecodeRune(lines[line-1][column-1:]); {
+	case strings.ContainsRune("\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff", r):
+		return fmt.Sprintf("the line holds an invisible character (%U); type a plain space there", r)
+	case strings.ContainsRune("“”„‘’«»", r):
+		return fmt.Sprintf(`the line holds the curly quote %c; type a straight " there`, r)
+	}
+	return ""
 }
 
 var goField = regexp.MustCompile(`cannot decode TOML (.+?) into struct field .+ of type (\S+)`)
