@@ -166,7 +166,7 @@ func (f *File) Check(table string, err error) {
 
 // Within notes a mistake unless the key's value is in a range.
 func Within[T int | float64](f *File, key string, v, least, most T) {
-	if !(v >= least && v <= most) {
+	if within := v >= least && v <= most; !within { // NaN is within nothing
 		f.Errorf(key, "%s is %v, and must be from %v to %v", key[strings.LastIndexByte(key, '.')+1:], v, least, most)
 	}
 }
