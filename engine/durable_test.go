@@ -168,7 +168,7 @@ func newDurableGame(t *testing.T, shared string, commitDelayMS int) *durableGame
 		"hotbay.toml": fmt.Appendf(nil, "scene = [{name = 'town', maps = ['a.tmx']}]\nstore.commit_delay_ms = %d", commitDelayMS),
 		"maps/a.tmx":  []byte(enginetest.Map(enginetest.Field(10, 3))),
 	}
-	for name, source := range map[string]string{"counter": "bench/testdata/store", "chat": "../modules/chat"} {
+	for name, source := range map[string]string{"counter": counterSource, "chat": "../modules/chat"} {
 		built, err := enginetest.Build(source, false)
 		g.must(err)
 		files["modules/"+name+".wasm"], err = os.ReadFile(built)

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -177,6 +178,10 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(s.catalog.Close)
+	missing := slices.DeleteFunc(s.settings.plan.NamedModules(), func(name string) bool { _, ok := s.catalog.Current().Find(name); return ok })
+	if len(missing) > 0 {
+		s.log.Warn("hotbay.toml names modules that are not loaded; check their spelling", "modules", strings.Join(missing, ", "))
+	}
 	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log})
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil

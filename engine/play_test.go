@@ -248,7 +248,7 @@ func TestCertificateFilesTurnOnTLS(t *testing.T) {
 
 func TestAMistakeInTheSettingsIsNamedWithItsLine(t *testing.T) {
 	for settings, want := range map[string]string{
-		"[realm]\nnmae = 'x'":             "hotbay.toml:2: unknown key realm.nmae",
+		"[realm]\ntitle = 'x'":            "hotbay.toml:2: unknown key realm.title",
 		"\ufeff[realm]\r\n\r\nid = 'one'": "hotbay.toml:3: this key takes a whole number",
 		"[realm]\nid = 0":                 "hotbay.toml:2: id is 0",
 		"[realm]\nname = 'x\n":            "hotbay.toml:2:",

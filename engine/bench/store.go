@@ -46,7 +46,7 @@ func runStore(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		players, length = 50, time.Second
 	}
-	game, err := e.newGame(ctx, "store", storeSettings, "engine/bench/testdata/store")
+	game, err := e.newGame(ctx, "store", storeSettings, counterSource)
 	if err != nil {
 		return nil, err
 	}

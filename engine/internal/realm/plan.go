@@ -89,7 +89,7 @@ type layout struct {
 // maxRealmID keeps every ID that a realm gives out within 53 bits.
 const maxRealmID = 4095
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
 
 // NewPlan checks settings that were read from f, and loads the maps of the game in dir.
 // Mistakes are noted in f, and then the plan must not be used.
@@ -202,6 +202,18 @@ func (p *Plan) ModuleSettings(module string) []byte {
 		return settings
 	}
 	return []byte("{}")
+}
+
+// NamedModules lists the modules that the settings speak of.
+func (p *Plan) NamedModules() (names []string) {
+	for name := range p.Modules {
+		names = append(names, name)
+	}
+	for _, l := range p.layouts {
+		names = append(names, l.Without...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (p *Plan) runs(module string, l *layout) bool {

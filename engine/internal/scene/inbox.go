@@ -26,7 +26,6 @@ const (
 type input struct {
 	kind    inputKind
 	frame   protocol.FrameType
-	id      uint16
 	number  uint64 // of a frame, or the entity that owns a reply
 	payload []byte
 	notice  *Notice

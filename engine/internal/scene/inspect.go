@@ -2,6 +2,7 @@ package scene
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -21,6 +22,39 @@ type EntityInfo struct {
 	Attributes map[string]any `json:"attributes,omitempty"`
 	// More is set if a limit left attributes out.
 	More bool `json:"more,omitempty"`
+	// Posts is filled when Attributes is.
+	Posts WaitingPosts `json:"posts,omitzero"`
+}
+
+// WaitingPosts are the posts that their receiver has yet to consume.
+type WaitingPosts struct {
+	Count int `json:"count"`
+	// Oldest holds the first of them, each with the start of its payload.
+	Oldest []Post `json:"oldest"`
+}
+
+const (
+	maxInspectedPosts     = 50
+	maxInspectedPostBytes = 1024
+)
+
+func (w *WaitingPosts) add(to OwnerID, v abi.Value) {
+	if w.Count++; w.Count <= maxInspectedPosts {
+		post := readPost(to, v)
+		post.Payload = post.Payload[:min(len(post.Payload), maxInspectedPostBytes)]
+		w.Oldest = append(w.Oldest, post)
+	}
+}
+
+// PostsAmong finds the posts among an owner's rows.
+func PostsAmong(rows []Row) (waiting WaitingPosts) {
+	for _, row := range rows {
+		if strings.HasPrefix(row.Key, postPrefix) {
+			_, _, v := row.Attribute()
+			waiting.add(row.Owner, v)
+		}
+	}
+	return waiting
 }
 
 var kindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
@@ -67,12 +101,22 @@ func (s *Scene) Inspect(ctx context.Context, player, entity uint64) (*EntityInfo
 		info.Attributes = map[string]any{}
 		values, bytes := 0, 0
 		e.state.each("", func(c *cell) bool {
-			if info.More = values == maxInspected || bytes > maxInspectedBytes; !info.More && c.value.Kind != abi.None {
+			switch {
+			case c.value.Kind == abi.None || strings.HasPrefix(c.key, postPrefix):
+			case values == maxInspected || bytes > maxInspectedBytes:
+				info.More = true
+			default:
 				name, key := c.names()
 				addAttribute(info.Attributes, name, key, c.value)
 				values, bytes = values+1, bytes+c.size()
 			}
 			return !info.More
+		})
+		e.state.each(postPrefix, func(c *cell) bool {
+			if c.value.Kind != abi.None {
+				info.Posts.add(e.state.owner, c.value)
+			}
+			return true
 		})
 		return &info
 	})
@@ -84,7 +128,8 @@ const (
 	maxInspectedBytes = 4 << 20
 )
 
-// Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's store is listed by its keys.
+// Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's
+// store is listed by its keys, and a post that waits as "$post/ID".
 func Attributes(rows []Row) map[string]any {
 	attributes := map[string]any{}
 	for _, row := range rows {
@@ -98,6 +143,9 @@ func addAttribute(attributes map[string]any, name, key string, v abi.Value) {
 	switch {
 	case name == storeName:
 		attributes[key] = v.Any()
+	case name+"\x00" == postPrefix:
+		post := readPost("", v)
+		attributes[fmt.Sprint(name, "/", post.ID)] = fmt.Sprintf("message %d from %s, returned: %t: %s", post.Message, post.From, post.Returned, clip(string(post.Payload), maxReasonBytes))
 	case strings.HasPrefix(name, "$"):
 	case key == "":
 		attributes[name] = v.Any()
