@@ -120,7 +120,7 @@ func TestAReturnedPostThatIsRefusedWaits(t *testing.T) {
 	ann := g.Join("ann")
 	ann.Do(do, "add full 1; post 999 x")
 	ann.Do(do, "add full -1")
-	g.equal("while the bag was full", ann.Entity().Attributes, "map[$post/2:message 400 from p:999, returned: true: x full:0]")
+	g.equal("while the bag was full", ann.Int("returned"), 0)
 	g.Advance(31 * time.Second)
 	g.equal("afterwards", ann.Int("returned"), 1)
 }

@@ -165,6 +165,18 @@ func TestFaultsAreHeldAgainstWhoeverCausedThem(t *testing.T) {
 	}
 }
 
+func TestAnNPCThatAPlayerSetsWalkingCannotUndoAPatch(t *testing.T) {
+	g := start(t, enginetest.Options{AllowFaults: true}, basic)
+	g.setUp("a", "handle 300 0 {say patched}; onarrive panic")
+	g.Join("vandal").Do(do, strings.Repeat("spawn x 9.5 2.5;", 8)+"as x {goto 12 2}")
+	g.Advance(2 * time.Second)
+	if log := g.Log(); len(g.Faults()) != 8 {
+		t.Fatalf("%d faults\n%s", len(g.Faults()), log)
+	}
+	g.ok(g.Load("testdata/b")) // swaps take turns, so a rollback would be over by now
+	g.asks(g.Join("bob"), "", "patched")
+}
+
 func TestNoticesKeepTheirOrderThroughAFaultAndWaitForTheStore(t *testing.T) {
 	g := start(t, enginetest.Options{AllowFaults: true}, basic)
 	ann := g.Join("ann")

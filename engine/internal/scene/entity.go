@@ -33,6 +33,9 @@ type entity struct {
 	// tried holds the posts that could be neither consumed nor returned.
 	tried map[*cell]struct{}
 
+	// mover is the player whose action last moved this NPC, and so causes the events of its way.
+	mover uint64
+
 	touched uint64 // the last transaction that noted its body
 	changes changes
 	// card caches its enter record and, from cardCut, its public attributes. It is empty when stale.

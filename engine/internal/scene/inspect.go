@@ -2,7 +2,6 @@ package scene
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -128,8 +127,7 @@ const (
 	maxInspectedBytes = 4 << 20
 )
 
-// Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's
-// store is listed by its keys, and a post that waits as "$post/ID".
+// Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's store is listed by its keys.
 func Attributes(rows []Row) map[string]any {
 	attributes := map[string]any{}
 	for _, row := range rows {
@@ -143,9 +141,6 @@ func addAttribute(attributes map[string]any, name, key string, v abi.Value) {
 	switch {
 	case name == storeName:
 		attributes[key] = v.Any()
-	case name+"\x00" == postPrefix:
-		post := readPost("", v)
-		attributes[fmt.Sprint(name, "/", post.ID)] = fmt.Sprintf("message %d from %s, returned: %t: %s", post.Message, post.From, post.Returned, clip(string(post.Payload), maxReasonBytes))
 	case strings.HasPrefix(name, "$"):
 	case key == "":
 		attributes[name] = v.Any()

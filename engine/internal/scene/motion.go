@@ -158,6 +158,9 @@ func (s *Scene) commitBody(e *entity, old *body) {
 	if old.gone {
 		s.raise(event{id: abi.EventSpawn, entity: e, cause: s.tx.cause})
 	}
+	if e.player == nil && (e.turns != old.turns || e.wish != old.wish || e.placings != old.placings) {
+		e.mover = s.tx.cause
+	}
 	s.moved(e, old)
 	if e.placings != old.placings {
 		s.rezone(e)
@@ -196,7 +199,7 @@ func (s *Scene) moved(e *entity, old *body) {
 var outcomes = [...][]byte{{byte(abi.Arrived)}, {byte(abi.Failed)}, {byte(abi.Stopped)}}
 
 func (s *Scene) ended(e *entity) {
-	s.raise(event{id: abi.EventArrive, entity: e, payload: outcomes[e.outcome]})
+	s.raise(event{id: abi.EventArrive, entity: e, payload: outcomes[e.outcome], cause: e.mover})
 	s.mindArrived(e, e.outcome)
 }
 

@@ -13,11 +13,7 @@ const (
 )
 
 func (s *Scene) zoneEvent(id uint16, e *entity, zone int32, how int) {
-	ev := event{id: id, entity: e, payload: e.zoned.zoneFields[zone][how]}
-	if how == byPlacing && e.player == nil {
-		ev.cause = s.tx.cause // of the transaction that has just put it there
-	}
-	s.raise(ev)
+	s.raise(event{id: id, entity: e, payload: e.zoned.zoneFields[zone][how], cause: e.mover})
 }
 
 // crossZones raises the events of a stride, of at most one cell, that has ended at the entity's position.
