@@ -11,7 +11,7 @@ import { ROOT, startServer, until, type Server } from "./server.js";
 // The greeter module has MARKUP as its version, and as the name of an attribute and of an NPC.
 const MARKUP = `<img src=x onerror="alert(1)">`;
 const HOSTILE = "<svg onload=alert(2)>";
-const [GREET, GREETED, CRASH, SPOIL, SUMMON] = [5000, text(5001), 5003, 5004, 5008];
+const [GREET, GREETED, CRASH, SPOIL, SUMMON, POST] = [5000, text(5001), 5003, 5004, 5008, 5010];
 const VIEWS = ["modules", "scenes", "messages", "players", "servers", "logs", "audit"];
 const CHANGES = /^(Choose files|Roll back|Unload|Send|Set attribute|Kick|Ban.*|Unban)$/;
 
@@ -176,9 +176,11 @@ test("a click on the map shows an NPC's AI state", async () => {
 
 test("a player is found, changed, kicked and banned, and the logs and the audit log tell of it as text", async () => {
   player.send(SPOIL);
+  player.send(POST, `parcel ${MARKUP}`);
   await go("players");
   await follow(HOSTILE);
   await sees(`\\u001b[2J${MARKUP}`);
+  await sees(`parcel ${MARKUP}`);
   await press("greetings");
   await page.getByLabel("Value").fill("many");
   await press("Save", "dialog");

@@ -80,6 +80,30 @@ func attributeText(value json.RawMessage) string {
 	return other.Int + other.Float
 }
 
+type waitingPosts struct {
+	Count  int
+	Oldest []struct {
+		From     string
+		Returned bool
+		Message  uint16
+		Payload  []byte
+	}
+}
+
+func (w waitingPosts) rows() (rows [][]string) {
+	if w.Count > 0 {
+		rows = append(rows, nil, []string{fmt.Sprint("POSTS WAITING: ", w.Count)})
+	}
+	for _, p := range w.Oldest {
+		way := "from"
+		if p.Returned {
+			way = "returned by"
+		}
+		rows = append(rows, []string{fmt.Sprint(p.Message, " ", way, " ", p.From), bytesText(p.Payload)})
+	}
+	return rows
+}
+
 func playerCommand() *cobra.Command {
 	return parentCommand("player", "Find, inspect, change, kick and ban players",
 		"  hotbay player list\n  hotbay player show Ann\n  hotbay player ban Ann --for 7d --reason spam",
@@ -95,6 +119,7 @@ type playerInfo struct {
 	Created                                  time.Time
 	LastLogin                                time.Time `json:"last_login"`
 	Attributes                               map[string]json.RawMessage
+	Posts                                    waitingPosts
 }
 
 func (p playerInfo) state() string {
@@ -155,7 +180,7 @@ func playerShowCommand() *cobra.Command {
 			{"address", p.Address}, {"scene", p.Scene}, {"position", positionText(p.Map, p.X, p.Y)},
 			{"created", localTime(p.Created)}, {"last login", localTime(p.LastLogin)},
 		}, func(row []string) bool { return row[1] == "" })
-		return printRows(cmd, append(rows, attributeRows("ATTRIBUTE", p.Attributes, p.More)...))
+		return printRows(cmd, slices.Concat(rows, attributeRows("ATTRIBUTE", p.Attributes, p.More), p.Posts.rows()))
 	})
 }
 

@@ -121,7 +121,9 @@ func TestAPlayerIsShownAndSetOnlineAndOfflineWhateverTheirValues(t *testing.T) {
 	s.refused("player set ann/1 gold", "a value or --delete")
 	s.refused("player show bob", `player "bob": not found`)
 	s.do("message send 5004 --as ann/1", "handled")
+	s.do("message send 5010 parcel --as ann/1", "handled")
 	show := func(state string) {
+		s.until("player show ann/1", holding(fmt.Sprintf("POSTS WAITING: 1\n6000 from p:%d  parcel", ann.Player())))
 		for _, want := range []string{state, `"gold":5`, `"nan":{"float":"NaN"}`, `"huge":{"int":"9223372036854775807"}`, `"\"broken\\xff\"":{"base64":"/g=="}`, `"map":"hall"`} {
 			s.do(fmt.Sprintf("player show %d --json", ann.Player()), want)
 		}

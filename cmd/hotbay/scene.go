@@ -74,6 +74,7 @@ type entityInfo struct {
 	Path                  [][2]float64
 	Attributes            map[string]json.RawMessage
 	More                  bool
+	Posts                 waitingPosts
 	AI                    map[string]json.RawMessage
 }
 
@@ -132,7 +133,7 @@ func sceneInspectCommand() *cobra.Command {
 		var notes map[string]json.RawMessage
 		_ = json.Unmarshal(e.AI["notes"], &notes) // there may be none
 		delete(e.AI, "notes")
-		return printRows(cmd, slices.Concat(rows, attributeRows("AI", e.AI, false), attributeRows("NOTE", notes, false), attributeRows("ATTRIBUTE", e.Attributes, e.More)))
+		return printRows(cmd, slices.Concat(rows, attributeRows("AI", e.AI, false), attributeRows("NOTE", notes, false), attributeRows("ATTRIBUTE", e.Attributes, e.More), e.Posts.rows()))
 	})
 }
 

@@ -154,6 +154,8 @@ type playerDetail struct {
 	Entity     uint64         `json:"entity,omitempty"`
 	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key"`
 	More       bool           `json:"more,omitempty" doc:"a limit left attributes out"`
+
+	Posts scene.WaitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
 }
 
 func (d *Desk) show(r *http.Request, q playerQuery) (playerDetail, error) {
@@ -172,7 +174,7 @@ func (d *Desk) inspect(ctx context.Context, nameOrID string) (playerDetail, erro
 		if sc := row.session.Scene(); sc != nil {
 			if info, _ := sc.Inspect(ctx, row.ID, 0); info != nil {
 				row.Scene = info.Scene
-				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More}, nil
+				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More, info.Posts}, nil
 			}
 		}
 		select {
@@ -189,7 +191,7 @@ func (d *Desk) inspect(ctx context.Context, nameOrID string) (playerDetail, erro
 	rows, err := d.Realm.Rows(ctx, scene.PlayerOwner(row.ID))
 	spot := scene.SavedSpot(rows)
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
-	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: scene.Attributes(rows)}, err
+	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: scene.Attributes(rows), Posts: scene.PostsAmong(rows)}, err
 }
 
 type setRequest struct {

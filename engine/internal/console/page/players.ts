@@ -3,7 +3,7 @@ import { h, show, type Child } from "./dom.js";
 import { count, dateTime, position, textOf, valueText } from "./format.js";
 import type { Ban, Player, PlayerDetail, Value } from "./types.js";
 import type { View, Visit } from "./visit.js";
-import { badge, button, card, facts, field, link, note, select, table, values } from "./widgets.js";
+import { badge, button, card, facts, field, link, note, posts, select, table, values } from "./widgets.js";
 
 const REFRESH_MS = 2000;
 /** Bans are read from the database, so they are asked for less often. */
@@ -78,6 +78,7 @@ function about(visit: Visit, p: PlayerDetail): Child {
     ),
     h("h3", "", "Attributes"),
     values(p.attributes, p.more, own ? (name, value) => setAttribute(visit, p, name, value) : undefined),
+    posts(p.posts),
   ];
 }
 

@@ -5,7 +5,7 @@ import { drawTicks, GRAPH_TICKS } from "./graph.js";
 import { MapView, titleOf } from "./map.js";
 import type { Entity, Scene, Sighting, Terrain, Timing } from "./types.js";
 import type { View } from "./visit.js";
-import { alarm, badge, button, card, facts, link, note, table, values } from "./widgets.js";
+import { alarm, badge, button, card, facts, link, note, posts, table, values } from "./widgets.js";
 
 const LIST_MS = 2000;
 const MAP_MS = 200;
@@ -49,7 +49,7 @@ export const scenes: View = (root, visit) => {
       storeShown = !storeShown;
       visit.refresh();
     };
-    return card("Scene store", button(storeShown ? "Hide" : "Show", toggle, "link"), storeShown && own && values(own.attributes, own.more));
+    return card("Scene store", button(storeShown ? "Hide" : "Show", toggle, "link"), storeShown && own && [values(own.attributes, own.more), posts(own.posts)]);
   };
   window.addEventListener("resize", () => {
     map.draw();
@@ -166,5 +166,6 @@ function about(e: Entity, pick: (id: number) => void): Child {
     ],
     h("h3", "", "Attributes"),
     values(e.attributes, e.more),
+    posts(e.posts),
   ];
 }

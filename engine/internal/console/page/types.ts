@@ -104,6 +104,11 @@ export interface Terrain {
 export type Value = number | string | { int?: string; float?: string; base64?: string };
 export type Values = Record<string, Value>;
 
+export interface Posts {
+  count: number;
+  oldest: { from: string; returned?: boolean; message: number; payload: string | null }[];
+}
+
 export interface Entity {
   id: number;
   kind: string;
@@ -116,6 +121,7 @@ export interface Entity {
   path?: Point[];
   attributes?: Values;
   more?: boolean;
+  posts?: Posts;
   ai?: {
     behaviour: string;
     group?: string;
@@ -183,6 +189,7 @@ export interface PlayerDetail extends Player {
   y: number;
   attributes: Values;
   more?: boolean;
+  posts?: Posts;
 }
 
 export interface Ban {

@@ -1,7 +1,7 @@
 import { describe } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { valueText } from "./format.js";
-import type { Value, Values } from "./types.js";
+import type { Posts, Value, Values } from "./types.js";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
 
@@ -51,6 +51,17 @@ export function values(all: Values = {}, more = false, edit?: (name: string, val
     h("dd", "", clip(valueText(value))),
   ]);
   return [h("dl", "mono", rows), (more || entries.length > SHOWN_VALUES) && note(`These are the first ${rows.length}. The command line shows more.`)];
+}
+
+export function posts(waiting: Posts | undefined): Child {
+  return waiting && [
+    h("h3", "", `Posts waiting: ${waiting.count}`),
+    table([
+      ["ID", (p) => p.message],
+      ["From", (p) => (p.returned ? `${p.from}, returned` : p.from), "text"],
+      ["Payload", (p) => clip(valueText({ base64: p.payload ?? "" })), "text mono"],
+    ], waiting.oldest, "None."),
+  ];
 }
 
 export function field(label: string, input: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement, className = ""): HTMLElement {

@@ -22,6 +22,7 @@ const (
 	remember
 	summon
 	pass
+	post
 )
 
 const markup = `<img src=x onerror="alert(1)">`
@@ -55,6 +56,11 @@ func init() {
 		})
 		m.Handle(pass, func(tx *sdk.Tx, msg sdk.Message) error {
 			tx.Call(msg.Sender, remember, msg.Payload)
+			return nil
+		})
+		// No module takes this post, so it waits.
+		m.Handle(post, func(tx *sdk.Tx, msg sdk.Message) error {
+			tx.PostToPlayer(msg.Sender.Player(), 6000, msg.Payload)
 			return nil
 		})
 		m.Listen(remember, func(tx *sdk.Tx, msg sdk.Message) error {
