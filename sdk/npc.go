@@ -28,6 +28,8 @@ type Mind struct {
 	unheard    abi.Events // since Wait last told of them
 	outcome    Outcome
 	retry      bool
+	asking     bool  // interrupt is running
+	intents    int32 // in this turn
 	refusal    string
 	interrupt  func() bool
 	letters    []Letter

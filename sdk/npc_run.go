@@ -42,6 +42,8 @@ const (
 	callTime = 20 * time.Millisecond
 	// maxLetters is the size of a mailbox. Past it the oldest letter is lost.
 	maxLetters = 32
+	// maxIntents is the scene's limit for a turn. Meeting it here tells where the loop is, and spares the copy's other NPCs.
+	maxIntents = 256
 )
 
 func (all *minds) think(r *abi.Reader) {
@@ -114,7 +116,6 @@ func (all *minds) begin(id EntityID, r *abi.Reader) *Mind {
 // sense reads a wake-up. The sightings are only copied, since most are never looked at.
 func (n *Mind) sense(r *abi.Reader) {
 	n.nowMS, n.events, n.at, n.facing = r.I64(), abi.Events(r.U8()), Point{r.F64(), r.F64()}, r.F64()
-	n.unheard |= n.events & news
 	n.outcome, n.refusal, n.retry = Outcome(r.U8()), r.Text(), r.Bool()
 	for range r.Count(9) {
 		n.attributes.set(r.Bytes(), r.Bytes(), r.Value())
@@ -124,7 +125,9 @@ func (n *Mind) sense(r *abi.Reader) {
 			n.letters = slices.Delete(n.letters, 0, 1)
 		}
 		n.letters = append(n.letters, Letter{EntityID(r.U64()), r.U16(), slices.Clone(r.Bytes())})
+		n.events |= abi.Mailed // also if it was sent to an earlier run
 	}
+	n.unheard |= n.events & news
 	n.target = EntityID(r.U64())
 	n.sightings = append(n.sightings[:0], r.Rest()...)
 }
@@ -132,6 +135,11 @@ func (n *Mind) sense(r *abi.Reader) {
 func (n *Mind) intend(op abi.Op) *abi.Writer {
 	if n.out == nil {
 		panic(ended{})
+	}
+	if op == abi.OpAwait {
+		n.intents = 0
+	} else if n.intents++; n.intents > maxIntents {
+		panic(fmt.Sprintf("sdk: the NPC did more than %d things without waiting; look for a loop without end", maxIntents))
 	}
 	return n.out.Begin(op)
 }
@@ -143,6 +151,7 @@ func (n *Mind) deadline(timeout time.Duration) int64 {
 
 // suspend ends the turn, and returns at the next wake-up.
 func (n *Mind) suspend(events abi.Events, deadline int64) {
+	n.mayBlock()
 	n.intend(abi.OpAwait).U8(uint8(events)).U32(uint32(min(max(deadline-n.nowMS, 0), abi.NoTimeout)))
 	if !n.yield(struct{}{}) {
 		panic(ended{})
@@ -170,7 +179,21 @@ func (n *Mind) await(events abi.Events, deadline int64) Outcome {
 	}
 }
 
-func (n *Mind) interrupted() bool { return n.interrupt != nil && n.interrupt() }
+// mayBlock keeps an interrupt's condition from calling itself without end, or taking the event that its caller waits for.
+func (n *Mind) mayBlock() {
+	if n.asking {
+		panic("sdk: an interrupt's condition must not wait; let it only look, and act when the call that it cut short has returned")
+	}
+}
+
+func (n *Mind) interrupted() bool {
+	if n.mayBlock(); n.interrupt == nil {
+		return false
+	}
+	n.asking = true
+	defer func() { n.asking = false }()
+	return n.interrupt()
+}
 
 // A table is a few values by name, where a map would cost too much memory.
 type table []field

@@ -97,7 +97,10 @@ func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on game.AttackOn) error {
 	if v.Kind == sdk.Player {
 		victim.Stop()
 		victim.SetSpeed(0)
-		tx.SetTimer(sdk.Timer{Name: "respawn", Owner: victim, After: respawnAfter, Payload: strconv.AppendFloat(nil, v.Speed, 'g', -1, 64)})
+		// One who was healed while dead has a timer already, and only that knows their speed.
+		if _, set := tx.TimerDue(victim, "respawn"); !set {
+			tx.SetTimer(sdk.Timer{Name: "respawn", Owner: victim, After: respawnAfter, Payload: strconv.AppendFloat(nil, v.Speed, 'g', -1, 64)})
+		}
 	} else {
 		victim.Remove()
 		if a.Kind == sdk.Player {

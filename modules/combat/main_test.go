@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -83,6 +84,75 @@ func TestLootWaitsForAnInventoryAndComesOnce(t *testing.T) {
 	g.Advance(20 * time.Second)
 	if pelts := ann.Int("bag/pelt"); pelts != 2 {
 		t.Errorf("ann has %d pelts", pelts)
+	}
+}
+
+func TestLootWaitsForRoomInAFullBagAndComesOnce(t *testing.T) {
+	g := start(t, []string{"../inventory"}, den("wolf", "2", 4, 2))
+	ann := g.Join("ann")
+	for i := range ann.Int(game.BagSlots) - 1 {
+		ann.Set(fmt.Sprint("bag/junk", i), 1)
+	}
+	for _, wolf := range g.Entities("field", "wolf") {
+		slay(t, g, ann, wolf.ID)
+	}
+	ann.Leave()
+	ann = g.Join("ann")
+	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 0 || ann.Int(game.Gold) != 106 {
+		t.Fatalf("with a full bag ann has %v", ann.Entity().Attributes)
+	}
+	ann.Do(game.Discard, game.Goods{Items: map[string]int64{"junk0": 1}})
+	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 2 || ann.Int(game.Gold) != 106 || len(ann.Take().Texts(game.Looted)) != 1 {
+		t.Errorf("ann has %v", ann.Entity().Attributes)
+	}
+}
+
+func TestLootFromAMirrorComesHomeOnce(t *testing.T) {
+	g := enginetest.New(t, enginetest.Options{
+		Modules:  []string{".", "../spawns", "../monster", "../inventory", "../rules"},
+		Settings: "[[scene]]\nname = 'town'\nmaps = ['town.tmx']\n[[template]]\nname = 'battleground'\nmaps = ['pit.tmx']",
+		Files: map[string]string{
+			"maps/town.tmx": enginetest.Map(enginetest.Field(3, 3)),
+			"maps/pit.tmx":  enginetest.Map(enginetest.Field(2, 2), den("wolf", "1", 1, 1)),
+		},
+	})
+	ann, m := g.Join("ann"), g.Matchmaker()
+	ann.Set(game.Health, 50)
+	m.File("battleground", nil, 10)
+	m.File("battleground", nil, 10)
+	g.Skip(10 * time.Second)
+	m.Open(m.Round()[0], []string{"bag/potion"}, ann)
+	g.Until("the wolf has bitten", func() bool { return ann.Int(game.Health) == 97 })
+	ann.Do(game.UsePotion, nil)
+	wolf, _ := ann.Seen("wolf")
+	for range 3 {
+		ann.Do(game.Attack, game.AttackOn{Target: wolf.ID})
+		g.Advance(time.Second)
+	}
+	if _, alive := ann.Seen("wolf"); alive || ann.Int("bag/potion") != 1 || ann.Int("bag/pelt") != 0 {
+		t.Fatalf("on the mirror ann has %v", ann.Entity().Attributes)
+	}
+	ann.Leave()
+	ann = g.Join("ann")
+	if g.Advance(6 * time.Second); ann.Int("bag/pelt") != 1 || ann.Int(game.Gold) != 103 || ann.Int(game.Experience) != 0 {
+		t.Errorf("at home ann has %v", ann.Entity().Attributes)
+	}
+}
+
+func TestAPlayerWhoDiesTwiceBeforeRespawningWalksAgain(t *testing.T) {
+	g := start(t, nil)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Set(game.Team, "red")
+	bob.Set(game.Team, "blue")
+	for range 2 {
+		bob.Set(game.Health, 5)
+		ann.Do(game.Attack, game.AttackOn{Target: bob.Entity().ID})
+		g.Advance(time.Second)
+	}
+	g.Advance(respawnAfter)
+	bob.Move(9.5, 2.5)
+	if g.Advance(5 * time.Second); bob.Entity().X != 9.5 {
+		t.Errorf("bob is %+v", bob.Entity())
 	}
 }
 

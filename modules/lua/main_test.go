@@ -3,6 +3,7 @@
 package main
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -53,9 +54,17 @@ func TestErrorsAndRunawaysAreReportedWithFileAndLine(t *testing.T) {
 		"npc.sleep(1)":      "with a colon",
 		"npc:run({}, 'x')":  `no state "x"`,
 		"while true do end": "without waiting",
-		"while true do pcall(function() while true do end end) end": "without waiting",
-		"local function f() return 1 + f() end f()":                 "overflow",
-		"local s = ('x'):rep(1e9)":                                  "at most",
+		"local t = {} for i = 1, 20000 do table.insert(t, i) end":  "a list holds",
+		"while true do npc:face(1, 1) end":                         "without waiting",
+		"while true do print('here') end":                          "without waiting",
+		"npc:sense{range = 3}":                                     `no field "range"`,
+		"npc:sense{kinds = 'wolf'}":                                `no kind "wolf"`,
+		"npc:sense{attributes = 'hp'}":                             "takes a table",
+		"npc:interrupt_if(function() npc:yield() end) npc:sleep()": "must not wait",
+		"while true do xpcall(function() while true do end end, function() while true do end end) end": "without waiting",
+		"while true do pcall(function() while true do end end) end":                                    "without waiting",
+		"local function f() return 1 + f() end f()":                                                    "overflow",
+		"local s = ('x'):rep(1e9)":                                                                     "at most",
 	} {
 		load(t, g, map[string]string{"a.lua": "return function(npc)\n" + body + "\nend"})
 		g.Step(4)
@@ -65,8 +74,30 @@ func TestErrorsAndRunawaysAreReportedWithFileAndLine(t *testing.T) {
 	}
 }
 
+func TestATableByEntityIDStaysSmall(t *testing.T) {
+	box := newSandbox(nil)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := box.load("a.lua", []byte(`local threat, found = {[5000000] = 1}, 0
+		threat[6000000] = 2
+		table.insert(threat, 7000000, 4)
+		for _, n in pairs(threat) do found = found + n end
+		assert(found == 7 and threat[6000000] == 2)
+		return function() end`))
+	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 4<<20 {
+		t.Errorf("it took %d bytes: %v", after.TotalAlloc-before.TotalAlloc, err)
+	}
+}
+
+func TestSensesWithoutARadiusKeepTheUsualOne(t *testing.T) {
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc) npc:sense{attributes = {"hp"}} npc:set_state("sees " .. #npc:near()) npc:sleep() end`})
+	if g.Step(4); g.Mind("f", npc).State != "sees 1" {
+		t.Errorf("it is %+v", g.Mind("f", npc))
+	}
+}
+
 func TestAScriptThatWaitsMayComputeForEver(t *testing.T) {
-	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc) while true do for i = 1, 100000 do end npc:yield() end end`})
+	g, _, npc := start(t, map[string]string{"a.lua": `return function(npc) while true do for i = 1, 100000 do end for i = 1, 10 do print(i) npc:face(i, 1) end npc:yield() end end`})
 	if g.Step(30); len(g.Faults()) > 0 || g.Mind("f", npc).Status != "running" {
 		t.Errorf("%v", g.Faults())
 	}

@@ -136,13 +136,32 @@ func runStates(l *lua.LState, n *mind) int {
 	return 0
 }
 
+// usualRadius is that of the senses that an NPC starts with.
+const usualRadius = 10
+
+var (
+	senseFields = map[string]lua.LValueType{"radius": lua.LTNumber, "kinds": lua.LTString, "limit": lua.LTNumber, "attributes": lua.LTTable}
+	kindsByName = map[string]sdk.Kind{"player": sdk.Player, "npc": sdk.NPC, "object": sdk.Object}
+)
+
 func sense(l *lua.LState, n *mind) int {
 	t := l.CheckTable(2)
 	s := sdk.Senses{Radius: float64(lua.LVAsNumber(t.RawGetString("radius"))), Limit: int(lua.LVAsNumber(t.RawGetString("limit")))}
-	for kind, name := range kindNames {
-		if strings.Contains(lua.LVAsString(t.RawGetString("kinds")), name) {
-			s.Kinds |= kind
+	t.ForEach(func(key, value lua.LValue) {
+		if want, known := senseFields[key.String()]; !known {
+			l.RaiseError("sense has no field %q; it takes radius, kinds, limit and attributes", key.String())
+		} else if value.Type() != want {
+			l.RaiseError("sense takes a %s as its %s, not a %s", want, key, value.Type())
 		}
+	})
+	if t.RawGetString("radius") == lua.LNil {
+		s.Radius = usualRadius
+	}
+	for name := range strings.FieldsSeq(lua.LVAsString(t.RawGetString("kinds"))) {
+		if kindsByName[name] == 0 {
+			l.RaiseError("there is no kind %q; list player, npc and object with spaces between", name)
+		}
+		s.Kinds |= kindsByName[name]
 	}
 	if names, ok := t.RawGetString("attributes").(*lua.LTable); ok {
 		names.ForEach(func(_, name lua.LValue) { s.Attributes = append(s.Attributes, name.String()) })

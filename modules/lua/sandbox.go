@@ -17,9 +17,13 @@ import (
 
 const (
 	maxSteps       = 500_000 // instructions between two waits
+	maxLines       = 100     // printed between two waits
 	maxCallDepth   = 128
 	maxStackSlots  = 1 << 15
 	maxRepeatBytes = 1 << 20
+	// maxListItems is the last whole-number key that a table keeps in its list. The interpreter
+	// fills the list up to such a key, so t[entity ID] would otherwise take up to 1 GiB.
+	maxListItems = 1 << 14
 )
 
 // A sandbox is one Lua world, with nothing in it that reaches files or the system.
@@ -29,6 +33,7 @@ type sandbox struct {
 }
 
 func newSandbox(m *sdk.Module) *sandbox {
+	lua.MaxArrayIndex = maxListItems + 1
 	l := lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 		RegistrySize: 128, RegistryMaxSize: maxStackSlots, RegistryGrowStep: 128,
@@ -43,6 +48,11 @@ func newSandbox(m *sdk.Module) *sandbox {
 		l.G.Global.RawSetString(name, all.RawGetString(name))
 	}
 	l.SetFuncs(l.G.Global, map[string]lua.LGFunction{"print": func(l *lua.LState) int {
+		r := l.Context().(*run)
+		r.catchUp()
+		if r.lines++; r.lines > maxLines {
+			l.RaiseError("the script printed %d lines without waiting; look for a loop without end", maxLines)
+		}
 		words := []string{l.Where(1)}
 		for i := 1; i <= l.GetTop(); i++ {
 			words = append(words, l.ToStringMeta(l.Get(i)).String())
@@ -56,6 +66,14 @@ func newSandbox(m *sdk.Module) *sandbox {
 			l.RaiseError("string.rep makes at most %d bytes", maxRepeatBytes)
 		}
 		return give(l, strings.Repeat(text, n))
+	}))
+	table := all.RawGetString("table")
+	insert := l.GetField(table, "insert").(*lua.LFunction).GFunction
+	l.SetField(table, "insert", l.NewFunction(func(l *lua.LState) int {
+		if l.CheckTable(1).Len() >= maxListItems {
+			l.RaiseError("a list holds at most %d items", maxListItems)
+		}
+		return insert(l)
 	}))
 	return &sandbox{l, class(l, npcMethods), class(l, entityMethods)}
 }
@@ -73,7 +91,11 @@ func class[T any](l *lua.LState, methods map[string]func(*lua.LState, T) int) *l
 			defer func() {
 				// The SDK ends a behaviour by a panic, which pcall must not outlive.
 				if p := recover(); p != nil {
-					if _, scripts := p.(*lua.ApiError); !scripts {
+					switch p := p.(type) {
+					case string: // a misuse, which gets its file and line
+						l.RaiseError("%s", strings.TrimPrefix(p, "sdk: "))
+					case *lua.ApiError:
+					default:
 						run.over = true
 					}
 					panic(p)
@@ -123,6 +145,7 @@ type run struct {
 	npc   *sdk.Mind
 	woken time.Time
 	steps int
+	lines int
 	over  bool
 }
 
@@ -130,9 +153,16 @@ var closed = make(chan struct{})
 
 func init() { close(closed) }
 
+// catchUp starts the counts afresh if the NPC has waited.
+func (r *run) catchUp() {
+	if r.npc != nil && !r.npc.Now().Equal(r.woken) {
+		r.woken, r.steps, r.lines = r.npc.Now(), 0, 0
+	}
+}
+
 func (r *run) Done() <-chan struct{} {
-	if r.steps++; r.steps%256 == 0 && r.npc != nil && !r.npc.Now().Equal(r.woken) {
-		r.woken, r.steps = r.npc.Now(), 0
+	if r.steps++; r.steps%256 == 0 {
+		r.catchUp()
 	}
 	if r.over = r.over || r.steps > maxSteps; r.over {
 		return closed

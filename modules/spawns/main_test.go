@@ -71,3 +71,9 @@ func TestZonesWithoutSizeNameOrGoodPropertiesStillSpawn(t *testing.T) {
 		t.Error("the log lacks a warning")
 	}
 }
+
+func TestAZoneMayHoldTheMostNPCs(t *testing.T) {
+	g := start(t, []string{"../combat"}, enginetest.Zone{Name: "wolf", Kind: "spawn", Width: 8, Height: 8, Properties: map[string]string{"count": "1000"}})
+	g.Advance(3 * time.Second)
+	expect(t, g, "wolf", maxCount)
+}

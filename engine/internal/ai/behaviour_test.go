@@ -205,3 +205,17 @@ func TestTheSameSeedGivesTheSameWalks(t *testing.T) {
 		t.Error("the walks do not follow the seed")
 	}
 }
+
+func TestALetterOnItsWayIsNewsToTheNextRun(t *testing.T) {
+	p := start(t, enginetest.Options{})
+	p.expect(p.spawn("postman"), "sent late")
+}
+
+func TestAnInterruptThatWaitsRestartsOnlyItsNPCAndIsToldWhy(t *testing.T) {
+	p := start(t, enginetest.Options{AllowFaults: true})
+	idle, npc := p.spawn("idle"), p.spawn("restless")
+	p.Until("it rests", func() bool { return p.mind(npc).Status == "resting" })
+	if f := p.Faults(); len(f) != 1 || !strings.Contains(f[0], "must not wait") || p.mind(idle).Runs != 1 {
+		t.Errorf("the other is %+v, after %.300s", p.mind(idle), f)
+	}
+}

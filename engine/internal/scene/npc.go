@@ -17,6 +17,7 @@ const (
 	maxUnanswered    = 16_384 // wake-ups with one worker
 	maxBatchBytes    = 4 << 20
 	maxIntents       = 256 // in one turn
+	leastIntents     = 256 // that a tick obeys, however late it is
 	maxLetters       = 32
 	maxLetterBytes   = 4096
 	maxNoteBytes     = 4096 // all of one NPC's
@@ -100,6 +101,9 @@ type minds struct {
 	stats   MindStats
 	tend    func()
 	buffers sync.Pool // of *[]byte, for any goroutine
+	// obeyed counts intents since the last look at the clock. Turns wait for the tick roomAt.
+	obeyed int
+	roomAt uint64
 
 	// byID holds most minds at the low bits of their entities' IDs, and likenesses is by slot.
 	byID           []*mind

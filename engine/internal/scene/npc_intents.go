@@ -27,7 +27,18 @@ func (s *Scene) Intend(turns []byte) {
 	})
 }
 
-// takeTurns is the one way in which behaviours change a scene.
+// hasRoom reports whether the tick has time for another turn.
+func (s *Scene) hasRoom() bool {
+	all := &s.minds
+	if all.obeyed >= leastIntents {
+		if all.obeyed = 0; s.late() {
+			all.roomAt = s.tick + 1
+		}
+	}
+	return s.tick >= all.roomAt
+}
+
+// takeTurns is the one way in which behaviours change a scene. It leaves to the next tick the turns that this one has no time for.
 func (s *Scene) takeTurns(turns []byte) {
 	nowMS := s.nowMS
 	if !s.deadline.IsZero() {
@@ -38,8 +49,14 @@ func (s *Scene) takeTurns(turns []byte) {
 		run             uint32
 		intents, warmed int
 	)
-	for r := abi.Records(turns); r.Next(); {
+	const header = 6
+	for r, next := abi.Records(turns), turns; r.Next(); {
+		rest := next
+		next = next[header+len(r.Rest()):]
 		switch op := r.Op(); {
+		case op == abi.OpTurn && !s.hasRoom():
+			s.Intend(rest)
+			return
 		case op == abi.OpTurn:
 			m, intents = nil, 0
 			id := r.U64()
@@ -63,6 +80,7 @@ func (s *Scene) takeTurns(turns []byte) {
 			s.await(m, abi.Events(r.U8()), r.U32())
 		default:
 			module := m.crew.Module
+			s.minds.obeyed++
 			err := s.obeyIntent(m, &r)
 			if intents++; intents > maxIntents {
 				err = fmt.Errorf("it did more than %d things without waiting", maxIntents)

@@ -91,6 +91,26 @@ func TestLateAndRepeatedTurnsAreDropped(t *testing.T) {
 	}
 }
 
+func TestTurnsThatALateTickHasNoTimeForWaitForTheNext(t *testing.T) {
+	st, _ := herd(t, 3, true)
+	var w abi.Writer
+	for npc := range uint64(3) {
+		w.Begin(abi.OpTurn).U64(npc + 1).U32(1)
+		for range leastIntents {
+			w.Begin(abi.OpAct).U16(300).Bytes(nil).Bool(false)
+		}
+		w.Begin(abi.OpAwait).U8(0).U32(abi.NoTimeout)
+	}
+	st.deadline = time.Unix(1, 0)
+	if st.takeTurns(w.Done()); st.minds.stats.Turns != 1 {
+		t.Fatalf("a late tick took %d turns", st.minds.stats.Turns)
+	}
+	st.deadline = time.Time{}
+	if st.step(); st.minds.stats.Turns != 3 || st.minds.crews[0].unanswered != 0 {
+		t.Errorf("got %+v", st.minds.stats)
+	}
+}
+
 func TestSightingsFollowChangesHidingAndTheReuseOfSlots(t *testing.T) {
 	st, w := herd(t, 2, true)
 	look := func() (id uint64, hp int64) {

@@ -140,6 +140,21 @@ var behaviours = map[string]sdk.Behaviour{
 		for npc.Sleep(time.Second); ; {
 		}
 	},
+	"restless": func(npc *sdk.Mind) {
+		npc.InterruptIf(func() bool { return npc.Sleep(time.Second) })
+		npc.Sleep(sdk.Forever)
+	},
+	"postman": func(npc *sdk.Mind) {
+		if npc.Note("told") == "" {
+			tell(npc, "sent")
+			npc.Tell(npc.ID(), 5002, []byte("late"))
+			return
+		}
+		npc.Wait(sdk.Mailed, sdk.Forever)
+		letter, _ := npc.Receive(0)
+		tell(npc, string(letter.Payload))
+		finish(npc)
+	},
 	"nan": func(npc *sdk.Mind) { npc.Move(sdk.Point{X: math.NaN()}, sdk.Forever) },
 	"hoard": func(npc *sdk.Mind) {
 		npc.SetNote("big", strings.Repeat("x", 5000))
