@@ -123,8 +123,18 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
 test("two players chat, form a party, trade and write, and all that they type stays text", async (t) => {
   const [name, markup] = ["<img src=x onerror=alert(1)>", "<b>hi</b><script>alert(2)</script>"];
   const [bo, cy] = [await open(t), await open(t, PHONE)];
+  let letMapLoad: () => void = () => undefined;
+  const loading = new Promise<void>((resolve) => (letMapLoad = resolve));
+  await cy.page.route("**/maps/town", (route) => loading.then(() => route.continue()));
   await cy.logIn(name);
   const start = await cy.position();
+  await cy.page.touchscreen.tap(PHONE.width / 2, PHONE.height / 2);
+  await cy.page.getByLabel("Say something").fill("anyone?");
+  await cy.page.keyboard.press("Enter");
+  await cy.sees(`${name} anyone?`);
+  assert.deepEqual(await cy.position(), start, "a tap before the map is drawn leads nowhere");
+  assert.equal(await cy.page.locator(".toast.bad").count(), 0);
+  letMapLoad();
   await until("a tap to walk", async () => {
     await cy.page.touchscreen.tap(PHONE.width / 2 - 80, PHONE.height / 2);
     return (await cy.position()).x < start.x;
@@ -132,11 +142,11 @@ test("two players chat, form a party, trade and write, and all that they type st
 
   // Only now, or the tap might have picked Bo.
   await bo.logIn("Bo");
+  await bo.pick(name);
   await cy.page.getByLabel("Say something").fill(markup);
   await cy.page.keyboard.press("Enter");
   await bo.sees(`${name} ${markup}`, bo.page.getByRole("log", { name: "Chat" }));
 
-  await bo.pick(name);
   await bo.press("Befriend");
   await bo.press("Invite", bo.region("Target"));
   await cy.press("Join", await cy.panel("Party"));

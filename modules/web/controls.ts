@@ -74,7 +74,8 @@ export class Controls {
   }
 
   /** Walks to a point, or to the free cell that is nearest to it. */
-  walkTo(point: Point): void {
+  walkTo(point: Point | undefined): void {
+    if (!point) return;
     const goal = this.stage.land?.nearestFree(point) ?? point;
     this.pursuing = false;
     this.move(goal);

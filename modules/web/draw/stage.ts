@@ -28,6 +28,8 @@ export class Stage {
   private readonly lamps = newPen(1, 1);
   private scenery: Scenery | undefined;
   private view: Area = { x: 0, y: 0, width: 1, height: 1 };
+  /** Whether `view` is of the map that the player is on. */
+  private shown = false;
   private darkness = 0;
   private drawnAt = 0;
 
@@ -39,6 +41,7 @@ export class Stage {
     app.world.on("reset", ({ moved }) => {
       // A fresh view brings the changed cells anew, so whatever was painted from the old ones goes.
       this.land = moved || !this.land ? undefined : new Land(this.land.map, app.world);
+      this.shown &&= !moved;
       if (!this.land) void this.load();
     });
     const frame = () => {
@@ -49,14 +52,17 @@ export class Stage {
     requestAnimationFrame(frame);
   }
 
-  pointAt({ clientX, clientY }: MouseEvent): Point {
+  /** The point under a pointer, or undefined until the map has been drawn. */
+  pointAt({ clientX, clientY }: MouseEvent): Point | undefined {
     const { view, canvas } = this;
+    if (!this.shown) return undefined;
     return { x: view.x + (clientX / canvas.clientWidth) * view.width, y: view.y + (clientY / canvas.clientHeight) * view.height };
   }
 
   /** The figure under a pointer, other than the player's own. */
   entityAt(event: MouseEvent): Entity | undefined {
     const point = this.pointAt(event);
+    if (!point) return undefined;
     let best: Entity | undefined;
     let least = 1;
     for (const e of this.app.world.entities.values()) {
@@ -105,6 +111,7 @@ export class Stage {
     const eye = self.pose(tick);
     const [left, top] = [Math.round(eye.x * scale - canvas.width / 2), Math.round(eye.y * scale - canvas.height / 2)];
     this.view = { x: left / scale, y: top / scale, width: canvas.width / scale, height: canvas.height / scale };
+    this.shown = true;
     g.setTransform(scale, 0, 0, scale, -left, -top);
     if (this.scenery?.land !== land || this.scenery.scale !== scale) this.scenery = new Scenery(land, scale);
     const lights = this.scenery.draw(g, this.view);
