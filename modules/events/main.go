@@ -47,7 +47,7 @@ func init() {
 		m.OnZoneLeave(s.onZone("leave"))
 		typed.Listen(m, game.Killed, s.killed)
 		m.OnTimer("fire", func(tx *sdk.Tx, t sdk.Timer) error {
-			id, mapName, _ := strings.Cut(strings.TrimPrefix(t.Name, "fire:"), "/")
+			id, mapName, _ := strings.Cut(string(t.Payload), "/")
 			if e := s.find(id); e != nil && slices.Contains(tx.Scene().Maps, mapName) {
 				s.fire(tx, e, mapName, t.Owner)
 			}
@@ -57,8 +57,10 @@ func init() {
 }
 
 // trigger fires an event in a transaction of its own, so that a failing action cannot undo a kill or stop the clock.
+// Each timer has a name of its own, or a second kill in the same tick would replace the first one's.
 func trigger(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
-	tx.SetTimer(sdk.Timer{Name: "fire:" + e.ID + "/" + mapName, Owner: player, At: tx.Now()})
+	name := "fire:" + strconv.FormatUint(tx.Rand().Uint64(), 36)
+	tx.SetTimer(sdk.Timer{Name: name, Owner: player, At: tx.Now(), Payload: []byte(e.ID + "/" + mapName)})
 }
 
 func (s script) find(id string) *event {
@@ -131,7 +133,7 @@ func (s script) onZone(on string) func(*sdk.Tx, sdk.ZoneEvent) error {
 		// Being placed does not count, or two teleports could bounce a player for ever.
 		for _, e := range s.Events {
 			if e.On == on && e.Target == ev.Zone.Name && slices.Contains(e.Maps, ev.Zone.Map) && !ev.Placed && ev.Entity.Player() != 0 {
-				trigger(tx, e, ev.Zone.Map, ev.Entity)
+				s.fire(tx, e, ev.Zone.Map, ev.Entity) // now, since a warp takes the player away before any timer
 			}
 		}
 		return nil

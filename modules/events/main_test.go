@@ -155,6 +155,29 @@ func TestKillsSpawnUpToANumberAndTheSpawnedCanBeRemoved(t *testing.T) {
 	}
 }
 
+func TestEachKillInOneTickFiresItsEvent(t *testing.T) {
+	g := field(t, write("bounty", "on: kill wolf", "give: 5 gold"))
+	ann := g.Join("ann")
+	for range 3 {
+		ann.Send(5000, fmt.Sprintf(`announce %d {"type":"wolf"}`, game.Killed))
+	}
+	if g.Advance(time.Second); ann.Int(game.Gold) != 115 {
+		t.Errorf("three bounties of 5 took ann from 100 gold to %d", ann.Int(game.Gold))
+	}
+}
+
+func TestAZoneThatLeadsToAnotherSceneStillFiresItsEvent(t *testing.T) {
+	g := enginetest.Start(t, ".", "../warps", "../inventory", "../internal/testdata/relay")
+	load(t, g, "[toll]\nmap: forest\non: enter To town\ngive: 5 gold")
+	ann := g.Join("ann")
+	ann.Do(5001, "forest")
+	ann.Move(0.5, 29.5)
+	g.Until("ann is back in town", func() bool { return ann.Entity().Map == "town" })
+	if g.Advance(time.Second); ann.Int(game.Gold) != 105 {
+		t.Errorf("a gift of 5 took ann from 100 gold to %d", ann.Int(game.Gold))
+	}
+}
+
 func TestTheSampleEventsAreQuietOnOtherMaps(t *testing.T) {
 	g := field(t, "")
 	ann := g.Join("ann")
