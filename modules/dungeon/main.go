@@ -61,7 +61,7 @@ func init() {
 		})
 		m.OnSceneEnter(func(tx *sdk.Tx, _ sdk.Entity) error { return advance(tx, reward) })
 		m.Listen(game.Killed, func(tx *sdk.Tx, _ sdk.Message) error { return advance(tx, reward) })
-		// A post to oneself waits for room in a full bag. One from the killer's transaction would go back to the killer.
+		// Each player posts their own reward, so that one which cannot be delivered never goes back to the killer.
 		m.OnTimer("reward", func(tx *sdk.Tx, t sdk.Timer) error {
 			tx.PostToPlayer(t.Owner.Player(), game.Give, t.Payload)
 			t.Owner.Send(game.DungeonCleared, t.Payload)
