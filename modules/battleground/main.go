@@ -61,10 +61,9 @@ func init() {
 			m.Refuse(fmt.Errorf("its settings in hotbay.toml: %w", err))
 		}
 		m.Handle(game.BattleJoin, s.join)
-		typed.Listen(m, game.BattleMuster, func(tx *sdk.Tx, msg sdk.Message, so muster) error {
-			if err := s.enlist(tx, msg.Subject, so); err != nil {
-				tx.SendToPlayer(so.Party[0], game.BattleFailed, typed.Encode(game.Setback{Reason: err.Error()}))
-			}
+		typed.Listen(m, game.BattleMuster, s.pass)
+		m.OnTimer(musterTimer, func(_ *sdk.Tx, t sdk.Timer) error {
+			fail(t.Owner, "a member of your party is somewhere that has no sign-up, or has just left; gather and try again")
 			return nil
 		})
 		m.Handle(game.BattleCancel, func(tx *sdk.Tx, msg sdk.Message) error {
@@ -83,6 +82,35 @@ func init() {
 type muster struct {
 	Party []sdk.PlayerID // the leader first
 	Ready []sdk.SignUpMember
+	// Over is set on its way back to the leader, with a Refusal unless the ticket is filed.
+	Over    bool
+	Refusal string
+}
+
+// A muster is lost in a scene without this module, so the leader has a timer that tells them.
+const (
+	musterTimer    = "muster"
+	musterPatience = 5 * time.Second
+)
+
+func fail(leader sdk.Entity, reason string) {
+	leader.Send(game.BattleFailed, typed.Encode(game.Setback{Reason: reason}))
+}
+
+// pass takes a muster at a member, or back at the leader.
+func (s settings) pass(tx *sdk.Tx, msg sdk.Message, so muster) error {
+	if so.Over {
+		if tx.CancelTimer(msg.Subject, musterTimer); so.Refusal != "" {
+			fail(msg.Subject, so.Refusal)
+		}
+		return nil
+	}
+	if err := s.enlist(tx, msg.Subject, so); err != nil {
+		tx.NotifyPlayer(so.Party[0], game.BattleMuster, typed.Encode(muster{Over: true, Refusal: err.Error()}))
+	} else if len(so.Ready)+1 == len(so.Party) {
+		tx.NotifyPlayer(so.Party[0], game.BattleMuster, typed.Encode(muster{Over: true}))
+	}
+	return nil
 }
 
 func (s settings) open(now string) bool {
@@ -106,6 +134,9 @@ func (s settings) join(tx *sdk.Tx, msg sdk.Message) error {
 		if !member.Online {
 			return sdk.Veto(member.Name + " is offline")
 		}
+	}
+	if len(party.Members) > 1 {
+		tx.SetTimer(sdk.Timer{Name: musterTimer, Owner: msg.Sender, After: musterPatience})
 	}
 	return s.enlist(tx, msg.Sender, muster{Party: parties.Online(party)})
 }

@@ -181,6 +181,68 @@ func TestAPartyQueuesFightsAndChatsAsOne(t *testing.T) {
 	}
 }
 
+// explore takes a player into the cave.
+func explore(g *enginetest.Game, p *enginetest.Player) {
+	p.Do(5000, nil)
+	g.Until("the cave is open", func() bool { return len(g.Scenes()) == 3 })
+	g.Step(5)
+}
+
+func TestALeaderIsToldOfAMemberWhoIsWhereNobodyCanSignUp(t *testing.T) {
+	o := options("", ".", "../rules", "../combat", "../party", "../directory", "testdata/caver")
+	o.Settings += "\n[[template]]\nname = 'cave'\nmaps = ['town.tmx']\nwithout = ['battleground']"
+	g := enginetest.New(t, o)
+	m, ann, bob := g.Matchmaker(), g.Join("ann"), g.Join("bob")
+	ann.Do(game.PartyInvite, game.Person{Name: "bob"})
+	bob.Do(game.PartyAccept, game.Person{Player: ann.ID})
+	signUp := func() string {
+		told := ann.Do(game.BattleJoin, nil).Text(game.BattleFailed)
+		g.Advance(musterPatience + time.Second)
+		return told + ann.Take().Text(game.BattleFailed)
+	}
+	if got := signUp(); got != "" || m.Ticket(bob) == 0 {
+		t.Fatalf("with both in town, ann got %q", got)
+	}
+	ann.Do(game.BattleCancel, nil)
+	explore(g, bob)
+	if got := signUp(); !strings.Contains(got, "has no sign-up") {
+		t.Errorf("with bob in the cave, ann got %q", got)
+	}
+}
+
+func TestNoTicketOutlivesItsPartyHoweverCloseTheSignUpAndTheChange(t *testing.T) {
+	// An instance ticks after the world scene, so the change can reach ann in the tick of her sign-up.
+	g, m := start(t, "[[template]]\nname = 'cave'\nmaps = ['town.tmx']", "../party", "../directory", "testdata/caver")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	explore(g, ann)
+	for lead := range 5 {
+		ann.Do(game.PartyInvite, game.Person{Name: "bob"})
+		bob.Send(game.PartyAccept, game.Person{Player: ann.ID})
+		g.Step(lead)
+		ann.Send(game.BattleJoin, nil)
+		g.Step(10)
+		if id := m.Ticket(ann); id != 0 && m.Ended(id) == "" && id != m.Ticket(bob) {
+			t.Errorf("%d ticks after bob accepted, ann signed up and waits without him", lead)
+		}
+		ann.Do(game.BattleCancel, nil)
+		bob.Do(game.PartyLeave, nil)
+	}
+}
+
+func TestAPostToAPlayerWhoHasLeftTheMatchIsRefused(t *testing.T) {
+	g, m := start(t, "", "testdata/caver")
+	ann, bob := g.Join("ann"), g.Join("bob")
+	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
+	ann.Do(5001, game.Person{Player: bob.ID})
+	bob.Do(game.BattleCancel, nil)
+	if got := ann.Ask(5001, game.Person{Player: bob.ID}).Refused(); !strings.Contains(got, "is not in this match") {
+		t.Errorf("ann got %q", got)
+	}
+	if got := g.Join("bob").Int(game.Gold); got != 101 {
+		t.Errorf("bob has %d gold", got)
+	}
+}
+
 func TestBadSettingsRefuseTheLoad(t *testing.T) {
 	for _, key := range []string{"opens = '9:00'", "team_size = 0", "seconds = 0", "goal = 0", "win_gold = -1"} {
 		if err := enginetest.New(t, options(key)).Load("."); err == nil || !strings.Contains(err.Error(), strings.Fields(key)[0]) {

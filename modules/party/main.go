@@ -105,11 +105,12 @@ func show(player sdk.Entity, party game.Roster) {
 
 // update also withdraws a ticket that no longer names the whole party and nobody else.
 func update(tx *sdk.Tx, msg sdk.Message, party game.Roster) error {
-	player, before := msg.Subject.Info(), parties.Of(msg.Subject)
+	before := parties.Of(msg.Subject)
 	show(msg.Subject, party)
 	same := slices.EqualFunc(before.Members, parties.Of(msg.Subject).Members, func(a, b game.Person) bool { return a.Player == b.Player })
-	if !same && (player.Status == sdk.Requested || player.Status == sdk.Matching) {
-		tx.CancelTicket(player.Player)
+	// The status is no guide: it lags a ticket that has just been filed, and a match can still fall through.
+	if !same {
+		tx.CancelTicket(msg.Subject.Player())
 	}
 	return nil
 }

@@ -136,7 +136,10 @@ func (d *desk) remove(t *ticket) {
 func (d *desk) end(t *ticket, code match.Code) {
 	d.remove(t)
 	t.show(abi.Idle, code)
-	d.cancelled = append(d.cancelled, t.ID)
+	// A ticket that the service never hears the end of fails its first claim.
+	if len(d.cancelled) < maxCancels {
+		d.cancelled = append(d.cancelled, t.ID)
+	}
 }
 
 // left ends the ticket of a player who has left the server. The rest of a party that is matched already goes on.
@@ -155,6 +158,9 @@ func (d *desk) left(p *scene.Player) {
 		d.end(t, match.Offline)
 	}
 }
+
+// gone finds a player whose ticket came just after left had heard of them.
+func (d *desk) gone(p *scene.Player) bool { return d.Realm.Player(p.Player) != p }
 
 func (d *desk) ended(e ended) {
 	d.mu.Lock()
@@ -180,7 +186,7 @@ func (d *desk) file(now time.Time) {
 	}
 }
 
-// maxCancels is how many cancelled tickets one filing names.
+// maxCancels is how many ended tickets may wait for the match service to hear of them. They fit one filing.
 const maxCancels = 16_384
 
 func (d *desk) gather(now time.Time, service string) (filings []filing) {
@@ -199,6 +205,8 @@ func (d *desk) gather(now time.Time, service string) (filings []filing) {
 		case t.claim != "" && now.After(t.claimEnds):
 			d.putBack(t, now, "")
 		case t.claim != "" || now.Before(t.due):
+		case slices.ContainsFunc(t.players, d.gone):
+			d.end(t, match.Offline)
 		case t.unheard.IsZero():
 			t.unheard = now
 			fallthrough
@@ -212,7 +220,7 @@ func (d *desk) gather(now time.Time, service string) (filings []filing) {
 		return nil
 	}
 	if len(d.cancelled) > 0 {
-		filings = append(filings, filing{From: d.instance, Cancelled: slices.Clone(d.cancelled[:min(len(d.cancelled), maxCancels)])})
+		filings = append(filings, filing{From: d.instance, Cancelled: slices.Clone(d.cancelled)})
 	}
 	for _, activity := range slices.Sorted(maps.Keys(due)) {
 		size := maxFilingBytes

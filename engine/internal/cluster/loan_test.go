@@ -199,6 +199,25 @@ func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing
 	}
 }
 
+func TestATicketOfAPlayerWhoLeftAsItWasFiledEnds(t *testing.T) {
+	d, now := newRig(t, &memstore.Store{}, nil).desk, time.Now()
+	d.tickets[1] = &ticket{Ticket: match.Ticket{ID: 1, Activity: "duel", Since: now}, players: []*scene.Player{scene.NewPlayer(ada, nil)}}
+	d.byPlayer[ada.Player] = d.tickets[1]
+	if d.gather(now, "S"); len(d.tickets)+len(d.byPlayer) != 0 {
+		t.Error("the ticket stands, and would bar the player's next sign-up")
+	}
+}
+
+func TestCancelsThatNoServiceTakesAreLimited(t *testing.T) {
+	d := newRig(t, &memstore.Store{}, nil).desk
+	for range maxCancels + 1 {
+		d.end(&ticket{}, match.Cancelled)
+	}
+	if len(d.cancelled) != maxCancels {
+		t.Errorf("%d cancels wait", len(d.cancelled))
+	}
+}
+
 func TestBadSettingsAreNamed(t *testing.T) {
 	f, _ := config.Parse("hotbay.toml", nil, &struct{}{}, true)
 	s := DefaultSettings()
