@@ -16,9 +16,10 @@ func init() {
 
 // sceneLoad is the part of /api/scenes that says how the one scene copes.
 type sceneLoad struct {
-	Strain   float64
-	Thinned  bool
-	Messages map[string]struct {
+	Players, Entities int
+	Strain            float64
+	Thinned           bool
+	Messages          map[string]struct {
 		Count  float64
 		TimeNS float64 `json:"time_ns"`
 	}
@@ -35,7 +36,7 @@ func (s *server) load(ctx context.Context) (sceneLoad, error) {
 // runOverload has each bot ask for a loop every second. It times a short loop, and
 // then sets the length so that the loops alone would take two seconds of every one.
 func runOverload(ctx context.Context, e *env) (Result, error) {
-	const trialLoop = 20_000
+	const trialLoop = 50_000
 	players, d := 1000, 10*time.Second
 	if e.Short {
 		players, d = 200, 2*time.Second
@@ -70,15 +71,16 @@ func runOverload(ctx context.Context, e *env) (Result, error) {
 	result := Result{"logins": players, "login_seconds": time.Since(started).Seconds()}
 	ticks, errTicks := s.timing(ctx, "main", sceneTiming{})
 	result["login_tick_max_ms"] = milliseconds(percentile(ticks.TickNS, 1))
+	early, errEarly := s.load(ctx)
 	calm, errCalm := sw.measure(ctx, d/2)
 	before, errLoad := s.load(ctx)
-	if err := errors.Join(errTicks, errCalm, errLoad); err != nil {
+	if err := errors.Join(errTicks, errEarly, errCalm, errLoad); err != nil {
 		return result, err
 	}
 
 	e.progress("twice the load that fits")
-	trial := before.Messages["5004"]
-	loop.Store(uint64(trialLoop * 2e9 / float64(players) / (trial.TimeNS / trial.Count)))
+	from, to := early.Messages["5004"], before.Messages["5004"]
+	loop.Store(uint64(trialLoop * 2e9 / float64(players) / ((to.TimeNS - from.TimeNS) / (to.Count - from.Count))))
 	busy, errBusy := sw.measure(ctx, 2*d)
 	during, errLoad := s.load(ctx)
 	var refusal *protocol.LoginError
@@ -88,6 +90,12 @@ func runOverload(ctx context.Context, e *env) (Result, error) {
 	}
 	result["served_share"], result["ticks_per_s"], result["thinned"] = busy.answers/calm.answers, busy.ticksPerSecond, during.Thinned
 	result["rss_mib"], result["calm_rss_mib"], result["login_refused"] = busy.rssMiB, calm.rssMiB, refusal != nil && refusal.Code == protocol.LoginFull
+	if busy.answers > 0.6*calm.answers {
+		return result, errors.New("the load was not twice what fits; run it on a quieter machine")
+	}
+	if !during.Thinned || result["login_refused"] == false || busy.rssMiB > 2*calm.rssMiB {
+		return result, errors.New("under overload the scene must thin its views, refuse logins and keep its memory")
+	}
 
 	e.progress("recovery")
 	loop.Store(trialLoop)

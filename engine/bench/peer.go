@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -113,6 +112,9 @@ func runEcho(ctx context.Context, e *env) (Result, error) {
 			if err != nil {
 				return nil, err
 			}
+			if r.answers < 9.5 && !e.Short {
+				return nil, fmt.Errorf("%sclients got %.1f of 10 echoes a second, so the work would not be equal; run it on a quieter machine", prefix, r.answers)
+			}
 			e.progress("pair %d: %scpu %.2f", pair+1, prefix, r.cpu)
 			readings[prefix] = append(readings[prefix], r)
 		}
@@ -155,12 +157,15 @@ func runCrowd(ctx context.Context, e *env) (Result, error) {
 	}
 	allInView := func(sw *swarm) error {
 		for _, b := range sw.bots {
-			if seen := b.World().Entities(); len(seen) != players {
-				return fmt.Errorf("a bot sees %d of %d players", len(seen), players)
+			seen, moving := b.World().Entities(), 0
+			for _, other := range seen {
+				if other.Moving {
+					moving++
+				}
 			}
-		}
-		if strings.Contains(sw.server.log(), "strained") {
-			return errors.New("the scene was strained and thinned its views, so its bytes say too little; run it on a quieter machine")
+			if len(seen) != players || moving < players*9/10 || sw.refusals.Load() > 0 {
+				return fmt.Errorf("a bot sees %d of %d players, %d of them moving, after %d refusals", len(seen), players, moving, sw.refusals.Load())
+			}
 		}
 		return nil
 	}
@@ -173,6 +178,9 @@ func runCrowd(ctx context.Context, e *env) (Result, error) {
 	}{{"turning", 200 * time.Millisecond, turn}, {"walking", 3 * time.Second, walk}} {
 		e.progress("%s", w.mode)
 		ours, err := g.swarmOn(ctx, players, d, func(s *server) *swarm { return s.newSwarm(w.beat, w.act) }, allInView)
+		if ours.thinned {
+			err = errors.New("the scene was strained and thinned its views, so its bytes say too little; run it on a quieter machine")
+		}
 		if err != nil {
 			return nil, err
 		}

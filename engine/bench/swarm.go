@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,10 +39,10 @@ type swarm struct {
 	// act is called for a bot's nth beat.
 	act func(b *swarmBot, n int)
 
-	playing                     sync.WaitGroup
-	started                     time.Time
-	stopped                     chan struct{}
-	disconnects, refusals, asks atomic.Int64
+	playing                              sync.WaitGroup
+	started                              time.Time
+	stopped                              chan struct{}
+	disconnects, refusals, interruptions atomic.Int64
 
 	mu    sync.Mutex
 	bots  []*swarmBot
@@ -61,9 +62,7 @@ func (s *server) newSwarm(beat time.Duration, act func(b *swarmBot, n int)) *swa
 // ask sends the echo module 16 bytes: the time, and a number.
 func (b *swarmBot) ask(id uint16, number uint64) {
 	payload := binary.LittleEndian.AppendUint64(make([]byte, 0, 16), uint64(time.Since(b.swarm.started)))
-	if _, err := b.Send(id, binary.LittleEndian.AppendUint64(payload, number)); err == nil {
-		b.swarm.asks.Add(1)
-	}
+	_, _ = b.Send(id, binary.LittleEndian.AppendUint64(payload, number)) // a failure shows in the count of answers
 }
 
 // stroll picks a destination as a town's players do. A client that has failed shows as a disconnect.
@@ -120,6 +119,8 @@ func (b *swarmBot) play() {
 			case !open:
 				sw.disconnects.Add(1)
 				return
+			case event.Kind == client.Interrupted:
+				sw.interruptions.Add(1)
 			case event.Kind == client.Refused:
 				sw.refusals.Add(1)
 			case event.Kind == client.Message && len(event.Payload) >= 8:
@@ -154,6 +155,8 @@ type reading struct {
 	answers                                  float64
 	tripP50MS, tripP99MS, tickP99MS          float64
 	ticksPerSecond                           float64
+	// thinned is set if the scene was strained at any moment, and so did a lighter job.
+	thinned bool
 }
 
 func (sw *swarm) traffic() (sum client.Stats) {
@@ -174,12 +177,14 @@ func (sw *swarm) measure(ctx context.Context, d time.Duration) (r reading, err e
 	}
 	s := sw.server
 	ticksBefore, errTicks := s.timing(ctx, "main", sceneTiming{})
+	logged := len(s.log())
+	load, errLoad := s.load(ctx)
 	usedBefore, errUsed := s.footprint()
 	before, started := sw.traffic(), time.Now()
 	sw.mu.Lock()
 	sw.trips = nil
 	sw.mu.Unlock()
-	if err := errors.Join(errTicks, errUsed, pause(ctx, d)); err != nil {
+	if err := errors.Join(errTicks, errLoad, errUsed, pause(ctx, d)); err != nil {
 		return r, err
 	}
 	used, errUsed := s.footprint()
@@ -195,6 +200,7 @@ func (sw *swarm) measure(ctx context.Context, d time.Duration) (r reading, err e
 	sw.mu.Unlock()
 	ticks, errTicks := s.timing(ctx, "main", ticksBefore)
 	r.tickP99MS, r.ticksPerSecond = milliseconds(percentile(ticks.TickNS, 0.99)), float64(ticks.Ticks-ticksBefore.Ticks)/seconds
+	r.thinned = load.Thinned || strings.Contains(s.log()[logged:], "is strained")
 	return r, errors.Join(errTicks, errUsed)
 }
 

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -45,26 +44,25 @@ func runWorld(ctx context.Context, e *env) (Result, error) {
 		for _, b := range sw.bots {
 			seen += len(b.World().Entities()) - 1
 		}
-		var scenes []struct {
-			Players, Entities int
-			Thinned           bool
-		}
-		if err := sw.server.admin(ctx, "GET", "/api/scenes", nil, &scenes); err != nil || len(scenes) != 1 {
-			return errors.Join(err, errors.New("the scene does not answer"))
-		}
+		load, err := sw.server.load(ctx)
 		result = Result{
-			"players": scenes[0].Players, "npcs": scenes[0].Entities - scenes[0].Players, "thinned": scenes[0].Thinned,
+			"players": load.Players, "npcs": load.Entities - load.Players, "interruptions": sw.interruptions.Load(),
 			"disconnects": sw.disconnects.Load(), "refusals": sw.refusals.Load(), "in_view": float64(seen) / float64(players),
 		}
-		return nil
+		return err
 	})
+	result["thinned"], result["answers_per_player_per_s"] = r.thinned, r.answers
 	result["tick_p99_ms"], result["ticks_per_s"], result["cpu"], result["rss_mib"], result["rtt_p99_ms"] = r.tickP99MS, r.ticksPerSecond, r.cpu, r.rssMiB, r.tripP99MS
 	result["datagrams_per_player_per_s"], result["bytes_per_player_per_s"] = r.packetsIn, r.bytesIn
 	if err != nil {
 		return result, err
 	}
 	e.progress("the same datagrams through a bare loop")
+	r.packetsIn, r.bytesIn = min(r.packetsIn, 22), r.bytesIn*min(22/r.packetsIn, 1)
 	floor, delivered, err := floorCPU(ctx, e, players, r, d/2)
+	if err == nil && delivered < 0.95*r.packetsIn {
+		err = fmt.Errorf("the bare loop delivered %.1f of %.1f datagrams a second; run it on a quieter machine", delivered, r.packetsIn)
+	}
 	result["floor_cpu"], result["floor_datagrams_per_player_per_s"], result["ratio"] = floor, delivered, r.cpu/max(floor, 1e-3)
 	return result, err
 }

@@ -110,7 +110,7 @@ func (c *change) Switch() {
 	// A new copy may fault in its first tick, and then its version must be at hand.
 	s.hold(c.versions, c.schemas)
 	done := make(chan scene.Switched, 1)
-	if !s.Scene.Switch(c.lineup, func(result scene.Switched) { done <- result }) {
+	if !s.Switch(c.lineup, func(result scene.Switched) { done <- result }) {
 		c.Abort()
 		return
 	}

@@ -36,7 +36,8 @@ func (s *Scene) age() {
 		l.occupied = s.tick
 	}
 	if i := s.cfg.Instance; i != nil {
-		l.closing = l.closing || s.tick-l.occupied > s.ticks(i.Linger) || s.tick > s.ticks(i.Lifetime)
+		// A match waits for its players for as long as their hand-over may take, so the mirror closes an empty one.
+		l.closing = l.closing || !i.Mirror && s.tick-l.occupied > s.ticks(i.Linger) || s.tick > s.ticks(i.Lifetime)
 		if l.closing && !l.told {
 			l.told = true
 			s.cfg.Realm.Carry(s, Errand{Closing: true})

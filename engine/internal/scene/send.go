@@ -46,6 +46,10 @@ func (s *Scene) send(r *abi.Reader) {
 			s.post(SceneOwner(scene), id, payload)
 		}
 	case abi.PostPlayer:
+		if s.Mirror() && s.byPlayer[to] == nil {
+			t.fail("player %d is not in this match's scene, so a post cannot reach their home; pay in OnDisconnect at the latest", to)
+			return
+		}
 		s.post(PlayerOwner(to), id, payload)
 	case abi.ToRealm:
 		t.work += realmWork

@@ -47,6 +47,10 @@ func main() {
 					mu.Unlock()
 				}
 			}
+			// As the gateway does: waking for each datagram would cost more than reading it.
+			if n < batch {
+				time.Sleep(2 * time.Millisecond)
+			}
 		}
 	}()
 

@@ -306,8 +306,10 @@ func entries(list []sdk.Entry) (text string) {
 
 var hoard [][]byte
 
+//nolint:staticcheck // it is meant to misbehave
 func deeper(n int) int { return deeper(n+1) + 1 }
 
+//nolint:staticcheck // it is meant to
 func misbehave(how string) {
 	switch how {
 	case "loop":
