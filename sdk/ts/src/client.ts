@@ -262,9 +262,8 @@ export class Client extends Emitter<ClientEvents> {
     const { waiting } = this.outbox;
     this.outbox = new Outbox();
     for (const { settle } of this.flushes.splice(0)) settle(end);
-    for (const { number, id } of waiting) {
-      this.emit("refused", { number, id, code: "leaving", reason: "the session ended before the server acknowledged it" });
-    }
+    const reason = "the session ended before the server acknowledged it; after a timeout, it may have taken effect";
+    for (const { number, id } of waiting) this.emit("refused", { number, id, code: "leaving", reason });
   }
 
   private async goToMirror(url: string, token: string, homeToken: string, why: CloseError): Promise<Grant> {

@@ -56,9 +56,10 @@ namespace Hotbay.Net
         /// <summary>Reports every frame as refused, and starts the numbers anew for another session.</summary>
         public void Abandon(Queue<Notice> notices)
         {
+            const string reason = "the session ended before the server acknowledged it; after a timeout, it may have taken effect";
             while (_frames.Count > 0)
             {
-                var refusal = new Refusal(++_acknowledged, _frames.Dequeue().Id, RefusalCode.Leaving, "the session ended first");
+                var refusal = new Refusal(++_acknowledged, _frames.Dequeue().Id, RefusalCode.Leaving, reason);
                 notices.Enqueue(new Notice(NoticeKind.Refused, refusal));
             }
             _bytes.Clear();
