@@ -26,6 +26,11 @@ func TestOneProcessWithNoClusterSettingsTakesPlayersToAMatchAndBack(t *testing.T
 	if refusal, _ := errors.AsType[*protocol.LoginError](err); refusal == nil || refusal.Code != protocol.LoginAway {
 		t.Errorf("a login while away gives %v", err)
 	}
+	set, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.AdminURL()+"/api/players/ada/attributes", strings.NewReader(`{"attribute": "bag/potion", "value": 5}`))
+	set.Header = http.Header{"Authorization": {"Bearer " + s.AdminToken()}, "Content-Type": {"application/json"}}
+	if response, err := http.DefaultClient.Do(set); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusUnprocessableEntity {
+		t.Errorf("an operator's write while away gives %v, %v", response, err)
+	}
 	ada.goesHome()
 	ada.expect(duelAudit, "999 999 "+reward+"=1")
 	want := []string{"requested", "matching", "matched", "away", "returning", "idle"}

@@ -4,6 +4,7 @@ package plugins
 type linearMemory struct {
 	bytes   []byte // as much as the guest has
 	limit   uint64
+	large   bool // it is a worker's, of which there are few
 	refused bool // the guest has asked for more than the limit
 }
 

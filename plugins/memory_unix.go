@@ -39,7 +39,7 @@ func (m *linearMemory) reserve(i *image, size, limit uint64) error {
 		return err
 	}
 	m.bytes, m.limit = all[:size], limit
-	avoidHugePages(all)
+	advisePages(all, m.large)
 	copy(all, i.bytes)
 	if i.file != nil {
 		_, err = unix.MmapPtr(int(i.file.Fd()), 0, unsafe.Pointer(&all[0]), uintptr(i.size), access, unix.MAP_PRIVATE|unix.MAP_FIXED)

@@ -50,6 +50,7 @@ type env struct {
 	now     time.Time
 	journal *journal
 	scene   string
+	role    abi.Role
 	freed   func(Copy)
 }
 
@@ -168,7 +169,7 @@ func (m *Module) Start(ctx context.Context, o StartOptions) (Copy, error) {
 // launch starts a copy that holds the module and its code, and that the host closes at the latest.
 func (m *Module) launch(ctx context.Context, o StartOptions) (_ instance, err error) {
 	h := m.host
-	e := env{limits: h.limits, seed: o.Seed, now: o.Now, journal: m.journal, scene: o.Scene}
+	e := env{limits: h.limits, seed: o.Seed, now: o.Now, journal: m.journal, scene: o.Scene, role: o.Role}
 	if o.Limits != nil {
 		if e.limits, err = o.Limits.over(h.limits); err != nil {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 
 func memoryFile([]byte) *os.File { return nil }
 
-func avoidHugePages([]byte) {}
+func advisePages([]byte, bool) {}
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 

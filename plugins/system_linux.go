@@ -25,8 +25,15 @@ func memoryFile(data []byte) *os.File {
 	return file
 }
 
-// avoidHugePages keeps one touched byte from making 2 MiB resident.
-func avoidHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_NOHUGEPAGE) }
+// advisePages asks for huge pages, which speed up a large heap, or else keeps
+// one touched byte from making 2 MiB resident.
+func advisePages(memory []byte, huge bool) {
+	advice := unix.MADV_NOHUGEPAGE
+	if huge {
+		advice = unix.MADV_HUGEPAGE
+	}
+	_ = unix.Madvise(memory, advice)
+}
 
 // childAttributes have the kernel kill a child when the thread that started it ends.
 func childAttributes() *syscall.SysProcAttr {

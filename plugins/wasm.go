@@ -16,6 +16,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/plugins/internal/gostack"
 	"github.com/hotbay-engine/hotbay/plugins/internal/meter"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // The bits of a wasmCopy's state. Whoever leaves it closed and not running
@@ -67,6 +68,7 @@ func (p *wasmProgram) start(_ context.Context, e env) (instance, error) {
 		Context: context.Background(), env: e, program: p,
 		console: console{journal: e.journal, scene: e.scene}, random: rand.NewChaCha8(seed), monotonic: int64(time.Second),
 	}
+	c.memory.large = e.role == abi.RoleBehaviour || e.role == abi.RoleRule
 	if err := c.memory.reserve(p.image, p.memoryBytes, mib(e.limits.MemoryMiB)); err != nil {
 		return nil, fmt.Errorf("cannot reserve memory for a copy: %w", err)
 	}

@@ -35,6 +35,8 @@ type Options struct {
 	Accounts *accounts.Accounts
 	Store    *store.Store
 	Gateway  *gateway.Gateway
+	// Away is an error for a player who is lent to a mirror.
+	Away func(scene.Identity) error
 }
 
 // A Desk answers operators. Its methods may be called from any goroutine.

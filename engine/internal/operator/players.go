@@ -219,6 +219,9 @@ func (d *Desk) set(r *http.Request, in setRequest) (setAnswer, error) {
 	if p.Realm != "" {
 		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is only here for a match; set it on their realm, %s", p.Name, p.Realm)
 	}
+	if d.Away(p.identity()) != nil {
+		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is away in a match, whose end would overwrite the change; set it when they are home", p.Name)
+	}
 	var v abi.Value
 	name, key, _ := strings.Cut(in.Attribute, "/")
 	old := p.Attributes[strings.TrimSuffix(in.Attribute, "/")]

@@ -20,7 +20,9 @@ type gate struct {
 	// down is the refusal of durable messages while the store is down, else nil.
 	down *refusal
 
-	building *batch   // this tick's, once it is needed
+	// building gathers rows. Lazy ones alone may stay in it for up to a second; needed sends it off with this tick.
+	building *batch
+	needed   bool
 	sent     []*batch // with the store, oldest first
 	spare    []*batch
 	urgent   []*entity
@@ -80,8 +82,13 @@ func brief(err error) string {
 	return "the database does not answer"
 }
 
+// batch is the one that this tick will end with.
 func (s *Scene) batch() *batch {
-	g := &s.gate
+	s.gate.needed = true
+	return s.gate.gathering()
+}
+
+func (g *gate) gathering() *batch {
 	if g.building != nil {
 		return g.building
 	}
@@ -118,30 +125,32 @@ func (s *Scene) saveSoon(e *entity, urgent bool) {
 // save hands this tick's batch to the store.
 func (s *Scene) save() {
 	g := &s.gate
-	if g.down == nil && s.tick%s.ticks(time.Second) == 0 {
-		n := 0
-		for ; n < len(g.lazy) && g.lazy[n].due <= s.tick; n++ {
+	second := s.ticks(time.Second)
+	if g.down == nil {
+		// Saves that fall due together are spread over half a second.
+		n, most := 0, min(len(g.lazy), 64+2*max(len(g.lazy), len(s.players))/int(second))
+		for ; n < most && g.lazy[n].due <= s.tick; n++ {
 			e := g.lazy[n].entity
-			if e.lazy = false; !e.gone {
-				s.saveSoon(e, true)
+			if e.lazy = false; !e.gone && !e.urgent {
+				s.writeRows(g.gathering(), e)
 			}
 		}
 		g.lazy = dropFirst(g.lazy, n)
 	}
 	for _, e := range g.urgent {
 		e.urgent = false
-		s.writeRows(e)
+		s.writeRows(s.batch(), e)
 	}
 	g.urgent = emptied(g.urgent)
-	if b := g.building; b != nil {
-		b.tick, g.building, g.sent = s.tick, nil, append(g.sent, b)
+	if b := g.building; b != nil && (g.needed || s.tick%second == 0) {
+		b.tick, g.building, g.needed, g.sent = s.tick, nil, false, append(g.sent, b)
 		s.stats.Batches++
 		s.cfg.Store.Commit(b.Batch, b.done)
 	}
 }
 
-func (s *Scene) writeRows(e *entity) {
-	b, st := s.batch(), e.state
+func (s *Scene) writeRows(b *batch, e *entity) {
+	st := e.state
 	for _, c := range st.dirty {
 		c.dirty = false
 		if c.value.Kind != abi.None && c.keeping != abi.Unsaved {

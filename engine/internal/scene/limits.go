@@ -46,7 +46,7 @@ const (
 	maxSpeed     = 1000 // cells a second
 	maxGroup     = 256  // players in one ticket or one EnterInstance
 
-	lazyDelay = 3 * time.Second // with the second between two lazy saves, under the promised 5
+	lazyDelay = 3 * time.Second // with half a second of spreading and a second of gathering, under the promised 5
 	// restartPatience is how long a client's message waits for a faulted copy's replacement.
 	restartPatience = 5 * time.Second
 	// retryEvery is how often posts and timers that could not run are tried again.

@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
 
@@ -27,9 +28,18 @@ var (
 
 // sizeHeap takes a copy's first input.
 func sizeHeap(input []byte) {
-	if r := abi.Records(input); r.Next() && r.Op() == abi.OpSetup && abi.Role(r.U8()) == abi.RoleScene {
+	r := abi.Records(input)
+	if !r.Next() || r.Op() != abi.OpSetup {
+		return
+	}
+	switch abi.Role(r.U8()) {
+	case abi.RoleScene:
 		smallHeap = true
 		debug.SetGCPercent(smallHeapPercent)
+	case abi.RoleBehaviour:
+		// A worker's copies fill their heaps at one rate. With one setting they would all
+		// collect in the same moment, and every NPC would wait for all of them.
+		debug.SetGCPercent(75 + rand.IntN(75))
 	}
 }
 
