@@ -110,7 +110,9 @@ func (s *Server) onStop(f func()) { s.onClose(func(context.Context) error { f();
 // anyway; what players were told is saved either way. An error says what was cut short.
 func (s *Server) Close(ctx context.Context) error {
 	s.closed.Do(func() {
-		s.ready.Store(false)
+		if s.ready.Swap(false) {
+			s.log.Info("stopping: telling the players and saving")
+		}
 		for _, closer := range slices.Backward(s.closers) {
 			s.err = errors.Join(s.err, closer(ctx))
 		}
