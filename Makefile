@@ -25,8 +25,9 @@ cluster: $(GAME)/hotbay.toml
 $(GAME)/hotbay.toml: | build
 	@bin/hotbay new $(GAME) >/dev/null
 
+# These are the flags that process modules are built with, so the two share what is compiled.
 build:
-	CGO_ENABLED=0 go build -o bin/ ./cmd/hotbay
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/hotbay
 
 test:
 	go test -timeout 20m ./...
