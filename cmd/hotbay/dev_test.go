@@ -119,7 +119,7 @@ func TestAuthorsLoopFromANewGameToARollback(t *testing.T) {
 	a.check(os.MkdirAll("modules/counter/data", 0o755))
 	a.check(os.WriteFile("modules/counter/data/rules.txt", nil, 0o644))
 	a.do("build modules/counter -o "+filepath.Join("out", "any.wasm"), "built")
-	// The upload and the folder hold the same version, whichever the server takes first.
+	// The upload and the folder hold the same version.
 	a.do("module load out/any.wasm", "counter 2.0.0")
 	a.do("module list --json", `"data_files":["rules.txt"]`)
 	a.refused("module load hotbay.toml", "hotbay.toml: not a module")

@@ -105,6 +105,7 @@ type Catalog struct {
 	held  map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
+	watching atomic.Bool
 
 	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
 	gate      *semaphore.Weighted

@@ -42,6 +42,9 @@ func (c *Catalog) inTurn(ctx context.Context, f func(context.Context) error) err
 }
 
 func (c *Catalog) change(ctx context.Context, by string, edit func(context.Context, *draft) error) (changes []Change, err error) {
+	if by == byOperator {
+		c.catchUp(ctx)
+	}
 	err = c.inTurn(ctx, func(ctx context.Context) error {
 		changes, err = c.apply(ctx, by, edit)
 		return err

@@ -32,7 +32,9 @@ func (c *Catalog) Watch(ctx context.Context) {
 	if c.opts.Folder == "" {
 		return
 	}
+	c.watching.Store(true)
 	c.jobs.Go(func() {
+		defer c.watching.Store(false)
 		ticker := time.NewTicker(pollEvery)
 		defer ticker.Stop()
 		var w watcher
@@ -92,6 +94,40 @@ func (c *Catalog) poll(ctx context.Context, w *watcher) {
 	if w.waited++; quiet || w.waited > batchPolls {
 		c.applyFolder(ctx, settled)
 		w.applied, w.waited = settled, 0
+	}
+}
+
+// catchUp applies the files that were saved since the last poll. A command does this
+// first, or a file saved just before it would be noticed after it and undo it.
+func (c *Catalog) catchUp(ctx context.Context) {
+	if !c.watching.Load() {
+		return
+	}
+	files, err := listFolder(c.opts.Folder)
+	if err != nil {
+		return // the watcher reports it
+	}
+	saved := false
+	_ = c.inTurn(ctx, func(context.Context) error {
+		for name, f := range files {
+			if f.stamp == c.examined[name] {
+				continue
+			}
+			if f.beingWritten() {
+				files[name] = moduleFile{unfinished: true}
+			} else {
+				saved = true
+			}
+		}
+		for name := range c.now.Load().state.Files {
+			if _, there := files[name]; !there { // perhaps in the middle of being replaced
+				files[name] = moduleFile{unfinished: true}
+			}
+		}
+		return nil
+	})
+	if saved {
+		c.applyFolder(ctx, files)
 	}
 }
 

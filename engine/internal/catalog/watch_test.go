@@ -23,6 +23,15 @@ func TestDroppedFileLoadsAndDeletedFileUnloads(t *testing.T) {
 	r.await("")
 }
 
+func TestFileSavedJustBeforeACommandDoesNotUndoIt(t *testing.T) {
+	r := newRig(t)
+	r.watching.Store(true) // with no poll due yet
+	r.write("a.wasm", module("a", "1").Code)
+	r.load(module("a", "2"))
+	r.settle()
+	r.want("a@2")
+}
+
 func TestFileIsNotReadWhileItGrows(t *testing.T) {
 	r := newRig(t)
 	code := module("a", "1").Code
