@@ -24,11 +24,13 @@ type Settings struct {
 	// MemoryMiB and CallTimeoutMS stand in for those of [limits].
 	MemoryMiB     int `toml:"memory_mib"`
 	CallTimeoutMS int `toml:"call_timeout_ms"`
+	// SilenceMS is how long the link between a realm and an AI server outlives a silence.
+	SilenceMS int `toml:"silence_ms"`
 }
 
 // DefaultSettings are those of a game that says nothing.
 func DefaultSettings() Settings {
-	return Settings{NPCsPerCopy: 1000, DormantAfterMS: 10_000, MemoryMiB: 256, CallTimeoutMS: 2000}
+	return Settings{NPCsPerCopy: 1000, DormantAfterMS: 10_000, MemoryMiB: 256, CallTimeoutMS: 2000, SilenceMS: 2000}
 }
 
 // Check reports what is out of range.
@@ -36,8 +38,9 @@ func (s Settings) Check(f *config.File) {
 	config.Within(f, "ai.workers", s.Workers, 0, 1024)
 	config.Within(f, "ai.npcs_per_copy", s.NPCsPerCopy, 1, 100_000)
 	config.Within(f, "ai.dormant_after_ms", s.DormantAfterMS, 0, 86_400_000)
-	config.Within(f, "ai.memory_mib", s.MemoryMiB, 16, 4096)
+	config.Within(f, "ai.memory_mib", s.MemoryMiB, 16, 4095)
 	config.Within(f, "ai.call_timeout_ms", s.CallTimeoutMS, 1, 600_000)
+	config.Within(f, "ai.silence_ms", s.SilenceMS, 500, 600_000)
 }
 
 // A Pool shares the processor among workers.

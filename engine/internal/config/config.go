@@ -65,7 +65,7 @@ func Parse(path string, data []byte, v any, strict bool) (*File, error) {
 	case errors.As(err, &unknown):
 		for _, e := range unknown.Errors {
 			line, _ := e.Position()
-			f.mistakes = append(f.mistakes, fmt.Errorf("%s:%d: unknown key %s; docs/settings.md lists the keys", path, line, strings.Join(e.Key(), ".")))
+			f.mistakes = append(f.mistakes, fmt.Errorf("%s:%d: unknown key %s; docs/settings.md and docs/limits.md list the keys", path, line, strings.Join(e.Key(), ".")))
 		}
 		return nil, f.Err()
 	case errors.As(err, &bad):
