@@ -1,10 +1,13 @@
-// Package hotbay carries Hotbay's own source, from which `hotbay new` writes a game.
+// Package hotbay names the release and carries its source, from which `hotbay new` writes a game.
 package hotbay
 
 import (
 	"embed"
 	"io/fs"
 )
+
+// Version is the number of this release.
+const Version = "1.0.0"
 
 // Go files are named by pattern, since a whole folder would bring along built files and node_modules.
 // "[dm]a*" stands for a module's data folder; it takes in main.go too, because a pattern must match something.

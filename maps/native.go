@@ -22,10 +22,10 @@ import (
 //
 // Integers are signed varints and other numbers little-endian float64. A string is its length and
 // its bytes. Properties are their number and then each name and value, in order of name.
-const (
-	nativeMagic   = "\x89HBMAP\n"
-	nativeVersion = 1
-)
+const nativeMagic = "\x89HBMAP\n"
+
+// NativeVersion is the version of Hotbay's own form that MarshalBinary writes.
+const NativeVersion = 1
 
 // MarshalBinary returns the map in Hotbay's own compact form, which keeps everything but Format and
 // Warnings. Equal maps give equal bytes.
@@ -68,7 +68,7 @@ func (m *Map) MarshalBinary() ([]byte, error) {
 	if len(w) > maxNativeBytes {
 		return nil, errNativeTooLarge
 	}
-	return deflate(append([]byte(nativeMagic), nativeVersion), w), nil
+	return deflate(append([]byte(nativeMagic), NativeVersion), w), nil
 }
 
 // maxNativeBytes leaves as much room for zones as the largest map's heights take.
@@ -91,8 +91,8 @@ func (m *Map) UnmarshalBinary(data []byte) error {
 	if !ok || len(data) == 0 {
 		return errors.New("this is not a Hotbay map, or it was cut short in its header")
 	}
-	if data[0] != nativeVersion {
-		return fmt.Errorf("the map is in version %d of Hotbay's form, and this program reads version %d; upgrade it", data[0], nativeVersion)
+	if data[0] != NativeVersion {
+		return fmt.Errorf("the map is in version %d of Hotbay's form, and this program reads version %d; upgrade it", data[0], NativeVersion)
 	}
 	packed := bytes.NewReader(data[1:])
 	var body []byte

@@ -1,5 +1,9 @@
 package protocol
 
+// Version numbers the protocol of docs/protocol.md. It is not sent, and stays as the protocol
+// gains keys, frames and records, since a peer skips those that it does not know.
+const Version = 1
+
 // LoginRequest is the JSON body of POST /login. It carries one kind of proof:
 // Guest, Name and Password, Device, JWT or Handover.
 type LoginRequest struct {

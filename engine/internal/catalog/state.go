@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	stateFile   = "state.json"
-	stateFormat = 1
+	stateFile = "state.json"
+	// StateFormat is the format of stateFile that this release writes.
+	StateFormat = 1
 	// maxEarlier is how many versions of a module a rollback can reach.
 	maxEarlier = 10
 	// maxHistory is how many changes of a module are remembered.
@@ -65,7 +66,7 @@ func pushed[T any](items []T, item T, limit int) []T {
 }
 
 func readState(dir string) (state, error) {
-	empty := state{stateFormat, map[string]record{}, map[string]seenFile{}}
+	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}}
 	if dir == "" {
 		return empty, nil
 	}
@@ -87,9 +88,9 @@ func parseState(data []byte) (s state, err error) {
 	// A field of the wrong type does not stop the decoding, so a newer format is still recognised.
 	err = json.Unmarshal(data, &s)
 	switch {
-	case s.Format > stateFormat:
-		return state{}, fmt.Errorf("written in format %d by a newer Hotbay, and this one reads format %d; upgrade the server", s.Format, stateFormat)
-	case err == nil && (s.Format != stateFormat || s.Modules == nil || s.Files == nil):
+	case s.Format > StateFormat:
+		return state{}, fmt.Errorf("written in format %d by a newer Hotbay, and this one reads format %d; upgrade the server", s.Format, StateFormat)
+	case err == nil && (s.Format != StateFormat || s.Modules == nil || s.Files == nil):
 		err = errors.New("a part is missing")
 	}
 	for name, r := range s.Modules {

@@ -15,11 +15,13 @@ import (
 	"time"
 )
 
+// BackupFormat is the format of the backups that this release writes.
+const BackupFormat = 1
+
 // A backup is a zip file of the manifest, the database and the modules folder.
 const (
-	manifestName   = "hotbay-backup.json"
-	archiveVersion = 1
-	modulesName    = "modules"
+	manifestName = "hotbay-backup.json"
+	modulesName  = "modules"
 	// modulesState names the live versions. It is replaced whole at each swap.
 	modulesState = modulesName + "/state.json"
 	// maxBackupTries bounds how often a backup starts over because of a swap.
@@ -159,7 +161,7 @@ func inspect(ctx context.Context, path string) (m Manifest, err error) {
 	if verdict != "ok" {
 		return m, fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	m = Manifest{Version: archiveVersion, Realm: h.realm, RealmID: h.realmID, Format: h.format}
+	m = Manifest{Version: BackupFormat, Realm: h.realm, RealmID: h.realmID, Format: h.format}
 	_, err = q.row(`SELECT count(*) FROM players`, nil, &m.Players)
 	return m, err
 }

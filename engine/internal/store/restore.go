@@ -94,7 +94,7 @@ func readManifest(archive *zip.Reader) (m Manifest, err error) {
 	if err != nil {
 		return m, fmt.Errorf("not a Hotbay backup (%w); give a file that hotbay backup wrote", err)
 	}
-	if m.Version > archiveVersion {
+	if m.Version > BackupFormat {
 		return m, fmt.Errorf("%w (backup version %d); upgrade Hotbay", ErrNewerFormat, m.Version)
 	}
 	for _, f := range archive.File {

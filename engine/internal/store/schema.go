@@ -60,6 +60,9 @@ CREATE TABLE audit (
 	action text NOT NULL, target text NOT NULL, detail text NOT NULL, error text NOT NULL);`,
 }}
 
+// Format is the format of the databases that this release writes.
+func Format() int { return len(migrations) }
+
 // A header is what the data says of itself. It is zero in an empty database.
 type header struct {
 	format  int
