@@ -84,7 +84,7 @@ func (s Settings) times() times {
 
 func millis[T int | int64](n T) time.Duration { return time.Duration(n) * time.Millisecond }
 
-// The fixed limits. docs/cluster.md says what happens past each.
+// The fixed limits. docs/limits.md says what happens past each.
 const (
 	maxNameBytes = 128
 	maxServers   = 8192
