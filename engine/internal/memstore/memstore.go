@@ -3,11 +3,17 @@ package memstore
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sync"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
+
+// maxWaitingPosts is how many posts may wait for one receiver before more go back, as in a server's store.
+const maxWaitingPosts = 10_000
+
+var firstPostKey, lastPostKey = scene.Post{}.Row().Key, scene.Post{ID: math.MaxUint64}.Row().Key
 
 // A Store implements realm.Store. Its zero value is empty and ready.
 type Store struct {
@@ -19,6 +25,7 @@ type Store struct {
 	pumping sync.Mutex
 	mu      sync.Mutex
 	rows    map[scene.OwnerID]map[string][]byte
+	posts   map[scene.OwnerID]int // how many of an owner's rows are posts
 	queue   []func()
 	held    bool
 	down    error
@@ -35,14 +42,18 @@ func (s *Store) later(f func()) {
 func (s *Store) Commit(b scene.Batch, done func()) {
 	s.later(func() {
 		posts := slices.Clone(b.Posts)
+		added := map[scene.OwnerID]int{}
+		for i, post := range posts {
+			if !s.takes(post, added[post.To]) {
+				posts[i] = post.Return()
+			}
+			added[posts[i].To]++
+		}
 		for _, row := range b.Rows {
 			s.put(row)
 		}
-		for i, post := range posts {
-			if id, ok := post.To.Player(); ok && s.Exists != nil && !s.Exists(id) && !post.Returned {
-				posts[i] = post.Return()
-			}
-			s.put(posts[i].Row())
+		for _, post := range posts {
+			s.put(post.Row())
 		}
 		for _, post := range posts {
 			s.OnPost(post)
@@ -53,19 +64,34 @@ func (s *Store) Commit(b scene.Batch, done func()) {
 	})
 }
 
+// takes reports whether a post goes to its receiver, for whom its batch has so many before it.
+func (s *Store) takes(p scene.Post, before int) bool {
+	if id, isPlayer := p.To.Player(); isPlayer && s.Exists != nil && !s.Exists(id) {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return p.Returned || p.From == "" || p.From == p.To || s.posts[p.To]+before < maxWaitingPosts
+}
+
 func (s *Store) put(row scene.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.rows == nil {
-		s.rows = map[scene.OwnerID]map[string][]byte{}
+		s.rows, s.posts = map[scene.OwnerID]map[string][]byte{}, map[scene.OwnerID]int{}
 	}
 	if s.rows[row.Owner] == nil {
 		s.rows[row.Owner] = map[string][]byte{}
 	}
+	rows := s.rows[row.Owner]
+	before := len(rows)
 	if row.Value == nil {
-		delete(s.rows[row.Owner], row.Key)
+		delete(rows, row.Key)
 	} else {
-		s.rows[row.Owner][row.Key] = slices.Clone(row.Value)
+		rows[row.Key] = slices.Clone(row.Value)
+	}
+	if firstPostKey <= row.Key && row.Key <= lastPostKey {
+		s.posts[row.Owner] += len(rows) - before
 	}
 }
 
