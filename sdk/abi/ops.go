@@ -143,6 +143,12 @@ const (
 	OpPlayer Op = 113
 	// OpTimer: owner entity, name text. Result, if it is set: due time i64.
 	OpTimer Op = 114
+	// OpZonesOf lists the zones that an entity stands in: entity. Results, by index: a zone.
+	OpZonesOf Op = 115
+	// OpOffsets describes the realm's time zone, from a year ago to ten years ahead, and has no fields.
+	// Results, in order, for the start of that span and for each change of the clocks:
+	// time i64, UTC offset in seconds i32.
+	OpOffsets Op = 116
 )
 
 // Engine events. They are subscribed to as messages are; the comment gives the
