@@ -28,6 +28,10 @@ type shard struct {
 	npcs  int
 	queue []byte
 	busy  bool
+	// takes counts the times that queue was taken for the copy.
+	takes uint64
+	// withdrawn holds the runs whose records are to leave queue, within Think.
+	withdrawn map[runID]bool
 
 	taken []byte
 	// owed holds the records whose turns are not complete. inTurn says that the first one's has begun.
@@ -37,11 +41,32 @@ type shard struct {
 	out       abi.Writer
 }
 
+type runID struct {
+	npc uint64
+	run uint32
+}
+
+func (s *shard) dropWithdrawn() {
+	if len(s.withdrawn) == 0 {
+		return
+	}
+	kept := s.queue[:0]
+	for record, rest := cut(s.queue); record != nil; record, rest = cut(rest) {
+		if _, npc, run := head(record); !s.withdrawn[runID{npc, run}] {
+			kept = append(kept, record...)
+		}
+	}
+	s.queue = kept
+	clear(s.withdrawn)
+}
+
+func (s *shard) take() { s.taken, s.queue, s.takes = s.queue, s.taken[:0], s.takes+1 }
+
 func (s *shard) drain() {
 	w := s.w
 	for {
 		w.mu.Lock()
-		s.taken, s.queue = s.queue, s.taken[:0]
+		s.take()
 		careful := w.careful
 		if len(s.taken) == 0 || w.closed {
 			spare := s.copy

@@ -39,6 +39,8 @@ type Worker struct {
 type seat struct {
 	shard *shard
 	run   uint32
+	// queuedAt is the shard's count of takes when the run's OpBegin was queued.
+	queuedAt uint64
 }
 
 // Open makes a worker, which holds the module until it is closed.
@@ -70,7 +72,9 @@ func head(record []byte) (op abi.Op, npc uint64, run uint32) {
 	return abi.Op(le.Uint16(record[4:])), le.Uint64(record[recordHeader:]), le.Uint32(record[recordHeader+8:])
 }
 
-// Think implements scene.Worker.
+// Think implements scene.Worker. A run that ends before its copy has heard of it
+// leaves nothing queued. So however long a copy is held up, its queue holds at most
+// a wake-up and an OpForget for each NPC that it knows, and an OpBegin for each that is seated.
 func (w *Worker) Think(batch []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -79,24 +83,28 @@ func (w *Worker) Think(batch []byte) {
 	}
 	for record, rest := cut(batch); record != nil; record, rest = cut(rest) {
 		op, npc, run := head(record)
-		s := w.seats[npc].shard
+		at := w.seats[npc]
+		s := at.shard
 		switch {
 		case op == abi.OpBegin:
 			if s == nil {
 				s = w.roomyShard()
 				s.npcs++
 			}
-			w.seats[npc] = seat{s, run}
+			w.seats[npc] = seat{s, run, s.takes}
 		case s == nil:
 			continue // its copy has faulted, and the scene is about to hear of it
 		case op == abi.OpForget:
 			delete(w.seats, npc)
-			s.npcs--
+			if s.npcs--; at.queuedAt == s.takes {
+				s.withdrawn[runID{npc, at.run}] = true
+				continue
+			}
 		}
 		s.queue = append(s.queue, record...)
 	}
 	for _, s := range w.shards {
-		if len(s.queue) > 0 && !s.busy && !w.pool.stepped {
+		if s.dropWithdrawn(); len(s.queue) > 0 && !s.busy && !w.pool.stepped {
 			s.busy = true
 			w.pool.running.Go(s.drain)
 		}
@@ -109,7 +117,7 @@ func (w *Worker) roomyShard() *shard {
 			return s
 		}
 	}
-	s := &shard{w: w, number: len(w.shards)}
+	s := &shard{w: w, number: len(w.shards), withdrawn: map[runID]bool{}}
 	w.shards = append(w.shards, s)
 	return s
 }
