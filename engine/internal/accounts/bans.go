@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/netip"
 	"sync"
@@ -15,7 +16,11 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-const maxReasonLength = 500
+const (
+	maxReasonLength = 500
+	// maxBans bounds the bans in force, which are all held in memory.
+	maxBans = 100_000
+)
 
 // ErrBadBan says that a ban was refused for what it holds, and not for a fault.
 var ErrBadBan = errors.New("bad ban")
@@ -105,19 +110,26 @@ func (a *Accounts) Ban(ctx context.Context, b Ban) error {
 	}
 	a.bans.changing.Lock()
 	defer a.bans.changing.Unlock()
+	if !a.bans.makeRoom(t, b.Created) {
+		return fmt.Errorf("%w: %d bans are in force, which is the most; lift some, or ban a range in place of its addresses", ErrBadBan, maxBans)
+	}
 	// A caller that stopped waiting would leave the ban saved but not mirrored.
 	if err := a.store.SaveBan(context.WithoutCancel(ctx), b); err != nil {
 		return err
 	}
 	a.bans.mu.Lock()
 	defer a.bans.mu.Unlock()
-	for t, old := range a.bans.byTarget {
-		if !inForce(old, b.Created) {
-			delete(a.bans.byTarget, t)
-		}
-	}
 	a.bans.byTarget[t] = b
 	return nil
+}
+
+// makeRoom forgets the bans that have ended, and reports whether one of t fits.
+func (l *banList) makeRoom(t target, now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.byTarget, func(_ target, b Ban) bool { return !inForce(b, now) })
+	_, replaces := l.byTarget[t]
+	return replaces || len(l.byTarget) < maxBans
 }
 
 // Unban lifts the ban of exactly b's account or address.
