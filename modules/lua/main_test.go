@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -86,6 +87,31 @@ func TestATableByEntityIDStaysSmall(t *testing.T) {
 		return function() end`))
 	if runtime.ReadMemStats(&after); err != nil || after.TotalAlloc-before.TotalAlloc > 4<<20 {
 		t.Errorf("it took %d bytes: %v", after.TotalAlloc-before.TotalAlloc, err)
+	}
+}
+
+func TestAListPastItsLimitIsAnErrorAndIsNeverCutShort(t *testing.T) {
+	box := newSandbox(nil)
+	run := func(items int, use string) error {
+		_, err := box.load("a.lua", fmt.Appendf(nil, "local t = {} for i = 1, %d do t[i] = i end\n%s\nreturn function() end", items, use))
+		return err
+	}
+	for _, use := range []string{
+		"local n = #t", "local f = function() return {1, {n = 1 + #(t)}} end f()", "for _ in ipairs(t) do end", "unpack(t, 1, 2)",
+		"table.concat(t, '', 1, 2)", "table.remove(t)", "table.sort(t)", "table.getn(t)", "table.maxn(t)",
+	} {
+		if err := run(maxListItems, use); err != nil {
+			t.Errorf("%s, of a full list: %v", use, err)
+		}
+		if err := run(maxListItems+1, use); err == nil || !strings.Contains(err.Error(), "a.lua:2: a list holds at most 16384") {
+			t.Errorf("%s gave %v", use, err)
+		}
+	}
+	if err := run(0, "for i = 1, 20000 do t[#t+1] = i end"); err == nil || !strings.Contains(err.Error(), "a list holds") {
+		t.Errorf("appending gave %v", err)
+	}
+	if err := run(3, `local function two() return "ab", t end assert(#t == 3 and #two() == 2 and #{#t, #""} == 2 and not pcall(function() return #nil end))`); err != nil {
+		t.Error(err)
 	}
 }
 

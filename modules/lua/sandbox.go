@@ -6,11 +6,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math"
+	"reflect"
 	"strings"
 	"time"
 
 	lua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/hotbay-engine/hotbay/sdk"
 )
@@ -21,9 +22,6 @@ const (
 	maxCallDepth   = 128
 	maxStackSlots  = 1 << 15
 	maxRepeatBytes = 1 << 20
-	// maxListItems is the last whole-number key that a table keeps in its list. The interpreter
-	// fills the list up to such a key, so t[entity ID] would otherwise take up to 1 GiB.
-	maxListItems = 1 << 14
 )
 
 // A sandbox is one Lua world, with nothing in it that reaches files or the system.
@@ -33,7 +31,6 @@ type sandbox struct {
 }
 
 func newSandbox(m *sdk.Module) *sandbox {
-	lua.MaxArrayIndex = maxListItems + 1
 	l := lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 		RegistrySize: 128, RegistryMaxSize: maxStackSlots, RegistryGrowStep: 128,
@@ -67,14 +64,7 @@ func newSandbox(m *sdk.Module) *sandbox {
 		}
 		return give(l, strings.Repeat(text, n))
 	}))
-	table := all.RawGetString("table")
-	insert := l.GetField(table, "insert").(*lua.LFunction).GFunction
-	l.SetField(table, "insert", l.NewFunction(func(l *lua.LState) int {
-		if l.CheckTable(1).Len() >= maxListItems {
-			l.RaiseError("a list holds at most %d items", maxListItems)
-		}
-		return insert(l)
-	}))
+	guardLists(l)
 	return &sandbox{l, class(l, npcMethods), class(l, entityMethods)}
 }
 
@@ -111,11 +101,16 @@ func class[T any](l *lua.LState, methods map[string]func(*lua.LState, T) int) *l
 
 // load runs a file, with globals of its own, for the function that it returns.
 func (s *sandbox) load(file string, source []byte) (*lua.LFunction, error) {
-	chunk, err := s.root.Load(bytes.NewReader(source), file)
+	statements, err := parse.Parse(bytes.NewReader(source), file)
 	if err != nil {
 		return nil, err
 	}
-	inherit := s.root.NewTable()
+	guardLengths(reflect.ValueOf(statements))
+	code, err := lua.Compile(statements, file)
+	if err != nil {
+		return nil, err
+	}
+	chunk, inherit := s.root.NewFunctionFromProto(code), s.root.NewTable()
 	inherit.RawSetString("__index", s.root.G.Global)
 	chunk.Env = s.root.NewTable()
 	chunk.Env.Metatable = inherit
@@ -172,76 +167,4 @@ func (r *run) Done() <-chan struct{} {
 
 func (r *run) Err() error {
 	return fmt.Errorf("the script ran %d instructions without waiting; look for a loop without end", maxSteps)
-}
-
-// give returns values to a script.
-func give(l *lua.LState, values ...any) int {
-	for _, v := range values {
-		l.Push(toLua(v))
-	}
-	return len(values)
-}
-
-func toLua(v any) lua.LValue {
-	switch v := v.(type) {
-	case lua.LValue:
-		return v
-	case bool:
-		return lua.LBool(v)
-	case string:
-		return lua.LString(v)
-	case []byte:
-		return lua.LString(v)
-	case float64:
-		return lua.LNumber(v)
-	case int64:
-		return lua.LNumber(v)
-	case sdk.EntityID:
-		return lua.LNumber(v)
-	}
-	return lua.LNil
-}
-
-// record makes a table of keys and values in turn.
-func record(l *lua.LState, pairs ...any) *lua.LTable {
-	t := l.CreateTable(0, len(pairs)/2)
-	for i := 0; i < len(pairs); i += 2 {
-		t.RawSetString(pairs[i].(string), toLua(pairs[i+1]))
-	}
-	return t
-}
-
-func number(l *lua.LState, i int) float64 {
-	n := float64(l.CheckNumber(i))
-	if !(math.Abs(n) < 1e9) {
-		l.ArgError(i, "not a usable number")
-	}
-	return n
-}
-
-func point(l *lua.LState, i int) sdk.Point { return sdk.Point{X: number(l, i), Y: number(l, i+1)} }
-
-func entityID(l *lua.LState, i int) sdk.EntityID { return sdk.EntityID(max(l.OptInt64(i, 0), 0)) }
-
-func messageID(l *lua.LState, i int) uint16 {
-	id := l.CheckInt(i)
-	if id < 256 || id > math.MaxUint16 {
-		l.ArgError(i, "a message ID is from 256 to 65535")
-	}
-	return uint16(id)
-}
-
-func payload(l *lua.LState, i int) []byte {
-	if l.Get(i) == lua.LNil {
-		return nil
-	}
-	return []byte(l.CheckString(i))
-}
-
-// seconds reads a timeout, which is none if it is left out.
-func seconds(l *lua.LState, i int) time.Duration {
-	if l.Get(i) == lua.LNil {
-		return sdk.Forever
-	}
-	return time.Duration(math.Round(number(l, i) * float64(time.Second)))
 }
