@@ -7,10 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/netip"
-	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -31,7 +28,7 @@ func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cache-Control", "no-store")
 	header.Set("Vary", "Origin")
 	if !g.originAllowed(r) {
-		g.refuse(w, http.StatusForbidden, badRequest("this page's origin may not play here; add it to gateway.origins"))
+		g.refuse(w, http.StatusForbidden, badRequest(foreignOrigin))
 		return
 	}
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -153,31 +150,6 @@ func writeJSON(w http.ResponseWriter, status int, v any) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(v) // a client that has gone needs no answer
-}
-
-// originAllowed admits programs, which send no origin, and the pages of this server and of the listed origins.
-func (g *Gateway) originAllowed(r *http.Request) bool {
-	origin := r.Header.Get("Origin")
-	if u, err := url.Parse(origin); origin == "" || err == nil && strings.EqualFold(u.Host, r.Host) {
-		return true
-	}
-	return slices.ContainsFunc(g.settings.Origins, func(o string) bool { return o == "*" || strings.EqualFold(o, origin) })
-}
-
-// clientAddr is the nearest address of the request's way that is no trusted proxy.
-// known is false if that one says that it forwards for yet another.
-func (g *Gateway) clientAddr(r *http.Request) (addr netip.Addr, known bool) {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	addr = peer.Addr().Unmap().WithZone("")
-	hops := strings.FieldsFunc(strings.Join(r.Header.Values("X-Forwarded-For"), ","), func(c rune) bool { return c == ',' || c == ' ' })
-	for _, hop := range slices.Backward(hops) {
-		next, err := netip.ParseAddr(hop)
-		if err != nil || !slices.ContainsFunc(g.proxies, func(p netip.Prefix) bool { return p.Contains(addr) }) {
-			return addr, false
-		}
-		addr = next.Unmap().WithZone("")
-	}
-	return addr, true
 }
 
 // A loginLimiter keeps two generations of buckets. A bucket that was not used for

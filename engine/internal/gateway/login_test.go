@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/coder/websocket"
 
@@ -115,6 +117,62 @@ func TestOnlyAllowedOriginsLogInAndConnect(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAPageWhoseNameWasPointedAtTheServerMayNotPlay(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, func(s *Settings) { *s = s.At("http://play.example:7700/game") })
+	for origin, allowed := range map[string]bool{
+		"http://stranger.example:7700": false, "http://localhost.stranger.example:7700": false, "http://127.0.0.1.stranger.example:7700": false,
+		"http://localhost:7700": true, "http://[::1]:7700": true, "http://192.0.2.1:7700": true,
+		"https://behind-a-proxy.example": true, "http://play.example:7700": true,
+	} {
+		// These are only headers: each request goes to the rig.
+		_, host, _ := strings.Cut(origin, "://")
+		header := http.Header{"Origin": {origin}}
+		req, _ := http.NewRequest(http.MethodPost, r.http.URL+"/login", strings.NewReader(guest))
+		req.Header, req.Host = header, host
+		res, err := r.http.Client().Do(req)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if res.Body.Close(); (res.StatusCode == http.StatusOK) != allowed {
+			t.Errorf("a login from %s gave %s", origin, res.Status)
+		}
+		conn, _, err := websocket.Dial(t.Context(), r.http.URL+"/ws", &websocket.DialOptions{Host: host, HTTPHeader: header, HTTPClient: r.http.Client()})
+		if (err == nil) != allowed {
+			t.Errorf("a WebSocket from %s gave %v", origin, err)
+		}
+		if err == nil {
+			_ = conn.CloseNow()
+		}
+	}
+}
+
+// endless always has another connection.
+type endless struct{ net.Listener }
+
+func (endless) Accept() (net.Conn, error) { conn, _ := net.Pipe(); return conn, nil }
+
+func TestAConnectionPastTheLimitWaitsForAnotherToClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := (&Gateway{settings: Settings{MaxSessions: 10}}).Limit(endless{})
+		const limit = 10*connectionsPerSession + spareConnections
+		accepted := make(chan net.Conn, limit+1)
+		go func() {
+			for range limit + 1 {
+				conn, _ := l.Accept()
+				accepted <- conn
+			}
+		}()
+		if synctest.Wait(); len(accepted) != limit {
+			t.Fatalf("%d were accepted", len(accepted))
+		}
+		(<-accepted).Close()
+		if synctest.Wait(); len(accepted) != limit {
+			t.Error("the one that waited was not accepted")
+		}
+	})
 }
 
 func TestAClientLogsInOverTLSOnlyIfItTrustsTheServer(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 
@@ -86,6 +87,14 @@ func (s Settings) Check() error {
 	return nil
 }
 
+// At adds the origin of the URL at which clients reach this server, if one is given.
+func (s Settings) At(publicURL string) Settings {
+	if u, err := url.Parse(publicURL); err == nil && u.Scheme != "" && u.Host != "" {
+		s.Origins = append(slices.Clip(s.Origins), u.Scheme+"://"+u.Host)
+	}
+	return s
+}
+
 func parseNetwork(text string) (netip.Prefix, error) {
 	if addr, err := netip.ParseAddr(text); err == nil {
 		addr = addr.Unmap()
@@ -94,7 +103,7 @@ func parseNetwork(text string) (netip.Prefix, error) {
 	return netip.ParsePrefix(text)
 }
 
-// The limits that are not settings.
+// The limits that are not settings. docs/limits.md says what happens past each.
 const (
 	// connectWindow is how long a token may wait for its first link.
 	connectWindow = 30 * time.Second

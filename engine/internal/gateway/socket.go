@@ -23,7 +23,7 @@ const (
 
 func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if !g.originAllowed(r) {
-		http.Error(w, "this page's origin may not play here; add it to gateway.origins", http.StatusForbidden)
+		http.Error(w, foreignOrigin, http.StatusForbidden)
 		return
 	}
 	g.mu.Lock()
