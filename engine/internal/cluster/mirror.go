@@ -10,7 +10,6 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -117,19 +116,15 @@ func (m *mirror) open(o opening, reply func(opened)) {
 
 // seat gives each member a seat, and returns the match as its modules read it.
 func (b *bout) seat(r match.Result) []byte {
-	params := sdk.Match{Number: r.Number, Activity: r.Activity, Data: r.Data}
-	for team, tickets := range r.Teams {
+	for _, tickets := range r.Teams {
 		for _, t := range tickets {
 			for _, p := range t.Members {
 				// Its offer comes after the rest of the placing, and then the realm's commit.
 				b.seats[p.Player] = &seat{bout: b, patience: time.Now().Add(2 * b.mirror.handover)}
-				params.Members = append(params.Members, sdk.MatchMember{
-					Player: sdk.PlayerID(p.Player), Name: p.Name, Realm: p.Realm, Team: team, Ticket: t.ID, Level: p.Level, Power: p.Power,
-				})
 			}
 		}
 	}
-	return params.Params()
+	return r.Params()
 }
 
 func (b *bout) open(o opening, params []byte) {
