@@ -36,11 +36,13 @@ func command() *cobra.Command {
 		all = append(all, b.Name)
 	}
 	cmd := &cobra.Command{
-		Use:           "hotbay-bench NAME...",
-		Long:          long,
-		Example:       "  go run ./cmd/hotbay-bench dispatch --json",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "hotbay-bench NAME...",
+		Long:              long,
+		Example:           "  go run ./cmd/hotbay-bench dispatch --json",
+		Args:              cobra.ArbitraryArgs,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			if len(names) == 0 {
 				return errors.New("name a benchmark, or all; --help lists them")
@@ -53,29 +55,34 @@ func command() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "end each benchmark with one line of JSON")
 	cmd.Flags().BoolVar(&options.Short, "short", false, "run a small version, which says little of speed")
+	cmd.AddCommand(soakCommand())
 	return cmd
 }
 
 func run(ctx context.Context, names []string, o bench.Options, asJSON bool) error {
 	var failures []error
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for i, name := range names {
 		fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", i+1, len(names), name)
 		result, err := bench.Run(ctx, name, o)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		}
-		if asJSON && result != nil {
-			failures = append(failures, json.NewEncoder(os.Stdout).Encode(result))
-			continue
-		}
-		for _, key := range slices.Sorted(maps.Keys(result)) {
-			format := "%s\t%s\t%v\n"
-			if _, ok := result[key].(float64); ok {
-				format = "%s\t%s\t%.5g\n"
-			}
-			fmt.Fprintf(table, format, name, key, result[key])
-		}
+		failures = append(failures, report(name, result, asJSON))
 	}
-	return errors.Join(append(failures, table.Flush())...)
+	return errors.Join(failures...)
+}
+
+func report(name string, result bench.Result, asJSON bool) error {
+	if asJSON && result != nil {
+		return json.NewEncoder(os.Stdout).Encode(result)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, key := range slices.Sorted(maps.Keys(result)) {
+		format := "%s\t%s\t%v\n"
+		if _, ok := result[key].(float64); ok {
+			format = "%s\t%s\t%.5g\n"
+		}
+		fmt.Fprintf(table, format, name, key, result[key])
+	}
+	return table.Flush()
 }

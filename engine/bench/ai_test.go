@@ -3,6 +3,7 @@ package bench
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -229,9 +230,29 @@ func TestNPCsOnRealServers(t *testing.T) {
 	run("AIServersSplitMapsAndFollowTheRealmsModules", func(t *testing.T) { splitAndLoad(newHunt(t, e, "monster")) })
 }
 
+// The witness has no NPCs, and ticks six times as often as the field. So a stall of the machine costs it
+// at least as much time, and the field falls behind it only by a wait of its own.
+const witnessScene = `
+	[[scene]]
+	name = "witness"
+	tick_rate = 120
+	without = ["combat", "spawns", "aitally"]`
+
+// lead is by how many of its ticks the field is ahead of the witness.
+func (h *hunt) lead() float64 {
+	ticks := func(name string) float64 {
+		t, err := h.realm.timing(h.Context(), name, sceneTiming{Ticks: math.MaxInt32})
+		h.must(err)
+		return float64(t.Ticks)
+	}
+	return ticks("field") - ticks("witness")/6
+}
+
 func killInAFight(h *hunt) {
 	h.install(h.game, "modules/monster", false)
 	h.install(h.game, "engine/bench/testdata/aitally", false)
+	settings, err := os.ReadFile(filepath.Join(h.game.dir, "hotbay.toml"))
+	h.must(errors.Join(err, h.game.write("hotbay.toml", string(settings)+witnessScene)))
 	h.begin()
 	victim := h.startAI(h.game, "one")
 	near, far, clerk := h.npc("near"), h.npc("far"), h.npc("clerk")
@@ -240,9 +261,11 @@ func killInAFight(h *hunt) {
 	h.awaitTrail(near, "attack")
 	h.awaitTrail(far, "attack")
 
-	first, err := h.realm.timing(h.Context(), "field", sceneTiming{})
-	h.must(err)
-	killed := time.Now()
+	// Either scene may be catching up just now, so the least of several looks counts.
+	lead := h.lead()
+	for range 10 {
+		lead = min(lead, h.lead())
+	}
 	victim.kill()
 	for _, where := range []string{"wasm", "ai:one"} {
 		if where == "ai:one" {
@@ -255,14 +278,8 @@ func killInAFight(h *hunt) {
 			h.Errorf("in %s the fight does not go on: %+v, %+v", where, a, b)
 		}
 	}
-	last, err := h.realm.timing(h.Context(), "field", first)
-	h.must(err)
-	// A tick that had waited for the dead server would have lasted for the link's 3 s of silence.
-	slowest := time.Duration(slices.Max(last.TickNS))
-	if slowest > 2*time.Second || len(last.TickNS) < 20 {
-		h.Errorf("of %d ticks the slowest took %v", len(last.TickNS), slowest)
-	}
-	h.Logf("%d ticks in %v, the slowest %v", len(last.TickNS), time.Since(killed), slowest)
+	// A scene makes up for late ticks, but never for missed ones, of which there are at least five at a time.
+	h.until("the field has had every tick that the witness had time for", func() bool { return h.lead() > lead-2 })
 
 	var scenes []scene.Stats
 	h.must(h.realm.admin(h.Context(), "GET", "/api/scenes", nil, &scenes))

@@ -50,6 +50,10 @@ func Run(ctx context.Context, name string, o Options) (Result, error) {
 	if !ok {
 		return nil, fmt.Errorf("no benchmark is named %q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(benchmarks)), ", "))
 	}
+	return inCheckout(ctx, o, b.run)
+}
+
+func inCheckout(ctx context.Context, o Options, run func(context.Context, *env) (Result, error)) (Result, error) {
 	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/hotbay-engine/hotbay").Output()
 	if err != nil {
 		return nil, fmt.Errorf("benchmarks build what they measure, so run them in a Hotbay checkout, with Go on the PATH: %w", err)
@@ -59,7 +63,7 @@ func Run(ctx context.Context, name string, o Options) (Result, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	return b.run(ctx, &env{o, strings.TrimSpace(string(root)), dir})
+	return run(ctx, &env{o, strings.TrimSpace(string(root)), dir})
 }
 
 // env is what a running benchmark has to work with.

@@ -73,6 +73,25 @@ func (e *env) newGame(ctx context.Context, name, settings string, modules ...str
 	return g, nil
 }
 
+// newSampleGame writes and builds the sample game as a user would. settings are added to its hotbay.toml.
+func (e *env) newSampleGame(ctx context.Context, settings string) (g *gameFolder, err error) {
+	g = &gameFolder{env: e, dir: filepath.Join(e.dir, "sample"), token: rand.Text()}
+	if g.binary, err = e.binary(ctx); err != nil {
+		return nil, err
+	}
+	e.progress("building the sample game")
+	for _, command := range []string{"new", "build"} {
+		if output, err := exec.CommandContext(ctx, g.binary, command, g.dir).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("hotbay %s: %w\n%s", command, err, output)
+		}
+	}
+	own, err := os.ReadFile(filepath.Join(g.dir, "hotbay.toml"))
+	if err != nil {
+		return nil, err
+	}
+	return g, g.write("hotbay.toml", string(own)+settings)
+}
+
 // write makes a file in the game's folder.
 func (g *gameFolder) write(path, content string) error {
 	path = filepath.Join(g.dir, path)

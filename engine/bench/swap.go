@@ -24,12 +24,20 @@ func init() {
 
 const swapSource = "engine/bench/testdata/swap"
 
-// upload loads a module through the admin API.
-func (s *server) upload(ctx context.Context, code []byte) error {
+// upload loads modules through the admin API, as one swap.
+func (s *server) upload(ctx context.Context, modules ...plugins.Source) error {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
-	part, _ := form.CreateFormFile("module", "module") // writing to a buffer cannot fail
-	_, _ = part.Write(code)
+	add := func(field string, content []byte) {
+		part, _ := form.CreateFormFile(field, field) // writing to a buffer cannot fail
+		_, _ = part.Write(content)
+	}
+	for _, m := range modules {
+		add("module", m.Code)
+		for path, content := range m.Files {
+			add("data/"+path, content)
+		}
+	}
 	_ = form.Close()
 	return s.adminBody(ctx, "POST", "/api/modules", form.FormDataContentType(), &body, nil)
 }
@@ -170,7 +178,7 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 		case i%20 == 10:
 			code = process
 		}
-		if err := s.upload(ctx, code); err != nil {
+		if err := s.upload(ctx, plugins.Source{Code: code}); err != nil {
 			return nil, s.explain(fmt.Errorf("swap %d: %w", i+1, err))
 		}
 		f, errFootprint := s.footprint()

@@ -2,7 +2,6 @@ package bots
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -23,7 +22,7 @@ type Bot struct {
 	Client *client.Client
 	Random *rand.Rand
 
-	run   *run
+	run   *run // nil for a bot that plays alone
 	timer *time.Timer
 	open  []request
 }
@@ -48,7 +47,7 @@ func (b *Bot) time(number uint64, err error) {
 
 // RoundTrip adds a round trip that a Behaviour measured itself, such as an echo's, to the report.
 func (b *Bot) RoundTrip(d time.Duration) {
-	if b.run.measuring.Load() {
+	if b.run != nil && b.run.measuring.Load() {
 		b.run.trips.add(d)
 	}
 }
@@ -56,22 +55,21 @@ func (b *Bot) RoundTrip(d time.Duration) {
 // ActIn brings the next Act forward or puts it off.
 func (b *Bot) ActIn(wait time.Duration) { b.timer.Reset(wait) }
 
-func (b *Bot) play(ctx context.Context) {
+// Play drives a bot until ctx or its client ends, and reports whether it was the client. Run
+// calls it; it is also for a caller who makes a Bot, and dials and closes its client itself.
+func (b *Bot) Play(ctx context.Context, behaviour Behaviour) (closed bool) {
 	b.timer = time.NewTimer(math.MaxInt64)
-	defer b.leave()
-	behaviour, joined := b.run.Behaviour(b), false
-	for {
+	for joined := false; ; {
 		select {
 		case <-ctx.Done():
-			return
+			return false
 		case <-b.timer.C:
 			b.ActIn(behaviour.Act(b))
 		case e := <-b.Client.Events():
 			b.note(e)
 			behaviour.Event(b, e)
 			if e.Kind == client.Closed {
-				b.run.fail(&b.run.report.Disconnects, fmt.Errorf("%s: %w", b.Name, b.Client.Err()))
-				return
+				return true
 			}
 			if e.Kind == client.Joined && !joined {
 				joined = true
@@ -82,7 +80,7 @@ func (b *Bot) play(ctx context.Context) {
 }
 
 func (b *Bot) note(e client.Event) {
-	if e.Kind == client.Refused {
+	if e.Kind == client.Refused && b.run != nil {
 		b.run.refused.Add(1)
 	}
 	switch {

@@ -183,7 +183,12 @@ func (r *run) start(ctx context.Context, index int) (err error) {
 	r.mu.Lock()
 	r.bots = append(r.bots, b)
 	r.mu.Unlock()
-	r.playing.Go(func() { b.play(ctx) })
+	r.playing.Go(func() {
+		defer b.leave()
+		if b.Play(ctx, r.Behaviour(b)) {
+			r.fail(&r.report.Disconnects, fmt.Errorf("%s: %w", b.Name, b.Client.Err()))
+		}
+	})
 	return nil
 }
 

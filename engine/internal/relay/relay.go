@@ -1,6 +1,6 @@
 // Package relay is a bad network for tests and soaks: a UDP relay on loopback that
-// drops, repeats and reorders datagrams by a seed, has outages, and changes the
-// source port as a NAT does.
+// delays, drops, repeats and reorders datagrams by a seed, has outages, and changes
+// the source port as a NAT does; and a TCP relay that has outages.
 package relay
 
 import (
@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxHold is the longest that a reordered datagram is held back.
+	// maxHold is the longest that a reordered datagram is held back, beyond the delay.
 	maxHold = 30 * time.Millisecond
 	// maxHeld bounds the datagrams that are held back; further ones pass at once.
 	maxHeld = 4096
@@ -28,6 +28,8 @@ const (
 type Faults struct {
 	Drop, Repeat, Reorder float64
 	Seed                  uint64
+	// Delay holds back every datagram.
+	Delay time.Duration
 }
 
 // Stats count the datagrams of both directions.
@@ -172,17 +174,26 @@ func (r *Relay) pass(d []byte, send func([]byte)) {
 	}
 	if r.random.Float64() < r.faults.Repeat {
 		r.stats.Repeated++
-		send(d)
+		r.hold(d, r.faults.Delay, send)
 	}
-	if r.random.Float64() >= r.faults.Reorder || r.held == maxHeld {
+	wait := r.faults.Delay
+	if r.random.Float64() < r.faults.Reorder && r.held < maxHeld {
+		r.stats.Reordered++
+		wait += time.Duration(r.random.Int64N(int64(maxHold)))
+	}
+	r.hold(d, wait, send)
+}
+
+// hold sends a datagram after a wait. The caller holds r.mu.
+func (r *Relay) hold(d []byte, wait time.Duration, send func([]byte)) {
+	if wait == 0 || r.held == maxHeld {
 		send(d)
 		return
 	}
-	r.stats.Reordered++
 	r.held++
 	r.loops.Add(1)
 	d = slices.Clone(d)
-	time.AfterFunc(time.Duration(r.random.Int64N(int64(maxHold))), func() {
+	time.AfterFunc(wait, func() {
 		defer r.loops.Done()
 		r.mu.Lock()
 		defer r.mu.Unlock()

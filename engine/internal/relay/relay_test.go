@@ -1,8 +1,11 @@
 package relay
 
 import (
+	"errors"
+	"io"
 	"math/rand/v2"
 	"net"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -62,5 +65,52 @@ func TestAnswersComeBackAndTheSourcePortChanges(t *testing.T) {
 	}
 	if len(sources) < 2 {
 		t.Errorf("all came from %v", sources)
+	}
+}
+
+func TestADelayHoldsBackEveryDatagram(t *testing.T) {
+	const delay = 20 * time.Millisecond
+	r := &Relay{faults: Faults{Repeat: 1, Delay: delay}, random: rand.New(rand.NewPCG(5, 0))}
+	var waits []time.Duration
+	sent := time.Now()
+	r.pass(nil, func([]byte) { waits = append(waits, time.Since(sent)) })
+	r.loops.Wait()
+	if len(waits) != 2 || slices.Min(waits) < delay {
+		t.Errorf("they came after %v", waits)
+	}
+}
+
+func TestAStreamHoldsBytesAndAHangUpUntilItsOutageEnds(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	s, err := NewStream(listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	client, err := net.Dial("tcp", s.Addr())
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := listener.Accept()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.Close()
+
+	s.SetDown(true)
+	_, _ = client.Write([]byte("bye"))
+	client.Close()
+	_ = server.SetDeadline(time.Now().Add(50 * time.Millisecond))
+	if got, err := io.ReadAll(server); len(got) > 0 || !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Fatalf("in the outage came %q, %v", got, err)
+	}
+	s.SetDown(false)
+	_ = server.SetDeadline(time.Now().Add(time.Minute))
+	if got, err := io.ReadAll(server); string(got) != "bye" || err != nil {
+		t.Fatalf("after it came %q, %v", got, err)
 	}
 }

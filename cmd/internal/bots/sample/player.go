@@ -34,6 +34,8 @@ type player struct {
 	queueAt  time.Time
 	talkAt   time.Time
 	haggling int // beats spent in this trade
+	delving  int // decisions made in this dungeon
+	inParty  bool
 }
 
 // Act implements bots.Behaviour.
@@ -49,13 +51,19 @@ func (p *player) Act(b *bots.Bot) time.Duration {
 		}
 		p.walk(me, p.around(arena, 3))
 		return beat
+	case mapName == dungeon:
+		return p.delve(me)
 	case mapName != town && mapName != forest:
 		return p.walker.Act(b)
 	}
 	if !p.queued && time.Now().After(p.queueAt) && p.troupe.challenger.CompareAndSwap(nil, p) {
 		p.queue()
 	}
+	p.delving = 0
 	p.chat(mapName)
+	if p.troupe.Restless {
+		p.socialise(me)
+	}
 	if p.trade(me) {
 		return beat
 	}
@@ -69,7 +77,7 @@ func (p *player) runErrand(me client.Entity, mapName string) time.Duration {
 	away := distance(me, p.place)
 	if mapName == forest {
 		sight := 3.0 // on the way, only what attacks
-		if p.errandMap == forest && away < 10 {
+		if p.errandMap == forest && away < 10 && p.place != cave {
 			sight = 8
 		}
 		if wait, fighting := p.fight(me, sight); fighting {
@@ -79,7 +87,7 @@ func (p *player) runErrand(me client.Entity, mapName string) time.Duration {
 	switch {
 	case mapName != p.errandMap:
 		p.walk(me, warps[mapName])
-	case away > 4:
+	case away > 4 || p.place == cave:
 		p.walk(me, p.place)
 	case me.Moving:
 	default:
@@ -100,6 +108,8 @@ func (p *player) chooseErrand(me client.Entity) {
 	switch {
 	case p.errandMap == forest:
 		p.errandMap, p.place, p.stay = town, shop, 3
+	case p.troupe.Restless && p.Random.IntN(delveOdds) == 0:
+		p.errandMap, p.place, p.stay = forest, cave, 1
 	case hunts && me.Attrs["hp"].Int() > 0:
 		p.errandMap, p.place, p.stay = forest, pick(p, grounds), 5+p.Random.IntN(10)
 	default:
@@ -205,6 +215,10 @@ func (p *player) read(e client.Event) {
 				t.count(&t.tally.Kills)
 			}
 		}
+	case mailCollected:
+		t.count(&t.tally.Letters)
+	case dungeonCleared:
+		t.count(&t.tally.Dungeons)
 	case sold:
 		t.count(&t.tally.Sales)
 	case tradeDone:

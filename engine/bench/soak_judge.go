@@ -1,0 +1,133 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// A soak takes soakSamples at even times, which fall into soakWindows. The first
+	// window is the warm-up, and the last is compared with the second.
+	soakSamples, soakWindows = 360, 6
+	// restSlack is by how many goroutines or descriptors a server at rest may differ from
+	// itself before the bots came: what it starts at first need, and keeps.
+	restSlack = 8
+)
+
+// A soakSample is the server at one moment.
+type soakSample struct {
+	// levels holds each gauge of tolerances but the tick times, and each of occupants.
+	levels map[string]float64
+	// tickNS holds each permanent scene's ticks since the sample before.
+	tickNS map[string][]int64
+	// deeds counts from the start.
+	deeds map[string]int
+}
+
+// A tolerance is how much a gauge's median may grow: by a share of itself, and then by an amount.
+type tolerance struct {
+	gauge         string
+	share, amount float64
+}
+
+// The open instances come and go by chance, and most gauges with them. The database
+// keeps each new player and each admin action, so it grows, but only slowly.
+var tolerances = []tolerance{
+	{"heap_mib", 0.10, 0},
+	{"rss_mib", 0.15, 0},
+	{"goroutines", 0.15, 0},
+	{"descriptors", 0.15, 0},
+	{"children", 0.15, 2},
+	{"files_mib", 0.05, 0},
+	{"database_mib", 0, 8},
+	{"town_tick_ms", 0.5, 0},
+	{"forest_tick_ms", 0.5, 0},
+	{"world_tick_ms", 0.5, 0.02},
+}
+
+// occupants are what must all be gone from a server at rest.
+var occupants = []string{"players", "sessions", "instances"}
+
+// typical is a gauge's median over a window. That of a tick time is over every tick.
+func typical(window []soakSample, gauge string) float64 {
+	if scene, ok := strings.CutSuffix(gauge, "_tick_ms"); ok {
+		return tickMS(window, scene, 0.5)
+	}
+	var levels []float64
+	for _, s := range window {
+		levels = append(levels, s.levels[gauge])
+	}
+	return percentile(levels, 0.5)
+}
+
+func tickMS(window []soakSample, scene string, p float64) float64 {
+	var ticks []int64
+	for _, s := range window {
+		ticks = append(ticks, s.tickNS[scene]...)
+	}
+	return float64(percentile(ticks, p)) / float64(time.Millisecond)
+}
+
+func describe(window []soakSample) string {
+	var parts []string
+	for _, gauge := range occupants {
+		parts = append(parts, fmt.Sprintf("%s %.0f", gauge, typical(window, gauge)))
+	}
+	for _, t := range tolerances {
+		parts = append(parts, fmt.Sprintf("%s %.4g", t.gauge, typical(window, t.gauge)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// judgeSoak names each gauge that has grown past its tolerance, and each kind of deed that
+// was missing from a window. It adds the compared figures to the result.
+func judgeSoak(samples []soakSample, result Result) (problems []error) {
+	windows := slices.Collect(slices.Chunk(samples, len(samples)/soakWindows))
+	early, late := windows[1], windows[len(windows)-1]
+	for _, t := range tolerances {
+		from, to := typical(early, t.gauge), typical(late, t.gauge)
+		result[t.gauge+"_early"], result[t.gauge+"_late"] = from, to
+		if limit := from*(1+t.share) + t.amount; from == 0 || to == 0 {
+			problems = append(problems, fmt.Errorf("%s was not measured", t.gauge))
+		} else if to > limit {
+			problems = append(problems, fmt.Errorf("%s is not flat: it grew from %.4g to %.4g, and may reach %.4g", t.gauge, from, to, limit))
+		}
+	}
+	for _, gauge := range occupants {
+		result[gauge+"_early"], result[gauge+"_late"] = typical(early, gauge), typical(late, gauge)
+	}
+	for scene := range early[0].tickNS {
+		result[scene+"_tick_p99_ms_early"], result[scene+"_tick_p99_ms_late"] = tickMS(early, scene, 0.99), tickMS(late, scene, 0.99)
+	}
+	deedsBy := func(window int) map[string]int { return windows[window][len(windows[window])-1].deeds }
+	for _, kind := range slices.Sorted(maps.Keys(deedsBy(len(windows) - 1))) {
+		for i := 1; i < len(windows); i++ {
+			if deedsBy(i)[kind] == deedsBy(i - 1)[kind] {
+				problems = append(problems, fmt.Errorf("there were no %s in part %d of the soak's %d", kind, i+1, len(windows)))
+				break
+			}
+		}
+	}
+	return problems
+}
+
+// judgeRest compares a server that the bots have left with itself before they came. Nothing varies
+// by chance then, so it finds a leak that is too slow for judgeSoak. It adds the figures to the result.
+func judgeRest(before, after soakSample, result Result) (problems []error) {
+	for _, gauge := range occupants {
+		if n := after.levels[gauge]; n > 0 {
+			problems = append(problems, fmt.Errorf("%.0f %s remain after the bots have left", n, gauge))
+		}
+	}
+	for _, t := range []tolerance{{"goroutines", 0, restSlack}, {"descriptors", 0, restSlack}, {"children", 0, 1}} {
+		from, to := before.levels[t.gauge], after.levels[t.gauge]
+		result[t.gauge+"_before"], result[t.gauge+"_after"] = from, to
+		if to > from+t.amount {
+			problems = append(problems, fmt.Errorf("%.0f %s remain after the bots have left, and there were %.0f before they came", to, t.gauge, from))
+		}
+	}
+	return problems
+}
