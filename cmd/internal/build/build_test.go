@@ -3,8 +3,10 @@ package build
 import (
 	"context"
 	"errors"
+	gobuild "go/build"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -68,6 +70,24 @@ func TestOnlyWhatChangedIsBuiltAndAFailureKeepsTheLastFile(t *testing.T) {
 	want("b.plugin built, a.wasm removed, b.wasm removed")
 	if _, err := os.Stat(filepath.Join(game, "modules/theirs.wasm")); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestAProcessIsBuiltAnewForAnotherPlatform(t *testing.T) {
+	game := newGame(t, "modules/p/main.go", "//go:build !wasip1\n\n"+plain)
+	// go/build has read the environment already.
+	defer func(host gobuild.Context) { gobuild.Default = host }(gobuild.Default)
+	var files, digests []string
+	for _, platform := range [][2]string{{"linux", "amd64"}, {"linux", "arm64"}, {"windows", "amd64"}} {
+		gobuild.Default.GOOS, gobuild.Default.GOARCH = platform[0], platform[1]
+		units, err := findUnits(filepath.Join(game, "modules"))
+		if err = errors.Join(err, digest(t.Context(), filepath.Join(game, "modules"), units)); err != nil {
+			t.Fatal(err)
+		}
+		files, digests = append(files, units[0].file()), append(digests, units[0].inputs)
+	}
+	if strings.Join(files, " ") != "p.plugin p.plugin p.plugin.exe" || len(slices.Compact(digests)) != 3 {
+		t.Errorf("files %q, digests %q", files, digests)
 	}
 }
 

@@ -8,10 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	gobuild "go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 )
 
@@ -37,7 +37,7 @@ func digest(ctx context.Context, folder string, units []unit) error {
 	}
 	for process, target := range map[bool][]string{
 		false: {"GOOS=wasip1", "GOARCH=wasm"},
-		true:  {"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH},
+		true:  {"GOOS=" + gobuild.Default.GOOS, "GOARCH=" + gobuild.Default.GOARCH},
 	} {
 		args := []string{"list", "-e", "-deps", "-json=ImportPath,Dir,Standard,DepOnly,Incomplete,GoFiles,SFiles,EmbedFiles,Deps,Module"}
 		fixed := len(args)

@@ -55,7 +55,7 @@ func (u unit) file() string {
 	switch {
 	case !u.process:
 		return u.name + ".wasm"
-	case runtime.GOOS == "windows":
+	case gobuild.Default.GOOS == "windows":
 		return u.name + ".plugin.exe"
 	}
 	return u.name + ".plugin"
@@ -86,7 +86,8 @@ func stampOf(path string) string {
 // Game builds those modules of a game whose source has changed. The files appear
 // together at the end, so that a running server swaps them as one. A module that
 // does not compile is a failed Result, and keeps its last file. Begin, if not nil,
-// is told which modules are about to be compiled.
+// is told which modules are about to be compiled. Processes are built for the
+// platform that GOOS and GOARCH name in the environment, or else for this one.
 func Game(ctx context.Context, game string, begin func(names []string)) ([]Result, error) {
 	folder := filepath.Join(game, "modules")
 	units, err := findUnits(folder)
@@ -228,6 +229,6 @@ func classify(dir string) (isModule, process bool) {
 			})
 	}
 	wasm, wasmMain := look("wasip1", "wasm")
-	native, nativeMain := look(runtime.GOOS, runtime.GOARCH)
+	native, nativeMain := look(gobuild.Default.GOOS, gobuild.Default.GOARCH)
 	return wasm || native, native && (!wasm || nativeMain && !wasmMain)
 }
