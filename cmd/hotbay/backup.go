@@ -22,14 +22,15 @@ func init() { commands = append(commands, backupCommand, restoreCommand) }
 func backupCommand() *cobra.Command {
 	var data, file string
 	cmd := &cobra.Command{
-		Use:     "backup DIR -o FILE",
+		Use:     "backup [DIR] -o FILE",
 		Short:   "Write a game's database and loaded modules to one file, while it runs",
 		Example: "  hotbay backup mygame -o mygame.zip",
+		Args:    needArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 || file == "" {
-				return errors.New("give a game's folder and a file to write: hotbay backup DIR -o FILE")
+			if file == "" {
+				return errors.New("no file to write is named; give -o FILE")
 			}
-			dir, err := sqliteDataFolder(args[0], data)
+			dir, err := sqliteDataFolder(folderArg(args), dataFolder(data))
 			if err != nil {
 				return err
 			}
@@ -44,8 +45,8 @@ func backupCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&file, "output", "o", "", "the file to write")
-	cmd.Flags().StringVar(&data, "data", "", "the data folder (default: DIR/data)")
+	cmd.Flags().StringVarP(&file, "output", "o", "", "the `file` to write")
+	dataFlag(cmd, &data)
 	return cmd
 }
 
@@ -56,11 +57,9 @@ func restoreCommand() *cobra.Command {
 		Use:     "restore FILE DIR",
 		Short:   "Check a backup and put it into a game that is stopped",
 		Example: "  hotbay restore mygame.zip mygame --force",
+		Args:    needArgs(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 2 {
-				return errors.New("give a backup and a game's folder: hotbay restore FILE DIR")
-			}
-			dir, err := sqliteDataFolder(args[1], data)
+			dir, err := sqliteDataFolder(args[1], dataFolder(data))
 			if err != nil {
 				return err
 			}
@@ -78,7 +77,7 @@ func restoreCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&data, "data", "", "the data folder (default: DIR/data)")
+	dataFlag(cmd, &data)
 	cmd.Flags().BoolVar(&force, "force", false, "replace the realm that is there, keeping its files aside")
 	return cmd
 }

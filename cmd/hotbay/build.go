@@ -18,8 +18,9 @@ func buildCommand() *cobra.Command {
 		Short: "Build a game's modules, or one module into a file",
 		Long: "Build every changed module of the game in DIR into its modules folder: as WASM, or as a process\n" +
 			"where its source is constrained to !wasip1. With -o, build the one module in SRC into FILE,\n" +
-			"and copy its data files to where `hotbay module load FILE` finds them.",
-		Example: "  hotbay build mygame\n  hotbay build mygame/modules/counter -o counter.wasm\n  hotbay build mygame/modules/counter -o counter.plugin --process",
+			"and copy its data files to where `hotbay module load FILE` finds them.\n\n" +
+			"Processes are built for this machine, or for the one that GOOS and GOARCH name.",
+		Example: "  hotbay build mygame\n  hotbay build mygame/modules/counter -o counter.wasm\n  hotbay build mygame/modules/counter -o counter.plugin --process\n  GOOS=linux GOARCH=arm64 hotbay build mygame",
 		Args:    needArgs(0, 1),
 	}
 	out := cmd.Flags().StringP("output", "o", "", "build one module into this `file`")
@@ -40,14 +41,6 @@ func buildCommand() *cobra.Command {
 		return err
 	}
 	return cmd
-}
-
-// folderArg is the one optional argument of a command that works on the current folder by default.
-func folderArg(args []string) string {
-	if len(args) == 0 {
-		return "."
-	}
-	return args[0]
 }
 
 var errCompile = errors.New("did not compile")

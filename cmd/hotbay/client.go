@@ -3,8 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -37,9 +36,9 @@ type playFlags struct {
 }
 
 func (f *playFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.url, "server", "", "the server's --http URL (default $HOTBAY_SERVER, else "+defaultPlayURL+")")
+	cmd.Flags().StringVar(&f.url, "server", "", "the server's --http `URL` (default $HOTBAY_SERVER, or "+defaultPlayURL+")")
 	cmd.Flags().BoolVar(&f.websocket, "websocket", false, "play over WebSocket in place of KCP")
-	cmd.Flags().StringVar(&f.ca, "ca", "", "a PEM file with the certificates to trust for HTTPS")
+	cmd.Flags().StringVar(&f.ca, "ca", "", "a PEM `file` of certificates to trust (default $HOTBAY_CA, or the system's)")
 	cmd.Flags().IntVar(&f.build, "build", 1, "the client build number to log in with")
 }
 
@@ -48,18 +47,9 @@ func (f *playFlags) options() (client.Options, error) {
 		URL: cmp.Or(f.url, os.Getenv("HOTBAY_SERVER"), defaultPlayURL), WebSocket: f.websocket,
 		Login: protocol.LoginRequest{Build: f.build},
 	}
-	if f.ca == "" {
-		return o, nil
-	}
-	pem, err := os.ReadFile(f.ca)
-	if err != nil {
-		return o, fmt.Errorf("--ca: %w", err)
-	}
-	o.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
-	if !o.TLS.RootCAs.AppendCertsFromPEM(pem) {
-		return o, fmt.Errorf("--ca: %s holds no certificate; give a PEM file", f.ca)
-	}
-	return o, nil
+	var err error
+	o.TLS, err = remote.Trust(f.ca)
+	return o, err
 }
 
 func explainLogin(err error) error {
@@ -88,7 +78,7 @@ func clientCommand() *cobra.Command {
 
 At the end of the input it waits for the last answers and leaves.`,
 		Example: "  printf 'send 5000\\nmove 12.5 30.5\\nwait 2s\\n' | hotbay client --name ada --json",
-		Args:    cobra.NoArgs,
+		Args:    needArgs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, err := server.options()
 			if err != nil {
@@ -112,10 +102,10 @@ At the end of the input it waits for the last answers and leaves.`,
 		},
 	}
 	server.add(cmd)
-	cmd.Flags().StringVar(&login.Name, "name", "", "the guest's or account's name")
-	cmd.Flags().StringVar(&login.Password, "password", "", "the account's password (default $HOTBAY_PASSWORD, which other users cannot see)")
+	cmd.Flags().StringVar(&login.Name, "name", "", "the guest's or account's `name`")
+	cmd.Flags().StringVar(&login.Password, "password", "", "the account's `password` (default $HOTBAY_PASSWORD, which other users cannot see)")
 	cmd.Flags().BoolVar(&login.Register, "register", false, "make the account")
-	cmd.Flags().StringVar(&login.Player, "player", "", "which of the account's players to play")
+	cmd.Flags().StringVar(&login.Player, "player", "", "the `name` of the account's player to play (default the one played last)")
 	return cmd
 }
 

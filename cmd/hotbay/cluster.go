@@ -45,7 +45,7 @@ func clusterStatusCommand() *cobra.Command {
 		Use:     "status",
 		Short:   "List the cluster's servers and queues, and the players that this realm has lent",
 		Example: "  hotbay cluster status\n  hotbay cluster status --data mygame/data/cluster/north",
-		Args:    cobra.NoArgs,
+		Args:    needArgs(0, 0),
 	}
 	return operate(cmd, func(c *remote.Client, _ []string, answer any) error {
 		return c.Call(cmd.Context(), http.MethodGet, "/api/cluster", nil, answer)

@@ -28,11 +28,8 @@ func devCommand() *cobra.Command {
 		Example: "  hotbay dev mygame",
 		Args:    needArgs(0, 1),
 	}
-	o := serveFlags(cmd)
+	o := serveFlags(cmd, true)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !cmd.Flags().Changed("guests") {
-			o.Guests = true
-		}
 		var rebuilding sync.WaitGroup
 		defer rebuilding.Wait()
 		ctx, stop := context.WithCancel(cmd.Context())

@@ -24,7 +24,7 @@ func logsCommand() *cobra.Command {
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on printing new entries")
 	lines := cmd.Flags().UintP("lines", "n", 100, "how many past entries to print")
 	level := cmd.Flags().String("level", "", "the lowest `level` to print: debug, info, warn or error")
-	module := cmd.Flags().String("module", "", "print only the entries about the module of this `name`")
+	module := cmd.Flags().String("module", "", "print only the entries about this `module`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := remote.Find(*o)
 		if err != nil {

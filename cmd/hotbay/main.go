@@ -3,10 +3,10 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -25,32 +25,57 @@ func main() {
 	}
 }
 
+// groups order the help. A command that is in none is listed last.
+var groups = []struct {
+	title string
+	names []string
+}{
+	{"Making a game:", []string{"new", "dev", "build", "map", "replay", "update-sdk"}},
+	{"Running it:", []string{"serve", "ai", "cluster", "backup", "restore"}},
+	{"Operating a running server:", []string{"status", "module", "scene", "player", "message", "trace", "record", "logs", "audit"}},
+	{"Playing:", []string{"client", "bots"}},
+}
+
 func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "hotbay",
-		Short:         "A server for online worlds whose rules are swapped while players stay connected",
-		Example:       "  hotbay new mygame\n  hotbay dev mygame",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
+	root := parentCommand("hotbay", "A server for online worlds whose rules are swapped while players stay connected",
+		"  hotbay new mygame\n  hotbay dev mygame")
+	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().Bool("json", false, "print JSON, for scripts")
+	version := root.Flags().Bool("version", false, "the same as hotbay version")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *version {
+			return printVersion(cmd)
+		}
+		return cmd.Help()
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	for _, g := range groups {
+		root.AddGroup(&cobra.Group{ID: g.title, Title: g.title})
+		for _, cmd := range root.Commands() {
+			if slices.Contains(g.names, cmd.Name()) {
+				cmd.GroupID = g.title
+			}
+		}
+	}
+	addCompletion(root)
+	addHelp(root)
 	return root
 }
 
-func asJSON(cmd *cobra.Command) bool {
-	on, _ := cmd.Flags().GetBool("json")
-	return on
-}
-
-// printJSON writes v as one line.
-func printJSON(cmd *cobra.Command, v any) error {
-	out := json.NewEncoder(cmd.OutOrStdout())
-	out.SetEscapeHTML(false)
-	return out.Encode(v)
+// addHelp adds cobra's help command, and has it fail for a command that does not exist.
+func addHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Short, help.Long, help.Example = "Describe a command", "", "  hotbay help module load"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		if cmd, rest, _ := root.Find(args); cmd.HasSubCommands() && len(rest) > 0 {
+			return noSuchCommand(cmd, rest[0])
+		}
+		return nil
+	}
 }

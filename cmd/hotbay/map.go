@@ -19,32 +19,17 @@ import (
 func init() { commands = append(commands, mapCommand) }
 
 func mapCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "map",
-		Short:   "Inspect, search, draw, convert and check maps",
-		Long:    "Inspect, search, draw, convert and check maps.\n\nTiled, LDtk, Moving AI, classic binary and Hotbay maps are recognised by their content.",
-		Example: "  hotbay map info maps/town.tmx\n  hotbay map render world.ldtk#Cave -o cave.png",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
 	o := new(maps.Options)
+	cmd := parentCommand("map", "Inspect, search, draw, convert and check maps",
+		"  hotbay map info maps/town.tmx\n  hotbay map render world.ldtk#Cave -o cave.png",
+		mapInfoCommand(o), mapPathCommand(o), mapRenderCommand(o), mapConvertCommand(o), mapCheckCommand(o))
+	cmd.Long = cmd.Short + ".\n\nTiled, LDtk, Moving AI, classic binary and Hotbay maps are recognised by their content."
 	flags := cmd.PersistentFlags()
-	flags.StringArrayVar(&o.CollisionLayers, "collision-layer", nil, `a layer that blocks, besides those with "collision" in their name (repeatable)`)
-	flags.StringVar(&o.Level, "level", "", "the LDtk level (default: the first)")
-	flags.IntVar(&o.NameSize, "name-size", 0, "bytes in the name field of a classic map that is read (default: worked out from its size)")
-	flags.Float64Var(&o.CellSize, "cell-size", 0, "a cell's width in world units (default: the map's own; 20 for a classic map)")
-	cmd.AddCommand(mapInfoCommand(o), mapPathCommand(o), mapRenderCommand(o), mapConvertCommand(o), mapCheckCommand(o))
+	flags.StringArrayVar(&o.CollisionLayers, "collision-layer", nil, "a `layer` that blocks, besides those with \"collision\" in their name (repeatable)")
+	flags.StringVar(&o.Level, "level", "", "the `name` of the LDtk level (default the first)")
+	flags.IntVar(&o.NameSize, "name-size", 0, "bytes in the name field of a classic map that is read (default worked out from its size)")
+	flags.Float64Var(&o.CellSize, "cell-size", 0, "a cell's width in world units (default the map's own; 20 for a classic map)")
 	return cmd
-}
-
-// mapArgs demands the arguments that a command's Use names.
-func mapArgs(n int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != n {
-			return fmt.Errorf("got %d arguments; use: %s", len(args), cmd.UseLine())
-		}
-		return nil
-	}
 }
 
 type mapZoneInfo struct {
@@ -101,7 +86,7 @@ func mapInfoCommand(o *maps.Options) *cobra.Command {
 		Use:     "info FILE",
 		Short:   "Print a map's size, walls and zones, in cells",
 		Example: "  hotbay map info maps/town.tmx --json",
-		Args:    mapArgs(1),
+		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			m, err := maps.Load(args[0], *o)
 			if err != nil {
@@ -142,7 +127,7 @@ func mapCheckCommand(o *maps.Options) *cobra.Command {
 		Short:   "Say what is wrong with a map",
 		Long:    "Say what is wrong with a map.\n\nA map that does not load is an error. A zone that nobody can enter, and the like, is a warning.",
 		Example: "  hotbay map check maps/town.tmx --strict",
-		Args:    mapArgs(1),
+		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report := struct {
 				OK       bool     `json:"ok"`
@@ -189,7 +174,7 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 			"  tmx       .tmx .xml    Tiled XML\n  tmj       .tmj .json   Tiled JSON\n  classic   .bin .dat    the classic binary map\n" +
 			"  movingai  .map         Moving AI\n  hotbay    .hbmap       Hotbay's own compact form",
 		Example: "  hotbay map convert old.bin town.tmx\n  hotbay map convert town.tmx town.map --to classic --out-name-size 32",
-		Args:    mapArgs(2),
+		Args:    needArgs(2, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			format := cmp.Or(maps.Format(strings.ToLower(to)), mapFormatsByExtension[strings.ToLower(filepath.Ext(args[1]))])
 			if format == "" {
@@ -218,8 +203,8 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&to, "to", "", "the format to write: tmx, tmj, classic, movingai or hotbay")
-	cmd.Flags().IntVar(&written.NameSize, "out-name-size", 0, "bytes in the name field of a classic map that is written (default: as read, or 128)")
+	cmd.Flags().StringVar(&to, "to", "", "the `format` to write: tmx, tmj, classic, movingai or hotbay")
+	cmd.Flags().IntVar(&written.NameSize, "out-name-size", 0, "bytes in the name field of a classic map that is written (default as read, or 128)")
 	return cmd
 }
 

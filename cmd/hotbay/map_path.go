@@ -31,7 +31,7 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 		Long: "Find a path for each line \"SX SY GX GY\" of standard input, in whole cells.\n\n" +
 			"A blocked start or goal is moved to the nearest walkable cell. Empty lines, and those that begin with #, are skipped.",
 		Example: "  echo 2 3 40 25 | hotbay map path maps/town.tmx --json",
-		Args:    mapArgs(1),
+		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if within < 0 || limit < 0 {
 				return errors.New("--range and --limit cannot be negative")
@@ -53,7 +53,7 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells a blocked start or goal may be moved")
-	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default: no limit)")
+	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default no limit)")
 	return cmd
 }
 

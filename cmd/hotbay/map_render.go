@@ -40,7 +40,7 @@ func mapRenderCommand(o *maps.Options) *cobra.Command {
 		Use:     "render FILE -o PNG",
 		Short:   "Draw a map's walls and zones, and a path",
 		Example: "  hotbay map render maps/town.tmx -o town.png --path 2,3,40,25",
-		Args:    mapArgs(1),
+		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if output == "" {
 				return errors.New("no picture is named; give -o FILE.png")
@@ -80,9 +80,9 @@ func mapRenderCommand(o *maps.Options) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the PNG file to write")
-	cmd.Flags().StringVar(&query, "path", "", "draw the path SX,SY,GX,GY")
-	cmd.Flags().IntVar(&scale, "scale", 0, "pixels for each cell (default: about 1,200 pixels in all)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the PNG `file` to write")
+	cmd.Flags().StringVar(&query, "path", "", "draw the path between two cells, as `SX,SY,GX,GY`")
+	cmd.Flags().IntVar(&scale, "scale", 0, "pixels for each cell (default about 1,200 pixels in all)")
 	return cmd
 }
 

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -25,14 +23,6 @@ func messageCommand() *cobra.Command {
 
 // idText is an ID, with its name if it is one of the engine's events.
 func idText(id uint16, event string) string { return strings.TrimSpace(fmt.Sprint(id, " ", event)) }
-
-// bytesText is data as text if it is text, and else in hex.
-func bytesText(data []byte) string {
-	if text := string(data); utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	return fmt.Sprintf("%#x", data)
-}
 
 func messageListCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -73,7 +63,7 @@ func messageSendCommand() *cobra.Command {
 	as := flags.String("as", "", "run it as if this `player`'s client had sent it")
 	to := flags.String("to", "", "send it to this `player`'s client")
 	all := flags.Bool("all", false, "send it to every client")
-	scene := flags.String("scene", "", "run it in the scene of this `name`, as if a module had sent it")
+	scene := flags.String("scene", "", "run it in this `scene`, as if a module had sent it")
 	file := flags.String("file", "", "take the payload from this `file`")
 	cmd.MarkFlagsOneRequired("as", "to", "all", "scene")
 	cmd.MarkFlagsMutuallyExclusive("as", "to", "all", "scene")

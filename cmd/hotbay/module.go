@@ -20,21 +20,10 @@ import (
 func init() { commands = append(commands, moduleCommand) }
 
 func moduleCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "module",
-		Short:   "Make modules, and load, swap and inspect them in a running server",
-		Example: "  hotbay module new counter\n  hotbay module load counter.wasm\n  hotbay module rollback counter",
-		// Without this, a mistyped subcommand would print the help and succeed.
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("there is no command %q; see hotbay module --help", args[0])
-			}
-			return cmd.Help()
-		},
-	}
-	cmd.AddCommand(moduleLoadCommand(), moduleUnloadCommand(), moduleRollbackCommand(), moduleAttachCommand(),
+	return parentCommand("module", "Make modules, and load, swap and inspect them in a running server",
+		"  hotbay module new counter\n  hotbay module load counter.wasm\n  hotbay module rollback counter",
+		moduleLoadCommand(), moduleUnloadCommand(), moduleRollbackCommand(), moduleAttachCommand(),
 		moduleListCommand(), moduleHistoryCommand(), moduleFaultsCommand(), moduleNewCommand())
-	return cmd
 }
 
 // A moduleChange is one thing that happened to a module.
@@ -115,7 +104,7 @@ func readUploads(files []string, dataFiles string) (uploads []remote.Upload, err
 
 func moduleUnloadCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "unload NAME",
+		Use:     "unload MODULE",
 		Short:   "Pull a module out; its saved data stays",
 		Example: "  hotbay module unload counter",
 		Args:    needModuleName,
@@ -127,7 +116,7 @@ func moduleUnloadCommand() *cobra.Command {
 
 func moduleRollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "rollback NAME",
+		Use:     "rollback MODULE",
 		Short:   "Return a module to its previous version",
 		Example: "  hotbay module rollback counter",
 		Args:    needModuleName,

@@ -66,7 +66,7 @@ func idRanges(ids []uint16) string {
 
 func moduleHistoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "history NAME",
+		Use:     "history MODULE",
 		Short:   "Show what has happened to a module, newest first",
 		Example: "  hotbay module history counter",
 		Args:    needModuleName,
@@ -93,7 +93,7 @@ type moduleFault struct {
 
 func moduleFaultsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "faults [NAME]",
+		Use:     "faults [MODULE]",
 		Short:   "Show the latest faults of modules, with their stack traces, newest first",
 		Example: "  hotbay module faults\n  hotbay module faults shop -n 1",
 		Args:    needArgs(0, 1),

@@ -10,7 +10,7 @@ import (
 	"github.com/hotbay-engine/hotbay/cmd/internal/scaffold"
 )
 
-func init() { commands = append(commands, newCommand) }
+func init() { commands = append(commands, newCommand, updateSDKCommand) }
 
 func newCommand() *cobra.Command {
 	return &cobra.Command{
@@ -25,6 +25,27 @@ func newCommand() *cobra.Command {
 				return printJSON(cmd, map[string]string{"dir": args[0]})
 			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "made a game in %s\nrun it with: hotbay dev %[1]s\n", args[0])
+			return err
+		},
+	}
+}
+
+func updateSDKCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "update-sdk [DIR]",
+		Short: "Replace the SDK in a game's .hotbay folder with that of this release",
+		Long: "Replace the SDK and the test engine in a game's .hotbay folder with those of this release.\n" +
+			"Nothing else of the game changes. Modules that were built with an earlier SDK keep working without this.",
+		Example: "  hotbay update-sdk mygame",
+		Args:    needArgs(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := scaffold.UpdateSDK(folderArg(args), hotbay.Source())
+			if err != nil {
+				return err
+			} else if asJSON(cmd) {
+				return printJSON(cmd, map[string]string{"dir": dir, "version": hotbay.Version})
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s now holds Hotbay %s\nrun `go mod tidy` in the game, in case it needs newer libraries\n", dir, hotbay.Version)
 			return err
 		},
 	}

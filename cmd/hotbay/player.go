@@ -18,35 +18,6 @@ import (
 
 func init() { commands = append(commands, playerCommand) }
 
-// parentCommand makes a command that only holds others.
-func parentCommand(use, short, example string, subcommands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: use, Short: short, Example: example,
-		// Without this, a mistyped subcommand would print the help and succeed.
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return fmt.Errorf("there is no command %q; see %s --help", args[0], cmd.CommandPath())
-			}
-			return cmd.Help()
-		},
-	}
-	cmd.AddCommand(subcommands...)
-	return cmd
-}
-
-// sayLine prints one line that holds what a server has sent.
-func sayLine(cmd *cobra.Command, format string, args ...any) error {
-	return printRows(cmd, [][]string{{fmt.Sprintf(format, args...)}})
-}
-
-// localTime is t for people, or "" if it is zero.
-func localTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return t.Local().Format(time.DateTime)
-}
-
 // attributeRows lists values as the server wrote them, so that a number and a text can be told apart.
 func attributeRows(title string, values map[string]json.RawMessage, more bool) (rows [][]string) {
 	if len(values) > 0 {

@@ -57,7 +57,7 @@ func playerBanCommand() *cobra.Command {
 		Args:    needArgs(0, 1),
 	}
 	target := banTargetFlags(cmd)
-	term := cmd.Flags().String("for", "", "how `long`, such as 30m, 12h or 7d (default for ever)")
+	term := cmd.Flags().String("for", "", "the ban's `duration`, such as 30m, 12h or 7d (default for ever)")
 	reason := cmd.Flags().String("reason", "", "the `text` that the player is shown")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		key, value, err := target(args)

@@ -26,13 +26,6 @@ func sceneCommand() *cobra.Command {
 
 func scenePath(name string) string { return "/api/scenes/" + url.PathEscape(name) }
 
-func durationText(d time.Duration) string {
-	if d < time.Millisecond {
-		return d.Round(100 * time.Nanosecond).String()
-	}
-	return d.Round(10 * time.Microsecond).String()
-}
-
 func positionText(mapName string, x, y float64) string {
 	if mapName == "" {
 		return ""
@@ -93,7 +86,7 @@ func sceneEntitiesCommand() *cobra.Command {
 		Example: "  hotbay scene entities forest",
 		Args:    needArgs(1, 1),
 	}
-	mapName := cmd.Flags().String("map", "", "list only those on the map of this `name`")
+	mapName := cmd.Flags().String("map", "", "list only those on this `map`")
 	limit := cmd.Flags().UintP("limit", "n", 2000, "how many to list")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		query := url.Values{"map": {*mapName}, "limit": {fmt.Sprint(*limit)}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -22,23 +23,23 @@ func serveCommand() *cobra.Command {
 		Short:   "Run a built game",
 		Long:    "Runs the game in DIR until SIGTERM or Ctrl-C, which tell the players and save everything.\nIt needs no Go toolchain.",
 		Example: "  hotbay serve mygame --guests\n  hotbay serve mygame --http :7700 --kcp :7700 --data /var/lib/hotbay",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    needArgs(0, 1),
 	}
-	o := serveFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return serve(cmd, append(args, ".")[0], o, nil) }
+	o := serveFlags(cmd, false)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return serve(cmd, folderArg(args), o, nil) }
 	return cmd
 }
 
-func serveFlags(cmd *cobra.Command) *engine.Options {
+func serveFlags(cmd *cobra.Command, guests bool) *engine.Options {
 	o, f := &engine.Options{}, cmd.Flags()
-	f.StringVar(&o.KCP, "kcp", "", "UDP address for play (default 127.0.0.1:7700)")
-	f.StringVar(&o.HTTP, "http", "", "address for login, WebSocket and the playable page (default 127.0.0.1:7700)")
-	f.StringVar(&o.Admin, "admin", "", "address for the admin API and the console (default 127.0.0.1:7701)")
-	f.StringVar(&o.Data, "data", "", "folder for all that is saved (default DIR/data)")
-	f.StringVar(&o.Settings, "settings", "", "file to read in place of DIR/hotbay.toml")
-	f.StringVar(&o.Cache, "cache", "", "folder for compiled modules, which servers may share (default in the data folder)")
-	f.StringSliceVar(&o.Roles, "roles", nil, "any of realm, match and mirror (default as hotbay.toml says)")
-	f.BoolVar(&o.Guests, "guests", false, "let clients log in by a name alone, apart from real accounts")
+	f.StringVar(&o.KCP, "kcp", "", "the UDP `address` for play (default as hotbay.toml says, or 127.0.0.1:7700)")
+	f.StringVar(&o.HTTP, "http", "", "the `address` for login, WebSocket and the playable page (default as hotbay.toml says, or 127.0.0.1:7700)")
+	f.StringVar(&o.Admin, "admin", "", "the `address` for the admin API and the console (default as hotbay.toml says, or 127.0.0.1:7701)")
+	dataFlag(cmd, &o.Data)
+	f.StringVar(&o.Settings, "settings", "", "a `file` to read in place of DIR/hotbay.toml")
+	f.StringVar(&o.Cache, "cache", "", "the `folder` for compiled modules, which servers may share (default in the data folder)")
+	f.StringSliceVar(&o.Roles, "roles", nil, "its `roles`: any of realm, match and mirror (default as hotbay.toml says)")
+	f.BoolVar(&o.Guests, "guests", guests, "let clients log in by a name alone, apart from real accounts")
 	f.BoolVar(&o.AllowProcessUpload, "allow-process-upload", false, "let the admin API load native code, which runs outside the sandbox")
 	f.BoolVarP(&o.Verbose, "verbose", "v", false, "log debug lines too")
 	return o
@@ -50,7 +51,7 @@ const drainTime = 30 * time.Second
 // serve runs a game until the command's context ends. ready, unless nil, is called once it takes players.
 func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine.Server)) error {
 	ctx := cmd.Context()
-	o.Log, o.LogJSON = cmd.ErrOrStderr(), asJSON(cmd)
+	o.Data, o.Log, o.LogJSON = dataFolder(o.Data), cmd.ErrOrStderr(), asJSON(cmd)
 	server, err := engine.Start(ctx, dir, *o)
 	if err != nil && ctx.Err() != nil {
 		return nil // asked to stop while starting
@@ -63,6 +64,9 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine
 		err = announce(cmd, server)
 	}
 	if err == nil {
+		if err := notifySystemd(); err != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "hotbay:", err)
+		}
 		if ready != nil {
 			ready(server)
 		}
@@ -83,6 +87,23 @@ func announce(cmd *cobra.Command, s *engine.Server) error {
 	}
 	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Hotbay is running.\n  play     %s  (KCP on %s)\n  console  %s\n", s.URL(), s.KCPAddr(), s.AdminURL())
 	return err
+}
+
+// notifySystemd tells a unit of Type=notify, if this is one, that the server takes players.
+func notifySystemd() error {
+	socket := os.Getenv("NOTIFY_SOCKET")
+	if socket == "" {
+		return nil
+	}
+	conn, err := net.Dial("unixgram", socket)
+	if err == nil {
+		defer conn.Close()
+		_, err = conn.Write([]byte("READY=1"))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot tell systemd that the server is ready: %w; unset NOTIFY_SOCKET if systemd did not start it", err)
+	}
+	return nil
 }
 
 // keepCrashDump has the runtime write a crash's traces to a file in the data folder.

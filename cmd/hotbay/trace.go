@@ -50,7 +50,7 @@ func traceCommand() *cobra.Command {
 		Args:    needArgs(0, 0),
 	}
 	o := remoteFlags(cmd)
-	player := cmd.Flags().String("player", "", "follow the player of this `name` or ID")
+	player := cmd.Flags().String("player", "", "follow this `player`, by name or ID")
 	id := cmd.Flags().Uint16("id", 0, "follow this message's or event's `ID`")
 	limit := cmd.Flags().UintP("limit", "n", 0, "end after so many lines (default never)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

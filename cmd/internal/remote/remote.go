@@ -31,7 +31,7 @@ const (
 )
 
 // Options say where the server is. What is left empty comes from the environment
-// (HOTBAY_ADMIN, HOTBAY_TOKEN, HOTBAY_CA) and then from the server's data folder.
+// (HOTBAY_ADMIN, HOTBAY_TOKEN, HOTBAY_CA, HOTBAY_DATA) and then from the server's data folder.
 type Options struct {
 	URL, Token string
 	// CA is a PEM file of certificates to trust in place of the system's.
@@ -59,10 +59,13 @@ type Client struct {
 
 // Find locates the server. It sends nothing.
 func Find(o Options) (*Client, error) {
-	data := cmp.Or(o.Data, findData())
+	data := cmp.Or(o.Data, os.Getenv("HOTBAY_DATA"), findData())
 	local := readLine(data, "admin.url")
 	address := cmp.Or(o.URL, os.Getenv("HOTBAY_ADMIN"), local)
 	if address == "" && data != "" {
+		if _, err := os.ReadFile(filepath.Join(data, "admin.url")); errors.Is(err, os.ErrPermission) {
+			return nil, fmt.Errorf("%w; run this as the server's user, or give --admin and --token", err)
+		}
 		return nil, fmt.Errorf("%w is running with the data folder %s; start one with `hotbay serve`, or give --data, --admin or HOTBAY_ADMIN", ErrNoServer, data)
 	}
 	address = cmp.Or(address, defaultURL)
@@ -87,16 +90,33 @@ func Find(o Options) (*Client, error) {
 		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSHandshakeTimeout: dialTimeout, ResponseHeaderTimeout: answerTimeout, ExpectContinueTimeout: answerTimeout, DisableKeepAlives: true,
 	}
-	if ca := cmp.Or(o.CA, os.Getenv("HOTBAY_CA")); ca != "" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-		if pem, err := os.ReadFile(ca); err != nil {
-			return nil, fmt.Errorf("reading the certificates to trust: %w", err)
-		} else if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", ca)
-		}
+	if transport.TLSClientConfig, err = Trust(o.CA); err != nil {
+		return nil, err
+	}
+	// A public certificate never names 127.0.0.1. Where the data folder says that
+	// the server is on loopback, it is trusted as it would be without TLS.
+	if transport.TLSClientConfig == nil && ip.IsLoopback() && c.url == local {
+		transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
 	}
 	c.http = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	return c, nil
+}
+
+// Trust returns settings that trust only the certificates in a PEM file, by default
+// that of HOTBAY_CA. With neither it returns nil, which trusts the system's.
+func Trust(file string) (*tls.Config, error) {
+	if file = cmp.Or(file, os.Getenv("HOTBAY_CA")); file == "" {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%w; give --ca or HOTBAY_CA a PEM file of certificates", err)
+	}
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	if !config.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no certificate; give --ca or HOTBAY_CA a PEM file of them", file)
+	}
+	return config, nil
 }
 
 // findData returns the data folder of the nearest game around the current folder, or "".

@@ -26,7 +26,7 @@ func inGame(t *testing.T) {
 		}
 	}
 	t.Chdir(filepath.Join(game, "modules/a"))
-	for _, name := range []string{"HOTBAY_ADMIN", "HOTBAY_TOKEN", "HOTBAY_CA"} {
+	for _, name := range []string{"HOTBAY_ADMIN", "HOTBAY_TOKEN", "HOTBAY_CA", "HOTBAY_DATA"} {
 		t.Setenv(name, "")
 	}
 }
@@ -95,5 +95,35 @@ func TestLostAnswerToAChangeSaysThatItMayHaveBeenMade(t *testing.T) {
 	}
 	if err := c.Call(t.Context(), http.MethodGet, "/", nil, nil); !errors.Is(err, ErrNoServer) {
 		t.Fatal(err)
+	}
+}
+
+func TestOnlyTheDataFoldersOwnLoopbackServerNeedsNoTrustedCertificate(t *testing.T) {
+	inGame(t)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	call := func(o Options) error {
+		c, err := Find(o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c.Call(t.Context(), http.MethodGet, "/", nil, nil)
+	}
+	if err := call(Options{URL: server.URL}); !strings.Contains(fmt.Sprint(err), "--ca") {
+		t.Fatal(err)
+	}
+	data := t.TempDir()
+	t.Setenv("HOTBAY_DATA", data)
+	if err := os.WriteFile(filepath.Join(data, "admin.url"), []byte(server.URL), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := call(Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(data, "admin.url"), []byte("https://other.example"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := Find(Options{}); err != nil || c.http.Transport.(*http.Transport).TLSClientConfig != nil {
+		t.Fatalf("a server off loopback is not checked against the system's certificates: %v", err)
 	}
 }

@@ -43,9 +43,38 @@ func Game(dir string, source fs.FS) error {
 	}
 	files, err := gameFiles(source)
 	if err != nil {
-		return fmt.Errorf("reading the source that this program carries: %w", err)
+		return err
 	}
 	return files.write(dir)
+}
+
+// UpdateSDK replaces Hotbay's source in the game at or around dir, and returns the folder that holds it.
+func UpdateSDK(dir string, source fs.FS) (string, error) {
+	game, err := findGame(dir)
+	if err != nil {
+		return "", err
+	}
+	if mod, _ := os.ReadFile(filepath.Join(game, "go.mod")); !strings.Contains(string(mod), "./"+vendored) {
+		return "", fmt.Errorf("%s has no go.mod that takes Hotbay from %s, as `hotbay new` writes one; update Hotbay as any other Go module", game, vendored)
+	}
+	files, err := gameFiles(source)
+	if err != nil {
+		return "", err
+	}
+	maps.DeleteFunc(files, func(name string, _ []byte) bool { return !strings.HasPrefix(name, vendored+"/") })
+	stage, err := os.MkdirTemp(game, ".update-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(stage)
+	if err := files.write(stage); err != nil {
+		return "", err
+	}
+	folder := filepath.Join(game, vendored)
+	if err := os.Rename(folder, filepath.Join(stage, "old")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	return folder, os.Rename(filepath.Join(stage, vendored), folder)
 }
 
 func gameFiles(source fs.FS) (tree, error) {
@@ -57,7 +86,7 @@ func gameFiles(source fs.FS) (tree, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the source that this program carries: %w", err)
 	}
 	game := tree{"go.mod": goMod(all["go.mod"]), "go.sum": all["go.sum"]}
 	game["README.md"], _ = templates.ReadFile("templates/README.md")

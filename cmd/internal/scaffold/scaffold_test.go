@@ -103,3 +103,23 @@ func TestNothingOfTheUsersIsOverwritten(t *testing.T) {
 		}
 	}
 }
+
+func TestUpdatingTheSDKReplacesItWholeAndLeavesTheGame(t *testing.T) {
+	game := t.TempDir()
+	check(t, tree{"hotbay.toml": nil, vendored + "/sdk/gone.go": nil, "modules/shop/main.go": []byte("mine")}.write(game))
+	if _, err := UpdateSDK(game, hotbay.Source()); err == nil || !strings.Contains(err.Error(), "go.mod") {
+		t.Errorf("a game that takes Hotbay from elsewhere: %v", err)
+	}
+	check(t, tree{"go.mod": goMod(nil)}.write(game))
+	_, err := UpdateSDK(filepath.Join(game, "modules", "shop"), hotbay.Source())
+	check(t, err)
+	for name, want := range map[string]bool{vendored + "/sdk/gone.go": false, vendored + "/sdk/abi/record.go": true, "modules/chat": false} {
+		if _, err := os.Stat(filepath.Join(game, name)); (err == nil) != want {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	top, _ := os.ReadDir(game)
+	if mine, _ := os.ReadFile(filepath.Join(game, "modules/shop/main.go")); string(mine) != "mine" || len(top) != 4 {
+		t.Errorf("the game holds %v, and its module %q", top, mine)
+	}
+}
