@@ -37,7 +37,7 @@ const (
 
 // Why a datagram is not opened.
 var (
-	ErrForged   = errors.New("the datagram was not sealed with the session's key")
+	errForged   = errors.New("the datagram was not sealed with the session's key")
 	ErrReplayed = errors.New("the datagram's counter was used, or is too old")
 )
 
@@ -92,7 +92,7 @@ func (c *Cipher) Seal(dst []byte, kind DatagramKind, body []byte) []byte {
 // with a higher counter has been opened.
 func (c *Cipher) Open(d []byte) (kind DatagramKind, body []byte, newest bool, err error) {
 	if session, ok := DatagramSession(d); !ok || session != c.session {
-		return 0, nil, false, ErrForged
+		return 0, nil, false, errForged
 	}
 	counter := binary.LittleEndian.Uint32(d[5:])
 	word, bit := counter/64%replayWords, uint64(1)<<(counter%64)
@@ -103,7 +103,7 @@ func (c *Cipher) Open(d []byte) (kind DatagramKind, body []byte, newest bool, er
 	copy(c.nonce[len(c.nonce)-datagramHead:], d)
 	sealed := d[datagramHead:]
 	if body, err = c.open.Open(sealed[:0], c.nonce[:], sealed, d[:datagramHead]); err != nil {
-		return 0, nil, false, ErrForged
+		return 0, nil, false, errForged
 	}
 	if newest {
 		for i := range min(counter/64-c.highest/64, replayWords) {

@@ -1,6 +1,7 @@
 // Package protocol is what a client and a server say to each other: the login,
 // sealed datagrams, frames and the records of a view. docs/protocol.md gives
-// every byte.
+// every byte. A game needs only the login's types and the codes, which package
+// client hands it; the encoders and decoders are for the two ends of a link.
 //
 // Above either transport runs one stream of frames in each direction:
 //
@@ -11,10 +12,7 @@
 // a type that it does not know, and counts it if it is numbered.
 package protocol
 
-import (
-	"encoding/binary"
-	"math"
-)
+import "encoding/binary"
 
 // MaxPayload is the most bytes that a message carries.
 const MaxPayload = 64 << 10
@@ -48,41 +46,6 @@ const (
 
 // MoveID is the ID under which a move request is refused.
 const MoveID = 9
-
-// Refusal is the stable code of why a client's frame had no effect.
-type Refusal uint8
-
-// The refusals.
-const (
-	RefusedUnknown     Refusal = 1  // no module takes this ID
-	RefusedForbidden   Refusal = 2  // clients may not send this ID
-	RefusedByModule    Refusal = 3  // a handler vetoed it or returned an error
-	RefusedFault       Refusal = 4  // a handler crashed or ran away
-	RefusedUnavailable Refusal = 5  // a module is quarantined, or cannot read the player's data
-	RefusedRate        Refusal = 6  // too many messages, or too many that made a module fault
-	RefusedStore       Refusal = 7  // it changes something durable while the store is down
-	RefusedHomeOnly    Refusal = 8  // it does not work on a mirror
-	RefusedNoPath      Refusal = 9  // the destination cannot be reached
-	RefusedLeaving     Refusal = 10 // the session ended before its turn
-)
-
-// CloseCode is the stable code of why a session ended.
-type CloseCode uint8
-
-// The close codes.
-const (
-	CloseBye      CloseCode = 1  // the client left
-	CloseTimeout  CloseCode = 2  // silent for longer than the resume window
-	CloseReplaced CloseCode = 3  // the account logged in again
-	CloseBacklog  CloseCode = 4  // the client did not take what was sent
-	CloseKicked   CloseCode = 5  // by an operator or a module
-	CloseShutdown CloseCode = 6  // the server is stopping
-	CloseProtocol CloseCode = 7  // the peer broke the protocol, or flooded
-	CloseRefused  CloseCode = 8  // the realm could not take the player in
-	CloseHandover CloseCode = 9  // go to the mirror that FrameHandover named
-	CloseReturn   CloseCode = 10 // the stay on a mirror is over: go home
-	CloseBanned   CloseCode = 11 // the account or its address is banned
-)
 
 // Status is a player's standing with cross-realm matches.
 type Status struct {
@@ -124,37 +87,42 @@ func AppendRefused(dst []byte, number uint64, id uint16, code Refusal, reason st
 	return append(append(AppendHeader(dst, FrameRefused, len(head)+len(reason)), head...), reason...)
 }
 
-// A position is two u16, x then y, in sixteenths of a cell.
-const (
-	positionSteps = 16
-	// MaxMapSide is the widest and tallest map, in cells, that a position can address.
-	MaxMapSide = 4096
-)
-
-func toSteps(cells float64) uint16 {
-	if !(cells > 0) {
-		return 0
+// ParseMessage reads the body of a FrameMessage. The payload is part of body.
+func ParseMessage(body []byte) (id uint16, payload []byte, err error) {
+	if len(body) < 2 || len(body) > 2+MaxPayload {
+		return 0, nil, ErrMalformed
 	}
-	return uint16(min(cells*positionSteps+0.5, math.MaxUint16))
+	return binary.LittleEndian.Uint16(body), body[2:], nil
 }
 
-// AppendPosition appends a position given in cells.
-func AppendPosition(dst []byte, x, y float64) []byte {
-	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(dst, toSteps(x)), toSteps(y))
+// Refused is the body of a FrameRefused.
+type Refused struct {
+	Number uint64
+	ID     uint16
+	Code   Refusal
+	Reason string
 }
 
-// Position reads the position in the first four bytes of b.
-func Position(b []byte) (x, y float64) {
-	return float64(binary.LittleEndian.Uint16(b)) / positionSteps, float64(binary.LittleEndian.Uint16(b[2:])) / positionSteps
+// ParseRefused reads the body of a FrameRefused.
+func ParseRefused(body []byte) (Refused, error) {
+	r := reader{b: body}
+	f := Refused{Number: r.uvarint(), ID: binary.LittleEndian.Uint16(r.fixed(2)), Code: Refusal(r.u8())}
+	f.Reason = string(r.b)
+	return f, r.err
 }
 
-// A Heading is a direction in 256ths of a turn, from +x towards +y.
-type Heading uint8
-
-// HeadingOf is the heading nearest to an angle in radians.
-func HeadingOf(angle float64) Heading {
-	return Heading(int64(math.Round(math.Mod(angle, 2*math.Pi) * 128 / math.Pi)))
+// SplitFrame reads the frame at the start of b, whose size field may be at most
+// limit. n is how many bytes it takes, or 0 while b holds only a part of it.
+func SplitFrame(b []byte, limit int) (t FrameType, body []byte, n int, err error) {
+	size, head := binary.Uvarint(b)
+	switch {
+	case head == 0 && len(b) < binary.MaxVarintLen64:
+		return 0, nil, 0, nil
+	case head <= 0 || size == 0 || size > uint64(limit):
+		return 0, nil, 0, errFrameSize
+	case uint64(len(b)-head) < size:
+		return 0, nil, 0, nil
+	}
+	n = head + int(size)
+	return FrameType(b[head]), b[head+1 : n : n], n, nil
 }
-
-// Angle is the heading in radians.
-func (h Heading) Angle() float64 { return float64(h) * math.Pi / 128 }

@@ -41,9 +41,9 @@ func TestACounterIsNeverUsedTwice(t *testing.T) {
 }
 
 func TestAReasonIsCutBetweenCharacters(t *testing.T) {
-	for limit := 2; limit < 2*MaxReason; limit++ {
-		body := AppendCloseBody(nil, Close{Code: CloseKicked, Reason: strings.Repeat("世", MaxReason)}, limit)
-		if room := min(limit, 2+MaxReason); len(body) > room || len(body) < room-2 || !utf8.Valid(body[2:]) {
+	for limit := 2; limit < 2*maxReason; limit++ {
+		body := AppendCloseBody(nil, Close{Code: CloseKicked, Reason: strings.Repeat("世", maxReason)}, limit)
+		if room := min(limit, 2+maxReason); len(body) > room || len(body) < room-2 || !utf8.Valid(body[2:]) {
 			t.Fatalf("limit %d gave %d bytes", limit, len(body))
 		}
 	}
@@ -83,7 +83,7 @@ func FuzzFramesSurviveARoundTrip(f *testing.F) {
 		if v, err := ParseAck(body); err == nil {
 			same(t, must(ParseAck(again(AppendAck(nil, v)))), v)
 		}
-		if v, err := ParseClose(body); err == nil && len(v.Reason) <= MaxReason {
+		if v, err := ParseClose(body); err == nil && len(v.Reason) <= maxReason {
 			same(t, must(ParseClose(again(AppendClose(nil, v)))), v)
 		}
 		if v, err := ParseRefused(body); err == nil {
@@ -110,7 +110,7 @@ func FuzzAViewYieldsNoMoreThanItHolds(f *testing.F) {
 		var view ViewReader
 		view.Start(body)
 		for n := 1; view.Next(); n++ {
-			if r := view.Record; n > len(body) || len(r.Points) > len(body)/2 || r.Slot > MaxSlot || r.Kind == 0 {
+			if r := view.Record; n > len(body) || len(r.Points) > len(body)/2 || r.Slot > maxSlot || r.Kind == 0 {
 				t.Fatalf("record %d of %d bytes is %+v", n, len(body), r)
 			}
 		}

@@ -49,3 +49,24 @@ const (
 	LoginAway           = "away" // the player is still lent to a mirror
 	LoginUnavailable    = "unavailable"
 )
+
+// LoginReply is the JSON body of an accepted login.
+type LoginReply struct {
+	Session uint32 `json:"session"`
+	// Token opens the session's first link within ConnectMS, and its later links.
+	Token []byte `json:"token"`
+	// ClientKey seals the client's datagrams, and ServerKey the server's.
+	ClientKey []byte `json:"client_key"`
+	ServerKey []byte `json:"server_key"`
+	// KCP is a UDP host and port. An empty host means that of the login's URL.
+	KCP string `json:"kcp"`
+
+	// Player is a decimal string in JSON, because not every parser holds 64 bits.
+	Player uint64 `json:"player,string"`
+	Name   string `json:"name"`
+
+	ConnectMS   int `json:"connect_ms"`
+	HeartbeatMS int `json:"heartbeat_ms"`
+	ResumeMS    int `json:"resume_ms"`
+	MessageRate int `json:"message_rate"`
+}

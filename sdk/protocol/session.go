@@ -37,29 +37,8 @@ const (
 // The errors of the decoders.
 var (
 	ErrMalformed = errors.New("a frame is malformed")
-	ErrFrameSize = errors.New("a frame's size is zero or over the limit")
+	errFrameSize = errors.New("a frame's size is zero or over the limit")
 )
-
-// LoginReply is the JSON body of an accepted login.
-type LoginReply struct {
-	Session uint32 `json:"session"`
-	// Token opens the session's first link within ConnectMS, and its later links.
-	Token []byte `json:"token"`
-	// ClientKey seals the client's datagrams, and ServerKey the server's.
-	ClientKey []byte `json:"client_key"`
-	ServerKey []byte `json:"server_key"`
-	// KCP is a UDP host and port. An empty host means that of the login's URL.
-	KCP string `json:"kcp"`
-
-	// Player is a decimal string in JSON, because not every parser holds 64 bits.
-	Player uint64 `json:"player,string"`
-	Name   string `json:"name"`
-
-	ConnectMS   int `json:"connect_ms"`
-	HeartbeatMS int `json:"heartbeat_ms"`
-	ResumeMS    int `json:"resume_ms"`
-	MessageRate int `json:"message_rate"`
-}
 
 // Hello opens a link, or proves a new address for the current one.
 type Hello struct {
@@ -99,15 +78,15 @@ type Close struct {
 	Reason   string
 }
 
-// MaxReason is the most bytes in the reason of a Close.
-const MaxReason = 512
+// maxReason is the most bytes in the reason of a Close.
+const maxReason = 512
 
 // AppendCloseBody appends a Close, with its reason cut so that it takes at most
 // limit bytes. The code and the count, 11 bytes at most, are always whole.
 func AppendCloseBody(dst []byte, c Close, limit int) []byte {
 	start := len(dst)
 	dst = binary.AppendUvarint(append(dst, byte(c.Code)), c.Received)
-	if room := max(0, min(MaxReason, limit-(len(dst)-start))); len(c.Reason) > room {
+	if room := max(0, min(maxReason, limit-(len(dst)-start))); len(c.Reason) > room {
 		for room > 0 && c.Reason[room]&0xC0 == 0x80 {
 			room--
 		}
@@ -118,7 +97,7 @@ func AppendCloseBody(dst []byte, c Close, limit int) []byte {
 
 // AppendClose appends a FrameClose.
 func AppendClose(dst []byte, c Close) []byte {
-	var buf [MaxReason + 1 + binary.MaxVarintLen64]byte
+	var buf [maxReason + 1 + binary.MaxVarintLen64]byte
 	return AppendFrame(dst, FrameClose, AppendCloseBody(buf[:0], c, len(buf)))
 }
 
@@ -141,61 +120,4 @@ func ParseAck(body []byte) (received uint64, err error) {
 	r := reader{b: body}
 	received = r.uvarint()
 	return received, r.err
-}
-
-// ParseMessage reads the body of a FrameMessage. The payload is part of body.
-func ParseMessage(body []byte) (id uint16, payload []byte, err error) {
-	if len(body) < 2 || len(body) > 2+MaxPayload {
-		return 0, nil, ErrMalformed
-	}
-	return binary.LittleEndian.Uint16(body), body[2:], nil
-}
-
-// Refused is the body of a FrameRefused.
-type Refused struct {
-	Number uint64
-	ID     uint16
-	Code   Refusal
-	Reason string
-}
-
-// ParseRefused reads the body of a FrameRefused.
-func ParseRefused(body []byte) (Refused, error) {
-	r := reader{b: body}
-	f := Refused{Number: r.uvarint(), ID: binary.LittleEndian.Uint16(r.fixed(2)), Code: Refusal(r.u8())}
-	f.Reason = string(r.b)
-	return f, r.err
-}
-
-// SplitFrame reads the frame at the start of b, whose size field may be at most
-// limit. n is how many bytes it takes, or 0 while b holds only a part of it.
-func SplitFrame(b []byte, limit int) (t FrameType, body []byte, n int, err error) {
-	size, head := binary.Uvarint(b)
-	switch {
-	case head == 0 && len(b) < binary.MaxVarintLen64:
-		return 0, nil, 0, nil
-	case head <= 0 || size == 0 || size > uint64(limit):
-		return 0, nil, 0, ErrFrameSize
-	case uint64(len(b)-head) < size:
-		return 0, nil, 0, nil
-	}
-	n = head + int(size)
-	return FrameType(b[head]), b[head+1 : n : n], n, nil
-}
-
-var closeNames = [...]string{"", "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned"}
-
-// String is the code's name in docs/protocol.md.
-func (c CloseCode) String() string { return nameOf(closeNames[:], int(c)) }
-
-var refusalNames = [...]string{"", "unknown", "forbidden", "by_module", "fault", "unavailable", "rate", "store", "home_only", "no_path", "leaving"}
-
-// String is the code's name in docs/protocol.md.
-func (r Refusal) String() string { return nameOf(refusalNames[:], int(r)) }
-
-func nameOf(names []string, code int) string {
-	if code == 0 || code >= len(names) {
-		return "other"
-	}
-	return names[code]
 }
