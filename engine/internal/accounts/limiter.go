@@ -82,3 +82,26 @@ func source(address string) string {
 	}
 	return ip.String()
 }
+
+// A quota is one key of one limiter.
+type quota struct {
+	limiter *limiter
+	key     string
+}
+
+// take uses an attempt from every quota, or from none and says how long to wait.
+func (a *Accounts) take(quotas []quota) time.Duration {
+	for i, q := range quotas {
+		if wait := q.limiter.take(q.key, a.opts.Now()); wait > 0 {
+			a.giveBack(quotas[:i])
+			return wait
+		}
+	}
+	return 0
+}
+
+func (a *Accounts) giveBack(quotas []quota) {
+	for _, q := range quotas {
+		q.limiter.giveBack(q.key, a.opts.Now())
+	}
+}

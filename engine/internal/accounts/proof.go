@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"time"
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -138,26 +137,4 @@ func (a *Accounts) provePassword(ctx context.Context, name, password, address st
 	}
 	a.giveBack(quotas)
 	return proof{account, name, true}, err
-}
-
-type quota struct {
-	limiter *limiter
-	key     string
-}
-
-// take uses an attempt from every quota, or from none and says how long to wait.
-func (a *Accounts) take(quotas []quota) time.Duration {
-	for i, q := range quotas {
-		if wait := q.limiter.take(q.key, a.opts.Now()); wait > 0 {
-			a.giveBack(quotas[:i])
-			return wait
-		}
-	}
-	return 0
-}
-
-func (a *Accounts) giveBack(quotas []quota) {
-	for _, q := range quotas {
-		q.limiter.giveBack(q.key, a.opts.Now())
-	}
 }

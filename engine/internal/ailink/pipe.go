@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -112,6 +113,14 @@ func (p *pipe) send(op abi.Op, fields func(*abi.Writer)) {
 	case p.more <- struct{}{}:
 	default:
 	}
+}
+
+func (p *pipe) sendJSON(op abi.Op, v any) {
+	text, err := json.Marshal(v)
+	if err != nil {
+		p.fail(err)
+	}
+	p.send(op, func(w *abi.Writer) { w.Bytes(text) })
 }
 
 // pump sends until the session is over, and returns why. Silence is counted in
