@@ -70,6 +70,13 @@ func TestOnlyThePageAndItsPicturesAreServed(t *testing.T) {
 	expect(t, w, http.StatusMethodNotAllowed)
 }
 
+func TestASourceThatIsTooLargeIsNamed(t *testing.T) {
+	for _, name := range []string{"index.html", "a.json"} {
+		files := folder("main.ts", `import "./a.json"`, name, strings.Repeat(" ", maxSourceBytes+1))
+		expect(t, get(New(Options{Files: files}), "/"), http.StatusInternalServerError, name+" is larger than 16 MiB")
+	}
+}
+
 func TestAPageMayLoadNothingFromOutside(t *testing.T) {
 	for anywhere, connect := range map[bool]string{false: "connect-src 'self';", true: "connect-src 'self' http: https: ws: wss:;"} {
 		policy := get(New(Options{Files: folder("main.ts", ""), ConnectAnywhere: anywhere}), "/").Header().Get("Content-Security-Policy")

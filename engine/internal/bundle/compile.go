@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +19,8 @@ const (
 	own = "page"
 	// maxErrors is how many compile errors are reported at once.
 	maxErrors = 10
+	// maxSourceBytes bounds a file that is compiled, and so held in memory. Pictures and sounds are streamed.
+	maxSourceBytes = 16 << 20
 )
 
 var loaders = map[string]api.Loader{".ts": api.LoaderTS, ".js": api.LoaderJS, ".json": api.LoaderJSON, ".css": api.LoaderCSS}
@@ -59,9 +62,9 @@ type compiler struct {
 func compile(o Options) (map[string]*File, stamps, error) {
 	c := &compiler{Options: o, inputs: stamps{}}
 	c.exists(own, "index.html")
-	index, err := fs.ReadFile(o.Files, "index.html")
+	index, err := readSource(o.Files, "index.html")
 	if err != nil {
-		return nil, c.inputs, fmt.Errorf("%s needs an index.html: %w", o.Name, errors.Unwrap(err))
+		return nil, c.inputs, fmt.Errorf("%s needs an index.html: %w", o.Name, cmp.Or(errors.Unwrap(err), err))
 	}
 	entries := []string{"./main.ts"}
 	if c.exists(own, styles) {
@@ -91,6 +94,13 @@ func compile(o Options) (map[string]*File, stamps, error) {
 		script: NewFile("text/javascript; charset=utf-8", output[".js"]),
 		styles: NewFile("text/css; charset=utf-8", output[".css"]),
 	}, c.inputs, nil
+}
+
+func readSource(files fs.FS, name string) ([]byte, error) {
+	if stampOf(files, name).size > maxSourceBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB; split it", name, maxSourceBytes>>20)
+	}
+	return fs.ReadFile(files, name)
 }
 
 func (c *compiler) folder(namespace string) fs.FS {
@@ -136,7 +146,7 @@ func (c *compiler) resolve(a api.OnResolveArgs) (api.OnResolveResult, error) {
 }
 
 func (c *compiler) load(a api.OnLoadArgs) (api.OnLoadResult, error) {
-	data, err := fs.ReadFile(c.folder(a.Namespace), a.Path)
+	data, err := readSource(c.folder(a.Namespace), a.Path)
 	contents := string(data)
 	return api.OnLoadResult{Contents: &contents, Loader: loaders[path.Ext(a.Path)]}, err
 }
