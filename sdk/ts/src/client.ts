@@ -201,8 +201,8 @@ export class Client extends Emitter<ClientEvents> {
       // A hand-over stands even if the close that follows it never arrives.
       const handover = end.code === "handover" || end.code === "timeout" ? session.handover : undefined;
       if (this.life.signal.aborted || (!handover && !this.mirror)) break;
-      // What was sent on the way to a mirror that never let the player in is still for the next session.
-      if (session.reached) this.refuseUnsent(end);
+      // What was sent on the way to a mirror that never answered is still for the next session.
+      if (session.reached || end.code !== "timeout") this.refuseUnsent(end);
       homeToken = handover?.home_token ?? homeToken;
       try {
         grant = await (handover ? this.goToMirror(handover.url, handover.token, homeToken, end) : this.goHome(homeToken, end));

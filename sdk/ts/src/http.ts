@@ -1,7 +1,10 @@
+import { concat, fromUTF8 } from "./bytes.js";
 import { describe, UnreachableError } from "./errors.js";
 
 /** How long a request may take. */
 const REQUEST_MS = 30_000;
+/** The largest answer, which is a large map's. */
+const MAX_ANSWER_BYTES = 64 << 20;
 
 /** The URL of a path under a server's, which may itself have a path. */
 export function under(server: string, path: string): string {
@@ -34,13 +37,24 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
   }));
 }
 
+async function readText({ body }: Response): Promise<string> {
+  const reader = body?.getReader();
+  const pieces: Uint8Array[] = [];
+  for (let size = 0, piece; (piece = (await reader?.read())?.value); pieces.push(piece)) {
+    if ((size += piece.length) <= MAX_ANSWER_BYTES) continue;
+    await reader?.cancel();
+    throw new Error(`its answer is over ${MAX_ANSWER_BYTES >> 20} MiB`);
+  }
+  return fromUTF8(concat(pieces));
+}
+
 /** Makes a request. `body` is undefined unless the answer is a JSON object. */
 export async function request(url: string, init: RequestInit, parent?: AbortSignal): Promise<{ status: number; body: object | undefined }> {
   let status, text;
   try {
     [status, text] = await within(REQUEST_MS, parent, async (signal) => {
       const response = await fetch(url, { ...init, signal });
-      return [response.status, await response.text()] as const;
+      return [response.status, await readText(response)] as const;
     });
   } catch (error) {
     throw new UnreachableError(`${url} cannot be reached: ${describe(error)}`, { cause: error });

@@ -34,6 +34,8 @@ async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000 } = {}) {
     logins: [] as Record<string, unknown>[],
     peers: [] as Peer[],
     refuse: (() => undefined) as (login: Record<string, unknown>) => object | undefined,
+    /** Replaces the start of a link. */
+    greet: undefined as ((socket: WebSocket) => void) | undefined,
     peer: (i: number) => until(`link ${i}`, () => realm.peers[i]),
     stop() {
       for (const socket of sockets.clients) socket.terminate();
@@ -47,6 +49,7 @@ async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000 } = {}) {
     response.writeHead(refusal ? 403 : 200).end(JSON.stringify(refusal ?? grant));
   }));
   const sockets = new WebSocketServer({ server: http }).on("connection", (socket) => socket.once("message", (hello: Buffer) => {
+    if (realm.greet) return realm.greet(socket);
     const peer: Peer = { socket, link: hello.readUInt32LE(0), received: Number(hello.readBigUInt64LE(4)), frames: [] };
     const splitter = new Splitter();
     socket.on("message", (piece: Buffer) => {
@@ -146,6 +149,12 @@ test("limits and undecodable payloads are named, and the session goes on", async
   assert.deepEqual(got, ["bad 400", 7]);
 });
 
+test("an answer that is too large counts as an unreachable server", async (t) => {
+  const realm = await scripted();
+  realm.refuse = () => ({ code: "banned", message: " ".repeat(64 << 20) });
+  await assert.rejects(join(t, realm.url), { name: "UnreachableError", message: /over 64 MiB/ });
+});
+
 test("a hand-over stands without its close, and any end on the mirror leads home", async (t) => {
   const [home, mirror] = [await scripted(), await scripted()];
   mirror.refuse = () => (mirror.logins.length < 2 ? { code: "unavailable", retry_after_ms: 1 } : undefined);
@@ -171,4 +180,18 @@ test("refused by the mirror and then by home, the client logs in as at first, wi
   (await home.peer(0)).socket.send(concat([handover(mirror.url), frame(Type.close, 9, 0)]));
   await home.peer(1);
   assert.deepEqual(home.logins.slice(1), [{ handover: "back", build: 1 }, { name: "ada", password: "secret", register: false, build: 1 }]);
+});
+
+test("what was sent on the way goes home if no link to the mirror comes up, and is refused if the mirror ends the session", async (t) => {
+  for (const ends of [false, true]) {
+    const [home, mirror] = [await scripted(), await scripted()];
+    mirror.greet = (socket) => (ends ? socket.send(frame(Type.close, 8, 0)) : socket.close(4000));
+    const { client, refusals } = await join(t, home.url);
+    client.on("travelling", ({ home: homeward }) => client.send(homeward ? 301 : 300));
+    (await home.peer(0)).socket.send(concat([handover(mirror.url), frame(Type.close, 9, 0)]));
+    const back = await home.peer(1);
+    const ids = () => back.frames.filter(({ type }) => type === Type.message).map(({ body }) => Buffer.from(body).readUInt16LE());
+    await until("what was sent on the way home", () => ids().includes(301));
+    assert.deepEqual([ids(), refusals.map(({ id }) => id)], ends ? [[301], [300]] : [[300, 301], []]);
+  }
 });
