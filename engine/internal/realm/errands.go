@@ -1,6 +1,8 @@
 package realm
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -61,7 +63,11 @@ func (r *Realm) send(from *site, e scene.Errand, fields *abi.Reader) {
 		}
 		// By players and not by scenes, or one who is between two scenes would miss it.
 		r.mu.RLock()
-		for _, st := range r.players {
+		stays := maps.Values(r.players)
+		if r.Stepped != nil { // the order of waking is that of the players' turns, which a seed must repeat
+			stays = slices.Values(slices.SortedFunc(stays, func(a, b *stay) int { return cmp.Compare(a.player.Player, b.player.Player) }))
+		}
+		for st := range stays {
 			st.player.Forward(n)
 		}
 		r.mu.RUnlock()

@@ -86,7 +86,7 @@ func New(o Options) *Realm {
 	r := &Realm{Options: o, sites: map[string]*site{}, instances: map[instanceKey]*opening{}, roster: newRoster()}
 	seed := rand.Uint64()
 	if o.Stepped != nil {
-		seed = o.Stepped.Seed
+		seed, r.errands.stepped = o.Stepped.Seed, true
 	}
 	r.seeds = rand.New(rand.NewPCG(seed, 0))
 	r.ctx, r.cancel = context.WithCancel(context.Background())
@@ -178,6 +178,7 @@ func (r *Realm) allSites() []*site {
 
 // Step ticks every scene of a stepped realm whose turn has come, and waits for all that this sets off.
 func (r *Realm) Step() {
+	r.errands.wait()
 	r.Stepped.Pump()
 	for _, s := range r.allSites() {
 		s.stepIfDue()
@@ -245,10 +246,18 @@ type counter struct {
 	mu   sync.Mutex
 	n    int
 	idle chan struct{}
+	// If stepped is set, work is queued and wait does it in order, so that a seed repeats its run.
+	stepped bool
+	queued  []func()
 }
 
 func (c *counter) run(f func()) {
 	c.mu.Lock()
+	if c.stepped {
+		c.queued = append(c.queued, f)
+		c.mu.Unlock()
+		return
+	}
 	if c.n++; c.n == 1 {
 		c.idle = make(chan struct{})
 	}
@@ -265,6 +274,13 @@ func (c *counter) run(f func()) {
 
 func (c *counter) wait() {
 	c.mu.Lock()
+	for len(c.queued) > 0 {
+		f := c.queued[0]
+		c.queued = c.queued[1:]
+		c.mu.Unlock()
+		f()
+		c.mu.Lock()
+	}
 	idle := c.idle
 	c.mu.Unlock()
 	if idle != nil {
