@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -41,6 +42,12 @@ func (s *Scene) query(r *abi.Reader) {
 		if name := r.Bytes(); len(name) > 0 || len(s.spaces) > 0 {
 			s.listZones(s.spaceNamed(name))
 		}
+	case abi.OpZonesOf:
+		if e := s.find(r.U64()); e != nil && e.space != nil {
+			s.listZonesAt(e.space, e.pos)
+		}
+	case abi.OpOffsets:
+		s.listOffsets()
 	case abi.OpPath, abi.OpSight:
 		sp, from, to := s.spaceNamed(r.Bytes()), maps.Point{X: r.F64(), Y: r.F64()}, maps.Point{X: r.F64(), Y: r.F64()}
 		if sp != nil && t.finite(from.X, from.Y, to.X, to.Y) {
@@ -152,6 +159,34 @@ func (s *Scene) listZones(sp *space) {
 	}
 	for _, fields := range sp.zoneFields {
 		s.result().Raw(fields[byWalking][1:])
+	}
+}
+
+func (s *Scene) listZonesAt(sp *space, p maps.Point) {
+	near := sp.zonesNear(p)
+	s.tx.work += len(near)
+	for _, zone := range near {
+		if sp.Zones[zone].Contains(p) {
+			s.result().Raw(sp.zoneFields[zone][byWalking][1:])
+		}
+	}
+}
+
+// listOffsets answers an OpOffsets.
+func (s *Scene) listOffsets() {
+	now := s.now.In(s.cfg.World.TimeZone)
+	for at, last := now.AddDate(-1, 0, 0), now.AddDate(10, 0, 0); at.Before(last); {
+		_, offset := at.Zone()
+		s.result().I64(at.UnixMilli()).I32(int32(offset))
+		s.tx.work += 20
+		_, next := at.ZoneBounds()
+		if next.IsZero() {
+			return
+		}
+		if !next.After(at) { // ZoneBounds stands still on the last day of a leap year
+			next = at.Add(24 * time.Hour)
+		}
+		at = next
 	}
 }
 
