@@ -11,18 +11,13 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
-	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
 // aiTables are the tables of hotbay.toml for NPC behaviours.
 type aiTables struct {
-	AI struct {
-		ai.Settings
-		// SilenceMS is how long the link between a realm and an AI server outlives a silence.
-		SilenceMS int `toml:"silence_ms"`
-	} `toml:"ai"`
+	AI ai.Settings `toml:"ai"`
 }
 
 type aiPart struct {
@@ -30,21 +25,11 @@ type aiPart struct {
 	hub      *ailink.Hub // nil on a server that is no realm
 }
 
-func defaultAITables() (t aiTables) {
-	t.AI.Settings, t.AI.SilenceMS = ai.DefaultSettings(), 2000
-	return t
-}
-
-func (s *settings) checkAI(f *config.File) {
-	s.AI.Check(f)
-	config.Within(f, "ai.silence_ms", s.AI.SilenceMS, 500, 600_000)
-}
-
 func (t aiTables) aiPatience() time.Duration { return time.Duration(t.AI.SilenceMS) * time.Millisecond }
 
 // openAI runs after openCluster and before the realm starts.
 func (s *Server) openAI(ctx context.Context) (err error) {
-	if s.ai.director, err = ai.Direct(ctx, s.catalog, s.settings.AI.Settings, false); err != nil {
+	if s.ai.director, err = ai.Direct(ctx, s.catalog, s.settings.AI, false); err != nil {
 		return err
 	}
 	s.onStop(s.ai.director.Close)

@@ -23,7 +23,7 @@ import (
 // listen takes the players' addresses early, so that one in use is known before anything is started.
 func (s *Server) listen(context.Context) (err error) {
 	l := s.settings.Listen
-	if s.gateway, err = gateway.Listen(cmp.Or(s.options.KCP, l.KCP), s.settings.Gateway, door{s}, s.log); err != nil {
+	if s.gateway, err = gateway.Listen(cmp.Or(s.options.KCP, l.KCP), s.settings.Gateway.At(l.PublicURL), door{s}, s.log); err != nil {
 		return fmt.Errorf("%w; choose another address with --kcp", err)
 	}
 	s.onClose(func(ctx context.Context) error {
@@ -39,6 +39,7 @@ func (s *Server) listen(context.Context) (err error) {
 	if s.listener, err = net.Listen("tcp", cmp.Or(s.options.HTTP, l.HTTP)); err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
+	s.listener = s.gateway.Limit(s.listener)
 	listener, addr, scheme := s.listener, s.listener.Addr().(*net.TCPAddr), "http"
 	s.onStop(func() { listener.Close() })
 	if l.CertFile != "" {
@@ -61,6 +62,7 @@ func (s *Server) listen(context.Context) (err error) {
 func (s *Server) serve(context.Context) error {
 	web := &http.Server{
 		Handler: s.pages, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 30 * time.Second, MaxHeaderBytes: 16 << 10,
+		ReadTimeout: 30 * time.Second, WriteTimeout: 5 * time.Minute, // a WebSocket is freed of both
 		ErrorLog: slog.NewLogLogger(s.logs, slog.LevelDebug),
 	}
 	done := make(chan struct{})

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
+	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
@@ -18,7 +19,7 @@ import (
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-// settings is all of hotbay.toml. docs/settings.md describes it.
+// settings is all of hotbay.toml. docs/settings.md and docs/limits.md describe it.
 type settings struct {
 	realm.Settings
 	Listen struct {
@@ -47,7 +48,7 @@ type settings struct {
 func loadSettings(dir, path string) (*settings, error) {
 	s := &settings{Settings: realm.DefaultSettings(), Gateway: gateway.DefaultSettings(), Accounts: accounts.DefaultSettings(), Limits: plugins.DefaultLimits()}
 	s.Listen.KCP, s.Listen.HTTP, s.Listen.Admin = "127.0.0.1:7700", "127.0.0.1:7700", "127.0.0.1:7701"
-	s.clusterTables, s.aiTables = defaultClusterTables(), defaultAITables()
+	s.clusterTables, s.AI = defaultClusterTables(), ai.DefaultSettings()
 	f, err := config.Read(cmp.Or(path, filepath.Join(dir, "hotbay.toml")), s, true)
 	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return nil, fmt.Errorf("%s is no game: it has no hotbay.toml; hotbay new makes one", dir)
@@ -69,7 +70,7 @@ func loadSettings(dir, path string) (*settings, error) {
 		f.Errorf("listen", "cert_file and key_file go together")
 	}
 	s.checkCluster(f)
-	s.checkAI(f)
+	s.AI.Check(f)
 	return s, f.Err()
 }
 

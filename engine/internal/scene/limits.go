@@ -2,7 +2,7 @@ package scene
 
 import "time"
 
-// The fixed limits of a scene. docs/modules.md says what happens past each.
+// The fixed limits of a scene. docs/limits.md says what happens past each.
 const (
 	maxInbox         = 16_384  // notices waiting for one scene
 	maxQueuedFrames  = 256     // a client's frames waiting for their turn

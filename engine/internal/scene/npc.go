@@ -10,7 +10,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// The limits of NPCs. docs/npcs.md says what happens past each.
+// The limits of NPCs. docs/limits.md says what happens past each.
 const (
 	maxBeginsPerTick = 500
 	maxWakesPerTick  = 8192   // for one worker
