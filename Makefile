@@ -5,7 +5,7 @@ KCP   ?= $(HTTP)
 ADMIN ?= 127.0.0.1:7701
 BOTS  ?= 6
 
-.PHONY: run cluster build test lint bench
+.PHONY: run cluster build install dist test lint bench simulate soak fuzz
 
 run: $(GAME)/hotbay.toml
 	@echo "The game's source is in $(GAME): save a file in $(GAME)/modules and it goes live."
@@ -29,6 +29,13 @@ $(GAME)/hotbay.toml: | build
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/hotbay
 
+install:
+	CGO_ENABLED=0 go install -trimpath ./cmd/hotbay
+
+# Archives go to dist/. TARGETS, such as linux/amd64, are all by default.
+dist:
+	go run ./cmd/internal/dist $(TARGETS)
+
 test:
 	go test -timeout 20m ./...
 
@@ -37,3 +44,13 @@ lint:
 
 bench:
 	go run ./cmd/hotbay-bench all
+
+SEEDS ?= 500
+simulate:
+	go test ./engine/internal/simulation -timeout 0 -args -seeds $(SEEDS)
+
+soak:
+	go run ./cmd/hotbay-bench soak
+
+fuzz:
+	bash .ci/fuzz
