@@ -75,7 +75,7 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 	}
 	defer own.Close()
 	own.Watch(ctx)
-	pool := ai.NewPool(settings.AI.Settings)
+	pool := ai.NewPool(settings.AI)
 	defer pool.Close()
 	ailink.Serve(ctx, ailink.ServeOptions{
 		Bus: b, Realm: cmp.Or(o.Realm, settings.Realm.Name), Name: o.Name, Maps: o.Maps, Patience: settings.aiPatience(),
