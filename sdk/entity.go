@@ -19,7 +19,9 @@ const (
 )
 
 // An Entity is a player, an NPC or an object in this scene. Reading one that is
-// gone gives zeros; writing to it fails the transaction.
+// gone gives zeros; writing to it fails the transaction. Use it only in a handler.
+//
+// The zero Entity stands for nobody, or for the scene. Test for it with ID or Exists, not with ==.
 type Entity struct {
 	tx *Tx
 	id uint64
@@ -98,7 +100,8 @@ type Spawn struct {
 	AlwaysOn         bool
 }
 
-// Spawn adds an NPC or an object to the scene. It is never saved.
+// Spawn adds an NPC or an object to the scene. It is never saved. A map that
+// the scene lacks fails the transaction, and so does passing max_entities.
 func (tx *Tx) Spawn(s Spawn) Entity {
 	if s.Kind == 0 {
 		s.Kind = NPC
@@ -109,55 +112,25 @@ func (tx *Tx) Spawn(s Spawn) Entity {
 	return Entity{tx, r.U64()}
 }
 
-func (e Entity) begins(op abi.Op) *abi.Writer { return e.tx.begins(op).U64(e.id) }
+func (e Entity) begins(op abi.Op) *abi.Writer {
+	if op < abi.FirstQuery {
+		e.mustBeSomebody()
+	}
+	return e.tx.begins(op).U64(e.id)
+}
 
-// Remove takes an NPC or an object out of the scene, with its timers.
+func (e Entity) mustBeSomebody() {
+	switch {
+	case e.id != 0:
+	case e.tx != nil && e.tx.migrating:
+		e.tx.reject("a migration also runs for each scene's store, where its player is the zero Entity; check player.Exists() before writing to it")
+	default:
+		e.tx.reject("the zero Entity cannot be written or sent to; a notice or a post has no Sender, and a scene's timer no Owner")
+	}
+}
+
+// Remove takes an NPC or an object out of the scene, with its timers. For a player it fails the transaction.
 func (e Entity) Remove() { e.begins(abi.OpRemove) }
 
-// Kick ends a player's session, with a reason that their client shows.
+// Kick ends a player's session, with a reason that their client shows. For anyone else it fails the transaction.
 func (e Entity) Kick(reason string) { e.begins(abi.OpKick).Text(reason) }
-
-// MoveTo walks to a point by the best path. OnArrive tells how it ended.
-func (e Entity) MoveTo(p Point) { e.begins(abi.OpMoveTo).F64(p.X).F64(p.Y) }
-
-// Steer walks in a direction, in radians, sliding along walls, until it is stopped or cornered.
-func (e Entity) Steer(angle float64) { e.begins(abi.OpSteer).F64(angle) }
-
-// Stop ends the entity's motion.
-func (e Entity) Stop() { e.begins(abi.OpStop) }
-
-// Push moves the entity in a line for a distance or up to a wall, at a speed in
-// cells a second. It keeps its facing, and its move requests are refused meanwhile.
-func (e Entity) Push(angle, distance, speed float64) {
-	e.begins(abi.OpPush).F64(angle).F64(distance).F64(speed)
-}
-
-// A Place is somewhere in the realm.
-type Place struct {
-	// Scene may be empty: this scene if it has the map, else the first that has.
-	Scene string
-	// Map may be empty: the entity's own, or the first of the named Scene.
-	Map string
-	// At moves to the nearest walkable cell. The zero Point is the map's start.
-	At Point
-}
-
-// Teleport puts the entity somewhere else. Only a player can go to another
-// scene, which happens when the transaction is over.
-func (e Entity) Teleport(to Place) {
-	e.begins(abi.OpTeleport).Text(to.Scene).Text(to.Map).F64(to.At.X).F64(to.At.Y)
-}
-
-// SetSpeed sets the walking speed in cells a second. It lasts until a player logs out.
-func (e Entity) SetSpeed(speed float64) { e.begins(abi.OpSetSpeed).F64(speed) }
-
-// SetFacing turns the entity. One that is moving keeps this facing until its next move.
-func (e Entity) SetFacing(angle float64) { e.begins(abi.OpSetFacing).F64(angle) }
-
-// SetMode sets a number that clients get with the entity's motion, such as walking or riding.
-func (e Entity) SetMode(mode uint8) { e.begins(abi.OpSetMode).U8(mode) }
-
-// HideFrom hides the entity from a viewer, or shows it again. The zero Entity stands for everyone.
-func (e Entity) HideFrom(viewer Entity, hidden bool) {
-	e.begins(abi.OpHide).U64(viewer.id).Bool(hidden)
-}

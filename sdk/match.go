@@ -24,7 +24,7 @@ type MatchMember struct {
 	Power  int64
 }
 
-// Match reads the scene's match from its Params. It reports false anywhere but on a mirror.
+// Match is the match that the scene was opened for. It reports false anywhere but on a mirror.
 func (tx *Tx) Match() (Match, bool) {
 	scene := tx.Scene()
 	if !scene.Mirror {
@@ -47,15 +47,4 @@ func (m Match) Member(player PlayerID) (MatchMember, bool) {
 		}
 	}
 	return MatchMember{}, false
-}
-
-// Params is the match as Scene.Params holds it: number u64, activity text, data bytes, count u32,
-// then for each member: player u64, name text, realm text, team u32, ticket u64, level i32, power i64.
-func (m Match) Params() []byte {
-	var w abi.Writer
-	w.U64(m.Number).Text(m.Activity).Bytes(m.Data).U32(uint32(len(m.Members)))
-	for _, p := range m.Members {
-		w.U64(uint64(p.Player)).Text(p.Name).Text(p.Realm).U32(uint32(p.Team)).U64(p.Ticket).I32(int32(p.Level)).I64(p.Power)
-	}
-	return w.Done()
 }

@@ -37,24 +37,35 @@ func (msg Message) Reply(id uint16, payload []byte) {
 }
 
 // A Handler handles one message. An error undoes the writes and sends of every
-// module that has handled it, and its text goes to the sender.
+// module that has handled it, and its text goes to the client or NPC that sent it.
 type Handler func(tx *Tx, msg Message) error
+
+type vetoError string
+
+func (v vetoError) Error() string { return string(v) }
+
+// Veto is the error for a message that the game's rules do not allow. Like any
+// error it undoes the transaction and its text goes to the sender, but it is not
+// logged as a failure. A timer or an event has no sender, so there nobody learns of it.
+func Veto(reason string) error { return vetoError(reason) }
 
 type handler struct {
 	senders abi.Senders
 	run     Handler
 }
 
-// An Option changes a subscription.
-type Option func(*abi.Subscription)
+// An Option changes a subscription. A module has one subscription for each message ID and each
+// kind of event, so an option that one OnTimer is given, for example, holds for all its timers.
+type Option struct{ apply func(*abi.Subscription) }
 
 // Priority orders modules that share an ID: higher runs first, then by name. The default is 0.
-func Priority(p int32) Option { return func(s *abi.Subscription) { s.Priority = p } }
+func Priority(p int32) Option { return Option{func(s *abi.Subscription) { s.Priority = p }} }
 
 // OnMirror makes a subscription work on a mirror too. Otherwise it is home-only.
-func OnMirror() Option { return func(s *abi.Subscription) { s.OnMirror = true } }
+func OnMirror() Option { return Option{func(s *abi.Subscription) { s.OnMirror = true }} }
 
-// Handle takes the messages of one ID, 256 or above, from clients and NPCs.
+// Handle takes the messages of one ID, 256 or above, from clients and NPCs. A lower ID refuses
+// the load. A module's handlers of one ID all run, in the order that they were given.
 func (m *Module) Handle(id uint16, h Handler, options ...Option) {
 	m.subscribeMessage(id, abi.FromClients, h, options)
 }
@@ -74,7 +85,13 @@ func (m *Module) subscribeMessage(id uint16, senders abi.Senders, h Handler, opt
 }
 
 func (m *Module) subscribe(id uint16, senders abi.Senders, h Handler, options []Option) {
+	m.askFor(id, senders, options)
 	m.handlers[id] = append(m.handlers[id], handler{senders, h})
+}
+
+// askFor puts an ID into the manifest.
+func (m *Module) askFor(id uint16, senders abi.Senders, options []Option) {
+	m.onlyInSetup()
 	i := slices.IndexFunc(m.manifest.Subscriptions, func(s abi.Subscription) bool { return s.ID == id })
 	if i < 0 {
 		i = len(m.manifest.Subscriptions)
@@ -82,7 +99,9 @@ func (m *Module) subscribe(id uint16, senders abi.Senders, h Handler, options []
 	}
 	m.manifest.Subscriptions[i].Senders |= senders
 	for _, option := range options {
-		option(&m.manifest.Subscriptions[i])
+		if option.apply != nil {
+			option.apply(&m.manifest.Subscriptions[i])
+		}
 	}
 }
 
@@ -101,62 +120,4 @@ func (m *Module) deliver(r *abi.Reader) error {
 		}
 	}
 	return nil
-}
-
-func (tx *Tx) send(route abi.Route, to uint64, scene string, id uint16, payload []byte) {
-	tx.begins(abi.OpSend).U8(uint8(route)).U64(to).Text(scene).U16(id).Bytes(payload)
-}
-
-// Send sends a message to a player's client, or to an NPC's mailbox.
-func (e Entity) Send(id uint16, payload []byte) { e.tx.send(abi.ToEntity, e.id, "", id, payload) }
-
-// SendToView sends a message to the entity's own client and to every player who sees it.
-func (e Entity) SendToView(id uint16, payload []byte) { e.tx.send(abi.ToView, e.id, "", id, payload) }
-
-// SendToScene sends a message to the clients of a scene; "" is this one.
-func (tx *Tx) SendToScene(scene string, id uint16, payload []byte) {
-	tx.send(abi.ToScenePlayers, 0, scene, id, payload)
-}
-
-// SendToPlayer sends a message to a player's client anywhere in the realm. It is dropped if they are offline.
-func (tx *Tx) SendToPlayer(player PlayerID, id uint16, payload []byte) {
-	tx.send(abi.ToPlayer, uint64(player), "", id, payload)
-}
-
-// SendToRealm sends a message to every client of the realm.
-func (tx *Tx) SendToRealm(id uint16, payload []byte) { tx.send(abi.ToRealm, 0, "", id, payload) }
-
-// Call sends a message about an entity, which may be zero, to this scene's modules.
-// It runs when the current handler has returned, in the same transaction: if it
-// fails, or nobody listens, everything is undone.
-func (tx *Tx) Call(about Entity, id uint16, payload []byte) {
-	tx.send(abi.Call, about.id, "", id, payload)
-}
-
-// Announce is Call for news that nobody has to listen to.
-func (tx *Tx) Announce(about Entity, id uint16, payload []byte) {
-	tx.send(abi.Announce, about.id, "", id, payload)
-}
-
-// NotifyScene sends a message to the modules of a scene, or of every scene for "",
-// after the commit. A crash may lose it, so use a post for anything of value.
-func (tx *Tx) NotifyScene(scene string, id uint16, payload []byte) {
-	tx.send(abi.NotifyScene, 0, scene, id, payload)
-}
-
-// NotifyPlayer is NotifyScene for wherever an online player is, with them as the subject.
-func (tx *Tx) NotifyPlayer(player PlayerID, id uint16, payload []byte) {
-	tx.send(abi.NotifyPlayer, uint64(player), "", id, payload)
-}
-
-// PostToScene sends a message to the modules of a permanent scene. It is saved with
-// this transaction and consumed exactly once. If it is refused, it comes back as Returned.
-func (tx *Tx) PostToScene(scene string, id uint16, payload []byte) {
-	tx.send(abi.PostScene, 0, scene, id, payload)
-}
-
-// PostToPlayer is PostToScene for a player, with them as the subject. It waits
-// while they are offline or lent. On a mirror, it goes to the player's home.
-func (tx *Tx) PostToPlayer(player PlayerID, id uint16, payload []byte) {
-	tx.send(abi.PostPlayer, uint64(player), "", id, payload)
 }

@@ -14,12 +14,17 @@ type Migration func(tx *Tx, player Entity) error
 
 type migration struct{ up, down Migration }
 
-// Migrate adds the step from schema-1 to schema. Steps are numbered from 1, in
-// order, and stay in every later version, since a player may have missed any
-// number of them. Without down, a rollback across the step is refused.
+// Migrate adds the step from schema-1 to schema. A module without steps has schema 0.
+// Steps are numbered from 1, in order, and stay in every later version, since a player may have
+// missed any number of them. Without down, a rollback across the step is refused.
 func (m *Module) Migrate(schema int, up, down Migration) {
-	if schema != len(m.migrations)+1 || up == nil {
-		m.Refuse(fmt.Errorf("the next step for Migrate is %d, with a function to migrate up, but got %d", len(m.migrations)+1, schema))
+	m.onlyInSetup()
+	if next := len(m.migrations) + 1; schema != next {
+		m.Refuse(fmt.Errorf("its call of Migrate(%d) must be Migrate(%d): the steps count from 1, in order, whatever the module's version", schema, next))
+		return
+	}
+	if up == nil {
+		m.Refuse(fmt.Errorf("its call of Migrate(%d) has no function to migrate up", schema))
 		return
 	}
 	m.migrations = append(m.migrations, migration{up, down})
@@ -31,6 +36,7 @@ func (m *Module) Migrate(schema int, up, down Migration) {
 
 func (m *Module) migrate(r *abi.Reader) error {
 	msg := m.tx.begin(r)
+	m.tx.migrating = true
 	step := abi.Fields(msg.Payload)
 	from, to := int(step.U32()), int(step.U32())
 	switch {

@@ -18,8 +18,9 @@ import (
 // It must not start goroutines, recover panics or block by other means than its Mind.
 type Behaviour func(npc *Mind)
 
-// Behaviour offers a behaviour by name, for Spawn.Behaviour.
+// Behaviour offers a behaviour by name, for Spawn.Behaviour. The load is refused if another module offers the name.
 func (m *Module) Behaviour(name string, b Behaviour) {
+	m.provide(abi.Provision{Role: abi.RoleBehaviour, Name: name})
 	all, _ := m.parts[abi.OpBegin].(*minds)
 	if all == nil {
 		all = &minds{m: m, behaviours: map[string]Behaviour{}, running: map[EntityID]*Mind{}}
@@ -27,7 +28,6 @@ func (m *Module) Behaviour(name string, b Behaviour) {
 		m.calls[abi.OpBegin], m.calls[abi.OpWake], m.calls[abi.OpForget] = all.think, all.think, all.think
 	}
 	all.behaviours[name] = b
-	m.manifest.Provides = append(m.manifest.Provides, abi.Provision{Role: abi.RoleBehaviour, Name: name})
 }
 
 // minds is one copy's coroutines.

@@ -113,6 +113,9 @@ func (s Sighting) Text(name string) string { return s.value(name).Data }
 // Value is Mind.Value for an attribute that Senses names.
 func (s Sighting) Value(name string) any { return s.value(name).Any() }
 
+// sightingBytes is the least that one takes.
+const sightingBytes = 29
+
 func (n *Mind) readSighting(r *abi.Reader) Sighting {
 	s := Sighting{ID: EntityID(r.U64()), Kind: Kind(r.U8()), typ: r.Bytes(), At: Point{r.F64(), r.F64()}, names: n.sensed}
 	s.values = r.Rest()
@@ -128,7 +131,7 @@ func (n *Mind) Near() iter.Seq[Sighting] { return n.near }
 
 func (n *Mind) near(yield func(Sighting) bool) {
 	r, now := abi.Fields(n.sightings), n.nowMS
-	targeted, count := r.Bool(), r.U32()
+	targeted, count := r.Bool(), r.Count(sightingBytes)
 	if targeted {
 		n.readSighting(&r)
 	}
@@ -142,7 +145,7 @@ func (n *Mind) Target() (Sighting, bool) {
 		return Sighting{}, false
 	}
 	r := abi.Fields(n.sightings)
-	targeted, count := r.Bool(), r.U32()
+	targeted, count := r.Bool(), r.Count(sightingBytes)
 	if targeted {
 		count++
 	}

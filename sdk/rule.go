@@ -72,12 +72,13 @@ func (r *Round) begins(op abi.Op) *abi.Writer {
 	return r.m.out.Begin(op)
 }
 
-// Rule offers the rule for an activity. Only one loaded module may.
+// Rule offers the rule for an activity. The load is refused if another module offers one too.
 func (m *Module) Rule(activity string, rule Rule) {
 	if rule.Play == nil || rule.Window < 0 || rule.Window > time.Hour {
 		m.Refuse(fmt.Errorf("the rule for %q needs a Play function, and a Window from 0 to an hour", activity))
 		return
 	}
+	m.provide(abi.Provision{Role: abi.RoleRule, Name: activity, WindowMS: uint32(rule.Window.Milliseconds()), Fresh: rule.Fresh})
 	rules, _ := m.parts[abi.OpRound].(map[string]Rule)
 	if rules == nil {
 		rules = map[string]Rule{}
@@ -85,8 +86,6 @@ func (m *Module) Rule(activity string, rule Rule) {
 		m.calls[abi.OpRound] = func(r *abi.Reader) { m.play(rules, r) }
 	}
 	rules[activity] = rule
-	m.manifest.Provides = append(m.manifest.Provides,
-		abi.Provision{Role: abi.RoleRule, Name: activity, WindowMS: uint32(rule.Window.Milliseconds()), Fresh: rule.Fresh})
 }
 
 func (m *Module) play(rules map[string]Rule, r *abi.Reader) {
@@ -104,8 +103,8 @@ func (m *Module) play(rules map[string]Rule, r *abi.Reader) {
 
 // readTickets allocates by the block and by the realm, since a round may have 100,000 tickets.
 func readTickets(r *abi.Reader, count int) []Ticket {
-	const memberBytes, membersPerBlock = 36, 1024
-	tickets, realms := make([]Ticket, 0, count), map[string]string{}
+	const memberBytes, membersPerBlock, mostAtOnce = 36, 1024, 1 << 17
+	tickets, realms := make([]Ticket, 0, min(count, mostAtOnce)), map[string]string{}
 	var block []TicketMember
 	for r.Next() {
 		if r.Op() != abi.OpTicket {

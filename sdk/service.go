@@ -38,7 +38,7 @@ type Reply struct {
 	Err error
 }
 
-// ErrTimeout is a Reply's error when the service did not answer in time.
+// ErrTimeout is the error of a Reply, or of Mind.Ask, when no answer came in time.
 var ErrTimeout = errors.New("timeout")
 
 // OnReply handles the replies to this module's requests to a service.
@@ -61,11 +61,13 @@ func (m *Module) OnReply(service string, h func(tx *Tx, reply Reply) error, opti
 // Several run at once, each in a copy of its own, and ctx ends at the request's timeout.
 type Service func(ctx context.Context, player PlayerID, payload []byte) ([]byte, error)
 
-// Service offers a service by name. The module must be built as a process.
+// Service offers a service by name. The load is refused unless the module is built
+// as a process and no other offers the name.
 //
 // The name "login" is asked about every login, with a JSON object of player,
 // account, name, guest and address; its error refuses that login.
 func (m *Module) Service(name string, s Service) {
+	m.provide(abi.Provision{Role: abi.RoleService, Name: name})
 	services, _ := m.parts[abi.OpServe].(map[string]Service)
 	if services == nil {
 		services = map[string]Service{}
@@ -73,7 +75,6 @@ func (m *Module) Service(name string, s Service) {
 		m.calls[abi.OpServe] = func(r *abi.Reader) { m.serve(services, r) }
 	}
 	services[name] = s
-	m.manifest.Provides = append(m.manifest.Provides, abi.Provision{Role: abi.RoleService, Name: name})
 }
 
 func (m *Module) serve(services map[string]Service, r *abi.Reader) {
@@ -81,7 +82,7 @@ func (m *Module) serve(services map[string]Service, r *abi.Reader) {
 	// Requests share a process, so one's panic must not end the others.
 	defer func() {
 		if p := recover(); p != nil {
-			m.log(8, fmt.Sprintf("service %s panicked: %v\n%s", name, p, debug.Stack()))
+			m.log(abi.LogError, fmt.Sprintf("service %s panicked: %v\n%s", name, p, debug.Stack()))
 			m.fail(fmt.Errorf("service %s panicked: %v", name, p))
 		}
 	}()

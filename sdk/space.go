@@ -23,38 +23,6 @@ func (p Point) OnCircle(radius, angle float64) Point {
 // Towards is the point at a distance from p on the line through q.
 func (p Point) Towards(q Point, distance float64) Point { return p.OnCircle(distance, p.AngleTo(q)) }
 
-// A Zone is a hot area of a map.
-type Zone struct {
-	Map string
-	// Index is its place in the map's list, and is unique there. ID and Script come from the map's file.
-	Index, ID, Script int
-	Name, Kind        string
-	// X, Y, Width and Height are its bounding box, in cells.
-	X, Y, Width, Height float64
-	Properties          map[string]string
-}
-
-// Center is the middle of the zone's bounding box.
-func (z Zone) Center() Point { return Point{z.X + z.Width/2, z.Y + z.Height/2} }
-
-func readZone(r *abi.Reader) Zone {
-	z := Zone{r.Text(), int(r.U32()), int(r.I32()), int(r.I32()), r.Text(), r.Text(), r.F64(), r.F64(), r.F64(), r.F64(), nil}
-	if n := r.Count(8); n > 0 {
-		z.Properties = make(map[string]string, n)
-		for range n {
-			key := r.Text()
-			z.Properties[key] = r.Text()
-		}
-	}
-	return z
-}
-
-// Zones lists the zones of one of the scene's maps; "" is its first.
-func (tx *Tx) Zones(mapName string) []Zone {
-	tx.begins(abi.OpZones).Text(mapName)
-	return list(tx, readZone)
-}
-
 // An Area is where to look for entities. The zero Area is the whole scene.
 type Area struct {
 	shape   abi.Shape
@@ -79,9 +47,6 @@ func Rectangle(mapName string, corner Point, width, height float64) Area {
 func Cone(mapName string, tip Point, radius, direction, opening float64) Area {
 	return Area{abi.Cone, mapName, [5]float64{tip.X, tip.Y, radius, direction, opening}}
 }
-
-// Area is the zone's exact shape.
-func (z Zone) Area() Area { return Area{abi.InZone, z.Map, [5]float64{float64(z.Index)}} }
 
 // Find lists entities of the given kinds (0 for all) in an area, hidden ones too,
 // nearest to its centre first. limit is at most 10,000, which 0 also stands for.

@@ -26,28 +26,47 @@ type Timer struct {
 	Payload []byte
 }
 
-// OnTimer handles the module's timers of one name. The Timer has its Name, Owner and Payload.
+// OnTimer handles the module's timers of one name, which has no colon and one handler. The Timer has
+// its Name, Owner and Payload. If the handler fails, the timer has had its turn, and no client is told.
 func (m *Module) OnTimer(name string, h func(tx *Tx, t Timer) error, options ...Option) {
-	first := m.timers == nil
-	if first {
-		m.timers = map[string]func(*Tx, Timer) error{}
+	m.askFor(abi.EventTimer, 0, options)
+	switch {
+	case strings.Contains(name, ":"):
+		m.Refuse(fmt.Errorf("OnTimer(%q) would never run: name the part before the colon", name))
+	case m.timers[name] != nil:
+		m.Refuse(fmt.Errorf("OnTimer(%q) is called twice; a timer has one handler", name))
+	case m.timers == nil:
+		m.timers = map[string]func(*Tx, Timer) error{name: h}
+		m.on(abi.EventTimer, nil, m.fire)
+	default:
+		m.timers[name] = h
 	}
-	m.timers[name] = h
-	m.on(abi.EventTimer, options, func(tx *Tx, owner Entity, r *abi.Reader) error {
-		if !first {
-			return nil // The first subscriber serves every name; this one only brought its options.
-		}
-		t := Timer{Name: r.Text(), Owner: owner, Payload: r.Bytes()}
-		kind, _, _ := strings.Cut(t.Name, ":")
-		if h := m.timers[kind]; h != nil {
-			return h(tx, t)
-		}
-		return fmt.Errorf("the timer %q has no OnTimer(%q)", t.Name, kind)
-	})
 }
 
-// SetTimer sets a timer.
+func (m *Module) fire(tx *Tx, owner Entity, r *abi.Reader) error {
+	t := Timer{Name: r.Text(), Owner: owner, Payload: r.Bytes()}
+	h, err := m.timerHandler(t.Name)
+	if err != nil {
+		return err
+	}
+	return h(tx, t)
+}
+
+func (m *Module) timerHandler(name string) (func(*Tx, Timer) error, error) {
+	kind, _, _ := strings.Cut(name, ":")
+	if h := m.timers[kind]; h != nil {
+		return h, nil
+	}
+	return nil, fmt.Errorf("the timer %q has no OnTimer(%q)", name, kind)
+}
+
+// SetTimer sets a timer, which fires in the first tick at or after its time.
+// It fails the transaction if the owner is gone, or if the module has no OnTimer for it.
 func (tx *Tx) SetTimer(t Timer) {
+	// A migration may set a timer that only another version handles.
+	if _, err := tx.m.timerHandler(t.Name); err != nil && !tx.migrating {
+		tx.reject(err.Error())
+	}
 	due := t.At.UnixMilli()
 	if t.At.IsZero() {
 		if t.After == 0 {

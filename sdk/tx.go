@@ -2,22 +2,22 @@ package sdk
 
 import (
 	"math/rand/v2"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// Tx is a handler's access to its scene. It reads its own writes, and is valid
+// A Tx is a handler's access to its scene. It reads its own writes, and is valid
 // only while a handler runs. A write that cannot be obeyed, such as one to an
 // entity that is gone or past a limit, fails the whole transaction with the cause.
 type Tx struct {
 	m             *Module
 	open          bool
+	migrating     bool
 	input, fields abi.Reader
 
 	tick, seed uint64
 	timeMS     int64
-	utcOffset  int32
+	zone       localZone
 	pcg        rand.PCG
 	random     *rand.Rand
 	seeded     bool
@@ -27,7 +27,7 @@ type Tx struct {
 func (tx *Tx) begin(r *abi.Reader) Message {
 	msg := Message{ID: r.U16(), Subject: Entity{tx, r.U64()}, Payload: r.Bytes(), origin: abi.Origin(r.U8())}
 	msg.FromPlayer, msg.FromScene = PlayerID(r.U64()), r.Text()
-	tx.tick, tx.timeMS, tx.utcOffset, tx.seed = r.U64(), r.I64(), r.I32(), r.U64()
+	tx.tick, tx.timeMS, _, tx.seed = r.U64(), r.I64(), r.I32(), r.U64()
 	tx.open, tx.seeded = true, false
 	msg.Sender, msg.Returned = Entity{tx: tx}, msg.origin == abi.OriginReturnedPost
 	if msg.origin == abi.OriginClient || msg.origin == abi.OriginCall {
@@ -54,6 +54,9 @@ func (tx *Tx) begins(op abi.Op) *abi.Writer {
 	return tx.m.out.Begin(op)
 }
 
+// reject fails the transaction for a mistake that the SDK can name better than the engine.
+func (tx *Tx) reject(reason string) { tx.begins(abi.OpFail).Text(reason).Bool(false) }
+
 // ask sends the query just written and stands on its first result. Where there is none, the reader gives zeros.
 func (tx *Tx) ask() (r abi.Reader, found bool) {
 	r = tx.m.exchange()
@@ -68,17 +71,6 @@ func list[T any](tx *Tx, read func(r *abi.Reader) T) []T {
 		items = append(items, read(&r))
 	}
 	return items
-}
-
-// Tick is the number of the scene's current tick.
-func (tx *Tx) Tick() uint64 { return tx.tick }
-
-// Now is the tick's time, in UTC.
-func (tx *Tx) Now() time.Time { return time.UnixMilli(tx.timeMS).UTC() }
-
-// Local is the tick's time at the realm's current offset from UTC.
-func (tx *Tx) Local() time.Time {
-	return tx.Now().In(time.FixedZone(tx.Scene().TimeZone, int(tx.utcOffset)))
 }
 
 // Rand is the scene's random source, which a replay repeats.
@@ -98,38 +90,4 @@ func (tx *Tx) NewID() uint64 {
 	tx.begins(abi.OpNewID)
 	r, _ := tx.ask()
 	return r.U64()
-}
-
-// Scene describes where a copy runs.
-type Scene struct {
-	Name string
-	// Template and Params are set in an instance.
-	Template string
-	Params   []byte
-	Mirror   bool
-	Realm    string
-	TimeZone string
-	TickRate int
-	// Maps are this scene's. RealmMaps are those of all permanent scenes.
-	Maps, RealmMaps []string
-	// RealmScenes are the permanent scenes, which notices and posts can name. A mirror has none.
-	RealmScenes []string
-}
-
-// Scene describes the scene.
-func (tx *Tx) Scene() Scene {
-	if tx.scene == nil {
-		tx.begins(abi.OpScene)
-		r, _ := tx.ask()
-		tx.scene = &Scene{r.Text(), r.Text(), []byte(r.Text()), r.Bool(), r.Text(), r.Text(), int(r.U32()), readTexts(&r), readTexts(&r), readTexts(&r)}
-	}
-	return *tx.scene
-}
-
-func readTexts(r *abi.Reader) []string {
-	texts := make([]string, r.Count(4))
-	for i := range texts {
-		texts[i] = r.Text()
-	}
-	return texts
 }

@@ -22,7 +22,7 @@ const (
 
 func init() {
 	sdk.Register("combat", "1.0.0", func(m *sdk.Module) {
-		m.OnMirrors()
+		m.RunOnMirrors()
 		for _, name := range []string{game.Health, game.MaxHealth, game.Level} {
 			m.Declare(name, sdk.Public, sdk.Lazy)
 		}

@@ -29,7 +29,7 @@ type place struct {
 
 func init() {
 	sdk.Register("spawns", "1.0.0", func(m *sdk.Module) {
-		m.OnMirrors()
+		m.RunOnMirrors()
 		m.OnStart(func(tx *sdk.Tx) error {
 			for name, zone := range spawnZones(tx) {
 				if _, err := readRule(zone); err != nil {

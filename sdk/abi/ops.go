@@ -33,8 +33,16 @@ const (
 	OpResult Op = 10
 	// OpFail ends a call without effect: reason text, veto bool.
 	OpFail Op = 11
-	// OpLog writes a line: level i32 (-4 debug, 0 info, 4 warning, 8 error), line text.
+	// OpLog writes a line: level i32, line text.
 	OpLog Op = 12
+)
+
+// The levels of an OpLog.
+const (
+	LogDebug   = -4
+	LogInfo    = 0
+	LogWarning = 4
+	LogError   = 8
 )
 
 // The manifest: a module's answer to OpSetup.
@@ -103,6 +111,9 @@ const (
 	OpCancelTicket Op = 61
 )
 
+// FirstQuery parts a handler's records: the commands are below it.
+const FirstQuery Op = 100
+
 // Queries. The reply to an exchange answers its last query.
 const (
 	// OpGet: entity, attribute text, key text. Result: value.
@@ -111,7 +122,8 @@ const (
 	OpEntries Op = 101
 	// OpFetch reads the key-value store: key text. Result: value.
 	OpFetch Op = 102
-	// OpScan: from text, below text (empty: the end), limit u32. Results: key text, value.
+	// OpScan: from text, below text (empty: the end), limit u32. Results, at most 1,000
+	// and about 1 MiB: key text, value.
 	OpScan Op = 103
 	// OpInfo: entity. Result, unless it is gone: kind u8, player u64, name text,
 	// type text, map text, x f64, y f64, facing f64, speed f64, mode u8,
@@ -137,7 +149,9 @@ const (
 	// OpScene has no fields. Result: name text, template text, parameters bytes,
 	// mirror bool, realm text, time zone text, ticks a second u32, then the
 	// scene's maps, the realm's maps and the realm's permanent scenes, each a
-	// count u32 and that many texts.
+	// count u32 and that many texts. On a mirror the parameters are the match: number u64,
+	// activity text, data bytes, count u32, then for each member: player u64, name text,
+	// realm text, team u32, ticket u64, level i32, power i64.
 	OpScene Op = 112
 	// OpPlayer finds a player in this scene: player u64. Result, if here: entity.
 	OpPlayer Op = 113
@@ -150,137 +164,3 @@ const (
 	// time i64, UTC offset in seconds i32.
 	OpOffsets Op = 116
 )
-
-// Engine events. They are subscribed to as messages are; the comment gives the
-// fields of the payload. The sender is the entity concerned.
-const (
-	// EventStart: the module starts in the scene, at its opening or after a swap.
-	EventStart uint16 = 1
-	// EventTick: every tick.
-	EventTick uint16 = 2
-	// EventConnect: a player has logged in. first login ever bool.
-	EventConnect uint16 = 3
-	// EventDisconnect: a player is about to leave the server.
-	EventDisconnect uint16 = 4
-	// EventSceneEnter: a player has come into the scene.
-	EventSceneEnter uint16 = 5
-	// EventSceneLeave: a player is about to leave the scene.
-	EventSceneLeave uint16 = 6
-	// EventZoneEnter: placed there (not by walking) bool, then the zone: map text,
-	// index u32, id i32, script i32, name text, kind text, x, y, width, height f64,
-	// count u32, that many pairs of texts.
-	EventZoneEnter uint16 = 7
-	// EventZoneLeave has the fields of EventZoneEnter.
-	EventZoneLeave uint16 = 8
-	// EventMove is a move request, which may be vetoed: kind u8, x f64, y f64, angle f64.
-	EventMove uint16 = 9
-	// EventArrive: a motion has ended. outcome u8.
-	EventArrive uint16 = 10
-	// EventTimer goes to the module that set it: name text, payload bytes.
-	EventTimer uint16 = 11
-	// EventReply goes to the module that asked: service text, note bytes, reply bytes, error text.
-	EventReply uint16 = 12
-	// EventSpawn: an NPC or an object has appeared.
-	EventSpawn uint16 = 13
-	// EventStatus: a player's match status changed. status u8, activity text, code text.
-	EventStatus uint16 = 14
-	// EventLend: a player is about to be lent to a mirror; it may be vetoed. activity text.
-	EventLend uint16 = 15
-
-	// FirstMessage is the lowest ID that clients and modules may send.
-	FirstMessage uint16 = 256
-)
-
-// Origin says where an OpEvent came from.
-type Origin uint8
-
-// The origins. An NPC counts as a client.
-const (
-	OriginEngine Origin = iota
-	OriginClient
-	OriginCall   // by Call or Announce
-	OriginNotice // by NotifyScene or NotifyPlayer
-	OriginPost
-	OriginReturnedPost
-)
-
-// Route says where an OpSend goes.
-type Route uint8
-
-// Routes to clients, then routes to modules.
-const (
-	ToEntity       Route = 0 // a player's client, or an NPC's mailbox
-	ToView         Route = 1 // the entity and all who see it
-	ToScenePlayers Route = 2 // every player of the named scene (empty: this one)
-	ToPlayer       Route = 3 // a player by ID, anywhere in the realm
-	ToRealm        Route = 4 // every player of the realm
-
-	Call         Route = 10 // this scene's modules, in this transaction; fails without a subscriber
-	Announce     Route = 11 // as Call, but there may be no subscriber
-	NotifyScene  Route = 12 // the named scene's modules (empty: every scene's), after the commit
-	NotifyPlayer Route = 13 // the modules where that player is, after the commit
-	PostScene    Route = 14 // the named scene's modules, exactly once
-	PostPlayer   Route = 15 // the modules where that player is or next will be, exactly once
-)
-
-// EntityKind tells players, NPCs and objects apart.
-type EntityKind uint8
-
-// The kinds of entity.
-const (
-	Player EntityKind = 1 << iota
-	NPC
-	Object
-)
-
-// Shape is the area of an OpFind, and says what its five numbers mean.
-type Shape uint8
-
-// The shapes.
-const (
-	Everywhere Shape = iota // the whole scene, or the map if one is named
-	Circle                  // x, y, radius
-	Rectangle               // x, y, width, height
-	Cone                    // x, y, radius, direction, full opening angle
-	InZone                  // the zone's index
-)
-
-// MoveKind is what an EventMove asks for.
-type MoveKind uint8
-
-// The kinds of move request.
-const (
-	MoveTo MoveKind = iota
-	MoveSteer
-	MoveStop
-)
-
-// Outcome is how a motion ended.
-type Outcome uint8
-
-// The outcomes.
-const (
-	Arrived Outcome = iota
-	Failed          // there is no path, or a wall ended the motion
-	Stopped         // a handler stopped, pushed or teleported the entity
-)
-
-// Status is where a player stands with cross-realm matches.
-type Status uint8
-
-// The statuses, in the order that a player passes through them.
-const (
-	Idle Status = iota
-	Requested
-	Matching
-	Matched
-	Away
-	Returning
-)
-
-func (s Status) String() string {
-	if s > Returning {
-		return "unknown"
-	}
-	return [...]string{"idle", "requested", "matching", "matched", "away", "returning"}[s]
-}

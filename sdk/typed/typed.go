@@ -1,4 +1,4 @@
-// Package typed gives modules typed payloads. A type that marshals itself, by
+// Package typed gives modules typed payloads, settings and data files. A payload that marshals itself, by
 // Marshal and Unmarshal methods as protobuf generators write them or by
 // encoding.BinaryMarshaler, uses its own bytes. Any other type is JSON.
 //
@@ -6,10 +6,10 @@
 package typed
 
 import (
-	"bytes"
 	"encoding"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"github.com/hotbay-engine/hotbay/sdk"
 )
@@ -43,12 +43,18 @@ func marshalItself(v any) (b []byte, ok bool, err error) {
 	return b, true, err
 }
 
-// Decode reads a T. No bytes at all are the zero T.
+// Decode reads a T, and skips the keys of JSON that it lacks. No bytes at all are the zero T.
+// If T is a pointer, as a protobuf message's is, the result is never nil.
 func Decode[T any](payload []byte) (v T, err error) {
+	var into any = &v
+	if t := reflect.TypeFor[T](); t.Kind() == reflect.Pointer {
+		v = reflect.New(t.Elem()).Convert(t).Interface().(T)
+		into = v
+	}
 	if len(payload) == 0 {
 		return v, nil
 	}
-	switch p := any(&v).(type) {
+	switch p := into.(type) {
 	case interface{ Unmarshal([]byte) error }:
 		err = p.Unmarshal(payload)
 	case interface{ UnmarshalVT([]byte) error }:
@@ -81,18 +87,4 @@ func Listen[T any](m *sdk.Module, id uint16, h func(tx *sdk.Tx, msg sdk.Message,
 		}
 		return h(tx, msg, v)
 	}, options...)
-}
-
-// Settings returns defaults overlaid with the module's table in hotbay.toml, by
-// the fields' json tags. An unknown key or a wrong type refuses the load.
-func Settings[T any](m *sdk.Module, defaults T) T {
-	if len(m.Settings()) == 0 {
-		return defaults
-	}
-	d := json.NewDecoder(bytes.NewReader(m.Settings()))
-	d.DisallowUnknownFields()
-	if err := d.Decode(&defaults); err != nil {
-		m.Refuse(fmt.Errorf("its settings in hotbay.toml: %w", err))
-	}
-	return defaults
 }

@@ -12,7 +12,7 @@ import (
 
 func init() {
 	sdk.Register("relay", "1.0.0", func(m *sdk.Module) {
-		m.OnMirrors()
+		m.RunOnMirrors()
 		m.Handle(5000, func(tx *sdk.Tx, msg sdk.Message) error {
 			words := strings.SplitN(string(msg.Payload), " ", 3)
 			id, err := strconv.ParseUint(words[1], 10, 16)
