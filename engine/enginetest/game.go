@@ -90,7 +90,9 @@ func New(t testing.TB, o Options) *Game {
 	g.host, err = plugins.NewHost(plugins.HostOptions{Dir: cacheDir(), Limits: limits, Logger: g.log})
 	g.must(err)
 	t.Cleanup(g.host.Close)
-	g.catalog, err = catalog.Open(t.Context(), catalog.Options{Host: g.host, Settings: g.plan.ModuleSettings, AllowProcessUpload: true, Logger: g.log})
+	g.catalog, err = catalog.Open(t.Context(), catalog.Options{
+		Host: g.host, Settings: g.plan.ModuleSettings, AllowProcessUpload: true, Logger: g.log, Stepped: true,
+	})
 	g.must(err)
 	t.Cleanup(g.close)
 	if len(o.Modules) > 0 {
@@ -196,6 +198,7 @@ func (g *Game) Step(ticks int) {
 		g.nowNS.Add(int64(g.tick))
 		g.realm.Step()
 		g.stepAI()
+		g.catalog.Step()
 	}
 }
 
@@ -222,12 +225,6 @@ func (g *Game) Until(what string, done func() bool) {
 func (g *Game) Load(modules ...string) error {
 	g.t.Helper()
 	return g.load(modules, g.options.Process)
-}
-
-// LoadProcess is Load for modules built as processes.
-func (g *Game) LoadProcess(modules ...string) error {
-	g.t.Helper()
-	return g.load(modules, true)
 }
 
 func (g *Game) load(modules []string, process bool) error {

@@ -142,6 +142,24 @@ func TestAModuleThatKeepsFaultingIsRolledBack(t *testing.T) {
 	g.Until("the old version answers", func() bool { return ann.Ask(do, "").Text(say) == "old" })
 }
 
+func TestAQuarantinedVetoLetsNothingThrough(t *testing.T) {
+	g := start(t, enginetest.Options{AllowFaults: true}, "handle 300 1; handle 310", "")
+	ann := g.Join("ann")
+	// Both versions fault, so the rollback to the first ends in its quarantine.
+	g.setUp("b", "handle 300; onmove; ontick panic")
+	g.setUp("b", "handle 300; onmove; ontick {panic}")
+	g.Advance(time.Second)
+	unavailable := refused(protocol.RefusedUnavailable)
+	g.asks(ann, "add gold 1; say through", unavailable)
+	ann.Walk(9.5, 2.5)
+	g.hears(ann, unavailable)
+	g.equal("where ann stands", at(ann), "field 2.50 2.50")
+	g.same(ann.Ask(310, "get gold"), []string{"0"})
+
+	g.setUp("b", "handle 300")
+	g.asks(ann, "only a {say through}", "through")
+}
+
 func TestFaultsAreHeldAgainstWhoeverCausedThem(t *testing.T) {
 	g := start(t, enginetest.Options{AllowFaults: true}, basic)
 	vandal, victim := g.Join("vandal"), g.Join("victim")
@@ -173,7 +191,6 @@ func TestAnNPCThatAPlayerSetsWalkingCannotUndoAPatch(t *testing.T) {
 	if log := g.Log(); len(g.Faults()) != 8 {
 		t.Fatalf("%d faults\n%s", len(g.Faults()), log)
 	}
-	g.ok(g.Load("testdata/b")) // swaps take turns, so a rollback would be over by now
 	g.asks(g.Join("bob"), "", "patched")
 }
 

@@ -83,6 +83,9 @@ type Options struct {
 	Settings           func(module string) []byte
 	AllowProcessUpload bool
 	Logger             *slog.Logger
+	// Stepped makes a test repeatable: targets are taken through a swap one at a time, in
+	// the order that they attached, and a module that keeps faulting is taken out only in Step.
+	Stepped bool
 }
 
 // maxAttaching is how many targets may attach or detach at once.
@@ -110,7 +113,7 @@ type Catalog struct {
 	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
 	gate      *semaphore.Weighted
 	targetsMu sync.Mutex
-	targets   map[*Target]struct{}
+	targets   []*Target
 }
 
 // A snapshot is all that the catalog knows at one time. It never changes once published.
@@ -142,7 +145,7 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	c := &Catalog{
 		opts: o, log: o.Logger,
 		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
-		held: map[*plugins.Module]struct{}{}, examined: map[string]string{}, targets: map[*Target]struct{}{},
+		held: map[*plugins.Module]struct{}{}, examined: map[string]string{},
 	}
 	if c.vault, err = openVault(o.Dir); err != nil {
 		return nil, err
@@ -164,7 +167,9 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		return nil, err
 	}
 	c.jobs.Go(func() { c.faults.write(c.life) })
-	c.jobs.Go(c.judge)
+	if !o.Stepped {
+		c.jobs.Go(c.judge)
+	}
 	return c, nil
 }
 
@@ -261,13 +266,13 @@ func (c *Catalog) Attach(ctx context.Context, t Target) (detach func(), err erro
 	}
 	pending.Switch()
 	c.targetsMu.Lock()
-	c.targets[&t] = struct{}{}
+	c.targets = append(c.targets, &t)
 	c.targetsMu.Unlock()
 	return func() {
 		_ = c.gate.Acquire(context.Background(), 1) // fails only when its context ends
 		defer c.gate.Release(1)
 		c.targetsMu.Lock()
-		delete(c.targets, &t)
+		c.targets = slices.DeleteFunc(c.targets, func(other *Target) bool { return other == &t })
 		c.targetsMu.Unlock()
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -230,23 +231,36 @@ func (c *Catalog) judge() {
 		case <-c.life.Done():
 			return
 		case <-c.faults.verdict:
+			c.takeOutGuilty()
 		}
-		// The verdicts are read in turn, so that a load that came first has cleared its module's.
-		_ = c.inTurn(c.life, func(ctx context.Context) error {
-			guilty := map[string]string{}
-			c.faults.mu.Lock()
-			for name, t := range c.faults.tallies {
-				if t.guilty != "" {
-					guilty[name], t.guilty, t.strikes = t.guilty, "", nil
-				}
-			}
-			c.faults.mu.Unlock()
-			for name, hash := range guilty {
-				c.takeOut(ctx, name, hash)
-			}
-			return nil
-		})
 	}
+}
+
+// Step does for a stepped catalog what judge does for any other.
+func (c *Catalog) Step() {
+	select {
+	case <-c.faults.verdict:
+		c.takeOutGuilty()
+	default:
+	}
+}
+
+func (c *Catalog) takeOutGuilty() {
+	// The verdicts are read in turn, so that a load that came first has cleared its module's.
+	_ = c.inTurn(c.life, func(ctx context.Context) error {
+		guilty := map[string]string{}
+		c.faults.mu.Lock()
+		for name, t := range c.faults.tallies {
+			if t.guilty != "" {
+				guilty[name], t.guilty, t.strikes = t.guilty, "", nil
+			}
+		}
+		c.faults.mu.Unlock()
+		for _, name := range slices.Sorted(maps.Keys(guilty)) {
+			c.takeOut(ctx, name, guilty[name])
+		}
+		return nil
+	})
 }
 
 func (c *Catalog) takeOut(ctx context.Context, name, hash string) {

@@ -121,7 +121,9 @@ func (c *Catalog) swap(ctx context.Context, d *draft) error {
 	// All at once, since each waits for its own next tick.
 	var switches sync.WaitGroup
 	for _, p := range pending {
-		switches.Go(p.Switch)
+		if switches.Go(p.Switch); c.opts.Stepped {
+			switches.Wait()
+		}
 	}
 	switches.Wait()
 	return nil
@@ -130,12 +132,14 @@ func (c *Catalog) swap(ctx context.Context, d *draft) error {
 // prepare returns what was prepared even when it fails, for the caller to abort.
 func (c *Catalog) prepare(ctx context.Context, next *Set) ([]Pending, error) {
 	c.targetsMu.Lock()
-	targets := slices.Collect(maps.Keys(c.targets))
+	targets := slices.Clone(c.targets)
 	c.targetsMu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(maxPreparing)
+	if group.SetLimit(maxPreparing); c.opts.Stepped {
+		group.SetLimit(1)
+	}
 	pending := make([]Pending, len(targets))
 	for i, t := range targets {
 		group.Go(func() error {
