@@ -19,6 +19,7 @@ func TestAHandlerReadsItsOwnWritesAndAnErrorUndoesThemAll(t *testing.T) {
 		ann := g.Join("ann")
 		g.asks(ann, "add n 2; get n; kinds; mapset m y 2; mapset m x 1; entries m", "2", "1.5 é [0 1] true false", "x=1 y=2")
 		g.asks(ann, "put k/b 2; put k/a 1; put l 3; prefix k/ 10; prefix k/ 1", "k/a=1 k/b=2", "k/a=1")
+		g.equal("the attributes", ann.Entity().Attributes, `map[b:"\x00\x01" f:1.5 m/x:1 m/y:2 n:2 s:é]`)
 		g.asks(ann, "time", "2030-01-01T21:00 Asia/Tokyo")
 		g.asks(ann, "add n 5; say lost; mapset m x 0; put k/c 1; spawn ghost 5 5; teleport maze 1 1; block 3 2; timer x 1 {say late}; fail no", byModule)
 		g.asks(ann, "get n; entries m; prefix k/ 10; where; circle 5 5 9; sight 2.5 2.5 4.5 2.5", "2", "x=1 y=2", "k/a=1 k/b=2", "field {2.5 2.5}", "[]", "true")
@@ -174,6 +175,16 @@ func TestAServiceRepliesOrTimesOutAcrossASwap(t *testing.T) {
 	g.ResumeStore()
 	g.Step(4)
 	g.hears(ann, "reply n later <nil>", "newer")
+}
+
+func TestAServicesReplyIsDroppedInASceneWithoutItsModule(t *testing.T) {
+	g := start(t, enginetest.Options{Settings: "[module.a]\nscenes = ['home']"}, basic+"onreply", "handle 310")
+	g.ok(g.LoadProcess("testdata/b"))
+	g.setUp("b", "handle 310; service")
+	ann := g.Join("ann")
+	g.asks(ann, "request near", "reply n near <nil>")
+	g.asks(ann, "request far; teleport island 1 1")
+	g.same(ann.Ask(310, "teleport field 1 1; say back"), []string{"back"})
 }
 
 func TestTheSameSeedGivesTheSameRandomNumbers(t *testing.T) {

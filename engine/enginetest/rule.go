@@ -8,7 +8,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -145,15 +144,7 @@ func (m *Matchmaker) Ended(ticket uint64) string {
 func (m *Matchmaker) Open(made Match, attributes []string, players ...*Player) {
 	g, r := m.g, made.result
 	g.t.Helper()
-	params := sdk.Match{Number: m.newID(), Activity: r.Activity, Data: r.Data}
-	for team, tickets := range r.Teams {
-		for _, t := range tickets {
-			for _, p := range t.Members {
-				params.Members = append(params.Members,
-					sdk.MatchMember{Player: sdk.PlayerID(p.Player), Name: p.Name, Realm: p.Realm, Team: team, Ticket: t.ID, Level: p.Level, Power: p.Power})
-			}
-		}
-	}
+	r.Number = m.newID()
 	copies := make([][]scene.Row, len(players))
 	for i, p := range players {
 		p.Leave()
@@ -163,7 +154,7 @@ func (m *Matchmaker) Open(made Match, attributes []string, players ...*Player) {
 			}
 		}
 	}
-	mirror, err := g.realm.OpenMatch(g.t.Context(), r.Template, params.Params(), g.store)
+	mirror, err := g.realm.OpenMatch(g.t.Context(), r.Template, r.Params(), g.store)
 	g.must(err)
 	for i, p := range players {
 		p.link, p.number = &link{t: g.t}, 0

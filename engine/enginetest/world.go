@@ -3,7 +3,9 @@ package enginetest
 import (
 	"fmt"
 	"html"
+	"maps"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -34,6 +36,17 @@ func (a Attributes) Text(name string) string {
 	}
 	s, _ := a[name].(string)
 	return s
+}
+
+// String prints the attributes as a map, with bytes as quoted text.
+func (a Attributes) String() string {
+	shown := maps.Clone(map[string]any(a))
+	for name, value := range a {
+		if b, ok := value.([]byte); ok {
+			shown[name] = strconv.Quote(string(b))
+		}
+	}
+	return fmt.Sprint(shown)
 }
 
 // Scenes lists the open scenes. An instance is named "template#number".
