@@ -1,0 +1,207 @@
+package simulation
+
+import (
+	"hash/crc32"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// A session is one login's scene.Link. It checks each piece of output at the moment that it leaves the server.
+type session struct {
+	*player
+	seat  scene.Seat
+	began time.Time
+	// number is that of the last frame sent, and waiting holds the orders that have no answer yet.
+	number  uint64
+	waiting []*order
+	// endings are the ways in which the session has been given cause to end.
+	endings        []protocol.CloseCode
+	closed, paused bool
+	// view holds what the client knows of each player in sight, by slot. Of others, it never knows the gold.
+	view map[uint32]*game.Claim
+	slot uint32
+}
+
+func (s *session) Address() string { return "127.0.0.1" }
+
+func (s *session) expect(code protocol.CloseCode) { s.endings = append(s.endings, code) }
+
+// frame reports whether the server has accepted it.
+func (s *session) frame(t protocol.FrameType, body []byte) bool {
+	s.number++
+	return s.seat.Receive(s.number, t, body)
+}
+
+func (s *session) setPaused(paused bool) {
+	s.r.note("%s is paused: %v", s.name, paused)
+	if s.paused = paused; paused {
+		s.seat.Pause()
+	} else {
+		s.seat.Refresh()
+	}
+}
+
+func (s *session) Close(code protocol.CloseCode, reason string) {
+	if s.closed {
+		return
+	}
+	r := s.r
+	r.note("%s is closed, %v: %s", s.name, code, reason)
+	r.reach("closed: " + code.String())
+	// A scene follows the store at the start of its tick, which is now.
+	down := r.lastDown.Equal(time.Now())
+	if loadFailed := code == protocol.CloseRefused && s.view == nil && !r.lastDown.Before(s.began); !loadFailed && !slices.Contains(s.endings, code) {
+		r.fail("%s was disconnected without cause (%v: %s)", s.name, code, reason)
+	}
+	if len(s.waiting) > 0 && !down {
+		r.fail("%s's session ended with no answer to %+v", s.name, s.waiting[0].Order)
+	}
+	s.closed, s.sessions = true, slices.DeleteFunc(s.sessions, func(other *session) bool { return other == s })
+	if s.session == s {
+		s.session = nil
+	}
+}
+
+func (s *session) Send(out scene.Output) {
+	if s.closed {
+		return
+	}
+	s.r.noteLineup()
+	if len(out.View) > 0 {
+		s.readView(out.View)
+	}
+	for rest := out.Frames; len(rest) > 0; {
+		t, body, n, err := protocol.SplitFrame(rest, math.MaxInt32)
+		switch rest = rest[n:]; t {
+		case protocol.FrameMessage:
+			var id uint16
+			if id, body, err = protocol.ParseMessage(body); id == game.AnswerID {
+				s.answered(game.Decode[game.Answer](body))
+			} else {
+				s.r.note("%s hears %s", s.name, body)
+				s.r.checkClaim(s.player, game.Decode[game.Claim](body))
+			}
+		case protocol.FrameRefused:
+			var refusal protocol.Refused
+			if refusal, err = protocol.ParseRefused(body); refusal.ID == game.OrderID {
+				s.refused(refusal)
+			}
+		}
+		if err != nil || n == 0 {
+			s.r.fail("%s got a bad frame: %v", s.name, err)
+			return
+		}
+	}
+}
+
+// settle holds that an order has one answer, in its turn. Only a store that is down lets one overtake another.
+func (s *session) settle(is func(*order) bool) *order {
+	i := slices.IndexFunc(s.waiting, is)
+	if i < 0 {
+		s.r.fail("%s got an answer to an order that waits for none", s.name)
+		return nil
+	}
+	o := s.waiting[i]
+	if i > 0 && s.r.lastDown.Before(s.waiting[0].sent) {
+		s.r.fail("%s's order %d was answered before order %d", s.name, o.Serial, s.waiting[0].Serial)
+	}
+	s.waiting = slices.Delete(s.waiting, i, i+1)
+	return o
+}
+
+func (s *session) answered(a game.Answer) {
+	r := s.r
+	r.note("%s is answered %+v", s.name, a)
+	o := s.settle(func(o *order) bool { return o.Serial == a.Serial })
+	if o == nil {
+		return
+	}
+	r.reach("took effect: " + o.Verb)
+	switch l := r.lineupAt(a.AtMS); {
+	case o.Doom != "":
+		r.fail("order %+v failed, and its answer was sent", o.Order)
+	case !l.running || a.Ledger != l.ledger.Number || a.Guard != l.guard.Number:
+		r.fail("order %d ran under ledger %d and guard %d, while the server had %+v", o.Serial, a.Ledger, a.Guard, l.modules)
+	case o.Verb == "ping":
+		s.pings = append(s.pings, a)
+	case !o.saved:
+		r.fail("%s was told of order %+v before it was saved", s.name, o.Order)
+	}
+}
+
+func (s *session) refused(refusal protocol.Refused) {
+	r := s.r
+	r.note("%s's frame %d is refused, %v", s.name, refusal.Number, refusal.Code)
+	o := s.settle(func(o *order) bool { return o.number == refusal.Number })
+	if o == nil {
+		return
+	}
+	r.reach("refused: " + refusal.Code.String())
+	if o.refused = true; o.saved {
+		r.fail("order %+v took effect, and was refused", o.Order)
+	}
+	var just bool
+	switch refusal.Code {
+	case protocol.RefusedByModule:
+		just = o.Doom != "" || refusal.Reason == game.Poor || refusal.Reason == game.Absent
+	case protocol.RefusedFault:
+		just = faults(o.Order)
+	case protocol.RefusedRate:
+		just = s.faulty
+	case protocol.RefusedStore:
+		just = !r.lastDown.Before(o.sent)
+	case protocol.RefusedUnavailable:
+		just = r.flawedSince(o.sent)
+	case protocol.RefusedLeaving:
+		just = len(s.endings) > 0 || s.view == nil
+	}
+	if !just {
+		r.fail("order %+v was refused without cause (%v: %s)", o.Order, refusal.Code, refusal.Reason)
+	}
+}
+
+func (s *session) readView(body []byte) {
+	s.r.note("%s sees %08x", s.name, crc32.ChecksumIEEE(body))
+	var v protocol.ViewReader
+	for v.Start(body); v.Next(); {
+		record := &v.Record
+		switch known := s.view[record.Slot]; {
+		case record.Kind == protocol.RecordReset:
+			s.view, s.slot = map[uint32]*game.Claim{}, record.Slot
+		case (known == nil) != (record.Kind == protocol.RecordEnter):
+			s.r.fail("%s got view record %d for slot %d out of turn", s.name, record.Kind, record.Slot)
+			return
+		case record.Kind == protocol.RecordEnter:
+			s.view[record.Slot] = &game.Claim{Player: record.Enter.Player}
+		case record.Kind == protocol.RecordLeave:
+			delete(s.view, record.Slot)
+		case record.Kind != protocol.RecordAttr:
+		case record.Name == "revision":
+			if known.Revision = record.Value.Int(); known.Revision > s.r.books.of(known.Player).Int("revision") {
+				s.r.fail("%s was shown revision %d of player %d before it was saved", s.name, known.Revision, known.Player)
+			}
+		case record.Slot != s.slot || record.Name != "gold" && record.Name != "pings":
+			s.r.fail("%s was shown player %d's %s", s.name, known.Player, record.Name)
+		case record.Name == "gold":
+			known.Gold = record.Value.Int()
+		}
+	}
+	if v.Err() != nil {
+		s.r.fail("%s got a bad view: %v", s.name, v.Err())
+	} else if own := s.own(); own.Revision > 0 {
+		s.r.checkClaim(s.player, own)
+	}
+}
+
+// own is what the client has been shown of its player.
+func (s *session) own() game.Claim {
+	if c := s.view[s.slot]; c != nil {
+		return *c
+	}
+	return game.Claim{}
+}

@@ -1,0 +1,165 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+const maxSchema = 3
+
+// modules are the versions that are loaded. The ledger is not running if it is unloaded or quarantined.
+type modules struct {
+	ledger, guard game.Version
+	running       bool
+}
+
+// A lineup is the modules of every tick from a moment on.
+type lineup struct {
+	modules
+	since time.Time
+}
+
+func (r *run) lineup() lineup { return r.lineups[len(r.lineups)-1] }
+
+func (r *run) lineupAt(ms int64) lineup {
+	for _, l := range slices.Backward(r.lineups) {
+		if l.since.UnixMilli() <= ms {
+			return l
+		}
+	}
+	return lineup{}
+}
+
+// flawedSince reports whether the ledger has had cause to be unavailable to anyone since a time.
+func (r *run) flawedSince(t time.Time) bool {
+	for _, l := range slices.Backward(r.lineups) {
+		if flawed := !l.running || l.ledger.Flaw != ""; flawed || l.since.Before(t) {
+			return flawed
+		}
+	}
+	return false
+}
+
+// loaded asks the catalog.
+func (r *run) loaded() (m modules) {
+	for _, e := range r.server.catalog.Current().Modules {
+		if v := game.Decode[game.Version](e.Module.Source.Files["version"]); e.Module.Manifest.Name == "guard" {
+			m.guard = v
+		} else {
+			m.ledger, m.running = v, !e.Quarantined
+		}
+	}
+	return m
+}
+
+func (r *run) newVersion(schema int) game.Version {
+	r.versions++
+	return game.Version{Number: r.versions, Schema: schema}
+}
+
+type outcome int
+
+const (
+	mustSucceed outcome = iota
+	mustFail
+	mayFail
+)
+
+func (r *run) swap() {
+	ctx, c, current := r.t.Context(), r.server.catalog, r.lineup()
+	v := r.newVersion(1 + r.random.IntN(maxSchema))
+	// Orders wait as the swap begins, and so do those of a player who is on the way to another scene.
+	r.burst()
+	switch kind := r.random.IntN(12); {
+	case kind < 4 || !current.running && kind < 9:
+		r.load(mustSucceed, v, r.chance(2))
+	case kind == 4:
+		v.Flaw = pick(r, "set-up", "conflict")
+		r.load(mustFail, v, true)
+	case kind == 5:
+		v.Schema, v.Flaw = maxSchema+1, pick(r, "error", "panic")
+		r.load(mustFail, v, true)
+	case kind == 6 || kind == 7:
+		// The rehearsal finds this only if its victim is in a scene.
+		victim := pick(r, r.players...)
+		v.Schema, v.Flaw, v.Victim, victim.faulty = min(current.ledger.Schema+1, maxSchema), pick(r, "error", "panic"), victim.id, true
+		r.load(mayFail, v, false)
+	case kind == 8:
+		v.Flaw = "tick"
+		r.load(mustSucceed, v, false)
+	case kind == 9 && current.ledger.Number > 0:
+		r.change("unload", mustSucceed, func() error { _, err := c.Unload(ctx, "ledger"); return err })
+	default:
+		r.change("rollback", mayFail, func() error { _, err := c.Rollback(ctx, "ledger"); return err })
+	}
+}
+
+// load swaps a version of the ledger in, alone or as one with a new guard.
+func (r *run) load(want outcome, v game.Version, withGuard bool) {
+	next, sources := modules{ledger: v, guard: r.loaded().guard, running: true}, []plugins.Source{r.source("ledger", v)}
+	if withGuard {
+		next.guard = game.Version{Number: v.Number}
+		sources = slices.Insert(sources, 0, r.source("guard", next.guard))
+	}
+	r.change(fmt.Sprintf("load %+v", next), want, func() error {
+		_, err := r.server.catalog.Load(r.t.Context(), sources...)
+		if err == nil && r.loaded() != next {
+			r.fail("a load left %+v", r.loaded())
+		}
+		return err
+	})
+}
+
+// change holds that an operator's command fails when it must, and then changes nothing.
+func (r *run) change(what string, want outcome, do func() error) {
+	r.note("%s", what)
+	before := r.describe()
+	err := r.switching(do)
+	switch {
+	case err == nil && want == mustFail:
+		r.fail("%s was not refused", what)
+	case err == nil:
+		r.reach("swap")
+	case want == mustSucceed:
+		r.fail("%s was refused: %v", what, err)
+	default:
+		if after := r.describe(); after != before {
+			r.fail("%s was refused, and changed\n%s\nto\n%s", what, before, after)
+		}
+		r.note("it is refused")
+		r.reach("swap refused")
+	}
+}
+
+// switching runs what may swap modules. Ticks before it have an earlier millisecond than those within it.
+func (r *run) switching(do func() error) error {
+	time.Sleep(time.Millisecond)
+	r.swapBegan = r.server.now()
+	err := do()
+	r.noteLineup()
+	return err
+}
+
+// noteLineup adds the catalog's modules to the history, if they have changed. A swap's own ticks can send answers, so Send calls it too.
+func (r *run) noteLineup() {
+	if m := r.loaded(); r.lineups == nil || m != r.lineup().modules {
+		r.lineups = append(r.lineups, lineup{m, r.swapBegan})
+	}
+}
+
+// followCatalog lets the catalog take out a module that keeps faulting, and holds that no player can make it.
+func (r *run) followCatalog() {
+	before := r.lineup()
+	_ = r.switching(func() error { r.server.catalog.Step(); return nil })
+	switch after := r.lineup(); {
+	case after != before && before.ledger.Flaw == "tick" && after.guard == before.guard:
+		r.note("the ledger is taken out, which leaves %+v", after.modules)
+		r.reach("taken out for its faults")
+	case after != before:
+		r.fail("%+v was taken out with no fault of its own, which left %+v", before.modules, after.modules)
+	}
+}
