@@ -209,7 +209,7 @@ func TestAPotionHealsOnlyIfThereIsOne(t *testing.T) {
 
 func TestBadStatsRefuseTheLoad(t *testing.T) {
 	g := start(t, nil)
-	for _, text := range []string{`{"wolf": {"hp": 0}}`, `{"wolf": {"hp": 1, "loot": {"pelt": -1}}}`, `{"wolf"`} {
+	for _, text := range []string{`{"wolf": {"hp": 0}}`, `{"wolf": {"hp": 1, "loot": {"pelt": -1}}}`, `{"wolf": {"hp": 1, "damgae": 9}}`, `{"wolf"`} {
 		if err := g.LoadData("combat", map[string]string{"npcs.json": text}); err == nil || !strings.Contains(err.Error(), "npcs.json") {
 			t.Errorf("%s: %v", text, err)
 		}

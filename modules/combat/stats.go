@@ -39,11 +39,10 @@ const (
 )
 
 func readKinds(m *sdk.Module) kinds {
-	file, _ := m.File("npcs.json")
-	all, err := typed.Decode[kinds](file)
-	if err != nil {
-		m.Refuse(fmt.Errorf("data/npcs.json: %w", err))
+	if _, found := m.File("npcs.json"); !found {
+		return nil // only players fight
 	}
+	all := typed.File[kinds](m, "npcs.json")
 	for name, k := range all {
 		bad := k.Health <= 0 || min(k.Damage, k.Experience) < 0
 		for item, count := range k.Loot {

@@ -152,9 +152,13 @@ func (j journal) show() {
 	replace(j.player.Map(game.Quests), quests)
 	replace(j.player.Map(game.QuestMarks), marks)
 
-	if resting { // look again on the hour, since the clocks may change before midnight
+	if resting {
 		now := j.tx.Local()
-		j.tx.SetTimer(sdk.Timer{Name: "show", Owner: j.player, At: time.Date(now.Year(), now.Month(), now.Day(), now.Hour()+1, 0, 0, 0, now.Location())})
+		midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
+		if midnight.Day() == now.Day() { // some countries' clocks skip it
+			midnight = midnight.Add(time.Hour)
+		}
+		j.tx.SetTimer(sdk.Timer{Name: "show", Owner: j.player, At: midnight})
 	}
 }
 

@@ -110,8 +110,8 @@ func (j journal) accept(q *quest) error {
 	}
 	j.taken[q.ID] = 1
 	j.player.Map(takenAttribute).SetInt(q.ID, 1)
-	for _, zone := range j.tx.Zones(j.player.Info().Map) { // one who stands there already will not enter it
-		if q.wants(reach, zone.Name) && slices.Contains(j.tx.Find(zone.Area(), sdk.Player, 0), j.player) {
+	for _, zone := range j.player.Zones() { // one who stands there already will not enter it
+		if q.wants(reach, zone.Name) {
 			j.count(reach, zone.Name)
 		}
 	}

@@ -222,6 +222,31 @@ func TestADailyQuestReturnsAtTheRealmsMidnightAndARepeatableOneAtOnce(t *testing
 	}
 }
 
+func TestADailyQuestIsOfferedAtMidnightAfterTheClocksHaveChanged(t *testing.T) {
+	for zone, times := range map[string][2]string{
+		"Europe/Berlin":    {"2040-03-25T00:30:00+01:00", "2040-03-26T00:00:00+02:00"},
+		"America/Santiago": {"2022-09-10T23:00:00-04:00", "2022-09-11T01:00:00-03:00"},
+	} {
+		start, _ := time.Parse(time.RFC3339, times[0])
+		midnight, _ := time.Parse(time.RFC3339, times[1])
+		g := enginetest.New(t, enginetest.Options{
+			Modules: []string{".", "../inventory"}, Time: start, Settings: fmt.Sprintf("realm.time_zone = %q", zone),
+			Files: map[string]string{"maps/v.tmx": enginetest.Map(enginetest.Field(3, 3),
+				enginetest.Zone{Kind: "place", Name: "Home", Width: 3, Height: 3}, enginetest.Zone{Kind: "giver", Name: "Ada", Width: 1, Height: 1})},
+		})
+		load(t, g, fromAda("daily", "repeat: daily", "reach: Home"))
+		ann := g.Join("ann")
+		ann.Do(game.QuestAccept, id("daily"))
+		ann.Do(game.QuestHandIn, id("daily"))
+		g.Skip(midnight.Sub(g.Now()) - time.Second)
+		before := told(ann, "quest_marks/Ada")
+		g.Advance(2 * time.Second)
+		if after := told(ann, "quest_marks/Ada"); before != "" || after != "offer" {
+			t.Errorf("%s: Ada is marked %q before midnight, and %q after", zone, before, after)
+		}
+	}
+}
+
 func TestAKillCountsForTheKillersPartyAlone(t *testing.T) {
 	g, ann := village(t, fromAda("q", "kill: 2 wolf"))
 	bob, cy := g.Join("bob"), g.Join("cy")

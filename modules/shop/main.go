@@ -2,10 +2,7 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -18,8 +15,8 @@ type stock []game.Ware
 
 func init() {
 	sdk.Register("shop", "1.0.0", func(m *sdk.Module) {
-		wares, err := readStock(m)
-		if err != nil {
+		wares := typed.File[stock](m, "stock.json")
+		if err := wares.check(); err != nil {
 			m.Refuse(fmt.Errorf("data/stock.json: %w", err))
 		}
 		typed.Handle(m, game.Buy, wares.buy)
@@ -52,7 +49,7 @@ func init() {
 }
 
 func (s stock) buy(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
-	ware, n, err := s.find(tx, msg.Sender, order)
+	ware, n, err := s.find(msg.Sender, order)
 	if err != nil {
 		return err
 	}
@@ -68,7 +65,7 @@ func (s stock) buy(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
 }
 
 func (s stock) sell(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
-	ware, n, err := s.find(tx, msg.Sender, order)
+	ware, n, err := s.find(msg.Sender, order)
 	if err != nil {
 		return err
 	}
@@ -83,8 +80,8 @@ func (s stock) sell(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
 }
 
 // find checks an order. An item that is not in stock has no prices.
-func (s stock) find(tx *sdk.Tx, player sdk.Entity, order game.Order) (ware game.Ware, count int64, err error) {
-	if !slices.Contains(customers(tx, player.Info().Map), player) {
+func (s stock) find(player sdk.Entity, order game.Order) (ware game.Ware, count int64, err error) {
+	if _, inside := player.ZoneOfKind("shop"); !inside {
 		return ware, 0, sdk.Veto("walk into a shop first")
 	}
 	if order.Count < 0 || order.Count > game.MaxOrder {
@@ -109,28 +106,19 @@ func customers(tx *sdk.Tx, mapName string) (players []sdk.Entity) {
 	return players
 }
 
-func readStock(m *sdk.Module) (s stock, err error) {
-	text, found := m.File("stock.json")
-	if !found {
-		return nil, errors.New("it is missing; load the module together with its data folder")
-	}
-	d := json.NewDecoder(bytes.NewReader(text))
-	d.DisallowUnknownFields()
-	if err := d.Decode(&s); err != nil {
-		return nil, err
-	}
+func (s stock) check() error {
 	const maxPrice = game.MaxAmount / game.MaxOrder
 	for i, w := range s {
 		switch {
 		case w.Item == "" || len(w.Item) > game.MaxItemName || s.index(w.Item) != i:
-			return nil, fmt.Errorf("ware %d needs an item of its own, of at most %d bytes", i+1, game.MaxItemName)
+			return fmt.Errorf("ware %d needs an item of its own, of at most %d bytes", i+1, game.MaxItemName)
 		case min(w.Buy, w.Sell) < 0 || max(w.Buy, w.Sell) > maxPrice:
-			return nil, fmt.Errorf("the prices of %s must be from 0 to %d", w.Item, int64(maxPrice))
+			return fmt.Errorf("the prices of %s must be from 0 to %d", w.Item, int64(maxPrice))
 		case w.Buy != 0 && w.Sell > w.Buy:
-			return nil, fmt.Errorf("%s sells for more than it costs, which would make endless gold", w.Item)
+			return fmt.Errorf("%s sells for more than it costs, which would make endless gold", w.Item)
 		}
 	}
-	return s, nil
+	return nil
 }
 
 func main() { sdk.Main() }
