@@ -4,6 +4,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -42,6 +43,9 @@ func init() {
 		typed.Handle(m, game.MailCollect, collect)
 		typed.Listen(m, game.RouteLetter, s.route)
 		typed.Listen(m, game.DeliverLetter, func(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+			if l.ID == 0 {
+				return errors.New("DeliverLetter is the mail module's own; post game.GiveLetter")
+			}
 			if !msg.Returned || l.Returned == "" || msg.Subject.ID() != 0 {
 				return s.deliver(tx, msg, l)
 			}
@@ -50,6 +54,7 @@ func init() {
 			return nil
 		})
 		m.OnTimer(held, postAgain)
+		takeGifts(m)
 	})
 }
 
@@ -119,13 +124,17 @@ func postAgain(tx *sdk.Tx, t sdk.Timer) error {
 }
 
 func (s settings) put(player sdk.Entity, l game.Letter) error {
-	box := player.Map(game.Mailbox)
-	if len(box.Entries()) >= s.Mailbox {
+	if len(player.Map(game.Mailbox).Entries()) >= s.Mailbox {
 		return sdk.Veto("the mailbox is full")
 	}
-	box.SetText(strconv.FormatUint(l.ID, 10), string(typed.Encode(l)))
-	player.Send(game.MailArrived, typed.Encode(l))
+	file(player, l)
 	return nil
+}
+
+func file(player sdk.Entity, l game.Letter) {
+	text := typed.Encode(l)
+	player.Map(game.Mailbox).SetText(strconv.FormatUint(l.ID, 10), string(text))
+	player.Send(game.MailArrived, text)
 }
 
 // collect leaves the letter where it is if the bag is full, since Give's veto undoes the deletion too.

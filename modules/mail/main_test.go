@@ -127,6 +127,41 @@ func TestALetterThatNobodyCanTakeIsKeptAndDoesNotBounceEveryTick(t *testing.T) {
 	}
 }
 
+func TestLettersFromTheGameWaitForTheirPlayerAndEnterAFullMailbox(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	bob.Leave()
+	for _, gold := range []int{20, 300} {
+		ann.Do(5000, fmt.Sprintf(`%d %d {"from": "the guild", "goods": {"gold": %d}}`, bob.ID, game.GiveLetter, gold))
+	}
+	bob = g.Join("bob")
+	g.Step(5)
+	for _, l := range mailbox(bob) {
+		bob.Do(game.MailCollect, l)
+	}
+	if bob.Int("gold") != 420 || len(mailbox(ann)) > 0 {
+		t.Errorf("bob has %d gold, and ann the letters %v", bob.Int("gold"), mailbox(ann))
+	}
+}
+
+func TestALetterFromTheGameThatComesBackGoesToNobodyElse(t *testing.T) {
+	g := start(t)
+	ann := g.Join("ann")
+	ann.Do(5000, fmt.Sprintf(`999999 %d {"goods": {"gold": 5}}`, game.GiveLetter))
+	ann.Do(5000, fmt.Sprintf(`world %d {}`, game.GiveLetter))
+	ann.Do(5000, fmt.Sprintf(`%d %d {}`, ann.ID, game.DeliverLetter))
+	for want := 1; want <= 2; want++ {
+		g.Step(40)
+		if tries := strings.Count(g.Log(), "player 999999 does not exist"); tries != want || len(mailbox(ann)) > 0 {
+			t.Fatalf("it was tried %d times, not %d, and ann has %v", tries, want, mailbox(ann))
+		}
+		g.Skip(heldPause)
+	}
+	if !strings.Contains(g.Log(), "post game.GiveLetter") || !strings.Contains(g.Log(), "not to a scene") {
+		t.Errorf("a module's mistakes are not named:\n%s", g.Log())
+	}
+}
+
 func TestABadLetterIsRefusedAndNotSent(t *testing.T) {
 	g := start(t)
 	ann, bob := g.Join("ann"), g.Join("bob")

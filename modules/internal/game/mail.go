@@ -12,7 +12,10 @@ const (
 	MailCollect uint16 = 1403
 	// MailCollected answers it with the Letter.
 	MailCollected uint16 = 1404
-	// RouteLetter posts a Letter to the World scene, which knows the names, and DeliverLetter to a player.
+	// GiveLetter is posted to a player by any module, with a Letter from the game: its From, Text and Goods.
+	// It enters even a full Mailbox.
+	GiveLetter uint16 = 1452
+	// RouteLetter and DeliverLetter pass between the module's copies.
 	RouteLetter   uint16 = 1450
 	DeliverLetter uint16 = 1451
 )
