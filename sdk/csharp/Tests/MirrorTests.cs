@@ -1,4 +1,5 @@
 using System.Net;
+using System.Net.Sockets;
 using static Hotbay.Tests.Check;
 
 namespace Hotbay.Tests;
@@ -8,7 +9,13 @@ internal sealed class MirrorTests(Rig rig)
 {
     private const ushort BattleJoin = 2200, BattleCancel = 2201;
 
-    public Action[] All => [PlayersGoToAMirrorAndComeHome, AHandOverThatFallsIntoAnOutageIsFollowed, APlayerWhoseTokensAreRefusedComesHomeByItsPassword];
+    public Action[] All =>
+    [
+        PlayersGoToAMirrorAndComeHome,
+        AHandOverThatFallsIntoAnOutageIsFollowed,
+        APlayerWhoseTokensAreRefusedComesHomeByItsPassword,
+        WhatWasSentOnTheWayToAMirrorThatNeverAnswersArrivesAtHome,
+    ];
 
     private void PlayersGoToAMirrorAndComeHome()
     {
@@ -62,6 +69,36 @@ internal sealed class MirrorTests(Rig rig)
         bob.Client.Send(BattleJoin);
         ada.Until(() => ada.Log.Count(line => line == "joined yard") == 2);
         Equal((tokens.Refused, ada.Client.PlayerId, ada.Client.OnMirror, ada.RoundTrip()), (2, id, false, 1));
+    }
+
+    private void WhatWasSentOnTheWayToAMirrorThatNeverAnswersArrivesAtHome()
+    {
+        using var deaf = new UdpClient(new IPEndPoint(IPAddress.Loopback, 0));
+        using var tokens = new TokenSwapper(rig);
+        int sessions = 0;
+        ClientOptions options = rig.Options();
+        (options.HttpHandler, options.Via) = (tokens, address => ++sessions == 2 ? deaf.Client.LocalEndPoint!.ToString()! : address);
+        Player ada = new Player(options).Joined(), bob = rig.Join();
+        ada.Client.Send(BattleJoin);
+        bob.Client.Send(BattleJoin);
+        ada.Until(() => deaf.Available > 0);
+        Equal(ada.Say("on the way"), 1UL);
+        ada.HurryUntil(() => !ada.Client.OnMirror);
+        ada.Until(() => ada.Echoes.Count + ada.Refusals.Count > 0);
+        Equal((ada.Refusals.Count, ada.Echoes.FirstOrDefault()), (0, "1 on the way"));
+    }
+
+    /// <summary>Logs in a new guest in place of each token, which spares the wait for the realm to give the player up.</summary>
+    private sealed class TokenSwapper(Rig rig) : DelegatingHandler(new HttpClientHandler())
+    {
+        protected override async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancel)
+        {
+            if (!JsonTree.Parse(await request.Content!.ReadAsStringAsync(cancel))["handover"].IsNull)
+            {
+                request.Content = new StringContent($$"""{"build": 7, "guest": "{{rig.NewName()}}"}""");
+            }
+            return await base.SendAsync(request, cancel);
+        }
     }
 
     private sealed class TokenRefuser() : DelegatingHandler(new HttpClientHandler())

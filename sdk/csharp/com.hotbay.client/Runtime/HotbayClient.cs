@@ -313,6 +313,11 @@ namespace Hotbay
             (string Url, string Token)? handover = _handover;
             _handover = null;
             DropSession();
+            // What was sent on the way to a mirror that never answered is still for the next session.
+            if (session.WasUp || code != CloseCode.Timeout)
+            {
+                _outbox.Abandon(_notices);
+            }
             if (State == ClientState.Closing)
             {
                 Finish(code == CloseCode.Bye || code == CloseCode.Handover || code == CloseCode.Return ? null : HotbayException.OfEnding(ending));
@@ -349,12 +354,12 @@ namespace Hotbay
         {
             _session?.Dispose();
             _session = null;
-            _outbox.Abandon(_notices);
         }
 
         private void Finish(HotbayException? error)
         {
             DropSession();
+            _outbox.Abandon(_notices);
             _web.Dispose();
             _login?.ContinueWith(abandoned => abandoned.Exception, TaskScheduler.Default);
             _login = null;
