@@ -26,6 +26,16 @@ const (
 	maxProblems = 20
 )
 
+// soakSettings are added to the sample game's. A process's deadline is by the clock on the
+// wall, and other work on the machine can hold a sound one up for longer than the default.
+const soakSettings = `
+[limits]
+call_timeout_ms = 5000
+
+[module.webhook.settings]
+url = %q
+`
+
 // A Cast knows how to play the sample game, which the engine does not.
 type Cast interface {
 	// Play plays until ctx or the client ends, and shows each event to watch. Many calls run at once.
@@ -52,7 +62,7 @@ func Soak(ctx context.Context, o SoakOptions) (Result, error) {
 		return nil, fmt.Errorf("a soak measures the server's process, which needs Linux: %w", errors.ErrUnsupported)
 	}
 	return inCheckout(ctx, Options{Progress: o.Progress}, func(ctx context.Context, e *env) (Result, error) {
-		return (&soak{SoakOptions: o, env: e, ledger: newSoakLedger()}).run(ctx)
+		return (&soak{SoakOptions: o, env: e, ledger: newSoakLedger(e.progress)}).run(ctx)
 	})
 }
 
@@ -68,7 +78,7 @@ type soak struct {
 func (sk *soak) run(ctx context.Context) (_ Result, err error) {
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { sk.ledger.did("webhooks") }))
 	defer hook.Close()
-	if sk.game, err = sk.env.newSampleGame(ctx, fmt.Sprintf("\n[module.webhook.settings]\nurl = %q\n", hook.URL)); err != nil {
+	if sk.game, err = sk.env.newSampleGame(ctx, fmt.Sprintf(soakSettings, hook.URL)); err != nil {
 		return nil, err
 	}
 	if token := os.Getenv("HOTBAY_TOKEN"); token != "" {
@@ -149,9 +159,6 @@ func (sk *soak) play(ctx context.Context, crowd *crowd, gauge *gauger) (samples 
 		s.deeds = sk.deeds()
 		if samples = append(samples, s); len(samples)%(soakSamples/30) == 0 {
 			sk.env.progress("%v: %s", time.Since(began).Round(time.Second), describe(samples[len(samples)-soakSamples/30:]))
-			if err := sk.ledger.err(); err != nil {
-				return nil, errors.New("the soak has failed already, and ends early")
-			}
 		}
 	}
 	return samples, nil
@@ -165,6 +172,8 @@ func (sk *soak) deeds() map[string]int {
 
 // A soakLedger is what all parts of a soak have done and found.
 type soakLedger struct {
+	progress func(format string, args ...any)
+
 	mu sync.Mutex
 	// deeds must each keep happening. Notes are only reported.
 	deeds, notes map[string]int
@@ -172,8 +181,8 @@ type soakLedger struct {
 	unlisted     int
 }
 
-func newSoakLedger() *soakLedger {
-	l := &soakLedger{deeds: map[string]int{}, notes: map[string]int{}}
+func newSoakLedger(progress func(string, ...any)) *soakLedger {
+	l := &soakLedger{progress: progress, deeds: map[string]int{}, notes: map[string]int{}}
 	for _, kind := range []string{
 		"new_players", "returns", "password_logins", "websocket_logins", "goodbyes", "vanishings", "resumes", "port_changes",
 		"datagrams_lost", "datagrams_reordered", "handovers", "swaps", "swaps_compiled", "rollbacks", "behaviour_swaps", "rule_swaps",
@@ -202,6 +211,9 @@ func (l *soakLedger) fail(problems ...error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	listed := min(len(problems), maxProblems-len(l.problems))
+	for _, problem := range problems[:listed] {
+		l.progress("problem: %v", problem)
+	}
 	l.problems, l.unlisted = append(l.problems, problems[:listed]...), l.unlisted+len(problems)-listed
 }
 

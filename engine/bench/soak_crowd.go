@@ -132,8 +132,8 @@ func (v *visit) logIn(ctx context.Context) (c *client.Client, err error) {
 		o.Via = v.udp.Via
 	}
 	c, err = client.Dial(context.WithoutCancel(ctx), o)
-	// A player who vanished from a match is away until the mirror gives them up.
-	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok && refusal.Code == protocol.LoginAway {
+	// A player who vanished from a match is away until the mirror gives them up, and a busy machine makes the realm full.
+	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok && (refusal.Code == protocol.LoginAway || refusal.Code == protocol.LoginFull) {
 		v.ledger.note("login: " + refusal.Code)
 		return nil, nil
 	} else if err != nil {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +18,10 @@ import (
 
 const (
 	soakSwapEvery = 5 * time.Second
-	// One swap in compileEvery has code that must be compiled anew, and one in rollbackEvery is rolled back.
-	compileEvery, rollbackEvery = 10, 4
+	// compileEvery is the time between swaps whose code must be compiled anew, which takes seconds.
+	compileEvery = time.Minute
+	// One swap in rollbackEvery is rolled back.
+	rollbackEvery = 4
 	// keptVersions is how many of a module the server keeps for rollbacks.
 	keptVersions = 10
 )
@@ -71,10 +73,17 @@ func readFiles(folder fs.FS) (map[string][]byte, error) {
 
 // fillHistory swaps until the server keeps as many old versions as it ever will, so that more are a leak.
 func (sw *swapper) fillHistory(ctx context.Context) error {
-	for range keptVersions {
+	for round := range keptVersions {
 		var all []plugins.Source
 		for _, m := range sw.modules {
-			all = append(all, sw.rebuild(m, false))
+			// A new data file makes a version much sooner than new code. The last round's code is new,
+			// so that the server holds two programs of each module, as it will from then on.
+			m.Files = maps.Clone(m.Files)
+			m.Files["round.md"] = fmt.Append(nil, round)
+			if round == keptVersions-1 {
+				m.Source = sw.rebuild(m, false)
+			}
+			all = append(all, m.Source)
 		}
 		if err := sw.server.upload(ctx, all...); err != nil {
 			return err
@@ -95,12 +104,14 @@ func (sw *swapper) run(ctx context.Context, over <-chan struct{}) {
 			return false
 		}
 	}
+	var compiled time.Time
 	for turn := 0; due(); turn++ {
-		if turn%len(sw.modules) == 0 {
-			rand.Shuffle(len(sw.modules), func(i, j int) { sw.modules[i], sw.modules[j] = sw.modules[j], sw.modules[i] })
-		}
 		m := sw.modules[turn%len(sw.modules)]
-		err := sw.swap(ctx, m, turn%compileEvery == 0)
+		compile := m.Runtime() == plugins.WASM && time.Since(compiled) > compileEvery
+		err := sw.swap(ctx, m, compile)
+		if compile {
+			compiled = time.Now()
+		}
 		if err == nil && turn%rollbackEvery == 0 && due() {
 			if err = sw.server.admin(ctx, "POST", "/api/modules/"+m.name+"/rollback", nil, nil); err == nil {
 				sw.ledger.did("rollbacks")
@@ -137,7 +148,7 @@ func (sw *swapper) swap(ctx context.Context, m soakModule, compile bool) error {
 // rebuild makes a new version that does what m does. Unless it is to be compiled, its machine code comes from the server's cache.
 func (sw *swapper) rebuild(m soakModule, compile bool) plugins.Source {
 	sw.builds++
-	if compile && m.Runtime() == plugins.WASM {
+	if compile {
 		m.Code = withUnusedType(m.Code, sw.builds)
 	}
 	// To WASM this is a custom section that holds the number. An executable ignores what follows its end.

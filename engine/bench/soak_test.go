@@ -102,13 +102,13 @@ func TestAServerAtRestMustBeAsItWasBefore(t *testing.T) {
 }
 
 func TestAnErrorOrATraceInTheServersLogFailsASoak(t *testing.T) {
-	l := newSoakLedger()
+	l := newSoakLedger(t.Logf)
 	l.readLog(`{"level":"INFO","msg":"loaded"}` + "\n" + `{"level":"WARN","msg":"strained"}` + "\n")
 	if l.err() != nil || l.noted()["warning: strained"] != 1 {
 		t.Fatalf("%v, %v", l.err(), l.noted())
 	}
 	for _, line := range []string{`{"level":"ERROR","msg":"module faulted"}`, "panic: oh"} {
-		l := newSoakLedger()
+		l := newSoakLedger(t.Logf)
 		l.readLog(line)
 		wantProblem(t, l.problems, line)
 	}
