@@ -4,17 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
-	"github.com/hotbay-engine/hotbay/engine"
 )
 
 func init() { commands = append(commands, devCommand) }
@@ -48,10 +42,7 @@ func devCommand() *cobra.Command {
 			return err
 		}
 		complain(err)
-		return serve(cmd, game, o, func(s *engine.Server) {
-			if !asJSON(cmd) {
-				fmt.Fprintf(cmd.OutOrStdout(), "  sign in  %s\n", signIn(cmd, s))
-			}
+		return serve(cmd, game, o, func() {
 			rebuilding.Go(func() {
 				for watcher.Wait(ctx) == nil {
 					complain(buildGame(cmd, game, false))
@@ -60,18 +51,4 @@ func devCommand() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-// signIn says how to get into the console. The token is shown only on a terminal, and
-// so stays out of captured output; a browser sends a URL's fragment to nobody.
-func signIn(cmd *cobra.Command, s *engine.Server) string {
-	if os.Getenv("HOTBAY_TOKEN") != "" {
-		return "with the token in HOTBAY_TOKEN"
-	}
-	file := filepath.Join(s.DataDir(), "admin.token")
-	token, err := os.ReadFile(file)
-	if out, ok := cmd.OutOrStdout().(*os.File); err != nil || !ok || !term.IsTerminal(int(out.Fd())) {
-		return "with the token in " + file
-	}
-	return s.AdminURL() + "/#token=" + url.QueryEscape(strings.TrimSpace(string(token)))
 }

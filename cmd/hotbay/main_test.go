@@ -79,7 +79,7 @@ func TestVersionIsACommandAndAFlag(t *testing.T) {
 	a.do("--version", a.do("version", hotbay.Version))
 	var v versionInfo
 	a.check(json.Unmarshal([]byte(a.do("--version --json", a.do("version --json", ""))), &v))
-	if v.Version != hotbay.Version || v.Go != runtime.Version() || v.ABI < 1 || v.Protocol < 1 {
+	if v.Version != hotbay.Version || v.Go != runtime.Version() || v.ABI < 1 || v.Protocol < 1 || v.Formats["database"] < 1 {
 		t.Errorf("%+v", v)
 	}
 }

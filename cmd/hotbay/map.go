@@ -27,7 +27,7 @@ func mapCommand() *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&o.CollisionLayers, "collision-layer", nil, "a `layer` that blocks, besides those with \"collision\" in their name (repeatable)")
 	flags.StringVar(&o.Level, "level", "", "the `name` of the LDtk level (default the first)")
-	flags.IntVar(&o.NameSize, "name-size", 0, "bytes in the name field of a classic map that is read (default worked out from its size)")
+	flags.IntVar(&o.NameSize, "name-size", 0, "bytes in the name field of a classic map that is read (default as its size implies)")
 	flags.Float64Var(&o.CellSize, "cell-size", 0, "a cell's width in world units (default the map's own; 20 for a classic map)")
 	return cmd
 }

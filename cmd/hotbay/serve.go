@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/hotbay-engine/hotbay/engine"
 )
@@ -49,7 +51,7 @@ func serveFlags(cmd *cobra.Command, guests bool) *engine.Options {
 const drainTime = 30 * time.Second
 
 // serve runs a game until the command's context ends. ready, unless nil, is called once it takes players.
-func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine.Server)) error {
+func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) error {
 	ctx := cmd.Context()
 	o.Data, o.Log, o.LogJSON = dataFolder(o.Data), cmd.ErrOrStderr(), asJSON(cmd)
 	server, err := engine.Start(ctx, dir, *o)
@@ -68,7 +70,7 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine
 			fmt.Fprintln(cmd.ErrOrStderr(), "hotbay:", err)
 		}
 		if ready != nil {
-			ready(server)
+			ready()
 		}
 		select {
 		case <-ctx.Done():
@@ -85,8 +87,21 @@ func announce(cmd *cobra.Command, s *engine.Server) error {
 	if asJSON(cmd) {
 		return printJSON(cmd, map[string]string{"event": "ready", "http": s.URL(), "kcp": s.KCPAddr(), "admin": s.AdminURL()})
 	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Hotbay is running.\n  play     %s  (KCP on %s)\n  console  %s\n", s.URL(), s.KCPAddr(), s.AdminURL())
+	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Hotbay is running.\n  play     %s  (KCP on %s)\n  console  %s\n  sign in  %s\n",
+		s.URL(), s.KCPAddr(), s.AdminURL(), signIn(cmd, s))
 	return err
+}
+
+// signIn says how to get into the console. The token is shown only by dev and only on a terminal,
+// and so stays out of captured output; a browser sends a URL's fragment to nobody.
+func signIn(cmd *cobra.Command, s *engine.Server) string {
+	if os.Getenv("HOTBAY_TOKEN") != "" {
+		return "with the token in HOTBAY_TOKEN"
+	}
+	if out, ok := cmd.OutOrStdout().(*os.File); ok && cmd.Name() == "dev" && term.IsTerminal(int(out.Fd())) {
+		return s.AdminURL() + "/#token=" + url.QueryEscape(s.AdminToken())
+	}
+	return "with the token in " + filepath.Join(s.DataDir(), "admin.token")
 }
 
 // notifySystemd tells a unit of Type=notify, if this is one, that the server takes players.

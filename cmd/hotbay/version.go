@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay"
+	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -44,7 +45,7 @@ type versionInfo struct {
 func printVersion(cmd *cobra.Command) error {
 	v := versionInfo{
 		Version: hotbay.Version, Commit: cmp.Or(commit, stampedCommit()), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		ABI: abi.Version, Protocol: protocol.Version,
+		ABI: abi.Version, Protocol: protocol.Version, Formats: engine.Formats(),
 	}
 	if asJSON(cmd) {
 		return printJSON(cmd, v)
