@@ -91,8 +91,8 @@ func TestEachTargetGetsItsOwnExtras(t *testing.T) {
 		if !windows && (!files["hotbay"].executable || !files["play"].executable || files["LICENSE"].executable) {
 			t.Errorf("%s has wrong modes", target)
 		}
-		if linux && !bytes.Contains(files["deploy/Dockerfile"].data, []byte("\nARG CONTEXT=archive\n")) {
-			t.Errorf("the Dockerfile of %s would build from source", target)
+		if text := string(files["deploy/Dockerfile"].data); linux && (strings.Contains(text, "golang") || strings.Count(text, "\nFROM ") != 2 || !strings.Contains(text, "ENTRYPOINT")) {
+			t.Errorf("the Dockerfile of %s is not made for an archive:\n%s", target, text)
 		}
 		if windows && !bytes.Contains(files["README.txt"].data, []byte(".\\play\r\n")) {
 			t.Errorf("the README of %s is not written for it", target)

@@ -105,7 +105,10 @@ func gather(t target, checkout, program, game string) (tree, error) {
 
 	if t.os() == "linux" {
 		err = errors.Join(err, files.add("deploy", filepath.Join(checkout, deployFolder)), files.add(".dockerignore", filepath.Join(checkout, ".dockerignore")))
-		files["deploy/Dockerfile"] = file{data: bytes.Replace(files["deploy/Dockerfile"].data, []byte("ARG CONTEXT=checkout"), []byte("ARG CONTEXT=archive"), 1)}
+		// The image is made of the archive's files, with the last stage as it is in the checkout.
+		first, _ := extras.ReadFile("files/first-stage.txt")
+		stages := files["deploy/Dockerfile"].data
+		files["deploy/Dockerfile"] = file{data: append(first, stages[max(bytes.LastIndex(stages, []byte("\nFROM ")), 0):]...)}
 	}
 	// Modes go by name, since not every file system keeps them.
 	for name, f := range files {
