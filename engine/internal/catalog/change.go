@@ -297,8 +297,9 @@ func (d *draft) debug(m *plugins.Module) error {
 func (c *Catalog) entryOf(ctx context.Context, r record, v version) (entry Entry, err error) {
 	newer := r.Newest != nil && r.Newest.Schema > v.Schema
 	if newer && r.Newest.DownTo > v.Schema {
-		return Entry{}, fmt.Errorf("module %s %s has schema %d, but version %s has saved data as schema %d and %s; load a version with schema %d that can migrate down to %d first",
-			v.Name, v.Version, v.Schema, r.Newest.Version, r.Newest.Schema, reach(*r.Newest), r.Newest.Schema, v.Schema)
+		return Entry{}, fmt.Errorf("module %s %s (%.12s) has schema %d, but %s (%.12s) has saved data as schema %d and %s; "+
+			"load a version with schema %d that can migrate down to %d, and then load this one's file",
+			v.Name, v.Version, v.Hash, v.Schema, r.Newest.Version, r.Newest.Hash, r.Newest.Schema, reach(*r.Newest), r.Newest.Schema, v.Schema)
 	}
 	if entry.Module, err = c.openStored(ctx, v); err == nil && newer {
 		entry.Down, err = c.openStored(ctx, *r.Newest)

@@ -146,6 +146,7 @@ func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) 
 	}
 	_ = c.inTurn(ctx, func(ctx context.Context) error {
 		edits := c.editsOf(ctx, files)
+		defer c.warnOfNamesakes(slices.Clone(edits))
 		try := func(edits ...edit) error {
 			_, err := c.apply(ctx, byFolder, func(ctx context.Context, d *draft) error { return d.edit(ctx, edits) })
 			return err
@@ -167,6 +168,21 @@ func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) 
 		}
 		return nil
 	})
+}
+
+// warnOfNamesakes names a file that was loaded while another holds a module of the same name, as a copied source does.
+func (c *Catalog) warnOfNamesakes(edits []edit) {
+	files := c.now.Load().state.Files
+	for _, e := range edits {
+		mine, loaded := files[e.file]
+		for _, other := range slices.Sorted(maps.Keys(files)) {
+			if loaded && other != e.file && files[other].Module == mine.Module {
+				c.log.Warn("two files hold a module of one name, and only the one saved last runs; give each its own name in sdk.Register",
+					"module", mine.Module, "file", e.file, "other", other)
+				break
+			}
+		}
+	}
 }
 
 // editsOf compares the folder with the record. Deletions come first.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -185,7 +186,8 @@ func TestRefusedFileLoadsOnceItsConflictIsMendedButNeverOverALaterCommand(t *tes
 }
 
 func TestModuleFollowsItsFiles(t *testing.T) {
-	r := newRig(t)
+	var log strings.Builder
+	r := newRig(t, func(o *Options) { o.Logger = slog.New(slog.NewTextHandler(&log, nil)) })
 	r.write("one.wasm", module("a", "1").Code)
 	r.settle()
 	target := r.attach()
@@ -204,4 +206,7 @@ func TestModuleFollowsItsFiles(t *testing.T) {
 	r.remove("three.wasm")
 	r.settle()
 	r.want("b@1")
+	if got := log.String(); strings.Count(got, "two files") != 1 || !strings.Contains(got, "file=three.wasm other=two.wasm") {
+		t.Errorf("the log is:\n%s", got)
+	}
 }
