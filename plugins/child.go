@@ -3,6 +3,7 @@ package plugins
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -53,7 +54,9 @@ func (s *spawner) stop() {
 // drainTime is how long a dead child's pipes may stay open in a grandchild that escaped its group.
 const drainTime = 100 * time.Millisecond
 
-var handshakeLine = regexp.MustCompile(`(\d+\|(\d+)\|(?:unix|tcp)\|.*)\n$`)
+var handshakeLine = regexp.MustCompile(`(\d\|(\d+)\|(?:unix|tcp)\|.*)\n$`)
+
+const maxHandshakeBytes = 512
 
 // A child is an operating-system process, as go-plugin's runner.Runner. Owning
 // it lets the host kill it without its help, and keep its output whole.
@@ -119,8 +122,10 @@ func closeAll(files []*os.File) {
 func (c *child) findHandshake(output io.Reader, announce *io.PipeWriter) io.Reader {
 	defer announce.Close()
 	lines := bufio.NewReader(output)
+	var line []byte
 	for {
-		line, err := lines.ReadSlice('\n')
+		piece, err := lines.ReadSlice('\n')
+		line = append(line, piece...)
 		if match := handshakeLine.FindSubmatch(line); match != nil {
 			version, _ := strconv.ParseInt(string(match[2]), 10, 32)
 			c.abi.Store(version)
@@ -128,9 +133,14 @@ func (c *child) findHandshake(output io.Reader, announce *io.PipeWriter) io.Read
 			_, _ = announce.Write(match[0])
 			return lines
 		}
-		if c.console.write(stdout, line); err != nil && len(line) < lines.Size() {
+		told := len(line)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			told, err = told-maxHandshakeBytes, nil // the handshake may have begun in the rest
+		}
+		if c.console.write(stdout, line[:told]); err != nil {
 			return lines
 		}
+		line = append(line[:0], line[told:]...)
 	}
 }
 
