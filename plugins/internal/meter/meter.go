@@ -135,6 +135,11 @@ func Rewrite(wasm []byte, maxMemoryBytes uint64) (_ *Module, err error) {
 	w.rewrite(sectionExport, w.exportSection)
 	w.rewrite(sectionElement, w.elementSection)
 	w.rewrite(sectionData, w.dataSection)
+	if count := (reader{w.sections[sectionDataCount]}); count.rest != nil {
+		if count.u32(); count.more() {
+			damaged("a section is longer than its content")
+		}
+	}
 	w.sections[sectionStart] = nil
 
 	w.Code = []byte(header)

@@ -237,6 +237,7 @@ func FuzzRewrite(f *testing.F) {
 		}
 	}
 	f.Add([]byte(header + "\x00\x0b\x04name\x01\x04\x01\x00\x01f"))
+	f.Add([]byte(header + "\x0c\x00"))
 	f.Fuzz(func(t *testing.T, wasm []byte) {
 		FunctionNames(wasm)
 		m, err := Rewrite(wasm, testMemoryBytes)
