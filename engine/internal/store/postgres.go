@@ -53,11 +53,18 @@ func parseURL(address string) (*pgx.ConnConfig, error) {
 		if u.Path == "" && u.Port() != "" {
 			stray += u.RawQuery
 		}
-		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") {
+		// With a bare @, it would pass for the host.
+		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") && strings.Count(authority(address), "@") < 2 {
 			return config, nil
 		}
 	}
 	return nil, errors.New("url: not a usable PostgreSQL URL; write postgres://USER:PASSWORD@HOST:PORT/DATABASE with special characters percent-encoded, and check its parameters and the files that they name")
+}
+
+// authority is a URL's user, password, host and port, as they were written.
+func authority(address string) string {
+	_, rest, _ := strings.Cut(address, "://")
+	return rest[:strings.IndexAny(rest+"/", "/?#")]
 }
 
 func newPostgres(o Options, checkHolder func(*session) error) (*postgres, error) {
