@@ -225,8 +225,10 @@ func bind[In any](route Route, r *http.Request) (in In, err error) {
 	if route.Changes() && route.Consumes == "" {
 		body := json.NewDecoder(r.Body)
 		body.DisallowUnknownFields()
-		if err = body.Decode(&in); err == nil && body.More() {
-			err = errors.New("more follows the JSON value")
+		if err = body.Decode(&in); err == nil {
+			if _, err = body.Token(); err == nil {
+				err = errors.New("more follows the JSON value")
+			}
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return in, badBody(err)
