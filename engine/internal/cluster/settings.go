@@ -71,6 +71,8 @@ func checkSelectors(f *config.File, key string, list []scene.Selector) {
 		name, mapKey := s.Split()
 		if err := scene.CheckAttribute(name, mapKey, abi.Value{}); err != nil {
 			f.Errorf(key, "%w", err)
+		} else if mapKey == "" && name != string(s) {
+			f.Errorf(key, "%q names no key; put one in the brackets, or write %q for all of them", s, name)
 		}
 	}
 }
