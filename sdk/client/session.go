@@ -57,6 +57,10 @@ func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
 	if len(r.Token) != protocol.TokenSize || r.HeartbeatMS <= 0 {
 		return nil, errors.New("it lacks a token or a heartbeat")
 	}
+	const dayMS = 24 * 60 * 60 * 1000
+	if r.HeartbeatMS > dayMS || r.ResumeMS < 0 || r.ResumeMS > dayMS {
+		return nil, fmt.Errorf("its heartbeat_ms is %d and its resume_ms %d, and each must be within a day", r.HeartbeatMS, r.ResumeMS)
+	}
 	heartbeat := time.Duration(r.HeartbeatMS) * time.Millisecond
 	silence := protocol.SilentHeartbeats * heartbeat
 	return &session{
