@@ -25,6 +25,9 @@ import (
 // patience is how long a benchmark waits for what must happen, on a machine that may be busy.
 const patience = 3 * time.Minute
 
+// startPatience is the same for a server's start, which may compile every module of a game.
+const startPatience = 10 * time.Minute
+
 func executable(name string) string {
 	if runtime.GOOS == "windows" {
 		return name + ".exe"
@@ -188,8 +191,8 @@ func (s *server) waitReady(ctx context.Context) error {
 		return nil
 	case <-s.ended:
 		return s.explain(errors.Join(errors.New("the server ended before it was ready"), s.exit))
-	case <-time.After(patience):
-		return s.explain(fmt.Errorf("the server was not ready after %v", patience))
+	case <-time.After(startPatience):
+		return s.explain(fmt.Errorf("the server was not ready after %v", startPatience))
 	case <-ctx.Done():
 		return ctx.Err()
 	}
