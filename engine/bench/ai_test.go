@@ -261,11 +261,11 @@ func killInAFight(h *hunt) {
 	h.awaitTrail(near, "attack")
 	h.awaitTrail(far, "attack")
 
-	// Either scene may be catching up just now, so the least of several looks counts.
-	lead := h.lead()
-	for range 10 {
-		lead = min(lead, h.lead())
-	}
+	first, err := h.realm.timing(h.Context(), "field", sceneTiming{})
+	h.must(err)
+	// Either scene may be catching up just now, so the middle of several looks counts.
+	looks := []float64{h.lead(), h.lead(), h.lead(), h.lead(), h.lead()}
+	slices.Sort(looks)
 	victim.kill()
 	for _, where := range []string{"wasm", "ai:one"} {
 		if where == "ai:one" {
@@ -279,7 +279,12 @@ func killInAFight(h *hunt) {
 		}
 	}
 	// A scene makes up for late ticks, but never for missed ones, of which there are at least five at a time.
-	h.until("the field has had every tick that the witness had time for", func() bool { return h.lead() > lead-2 })
+	h.until("the field has had every tick that the witness had time for", func() bool { return h.lead() > looks[2]-2 })
+	// A wait for the dead server that held up both scenes would have lasted for the link's 3 s of silence.
+	last, err := h.realm.timing(h.Context(), "field", first)
+	if h.must(err); time.Duration(slices.Max(last.TickNS)) > 2*time.Second {
+		h.Errorf("a tick took %v", time.Duration(slices.Max(last.TickNS)))
+	}
 
 	var scenes []scene.Stats
 	h.must(h.realm.admin(h.Context(), "GET", "/api/scenes", nil, &scenes))
