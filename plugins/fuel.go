@@ -65,7 +65,7 @@ func (c *wasmCopy) nextSlice() {
 		c.stop(closedFault())
 	case left < 0:
 		c.fault = &Fault{Kind: "fuel", Message: fmt.Sprintf("it burnt all %d units of fuel in one call; look for a loop without end, or raise the limit", c.budget)}
-	case c.stopwatch.read() > allowed:
+	case !c.fuelOnly && c.stopwatch.read() > allowed:
 		c.fault = &Fault{Kind: "fuel", Message: fmt.Sprintf("it computed for more than %v in one call; look for a loop without end, or raise its fuel", allowed)}
 	default:
 		c.grant(min(left, sliceFuel))

@@ -41,17 +41,20 @@ type StartOptions struct {
 	Now time.Time
 	// Limits, if set, override the host's for this copy.
 	Limits *Limits
+	// FuelOnly lifts the limit on a WASM call's processor time, so that no result depends on the machine's speed.
+	FuelOnly bool
 }
 
 // env is what a program needs to start a copy.
 type env struct {
-	limits  Limits
-	seed    uint64
-	now     time.Time
-	journal *journal
-	scene   string
-	role    abi.Role
-	freed   func(Copy)
+	limits   Limits
+	seed     uint64
+	now      time.Time
+	journal  *journal
+	scene    string
+	role     abi.Role
+	fuelOnly bool
+	freed    func(Copy)
 }
 
 // An instance is a Copy that can also be called under the limits for set-up.
@@ -169,7 +172,7 @@ func (m *Module) Start(ctx context.Context, o StartOptions) (Copy, error) {
 // launch starts a copy that holds the module and its code, and that the host closes at the latest.
 func (m *Module) launch(ctx context.Context, o StartOptions) (_ instance, err error) {
 	h := m.host
-	e := env{limits: h.limits, seed: o.Seed, now: o.Now, journal: m.journal, scene: o.Scene, role: o.Role}
+	e := env{limits: h.limits, seed: o.Seed, now: o.Now, journal: m.journal, scene: o.Scene, role: o.Role, fuelOnly: o.FuelOnly}
 	if o.Limits != nil {
 		if e.limits, err = o.Limits.over(h.limits); err != nil {
 			return nil, err

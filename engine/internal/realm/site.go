@@ -209,7 +209,7 @@ func (s *site) replace(hash string, own bool) {
 	}
 }
 
-func (s *site) startCopy(ctx context.Context, m *plugins.Module) (plugins.Copy, error) {
+func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Seeded, error) {
 	s.mu.Lock()
 	seed := s.seeds.Uint64()
 	s.mu.Unlock()
@@ -217,7 +217,7 @@ func (s *site) startCopy(ctx context.Context, m *plugins.Module) (plugins.Copy, 
 	if err != nil {
 		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.Name(), err)
 	}
-	return c, nil
+	return &scene.Seeded{Copy: c, Module: m, Seed: seed}, nil
 }
 
 // hold keeps the versions that run here for their replacements, and lets the earlier ones go.

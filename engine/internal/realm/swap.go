@@ -47,23 +47,16 @@ func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*
 	bind := func(m *plugins.Module) scene.Module {
 		bound := scene.Module{Manifest: &m.Manifest, Hash: m.Hash}
 		if c.versions[m.Hash] = m; running[m.Hash] == nil && err == nil {
-			if bound.Copy, err = s.startCopy(ctx, m); err == nil {
-				c.started = append(c.started, bound.Copy)
+			var started *scene.Seeded
+			if started, err = s.startCopy(ctx, m); err == nil {
+				bound.Copy, c.started = started, append(c.started, started)
 			}
 		}
 		return bound
 	}
 	for _, e := range next.Modules {
 		m := &e.Module.Manifest
-		if m.Schema > 0 {
-			c.lineup.Schemas[m.Name] = m.Schema
-		}
-		for _, a := range m.Attributes {
-			c.lineup.Attributes[a.Name] = a
-		}
-		for _, sub := range m.Subscriptions {
-			c.lineup.Listened[sub.ID] = c.lineup.Listened[sub.ID] || sub.Senders&abi.FromModules != 0
-		}
+		c.lineup.Declare(m)
 		if len(m.Subscriptions) == 0 && m.Schema == 0 && e.Down == nil || !s.realm.Plan.runs(m.Name, s.layout) || !wanted(m) {
 			continue
 		}
@@ -94,14 +87,14 @@ func (s *site) rehearse(ctx context.Context, next *catalog.Set, migrates func(*a
 		return err
 	}
 	defer c.Abort()
-	var snapshot *scene.Snapshot
-	s.realm.Ask(s.Scene, func() { snapshot, err = s.Snapshot(ctx) })
+	var rehearsal *scene.Rehearsal
+	s.realm.Ask(s.Scene, func() { rehearsal, err = s.Rehearsal(ctx) })
 	if errors.Is(err, scene.ErrClosed) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return snapshot.Rehearse(c.lineup)
+	return rehearsal.Run(c.lineup)
 }
 
 // Switch implements catalog.Pending.

@@ -58,7 +58,7 @@ func (s *Scene) command(r *abi.Reader) {
 			t.fail("only a player can be kicked")
 		} else if e != nil {
 			s.touch(e)
-			e.leave(closeWith(e.player, protocol.CloseKicked, clip(r.Text(), maxReasonBytes)))
+			e.leave(closeWith(protocol.CloseKicked, clip(r.Text(), maxReasonBytes)))
 		}
 	case abi.OpLeaveInstance:
 		s.leaveInstance(r.U64())

@@ -161,19 +161,18 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 	if m.subject != nil {
 		subject = m.subject.id
 	}
+	seed := b.dice.throw(s.tick, m.id, subject)
 	s.call.Reset()
 	s.call.Begin(op).U16(m.id).U64(subject).Bytes(m.payload).U8(uint8(m.origin)).U64(m.from).Text(m.fromScene).
-		U64(s.tick).I64(s.nowMS).I32(s.utcOffset).U64(s.random.Uint64())
+		U64(s.tick).I64(s.nowMS).I32(s.utcOffset).U64(seed)
 
 	first := len(t.calls)
 	t.module = b
-	started := time.Since(epoch)
-	err := b.Copy.Call(s.now, s.call.Done(), (*exchanger)(s))
-	spent := time.Since(epoch) - started
-	b.calls, b.time, t.time = b.calls+1, b.time+spent, t.time+spent
-	// Fuel and deadlines bound one call, and this bounds a long chain of them.
-	if err == nil && len(t.calls) > freeCalls && t.time > maxTxTime && !s.deadline.IsZero() {
-		err = flood("calls between modules for more than %v", maxTxTime)
+	var err error
+	if s.tape == nil {
+		err = s.callCopy(b, (*exchanger)(s))
+	} else {
+		err = s.tape.call(b, m, seed)
 	}
 	if err != nil {
 		s.fault(b, m.id, err)
@@ -193,6 +192,20 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 			s.traceHandled(&call, t.time-before, t.err)
 		}
 	}
+}
+
+// callCopy hands s.call to a module's copy.
+func (s *Scene) callCopy(b *binding, x plugins.Exchanger) error {
+	t := &s.tx
+	started := time.Since(epoch)
+	err := b.Copy.Call(s.now, s.call.Done(), x)
+	spent := time.Since(epoch) - started
+	b.calls, b.time, t.time = b.calls+1, b.time+spent, t.time+spent
+	// Fuel and deadlines bound one call, and this bounds a long chain of them.
+	if err == nil && len(t.calls) > freeCalls && t.time > maxTxTime && !s.deadline.IsZero() {
+		err = flood("calls between modules for more than %v", maxTxTime)
+	}
+	return err
 }
 
 // epoch turns the monotonic clock, which is the cheaper one to read, into a number.
@@ -227,12 +240,16 @@ type Fault struct {
 	Player, Account uint64
 }
 
+func asFault(err error) *plugins.Fault {
+	if f, ok := errors.AsType[*plugins.Fault](err); ok {
+		return f
+	}
+	return &plugins.Fault{Kind: "trap", Message: err.Error()}
+}
+
 func (s *Scene) fault(b *binding, id uint16, err error) {
 	t := &s.tx
-	f := Fault{Copy: b.Copy, Module: b.name(), Hash: b.Hash, Message: id, Player: t.cause}
-	if !errors.As(err, &f.Fault) {
-		f.Fault = &plugins.Fault{Kind: "trap", Message: err.Error()}
-	}
+	f := Fault{Fault: asFault(err), Copy: b.Copy, Module: b.name(), Hash: b.Hash, Message: id, Player: t.cause}
 	if e := s.byPlayer[t.cause]; e != nil {
 		f.Account = e.player.Account
 		s.strike(e.player, b.Hash)

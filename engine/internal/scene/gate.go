@@ -59,12 +59,13 @@ type heldErrand struct {
 	Errand
 }
 
-func (s *Scene) watchStore() {
+// watchStore takes why the store is down, or "".
+func (s *Scene) watchStore(down string) {
 	g := &s.gate
-	switch err := s.cfg.Store.Down(); {
-	case err != nil && g.down == nil:
-		g.down = &refusal{code: protocol.RefusedStore, reason: "nothing can be saved right now: " + brief(err)}
-	case err == nil && g.down != nil:
+	switch {
+	case down != "" && g.down == nil:
+		g.down = &refusal{code: protocol.RefusedStore, reason: "nothing can be saved right now: " + down}
+	case down == "" && g.down != nil:
 		g.down = nil
 		s.events.retry = true
 	}
@@ -178,6 +179,9 @@ func (s *Scene) writeRows(b *batch, e *entity) {
 func (s *Scene) release() {
 	g := &s.gate
 	confirmed := g.confirmed.Load()
+	if s.tape != nil {
+		confirmed = s.tape.confirmed(confirmed)
+	}
 	if confirmed == g.committed {
 		return
 	}
@@ -269,7 +273,7 @@ func (s *Scene) deliver() {
 		if p.flush(g, Output{}); len(p.out.held) > 0 && g.down == nil {
 			closing = append(closing, p)
 		} else {
-			p.farewell()
+			p.bidFarewell()
 		}
 	}
 	clear(g.closing[len(closing):])

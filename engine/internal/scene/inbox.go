@@ -29,9 +29,14 @@ type input struct {
 	number  uint64 // of a frame, or the entity that owns a reply
 	payload []byte
 	notice  *Notice
-	// do runs on the scene's goroutine. In a player's queue it gets the player's
-	// entity, or nil for both if the player has left.
-	do func(s *Scene, e *entity)
+	order   order
+}
+
+// An order is the realm's own business with a scene or a player. It is data, so that a journal can hold it.
+type order interface {
+	// obey runs on the scene's goroutine, for the player whose queue held the order, or for the scene's root.
+	obey(s *Scene, e *entity)
+	code(c *codec)
 }
 
 // A Notice is a message from elsewhere in the realm.
@@ -98,12 +103,10 @@ func (s *Scene) Reply(owner uint64, n *Notice) {
 	s.inbox.put(input{kind: inReply, number: owner, notice: n})
 }
 
-// control queues f for the next tick, and reports whether it will run.
-func (s *Scene) control(f func()) bool {
-	return s.inbox.put(input{kind: inControl, do: func(*Scene, *entity) { f() }})
-}
+// control queues an order for the next tick, and reports whether it will be obeyed.
+func (s *Scene) control(o order) bool { return s.inbox.put(input{kind: inControl, order: o}) }
 
-// ask runs f, which changes nothing, after the next tick, and waits for its result.
+// ask runs f, which changes nothing in the world, after the next tick, and waits for its result.
 func ask[T any](ctx context.Context, s *Scene, f func() T) (result T, err error) {
 	b, done := &s.inbox, make(chan T, 1)
 	b.mu.Lock()
@@ -142,6 +145,9 @@ func (s *Scene) takeInbox() {
 	s.stats.Dropped += b.dropped
 	b.dropped = 0
 	b.mu.Unlock()
+	if s.tape != nil {
+		b.taken = s.tape.inbox(b.taken)
+	}
 	for i := range b.taken {
 		in := &b.taken[i]
 		if in.kind != inControl {
@@ -160,8 +166,11 @@ func (s *Scene) takePlayers() {
 	b.mu.Lock()
 	b.takenReady, b.ready = b.ready, b.takenReady
 	b.mu.Unlock()
+	if s.tape != nil {
+		b.takenReady = s.tape.woken(b.takenReady)
+	}
 	for _, p := range b.takenReady {
-		if e := s.byPlayer[p.Player]; e != nil && e.player == p {
+		if e := s.entityOf(p); e != nil {
 			s.stall(e)
 		}
 	}
@@ -177,6 +186,14 @@ func (s *Scene) takePlayers() {
 	s.stalled = dropFirst(s.stalled, n)
 }
 
+// entityOf finds a player who is here. A later login of theirs is another Player.
+func (s *Scene) entityOf(p *Player) *entity {
+	if e := s.byPlayer[p.Player]; e != nil && e.player == p {
+		return e
+	}
+	return nil
+}
+
 func (s *Scene) stall(e *entity) {
 	if !e.stalled {
 		e.stalled = true
@@ -189,7 +206,9 @@ func (s *Scene) takeTurn(e *entity) bool {
 	p := e.player
 	leftOver := p.next < len(p.work.inputs)
 	if !leftOver {
-		p.refill()
+		if p.refill(); s.tape != nil {
+			p.work.inputs = s.tape.queue(p, false, p.work.inputs)
+		}
 	}
 	for n := 1; p.next < len(p.work.inputs); n++ {
 		if e.leaving != nil || n%16 == 0 && s.late() {
@@ -228,7 +247,7 @@ func (s *Scene) apply(e *entity, in *input) bool {
 	case inReply:
 		s.raise(event{id: abi.EventReply, entity: e, payload: in.notice.Payload, module: in.notice.Module, cause: in.notice.Cause})
 	case inControl:
-		in.do(s, e)
+		in.order.obey(s, e)
 	}
 	s.settle()
 	return true

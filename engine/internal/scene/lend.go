@@ -66,40 +66,51 @@ type Lender interface {
 
 // CanLend tries the lending without effect, and gives the player's schemas or why it would fail.
 func (p *Player) CanLend(terms Terms, done func(map[string]uint32, error)) {
-	p.control(func(s *Scene, e *entity) {
-		if e == nil {
-			done(nil, ErrLeft)
-			return
-		}
-		lent, err := s.lend(e, terms, false)
-		done(Schemas(lent.Rows), err)
-	})
+	p.control(&canLendOrder{terms, done})
+}
+
+type canLendOrder struct {
+	terms Terms
+	done  func(map[string]uint32, error)
+}
+
+func (o *canLendOrder) missed() { o.done(nil, ErrLeft) }
+
+func (o *canLendOrder) obey(s *Scene, e *entity) {
+	lent, err := s.lend(e, o.terms, false)
+	o.done(Schemas(lent.Rows), err)
 }
 
 // Lend takes the player off the server, and leaves their session open for the hand-over.
 // OnLend runs last, on final state, so that undoing it can overwrite nothing else.
-func (p *Player) Lend(terms Terms, l Lender) {
-	p.control(func(s *Scene, e *entity) {
-		if e == nil {
-			l.Failed(ErrLeft, false)
-			return
-		}
-		if s.gate.down != nil {
-			l.Failed(ErrNotNow, false)
-			return
-		}
-		s.sendOff(e, &departure{farewell: l.Gone, last: func(e *entity) {
-			lent, err := s.lend(e, terms, true)
-			if err != nil {
-				l.Failed(err, true)
-				return
-			}
-			b := s.batch()
-			b.Rows = append(b.Rows, l.Record(lent))
-			s.gate.errands = append(s.gate.errands, heldErrand{s.tick, Errand{then: l.Saved}})
-		}})
-		s.setStatus(e, abi.Away, terms.Activity, "")
-	})
+func (p *Player) Lend(terms Terms, l Lender) { p.control(&lendOrder{terms, l}) }
+
+type lendOrder struct {
+	terms  Terms
+	lender Lender
+}
+
+func (o *lendOrder) missed() { o.lender.Failed(ErrLeft, false) }
+
+func (o *lendOrder) obey(s *Scene, e *entity) {
+	if s.gate.down != nil {
+		o.lender.Failed(ErrNotNow, false)
+		return
+	}
+	s.sendOff(e, &departure{final: true, loan: o})
+	s.setStatus(e, abi.Away, o.terms.Activity, "")
+}
+
+// finish runs when the player's handlers are done and their state is final.
+func (o *lendOrder) finish(s *Scene, e *entity) {
+	lent, err := s.lend(e, o.terms, true)
+	if err != nil {
+		o.lender.Failed(err, true)
+		return
+	}
+	b := s.batch()
+	b.Rows = append(b.Rows, o.lender.Record(lent))
+	s.gate.errands = append(s.gate.errands, heldErrand{s.tick, Errand{then: o.lender.Saved}})
 }
 
 var onlyTried = &refusal{code: protocol.RefusedUnavailable, reason: "it was only a trial"}

@@ -1,6 +1,10 @@
 package scene
 
-import "github.com/hotbay-engine/hotbay/sdk/protocol"
+import (
+	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
 
 // lifetime tracks a scene's way to its end.
 type lifetime struct {
@@ -12,19 +16,28 @@ type lifetime struct {
 
 // Stop makes the scene finish once its last player has gone and all its output has left.
 // An instance sends its players out.
-func (s *Scene) Stop() { s.control(func() { s.life.closing = true }) }
+func (s *Scene) Stop() { s.control(&stopOrder{}) }
+
+type stopOrder struct{ bare }
+
+func (*stopOrder) obey(s *Scene, _ *entity) { s.life.closing = true }
 
 // Finished reports, on the scene's goroutine, that it takes no more input and needs no more ticks.
 func (s *Scene) Finished() bool { return s.life.finished }
 
 // checkLeases freezes the borrowed players whose homes have not renewed their loans.
-func (s *Scene) checkLeases() {
+func (s *Scene) checkLeases(now time.Time) {
 	if !s.Mirror() {
 		return
 	}
 	for _, e := range s.players {
-		if until := e.player.lease.Load(); until != nil && !s.now.Before(*until) {
-			s.sendOff(e, closeWith(e.player, protocol.CloseReturn, "the home realm has not renewed the loan"))
+		until := e.player.lease.Load()
+		lapsed := until != nil && !now.Before(*until)
+		if s.tape != nil {
+			lapsed = s.tape.lapsed(e.player, lapsed)
+		}
+		if lapsed {
+			s.sendOff(e, closeWith(protocol.CloseReturn, "the home realm has not renewed the loan"))
 		}
 	}
 	s.settle()

@@ -107,17 +107,17 @@ func (s *Scene) migrate(e *entity, b *binding) {
 	e.behind[b.name()] = r
 }
 
-// A Snapshot is a scene's store and players at one moment, for a rehearsal.
-type Snapshot struct {
+// A Rehearsal is a copy of a scene's store and players, to try a migration on.
+type Rehearsal struct {
 	cfg     Config
 	now     time.Time
 	players []*Player
 }
 
-// Snapshot copies the state that a migration would rewrite, leaving out whoever is already stuck.
-func (s *Scene) Snapshot(ctx context.Context) (*Snapshot, error) {
-	return ask(ctx, s, func() *Snapshot {
-		snap := &Snapshot{cfg: s.cfg, now: s.now}
+// Rehearsal copies the state that a migration would rewrite, leaving out whoever is already stuck.
+func (s *Scene) Rehearsal(ctx context.Context) (*Rehearsal, error) {
+	return ask(ctx, s, func() *Rehearsal {
+		snap := &Rehearsal{cfg: s.cfg, now: s.now}
 		snap.cfg.Rows = s.root.state.rows(math.MaxInt)
 		for _, e := range s.players {
 			if len(e.behind) == 0 {
@@ -130,11 +130,11 @@ func (s *Scene) Snapshot(ctx context.Context) (*Snapshot, error) {
 	})
 }
 
-// Rehearse migrates the snapshot with copies that the caller then throws away, and returns the first failure.
-func (snap *Snapshot) Rehearse(l Lineup) error {
-	stage := &rehearsal{}
+// Run migrates with copies that the caller then throws away, and returns the first failure.
+func (snap *Rehearsal) Run(l Lineup) error {
+	stage := &emptyRealm{}
 	cfg := snap.cfg
-	cfg.Store, cfg.Realm, cfg.Log = stage, stage, slog.New(slog.DiscardHandler)
+	cfg.Store, cfg.Realm, cfg.Log = nobody{}, stage, slog.New(slog.DiscardHandler)
 	s := New(cfg)
 	s.root.fresh = false
 	s.begin(snap.now)
@@ -153,14 +153,12 @@ func (snap *Snapshot) Rehearse(l Lineup) error {
 	return nil
 }
 
-// rehearsal stands in for the realm and the store, and keeps nothing but a fault.
-type rehearsal struct {
+// emptyRealm stands in for the realm in a rehearsal, and keeps nothing but a fault.
+type emptyRealm struct {
 	lastID uint64
 	fault  *Fault
 }
 
-func (r *rehearsal) Commit(Batch, func())    {}
-func (r *rehearsal) Down() error             { return nil }
-func (r *rehearsal) NextID() (uint64, bool)  { r.lastID++; return r.lastID, true }
-func (r *rehearsal) Carry(*Scene, Errand)    {}
-func (r *rehearsal) Fault(_ *Scene, f Fault) { r.fault = &f }
+func (r *emptyRealm) NextID() (uint64, bool)  { r.lastID++; return r.lastID, true }
+func (r *emptyRealm) Carry(*Scene, Errand)    {}
+func (r *emptyRealm) Fault(_ *Scene, f Fault) { r.fault = &f }

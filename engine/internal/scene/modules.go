@@ -29,6 +29,7 @@ type binding struct {
 	calls    uint64
 	fuel     uint64 // of its faulted copies
 	time     time.Duration
+	dice     dice
 }
 
 func (b *binding) name() string { return b.Manifest.Name }
@@ -57,6 +58,19 @@ type Lineup struct {
 	Schemas map[string]uint32
 }
 
+// Declare adds what one of the realm's modules says of itself. The lineup's maps must have been made.
+func (l *Lineup) Declare(m *abi.Manifest) {
+	if m.Schema > 0 {
+		l.Schemas[m.Name] = m.Schema
+	}
+	for _, a := range m.Attributes {
+		l.Attributes[a.Name] = a
+	}
+	for _, sub := range m.Subscriptions {
+		l.Listened[sub.ID] = l.Listened[sub.ID] || sub.Senders&abi.FromModules != 0
+	}
+}
+
 // Switched is the outcome of a switch.
 type Switched struct {
 	// Retired are the copies that the scene has let go, for the caller to close.
@@ -68,23 +82,50 @@ type Switched struct {
 // Switch queues a change of modules for the start of the next tick, where done is
 // called. It reports false if the scene has finished.
 func (s *Scene) Switch(l Lineup, done func(Switched)) bool {
-	return s.control(func() {
-		started := time.Now()
-		retired := s.switchTo(l)
-		s.settle()
-		pause := time.Since(started)
-		s.stats.Pauses.add(pause)
-		done(Switched{retired, pause})
-	})
+	return s.control(&switchOrder{l, done})
+}
+
+type switchOrder struct {
+	lineup Lineup
+	done   func(Switched)
+}
+
+func (o *switchOrder) obey(s *Scene, _ *entity) {
+	started := time.Now()
+	retired := s.switchTo(o.lineup)
+	s.settle()
+	pause := time.Since(started)
+	s.stats.Pauses.add(pause)
+	o.done(Switched{retired, pause})
 }
 
 func (s *Scene) switchTo(l Lineup) (retired []plugins.Copy) {
 	m := &s.modules
-	old, oldBound := m.all, m.bound
+	earlier := m.bound
+	retired = s.bindAll(l)
+	s.posts.poisoned = map[uint64]bool{}
+	if !maps.Equal(m.declared, l.Attributes) {
+		m.declared = l.Attributes
+		s.redeclare()
+	}
+	s.migrateEveryone(earlier)
+	for _, b := range m.bound {
+		if !slices.Contains(earlier, b) {
+			s.raise(event{id: abi.EventStart, module: b.name()})
+		}
+	}
+	s.events.retry = true
+	return retired
+}
+
+// bindAll routes messages to a lineup's modules, and returns the copies that it has no more use for.
+func (s *Scene) bindAll(l Lineup) (retired []plugins.Copy) {
+	m := &s.modules
+	old := m.all
 	m.generation, m.bound, m.all = l.Generation, nil, nil
 	bind := func(next Module) *binding {
 		i := slices.IndexFunc(old, func(b *binding) bool { return b != nil && b.Hash == next.Hash && b.Quarantined == next.Quarantined })
-		b := &binding{Module: next, brokenAt: s.tick}
+		b := &binding{Module: next, brokenAt: s.tick, dice: newDice(s.cfg.Seed, next.Manifest.Name)}
 		if i >= 0 && next.Copy == nil {
 			b, old[i] = old[i], nil
 		}
@@ -103,19 +144,8 @@ func (s *Scene) switchTo(l Lineup) (retired []plugins.Copy) {
 			retired = append(retired, b.Copy)
 		}
 	}
-	m.listened, m.schemas, s.posts.poisoned = l.Listened, l.Schemas, map[uint64]bool{}
+	m.listened, m.schemas = l.Listened, l.Schemas
 	s.reroute()
-	if !maps.Equal(m.declared, l.Attributes) {
-		m.declared = l.Attributes
-		s.redeclare()
-	}
-	s.migrateEveryone(oldBound)
-	for _, b := range m.bound {
-		if !slices.Contains(oldBound, b) {
-			s.raise(event{id: abi.EventStart, module: b.name()})
-		}
-	}
-	s.events.retry = true
 	return retired
 }
 
@@ -162,23 +192,34 @@ func (s *Scene) redeclare() {
 // Replace queues a new copy for a version whose copy has faulted. If the scene
 // has no use for it by then, unused is called.
 func (s *Scene) Replace(hash string, c plugins.Copy, unused func()) {
-	replace := func() {
-		for _, b := range s.modules.all {
-			if b.Hash == hash && b.Copy == nil && !b.Quarantined {
-				b.Copy, s.events.retry = c, true
-				s.resumeMigrations()
-				return
-			}
-		}
-		unused()
-	}
-	if !s.control(replace) {
+	if !s.control(&replaceOrder{hash, c, unused}) {
 		unused()
 	}
 }
 
+type replaceOrder struct {
+	hash   string
+	copy   plugins.Copy
+	unused func()
+}
+
+func (o *replaceOrder) obey(s *Scene, _ *entity) {
+	for _, b := range s.modules.all {
+		if b.Hash == o.hash && b.Copy == nil && !b.Quarantined {
+			b.Copy, s.events.retry = o.copy, true
+			s.resumeMigrations()
+			return
+		}
+	}
+	o.unused()
+}
+
 // Retire returns every copy of a scene that will never be stepped again, and answers what is left in its inbox.
 func (s *Scene) Retire() (copies []plugins.Copy) {
+	if r, ok := s.tape.(*recorder); ok {
+		r.stop()
+		r.journal.SceneClosed()
+	}
 	for s.life.finished = true; !s.inbox.closeIfEmpty(); {
 		s.takeInbox()
 	}

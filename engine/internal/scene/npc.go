@@ -96,11 +96,10 @@ type minds struct {
 	dormantAfter uint64
 	starting     []*mind
 	// wheel holds the minds to look at in each of the next ticks.
-	wheel   [64][]*mind
-	senses  map[string]*senses // by their record, so that NPCs share them
-	stats   MindStats
-	tend    func()
-	buffers sync.Pool // of *[]byte, for any goroutine
+	wheel      [64][]*mind
+	senses     map[string]*senses // by their record, so that NPCs share them
+	stats      MindStats
+	spareTurns sync.Pool // of *turnsOrder, for any goroutine
 	// obeyed counts intents since the last look at the clock. Turns wait for the tick roomAt.
 	obeyed int
 	roomAt uint64
@@ -270,7 +269,7 @@ func (s *Scene) deliverLetter(m *mind, l letter) {
 	s.happen(m, abi.Mailed)
 }
 
-// setAlarm has tend look at a mind at a tick or before it.
+// setAlarm has a tendOrder look at a mind at a tick or before it.
 func (s *Scene) setAlarm(m *mind, tick uint64) {
 	if tick == 0 {
 		return
@@ -282,8 +281,10 @@ func (s *Scene) setAlarm(m *mind, tick uint64) {
 	}
 }
 
-// tendMinds runs at the start of a tick, since following and stopping are transactions.
-func (s *Scene) tendMinds() {
+// A tendOrder looks at the minds that are due. It runs at the start of a tick, since following and stopping are transactions.
+type tendOrder struct{ bare }
+
+func (*tendOrder) obey(s *Scene, _ *entity) {
 	slot := &s.minds.wheel[s.tick%uint64(len(s.minds.wheel))]
 	for i, m := range *slot {
 		if i%warmRun == 0 {

@@ -16,15 +16,19 @@ import (
 // NPC owes one turn at most, they are bounded by the wake-ups that were sent.
 func (s *Scene) Intend(turns []byte) {
 	// Fresh buffers would be most of a busy scene's garbage.
-	kept, _ := s.minds.buffers.Get().(*[]byte)
-	if kept == nil {
-		kept = new([]byte)
+	o, _ := s.minds.spareTurns.Get().(*turnsOrder)
+	if o == nil {
+		o = &turnsOrder{}
 	}
-	*kept = append((*kept)[:0], turns...)
-	s.control(func() {
-		s.takeTurns(*kept)
-		s.minds.buffers.Put(kept)
-	})
+	o.turns = append(o.turns[:0], turns...)
+	s.control(o)
+}
+
+type turnsOrder struct{ turns []byte }
+
+func (o *turnsOrder) obey(s *Scene, _ *entity) {
+	s.takeTurns(o.turns)
+	s.minds.spareTurns.Put(o)
 }
 
 // hasRoom reports whether the tick has time for another turn.

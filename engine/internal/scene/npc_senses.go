@@ -70,7 +70,7 @@ func (s *Scene) wake(m *mind) {
 	w.U32(uint32(len(m.changed)))
 	for _, cellKey := range m.changed {
 		name, key, _ := strings.Cut(cellKey, "\x00")
-		w.Text(name).Text(key).Value(valueOf(e, cellKey))
+		w.Text(name).Text(key).Value(e.state.value(cellKey))
 	}
 	w.U32(uint32(len(m.letters)))
 	for _, l := range m.letters {
@@ -108,13 +108,6 @@ func (s *Scene) writeBeginning(m *mind) {
 	})
 }
 
-func valueOf(e *entity, key string) abi.Value {
-	if c, ok := e.state.cells.Get(key); ok {
-		return c.value
-	}
-	return abi.Value{}
-}
-
 func (s *Scene) writeSighting(w *abi.Writer, n *senses, slot uint32, at maps.Point) {
 	l := s.likeness(slot)
 	fields, cut := l.fields[:l.size], int(l.cut)
@@ -123,7 +116,7 @@ func (s *Scene) writeSighting(w *abi.Writer, n *senses, slot uint32, at maps.Poi
 		scratch.Reset()
 		cut = scratch.U8(uint8(e.kind)).Text(e.typ).Len()
 		for _, key := range n.keys {
-			v := valueOf(e, key)
+			v := e.state.value(key)
 			if len(v.Data) > maxSensedBytes {
 				v = abi.Value{}
 			}

@@ -174,3 +174,25 @@ func FuzzAnyTurnsLeaveTheBooksInOrder(f *testing.F) {
 		}
 	})
 }
+
+func TestNPCsThatComeAndGoLeaveNothingOnTheListsOfAWorkerThatNeverAnswers(t *testing.T) {
+	st, _ := herd(t, 0, true)
+	c := st.minds.crews[0]
+	c.unanswered = maxUnanswered
+	const each = 2 * maxBeginsPerTick
+	for round := range uint64(10) {
+		st.order(func(w *abi.Writer) {
+			for range each {
+				w.Begin(abi.OpSpawn).U8(uint8(abi.NPC)).Text("").Text("").Text("").F64(5).F64(5).F64(0).Text("b").Text("").Bool(true)
+			}
+			for id := range min(round, 1) * each {
+				w.Begin(abi.OpRemove).U64((round-1)*each + id + 1)
+			}
+		})
+		st.step()
+		st.step()
+	}
+	if len(st.minds.starting) > each || len(c.queue) > 3*each {
+		t.Errorf("%d NPCs leave %d to start and %d to wake", st.minds.stats.NPCs, len(st.minds.starting), len(c.queue))
+	}
+}

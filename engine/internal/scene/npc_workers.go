@@ -36,26 +36,33 @@ type crew struct {
 // and starts afresh if that is another than before. An NPC that nobody watches
 // goes dormant after dormantAfter.
 func (s *Scene) Drive(drivers []*Driver, dormantAfter time.Duration) {
-	s.control(func() {
-		old := s.minds.crews
-		s.minds.crews, s.minds.dormantAfter = nil, s.ticks(dormantAfter)
-		for _, d := range drivers {
-			c := &crew{Driver: d}
-			if i := slices.IndexFunc(old, func(c *crew) bool { return c.Driver == d }); i >= 0 {
-				c = old[i]
-			}
-			s.minds.crews = append(s.minds.crews, c)
+	s.control(&driveOrder{drivers, dormantAfter})
+}
+
+type driveOrder struct {
+	drivers      []*Driver
+	dormantAfter time.Duration
+}
+
+func (o *driveOrder) obey(s *Scene, _ *entity) {
+	old := s.minds.crews
+	s.minds.crews, s.minds.dormantAfter = nil, s.ticks(o.dormantAfter)
+	for _, d := range o.drivers {
+		c := &crew{Driver: d}
+		if i := slices.IndexFunc(old, func(c *crew) bool { return c.Driver == d }); i >= 0 {
+			c = old[i]
 		}
-		for _, e := range s.slots {
-			if e == nil || e.mind == nil || e.mind.phase == dormant {
-				continue
-			}
-			// One that rests after a crash gets another chance, as the change may have mended it.
-			if m := e.mind; m.crew == nil || m.crew != s.crewFor(m) {
-				s.restMind(m, abi.Lost)
-			}
+		s.minds.crews = append(s.minds.crews, c)
+	}
+	for _, e := range s.slots {
+		if e == nil || e.mind == nil || e.mind.phase == dormant {
+			continue
 		}
-	})
+		// One that rests after a crash gets another chance, as the change may have mended it.
+		if m := e.mind; m.crew == nil || m.crew != s.crewFor(m) {
+			s.restMind(m, abi.Lost)
+		}
+	}
 }
 
 func (s *Scene) crewFor(m *mind) *crew {
@@ -69,10 +76,11 @@ func (s *Scene) crewFor(m *mind) *crew {
 
 // beginRuns starts some of the behaviours that wait for it.
 func (s *Scene) beginRuns() {
-	n := min(len(s.minds.starting), maxBeginsPerTick)
-	for i := range n {
-		m := s.minds.starting[i]
+	n := 0
+	for waiting, begun := len(s.minds.starting), 0; n < waiting && begun < maxBeginsPerTick; n++ {
+		m := s.minds.starting[n]
 		if m.phase == starting {
+			begun++
 			s.stand(m)
 		}
 		if m.queued = false; m.phase != starting {
@@ -101,10 +109,7 @@ func (s *Scene) think() {
 		return
 	}
 	if all.stats.Awake > 0 {
-		if all.tend == nil {
-			all.tend = s.tendMinds
-		}
-		s.control(all.tend)
+		s.control(&tendOrder{})
 		s.notice()
 	}
 	for _, c := range all.crews {
@@ -122,11 +127,25 @@ func (s *Scene) think() {
 				s.wake(m)
 			}
 		}
-		if c.queue = dropFirst(c.queue, n); c.batch.Len() > 0 {
+		// Behind a worker that does not answer, NPCs that have ended meanwhile must not pile up.
+		if c.queue = dropFirst(c.queue, n); len(c.queue) > 2*c.running+1024 {
+			c.tidy()
+		}
+		if c.batch.Len() > 0 {
 			c.Think(c.batch.Done())
 			c.batch.Reset()
 		}
 	}
+}
+
+// tidy keeps in the queue only those who wait for a wake-up, once each.
+func (c *crew) tidy() {
+	listed := map[*mind]bool{}
+	c.queue = slices.DeleteFunc(c.queue, func(m *mind) bool {
+		stale := m.phase != ready || m.crew != c || listed[m]
+		listed[m] = true
+		return stale
+	})
 }
 
 // MindStats are the counters of a scene's NPCs that have a behaviour.

@@ -11,34 +11,65 @@ import (
 // sent. done is called on the scene's goroutine, once its effects are safe or it is refused.
 // The client gets the answers, but hears nothing of a refusal.
 func (p *Player) Act(id uint16, payload []byte, done func(error)) {
-	p.control(func(s *Scene, e *entity) {
-		if e == nil {
-			done(ErrLeft)
-			return
-		}
-		s.conclude(s.act(e, id, payload), done)
-	})
+	p.control(&messageOrder{done, id, payload})
 }
 
 // Tell runs a message as if another scene's module had sent it. done is as for Act.
 func (s *Scene) Tell(id uint16, payload []byte, done func(error)) {
-	tell := func() {
-		s.open(s.root, 0)
-		s.conclude(s.transact(&message{id: id, origin: abi.OriginNotice, subject: s.root, payload: payload}, refuseIfDown), done)
-	}
-	if !s.control(tell) {
+	if !s.control(&messageOrder{done, id, payload}) {
 		done(ErrClosed)
 	}
 }
 
-// conclude reports the outcome of the transaction that has just ended.
-func (s *Scene) conclude(r *refusal, done func(error)) {
+type messageOrder struct {
+	verdict
+	id      uint16
+	payload []byte
+}
+
+func (o *messageOrder) obey(s *Scene, e *entity) {
+	if e != s.root {
+		o.give(s, s.act(e, o.id, o.payload))
+		return
+	}
+	s.open(e, 0)
+	o.give(s, s.transact(&message{id: o.id, origin: abi.OriginNotice, subject: e, payload: o.payload}, refuseIfDown))
+}
+
+// SetAttribute writes an attribute for an operator. done is as for Act.
+func (p *Player) SetAttribute(name, key string, v abi.Value, done func(error)) {
+	p.control(&attributeOrder{done, name, key, v})
+}
+
+type attributeOrder struct {
+	verdict
+	name, key string
+	value     abi.Value
+}
+
+func (o *attributeOrder) obey(s *Scene, e *entity) {
+	t := s.open(e, 0)
+	s.setAttribute(e, o.name, o.key, o.value)
+	t.durable = true
+	o.give(s, s.end(refuseIfDown))
+}
+
+// A verdict is how an operator hears the outcome of an order.
+type verdict func(error)
+
+func (done verdict) missed() { done(ErrLeft) }
+
+// give reports the outcome of the transaction that has just ended.
+func (done verdict) give(s *Scene, r *refusal) {
 	if r != nil {
 		done(errors.New(r.reason))
 		return
 	}
 	s.gate.errands = append(s.gate.errands, heldErrand{s.tx.wait, Errand{then: func() { done(nil) }}})
 }
+
+// Maps lists the scene's maps. Any goroutine may ask.
+func (s *Scene) Maps() []*Terrain { return s.cfg.Maps }
 
 // Terrain finds one of the scene's maps by name, or nil. Any goroutine may ask.
 func (s *Scene) Terrain(name string) *Terrain {

@@ -81,6 +81,9 @@ func (s *Scene) refuseFrame(p *Player, number uint64, id uint16, r *refusal, wai
 	if s.gate.down != nil {
 		wait = 0
 	}
+	if s.tape != nil {
+		s.tape.output(output{kind: outRefusal, player: p.Player, id: id, payload: []byte(r.reason)})
+	}
 	s.views.frame = protocol.AppendRefused(s.views.frame[:0], number, id, r.code, r.reason)
 	s.push(p, s.views.frame, wait)
 }
@@ -120,6 +123,9 @@ func (s *Scene) emit(m *send, wait uint64) {
 }
 
 func (s *Scene) pushMessage(p *Player, m *send, frame []byte, wait uint64) {
+	if s.tape != nil {
+		s.tape.output(output{kind: outMessage, player: p.Player, id: m.id, payload: m.payload})
+	}
 	if s.push(p, frame, wait); s.trace != nil {
 		s.trace(Trace{Kind: "sent", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: p.Player, Payload: m.payload})
 	}

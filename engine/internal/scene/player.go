@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"encoding/json"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -50,7 +49,7 @@ type Player struct {
 	committed uint64 // how far the scene that it came from had committed
 	// generation is that of the modules which last touched it.
 	generation uint64
-	farewell   func()
+	farewell   *departure
 }
 
 type queue struct {
@@ -135,36 +134,36 @@ func (p *Player) setScene(s *Scene) {
 	p.mu.Unlock()
 }
 
-// control queues f for the player's scene, after all that the player has queued.
-// If the player leaves first, f gets nil for both.
-func (p *Player) control(f func(s *Scene, e *entity)) {
-	if !p.put(input{kind: inControl, do: f}) {
-		f(nil, nil)
+// control queues an order for the player's scene, after all that the player has queued.
+func (p *Player) control(o order) {
+	if !p.put(input{kind: inControl, order: o}) {
+		miss(o)
 	}
 }
 
-// present is control for work that needs no answer if the player leaves first.
-func (p *Player) present(f func(s *Scene, e *entity)) {
-	p.control(func(s *Scene, e *entity) {
-		if e != nil {
-			f(s, e)
-		}
-	})
+// miss tells whoever waits for an order's outcome that its player has left first.
+func miss(o order) {
+	if awaited, ok := o.(interface{ missed() }); ok {
+		awaited.missed()
+	}
 }
 
-// shut takes no more input, and returns the frames that never had their turn.
-func (p *Player) shut() (frames []input) {
+// shut takes no more input, and returns the frames that never had their turn. t may be nil.
+func (p *Player) shut(t tape) (frames []input) {
 	p.mu.Lock()
 	p.left, p.scene = true, nil
-	rest := append(p.work.inputs[p.next:], p.queue.inputs...)
+	taken, queued := p.work.inputs[p.next:], p.queue.inputs
 	p.queue, p.next = queue{}, len(p.work.inputs)
 	p.mu.Unlock()
-	for _, in := range rest {
+	if t != nil {
+		queued = t.queue(p, true, queued)
+	}
+	for _, in := range append(taken, queued...) {
 		switch in.kind {
 		case inFrame:
 			frames = append(frames, in)
 		case inControl:
-			in.do(nil, nil)
+			miss(in.order)
 		}
 	}
 	return frames
@@ -173,7 +172,7 @@ func (p *Player) shut() (frames []input) {
 // Abandon ends the stay of a player who is in no scene.
 func (p *Player) Abandon(code protocol.CloseCode, reason string) {
 	var refusals []byte
-	for _, in := range p.shut() {
+	for _, in := range p.shut(nil) {
 		refusals = protocol.AppendRefused(refusals, in.number, in.messageID(), leaving.code, leaving.reason)
 	}
 	if len(refusals) > 0 {
@@ -187,36 +186,6 @@ func (p *Player) Receive(number uint64, t protocol.FrameType, body []byte) bool 
 	return p.put(input{kind: inFrame, frame: t, number: number, payload: body})
 }
 
-// Pause implements Seat. A player who steers into an outage stops.
-func (p *Player) Pause() {
-	p.present(func(s *Scene, e *entity) {
-		if p.paused = true; e.gait == steering {
-			s.open(e, 0)
-			s.halt(e)
-			s.end(applyIfDown)
-		}
-	})
-}
-
-// Refresh implements Seat.
-func (p *Player) Refresh() {
-	p.present(func(_ *Scene, e *entity) { p.paused, e.viewer.fresh = false, true })
-}
-
-// Leave implements Seat.
-func (p *Player) Leave() { p.Evict(protocol.CloseBye, "") }
-
-// Evict ends the player's stay, after the frames already received have had their turn.
-func (p *Player) Evict(code protocol.CloseCode, reason string) {
-	p.mu.Lock()
-	again := p.evicted
-	p.evicted = true
-	p.mu.Unlock()
-	if !again {
-		p.present(func(s *Scene, e *entity) { s.sendOff(e, closeWith(p, code, reason)) })
-	}
-}
-
 // Notify queues a message for the modules where the player is.
 func (p *Player) Notify(n *Notice) bool { return p.put(input{kind: inNotice, notice: n}) }
 
@@ -225,51 +194,3 @@ func (p *Player) Forward(n *Notice) bool { return p.put(input{kind: inForward, n
 
 // Reply queues an EventReply for n.Module, wherever the player is.
 func (p *Player) Reply(n *Notice) { p.put(input{kind: inReply, notice: n}) }
-
-// Refuse tells the client that something which a module asked for on its behalf has failed.
-func (p *Player) Refuse(id uint16, reason string) {
-	p.present(func(s *Scene, _ *entity) {
-		s.refuseFrame(p, 0, id, &refusal{code: protocol.RefusedUnavailable, reason: clip(reason, maxReasonBytes)}, 0)
-	})
-}
-
-// Summon brings the player to the start of an instance.
-func (p *Player) Summon(instance string) {
-	p.present(func(s *Scene, e *entity) {
-		if instance != s.cfg.Name && !s.Mirror() {
-			s.sendOff(e, &departure{to: Spot{Scene: instance}})
-		}
-	})
-}
-
-// SetStatus changes the player's match status, and tells the client and the modules.
-func (p *Player) SetStatus(status abi.Status, activity, code string) {
-	p.present(func(s *Scene, e *entity) { s.setStatus(e, status, activity, code) })
-}
-
-func (s *Scene) setStatus(e *entity, status abi.Status, activity, code string) {
-	e.player.status = status
-	body, _ := json.Marshal(protocol.Status{Status: status.String(), Activity: activity, Code: code}) // strings always encode
-	s.push(e.player, protocol.AppendFrame(nil, protocol.FrameStatus, body), 0)
-	var w abi.Writer
-	s.raise(event{id: abi.EventStatus, entity: e, payload: w.U8(uint8(status)).Text(activity).Text(code).Done()})
-}
-
-// SetAttribute writes an attribute for an operator. done is called on the scene's
-// goroutine, once the write is safe or has failed.
-func (p *Player) SetAttribute(name, key string, v abi.Value, done func(error)) {
-	p.control(func(s *Scene, e *entity) {
-		if e == nil {
-			done(ErrLeft)
-			return
-		}
-		t := s.open(e, 0)
-		s.setAttribute(e, name, key, v)
-		t.durable = true
-		if r := s.end(refuseIfDown); r != nil {
-			done(errors.New(r.reason))
-			return
-		}
-		s.gate.errands = append(s.gate.errands, heldErrand{t.wait, Errand{then: func() { done(nil) }}})
-	})
-}

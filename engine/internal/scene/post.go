@@ -42,13 +42,15 @@ func readPost(to OwnerID, v abi.Value) Post {
 }
 
 // Deliver gives a player a post that has just been saved.
-func (p *Player) Deliver(post Post) { p.present(func(s *Scene, e *entity) { s.receivePost(e, post) }) }
+func (p *Player) Deliver(post Post) { p.control(&postOrder{post}) }
 
 // Deliver gives the scene a post that has just been saved.
-func (s *Scene) Deliver(post Post) { s.control(func() { s.receivePost(s.root, post) }) }
+func (s *Scene) Deliver(post Post) { s.control(&postOrder{post}) }
 
-func (s *Scene) receivePost(e *entity, post Post) {
-	e.state.load(post.Row())
+type postOrder struct{ Post }
+
+func (o *postOrder) obey(s *Scene, e *entity) {
+	e.state.load(o.Row())
 	s.expectPosts(e)
 }
 

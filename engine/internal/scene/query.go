@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -47,7 +46,10 @@ func (s *Scene) query(r *abi.Reader) {
 			s.listZonesAt(e.space, e.pos)
 		}
 	case abi.OpOffsets:
-		s.listOffsets()
+		for _, shift := range s.shifts() {
+			s.result().I64(shift.fromMS).I32(shift.offset)
+			t.work += 20
+		}
 	case abi.OpPath, abi.OpSight:
 		sp, from, to := s.spaceNamed(r.Bytes()), maps.Point{X: r.F64(), Y: r.F64()}, maps.Point{X: r.F64(), Y: r.F64()}
 		if sp != nil && t.finite(from.X, from.Y, to.X, to.Y) {
@@ -169,24 +171,6 @@ func (s *Scene) listZonesAt(sp *space, p maps.Point) {
 		if sp.Zones[zone].Contains(p) {
 			s.result().Raw(sp.zoneFields[zone][byWalking][1:])
 		}
-	}
-}
-
-// listOffsets answers an OpOffsets.
-func (s *Scene) listOffsets() {
-	now := s.now.In(s.cfg.World.TimeZone)
-	for at, last := now.AddDate(-1, 0, 0), now.AddDate(10, 0, 0); at.Before(last); {
-		_, offset := at.Zone()
-		s.result().I64(at.UnixMilli()).I32(int32(offset))
-		s.tx.work += 20
-		_, next := at.ZoneBounds()
-		if next.IsZero() {
-			return
-		}
-		if !next.After(at) { // ZoneBounds stands still on the last day of a leap year
-			next = at.Add(24 * time.Hour)
-		}
-		at = next
 	}
 }
 

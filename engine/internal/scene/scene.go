@@ -97,6 +97,7 @@ type Scene struct {
 	now       time.Time
 	nowMS     int64
 	utcOffset int32
+	calendar  calendar
 	random    rand.PCG
 	// deadline is when a live tick stops taking players' input. It is zero when the clock is stepped.
 	deadline time.Time
@@ -133,6 +134,8 @@ type Scene struct {
 	// strain is a moving average of the share of its period that a tick takes, in thousandths.
 	strain atomic.Int32
 	trace  func(Trace)
+	// tape is set while the scene is recorded or replayed.
+	tape tape
 }
 
 // New makes a scene with no modules and no players.
@@ -195,7 +198,7 @@ func (s *Scene) Run(ctx context.Context) {
 func (s *Scene) Step(now time.Time) {
 	started := time.Now()
 	s.begin(now)
-	s.checkLeases()
+	s.checkLeases(now)
 	s.takeInbox()
 	s.resume()
 	s.advance()
@@ -212,19 +215,46 @@ func (s *Scene) Step(now time.Time) {
 	s.think()
 	s.deliver()
 	s.reclaim()
+	if s.tape != nil {
+		s.tape.end()
+	}
 	s.Answer()
 	s.measure(time.Since(started))
 }
 
-func (s *Scene) begin(now time.Time) {
-	s.tick++
-	s.now, s.nowMS = now, now.UnixMilli()
-	_, offset := now.In(s.cfg.World.TimeZone).Zone()
-	s.utcOffset = int32(offset)
-	s.watchStore()
+// conditions are what a tick finds when it begins.
+type conditions struct {
+	// unixNS is the wall clock alone, which is all that a journal can give back to modules.
+	unixNS    int64
+	utcOffset int32
+	// down says why the store is down, or is empty.
+	down string
+	thin bool
 }
 
-func (s *Scene) late() bool { return !s.deadline.IsZero() && time.Until(s.deadline) < 0 }
+func (s *Scene) begin(now time.Time) {
+	_, offset := now.In(s.cfg.World.TimeZone).Zone()
+	c := conditions{unixNS: now.UnixNano(), utcOffset: int32(offset), thin: s.views.thin}
+	if err := s.cfg.Store.Down(); err != nil {
+		c.down = brief(err)
+	}
+	if s.tape != nil {
+		c = s.tape.begin(c)
+	}
+	s.tick++
+	s.now, s.utcOffset, s.views.thin = time.Unix(0, c.unixNS), c.utcOffset, c.thin
+	s.nowMS = s.now.UnixMilli()
+	s.watchStore(c.down)
+}
+
+// late reports that the tick has used its time.
+func (s *Scene) late() bool {
+	late := !s.deadline.IsZero() && time.Until(s.deadline) < 0
+	if s.tape != nil {
+		return s.tape.late(late)
+	}
+	return late
+}
 
 // Mirror reports whether the scene is a match on a mirror.
 func (s *Scene) Mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }

@@ -95,6 +95,9 @@ func (s *Scene) post(to OwnerID, id uint16, payload []byte) {
 
 func (s *Scene) newID() (uint64, bool) {
 	id, ok := s.cfg.Realm.NextID()
+	if s.tape != nil {
+		id, ok = s.tape.newID(id, ok)
+	}
 	if !ok {
 		s.tx.refuse(&refusal{code: protocol.RefusedStore, reason: "no IDs can be reserved right now"})
 	}

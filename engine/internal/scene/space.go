@@ -1,7 +1,10 @@
 package scene
 
 import (
+	"cmp"
+	stdmaps "maps"
 	"math"
+	"slices"
 
 	"github.com/hotbay-engine/hotbay/maps"
 )
@@ -47,6 +50,11 @@ func newSpace(t *Terrain, viewRadius float64) *space {
 	sp.cols, sp.rows = t.Grid.Width()/side+2, t.Grid.Height()/side+2
 	sp.buckets = make([]bucket, sp.cols*sp.rows)
 	return sp
+}
+
+// doorCells lists the cells that differ from the map, row by row.
+func (sp *space) doorCells() []maps.Cell {
+	return slices.SortedFunc(stdmaps.Keys(sp.doors), func(a, b maps.Cell) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
 }
 
 // space finds one of the scene's maps by name; "" is its first. It returns nil if there is none.

@@ -54,6 +54,9 @@ type state struct {
 	cells btree.Map[string, *cell]
 	bytes int
 	dirty []*cell
+	// sum is the hash of all values, which is kept up while summed is set.
+	sum    uint64
+	summed bool
 }
 
 func loadState(owner OwnerID, rows []Row) *state {
@@ -69,15 +72,28 @@ func loadState(owner OwnerID, rows []Row) *state {
 func (st *state) load(row Row) {
 	r := abi.Fields(row.Value)
 	c := &cell{key: row.Key, value: r.Value(), stored: st.owner != ""}
-	st.cells.Set(c.key, c)
-	st.bytes += c.size()
+	old, _ := st.cells.Set(c.key, c)
+	if st.bytes += c.size(); st.summed {
+		st.sum += c.hash() - old.hash()
+	}
 }
 
-// assign changes a cell's value and keeps the count of bytes.
+// assign changes a cell's value and keeps the count of bytes and the sum.
 func (st *state) assign(c *cell, v abi.Value) {
-	st.bytes -= c.size()
+	if st.bytes -= c.size(); st.summed {
+		st.sum -= c.hash()
+	}
 	c.value = v
-	st.bytes += c.size()
+	if st.bytes += c.size(); st.summed {
+		st.sum += c.hash()
+	}
+}
+
+func (st *state) value(key string) abi.Value {
+	if c, ok := st.cells.Get(key); ok {
+		return c.value
+	}
+	return abi.Value{}
 }
 
 // each visits the cells whose keys start with prefix, deleted ones too, until visit returns false.

@@ -113,7 +113,14 @@ type Trace struct {
 }
 
 // SetTrace has f called, on the scene's goroutine, after every transaction, call and message to a client. nil ends that.
-func (s *Scene) SetTrace(f func(Trace)) { s.control(func() { s.trace = f }) }
+func (s *Scene) SetTrace(f func(Trace)) { s.control(&traceOrder{trace: f}) }
+
+type traceOrder struct {
+	bare
+	trace func(Trace)
+}
+
+func (o *traceOrder) obey(s *Scene, _ *entity) { s.trace = o.trace }
 
 // count records a transaction that has ended. r is nil if nobody has ever subscribed to it.
 func (s *Scene) count(r *route, m *message, t *tx, refused *refusal) {

@@ -24,7 +24,11 @@ const anyModule = ""
 
 // Strike counts a fault that the player's action caused in another scene. There is
 // no telling which of their messages led there, so it counts against all.
-func (p *Player) Strike() { p.present(func(s *Scene, _ *entity) { s.strike(p, anyModule) }) }
+func (p *Player) Strike() { p.control(&strikeOrder{}) }
+
+type strikeOrder struct{ bare }
+
+func (*strikeOrder) obey(s *Scene, e *entity) { s.strike(e.player, anyModule) }
 
 // strike counts against one version, by its hash, so that a fix lifts it.
 func (s *Scene) strike(p *Player, hash string) {

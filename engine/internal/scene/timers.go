@@ -2,6 +2,8 @@ package scene
 
 import (
 	"container/heap"
+	"fmt"
+	"log/slog"
 	"math"
 	"strings"
 
@@ -84,6 +86,13 @@ func (s *Scene) cancelTimers(e *entity) {
 	e.state.each(timerName, func(c *cell) bool { s.unschedule(c); return true })
 }
 
+func (q *timers) park(t *timer) {
+	if q.parked == nil {
+		q.parked = map[*timer]bool{}
+	}
+	q.parked[t] = true
+}
+
 func (s *Scene) unparkTimers() {
 	for t := range s.timers.parked {
 		heap.Push(&s.timers.heap, t)
@@ -103,10 +112,7 @@ func (s *Scene) fireTimers() {
 		}
 		t := heap.Pop(&q.heap).(*timer)
 		if !s.fire(t.owner, t.cell) {
-			if q.parked == nil {
-				q.parked = map[*timer]bool{}
-			}
-			q.parked[t] = true
+			q.park(t)
 		}
 		s.settle()
 	}
@@ -151,6 +157,9 @@ func (s *Scene) fire(owner *entity, c *cell) bool {
 	case refused == nil:
 		c.faults = 0
 	case refused.code == protocol.RefusedUnavailable || refused.code == protocol.RefusedStore:
+		if refused != tryLater {
+			s.moduleLog(module, slog.LevelWarn, fmt.Sprintf("timer %s waits: %s", name, refused.reason))
+		}
 		return false
 	default:
 		// A handler that failed has had its turn. No rollback ends faults that a player

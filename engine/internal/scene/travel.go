@@ -70,7 +70,11 @@ func (p *Player) TakeExit() bool {
 }
 
 // Admit queues a loaded or travelling player's arrival. It reports false if the scene has finished.
-func (s *Scene) Admit(p *Player) bool { return s.control(func() { s.admit(p) }) }
+func (s *Scene) Admit(p *Player) bool { return s.control(&admitOrder{p}) }
+
+type admitOrder struct{ player *Player }
+
+func (o *admitOrder) obey(s *Scene, _ *entity) { s.admit(o.player) }
 
 func (s *Scene) admit(p *Player) {
 	if s.life.finished {
@@ -128,23 +132,33 @@ func (s *Scene) admit(p *Player) {
 // A departure is a player's way out of the scene: to another, or off the server.
 type departure struct {
 	to Spot
-	// farewell, if set, ends the session once the last output has gone.
-	farewell func()
-	// last, if set, runs when the player's handlers are done and their state is final.
-	last func(e *entity)
+	// A final one ends the stay. Once the last output has gone, the session is
+	// closed with closeCode and reason, or left to the lender of a loan.
+	final     bool
+	closeCode protocol.CloseCode
+	reason    string
+	loan      *lendOrder
 	// begun is set once the leaving handlers run, which can no longer change the way.
 	begun bool
 }
 
-func closeWith(p *Player, code protocol.CloseCode, reason string) *departure {
-	return &departure{farewell: func() { p.link.Close(code, reason) }}
+func closeWith(code protocol.CloseCode, reason string) *departure {
+	return &departure{final: true, closeCode: code, reason: reason}
+}
+
+func (p *Player) bidFarewell() {
+	if d := p.farewell; d.loan != nil {
+		d.loan.lender.Gone()
+	} else {
+		p.link.Close(d.closeCode, d.reason)
+	}
 }
 
 var leaving = &refusal{code: protocol.RefusedLeaving, reason: "the session is ending"}
 
 // leave sets a player's way out. Leaving the server outranks travelling.
 func (e *entity) leave(d *departure) {
-	if e.leaving == nil || !e.leaving.begun && e.leaving.farewell == nil {
+	if e.leaving == nil || !e.leaving.begun && !e.leaving.final {
 		e.leaving = d
 	}
 }
@@ -165,7 +179,7 @@ func (s *Scene) listDeparture(e *entity) {
 // wayOut is how a player leaves this instance.
 func (s *Scene) wayOut(e *entity) *departure {
 	if s.Mirror() {
-		return closeWith(e.player, protocol.CloseReturn, "the match is over")
+		return closeWith(protocol.CloseReturn, "the match is over")
 	}
 	return &departure{to: e.player.place.exit}
 }
@@ -185,22 +199,22 @@ func (s *Scene) depart(e *entity) {
 	s.hurryEvents(e)
 	s.leaveZones(e)
 	s.raise(event{id: abi.EventSceneLeave, entity: e})
-	if d.farewell != nil {
+	if d.final {
 		s.raise(event{id: abi.EventDisconnect, entity: e})
 	}
 	s.runEvents()
 
 	here := s.spotOf(e)
 	switch {
-	case d.farewell != nil:
+	case d.final:
 		p.place.Spot = here
 	case s.cfg.Instance == nil:
 		p.place = place{d.to, here}
 	default:
 		p.place.Spot = d.to
 	}
-	if d.last != nil {
-		d.last(e)
+	if d.loan != nil {
+		d.loan.finish(s, e)
 	}
 	p.mode, p.generation, p.speed, p.ownSpeed = e.mode, s.modules.generation, e.speed, e.speed != s.cfg.Speed
 	e.gone = true
@@ -214,15 +228,15 @@ func (s *Scene) depart(e *entity) {
 	delete(s.byPlayer, p.Player)
 
 	// The errand leaves after this tick's batch, so no later save of the player can come before it.
-	if d.farewell == nil {
+	if !d.final {
 		p.setScene(nil)
 		s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Traveller: p}})
 		return
 	}
-	for _, in := range p.shut() {
+	for _, in := range p.shut(s.tape) {
 		s.refuseFrame(p, in.number, in.messageID(), leaving, 0)
 	}
-	p.farewell = d.farewell
+	p.farewell = d
 	s.gate.closing = append(s.gate.closing, p)
 	s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Leaver: p}})
 }

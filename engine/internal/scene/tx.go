@@ -238,6 +238,9 @@ func (s *Scene) commit() {
 	for _, e := range t.errands {
 		s.gate.errands = append(s.gate.errands, heldErrand{t.wait, e})
 	}
+	if s.tape != nil {
+		s.tapeErrands()
+	}
 }
 
 func (s *Scene) commitCell(e *entity, c *cell) {

@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -363,7 +362,7 @@ func (s *Scene) appendReset(out []byte, e *entity) []byte {
 	var doors []gridmaps.Cell
 	if sp := e.space; sp != nil {
 		r.Map, r.Width, r.Height = sp.Name, sp.grid.Width(), sp.grid.Height()
-		doors = slices.SortedFunc(maps.Keys(sp.doors), func(a, b gridmaps.Cell) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
+		doors = sp.doorCells()
 	}
 	out = appendShown(append(protocol.AppendReset(out, e.slot, r), s.intro(e.slot)...), e, abi.Owner)
 	if e.changes.request {

@@ -1,0 +1,57 @@
+package realm
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// recordTries is how often a recording gives way to a swap before it gives up.
+const recordTries = 5
+
+// Record starts a journal of a scene, which gets fresh copies of its WASM modules for it.
+func (r *Realm) Record(ctx context.Context, sc *scene.Scene, j scene.Journal) (err error) {
+	s := r.site(sc.Name())
+	if s == nil {
+		return scene.ErrClosed
+	}
+	for range recordTries {
+		if err = s.record(ctx, j); !errors.Is(err, scene.ErrSwapped) {
+			break
+		}
+	}
+	return err
+}
+
+func (s *site) record(ctx context.Context, j scene.Journal) (err error) {
+	var versions []*plugins.Module
+	s.mu.Lock()
+	for _, hash := range slices.Sorted(maps.Keys(s.versions)) {
+		if m := s.versions[hash]; m.Runtime == plugins.WASM {
+			m.Retain()
+			defer m.Release()
+			versions = append(versions, m)
+		}
+	}
+	s.mu.Unlock()
+
+	var fresh []*scene.Seeded
+	for _, m := range versions {
+		c, err := s.startCopy(ctx, m)
+		if err != nil {
+			for _, c := range fresh {
+				c.Close()
+			}
+			return err
+		}
+		fresh = append(fresh, c)
+	}
+	var spare []plugins.Copy
+	s.realm.Ask(s.Scene, func() { spare, err = s.Record(j, fresh) })
+	closeAll(spare)
+	return err
+}
