@@ -28,7 +28,7 @@ type status struct {
 
 func (s *Server) openAdmin(context.Context) (err error) {
 	l := s.settings.Listen
-	desk := operator.New(operator.Options{Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Away: s.away})
+	desk := operator.New(operator.Options{Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals, Away: s.away})
 	s.admin, err = admin.New(admin.Options{
 		Addr: cmp.Or(s.options.Admin, l.Admin), CertFile: s.gameFile(l.CertFile), KeyFile: s.gameFile(l.KeyFile), Hosts: l.AdminHosts,
 		Dir: s.options.Data, Token: s.options.Token, Catalog: s.catalog, Logs: s.logs, Logger: s.log,

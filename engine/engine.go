@@ -22,6 +22,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -67,6 +68,7 @@ type Server struct {
 	host     *plugins.Host
 	catalog  *catalog.Catalog
 	realm    *realm.Realm
+	journals *journal.Shelf
 	accounts *accounts.Accounts
 	gateway  *gateway.Gateway
 	admin    *admin.Server
@@ -88,7 +90,7 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
-		s.readSettings, s.openLog, s.openStore, s.openModules, s.listen, s.openCluster, s.openAI,
+		s.readSettings, s.openLog, s.openStore, s.openModules, s.openJournals, s.listen, s.openCluster, s.openAI,
 		s.startRealm, s.startCluster, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {

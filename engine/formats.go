@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/maps"
 )
@@ -12,6 +13,7 @@ func Formats() map[string]int {
 		"database": store.Format(),
 		"backup":   store.BackupFormat,
 		"modules":  catalog.StateFormat,
+		"journal":  journal.Format,
 		"map":      maps.NativeVersion,
 	}
 }

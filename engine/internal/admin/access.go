@@ -111,9 +111,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 	switch {
 	case !s.knowsHost(r.Host):
-		writeError(w, Errorf(http.StatusForbidden, "this server is not called %q; use %s, or add the name to the admin hosts", r.Host, s.url))
+		WriteError(w, Errorf(http.StatusForbidden, "this server is not called %q; use %s, or add the name to the admin hosts", r.Host, s.url))
 	case crossSite(r):
-		writeError(w, Errorf(http.StatusForbidden, "requests from pages of another origin are refused"))
+		WriteError(w, Errorf(http.StatusForbidden, "requests from pages of another origin are refused"))
 	default:
 		s.mux.ServeHTTP(w, r)
 	}

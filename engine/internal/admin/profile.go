@@ -22,7 +22,7 @@ func (s *Server) addProfileRoutes() {
 			err = in.write(w, r)
 		}
 		if err != nil {
-			writeError(w, err)
+			WriteError(w, err)
 		}
 	}))
 }

@@ -98,7 +98,7 @@ func Handle[In, Out any](s *Server, r Route, f func(*http.Request, In) (Out, err
 			out, err = f(req, in)
 		}
 		if err != nil {
-			writeError(w, err)
+			WriteError(w, err)
 			return
 		}
 		writeJSON(w, http.StatusOK, out)
@@ -128,7 +128,7 @@ func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, sen
 		// The stream's own end must be written too, however long it was quiet.
 		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
 		if err != nil && !begun {
-			writeError(w, err)
+			WriteError(w, err)
 		}
 	})
 }
@@ -156,9 +156,9 @@ func (s *Server) add(r route, h http.HandlerFunc) {
 			// Without this, a stranger could hold the connection with a body that never comes.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout))
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; run the command in the game's folder, or set HOTBAY_TOKEN to the server's (by default in data/%s)", tokenFile))
+			WriteError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; run the command in the game's folder, or set HOTBAY_TOKEN to the server's (by default in data/%s)", tokenFile))
 		default:
-			writeError(w, Errorf(http.StatusForbidden, "a viewer may not do this; use the operator token"))
+			WriteError(w, Errorf(http.StatusForbidden, "a viewer may not do this; use the operator token"))
 		}
 	})
 }
@@ -184,7 +184,7 @@ func (a audited) Write(p []byte) (int, error) {
 func writeJSON(w http.ResponseWriter, status int, v any) {
 	body, err := json.Marshal(v)
 	if err != nil {
-		writeError(w, err)
+		WriteError(w, err)
 		return
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
@@ -193,7 +193,8 @@ func writeJSON(w http.ResponseWriter, status int, v any) {
 	_, _ = w.Write(append(body, '\n'))
 }
 
-func writeError(w http.ResponseWriter, err error) {
+// WriteError answers with an error, for a mounted handler.
+func WriteError(w http.ResponseWriter, err error) {
 	answer, ok := errors.AsType[*Error](err)
 	if !ok {
 		answer = &Error{http.StatusInternalServerError, err.Error()}

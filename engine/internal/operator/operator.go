@@ -1,5 +1,5 @@
 // Package operator owns the admin routes that look into a running realm and act on it:
-// scenes, messages, traces, players, bans, the audit log and the metrics.
+// scenes, messages, traces, players, bans, journals, the audit log and the metrics.
 package operator
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -35,6 +36,7 @@ type Options struct {
 	Accounts *accounts.Accounts
 	Store    *store.Store
 	Gateway  *gateway.Gateway
+	Journals *journal.Shelf
 	// Away is an error for a player who is lent to a mirror.
 	Away func(scene.Identity) error
 }
@@ -68,6 +70,7 @@ func (d *Desk) AddRoutes(s *admin.Server) {
 	d.addPlayerRoutes(s)
 	d.addBanRoutes(s)
 	d.addAuditRoute(s)
+	d.addJournalRoutes(s)
 }
 
 func view(path, summary string) admin.Route {

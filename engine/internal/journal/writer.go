@@ -1,0 +1,229 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+const (
+	// maxBacklog is how many bytes of ticks may wait for the disk. Past it, the recording ends.
+	maxBacklog = 64 << 20
+	// endBytes is kept free for the end record.
+	endBytes = 1024
+)
+
+// A Writer is a scene.Journal that compresses and writes on a goroutine of its own.
+type Writer struct {
+	// begun is closed once the snapshot has been written, and done once the last byte has.
+	begun, done chan struct{}
+	wake        chan struct{}
+
+	mu       sync.Mutex
+	queue    []entry
+	backlog  int
+	hasCode  map[string]bool
+	progress Progress
+	err      error
+}
+
+// Progress is how far a recording has got.
+type Progress struct {
+	Ticks uint64
+	// End is why it is over, or empty.
+	End string
+}
+
+// An entry waits to be written. Its body is made off the tick if it has a module or a map.
+type entry struct {
+	kind    kind
+	body    []byte
+	module  *plugins.Module
+	terrain *scene.Terrain
+}
+
+// NewWriter begins a journal, of at most limit bytes, of a scene with these maps.
+func NewWriter(to io.Writer, h Header, terrains []*scene.Terrain, limit int64) *Writer {
+	w := &Writer{begun: make(chan struct{}), done: make(chan struct{}), wake: make(chan struct{}, 1), hasCode: map[string]bool{}}
+	for _, t := range terrains {
+		w.queue = append(w.queue, entry{kind: mapRecord, terrain: t})
+	}
+	h.Format = Format
+	go func() {
+		defer close(w.done)
+		err := w.write(&counter{to: to}, h, limit)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.queue, w.err = nil, err; err != nil {
+			w.progress.End = err.Error()
+		}
+	}()
+	return w
+}
+
+// add queues an entry, under the lock, unless the recording is over.
+func (w *Writer) add(e entry) bool {
+	if w.progress.End != "" {
+		return false
+	}
+	if w.queue = append(w.queue, e); e.kind == endRecord {
+		w.progress.End = string(e.body)
+	}
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+// Code implements scene.Journal.
+func (w *Writer) Code(m *plugins.Module) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.hasCode[m.Hash] {
+		w.hasCode[m.Hash] = w.add(entry{kind: codeRecord, module: m})
+	}
+}
+
+// Snapshot implements scene.Journal.
+func (w *Writer) Snapshot(snapshot []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.add(entry{kind: snapshotRecord, body: snapshot})
+}
+
+// Tick implements scene.Journal.
+func (w *Writer) Tick(take []byte) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.backlog += len(take); w.backlog > maxBacklog {
+		w.add(entry{kind: endRecord, body: fmt.Appendf(nil, "more than %d MiB of ticks waited for the disk", maxBacklog>>20)})
+	}
+	return w.add(entry{kind: tickRecord, body: slices.Clone(take)})
+}
+
+// SceneClosed implements scene.Journal.
+func (w *Writer) SceneClosed() { w.Stop("the scene closed") }
+
+// Stop ends the recording after the ticks that it has, and returns at once. The first reason stands.
+func (w *Writer) Stop(reason string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.add(entry{kind: endRecord, body: []byte(reason)})
+}
+
+// Wait returns when the recording is over and written, with the error of a write that failed.
+func (w *Writer) Wait() error {
+	<-w.done
+	return w.err
+}
+
+// Progress says how far the writing has got.
+func (w *Writer) Progress() Progress {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.progress
+}
+
+const limitReached = "it reached its size limit"
+
+func (w *Writer) write(file *counter, h Header, limit int64) error {
+	if _, err := file.Write(h.marshal()); err != nil {
+		return err
+	}
+	stream, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowBytes), zstd.WithEncoderCRC(false))
+	if err != nil {
+		return err
+	}
+	var unflushed int64 // the most that the encoder may yet add to the file
+	for {
+		<-w.wake
+		w.mu.Lock()
+		entries := w.queue
+		w.queue = nil
+		w.mu.Unlock()
+		for _, e := range entries {
+			if err := e.fill(); err != nil {
+				return err
+			}
+			most := int64(len(e.body) + len(e.body)/100 + 64)
+			if file.n+unflushed+most+endBytes > limit {
+				if unflushed, err = 0, stream.Flush(); err != nil {
+					return err
+				}
+			}
+			if e.kind != endRecord && (file.n+unflushed+most+endBytes > limit || len(e.body) > maxRecordBytes) {
+				e = entry{kind: endRecord, body: []byte(limitReached)}
+			}
+			if unflushed, err = unflushed+most, writeRecord(stream, e.kind, e.body); err != nil {
+				return err
+			}
+			if w.wrote(e); e.kind == endRecord {
+				return stream.Close()
+			}
+		}
+		if unflushed, err = 0, stream.Flush(); err != nil {
+			return err
+		}
+	}
+}
+
+func (e *entry) fill() (err error) {
+	if m := e.module; m != nil {
+		e.body = code{m.Manifest.Name, m.Settings, m.Source}.marshal()
+	} else if e.terrain != nil {
+		e.body, err = e.terrain.MarshalBinary()
+	}
+	return err
+}
+
+func (w *Writer) wrote(e entry) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch e.kind {
+	case snapshotRecord:
+		close(w.begun)
+	case tickRecord:
+		w.progress.Ticks, w.backlog = w.progress.Ticks+1, w.backlog-len(e.body)
+	case endRecord:
+		w.progress.End = string(e.body)
+	}
+}
+
+// ErrTooSmall reports a size limit that a journal passes before its first tick.
+var ErrTooSmall = errors.New("the scene's modules, maps and snapshot do not fit the size limit")
+
+// Begun waits until the snapshot has been written, or says why it never will be.
+func (w *Writer) Begun() error {
+	select {
+	case <-w.begun:
+	case <-w.done:
+	}
+	select {
+	case <-w.begun:
+		return nil
+	default:
+	}
+	if end := w.Progress().End; end != limitReached {
+		return errors.New(end)
+	}
+	return ErrTooSmall
+}
+
+type counter struct {
+	to io.Writer
+	n  int64
+}
+
+func (c *counter) Write(p []byte) (int, error) {
+	n, err := c.to.Write(p)
+	c.n += int64(n)
+	return n, err
+}

@@ -1,0 +1,100 @@
+package operator
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/journal"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+)
+
+const (
+	maxRecordingSeconds = 30 * 86_400
+	// downloadPatience is how long a client may take over each part of a journal.
+	downloadPatience = 30 * time.Second
+	downloadPart     = 256 << 10
+)
+
+type recordRequest struct {
+	Name     string  `path:"name"`
+	LimitMiB int     `json:"limit_mib,omitempty" doc:"the most that the file may take; 256 by default"`
+	Seconds  float64 `json:"seconds,omitempty" doc:"stop after this long"`
+}
+
+type named struct {
+	Name string `path:"name"`
+}
+
+func (d *Desk) addJournalRoutes(s *admin.Server) {
+	route := func(method, path, summary string) admin.Route {
+		return admin.Route{Method: method, Path: path, Summary: summary, Role: admin.Operator}
+	}
+	admin.Handle(s, route(http.MethodPost, "/api/scenes/{name}/recording", "Start a journal of a scene"), d.record)
+	admin.Handle(s, route(http.MethodDelete, "/api/scenes/{name}/recording", "End a scene's recording"), func(_ *http.Request, q named) (journal.Info, error) {
+		info, err := d.Journals.Stop(q.Name)
+		return info, journalError(err)
+	})
+	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), func(*http.Request, admin.None) ([]journal.Info, error) {
+		return d.Journals.List()
+	})
+	admin.Handle(s, route(http.MethodDelete, "/api/journals/{name}", "Remove a journal"), func(_ *http.Request, q named) (admin.None, error) {
+		return admin.None{}, journalError(d.Journals.Delete(q.Name))
+	})
+	download := route(http.MethodGet, "/api/journals/{name}", "A journal's file")
+	download.Produces = "application/octet-stream"
+	s.Mount(download, http.HandlerFunc(d.download))
+}
+
+func (d *Desk) record(r *http.Request, q recordRequest) (journal.Info, error) {
+	sc, err := d.scene(q.Name)
+	switch {
+	case err != nil:
+		return journal.Info{}, err
+	case q.LimitMiB < 0 || q.LimitMiB > journal.MaxLimitMiB:
+		return journal.Info{}, badRequest("the size limit is %d MiB; it must be from 1 to %d", q.LimitMiB, journal.MaxLimitMiB)
+	case q.Seconds < 0 || q.Seconds > maxRecordingSeconds:
+		return journal.Info{}, badRequest("a recording lasts from 0 seconds, for no limit, to %d days", maxRecordingSeconds/86_400)
+	}
+	info, err := d.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), time.Duration(q.Seconds*float64(time.Second)))
+	admin.Note(r, "%s", info.Name)
+	return info, journalError(err)
+}
+
+func journalError(err error) error {
+	switch {
+	case errors.Is(err, journal.ErrNotFound), errors.Is(err, scene.ErrClosed):
+		return admin.Errorf(http.StatusNotFound, "%v", err)
+	case errors.Is(err, journal.ErrBusy):
+		return admin.Errorf(http.StatusConflict, "%v", err)
+	case errors.Is(err, scene.ErrSwapped):
+		return admin.Errorf(http.StatusConflict, "%v; try again", err)
+	case errors.Is(err, journal.ErrTooSmall):
+		return badRequest("%v; raise it", err)
+	}
+	return err
+}
+
+func (d *Desk) download(w http.ResponseWriter, r *http.Request) {
+	file, err := d.Journals.Open(r.PathValue("name"))
+	if err != nil {
+		admin.WriteError(w, journalError(err))
+		return
+	}
+	defer file.Close()
+	stat, err := file.Stat()
+	if err != nil {
+		admin.WriteError(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.FormatInt(stat.Size(), 10))
+	for left := stat.Size(); left > 0 && err == nil; left -= downloadPart {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadPatience))
+		_, err = io.CopyN(w, file, min(left, downloadPart))
+	}
+}
