@@ -95,7 +95,10 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	if !allowed && !s.refusals.take(now, limits.refusals) {
 		return fmt.Errorf("the client kept sending more than %d messages a second", s.g.settings.MessageRate)
 	}
-	full := allowed && known && !s.seat.Receive(s.received+1, t, body)
+	untaken := allowed && known && !s.seat.Receive(s.received+1, t, body)
+	// A player leaves their scene some ticks before their session is closed, as for a hand-over.
+	ending := untaken && s.seat.Leaving()
+	full := untaken && !ending
 	// An outage can save up more frames than a Seat holds at once.
 	if full && now < s.savedUntil && s.in.Len() < limits.backlogBytes {
 		s.saved++
@@ -107,9 +110,11 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	}
 	switch {
 	case !allowed:
-		s.refuse(now, id, "too many messages; send fewer a second")
+		s.refuse(now, id, protocol.RefusedRate, "too many messages; send fewer a second")
+	case ending:
+		s.refuse(now, id, protocol.RefusedLeaving, "the session is ending")
 	case full:
-		s.refuse(now, id, "too many messages are waiting for their turn; send it again later")
+		s.refuse(now, id, protocol.RefusedRate, "too many messages are waiting for their turn; send it again later")
 	}
 	return nil
 }
@@ -136,11 +141,11 @@ func requestID(t protocol.FrameType, body []byte) (id uint16, known bool, err er
 }
 
 // refuse answers the latest frame. The refusal waits for the tick's datagram, as an acknowledgement does.
-func (s *session) refuse(now time.Duration, id uint16, reason string) {
+func (s *session) refuse(now time.Duration, id uint16, code protocol.Refusal, reason string) {
 	s.g.count.refusals.Add(1)
 	s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
 	var buf [128]byte
 	s.out.mu.Lock()
 	defer s.out.mu.Unlock()
-	s.out.addFrames(protocol.AppendRefused(buf[:0], s.received, id, protocol.RefusedRate, reason), s.g.limits.backlogBytes)
+	s.out.addFrames(protocol.AppendRefused(buf[:0], s.received, id, code, reason), s.g.limits.backlogBytes)
 }

@@ -44,6 +44,7 @@ type fakeSeat struct {
 	pauses, refreshes, leaves int
 	room                      int  // unless 0, it is full once at so many frames, and again at twice as many
 	full, mute, lazy          bool // refuses frames; does not echo; leaves Refresh and Leave to the test
+	leaving                   bool
 }
 
 func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string) (scene.Identity, error) {
@@ -84,7 +85,7 @@ func (s *fakeSeat) sendFresh() {
 func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.full || s.room > 0 && len(s.numbers) == s.room {
+	if s.full || s.leaving || s.room > 0 && len(s.numbers) == s.room {
 		s.room *= 2
 		return false
 	}
@@ -93,6 +94,11 @@ func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) boo
 		s.Send(scene.Output{Frames: protocol.AppendFrame(nil, t, body)})
 	}
 	return true
+}
+
+func (s *fakeSeat) Leaving() (leaving bool) {
+	s.with(func() { leaving = s.leaving })
+	return leaving
 }
 
 func (s *fakeSeat) Pause() { s.with(func() { s.pauses++ }) }

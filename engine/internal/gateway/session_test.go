@@ -328,6 +328,16 @@ func TestAFrameThatTheSeatHasNoRoomForIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFrameOfAPlayerWhoHasLeftTheirSceneIsNotRefusedAsOneTooMany(t *testing.T) {
+	t.Parallel()
+	c, seat := newRig(t).join("ada", client.Options{})
+	seat.with(func() { seat.leaving = true })
+	number, _ := c.Move(3, 4)
+	if e := next(t, c, client.Refused); e.Number != number || e.Refusal != protocol.RefusedLeaving {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestStoppingDeliversWhatIsQueuedAndRefusesLogins(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t)

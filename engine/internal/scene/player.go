@@ -186,6 +186,13 @@ func (p *Player) Receive(number uint64, t protocol.FrameType, body []byte) bool 
 	return p.put(input{kind: inFrame, frame: t, number: number, payload: body})
 }
 
+// Leaving implements Seat.
+func (p *Player) Leaving() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.evicted || p.left
+}
+
 // Notify queues a message for the modules where the player is.
 func (p *Player) Notify(n *Notice) bool { return p.put(input{kind: inNotice, notice: n}) }
 

@@ -41,8 +41,10 @@ type Link interface {
 // called from any goroutine and return at once.
 type Seat interface {
 	// Receive queues a copy of one of the client's numbered frames. It reports
-	// false when the player's queue is full; the caller then refuses the frame.
+	// false when the player's queue is full or they are Leaving; the caller then refuses the frame.
 	Receive(number uint64, t protocol.FrameType, body []byte) bool
+	// Leaving reports that the player's stay is ending, so that Receive will take nothing more.
+	Leaving() bool
 	// Pause stops view frames for an outage. Refresh resumes them with a fresh view.
 	Pause()
 	Refresh()
