@@ -49,7 +49,10 @@ async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000 } = {}) {
     response.writeHead(refusal ? 403 : 200).end(JSON.stringify(refusal ?? grant));
   }));
   const sockets = new WebSocketServer({ server: http }).on("connection", (socket) => socket.once("message", (hello: Buffer) => {
-    if (realm.greet) return realm.greet(socket);
+    if (realm.greet) {
+      realm.greet(socket);
+      return;
+    }
     const peer: Peer = { socket, link: hello.readUInt32LE(0), received: Number(hello.readBigUInt64LE(4)), frames: [] };
     const splitter = new Splitter();
     socket.on("message", (piece: Buffer) => {
