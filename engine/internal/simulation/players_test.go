@@ -27,6 +27,8 @@ type player struct {
 
 	// nextSaved is above the serials of the orders that are saved.
 	nextSaved int
+	// latest is the answer to the last of their orders that has taken effect.
+	latest game.Answer
 	// faulty is set once they have done anything that may make a module fault.
 	faulty bool
 	// pings are the answers whose lazy counts are not yet known to be saved.
@@ -139,12 +141,14 @@ var verbs = slices.Concat(
 )
 
 // order sends a random order, if the player is online.
-func (r *run) order(p *player) {
+func (r *run) order(p *player) { r.orderTo(p, pick(r, verbs...)) }
+
+func (r *run) orderTo(p *player, verb string) {
 	s := p.session
 	if s == nil {
 		return
 	}
-	o := game.Order{Serial: len(r.orders), Verb: pick(r, verbs...), To: pick(r, r.players...).id, Gold: r.random.Int64N(30), DelayMS: r.random.Int64N(3000)}
+	o := game.Order{Serial: len(r.orders), Verb: verb, To: pick(r, r.players...).id, Gold: r.random.Int64N(30), DelayMS: r.random.Int64N(3000)}
 	switch {
 	case r.chance(150):
 		o.Verb = "kick"

@@ -31,9 +31,8 @@ type run struct {
 	players []*player
 	orders  []*order // by serial
 	lineups []lineup // oldest first
-	// swapBegan is when the latest swap did, and versions counts those that have been made.
-	swapBegan time.Time
-	versions  int
+	// versions counts those that have been made.
+	versions int
 	// books is what the database holds.
 	books books
 	// lastDown is when the store was last found down, and lastUnwell when it was last so much as slow.

@@ -25,6 +25,8 @@ type server struct {
 	catalog *catalog.Catalog
 	realm   *realm.Realm
 	dead    bool
+	// beforeTick is set during a swap.
+	beforeTick func()
 }
 
 // openHost makes the module host, which outlives crashes so that it compiles each module once.
@@ -61,11 +63,13 @@ func (r *run) start() {
 
 // now is the time of a tick, which begins only when every other goroutine has done what it can.
 func (s *server) now() time.Time {
-	s.disk.watch()
+	if s.disk.watch(); s.beforeTick != nil {
+		s.beforeTick()
+	}
 	return time.Now()
 }
 
-// step lets a tick's time pass, and ticks the scenes. Beside this, only a swap, an instance's opening and a stop tick them.
+// step lets a tick's time pass, and ticks the scenes. Beside this, only a swap (see switching), an instance's opening and a stop tick them.
 func (s *server) step() {
 	time.Sleep(tick)
 	s.realm.Step()

@@ -122,15 +122,20 @@ func (s *session) answered(a game.Answer) {
 		return
 	}
 	r.reach("took effect: " + o.Verb)
-	switch l := r.lineupAt(a.AtMS); {
+	switch {
 	case o.Doom != "":
 		r.fail("order %+v failed, and its answer was sent", o.Order)
-	case !l.running || a.Ledger != l.ledger.Number || a.Guard != l.guard.Number:
-		r.fail("order %d ran under ledger %d and guard %d, while the server had %+v", o.Serial, a.Ledger, a.Guard, l.modules)
+	case r.lineupOf(a) < 0:
+		r.fail("order %d ran under ledger %d and guard %d, which were not loaded together then", o.Serial, a.Ledger, a.Guard)
+	case a.Serial > s.latest.Serial && r.lineupOf(a) < r.lineupOf(s.latest):
+		r.fail("%s's order %d ran before a swap that order %d ran after", s.name, a.Serial, s.latest.Serial)
 	case o.Verb == "ping":
 		s.pings = append(s.pings, a)
 	case !o.saved:
 		r.fail("%s was told of order %+v before it was saved", s.name, o.Order)
+	}
+	if a.Serial > s.latest.Serial {
+		s.latest = a
 	}
 }
 

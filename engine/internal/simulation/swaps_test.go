@@ -25,13 +25,19 @@ type lineup struct {
 
 func (r *run) lineup() lineup { return r.lineups[len(r.lineups)-1] }
 
-func (r *run) lineupAt(ms int64) lineup {
-	for _, l := range slices.Backward(r.lineups) {
-		if l.since.UnixMilli() <= ms {
-			return l
+// lineupOf finds the lineup that an order ran under, or -1 if no scene had those versions at that time.
+// In the moment of a swap, scenes have either.
+func (r *run) lineupOf(a game.Answer) int {
+	for i, l := range slices.Backward(r.lineups) {
+		since := l.since.UnixMilli()
+		if since <= a.AtMS && l.running && l.ledger.Number == a.Ledger && l.guard.Number == a.Guard {
+			return i
+		}
+		if since < a.AtMS {
+			break
 		}
 	}
-	return lineup{}
+	return -1
 }
 
 // flawedSince reports whether the ledger has had cause to be unavailable to anyone since a time.
@@ -72,8 +78,13 @@ const (
 func (r *run) swap() {
 	ctx, c, current := r.t.Context(), r.server.catalog, r.lineup()
 	v := r.newVersion(1 + r.random.IntN(maxSchema))
-	// Orders wait as the swap begins, and so do those of a player who is on the way to another scene.
-	r.burst()
+	// Orders wait as the swap begins, and some players are about to change scenes.
+	for _, p := range r.players {
+		if r.chance(2) {
+			r.orderTo(p, "travel")
+			r.order(p)
+		}
+	}
 	switch kind := r.random.IntN(12); {
 	case kind < 4 || !current.running && kind < 9:
 		r.load(mustSucceed, v, r.chance(2))
@@ -138,8 +149,16 @@ func (r *run) change(what string, want outcome, do func() error) {
 // switching runs what may swap modules. Ticks before it have an earlier millisecond than those within it.
 func (r *run) switching(do func() error) error {
 	time.Sleep(time.Millisecond)
-	r.swapBegan = r.server.now()
+	s := r.server
+	s.disk.watch()
+	// On a live server, a scene may tick once more after another has switched.
+	s.beforeTick = func() {
+		if r.chance(2) {
+			s.realm.Scene(pick(r, r.plan.World.Scenes...).Name).Step(time.Now())
+		}
+	}
 	err := do()
+	s.beforeTick = nil
 	r.noteLineup()
 	return err
 }
@@ -147,7 +166,7 @@ func (r *run) switching(do func() error) error {
 // noteLineup adds the catalog's modules to the history, if they have changed. A swap's own ticks can send answers, so Send calls it too.
 func (r *run) noteLineup() {
 	if m := r.loaded(); r.lineups == nil || m != r.lineup().modules {
-		r.lineups = append(r.lineups, lineup{m, r.swapBegan})
+		r.lineups = append(r.lineups, lineup{m, time.Now()})
 	}
 }
 

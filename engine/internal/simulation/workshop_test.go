@@ -62,14 +62,20 @@ func newWorkshop(t *testing.T) *workshop {
 	w := &workshop{plan: realm.NewPlan(tables, f, dir), code: map[string][]byte{}, cache: dir}
 	must(f.Err())
 
-	// The folder that enginetest compiles into, where there is one.
+	// A run's clock would date its compiled modules so far back that any other user of their folder pruned
+	// them first. So they have a folder to themselves, which is filled and pruned here, on the real clock.
 	if cache, err := os.UserCacheDir(); err == nil {
-		w.cache = filepath.Join(cache, "hotbay", "test")
+		w.cache = filepath.Join(cache, "hotbay", "simulation")
 	}
+	host, err := plugins.NewHost(plugins.HostOptions{Dir: w.cache, Limits: plugins.Limits{CacheMiB: 128}})
+	must(err)
+	defer host.Close()
 	for _, module := range []string{"ledger", "guard"} {
 		path, err := enginetest.Build(filepath.Join("testdata", module), false)
 		must(err)
 		w.code[module], err = os.ReadFile(path)
+		must(err)
+		_, err = host.Open(t.Context(), w.source(module, game.Version{}), nil)
 		must(err)
 	}
 	return w
