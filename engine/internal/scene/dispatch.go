@@ -197,15 +197,31 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 // callCopy hands s.call to a module's copy.
 func (s *Scene) callCopy(b *binding, x plugins.Exchanger) error {
 	t := &s.tx
+	fuel, metered := b.burnt()
 	started := time.Since(epoch)
 	err := b.Copy.Call(s.now, s.call.Done(), x)
 	spent := time.Since(epoch) - started
 	b.calls, b.time, t.time = b.calls+1, b.time+spent, t.time+spent
+	// WASM answers for no more time than its fuel explains. The rest was a wait for a core, or a pause of the machine.
+	if after, _ := b.burnt(); metered {
+		spent = min(spent, time.Duration(after-fuel)*timePerFuel)
+	}
+	t.charged += spent
 	// Fuel and deadlines bound one call, and this bounds a long chain of them.
-	if err == nil && len(t.calls) > freeCalls && t.time > maxTxTime && !s.deadline.IsZero() {
+	if err == nil && len(t.calls) > freeCalls && t.charged > maxTxTime && !s.deadline.IsZero() {
 		err = flood("calls between modules for more than %v", maxTxTime)
 	}
 	return err
+}
+
+// burnt is the fuel that a copy has used so far. WASM has burnt some in its set-up. A process never
+// does, and its usage is dear to read, so it is asked once.
+func (b *binding) burnt() (fuel uint64, metered bool) {
+	if !b.unmetered {
+		fuel = b.Copy.Usage().Fuel
+		b.unmetered = fuel == 0
+	}
+	return fuel, !b.unmetered
 }
 
 // epoch turns the monotonic clock, which is the cheaper one to read, into a number.

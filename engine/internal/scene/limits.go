@@ -28,14 +28,15 @@ const (
 
 	maxCallDepth = 8
 	// A transaction with more than freeCalls calls between modules may take maxTxTime in modules.
-	freeCalls  = 4
-	maxTxTime  = 200 * time.Millisecond
-	maxCalls   = 256 // Call and Announce in one transaction
-	maxRecords = 100_000
-	maxSends   = 16_384
-	maxTxBytes = 8 << 20
-	maxLogs    = 1000
-	maxWork    = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
+	freeCalls   = 4
+	maxTxTime   = 200 * time.Millisecond
+	timePerFuel = 10 * time.Nanosecond // the most that a unit counts for in that
+	maxCalls    = 256                  // Call and Announce in one transaction
+	maxRecords  = 100_000
+	maxSends    = 16_384
+	maxTxBytes  = 8 << 20
+	maxLogs     = 1000
+	maxWork     = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
 
 	minSearchLimit = 40_000 // nodes that one search may take, or twice the path budget if that is more
 

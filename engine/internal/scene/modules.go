@@ -30,6 +30,8 @@ type binding struct {
 	fuel     uint64 // of its faulted copies
 	time     time.Duration
 	dice     dice
+	// unmetered is set once its copy has turned out to be a process.
+	unmetered bool
 }
 
 func (b *binding) name() string { return b.Manifest.Name }

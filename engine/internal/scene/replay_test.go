@@ -61,7 +61,7 @@ var notReplayed = strings.Fields(`
 	Scene.log Scene.inbox Scene.tape Scene.trace Scene.stats Scene.strain Scene.logGate Scene.deadline Scene.finder Scene.tx
 	Scene.now Scene.nowMS Scene.utcOffset Scene.key Scene.call Scene.reply Scene.fields calendar.madeMS lifetime.finished
 	Config.Store Config.Realm Config.Log Config.Rows World.TimeZone space.Terrain space.grid bucket.stirred
-	Module.Copy Module.Down binding.calls binding.fuel binding.time dice.tick dice.thrown modules.routes
+	Module.Copy Module.Down binding.calls binding.fuel binding.time binding.unmetered dice.tick dice.thrown modules.routes
 	entity.touched entity.card entity.cardCut state.dirty state.sum state.summed timer.index timers.heap timers.parked
 	Player.link Player.out Player.mu Player.scene Player.queue Player.work Player.next Player.awake Player.evicted Player.left Player.lease
 	lendOrder.lender gate.confirmed gate.building gate.needed gate.sent gate.spare gate.closing heldErrand.Errand motions.sink

@@ -54,6 +54,7 @@ type tx struct {
 
 	records, bytes, logs, work int
 	time                       time.Duration // in modules
+	charged                    time.Duration // the part of it that they answer for
 }
 
 type cellNote struct {
@@ -76,7 +77,7 @@ func (s *Scene) open(subject *entity, cause uint64) *tx {
 	t.serial++
 	t.subject, t.cause, t.client, t.migrating, t.module, t.err = subject, cause, false, false, nil, nil
 	t.durable, t.wait = false, 0
-	t.records, t.bytes, t.logs, t.work, t.time = 0, 0, 0, 0, 0
+	t.records, t.bytes, t.logs, t.work, t.time, t.charged = 0, 0, 0, 0, 0, 0
 	return t
 }
 
