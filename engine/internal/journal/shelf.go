@@ -96,7 +96,9 @@ func (s *Shelf) Start(ctx context.Context, sc *scene.Scene, limitMiB int, lasts 
 	if err != nil {
 		return Info{}, err
 	}
-	if err = s.Realm.Record(ctx, sc, r); err == nil {
+	err = s.Realm.Record(ctx, sc, r)
+	began := time.Now()
+	if err == nil {
 		err = r.Begun()
 	}
 	if err != nil {
@@ -108,7 +110,8 @@ func (s *Shelf) Start(ctx context.Context, sc *scene.Scene, limitMiB int, lasts 
 	s.Log.Info("a recording has started", "scene", r.scene, "journal", name)
 	go func() {
 		if lasts > 0 {
-			defer time.AfterFunc(lasts, func() { r.Stop("its time was up") }).Stop()
+			timer := time.AfterFunc(lasts-time.Since(began), func() { r.Stop("its time was up") })
+			defer timer.Stop()
 		}
 		<-r.closed
 		s.Log.Info("a recording is over: "+r.Progress().End, "scene", r.scene, "journal", name)
