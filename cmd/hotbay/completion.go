@@ -27,7 +27,7 @@ func completionCommand() *cobra.Command {
 		Short: "Print the script that completes commands in bash, zsh, fish or powershell",
 		Long: "Print the script that completes commands in bash, zsh, fish or powershell. Put the example's line for your\n" +
 			"shell in its start-up file. Bash needs the bash-completion package, and zsh must have run compinit.\n\n" +
-			"The names of modules, scenes, maps and players come from the server that the command would find.",
+			"The names of modules, scenes, maps, players and journals come from the server that the command would find.",
 		Example: "  source <(hotbay completion bash)\n  source <(hotbay completion zsh)\n  hotbay completion fish | source\n" +
 			"  hotbay completion powershell | Out-String | Invoke-Expression",
 		Args: needArgs(1, 1),
@@ -61,7 +61,8 @@ var completers = map[string]cobra.CompletionFunc{
 	"module file":  filesEnding("wasm", "plugin", "exe"),
 	"restore file": filesEnding("zip"),
 
-	"module": fromServer(moduleNames), "scene": fromServer(sceneNames), "map": fromServer(mapNames), "player": fromServer(playerNames),
+	"module": fromServer(listedAt("/api/modules")), "scene": fromServer(listedAt("/api/scenes")), "journal": fromServer(listedAt("/api/journals")),
+	"map": fromServer(mapNames), "player": fromServer(playerNames),
 
 	"shell":       oneOf("bash", "zsh", "fish", "powershell"),
 	"roles":       oneOf("realm", "match", "mirror"),
@@ -158,16 +159,13 @@ func namesOf(list []listedName) (names []string) {
 	return names
 }
 
-func moduleNames(get func(string, any), _ []string, _ string) []string {
-	var modules []listedName
-	get("/api/modules", &modules)
-	return namesOf(modules)
-}
-
-func sceneNames(get func(string, any), _ []string, _ string) []string {
-	var scenes []listedName
-	get("/api/scenes", &scenes)
-	return namesOf(scenes)
+// listedAt gets the names in the list at a path of the admin API.
+func listedAt(path string) nameLister {
+	return func(get func(string, any), _ []string, _ string) []string {
+		var list []listedName
+		get(path, &list)
+		return namesOf(list)
+	}
 }
 
 // mapNames lists the maps of the scene that the first argument names.

@@ -52,6 +52,8 @@ func TestNamesCompleteFromTheServerUnlessAShellCouldMisreadThem(t *testing.T) {
 	s.tab("module rollback x", "", noFiles)
 	s.tab("scene map ", "hall", noFiles)
 	s.tab("scene map hall ", "hall", noFiles)
+	s.do("record start hall", "")
+	s.tab("record get ", strings.Fields(s.do("record list", "hall"))[6], noFiles) // the first word under the headings
 	s.tab("player kick ", "Ann", noFiles)
 	s.tab("message send 5000 --as An", "Ann", noFiles)
 	s.tab("module rollback --token wrong ", "", noFiles)

@@ -46,7 +46,7 @@ func recordStartCommand() *cobra.Command {
 		Args:    needArgs(1, 1),
 	}
 	limit := cmd.Flags().Int("limit-mib", 256, "end the recording before its file passes this many `MiB`")
-	lasts := cmd.Flags().Duration("for", 0, "end it after this long (default: when it is stopped)")
+	lasts := cmd.Flags().Duration("for", 0, "end it after this long (default when it is stopped)")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		if *limit < 1 {
 			return errors.New("--limit-mib must be 1 or more")
@@ -119,7 +119,7 @@ func recordGetCommand() *cobra.Command {
 		Example: "  hotbay record get forest-20270105-093000.journal -o forest.journal",
 		Args:    needArgs(1, 1),
 	}
-	file := cmd.Flags().StringP("output", "o", "", "the `file` to write (default: the journal's name, in this folder)")
+	file := cmd.Flags().StringP("output", "o", "", "the `file` to write (default the journal's name, in this folder)")
 	o := remoteFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := remote.Find(*o)

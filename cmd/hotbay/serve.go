@@ -47,14 +47,24 @@ func serveFlags(cmd *cobra.Command, guests bool) *engine.Options {
 	return o
 }
 
-// drainTime is how long a stopping server waits for its store and its players.
-const drainTime = 30 * time.Second
+const (
+	// slowStart is how long a start may take before it is explained.
+	slowStart = 3 * time.Second
+	// drainTime is how long a stopping server waits for its store and its players.
+	drainTime = 30 * time.Second
+)
 
 // serve runs a game until the command's context ends. ready, unless nil, is called once it takes players.
 func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) error {
 	ctx := cmd.Context()
 	o.Data, o.Log, o.LogJSON = dataFolder(o.Data), cmd.ErrOrStderr(), asJSON(cmd)
+	slow := time.AfterFunc(slowStart, func() {
+		if !o.LogJSON {
+			fmt.Fprintln(cmd.ErrOrStderr(), "starting; modules that are new to this machine are compiled first, and kept for later starts")
+		}
+	})
 	server, err := engine.Start(ctx, dir, *o)
+	slow.Stop()
 	if err != nil && ctx.Err() != nil {
 		return nil // asked to stop while starting
 	} else if err != nil {
