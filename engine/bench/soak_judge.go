@@ -27,25 +27,26 @@ type soakSample struct {
 	deeds map[string]int
 }
 
-// A tolerance is how much a gauge's median may grow: by a share of itself, and then by an amount.
+// A tolerance is how much a gauge's median may grow: by a share of itself, by an amount, and by
+// what each further instance costs, since how many are open varies by chance.
 type tolerance struct {
-	gauge         string
-	share, amount float64
+	gauge                      string
+	share, amount, perInstance float64
 }
 
-// The open instances come and go by chance, and most gauges with them. The database
-// keeps each new player and each admin action, so it grows, but only slowly.
 var tolerances = []tolerance{
-	{"heap_mib", 0.10, 0},
-	{"rss_mib", 0.15, 0},
-	{"goroutines", 0.15, 0},
-	{"descriptors", 0.15, 0},
-	{"children", 0.15, 2},
-	{"files_mib", 0.05, 0},
-	{"database_mib", 0, 8},
-	{"town_tick_ms", 0.5, 0},
-	{"forest_tick_ms", 0.5, 0},
-	{"world_tick_ms", 0.5, 0.02},
+	{gauge: "instances", share: 0.5, amount: 3},
+	{gauge: "heap_mib", share: 0.10},
+	{gauge: "rss_mib", share: 0.10, perInstance: 30},
+	{gauge: "goroutines", share: 0.15, perInstance: 20},
+	{gauge: "descriptors", share: 0.15, perInstance: 8},
+	{gauge: "children", amount: 2, perInstance: 1},
+	{gauge: "files_mib", share: 0.05},
+	// The database keeps each new player, so it grows, but only slowly.
+	{gauge: "database_mib", amount: 8},
+	{gauge: "town_tick_ms", share: 0.5},
+	{gauge: "forest_tick_ms", share: 0.5},
+	{gauge: "world_tick_ms", share: 0.5, amount: 0.02},
 }
 
 // occupants are what must all be gone from a server at rest.
@@ -72,10 +73,7 @@ func tickMS(window []soakSample, scene string, p float64) float64 {
 }
 
 func describe(window []soakSample) string {
-	var parts []string
-	for _, gauge := range occupants {
-		parts = append(parts, fmt.Sprintf("%s %.0f", gauge, typical(window, gauge)))
-	}
+	parts := []string{fmt.Sprintf("players %.0f", typical(window, "players"))}
 	for _, t := range tolerances {
 		parts = append(parts, fmt.Sprintf("%s %.4g", t.gauge, typical(window, t.gauge)))
 	}
@@ -87,10 +85,11 @@ func describe(window []soakSample) string {
 func judgeSoak(samples []soakSample, result Result) (problems []error) {
 	windows := slices.Collect(slices.Chunk(samples, len(samples)/soakWindows))
 	early, late := windows[1], windows[len(windows)-1]
+	moreInstances := max(typical(late, "instances")-typical(early, "instances"), 0)
 	for _, t := range tolerances {
 		from, to := typical(early, t.gauge), typical(late, t.gauge)
 		result[t.gauge+"_early"], result[t.gauge+"_late"] = from, to
-		if limit := from*(1+t.share) + t.amount; from == 0 || to == 0 {
+		if limit := from*(1+t.share) + t.amount + t.perInstance*moreInstances; from == 0 || to == 0 {
 			problems = append(problems, fmt.Errorf("%s was not measured", t.gauge))
 		} else if to > limit {
 			problems = append(problems, fmt.Errorf("%s is not flat: it grew from %.4g to %.4g, and may reach %.4g", t.gauge, from, to, limit))
@@ -122,7 +121,7 @@ func judgeRest(before, after soakSample, result Result) (problems []error) {
 			problems = append(problems, fmt.Errorf("%.0f %s remain after the bots have left", n, gauge))
 		}
 	}
-	for _, t := range []tolerance{{"goroutines", 0, restSlack}, {"descriptors", 0, restSlack}, {"children", 0, 1}} {
+	for _, t := range []tolerance{{gauge: "goroutines", amount: restSlack}, {gauge: "descriptors", amount: restSlack}, {gauge: "children", amount: 1}} {
 		from, to := before.levels[t.gauge], after.levels[t.gauge]
 		result[t.gauge+"_before"], result[t.gauge+"_after"] = from, to
 		if to > from+t.amount {

@@ -31,10 +31,11 @@ var swapDeeds = map[string]string{"monster": "behaviour_swaps", "rules": "rule_s
 
 // A swapper replaces each of a game's modules in turn, with bytes that the server has never seen.
 type swapper struct {
-	server  *server
-	ledger  *soakLedger
-	modules []soakModule
-	builds  uint32
+	server   *server
+	ledger   *soakLedger
+	modules  []soakModule
+	builds   uint32
+	compiled time.Time
 }
 
 type soakModule struct {
@@ -104,18 +105,11 @@ func (sw *swapper) run(ctx context.Context, over <-chan struct{}) {
 			return false
 		}
 	}
-	var compiled time.Time
 	for turn := 0; due(); turn++ {
 		m := sw.modules[turn%len(sw.modules)]
-		compile := m.Runtime() == plugins.WASM && time.Since(compiled) > compileEvery
-		err := sw.swap(ctx, m, compile)
-		if compile {
-			compiled = time.Now()
-		}
-		if err == nil && turn%rollbackEvery == 0 && due() {
-			if err = sw.server.admin(ctx, "POST", "/api/modules/"+m.name+"/rollback", nil, nil); err == nil {
-				sw.ledger.did("rollbacks")
-			}
+		err := sw.swap(ctx, m)
+		if err == nil && turn%rollbackEvery == 0 {
+			err = sw.rollBack(ctx, m)
 		}
 		if err != nil && ctx.Err() == nil {
 			sw.ledger.fail(fmt.Errorf("swapping %s: %w", m.name, err))
@@ -123,7 +117,20 @@ func (sw *swapper) run(ctx context.Context, over <-chan struct{}) {
 	}
 }
 
-func (sw *swapper) swap(ctx context.Context, m soakModule, compile bool) error {
+// rollBack undoes a swap, and soon makes another, so that the server holds as many programs and versions as before.
+func (sw *swapper) rollBack(ctx context.Context, m soakModule) error {
+	if err := sw.server.admin(ctx, "POST", "/api/modules/"+m.name+"/rollback", nil, nil); err != nil {
+		return err
+	}
+	sw.ledger.did("rollbacks")
+	if err := pause(ctx, soakSwapEvery/2); err != nil {
+		return err
+	}
+	return sw.swap(ctx, m)
+}
+
+func (sw *swapper) swap(ctx context.Context, m soakModule) error {
+	compile := m.Runtime() == plugins.WASM && time.Since(sw.compiled) > compileEvery
 	before, errBefore := sw.server.timing(ctx, "town", sceneTiming{})
 	err := sw.server.upload(ctx, sw.rebuild(m, compile))
 	after, errAfter := sw.server.timing(ctx, "town", before)
@@ -141,6 +148,7 @@ func (sw *swapper) swap(ctx context.Context, m soakModule, compile bool) error {
 		sw.ledger.did("process_swaps")
 	} else if compile {
 		sw.ledger.did("swaps_compiled")
+		sw.compiled = time.Now()
 	}
 	return nil
 }

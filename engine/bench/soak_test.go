@@ -20,7 +20,7 @@ func series(gauge string, shape func(progress float64) float64) []soakSample {
 	for i := range samples {
 		s := soakSample{levels: map[string]float64{}, tickNS: map[string][]int64{}, deeds: map[string]int{"trades": i, "swaps": i / 10}}
 		for _, t := range tolerances {
-			level := 97 + 6*random.Float64()
+			level := 99.8 + 0.4*random.Float64()
 			if t.gauge == gauge {
 				level *= shape(float64(i) / soakSamples)
 			}
@@ -74,6 +74,17 @@ func TestASoakFailsForEachGaugeThatLeaksAndForNoOther(t *testing.T) {
 				wantProblem(t, judgeSoak(series(tolerance.gauge, c.shape), Result{}), c.want)
 			})
 		}
+	}
+}
+
+func TestFurtherInstancesExplainOnlyWhatTheyCost(t *testing.T) {
+	for goroutines, want := range map[float64]string{50: "", 70: "goroutines is not flat"} {
+		samples := series("", nil)
+		for _, s := range samples[soakSamples/2:] {
+			s.levels["instances"] += 2
+			s.levels["goroutines"] += goroutines
+		}
+		wantProblem(t, judgeSoak(samples, Result{}), want)
 	}
 }
 
