@@ -44,9 +44,12 @@ type order struct {
 	saved, refused bool
 }
 
+// hermit is the one player who only pings, and whom nobody deals with. No durable change saves their lazy state for them.
+func (r *run) hermit() *player { return r.players[0] }
+
 // enrol makes the players' accounts.
 func (r *run) enrol() {
-	for i, name := range []string{"ann", "bob", "cat", "dan", "eve", "fay"}[:3+r.random.IntN(4)] {
+	for i, name := range []string{"ann", "bob", "cat", "dan", "eve", "fay", "gus"}[:4+r.random.IntN(4)] {
 		p := &player{r: r, id: uint64(i + 1), name: name}
 		entered := make(chan error, 1)
 		go func() {
@@ -148,8 +151,10 @@ func (r *run) orderTo(p *player, verb string) {
 	if s == nil {
 		return
 	}
-	o := game.Order{Serial: len(r.orders), Verb: verb, To: pick(r, r.players...).id, Gold: r.random.Int64N(30), DelayMS: r.random.Int64N(3000)}
+	o := game.Order{Serial: len(r.orders), Verb: verb, To: pick(r, r.players[1:]...).id, Gold: r.random.Int64N(30), DelayMS: r.random.Int64N(3000)}
 	switch {
+	case p == r.hermit():
+		o.Verb = "ping"
 	case r.chance(150):
 		o.Verb = "kick"
 		s.expect(protocol.CloseKicked)
