@@ -17,6 +17,7 @@ func FuzzAPlayerWithAnyRowsArrivesOnWalkableGround(f *testing.F) {
 	gold := AttributeRow("", "public", "gold", abi.IntValue(5))
 	f.Add(placeKey, w.Done(), gold.Key, gold.Value, false)
 	f.Add(post.Key, post.Value, timerName+"puppet\x00t", timer.Value, true)
+	f.Add("\x00", gold.Value, "", gold.Value, true)
 	a := terrain(f, "a", 16, func(x, y int) bool { return x == y })
 	f.Fuzz(func(t *testing.T, key1 string, value1 []byte, key2 string, value2 []byte, borrowed bool) {
 		st, c, who := newStage(t, DefaultSettings(), a), &client{t: t}, Identity{Player: 1}

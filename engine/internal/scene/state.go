@@ -143,7 +143,7 @@ func (s *Scene) cellKey(name, key string) string {
 // declare gives a cell the audience and keeping that the modules have declared for it.
 // The engine's own cells keep theirs.
 func (s *Scene) declare(c *cell) {
-	if name, _ := c.names(); name[0] != '$' {
+	if name, _ := c.names(); !strings.HasPrefix(name, "$") {
 		d := s.modules.declared[name]
 		c.audience, c.keeping = d.Audience, d.Keeping
 	}
