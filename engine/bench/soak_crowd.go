@@ -93,7 +93,12 @@ func (v *visit) run(ctx context.Context) error {
 	stayed := pause(playing, shortestStay+rand.N(halfStay)) == nil && v.trouble(playing) == nil && pause(playing, rand.N(halfStay)) == nil
 	stop()
 	bot.Wait()
+	end, _ := errors.AsType[*client.CloseError](c.Err())
 	switch {
+	// The ticket of a player who vanished may become a match between their next login and its first frame.
+	case !v.joined && end != nil && end.Code == protocol.CloseRefused && strings.Contains(end.Reason, "is away in a match"):
+		v.ledger.note("login: " + protocol.LoginAway)
+		return nil
 	case c.Err() != nil:
 		return c.Err()
 	case stayed && !v.joined && !v.troubled.Load():
