@@ -109,12 +109,23 @@ func (r *run) settle() {
 			}
 		}
 		if left == "" {
+			r.idle()
 			r.restart()
 			return
 		}
 		if time.Now().After(end) {
 			r.fail("after %v without trouble, %s", patience, left)
 		}
+	}
+}
+
+// idle leaves a lazy change of each player alone for as long as it may go unsaved.
+func (r *run) idle() {
+	for _, p := range r.players {
+		r.orderTo(p, "ping")
+	}
+	for range lazyPromise/tick + 4 {
+		r.step()
 	}
 }
 
