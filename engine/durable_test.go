@@ -108,6 +108,24 @@ func TestWhatAPlayerWasToldIsSaved(t *testing.T) {
 		}
 	})
 
+	t.Run("a crash of the engine leaves every goroutine's trace, and what was told is saved", func(t *testing.T) {
+		g := newDurableGame(t, shared, 0)
+		g.start()
+		g.join("ann").click(1)
+		g.end(syscall.SIGABRT)
+		g.start()
+		g.join("ann").click(2)
+		g.end(syscall.SIGTERM)
+		dumps, _ := filepath.Glob(filepath.Join(g.dir, "data", "crash-*.txt"))
+		if len(dumps) != 1 {
+			t.Fatalf("the dumps are %q", dumps)
+		}
+		dump, err := os.ReadFile(dumps[0])
+		if g.must(err); !strings.Contains(string(dump), "scene.(*Scene).Run") {
+			t.Errorf("the dump lacks the scene's goroutine:\n%s", dump)
+		}
+	})
+
 	t.Run("a locked database refuses only what is durable, until it is free", func(t *testing.T) {
 		g := newDurableGame(t, shared, 0)
 		g.start()
