@@ -110,6 +110,9 @@ func (sk *soak) run(ctx context.Context) (_ Result, err error) {
 
 // stages is an error only if the soak cannot go on. What it finds goes into the ledger.
 func (sk *soak) stages(ctx context.Context, result Result) error {
+	if err := sk.wakeServices(ctx); err != nil {
+		return err
+	}
 	gauge := &gauger{game: sk.game, server: sk.server}
 	before, err := gauge.read(ctx)
 	if err != nil {
@@ -137,6 +140,24 @@ func (sk *soak) stages(ctx context.Context, result Result) error {
 	}
 	crowd.doomed.Store(true)
 	return sk.server.stop()
+}
+
+// wakeServices has one new player come and go. The webhook's service then has its process, which starts at the first request and stays.
+func (sk *soak) wakeServices(ctx context.Context) error {
+	c, err := sk.server.joinAsGuest(ctx, "scout")
+	if err != nil {
+		return err
+	}
+	defer abandon(c)
+	for began := time.Now(); sk.ledger.done()["webhooks"] == 0; {
+		if time.Since(began) > patience {
+			return errors.New("the webhook did not tell of a new player")
+		}
+		if err := pause(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // play samples the server under the crowd and the swaps.

@@ -121,7 +121,7 @@ func judgeRest(before, after soakSample, result Result) (problems []error) {
 			problems = append(problems, fmt.Errorf("%.0f %s remain after the bots have left", n, gauge))
 		}
 	}
-	for _, t := range []tolerance{{gauge: "goroutines", amount: restSlack}, {gauge: "descriptors", amount: restSlack}, {gauge: "children", amount: 1}} {
+	for _, t := range []tolerance{{gauge: "goroutines", amount: restSlack}, {gauge: "descriptors", amount: restSlack}, {gauge: "children"}} {
 		from, to := before.levels[t.gauge], after.levels[t.gauge]
 		result[t.gauge+"_before"], result[t.gauge+"_after"] = from, to
 		if to > from+t.amount {
