@@ -17,6 +17,7 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 	lent.Pump()
 	f.Add(lent.Rows(loansOwner)[0].Value)
 	f.Add([]byte(`{"who":{"player":7},"arrived":true,"accepted":3,"carried":[{"k":"AA==","v":"CQ=="}]}`))
+	f.Add([]byte(`{}`))
 	f.Fuzz(func(t *testing.T, saved []byte) {
 		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(scene.Post) {}}
 		store.Commit(scene.Batch{Rows: []scene.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, saved...)}}}, nil)

@@ -45,7 +45,11 @@ func openLender(ctx context.Context, n *Node) (*lender, error) {
 	}
 	for _, r := range rows {
 		kept := &loan{lender: l, granted: true}
-		if err := json.Unmarshal(r.Value, &kept.record); err != nil {
+		err := json.Unmarshal(r.Value, &kept.record)
+		if err == nil && kept.row(nil).Key != r.Key {
+			err = fmt.Errorf("it names player %d", kept.Who.Player) // its end would delete another row, and leave this one
+		}
+		if err != nil {
 			return nil, fmt.Errorf("the saved loan of player %s cannot be read: %w; restore a backup", r.Key, err)
 		}
 		kept.committed = kept.Accepted
