@@ -71,6 +71,9 @@ func FuzzARuleIsGivenEachTicketOnceAndInOrder(f *testing.F) {
 	f.Add(uint32(2), slices.Repeat(ticket, 2))
 	f.Add(uint32(1<<32-1), ticket)
 	f.Fuzz(func(t *testing.T, count uint32, tickets []byte) {
+		if count < 1<<32-1 {
+			count %= 64 // making room for a full round would take all of the time
+		}
 		want, played := 0, false
 		for r := abi.Records(tickets); r.Next(); {
 			if r.Op() == abi.OpTicket {
