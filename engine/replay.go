@@ -34,7 +34,7 @@ type ReplayOptions struct {
 
 // Replay runs a scene's journal again with no network, and checks every tick against its hash. A tick
 // that Modules change is part of the report, and no error. After an error, the report covers the ticks before it.
-func Replay(ctx context.Context, recorded io.Reader, o ReplayOptions) (ReplayReport, error) {
+func Replay(ctx context.Context, recorded io.ReadSeeker, o ReplayOptions) (ReplayReport, error) {
 	options := journal.Options{Modules: o.Modules, Cache: o.Cache, Engine: thisEngine}
 	if o.Log != nil {
 		handler := logs.New(o.Log, logs.Options{})

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,7 @@ func (tb *table) built(module string, process bool) []byte {
 
 // recordPlay records a scene with the process module b, and with the WASM module a if wasm is set.
 func recordPlay(t *testing.T, wasm bool) (*table, []byte) {
-	tb := newTable(t, fmt.Sprintf("[[scene]]\nname = 'home'\nmaps = ['isle.tmx']\n[module.b.settings]\nkey = %q", processSecret))
+	tb := newTable(t, fmt.Sprintf("[[scene]]\nname = 'home'\nmaps = ['isle.tmx']\nwithout = ['counter']\n[module.b.settings]\nkey = %q", processSecret))
 	tb.write("maps/isle.tmx", enginetest.Map(enginetest.Field(9, 9)))
 	tb.write("modules/b.plugin", string(tb.built("b", true)))
 	if tb.write("modules/b/data/setup", "service; handle 310"); wasm {
@@ -81,10 +82,13 @@ func recordPlay(t *testing.T, wasm bool) (*table, []byte) {
 	}
 	tb.ok(bob.Close(t.Context()))
 	tb.obey(ann, "spawn last 3 3; add gold 1")
+	return tb, tb.stopRecording("home")
+}
 
+func (tb *table) stopRecording(scene string) []byte {
 	var info struct{ Name string }
-	tb.ok(json.Unmarshal([]byte(tb.admin("DELETE", "/api/scenes/home/recording")), &info))
-	return tb, []byte(tb.admin("GET", "/api/journals/"+info.Name))
+	tb.ok(json.Unmarshal([]byte(tb.admin("DELETE", "/api/scenes/"+scene+"/recording")), &info))
+	return []byte(tb.admin("GET", "/api/journals/"+info.Name))
 }
 
 func replay(t *testing.T, journal []byte, modules ...engine.ReplayModule) (engine.ReplayReport, error) {
@@ -137,7 +141,7 @@ func TestARecordedScene(t *testing.T) {
 	})
 	t.Run("pinpoints another build's first difference", func(t *testing.T) {
 		r, err := replay(t, journal, patch("a", "handle 300 0 {as wolf {if hp 7 {add hp 1}}}; listen; onreply; declare hp public lazy; onstart {put starts 1}"))
-		if tb.ok(err); r.Identical || r.Ticks != whole.Ticks || r.Modules[0].Added || r.Divergence == nil || r.Divergence.Tick <= whole.Faults[0].Tick {
+		if tb.ok(err); r.Identical || r.Ticks != whole.Ticks || r.Modules[0].Place != "replaced" || r.Divergence == nil || r.Divergence.Tick <= whole.Faults[0].Tick {
 			t.Fatalf("got %+v", r)
 		}
 		if d := r.Divergence.Differences[0]; fmt.Sprint(d.Who, d.Attribute, d.Recorded, d.Replayed) != "npc wolfhp78" {
@@ -156,11 +160,58 @@ func TestARecordedScene(t *testing.T) {
 			t.Errorf("got %+v with %+v", r, r.Divergence)
 		}
 	})
+	t.Run("fails a build for what no recorded tick shows", func(t *testing.T) {
+		const same = "handle 300; listen; onreply; declare hp public lazy; onstart {put starts 1}"
+		for setup, check := range map[string]func(r engine.ReplayReport) bool{
+			strings.Replace(same, "put starts 1", "pointer", 1): func(r engine.ReplayReport) bool {
+				return r.Faults[0].Tick == r.FirstTick && r.Faults[0].ID == 1 && !r.Faults[0].Recorded
+			},
+			strings.Replace(same, "public lazy", "owner unsaved", 1): func(r engine.ReplayReport) bool {
+				return r.Divergence == nil && r.AtStart[0].Attribute == "starts" && slices.Equal(r.Modules[0].Changes, []string{"attribute hp was public and lazy, and is its owner's and unsaved"})
+			},
+			strings.Replace(same, "300", "300 0 {if luck 1 {pointer}}", 1): func(r engine.ReplayReport) bool {
+				return r.Faults[0].Tick == whole.Faults[0].Tick && !r.Faults[0].Recorded
+			},
+		} {
+			if r, err := replay(t, journal, patch("a", setup)); err != nil || r.Identical || !check(r) {
+				t.Errorf("%s: got %+v, %v", setup, r, err)
+			}
+		}
+	})
+	t.Run("leaves out a build that the settings keep out of the scene", func(t *testing.T) {
+		r, err := replay(t, journal, patch("counter", ""))
+		if tb.ok(err); !r.Identical || r.Modules[0].Place != "excluded" {
+			t.Errorf("got %+v", r)
+		}
+	})
 	t.Run("refuses a build that it would never call", func(t *testing.T) {
 		if _, err := replay(t, journal, patch("b", "")); err == nil || !strings.Contains(err.Error(), "b.wasm: module b has no handlers") {
 			t.Error(err)
 		}
 	})
+}
+
+func TestABuildStandsInForAModuleFromWhenThatWasLoaded(t *testing.T) {
+	tb := newTable(t, "")
+	tb.ok(tb.open())
+	ann := tb.join("ann", client.Options{})
+	tb.admin("POST", "/api/scenes/main/recording")
+	const setup = "handle 300; ontick {put ticks 1}"
+	tb.write("modules/a/data/setup", setup)
+	tb.write("modules/a.wasm", string(tb.built("a", false)))
+	for giveUp := time.Now().Add(2 * time.Minute); ; {
+		_, err := ann.Send(300, []byte("say here"))
+		if tb.ok(err); tb.next(ann, client.Message, client.Refused).Kind == client.Message {
+			break
+		} else if time.Now().After(giveUp) {
+			t.Fatal("the module is not loaded")
+		}
+	}
+	tb.obey(ann, "add gold 1")
+	source := plugins.Source{Code: tb.built("a", false), Files: map[string][]byte{"setup": []byte(setup)}}
+	if r, err := replay(t, tb.stopRecording("main"), engine.ReplayModule{Source: source}); err != nil || !r.Identical || r.Modules[0].Calls == 0 {
+		t.Errorf("got %+v with %+v, %v", r, r.Divergence, err)
+	}
 }
 
 // journal1 stands for the journals that users keep. Once it has been released it is never written again.

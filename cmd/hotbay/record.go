@@ -46,12 +46,12 @@ func recordStartCommand() *cobra.Command {
 		Args:    needArgs(1, 1),
 	}
 	limit := cmd.Flags().Int("limit-mib", 256, "end the recording before its file passes this many `MiB`")
-	lasts := cmd.Flags().Duration("for", 0, "end it after this long (default when it is stopped)")
+	lasts := cmd.Flags().String("for", "", "its `duration`, such as 5m or 2d (default until it is stopped)")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		if *limit < 1 {
 			return errors.New("--limit-mib must be 1 or more")
 		}
-		return c.Call(cmd.Context(), http.MethodPost, recordingPath(args[0]), map[string]any{"limit_mib": *limit, "seconds": lasts.Seconds()}, answer)
+		return c.Call(cmd.Context(), http.MethodPost, recordingPath(args[0]), map[string]any{"limit_mib": *limit, "for": *lasts}, answer)
 	}, func(j journalInfo) error {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Text(fmt.Sprintf("recording %s to %s", j.Scene, j.Name)))
 		return err

@@ -17,9 +17,11 @@ func TestAnOperatorRecordsScenesAndTriesAPatchOnThem(t *testing.T) {
 	s.refused("record start attic", `no scene "attic" is open`)
 	s.refused("record stop hall", "is not being recorded")
 	s.refused("record start hall --limit-mib 1", "do not fit the size limit")
-	s.refused("record start hall --for -1s", "a recording lasts")
+	s.refused("record start hall --for -1s", "is not a time such as")
 	s.do("record list --json", "[]")
 
+	s.do("record start hall --for 1ms", "recording hall")
+	s.until("record list", holding("its time was up"))
 	s.do("message send 5008 --as ann", "handled")
 	name := strings.Fields(s.do("record start hall", "recording hall to hall-"))[3]
 	s.refused("record start hall", "is being recorded already")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,7 +28,7 @@ func replayCommand() *cobra.Command {
 		Short: "Run a scene's journal again, or try another build of a module on it",
 		Long: "Run a scene's journal again with no network, and check every tick against its recorded hash.\n" +
 			"With --module, run another build on the recorded play, and report the first tick that it changes and its faults.\n" +
-			"The exit code is 0 only if every tick is as recorded and no build has a new fault.",
+			"The exit code is 0 only if nothing differs and no build has a new fault.",
 		Example: "  hotbay replay forest.journal\n  hotbay replay forest.journal --module modules/combat.wasm",
 		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -69,24 +70,32 @@ func replay(cmd *cobra.Command, path string, o engine.ReplayOptions) error {
 		return fmt.Errorf("%w; get a journal with `hotbay record stop SCENE -o FILE`", err)
 	}
 	defer file.Close()
-	report, err := engine.Replay(cmd.Context(), file, o)
-	if err != nil {
-		return errors.New(remote.Lines(fmt.Sprintf("replaying %s: %v", path, err)))
-	}
-	if asJSON(cmd) {
+	report, failure := engine.Replay(cmd.Context(), file, o)
+	switch {
+	case failure != nil && report.Ticks == 0:
+	case asJSON(cmd):
 		err = printJSON(cmd, report)
-	} else {
+	default:
 		_, err = fmt.Fprint(cmd.OutOrStdout(), describeReplay(report))
 	}
-	if err == nil && report.Divergence != nil {
-		err = fmt.Errorf("the play differs from tick %d on", report.Divergence.Tick)
+	if failure != nil {
+		return errors.New(remote.Lines(fmt.Sprintf("replaying %s: %v", path, failure)))
 	}
-	for _, f := range report.Faults {
-		if err == nil && !f.Recorded {
-			err = fmt.Errorf("%s faults at tick %d", remote.Text(f.Module), f.Tick)
+	return cmp.Or(err, verdict(report))
+}
+
+func verdict(r engine.ReplayReport) error {
+	for _, f := range r.Faults {
+		if !f.Recorded {
+			return fmt.Errorf("%s faults at tick %d", remote.Text(f.Module), f.Tick)
 		}
 	}
-	return err
+	if r.Divergence != nil {
+		return fmt.Errorf("the play differs from tick %d on", r.Divergence.Tick)
+	} else if !r.Identical {
+		return errors.New("the recorded ticks are the same, but a build differs beside them")
+	}
+	return nil
 }
 
 func describeReplay(r engine.ReplayReport) string {
@@ -98,20 +107,30 @@ func describeReplay(r engine.ReplayReport) string {
 		line("the journal is cut short, and was replayed up to its last whole tick")
 	}
 	for _, m := range r.Modules {
-		place := "in place of the recorded one"
-		if m.Added {
-			place = "beside the recorded modules, which have none of its name"
-		}
-		if line("%s %s ran %s: %d calls", m.Name, m.Version, place, m.Calls); m.Behaviours {
+		place := map[string]string{
+			"replaced": "ran in place of the recorded one", "added": "ran beside the recorded modules, which have none of its name",
+			"excluded": "is kept out of this scene by its settings",
+		}[m.Place]
+		if line("%s %s %s: %d calls", m.Name, m.Version, place, m.Calls); m.Behaviours {
 			line("  its behaviours did not run: NPCs do as they were recorded to")
 		}
+		for _, change := range m.Changes {
+			line("  %s", change)
+		}
 	}
-	if d := r.Divergence; d == nil {
+	const difference = "  entity %d (%s), %s: recorded %s, now %s"
+	if len(r.AtStart) > 0 {
+		line("swapped in at the first tick, with OnStart, it would differ:")
+	}
+	for _, d := range r.AtStart {
+		line(difference, d.Entity, d.Who, d.Attribute, d.Recorded, d.Replayed)
+	}
+	if at := r.Divergence; at == nil {
 		line("every tick is identical; the last hash is %s", r.Hash)
 	} else {
-		line("the first difference is at tick %d (%s):", d.Tick, d.Time.Local().Format("15:04:05.000"))
-		for _, diff := range d.Differences {
-			line("  entity %d (%s), %s: recorded %s, now %s", diff.Entity, diff.Who, diff.Attribute, diff.Recorded, diff.Replayed)
+		line("the first difference is at tick %d (%s):", at.Tick, at.Time.Local().Format("15:04:05.000"))
+		for _, d := range at.Differences {
+			line(difference, d.Entity, d.Who, d.Attribute, d.Recorded, d.Replayed)
 		}
 	}
 	for _, f := range r.Faults {

@@ -47,6 +47,8 @@ type Header struct {
 	Realm   string    `json:"realm"`
 	Scene   string    `json:"scene"`
 	Started time.Time `json:"started"`
+	// Without names the modules that the settings keep out of the scene.
+	Without []string `json:"without,omitempty"`
 	// Engine is the server's version and processor architecture.
 	Engine string         `json:"engine"`
 	Limits plugins.Limits `json:"limits"`

@@ -17,8 +17,6 @@ type library struct {
 	// compiling has room for one module for each core.
 	compiling chan struct{}
 	versions  map[string]*version // by hash
-	// settings holds those of each module, by name.
-	settings map[string][]byte
 }
 
 type version struct {
@@ -29,13 +27,13 @@ type version struct {
 }
 
 func newLibrary(ctx context.Context, host *plugins.Host) *library {
-	return &library{ctx, host, make(chan struct{}, runtime.GOMAXPROCS(0)), map[string]*version{}, map[string][]byte{}}
+	return &library{ctx, host, make(chan struct{}, runtime.GOMAXPROCS(0)), map[string]*version{}}
 }
 
 // add starts to compile a module at once, beside the others that a snapshot needs.
 func (l *library) add(c code) {
 	v := &version{code: c}
-	l.versions[c.source.Hash()], l.settings[c.name] = v, c.settings
+	l.versions[c.source.Hash()] = v
 	l.compile(v)
 }
 

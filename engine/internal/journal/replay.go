@@ -14,7 +14,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
-	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // Options say how to replay.
@@ -43,33 +42,45 @@ type run struct {
 	header   Header
 	library  *library
 	terrains []*scene.Terrain
-	patches  []*scene.Patch
+	trials   []*trial
+	// snapshot is kept until the first tick.
+	snapshot []byte
 	// recorded is nil before the snapshot and after a divergence, and patched without builds to try.
 	recorded, patched *scene.Replay
 	firstTime         time.Time
 }
 
 // Replay runs a journal again. The report covers the ticks before an error too.
-func Replay(ctx context.Context, journal io.Reader, o Options) (Report, error) {
-	buffered := bufio.NewReader(journal)
-	h, err := readHeader(buffered)
+func Replay(ctx context.Context, journal io.ReadSeeker, o Options) (Report, error) {
+	h, records, err := open(journal)
 	if err != nil {
 		return Report{}, err
 	}
+	defer func() { records.stream.Close() }()
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	r := &run{Options: o, header: h, Report: Report{Realm: h.Realm, Scene: h.Scene, Started: h.Started, Modules: []Tried{}, Faults: []Fault{}}}
+	r := &run{Options: o, header: h, Report: Report{
+		Realm: h.Realm, Scene: h.Scene, Started: h.Started, Modules: []Tried{}, AtStart: []scene.Difference{}, Faults: []Fault{},
+	}}
 	h.Limits.CacheMiB = 0
 	host, err := plugins.NewHost(plugins.HostOptions{Dir: o.Cache, Limits: h.Limits, Logger: o.Log})
 	if err != nil {
 		return r.Report, err
 	}
 	defer host.Close()
-	r.library = newLibrary(ctx, host)
-	records, err := newReader(buffered)
-	if err != nil {
-		return r.Report, err
+	if r.library = newLibrary(ctx, host); len(o.Modules) > 0 {
+		if err := r.openTrials(records); err != nil {
+			return r.Report, err
+		}
+		if _, err := journal.Seek(0, io.SeekStart); err != nil {
+			return r.Report, err
+		}
+		_, again, err := open(journal)
+		if err != nil {
+			return r.Report, err
+		}
+		records.stream.Close()
+		records = again
 	}
-	defer records.stream.Close()
 
 	for ended := false; !ended && err == nil; err = cmp.Or(err, ctx.Err()) {
 		var k kind
@@ -78,7 +89,18 @@ func Replay(ctx context.Context, journal io.Reader, o Options) (Report, error) {
 			ended, err = k == endRecord, r.take(k, body)
 		}
 	}
-	return r.Report, r.finish(err)
+	err = r.finish(err)
+	return r.Report, err
+}
+
+func open(journal io.Reader) (Header, *reader, error) {
+	buffered := bufio.NewReader(journal)
+	h, err := readHeader(buffered)
+	if err != nil {
+		return h, nil, err
+	}
+	records, err := newReader(buffered)
+	return h, records, err
 }
 
 func (r *run) current() *scene.Replay { return cmp.Or(r.patched, r.recorded) }
@@ -90,9 +112,10 @@ func (r *run) finish(err error) error {
 	if r.Cut = errors.Is(err, errCut); r.Cut {
 		err = nil
 	}
-	r.Hash, r.Identical = fmt.Sprintf("%016x", r.current().Hash()), err == nil && r.Divergence == nil
-	for i, p := range r.patches {
-		r.Report.Modules[i].Added, r.Report.Modules[i].Calls = !p.Replaced, p.Calls
+	r.Hash, r.Identical = fmt.Sprintf("%016x", r.current().Hash()), err == nil && r.Divergence == nil && len(r.AtStart) == 0
+	for _, t := range r.trials {
+		tried := t.report(r.header)
+		r.Report.Modules, r.Identical = append(r.Report.Modules, tried), r.Identical && len(tried.Changes) == 0
 	}
 	if err != nil {
 		return fmt.Errorf("after %d good ticks: %w", r.Ticks, err)
@@ -127,21 +150,17 @@ func (r *run) take(k kind, body []byte) error {
 	return errDamaged
 }
 
-func (r *run) restore(snapshot []byte) error {
-	for _, b := range r.Options.Modules {
-		if err := r.openPatch(b); err != nil {
-			return fmt.Errorf("%s: %w", b.Name, err)
-		}
-	}
+func (r *run) restore(snapshot []byte) (err error) {
 	o := scene.ReplayOptions{Maps: r.terrains, Start: r.library.start, Log: r.Log}
 	var patched *scene.Replay
-	if len(r.patches) > 0 {
-		var err error
-		o.Patches = r.patches
+	if len(r.trials) > 0 {
+		for _, t := range r.trials {
+			o.Patches = append(o.Patches, &t.Patch)
+		}
 		if patched, err = scene.NewReplay(snapshot, o); err != nil {
 			return err
 		}
-		o.Patches, o.Log = nil, slog.New(slog.DiscardHandler)
+		o.Patches, o.Log, r.snapshot = nil, slog.New(slog.DiscardHandler), slices.Clone(snapshot)
 	}
 	recorded, err := scene.NewReplay(snapshot, o)
 	if err == nil {
@@ -150,29 +169,12 @@ func (r *run) restore(snapshot []byte) error {
 	return err
 }
 
-func (r *run) openPatch(b Build) error {
-	m, err := r.library.host.Open(r.library.ctx, b.Source, func(name string) []byte { return r.library.settings[name] })
-	if err != nil {
-		return err
-	}
-	manifest := &m.Manifest
-	switch {
-	case len(manifest.Subscriptions) == 0 && manifest.Schema == 0:
-		return fmt.Errorf("module %s has no handlers, and a replay runs nothing else: what behaviours, match rules and services did is part of the recording", manifest.Name)
-	case slices.ContainsFunc(r.Report.Modules, func(t Tried) bool { return t.Name == manifest.Name }):
-		return fmt.Errorf("module %s is given twice", manifest.Name)
-	}
-	r.patches = append(r.patches, &scene.Patch{Manifest: manifest, Start: func(scene string, seed uint64) (plugins.Copy, error) {
-		return r.library.startCopy(m, scene, seed)
-	}})
-	r.Report.Modules = append(r.Report.Modules, Tried{
-		Name: manifest.Name, Version: manifest.Version,
-		Behaviours: slices.ContainsFunc(manifest.Provides, func(p abi.Provision) bool { return p.Role == abi.RoleBehaviour }),
-	})
-	return nil
-}
-
 func (r *run) tick(take []byte) error {
+	if r.snapshot != nil {
+		if err := r.tryStarts(take); err != nil {
+			return err
+		}
+	}
 	if r.recorded != nil {
 		if same, err := r.recorded.Step(take); err != nil {
 			return err

@@ -28,10 +28,12 @@ type Report struct {
 	End string `json:"end"`
 	Cut bool   `json:"cut"`
 
-	// Identical is set if every tick came out as it was recorded.
+	// Identical is set if every tick came out as it was recorded, and no build has Changes or differs AtStart.
 	Identical bool `json:"identical"`
 	// Modules are the builds that were tried.
 	Modules []Tried `json:"modules"`
+	// AtStart is what their start handlers would do otherwise than the recorded ones, if they were swapped in at the first tick.
+	AtStart []scene.Difference `json:"at_start"`
 	// Divergence is the first tick that they changed, or nil.
 	Divergence *Divergence `json:"divergence"`
 	// Faults lists each kind of fault once, in the order of their first ticks.
@@ -42,9 +44,11 @@ type Report struct {
 type Tried struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
-	// Added is set if the recording has no module of its name.
-	Added bool   `json:"added"`
-	Calls uint64 `json:"calls"`
+	// Place is "replaced", "added" if the recording has no module of its name, or "excluded" if the settings keep it out of the scene.
+	Place string `json:"place"`
+	// Changes are those beside its handlers, which no tick shows: in what it declares, and its data files.
+	Changes []string `json:"changes"`
+	Calls   uint64   `json:"calls"`
 	// Behaviours is set if it has some. They do not run in a replay, where NPCs do as they were recorded to.
 	Behaviours bool `json:"behaviours"`
 }
@@ -60,7 +64,7 @@ type Divergence struct {
 type Fault struct {
 	Tick  uint64 `json:"tick"`
 	Count int    `json:"count"`
-	// Recorded is set if the same call faulted on the server.
+	// Recorded is set if the same call had the same fault on the server.
 	Recorded bool   `json:"recorded"`
 	Module   string `json:"module"`
 	// ID is that of the message or event, and Player the one whose action led to it.
@@ -76,8 +80,12 @@ func (r *Report) addTick(replay *scene.Replay, first time.Time) {
 		r.FirstTick = replay.Tick()
 	}
 	r.LastTick, r.Seconds = replay.Tick(), replay.Now().Sub(first).Seconds()
+	r.addFaults(r.LastTick, replay.Faults())
+}
+
+func (r *Report) addFaults(tick uint64, list []scene.ReplayedFault) {
 faults:
-	for _, f := range replay.Faults() {
+	for _, f := range list {
 		for i := range r.Faults {
 			if like := &r.Faults[i]; like.Module == f.Module && like.ID == f.Message && like.Kind == f.Kind && like.Recorded == f.Recorded {
 				like.Count++
@@ -85,7 +93,7 @@ faults:
 			}
 		}
 		if len(r.Faults) < maxFaults {
-			r.Faults = append(r.Faults, Fault{r.LastTick, 1, f.Recorded, f.Module, f.Message, f.Player, f.Kind, f.Fault.Fault.Message, f.Stack})
+			r.Faults = append(r.Faults, Fault{tick, 1, f.Recorded, f.Module, f.Message, f.Player, f.Kind, f.Fault.Fault.Message, f.Stack})
 		}
 	}
 }

@@ -145,7 +145,7 @@ func (s *Shelf) begin(sc *scene.Scene, limit int64) (string, *recording, error) 
 	case len(names) >= maxJournals:
 		return "", nil, refuse(ErrBusy, "the server keeps %d journals, which is the limit; remove one with `hotbay record delete`", len(names))
 	}
-	h := Header{Realm: s.Realm.Plan.World.Realm, Scene: sc.Name(), Started: time.Now().UTC(), Engine: s.Engine, Limits: s.Limits}
+	h := Header{Realm: s.Realm.Plan.World.Realm, Scene: sc.Name(), Started: time.Now().UTC(), Without: s.Realm.Without(sc), Engine: s.Engine, Limits: s.Limits}
 	name, file, err := s.create(strings.ReplaceAll(h.Scene, "#", "-") + h.Started.Format("-20060102-150405"))
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a journal: %w", err)

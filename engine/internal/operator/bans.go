@@ -103,7 +103,7 @@ func parseTerm(text string) (time.Duration, error) {
 		term = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || term <= 0 || term > maxBanDays*24*time.Hour {
-		return 0, badRequest("for: %.64q is not a time such as 30m, 12h or 7d, of %d days at most; leave it out for a ban that never ends", text, maxBanDays)
+		return 0, badRequest("for: %.64q is not a time such as 30m, 12h or 7d, of %d days at most; leave it out for no end", text, maxBanDays)
 	}
 	return term, nil
 }

@@ -14,16 +14,15 @@ import (
 )
 
 const (
-	maxRecordingSeconds = 30 * 86_400
 	// downloadPatience is how long a client may take over each part of a journal.
 	downloadPatience = 30 * time.Second
 	downloadPart     = 256 << 10
 )
 
 type recordRequest struct {
-	Name     string  `path:"name"`
-	LimitMiB int     `json:"limit_mib,omitempty" doc:"the most that the file may take; 256 by default"`
-	Seconds  float64 `json:"seconds,omitempty" doc:"stop after this long"`
+	Name     string `path:"name"`
+	LimitMiB int    `json:"limit_mib,omitempty" doc:"the most that the file may take; 256 by default"`
+	For      string `json:"for,omitempty" doc:"how long it lasts, such as 5m or 2d; until it is stopped by default"`
 }
 
 type named struct {
@@ -57,10 +56,14 @@ func (d *Desk) record(r *http.Request, q recordRequest) (journal.Info, error) {
 		return journal.Info{}, err
 	case q.LimitMiB < 0 || q.LimitMiB > journal.MaxLimitMiB:
 		return journal.Info{}, badRequest("the size limit is %d MiB; it must be from 1 to %d", q.LimitMiB, journal.MaxLimitMiB)
-	case q.Seconds < 0 || q.Seconds > maxRecordingSeconds:
-		return journal.Info{}, badRequest("a recording lasts from 0 seconds, for no limit, to %d days", maxRecordingSeconds/86_400)
 	}
-	info, err := d.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), time.Duration(q.Seconds*float64(time.Second)))
+	var lasts time.Duration
+	if q.For != "" {
+		if lasts, err = parseTerm(q.For); err != nil {
+			return journal.Info{}, err
+		}
+	}
+	info, err := d.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), lasts)
 	admin.Note(r, "%s", info.Name)
 	return info, journalError(err)
 }

@@ -27,6 +27,12 @@ func (r *Realm) Record(ctx context.Context, sc *scene.Scene, j scene.Journal) (e
 	return err
 }
 
+// Without lists the modules that the settings keep out of a scene.
+func (r *Realm) Without(sc *scene.Scene) []string {
+	s := r.site(sc.Name())
+	return slices.DeleteFunc(r.Plan.NamedModules(), func(module string) bool { return s == nil || r.Plan.runs(module, s.layout) })
+}
+
 func (s *site) record(ctx context.Context, j scene.Journal) (err error) {
 	var versions []*plugins.Module
 	s.mu.Lock()

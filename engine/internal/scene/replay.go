@@ -15,8 +15,10 @@ type ReplayOptions struct {
 	Maps []*Terrain
 	// Start starts a copy of a WASM module that the journal holds.
 	Start func(hash, scene string, seed uint64) (plugins.Copy, error)
-	// Patches run in place of the recorded modules of their names, or else beside them.
+	// Patches run in place of the recorded modules of their names.
 	Patches []*Patch
+	// Restart names modules that get their start event in the first tick, as if they had just been swapped in.
+	Restart []string
 	Log     *slog.Logger
 }
 
@@ -45,12 +47,12 @@ type Replay struct {
 	got     digest
 	outputs []output
 	faults  []ReplayedFault
-	// onTape is set while the latest call is one that faulted when it was recorded.
-	onTape bool
+	// onTape is how the latest call faulted when it was recorded, or nil.
+	onTape *plugins.Fault
 	err    error
 }
 
-// A ReplayedFault is a fault in a replay. It is Recorded if the same call faulted when it was recorded.
+// A ReplayedFault is a fault in a replay. It is Recorded if the same call had the same fault when it was recorded.
 type ReplayedFault struct {
 	Fault
 	Recorded bool
@@ -212,7 +214,9 @@ func (r *Replay) newID(uint64, bool) (uint64, bool) {
 
 func (r *Replay) call(b *binding, m *message, seed uint64) error {
 	call, patch := r.calls[callKey{b.Hash, seed}], r.patches.byHash[b.Hash]
-	r.onTape = call != nil && call.fault != nil
+	if r.onTape = nil; call != nil {
+		r.onTape = call.fault
+	}
 	if patch != nil {
 		patch.Calls++
 	}
@@ -261,8 +265,8 @@ func (r *Replay) Carry(*Scene, Errand) {}
 
 // Fault implements Realm. A recorded fault's replacement is in the journal, and any other gets one at once.
 func (r *Replay) Fault(_ *Scene, f Fault) {
-	r.faults = append(r.faults, ReplayedFault{f, r.onTape})
-	if f.Copy.Close(); r.onTape {
+	r.faults = append(r.faults, ReplayedFault{f, r.onTape != nil && r.onTape.Kind == f.Kind && r.onTape.Message == f.Fault.Message})
+	if f.Copy.Close(); r.onTape != nil {
 		return
 	}
 	if c, err := r.startCopy(f.Hash, r.s.tick, false); err != nil {

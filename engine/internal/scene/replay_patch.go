@@ -13,10 +13,12 @@ import (
 type Patch struct {
 	Manifest *abi.Manifest
 	Start    func(scene string, seed uint64) (plugins.Copy, error)
+	// Adds lets it run beside the recorded modules for as long as they have had none of its name.
+	Adds bool
 
-	// The replay counts the Calls into it, and sets Replaced once it has stood in for a recorded version.
+	// The replay counts the Calls into it, and sets Replaced to the latest version that it has stood in for.
 	Calls    uint64
-	Replaced bool
+	Replaced *abi.Manifest
 }
 
 // patches puts other builds into recorded lineups. Each keeps the hash of the version that it
@@ -39,7 +41,7 @@ func (all *patches) claim(m *Module) {
 	for _, p := range all.r.options.Patches {
 		if p.Manifest.Name == m.Manifest.Name {
 			all.migrates = all.migrates || p.Manifest.Schema != m.Manifest.Schema
-			all.byHash[m.Hash], all.recorded[p], p.Replaced, m.Manifest = p, m.Manifest, true, p.Manifest
+			all.byHash[m.Hash], all.recorded[p], p.Replaced, m.Manifest = p, m.Manifest, m.Manifest, p.Manifest
 		}
 	}
 }
@@ -52,7 +54,7 @@ func (all *patches) apply(l *Lineup) (err error) {
 	defer clear(all.recorded)
 	for _, p := range all.r.options.Patches {
 		old := all.recorded[p]
-		if old == nil && p.Replaced {
+		if old == nil && (p.Replaced != nil || !p.Adds) {
 			continue
 		}
 		if old == nil {
@@ -92,7 +94,7 @@ func writable[K comparable, V any](m map[K]V) map[K]V {
 
 // firstOrders are those that bring a snapshot in line with the patches.
 func (all *patches) firstOrders() []input {
-	if len(all.r.options.Patches) == 0 {
+	if o := all.r.options; len(o.Patches)+len(o.Restart) == 0 {
 		return nil
 	}
 	return []input{{kind: inControl, order: &patchOrder{patches: all}}}
@@ -107,9 +109,9 @@ func (o *patchOrder) obey(s *Scene, _ *entity) {
 	if s.redeclare(); o.migrates {
 		s.migrateEveryone(nil)
 	}
-	for _, p := range o.r.options.Patches {
-		if !p.Replaced {
-			s.raise(event{id: abi.EventStart, module: p.Manifest.Name})
+	for _, b := range s.modules.bound {
+		if p := o.byHash[b.Hash]; p != nil && p.Replaced == nil || slices.Contains(o.r.options.Restart, b.name()) {
+			s.raise(event{id: abi.EventStart, module: b.name()})
 		}
 	}
 }

@@ -307,7 +307,7 @@ func TestAReplayGoesOnAfterAPatchHasTurnedTheWorldUpsideDown(t *testing.T) {
 		start := func(string, uint64) (plugins.Copy, error) { return other, nil }
 		manifest, added := *c.modules.bound[0].Manifest, *c.modules.bound[0].Manifest
 		manifest.Schema, manifest.Attributes, added.Name = 9, nil, "added"
-		patches := []*Patch{{Manifest: &manifest, Start: start}, {Manifest: &added, Start: start}}
+		patches := []*Patch{{Manifest: &manifest, Start: start}, {Manifest: &added, Start: start, Adds: true}}
 		replay, faults := reel.replay(t, chaosMaps(t), patches...), 0
 		other.Scene = replay.s
 		for _, take := range reel.takes {
@@ -316,7 +316,7 @@ func TestAReplayGoesOnAfterAPatchHasTurnedTheWorldUpsideDown(t *testing.T) {
 			}
 			faults += len(replay.Faults())
 		}
-		if !patches[0].Replaced || patches[1].Replaced || patches[1].Calls < 300 || faults == 0 {
+		if patches[0].Replaced == nil || patches[1].Replaced != nil || patches[1].Calls < 300 || faults == 0 {
 			t.Errorf("seed %d: %d faults, and the patches are %+v and %+v", seed, faults, patches[0], patches[1])
 		}
 	}
