@@ -51,7 +51,8 @@ func TestABadModuleLosesOnlyItsOwnCopy(t *testing.T) {
 						limits.CallTimeoutMS = 300
 					}
 				}
-				bad := start(t, m, StartOptions{Limits: &limits})
+				// On a slow machine, the limit on processor time would come before the fault that is meant.
+				bad := start(t, m, StartOptions{Limits: &limits, FuelOnly: kind != "fuel"})
 				if bad, ok := bad.(*socketCopy); ok {
 					bad.patience = ms(patientMS)
 				}

@@ -96,11 +96,19 @@ func (h *Host) removeLeftExecutables() {
 	files, _ := os.ReadDir(h.dir)
 	for _, file := range files {
 		var pid int
-		if _, err := fmt.Sscanf(file.Name(), executablePrefix+"%d-", &pid); err == nil && pid > 0 && !processExists(pid) {
+		if _, err := fmt.Sscanf(file.Name(), executablePrefix+"%d-", &pid); err != nil || pid <= 0 {
+			continue
+		}
+		// In a container, every start of the server gets the same ID.
+		info, err := file.Info()
+		if earlierSelf := err == nil && pid == os.Getpid() && info.ModTime().Before(beforeStart); earlierSelf || !processExists(pid) {
 			_ = os.Remove(filepath.Join(h.dir, file.Name()))
 		}
 	}
 }
+
+// beforeStart is earlier than any file of this process, on a file system with a coarse clock too.
+var beforeStart = time.Now().Add(-2 * time.Second)
 
 func (x *executable) free() { _ = os.Remove(x.path) }
 
