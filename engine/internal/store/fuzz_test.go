@@ -8,7 +8,7 @@ import (
 
 // Nothing here connects: the URL is only parsed and shown.
 func FuzzAPasswordIsNeverShownWhateverItHolds(f *testing.F) {
-	for _, seed := range []string{"", "p%40ss", "1/", "1?", "#", "@", "1?a=", "1/db?x="} {
+	for _, seed := range []string{"", "p%40ss", "1/", "1?", "#", "@", "?@", "?@/", "1?a=", "1/db?x="} {
 		f.Add(seed)
 	}
 	f.Setenv("HOME", f.TempDir())

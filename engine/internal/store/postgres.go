@@ -53,18 +53,19 @@ func parseURL(address string) (*pgx.ConnConfig, error) {
 		if u.Path == "" && u.Port() != "" {
 			stray += u.RawQuery
 		}
-		// With a bare @, it would pass for the host.
-		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") && strings.Count(authority(address), "@") < 2 {
+		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") && !hasStrayAt(address) {
 			return config, nil
 		}
 	}
 	return nil, errors.New("url: not a usable PostgreSQL URL; write postgres://USER:PASSWORD@HOST:PORT/DATABASE with special characters percent-encoded, and check its parameters and the files that they name")
 }
 
-// authority is a URL's user, password, host and port, as they were written.
-func authority(address string) string {
+// hasStrayAt cuts a URL as pgx does, and reports an @ that would leave the end of a password in the host or the database.
+func hasStrayAt(address string) bool {
 	_, rest, _ := strings.Cut(address, "://")
-	return rest[:strings.IndexAny(rest+"/", "/?#")]
+	authority, rest, _ := strings.Cut(rest, "/")
+	database, _, _ := strings.Cut(rest, "?")
+	return strings.Count(authority, "@") > 1 || strings.Contains(database, "@")
 }
 
 func newPostgres(o Options, checkHolder func(*session) error) (*postgres, error) {
