@@ -97,7 +97,18 @@ func (c *codec) all(pointers ...any) {
 	for _, p := range pointers {
 		if c.reading() {
 			c.read(reflect.ValueOf(p).Elem())
-		} else {
+			continue
+		}
+		// A scene stands still for its snapshot, so the commonest types do without reflection.
+		switch p := p.(type) {
+		case *bool:
+			c.flag(*p)
+		case *uint64:
+			c.number(*p)
+		case *string:
+			c.count(len(*p))
+			c.buf = append(c.buf, *p...)
+		default:
 			c.write(reflect.ValueOf(p).Elem())
 		}
 	}
@@ -182,6 +193,10 @@ func (c *codec) nest(code func()) {
 
 // codeMap leaves an empty map as it finds it.
 func codeMap[K cmp.Ordered, V any](c *codec, m *map[K]V, value func(*V)) {
+	if !c.reading() && len(*m) == 0 {
+		c.count(0)
+		return
+	}
 	keys := slices.Sorted(maps.Keys(*m))
 	if c.all(&keys); c.reading() && len(keys) > 0 {
 		*m = make(map[K]V, len(keys))

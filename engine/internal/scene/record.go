@@ -61,7 +61,7 @@ func (s *Scene) Record(j Journal, fresh []*Seeded) (spare []plugins.Copy, err er
 			b.Copy, spare[i] = spare[i], b.Copy
 		}
 		r := &recorder{s: s, journal: j}
-		c := r.codec(nil)
+		c := r.codec(make([]byte, 0, s.snapshotBytes()))
 		s.forgetHistory()
 		s.calendar = newCalendar(s.now.In(s.cfg.World.TimeZone))
 		c.config(&s.cfg)
@@ -73,6 +73,15 @@ func (s *Scene) Record(j Journal, fresh []*Seeded) (spare []plugins.Copy, err er
 		return c.err
 	})
 	return spare, errors.Join(err, refused)
+}
+
+// snapshotBytes is about the most that a snapshot takes, which saves growing its buffer on the tick.
+func (s *Scene) snapshotBytes() int {
+	n := s.root.state.bytes
+	for _, e := range s.entities {
+		n += 256 + e.state.bytes
+	}
+	return n
 }
 
 // A recorder is the tape of a live scene.

@@ -32,6 +32,7 @@ func BenchmarkRecording(b *testing.B) {
 			}
 		})
 	}
+	st.step()
 	tick := func(b *testing.B) {
 		for b.Loop() {
 			for range players / 60 {
