@@ -93,7 +93,7 @@ func (g *gameFolder) startAI(args ...string) (*server, error) {
 		return nil, err
 	}
 	defer log.Close()
-	cmd := exec.Command(g.binary, append([]string{"ai", g.dir, "--json", "--cache", filepath.Join(g.env.dir, "cache")}, args...)...)
+	cmd := exec.Command(g.binary, append([]string{"ai", g.dir, "--json", "--cache", g.env.cache()}, args...)...)
 	cmd.Stderr = log
 	dieWithParent(cmd)
 	if err := cmd.Start(); err != nil {

@@ -73,6 +73,14 @@ type env struct {
 	dir  string // an empty folder, removed afterwards
 }
 
+// cache is the folder for compiled modules. Short runs share the tests' own, and leave them less to compile.
+func (e *env) cache() string {
+	if dir, err := os.UserCacheDir(); err == nil && e.Short {
+		return filepath.Join(dir, "hotbay", "test")
+	}
+	return filepath.Join(e.dir, "cache")
+}
+
 func (e *env) progress(format string, args ...any) {
 	if e.Progress != nil {
 		fmt.Fprintf(e.Progress, format+"\n", args...)

@@ -157,7 +157,7 @@ func (g *gameFolder) launch(args ...string) (*server, error) {
 	defer log.Close()
 	const anyPort = "127.0.0.1:0"
 	cmd := exec.Command(g.binary, append([]string{
-		"serve", g.dir, "--json", "--guests", "--kcp", anyPort, "--http", anyPort, "--admin", anyPort, "--cache", filepath.Join(g.env.dir, "cache"),
+		"serve", g.dir, "--json", "--guests", "--kcp", anyPort, "--http", anyPort, "--admin", anyPort, "--cache", g.env.cache(),
 	}, args...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "HOTBAY_TOKEN="+g.token), log
 	dieWithParent(cmd)

@@ -26,7 +26,7 @@ func (e *env) openModule(ctx context.Context, source string) (*plugins.Host, *pl
 	if err != nil {
 		return nil, nil, err
 	}
-	host, err := plugins.NewHost(plugins.HostOptions{Dir: filepath.Join(e.dir, "cache")})
+	host, err := plugins.NewHost(plugins.HostOptions{Dir: e.cache()})
 	if err != nil {
 		return nil, nil, err
 	}
