@@ -40,7 +40,7 @@ type run struct {
 	Options
 	Report
 	header   Header
-	library  *library
+	modules  *library
 	terrains []*scene.Terrain
 	trials   []*trial
 	// snapshot is kept until the first tick.
@@ -67,7 +67,7 @@ func Replay(ctx context.Context, journal io.ReadSeeker, o Options) (Report, erro
 		return r.Report, err
 	}
 	defer host.Close()
-	if r.library = newLibrary(ctx, host); len(o.Modules) > 0 {
+	if r.modules = newLibrary(ctx, host); len(o.Modules) > 0 {
 		if err := r.openTrials(records); err != nil {
 			return r.Report, err
 		}
@@ -136,7 +136,7 @@ func (r *run) take(k kind, body []byte) error {
 	case k == codeRecord:
 		c, err := readCode(body)
 		if err == nil {
-			r.library.add(c)
+			r.modules.add(c)
 		}
 		return err
 	case k == snapshotRecord && !begun:
@@ -151,7 +151,7 @@ func (r *run) take(k kind, body []byte) error {
 }
 
 func (r *run) restore(snapshot []byte) (err error) {
-	o := scene.ReplayOptions{Maps: r.terrains, Start: r.library.start, Log: r.Log}
+	o := scene.ReplayOptions{Maps: r.terrains, Start: r.modules.start, Log: r.Log}
 	var patched *scene.Replay
 	if len(r.trials) > 0 {
 		for _, t := range r.trials {

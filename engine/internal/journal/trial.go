@@ -21,7 +21,7 @@ type trial struct {
 func (r *run) openTrials(records *reader) error {
 	settings, files := map[string][]byte{}, map[string]int{}
 	// The replay itself will meet whatever ends this.
-	for k, body, err := records.next(); err == nil && k != endRecord && r.library.ctx.Err() == nil; k, body, err = records.next() {
+	for k, body, err := records.next(); err == nil && k != endRecord && r.modules.ctx.Err() == nil; k, body, err = records.next() {
 		if k == codeRecord {
 			if c, err := readCode(body); err == nil {
 				settings[c.name], files[c.name] = slices.Clone(c.settings), len(c.source.Files)
@@ -29,7 +29,7 @@ func (r *run) openTrials(records *reader) error {
 		}
 	}
 	for _, b := range r.Options.Modules {
-		m, err := r.library.host.Open(r.library.ctx, b.Source, func(name string) []byte { return settings[name] })
+		m, err := r.modules.host.Open(r.modules.ctx, b.Source, func(name string) []byte { return settings[name] })
 		if err != nil {
 			return fmt.Errorf("%s: %w", b.Name, err)
 		}
@@ -42,7 +42,7 @@ func (r *run) openTrials(records *reader) error {
 		}
 		t := &trial{wasm: settings[name] != nil, lacksFiles: files[name] > 0 && len(b.Source.Files) == 0}
 		t.Manifest, t.Adds = &m.Manifest, !t.wasm && !slices.Contains(r.header.Without, name)
-		t.Start = func(scene string, seed uint64) (plugins.Copy, error) { return r.library.startCopy(m, scene, seed) }
+		t.Start = func(scene string, seed uint64) (plugins.Copy, error) { return r.modules.startCopy(m, scene, seed) }
 		r.trials = append(r.trials, t)
 	}
 	return nil
@@ -53,7 +53,7 @@ func (r *run) openTrials(records *reader) error {
 func (r *run) tryStarts(take []byte) error {
 	snapshot := r.snapshot
 	r.snapshot = nil
-	o := scene.ReplayOptions{Maps: r.terrains, Start: r.library.start, Log: slog.New(slog.DiscardHandler)}
+	o := scene.ReplayOptions{Maps: r.terrains, Start: r.modules.start, Log: slog.New(slog.DiscardHandler)}
 	var patches []*scene.Patch
 	repeatable := true
 	for _, t := range r.trials {
