@@ -48,13 +48,22 @@ func destination(tx *sdk.Tx, warp sdk.Zone) (sdk.Place, error) {
 	if !known(to.Map) {
 		return to, fmt.Errorf("the game has no map %q", warp.Properties["dest_map"])
 	}
-	x, errX := strconv.ParseFloat(strings.TrimSpace(warp.Properties["dest_x"]), 64)
-	y, errY := strconv.ParseFloat(strings.TrimSpace(warp.Properties["dest_y"]), 64)
-	if errX != nil || errY != nil || !(x >= 0 && y >= 0) {
-		return to, fmt.Errorf("dest_x and dest_y must be a cell, not %q and %q", warp.Properties["dest_x"], warp.Properties["dest_y"])
+	var err error
+	to.At, err = middle(warp.Properties["dest_x"], warp.Properties["dest_y"])
+	return to, err
+}
+
+// maxSide is the most cells that a scene's map has on a side.
+const maxSide = 4096
+
+// middle is the middle of the cell that a designer named.
+func middle(column, row string) (sdk.Point, error) {
+	x, errX := strconv.ParseFloat(strings.TrimSpace(column), 64)
+	y, errY := strconv.ParseFloat(strings.TrimSpace(row), 64)
+	if errX != nil || errY != nil || !(min(x, y) >= 0 && max(x, y) < maxSide) {
+		return sdk.Point{}, fmt.Errorf("dest_x and dest_y must be a cell, not %q and %q", column, row)
 	}
-	to.At = sdk.Point{X: math.Floor(x) + 0.5, Y: math.Floor(y) + 0.5}
-	return to, nil
+	return sdk.Point{X: math.Floor(x) + 0.5, Y: math.Floor(y) + 0.5}, nil
 }
 
 func main() { sdk.Main() }
