@@ -11,7 +11,9 @@ import (
 
 func TestExecutablesOfAnEarlierServerWithThisProcessIDAreRemoved(t *testing.T) {
 	dir := t.TempDir()
-	path := func(n int) string { return filepath.Join(dir, fmt.Sprintf("%s%d-%d", executablePrefix, os.Getpid(), n)) }
+	path := func(n int) string {
+		return filepath.Join(dir, fmt.Sprintf("%s%d-%d", executablePrefix, os.Getpid(), n))
+	}
 	earlier, ours, then := path(1), path(2), beforeStart.Add(-time.Minute)
 	if err := errors.Join(os.WriteFile(earlier, nil, 0o600), os.WriteFile(ours, nil, 0o600), os.Chtimes(earlier, then, then)); err != nil {
 		t.Fatal(err)
