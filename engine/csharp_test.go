@@ -73,6 +73,7 @@ seconds = 600
 func TestCSharpClientPlaysOnARealServer(t *testing.T) {
 	for _, framework := range []string{"netstandard2.1", "net8.0"} {
 		t.Run(framework, func(t *testing.T) {
+			t.Parallel()
 			tb := csharpServer(t, fmt.Sprintf(csharpSettings, csharpMap(t, "battleground")),
 				"../sdk/csharp/Tests/testdata/probe", "../modules/battleground", "../modules/rules", "../modules/combat", "../modules/inventory")
 			program := t.TempDir()
@@ -82,7 +83,7 @@ func TestCSharpClientPlaysOnARealServer(t *testing.T) {
 			tb.ok(os.WriteFile(filepath.Join(program, "Hotbay.Client.dll"), library, 0o644))
 
 			cmd := exec.CommandContext(t.Context(), "dotnet", filepath.Join(program, "Hotbay.Tests.dll"), "../docs/protocol.md", csharpRig(tb), os.Getenv("CSHARP_RUN"))
-			cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
+			cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 			tb.ok(cmd.Run())
 		})
 	}
