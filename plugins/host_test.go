@@ -88,6 +88,7 @@ func TestABadManifestIsRefusedWithItsCause(t *testing.T) {
 		`name "../x"`:          {Name: "../x"},
 		`name "aaa`:            {Name: strings.Repeat("a", 65)},
 		`version "1\n"`:        {Version: "1\n"},
+		"schema is 20261225":   {Schema: 20261225},
 		"down to schema 2":     {Schema: 1, DownTo: 2},
 		"no engine event":      {Subscriptions: []abi.Subscription{{ID: 200}}},
 		"is an engine event":   {Subscriptions: []abi.Subscription{{ID: abi.EventTick, Senders: abi.FromClients}}},

@@ -83,6 +83,9 @@ func checkManifest(m, identity abi.Manifest, runtime string) error {
 	if m.Name != identity.Name || m.Version != identity.Version {
 		return fmt.Errorf("its manifest says %.80q version %.80q, not what it identified itself as; give the same OpModule both times", m.Name, m.Version)
 	}
+	if m.Schema > abi.MaxSchema {
+		return fmt.Errorf("its schema is %d, above the limit of %d; a schema counts migration steps from 0, and is no date or version", m.Schema, abi.MaxSchema)
+	}
 	if m.DownTo > m.Schema {
 		return fmt.Errorf("it migrates down to schema %d, which is above its own, %d", m.DownTo, m.Schema)
 	}

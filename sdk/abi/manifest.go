@@ -41,6 +41,9 @@ const (
 	Unsaved
 )
 
+// MaxSchema bounds a migration, which is one call for each step and player.
+const MaxSchema = 1000
+
 // A Manifest is all that a module says of itself when it is set up.
 type Manifest struct {
 	Name, Version string

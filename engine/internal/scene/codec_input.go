@@ -154,7 +154,7 @@ func (c *codec) module(m *Module, patchable bool) {
 		for m.Manifest = new(abi.Manifest); records.Next(); {
 			m.Manifest.Read(&records)
 		}
-		if c.expect(records.Err() == nil) && patchable {
+		if c.expect(records.Err() == nil && m.Manifest.Schema <= abi.MaxSchema) && patchable {
 			c.reader.patches.claim(m)
 		}
 	}
