@@ -172,7 +172,7 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 	if s.tape == nil {
 		err = s.callCopy(b, (*exchanger)(s))
 	} else {
-		err = s.tape.call(b, m, seed)
+		err = s.tape.call(b, callOutput(b, m), seed)
 	}
 	if err != nil {
 		s.fault(b, m.id, err)

@@ -160,11 +160,11 @@ func (r *recorder) newID(live uint64, ok bool) (uint64, bool) {
 	return live, ok
 }
 
-func (r *recorder) call(b *binding, m *message, seed uint64) error {
+func (r *recorder) call(b *binding, asked output, seed uint64) error {
 	r.exchanges, r.cuts = r.exchanges[:0], r.cuts[:0]
 	taped := repeatable(b.Copy) == nil
 	if taped {
-		r.output(callOutput(b, m))
+		r.output(asked)
 	}
 	err := r.s.callCopy(b, r)
 	if err == nil && !taped {

@@ -212,7 +212,7 @@ func (r *Replay) newID(uint64, bool) (uint64, bool) {
 	return id, id != 0
 }
 
-func (r *Replay) call(b *binding, m *message, seed uint64) error {
+func (r *Replay) call(b *binding, asked output, seed uint64) error {
 	call, patch := r.calls[callKey{b.Hash, seed}], r.patches.byHash[b.Hash]
 	if r.onTape = nil; call != nil {
 		r.onTape = call.fault
@@ -221,7 +221,7 @@ func (r *Replay) call(b *binding, m *message, seed uint64) error {
 		patch.Calls++
 	}
 	if r.taped[b.Hash] {
-		r.output(callOutput(b, m))
+		r.output(asked)
 	}
 	if call == nil || patch != nil {
 		return r.s.callCopy(b, (*exchanger)(r.s))

@@ -20,8 +20,8 @@ type tape interface {
 	queue(p *Player, last bool, live []input) []input
 	late(live bool) bool
 	newID(live uint64, ok bool) (uint64, bool)
-	// call stands in for callCopy.
-	call(b *binding, m *message, seed uint64) error
+	// call stands in for callCopy. It is not given the message, which would then be on the heap in every scene.
+	call(b *binding, asked output, seed uint64) error
 	output(o output)
 	end()
 }

@@ -172,6 +172,23 @@ func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
 	}
 }
 
+func TestHandlingAMessageOrAMoveCostsNoMemory(t *testing.T) {
+	st := newStage(t, DefaultSettings(), terrain(t, "a", 100, open))
+	a := st.join()
+	message := []byte{300 & 0xff, 300 >> 8}
+	tick := func() {
+		a.send(protocol.FrameMessage, message)
+		a.send(protocol.FrameStop, nil)
+		st.step()
+	}
+	for range keptSamples {
+		tick()
+	}
+	if allocations := testing.AllocsPerRun(100, tick); allocations != 0 || a.refusals != 0 {
+		t.Errorf("%v allocations a tick, and %d refusals", allocations, a.refusals)
+	}
+}
+
 func TestUnderStrainFarEntitiesUpdateLessOften(t *testing.T) {
 	st := newStage(t, DefaultSettings(), terrain(t, "a", 100, open))
 	watcher, near, far := st.join(), st.join(), st.join()
