@@ -28,17 +28,17 @@ type status struct {
 
 func (s *Server) openAdmin(context.Context) (err error) {
 	l := s.settings.Listen
-	desk := operator.New(operator.Options{Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals, Away: s.away})
+	api := operator.New(operator.Options{Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals, Away: s.away})
 	s.admin, err = admin.New(admin.Options{
 		Addr: cmp.Or(s.options.Admin, l.Admin), CertFile: s.gameFile(l.CertFile), KeyFile: s.gameFile(l.KeyFile), Hosts: l.AdminHosts,
 		Dir: s.options.Data, Token: s.options.Token, Catalog: s.catalog, Logs: s.logs, Logger: s.log,
-		Status: s.status, Usage: desk.Usage, Metrics: desk.Metrics(), Audit: s.audit,
+		Status: s.status, Usage: api.Usage, Metrics: api.Metrics(), Audit: s.audit,
 	})
 	if err != nil {
 		return fmt.Errorf("the admin API (--admin): %w", err)
 	}
 	s.onStop(s.admin.Close)
-	desk.AddRoutes(s.admin)
+	api.AddRoutes(s.admin)
 	console.AddRoutes(s.admin, s.log)
 	s.clusterRoutes()
 	s.aiRoutes()

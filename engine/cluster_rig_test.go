@@ -20,7 +20,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// The messages of the module in bench/testdata/transfer.
+// The messages of the module in cmd/internal/bench/testdata/transfer.
 const (
 	duelSignUp uint16 = 5000 + iota
 	duelCancel
@@ -76,7 +76,7 @@ type duelServer struct {
 // startDuel runs a server of the duel game. roles has commas, or is empty for all.
 func startDuel(t *testing.T, name string, id int, roles string, tables ...string) *duelServer {
 	t.Helper()
-	built, err := enginetest.Build("bench/testdata/transfer", false)
+	built, err := enginetest.Build("../cmd/internal/bench/testdata/transfer", false)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -117,7 +117,7 @@ func TestTheLeastLoadedMirrorThatAcceptsGetsTheMatch(t *testing.T) {
 	startDuel(t, "second", 4, "mirror", nats, duelCalm)
 	home.await("the mirrors", func(st cluster.Status) bool { return len(st.Servers) == 4 })
 	meet(home.join("a"), home.join("b"))
-	home.await("its load", func(st cluster.Status) bool { return st.Servers[2].Seats == 2 })
+	home.await("its load", func(st cluster.Status) bool { return st.Servers[2].Participants == 2 })
 	meet(home.join("c"), home.join("d"))
 	var mirrors []string
 	for _, loan := range home.await("the loans", func(st cluster.Status) bool { return len(st.Loans) == 4 }).Loans {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/engine/internal/relay"
+	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )

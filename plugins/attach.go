@@ -39,6 +39,8 @@ func (a attached) launch(context.Context, env) (*process, error) {
 	return &process{network: "tcp", address: string(a)}, nil
 }
 
-func (a attached) start(ctx context.Context, e env) (instance, error) { return startCopy(ctx, a, e) }
+func (a attached) start(ctx context.Context, e env) (startingCopy, error) {
+	return startCopy(ctx, a, e)
+}
 
 func (attached) free() {}

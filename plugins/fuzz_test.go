@@ -30,7 +30,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add(frame('?', nil))
 	f.Fuzz(func(t *testing.T, frames []byte) {
 		c := &socketCopy{env: env{limits: Limits{RecordsMiB: 1}}, process: &process{}, socket: sink{}, reader: bufio.NewReader(bytes.NewReader(frames))}
-		answer := setupAnswer{journal: newJournal(slog.New(slog.DiscardHandler), DefaultLimits())}
+		answer := setupAnswer{log: newModuleLog(slog.New(slog.DiscardHandler), DefaultLimits())}
 		if err := c.setUp(nil, &answer); err != nil {
 			if f, ok := err.(*Fault); !ok || !utf8.ValidString(f.Message+f.Stack) { //nolint:errorlint // a copy's errors are bare faults
 				t.Fatalf("got %#v", err)
@@ -46,7 +46,7 @@ func FuzzConsole(f *testing.F) {
 	f.Add([]byte("hello\npanic: oops\n\ngoroutine 1 [running]:\nmain.f()"), uint8(3), uint8(1))
 	f.Add([]byte("no end \xff"), uint8(100), uint8(255))
 	f.Fuzz(func(t *testing.T, text []byte, cut, repeats uint8) {
-		c := console{journal: newJournal(slog.New(slog.DiscardHandler), DefaultLimits())}
+		c := console{log: newModuleLog(slog.New(slog.DiscardHandler), DefaultLimits())}
 		at := min(int(cut), len(text))
 		for range int(repeats) * 16 {
 			c.write(stderr, text[:at])

@@ -51,7 +51,7 @@ type Host struct {
 type program interface {
 	// start makes a copy that is not yet set up. If it succeeds, the copy calls
 	// its env's freed once it no longer needs the program.
-	start(ctx context.Context, e env) (instance, error)
+	start(ctx context.Context, e env) (startingCopy, error)
 	free()
 }
 

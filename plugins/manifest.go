@@ -25,7 +25,7 @@ var moduleName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]*$`)
 
 // setupAnswer gathers what a module says to OpIdentify or OpSetup.
 type setupAnswer struct {
-	journal  *journal
+	log      *moduleLog
 	manifest abi.Manifest
 	err      error
 }
@@ -35,7 +35,7 @@ func (a *setupAnswer) Exchange(records []byte) ([]byte, error) {
 	for a.err == nil && r.Next() {
 		switch {
 		case r.Op() == abi.OpLog:
-			a.journal.record(&r)
+			a.log.record(&r)
 		case r.Op() == abi.OpFail:
 			a.err = fmt.Errorf("it refused to start: %s", clip(r.Bytes(), maxReasonBytes))
 		case !m.Read(&r):

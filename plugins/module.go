@@ -26,7 +26,7 @@ type Module struct {
 
 	host     *Host
 	code     *code
-	journal  *journal
+	log      *moduleLog
 	services services
 	refs     int // guarded by the host's mutex
 }
@@ -50,15 +50,15 @@ type env struct {
 	limits   Limits
 	seed     uint64
 	now      time.Time
-	journal  *journal
+	log      *moduleLog
 	scene    string
 	role     abi.Role
 	fuelOnly bool
 	freed    func(Copy)
 }
 
-// An instance is a Copy that can also be called under the limits for set-up.
-type instance interface {
+// A startingCopy is a Copy that can also be called under the limits for set-up.
+type startingCopy interface {
 	Copy
 	setUp(input []byte, x Exchanger) error
 }
@@ -113,7 +113,7 @@ func (m *Module) free() {
 
 // describe completes a module that holds a reference to its code.
 func (h *Host) describe(ctx context.Context, m *Module, settings func(string) []byte) (_ *Module, err error) {
-	m.host, m.refs, m.journal = h, 1, newJournal(h.log, h.limits)
+	m.host, m.refs, m.log = h, 1, newModuleLog(h.log, h.limits)
 	m.services.init(m)
 	h.mu.Lock()
 	h.modules[m] = struct{}{}
@@ -136,7 +136,7 @@ func (h *Host) describe(ctx context.Context, m *Module, settings func(string) []
 	if err := checkIdentity(identity); err != nil {
 		return nil, err
 	}
-	m.journal.name(identity.Name)
+	m.log.name(identity.Name)
 	if settings != nil {
 		m.Settings = settings(identity.Name)
 	}
@@ -170,9 +170,9 @@ func (m *Module) Start(ctx context.Context, o StartOptions) (Copy, error) {
 }
 
 // launch starts a copy that holds the module and its code, and that the host closes at the latest.
-func (m *Module) launch(ctx context.Context, o StartOptions) (_ instance, err error) {
+func (m *Module) launch(ctx context.Context, o StartOptions) (_ startingCopy, err error) {
 	h := m.host
-	e := env{limits: h.limits, seed: o.Seed, now: o.Now, journal: m.journal, scene: o.Scene, role: o.Role, fuelOnly: o.FuelOnly}
+	e := env{limits: h.limits, seed: o.Seed, now: o.Now, log: m.log, scene: o.Scene, role: o.Role, fuelOnly: o.FuelOnly}
 	if o.Limits != nil {
 		if e.limits, err = o.Limits.over(h.limits); err != nil {
 			return nil, err
@@ -207,7 +207,7 @@ func (m *Module) launch(ctx context.Context, o StartOptions) (_ instance, err er
 	return c, nil
 }
 
-func (m *Module) setUp(ctx context.Context, c instance, o StartOptions) error {
+func (m *Module) setUp(ctx context.Context, c startingCopy, o StartOptions) error {
 	manifest, err := m.ask(ctx, c, m.setupInput(o))
 	if err == nil && !reflect.DeepEqual(manifest, m.Manifest) {
 		err = errors.New("its set-up gave another manifest than when it was loaded; subscribe, declare and provide the same things in every copy")
@@ -225,8 +225,8 @@ func (m *Module) setupInput(o StartOptions) []byte {
 }
 
 // ask makes a call whose answer is a manifest. If ctx ends meanwhile, it closes the copy.
-func (m *Module) ask(ctx context.Context, c instance, input []byte) (abi.Manifest, error) {
-	answer := setupAnswer{journal: m.journal}
+func (m *Module) ask(ctx context.Context, c startingCopy, input []byte) (abi.Manifest, error) {
+	answer := setupAnswer{log: m.log}
 	unhook := context.AfterFunc(ctx, c.Close)
 	err := c.setUp(input, &answer)
 	switch {

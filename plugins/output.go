@@ -29,52 +29,52 @@ func clip(text []byte, limit int) string {
 	return strings.ToValidUTF8(string(text), "\uFFFD")
 }
 
-// A journal passes one module's lines to the server's log, at a limited rate.
-type journal struct {
+// A moduleLog passes one module's lines to the server's log, at a limited rate.
+type moduleLog struct {
 	log     atomic.Pointer[slog.Logger]
 	rate    *rate.Limiter
 	dropped atomic.Int64
 }
 
-func newJournal(log *slog.Logger, limits Limits) *journal {
-	j := &journal{rate: rate.NewLimiter(rate.Limit(limits.LogLinesPerSecond), limits.LogLinesPerSecond)}
-	j.log.Store(log)
-	return j
+func newModuleLog(log *slog.Logger, limits Limits) *moduleLog {
+	l := &moduleLog{rate: rate.NewLimiter(rate.Limit(limits.LogLinesPerSecond), limits.LogLinesPerSecond)}
+	l.log.Store(log)
+	return l
 }
 
-func (j *journal) name(module string) { j.log.Store(j.log.Load().With("module", module)) }
+func (l *moduleLog) name(module string) { l.log.Store(l.log.Load().With("module", module)) }
 
-func (j *journal) write(level slog.Level, scene string, line []byte) {
-	log := j.log.Load()
+func (l *moduleLog) write(level slog.Level, scene string, line []byte) {
+	log := l.log.Load()
 	if !log.Enabled(context.Background(), level) {
 		return
 	}
-	if !j.rate.AllowN(time.Now(), 1) {
-		j.dropped.Add(1)
+	if !l.rate.AllowN(time.Now(), 1) {
+		l.dropped.Add(1)
 		return
 	}
 	var attrs []slog.Attr
 	if scene != "" {
 		attrs = append(attrs, slog.String("scene", scene))
 	}
-	if n := j.dropped.Swap(0); n > 0 {
+	if n := l.dropped.Swap(0); n > 0 {
 		attrs = append(attrs, slog.Int64("dropped_lines", n))
 	}
 	log.LogAttrs(context.Background(), level, clip(line, maxLineBytes), attrs...)
 }
 
 // record writes the OpLog that r stands on.
-func (j *journal) record(r *abi.Reader) {
+func (l *moduleLog) record(r *abi.Reader) {
 	if level, line := slog.Level(r.I32()), r.Bytes(); r.Err() == nil {
-		j.write(min(max(level, slog.LevelDebug), slog.LevelError), "", line)
+		l.write(min(max(level, slog.LevelDebug), slog.LevelError), "", line)
 	}
 }
 
 // A console takes the standard output and error of a WASM copy or a process.
 // It logs their lines, but holds back what looks like a crash for the fault's report.
 type console struct {
-	journal *journal
-	scene   string
+	log   *moduleLog
+	scene string
 
 	mu      sync.Mutex
 	partial [2][]byte // the unfinished line of each stream
@@ -125,7 +125,7 @@ func (c *console) endLine(stream int) {
 		}
 	}
 	if len(line) > 0 {
-		c.journal.write(level, c.scene, line)
+		c.log.write(level, c.scene, line)
 	}
 }
 
@@ -146,7 +146,7 @@ func (c *console) take() (errors string, crashed bool) {
 // settle logs what was held back, now that it has proved not to be part of a fault.
 func (c *console) settle() {
 	if errors, crashed := c.take(); crashed {
-		c.journal.write(slog.LevelWarn, c.scene, []byte(errors))
+		c.log.write(slog.LevelWarn, c.scene, []byte(errors))
 	}
 }
 

@@ -54,7 +54,7 @@ func (p *process) close() {
 }
 
 // startCopy is program.start for a launcher: the copy has the process to itself.
-func startCopy(ctx context.Context, l launcher, e env) (instance, error) {
+func startCopy(ctx context.Context, l launcher, e env) (startingCopy, error) {
 	p, err := l.launch(ctx, e)
 	if err != nil {
 		return nil, err
@@ -112,7 +112,9 @@ var beforeStart = time.Now().Add(-2 * time.Second)
 
 func (x *executable) free() { _ = os.Remove(x.path) }
 
-func (x *executable) start(ctx context.Context, e env) (instance, error) { return startCopy(ctx, x, e) }
+func (x *executable) start(ctx context.Context, e env) (startingCopy, error) {
+	return startCopy(ctx, x, e)
+}
 
 func (x *executable) launch(ctx context.Context, e env) (*process, error) {
 	checksum := plugin.SecureConfig{Checksum: x.sum[:], Hash: sha256.New()}
@@ -131,7 +133,7 @@ func (x *executable) launch(ctx context.Context, e env) (*process, error) {
 }
 
 func (x *executable) run(ctx context.Context, e env) (*process, error) {
-	c := &child{cmd: exec.Command(x.path), spawner: x.spawner, console: console{journal: e.journal, scene: e.scene}, exited: make(chan struct{})}
+	c := &child{cmd: exec.Command(x.path), spawner: x.spawner, console: console{log: e.log, scene: e.scene}, exited: make(chan struct{})}
 	limited, cancel := context.WithTimeout(ctx, ms(e.limits.SetupTimeoutMS))
 	defer cancel()
 	watched := &watchedChild{child: c, ctx: limited, unhook: func() bool { return true }}

@@ -90,7 +90,7 @@ func (m *Module) Serve(ctx context.Context, service string, payload []byte, play
 	}
 
 	// The request runs aside, because a caller that gives up must not cost the others their process.
-	answer, done := &serviceAnswer{journal: m.journal}, make(chan error, 1)
+	answer, done := &serviceAnswer{log: m.log}, make(chan error, 1)
 	request := serviceRequest{service, slices.Clone(payload), player}
 	s.calls.Go(func() {
 		defer func() { <-s.slots }()
@@ -203,7 +203,7 @@ func (s *services) blame(srv *server) bool {
 // mourn logs why a process has died, and returns that.
 func (s *services) mourn(srv *server) *Fault {
 	f := srv.child.exitFault()
-	s.module.journal.write(slog.LevelError, "", fmt.Appendf(nil, "the services' process failed: %v\n%s", f, f.Stack))
+	s.module.log.write(slog.LevelError, "", fmt.Appendf(nil, "the services' process failed: %v\n%s", f, f.Stack))
 	return f
 }
 
@@ -225,7 +225,7 @@ func (s *services) take(ctx context.Context) (*server, *socketCopy, error) {
 		return srv, c, nil
 	}
 	m := s.module
-	e := env{limits: m.host.limits, journal: m.journal}
+	e := env{limits: m.host.limits, log: m.log}
 	var err error
 	if srv == nil {
 		if srv, err = s.launch(ctx, e); err != nil {
@@ -326,9 +326,9 @@ func (s *services) close() {
 
 // serviceAnswer gathers what a module says to OpServe.
 type serviceAnswer struct {
-	journal *journal
-	reply   []byte
-	err     error
+	log   *moduleLog
+	reply []byte
+	err   error
 }
 
 func (a *serviceAnswer) Exchange(records []byte) ([]byte, error) {
@@ -336,7 +336,7 @@ func (a *serviceAnswer) Exchange(records []byte) ([]byte, error) {
 	for r.Next() {
 		switch r.Op() {
 		case abi.OpLog:
-			a.journal.record(&r)
+			a.log.record(&r)
 		case abi.OpResult:
 			a.reply = slices.Clone(r.Bytes())
 		case abi.OpFail:

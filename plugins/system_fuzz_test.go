@@ -19,7 +19,7 @@ func FuzzASystemCallReturnsAnErrnoOrIsTheGuestsFault(f *testing.F) {
 	m := newBench(f, Limits{}).open(versioned(1))
 	f.Fuzz(func(t *testing.T, call uint8, a0, a1, a2, a3 uint32, memory []byte) {
 		c, name := start(t, m, StartOptions{}).(*wasmCopy), names[int(call)%len(names)]
-		c.console.journal = newJournal(slog.New(slog.DiscardHandler), DefaultLimits())
+		c.console.log = newModuleLog(slog.New(slog.DiscardHandler), DefaultLimits())
 		copy(c.memory.bytes, memory)
 		c.fill(1 << 20)
 		before := c.monotonic
@@ -47,7 +47,7 @@ func FuzzAHandshakeIsFoundAmongWhateverAModulePrints(f *testing.F) {
 			return
 		}
 		printed := slices.Concat(bytes.Repeat(before, int(repeats)), []byte(handshake), after)
-		c := &child{console: console{journal: newJournal(slog.New(slog.DiscardHandler), DefaultLimits())}}
+		c := &child{console: console{log: newModuleLog(slog.New(slog.DiscardHandler), DefaultLimits())}}
 		r, w := io.Pipe()
 		rest := make(chan io.Reader)
 		go func() { rest <- c.findHandshake(bytes.NewReader(printed), w) }()

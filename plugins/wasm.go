@@ -29,7 +29,7 @@ const (
 // errStopped unwinds a guest whose fault has been noted.
 var errStopped = errors.New("stopped")
 
-// wasmCopy is an instance of a wasmProgram. It is also the context of its own
+// wasmCopy is a running wasmProgram. It is also the context of its own
 // calls, which is how a host function finds it without a lookup.
 type wasmCopy struct {
 	context.Context
@@ -58,7 +58,7 @@ type wasmCopy struct {
 	exchanging    bool
 }
 
-func (p *wasmProgram) start(_ context.Context, e env) (instance, error) {
+func (p *wasmProgram) start(_ context.Context, e env) (startingCopy, error) {
 	if p.memoryBytes > mib(e.limits.MemoryMiB) {
 		return nil, fmt.Errorf("it starts with more than its %d MiB of memory; raise memory_mib", e.limits.MemoryMiB)
 	}
@@ -66,7 +66,7 @@ func (p *wasmProgram) start(_ context.Context, e env) (instance, error) {
 	binary.LittleEndian.PutUint64(seed[:], e.seed)
 	c := &wasmCopy{
 		Context: context.Background(), env: e, program: p,
-		console: console{journal: e.journal, scene: e.scene}, random: rand.NewChaCha8(seed), monotonic: int64(time.Second),
+		console: console{log: e.log, scene: e.scene}, random: rand.NewChaCha8(seed), monotonic: int64(time.Second),
 	}
 	c.memory.large = e.role == abi.RoleBehaviour || e.role == abi.RoleRule
 	if err := c.memory.reserve(p.image, p.memoryBytes, mib(e.limits.MemoryMiB)); err != nil {

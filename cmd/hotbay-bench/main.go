@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hotbay-engine/hotbay/engine/bench"
+	"github.com/hotbay-engine/hotbay/cmd/internal/bench"
 )
 
 func main() {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotbay-engine/hotbay/cmd/internal/bench"
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots/sample"
-	"github.com/hotbay-engine/hotbay/engine/bench"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -40,8 +40,8 @@ func soakCommand() *cobra.Command {
 type cast struct{ troupe *sample.Troupe }
 
 // Play implements bench.Cast.
-func (c cast) Play(ctx context.Context, player *client.Client, seat int, name string, watch func(client.Event)) {
-	b := &bots.Bot{Index: seat, Name: name, Client: player, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
+func (c cast) Play(ctx context.Context, player *client.Client, slot int, name string, watch func(client.Event)) {
+	b := &bots.Bot{Index: slot, Name: name, Client: player, Random: rand.New(rand.NewPCG(rand.Uint64(), 0))}
 	behaviour := c.troupe.Behaviour(b)
 	if !b.Play(ctx, watched{behaviour, watch}) {
 		behaviour.Event(b, client.Event{Kind: client.Closed}) // so that another takes its place in the queue

@@ -22,10 +22,11 @@ func init() {
 type clusterStatus struct {
 	NATS, Service string
 	Servers       []struct {
-		Name, Instance, URL                        string
-		Roles                                      []string
-		Started                                    time.Time
-		ID, Players, Tickets, Lent, Matches, Seats int
+		Name, URL                           string
+		Incarnation                         string `json:"instance"`
+		Roles                               []string
+		Started                             time.Time
+		ID, Players, Tickets, Lent, Matches int
 	}
 	Regions map[string]string
 	Queues  []struct {
@@ -77,7 +78,7 @@ func (s clusterStatus) tables() [][][]string {
 	servers := [][]string{row("SERVER", "ID", "ROLES", "REGION", "PLAYERS", "TICKETS", "LENT", "MATCHES", "UP", "URL")}
 	for _, v := range s.Servers {
 		roles := strings.Join(v.Roles, ",")
-		if v.Instance != s.Service {
+		if v.Incarnation != s.Service {
 			roles = strings.Replace(roles, "match", "match(standby)", 1)
 		}
 		servers = append(servers, row(v.Name, v.ID, roles, cmp.Or(s.Regions[v.Name], "-"), v.Players, v.Tickets, v.Lent, v.Matches, since(v.Started), v.URL))

@@ -24,10 +24,10 @@ type Worker struct {
 	pool    *Pool
 	reports *rate.Limiter
 
-	mu     sync.Mutex
-	closed bool
-	shards []*shard
-	seats  map[uint64]seat
+	mu         sync.Mutex
+	closed     bool
+	shards     []*shard
+	placements map[uint64]placement
 	// blamed holds the NPCs that have stopped a copy.
 	blamed map[uint64]bool
 	// careful gives each turn a call of its own, so that a fault has one suspect. A
@@ -35,8 +35,8 @@ type Worker struct {
 	careful bool
 }
 
-// A seat is where an NPC's coroutine is.
-type seat struct {
+// A placement is where an NPC's coroutine is.
+type placement struct {
 	shard *shard
 	run   uint32
 	// queuedAt is the shard's count of takes when the run's OpBegin was queued.
@@ -48,7 +48,7 @@ func (p *Pool) Open(j Job) *Worker {
 	j.Module.Retain()
 	return &Worker{
 		Job: j, pool: p, reports: rate.NewLimiter(reportsPerSecond, reportsPerSecond),
-		seats: map[uint64]seat{}, blamed: map[uint64]bool{}, careful: j.Module.Runtime == plugins.WASM,
+		placements: map[uint64]placement{}, blamed: map[uint64]bool{}, careful: j.Module.Runtime == plugins.WASM,
 	}
 }
 
@@ -74,7 +74,7 @@ func head(record []byte) (op abi.Op, npc uint64, run uint32) {
 
 // Think implements scene.Worker. A run that ends before its copy has heard of it
 // leaves nothing queued. So however long a copy is held up, its queue holds at most
-// a wake-up and an OpForget for each NPC that it knows, and an OpBegin for each that is seated.
+// a wake-up and an OpForget for each NPC that it knows, and an OpBegin for each that is placed.
 func (w *Worker) Think(batch []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -83,7 +83,7 @@ func (w *Worker) Think(batch []byte) {
 	}
 	for record, rest := cut(batch); record != nil; record, rest = cut(rest) {
 		op, npc, run := head(record)
-		at := w.seats[npc]
+		at := w.placements[npc]
 		s := at.shard
 		switch {
 		case op == abi.OpBegin:
@@ -91,11 +91,11 @@ func (w *Worker) Think(batch []byte) {
 				s = w.roomyShard()
 				s.npcs++
 			}
-			w.seats[npc] = seat{s, run, s.takes}
+			w.placements[npc] = placement{s, run, s.takes}
 		case s == nil:
 			continue // its copy has faulted, and the scene is about to hear of it
 		case op == abi.OpForget:
-			delete(w.seats, npc)
+			delete(w.placements, npc)
 			if s.npcs--; at.queuedAt == s.takes {
 				s.withdrawn[runID{npc, at.run}] = true
 				continue
@@ -161,14 +161,14 @@ func (w *Worker) lose(s *shard, out *abi.Writer, guilty func(npc uint64) bool) (
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	strike = !w.careful
-	for _, npc := range slices.Sorted(maps.Keys(w.seats)) {
-		if at := w.seats[npc]; at.shard == s {
+	for _, npc := range slices.Sorted(maps.Keys(w.placements)) {
+		if at := w.placements[npc]; at.shard == s {
 			how := abi.Lost
 			if guilty(npc) {
 				how, strike, w.blamed[npc] = abi.Crashed, strike || !w.blamed[npc], true
 			}
 			out.Begin(abi.OpTurn).U64(npc).U32(at.run).Begin(abi.OpEnded).U8(uint8(how))
-			delete(w.seats, npc)
+			delete(w.placements, npc)
 		}
 	}
 	s.npcs, s.queue, s.copy, w.careful = 0, nil, nil, true

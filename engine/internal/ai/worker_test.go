@@ -9,7 +9,7 @@ import (
 )
 
 func TestNPCsThatComeAndGoLeaveNothingQueuedForACopyThatIsHeldUp(t *testing.T) {
-	w := &Worker{pool: &Pool{settings: DefaultSettings(), stepped: true}, seats: map[uint64]seat{}}
+	w := &Worker{pool: &Pool{settings: DefaultSettings(), stepped: true}, placements: map[uint64]placement{}}
 	think := func(op abi.Op, npc uint64, run uint32) {
 		var batch abi.Writer
 		w.Think(batch.Begin(op).U64(npc).U32(run).Done())

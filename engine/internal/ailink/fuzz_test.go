@@ -62,14 +62,14 @@ func FuzzAnAIServerHiresNoWorkerForAModuleThatItLacks(f *testing.F) {
 	f.Add(new(abi.Writer).Begin(opWant).Text(`{"number":1,"modules":[{"name":"a","hash":"b","runtime":"wasm","code_bytes":-1,"settings":"e30="}]}`).Done())
 	f.Add(new(abi.Writer).Begin(opThink).U64(1).Text("b").Text("town").Text("batch").Begin(opClose).U64(1).Done())
 	f.Fuzz(func(t *testing.T, records []byte) {
-		s := &session{pipe: newPipe(context.Background(), nil), ServeOptions: ServeOptions{Log: quiet}, restock: make(chan struct{}, 1), workers: map[uint64]*ai.Worker{}}
+		s := &session{pipe: newPipe(context.Background(), nil), ServeOptions: ServeOptions{Log: quiet}, stale: make(chan struct{}, 1), workers: map[uint64]*ai.Worker{}}
 		s.receive(numbered(0, records), s.obey)
 		for _, w := range s.wants.Modules {
 			if w.CodeBytes > 0 || w.FilesBytes > 0 {
 				return // it would ask the realm
 			}
 		}
-		if s.stock(); len(s.workers)+len(s.fetched) > 0 || len(s.wants.Modules) > 0 && s.ctx.Err() == nil && len(s.answered.Refused) == 0 {
+		if s.syncModules(); len(s.workers)+len(s.fetched) > 0 || len(s.wants.Modules) > 0 && s.ctx.Err() == nil && len(s.answered.Refused) == 0 {
 			t.Errorf("it has %d workers and %d modules, and answers %+v", len(s.workers), len(s.fetched), s.answered)
 		}
 	})

@@ -68,8 +68,8 @@ type session struct {
 	*pipe
 	ServeOptions
 	id string
-	// restock has a signal when wants or own has changed.
-	restock chan struct{}
+	// stale has a signal when wants or own has changed.
+	stale chan struct{}
 
 	state sync.Mutex
 	wants wants
@@ -81,7 +81,7 @@ type session struct {
 
 func serveSession(ctx context.Context, o ServeOptions) (joined bool, err error) {
 	s := &session{
-		pipe: newPipe(ctx, o.Bus), ServeOptions: o, id: rand.Text(), restock: make(chan struct{}, 1),
+		pipe: newPipe(ctx, o.Bus), ServeOptions: o, id: rand.Text(), stale: make(chan struct{}, 1),
 		fetched: map[string]*plugins.Module{}, workers: map[uint64]*ai.Worker{},
 	}
 	defer s.clear()
@@ -94,9 +94,9 @@ func serveSession(ctx context.Context, o ServeOptions) (joined bool, err error) 
 		return false, err
 	}
 	o.Log.Info("joined the realm", "realm", o.Realm, "name", o.Name, "maps", o.Maps)
-	var stocking sync.WaitGroup
-	defer stocking.Wait()
-	stocking.Go(s.keepStock)
+	var following sync.WaitGroup
+	defer following.Wait()
+	following.Go(s.followModules)
 	return true, s.pump(subject(s.id, "up.records"), o.Patience)
 }
 
@@ -138,7 +138,7 @@ func (s *session) obey(r *abi.Reader) error {
 	switch r.Op() {
 	case opWant:
 		s.wants = wants{}
-		s.askRestock()
+		s.askSync()
 		return json.Unmarshal(r.Bytes(), &s.wants)
 	case opThink:
 		number, hash, scene := r.U64(), r.Bytes(), r.Bytes()

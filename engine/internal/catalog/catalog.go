@@ -103,9 +103,9 @@ type Catalog struct {
 	faults *faults
 
 	// turn puts changes in order, and guards the fields below it. It is held while compiling.
-	turn  *semaphore.Weighted
-	vault *vault
-	held  map[*plugins.Module]struct{}
+	turn     *semaphore.Weighted
+	versions *versionStore
+	held     map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
 	watching atomic.Bool
@@ -147,7 +147,7 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
 		held: map[*plugins.Module]struct{}{}, examined: map[string]string{},
 	}
-	if c.vault, err = openVault(o.Dir); err != nil {
+	if c.versions, err = openVersionStore(o.Dir); err != nil {
 		return nil, err
 	}
 	if c.faults, err = openFaults(o.Dir, c.log); err != nil {

@@ -202,7 +202,7 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 	if err != nil {
 		return err
 	}
-	if err := d.c.vault.put(m.Hash, m.Source); err != nil {
+	if err := d.c.versions.put(m.Hash, m.Source); err != nil {
 		return err
 	}
 	d.put(name, r, action, v, entry)

@@ -184,7 +184,7 @@ func (c *Catalog) holding(hash string) *plugins.Module {
 
 // stored returns the source of a version, if this server may run it.
 func (c *Catalog) stored(v version) (plugins.Source, error) {
-	src, err := c.vault.get(v.Hash)
+	src, err := c.versions.get(v.Hash)
 	if err == nil && v.File == "" && src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload {
 		err = fmt.Errorf("it was uploaded, and %w", ErrNative)
 	}
@@ -236,7 +236,7 @@ func (c *Catalog) trim() {
 			m.Release()
 		}
 	}
-	if err := c.vault.keep(stored); err != nil {
+	if err := c.versions.keep(stored); err != nil {
 		c.log.Warn("cannot remove old module versions", "error", err)
 	}
 }

@@ -55,7 +55,7 @@ func TestFailedPrepareChangesNothing(t *testing.T) {
 	if got := good.take(); got != "prepare[a@2] abort[a@2]" {
 		t.Fatal(got)
 	}
-	if files, _ := os.ReadDir(r.vault.dir); len(files) != 1 || len(r.held) != 1 {
+	if files, _ := os.ReadDir(r.versions.dir); len(files) != 1 || len(r.held) != 1 {
 		t.Fatalf("%d stored and %d held versions, want one", len(files), len(r.held))
 	}
 	r.restart()
@@ -250,7 +250,7 @@ func TestOldVersionsAreFreedAndThePreviousStaysCompiled(t *testing.T) {
 		r.load(module("a", fmt.Sprint(i)))
 	}
 	history, _ := r.History("a")
-	if files, _ := os.ReadDir(r.vault.dir); len(files) != maxEarlier+1 || len(r.held) != 2 || len(history) != maxHistory || history[0].Version != "54" {
+	if files, _ := os.ReadDir(r.versions.dir); len(files) != maxEarlier+1 || len(r.held) != 2 || len(history) != maxHistory || history[0].Version != "54" {
 		t.Fatalf("%d stored, %d held, %d in the history", len(files), len(r.held), len(history))
 	}
 	a := r.Current().Modules[0].Module
@@ -278,7 +278,7 @@ func TestDataFilesAreStoredAndRollBackWithTheirModule(t *testing.T) {
 func TestDamagedVersionIsReportedAndTheRestRun(t *testing.T) {
 	r := newRig(t)
 	changes := r.load(module("a", "1"), module("b", "1"))
-	if err := os.Truncate(r.vault.path(changes[0].Hash), 600); err != nil {
+	if err := os.Truncate(r.versions.path(changes[0].Hash), 600); err != nil {
 		t.Fatal(err)
 	}
 	r.restart()

@@ -15,9 +15,9 @@ import (
 const keptReleases = 8
 
 // current finds the order's tickets, or nil if any is gone, outdated or not this match's to have.
-func (d *desk) current(o order, mayBeFree bool) (tickets []*ticket) {
+func (tt *ticketTable) current(o order, mayBeFree bool) (tickets []*ticket) {
 	for _, wanted := range o.Tickets {
-		t := d.tickets[wanted.ID]
+		t := tt.tickets[wanted.ID]
 		if t == nil || o.Match == "" || !slices.Equal(t.Members, wanted.Members) {
 			return nil
 		}
@@ -38,24 +38,24 @@ type trial struct {
 }
 
 // claim holds tickets for a match, and asks each player's scene whether they can go.
-func (d *desk) claim(o order, reply func(claimed)) {
+func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	var trials []trial
-	d.mu.Lock()
-	for _, t := range d.current(o, true) {
+	tt.mu.Lock()
+	for _, t := range tt.current(o, true) {
 		if t.claim == "" {
-			t.claim, t.claimEnds = o.Match, time.Now().Add(d.handover+d.heartbeat)
+			t.claim, t.claimEnds = o.Match, time.Now().Add(tt.handover+tt.heartbeat)
 			t.show(abi.Matching, "")
 		}
 		for _, p := range t.players {
 			trials = append(trials, trial{ticket: t, player: p})
 		}
 	}
-	d.mu.Unlock()
+	tt.mu.Unlock()
 	if len(trials) == 0 {
 		reply(claimed{})
 		return
 	}
-	terms, _ := d.terms(trials[0].ticket.Activity)
+	terms, _ := tt.terms(trials[0].ticket.Activity)
 	done := make(chan trial, len(trials))
 	for _, tr := range trials {
 		tr.player.CanLend(terms, func(schemas map[string]uint32, err error) {
@@ -63,8 +63,8 @@ func (d *desk) claim(o order, reply func(claimed)) {
 			done <- tr
 		})
 	}
-	d.running.Go(func() {
-		ctx, cancel := context.WithTimeout(d.ctx, d.handover)
+	tt.running.Go(func() {
+		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover)
 		defer cancel()
 		c := claimed{Current: true, Needs: needs{Carried: carriedNames(terms)}}
 		for range trials {
@@ -74,7 +74,7 @@ func (d *desk) claim(o order, reply func(claimed)) {
 			case tr := <-done:
 				if c.Needs.add(tr.schemas); tr.err != nil {
 					c.Current = false
-					d.unfit(tr)
+					tt.unfit(tr)
 				}
 			}
 		}
@@ -91,17 +91,17 @@ func carriedNames(terms scene.Terms) (names []string) {
 }
 
 // unfit ends the ticket of a player who cannot be lent, or rests it while that may pass.
-func (d *desk) unfit(tr trial) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (tt *ticketTable) unfit(tr trial) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
 	switch t := tr.ticket; {
-	case d.tickets[t.ID] != t || t.status == abi.Matched:
+	case tt.tickets[t.ID] != t || t.status == abi.Matched:
 	case errors.Is(tr.err, scene.ErrNotNow):
 		now := time.Now()
-		d.putBack(t, now, "")
-		t.due = now.Add(refileBeats * d.heartbeat)
+		tt.putBack(t, now, "")
+		t.due = now.Add(refileBeats * tt.heartbeat)
 	default:
-		d.end(t, d.codeOf(tr.player, tr.err))
+		tt.end(t, tt.codeOf(tr.player, tr.err))
 	}
 }
 
@@ -118,80 +118,80 @@ func (n *Node) codeOf(p *scene.Player, err error) match.Code {
 }
 
 // confirm is the last look at a match's tickets, once its mirror is ready.
-func (d *desk) confirm(o order, reply func(claimed)) {
-	d.mu.Lock()
-	tickets := d.current(o, false)
+func (tt *ticketTable) confirm(o order, reply func(claimed)) {
+	tt.mu.Lock()
+	tickets := tt.current(o, false)
 	for _, t := range tickets {
-		t.claimEnds = time.Now().Add(d.handover + d.heartbeat)
+		t.claimEnds = time.Now().Add(tt.handover + tt.heartbeat)
 		t.show(abi.Matched, "")
 	}
-	d.mu.Unlock()
+	tt.mu.Unlock()
 	reply(claimed{Current: tickets != nil})
 }
 
 // lend sends off the players of a confirmed match. It is not current if it comes after the claims have run out.
-func (d *desk) lend(o order, reply func(claimed)) {
+func (tt *ticketTable) lend(o order, reply func(claimed)) {
 	var tickets []*ticket
 	late := false
-	d.mu.Lock()
+	tt.mu.Lock()
 	for _, wanted := range o.Tickets {
-		if t := d.tickets[wanted.ID]; t != nil && t.status == abi.Matched && t.claim == o.Match && instancePattern.MatchString(o.Mirror) {
+		if t := tt.tickets[wanted.ID]; t != nil && t.status == abi.Matched && t.claim == o.Match && incarnationPattern.MatchString(o.Mirror) {
 			tickets = append(tickets, t)
-			d.remove(t)
+			tt.remove(t)
 			for _, p := range t.players {
-				d.departing[p.Player] = p
+				tt.departing[p.Player] = p
 			}
 		} else if t != nil {
 			late = true
 		}
 	}
-	d.mu.Unlock()
+	tt.mu.Unlock()
 	for _, t := range tickets {
-		terms, _ := d.terms(t.Activity)
+		terms, _ := tt.terms(t.Activity)
 		for _, p := range t.players {
-			d.lender.lend(p, terms, o)
+			tt.lender.lend(p, terms, o)
 		}
 	}
 	reply(claimed{Current: !late})
 }
 
 // stayed frees a matched player who was not lent after all.
-func (d *desk) stayed(p *scene.Player, activity string, code match.Code) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.departing[p.Player] == p {
-		delete(d.departing, p.Player)
+func (tt *ticketTable) stayed(p *scene.Player, activity string, code match.Code) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	if tt.departing[p.Player] == p {
+		delete(tt.departing, p.Player)
 	}
 	p.SetStatus(abi.Idle, activity, string(code))
 }
 
 // release takes back the tickets of a match that has fallen through, even ahead of its claim.
-func (d *desk) release(o order) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (tt *ticketTable) release(o order) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
 	for _, wanted := range o.Tickets {
-		if t := d.tickets[wanted.ID]; t != nil && (t.claim == o.Match || t.claim == "") && !slices.Contains(t.released, o.Match) {
+		if t := tt.tickets[wanted.ID]; t != nil && (t.claim == o.Match || t.claim == "") && !slices.Contains(t.released, o.Match) {
 			t.claim = o.Match
-			d.putBack(t, time.Now(), o.Unplaced)
+			tt.putBack(t, time.Now(), o.Unplaced)
 		}
 	}
 }
 
 // putBack makes a claimed ticket wait again, with its age. unplaced is why no mirror took it, if that was the cause.
-func (d *desk) putBack(t *ticket, now time.Time, unplaced string) {
+func (tt *ticketTable) putBack(t *ticket, now time.Time, unplaced string) {
 	t.released = append(t.released[max(len(t.released)-keptReleases+1, 0):], t.claim)
 	t.claim, t.due, t.unheard = "", now, time.Time{}
 	if unplaced == "" {
 		t.unplaced = time.Time{}
-	} else if t.due = now.Add(d.heartbeat); t.unplaced.IsZero() {
+	} else if t.due = now.Add(tt.heartbeat); t.unplaced.IsZero() {
 		t.unplaced = now
 	}
 	switch {
 	case t.withdrawn:
-		d.end(t, match.Cancelled)
-	case unplaced != "" && now.Sub(t.unplaced) > d.patience:
-		d.Log.Warn("a ticket ends because no mirror takes its match", "activity", t.Activity, "reason", unplaced)
-		d.end(t, match.NoMirror)
+		tt.end(t, match.Cancelled)
+	case unplaced != "" && now.Sub(t.unplaced) > tt.patience:
+		tt.Log.Warn("a ticket ends because no mirror takes its match", "activity", t.Activity, "reason", unplaced)
+		tt.end(t, match.NoMirror)
 	default:
 		t.show(abi.Matching, "")
 	}

@@ -12,33 +12,33 @@ import (
 // A Server is what one server says of itself, each heartbeat.
 type Server struct {
 	// Name and ID are those of its [realm] table, whatever its roles.
-	Name     string    `json:"name"`
-	ID       int       `json:"id"`
-	Instance string    `json:"instance"`
-	Roles    []string  `json:"roles"`
-	URL      string    `json:"url"`
-	Started  time.Time `json:"started"`
-	// Players are online there. Tickets and Lent are a realm's, and Matches and Seats a mirror's.
-	Players int `json:"players"`
-	Tickets int `json:"tickets"`
-	Lent    int `json:"lent"`
-	Matches int `json:"matches"`
-	Seats   int `json:"seats"`
+	Name        string    `json:"name"`
+	ID          int       `json:"id"`
+	Incarnation string    `json:"instance"`
+	Roles       []string  `json:"roles"`
+	URL         string    `json:"url"`
+	Started     time.Time `json:"started"`
+	// Players are online there. Tickets and Lent are a realm's, and Matches and Participants a mirror's.
+	Players      int `json:"players"`
+	Tickets      int `json:"tickets"`
+	Lent         int `json:"lent"`
+	Matches      int `json:"matches"`
+	Participants int `json:"seats"`
 }
 
 func (s Server) has(role string) bool { return slices.Contains(s.Roles, role) }
 
 func oldestFirst(a, b Server) int {
-	return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Instance, b.Instance))
+	return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Incarnation, b.Incarnation))
 }
 
-// An instance is part of subjects, so it must hold none of NATS's special characters.
-var instancePattern = regexp.MustCompile(`^[A-Z0-9]{1,32}$`)
+// An incarnation is part of subjects, so it must hold none of NATS's special characters.
+var incarnationPattern = regexp.MustCompile(`^[A-Z0-9]{1,32}$`)
 
 type peer struct {
 	beat
 	first, heard time.Time
-	// promised counts the seats that this server has sent there since the last beat.
+	// promised counts the participants that this server has sent there since the last beat.
 	promised int
 }
 
@@ -66,21 +66,21 @@ func (d *directory) start() {
 func (d *directory) beat(now time.Time) {
 	n := d.node
 	s := Server{
-		Name: n.Realm.Plan.Realm.Name, ID: n.Realm.Plan.Realm.ID, Instance: n.instance, Roles: n.Roles, URL: n.URL,
+		Name: n.Realm.Plan.Realm.Name, ID: n.Realm.Plan.Realm.ID, Incarnation: n.incarnation, Roles: n.Roles, URL: n.URL,
 		Started: n.started.UTC(), Players: n.Realm.Online(),
 	}
-	if n.desk != nil {
-		s.Tickets, s.Lent = n.desk.count(), n.lender.count()
+	if n.ticketTable != nil {
+		s.Tickets, s.Lent = n.ticketTable.count(), n.lender.count()
 	}
 	if n.mirror != nil {
-		s.Matches, s.Seats = n.mirror.load()
+		s.Matches, s.Participants = n.mirror.load()
 	}
 	d.mu.Lock()
 	d.count++
 	b := beat{s, d.count, d.leaving}
-	for instance, p := range d.peers {
+	for incarnation, p := range d.peers {
 		if now.Sub(p.heard) > memory {
-			delete(d.peers, instance)
+			delete(d.peers, incarnation)
 		}
 	}
 	d.mu.Unlock()
@@ -99,10 +99,10 @@ func (d *directory) leave() {
 func (d *directory) note(b beat, now time.Time) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	p := d.peers[b.Instance]
-	if p == nil && len(d.peers) < maxServers && instancePattern.MatchString(b.Instance) {
+	p := d.peers[b.Incarnation]
+	if p == nil && len(d.peers) < maxServers && incarnationPattern.MatchString(b.Incarnation) {
 		p = &peer{}
-		d.peers[b.Instance] = p
+		d.peers[b.Incarnation] = p
 	}
 	if p == nil || b.Count <= p.Count {
 		return false
@@ -111,17 +111,17 @@ func (d *directory) note(b beat, now time.Time) bool {
 	if p.beat, p.heard, p.promised = b, now, 0; joined {
 		p.first = now
 	}
-	return joined && b.Instance != d.node.instance
+	return joined && b.Incarnation != d.node.incarnation
 }
 
 func (d *directory) live(p *peer, now time.Time) bool {
 	return p != nil && !p.Leaving && now.Sub(p.heard) < d.node.silence
 }
 
-func (d *directory) alive(instance string) bool {
+func (d *directory) alive(incarnation string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.live(d.peers[instance], time.Now())
+	return d.live(d.peers[incarnation], time.Now())
 }
 
 // servers lists the live ones of a role, or all for "", oldest first.
@@ -138,22 +138,22 @@ func (d *directory) servers(role string) (list []Server) {
 	return list
 }
 
-// service is the instance of the match service in charge, or "". Younger ones stand by.
+// service is the incarnation of the match service in charge, or "". Younger ones stand by.
 func (d *directory) service() string {
 	if list := d.servers(Match); len(list) > 0 {
-		return list[0].Instance
+		return list[0].Incarnation
 	}
 	return ""
 }
 
-// chooseMirror picks the least loaded mirror that has not been tried, and counts the seats against it.
-func (d *directory) chooseMirror(seats int, tried []string) (Server, bool) {
+// chooseMirror picks the least loaded mirror that has not been tried, and counts the participants against it.
+func (d *directory) chooseMirror(participants int, tried []string) (Server, bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	var best *peer
 	now := time.Now()
 	for _, p := range d.peers {
-		if !d.live(p, now) || !p.has(Mirror) || slices.Contains(tried, p.Instance) {
+		if !d.live(p, now) || !p.has(Mirror) || slices.Contains(tried, p.Incarnation) {
 			continue
 		}
 		if best == nil || cmp.Or(cmp.Compare(p.load(), best.load()), oldestFirst(p.Server, best.Server)) < 0 {
@@ -163,12 +163,12 @@ func (d *directory) chooseMirror(seats int, tried []string) (Server, bool) {
 	if best == nil {
 		return Server{}, false
 	}
-	best.promised += seats
+	best.promised += participants
 	return best.Server, true
 }
 
-// load counts a mirror's seats, or its players if it is a busier realm as well.
-func (p *peer) load() int { return max(p.Seats, p.Players) + p.promised }
+// load counts a mirror's participants, or its players if it is a busier realm as well.
+func (p *peer) load() int { return max(p.Participants, p.Players) + p.promised }
 
 // standing says whether a realm's ID and name are its own.
 type standing uint8
@@ -181,10 +181,10 @@ const (
 
 // vet finds a realm, and the older one that has its ID or name. Such a rival that
 // goes on beating for as long as the dead are waited for is no earlier run of it.
-func (d *directory) vet(instance string) (realm, rival Server, s standing) {
+func (d *directory) vet(incarnation string) (realm, rival Server, s standing) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	now, p := time.Now(), d.peers[instance]
+	now, p := time.Now(), d.peers[incarnation]
 	if !d.live(p, now) || !p.has(Realm) {
 		return realm, rival, unsure
 	}

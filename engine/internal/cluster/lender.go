@@ -59,7 +59,7 @@ func openLender(ctx context.Context, n *Node) (*lender, error) {
 }
 
 func (l *lender) start() {
-	homes := map[string]bool{l.instance: true}
+	homes := map[string]bool{l.incarnation: true}
 	l.mu.Lock()
 	for _, n := range l.loans {
 		// The last run may have granted a lease just before it ended.
@@ -115,7 +115,7 @@ func (l *lender) current(r report) *loan {
 
 // take answers a mirror's reports.
 func (l *lender) take(in reports) {
-	if !instancePattern.MatchString(in.From) {
+	if !incarnationPattern.MatchString(in.From) {
 		return
 	}
 	// While nothing can be saved, nothing can be paid: the leases run out and the players come home.

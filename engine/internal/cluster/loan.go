@@ -21,7 +21,7 @@ type record struct {
 	Number   uint64         `json:"match"`
 	Mirror   string         `json:"mirror"`
 	MirrorID string         `json:"mirror_id"`
-	// Home is the instance that the mirror reports to.
+	// Home is the incarnation that the mirror reports to.
 	Home string `json:"home"`
 	// Epoch is above that of every earlier loan of the realm.
 	Epoch     uint64    `json:"epoch"`
@@ -80,7 +80,7 @@ type loan struct {
 func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 	epoch, ok := l.Realm.Store.NextID()
 	if !ok {
-		l.desk.stayed(p, terms.Activity, match.Interrupted)
+		l.ticketTable.stayed(p, terms.Activity, match.Interrupted)
 		return
 	}
 	h := protocol.Handover{URL: o.MirrorURL, Token: rand.Text(), HomeToken: rand.Text()}
@@ -88,11 +88,11 @@ func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 	who.Realm = l.Realm.Plan.Realm.Name
 	p.Lend(terms, &loan{
 		record: record{
-			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.instance,
+			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.incarnation,
 			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS,
 		},
 		lender: l, player: p, handover: h,
-		offer: &offer{Match: o.Match, Home: l.instance, Who: who, Epoch: epoch, Token: digestOf(h.Token)},
+		offer: &offer{Match: o.Match, Home: l.incarnation, Who: who, Epoch: epoch, Token: digestOf(h.Token)},
 	})
 }
 
@@ -121,7 +121,7 @@ func (n *loan) Failed(err error, left bool) {
 	l := n.lender
 	code := l.codeOf(n.player, err)
 	if !left {
-		l.desk.stayed(n.player, n.Activity, code)
+		l.ticketTable.stayed(n.player, n.Activity, code)
 		return
 	}
 	l.mu.Lock()

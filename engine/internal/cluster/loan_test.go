@@ -149,9 +149,9 @@ func (w *wire) Address() string                         { return "" }
 
 func TestOutputWaitsForHomesCommitAndIsNeverShownOnceTheLeaseIsOver(t *testing.T) {
 	m, w := newRig(t, &memstore.Store{}, nil).mirror, &wire{}
-	b := &bout{mirror: m}
-	s := &seat{bout: b, link: w, lease: time.Now().Add(time.Hour)}
-	b.seats = map[uint64]*seat{ada.Player: s}
+	b := &hostedMatch{mirror: m}
+	s := &participant{match: b, link: w, lease: time.Now().Add(time.Hour)}
+	b.participants = map[uint64]*participant{ada.Player: s}
 	pay := func(news string) {
 		b.Commit(scene.Batch{Posts: []scene.Post{{To: scene.PlayerOwner(ada.Player), Message: 300}}}, nil)
 		s.Send(scene.Output{Frames: []byte(news)})
@@ -170,7 +170,7 @@ func TestOutputWaitsForHomesCommitAndIsNeverShownOnceTheLeaseIsOver(t *testing.T
 }
 
 func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing.T) {
-	d := newRig(t, &memstore.Store{}, nil).desk
+	d := newRig(t, &memstore.Store{}, nil).ticketTable
 	hold := func(id uint64) match.Ticket {
 		held := match.Ticket{ID: id, Activity: "duel", Members: []match.Member{{Player: id, Sequence: id}}, Since: time.Now().Add(-time.Minute)}
 		d.tickets[id] = &ticket{Ticket: held, claim: "A", claimEnds: time.Now().Add(time.Hour)}
@@ -200,7 +200,7 @@ func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing
 }
 
 func TestATicketOfAPlayerWhoLeftAsItWasFiledEnds(t *testing.T) {
-	d, now := newRig(t, &memstore.Store{}, nil).desk, time.Now()
+	d, now := newRig(t, &memstore.Store{}, nil).ticketTable, time.Now()
 	d.tickets[1] = &ticket{Ticket: match.Ticket{ID: 1, Activity: "duel", Since: now}, players: []*scene.Player{scene.NewPlayer(ada, nil)}}
 	d.byPlayer[ada.Player] = d.tickets[1]
 	if d.gather(now, "S"); len(d.tickets)+len(d.byPlayer) != 0 {
@@ -209,7 +209,7 @@ func TestATicketOfAPlayerWhoLeftAsItWasFiledEnds(t *testing.T) {
 }
 
 func TestCancelsThatNoServiceTakesAreLimited(t *testing.T) {
-	d := newRig(t, &memstore.Store{}, nil).desk
+	d := newRig(t, &memstore.Store{}, nil).ticketTable
 	for range maxCancels + 1 {
 		d.end(&ticket{}, match.Cancelled)
 	}
@@ -255,23 +255,23 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 	f.Add(encode(offer{Match: "A", Home: "H", Who: scene.Identity{Player: 7, Realm: "north"}, Epoch: 2, Rows: []row{{[]byte("\x00"), []byte{9}}}}))
 	f.Add(encode(grants{Loans: []grant{{Epoch: 1, Committed: 9, LeaseMS: 1, Over: true}}}))
 	f.Add(encode(order{Match: "A", Tickets: []match.Ticket{{ID: 1}}}))
-	f.Add(encode(beat{Server: Server{Instance: "X", Roles: []string{Realm}}, Count: 1}))
+	f.Add(encode(beat{Server: Server{Incarnation: "X", Roles: []string{Realm}}, Count: 1}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		r := newRig(t, lentStore(), modules)
-		b := &bout{mirror: r.mirror, scene: &scene.Scene{}}
-		b.seats = map[uint64]*seat{7: {bout: b}, 9: {bout: b, home: "H", epoch: 1}}
-		r.mirror.matches["A"], r.mirror.seats[1] = b, b.seats[9]
+		b := &hostedMatch{mirror: r.mirror, scene: &scene.Scene{}}
+		b.participants = map[uint64]*participant{7: {match: b}, 9: {match: b, home: "H", epoch: 1}}
+		r.mirror.matches["A"], r.mirror.participants[1] = b, b.participants[9]
 		feed(data, r.lender.take)
 		feed(data, r.mirror.offered)
 		feed(data, r.mirror.granted)
 		feed(data, r.mirror.drop)
-		feed(data, r.desk.release)
-		feed(data, func(o order) { r.desk.claim(o, func(claimed) {}); r.desk.lend(o, func(claimed) {}) })
-		feed(data, func(b beat) { r.directory.note(b, time.Now()); r.directory.vet(b.Instance) })
+		feed(data, r.ticketTable.release)
+		feed(data, func(o order) { r.ticketTable.claim(o, func(claimed) {}); r.ticketTable.lend(o, func(claimed) {}) })
+		feed(data, func(b beat) { r.directory.note(b, time.Now()); r.directory.vet(b.Incarnation) })
 		if r.store.Pump(); r.holdings()[1] > 5 {
 			t.Error("more potions came back than went out")
 		}
 		// Loading must not panic on any rows that the mirror took.
-		scene.NewPlayer(scene.Identity{Realm: "north"}, nil).Load(b.seats[7].rows, nil)
+		scene.NewPlayer(scene.Identity{Realm: "north"}, nil).Load(b.participants[7].rows, nil)
 	})
 }

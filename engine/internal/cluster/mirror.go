@@ -17,42 +17,42 @@ import (
 // mirror holds the matches that are played on this server. It saves nothing.
 type mirror struct {
 	*Node
-	// wake is signalled when a seat has news for its home.
+	// wake is signalled when a participant has news for its home.
 	wake chan none
 
 	mu      sync.Mutex
-	matches map[string]*bout
+	matches map[string]*hostedMatch
 	over    map[string]time.Time
-	// seats holds those with a loan, by its epoch. tokens holds the ones not yet redeemed, and redeemed, by player, those not yet joined.
-	seats    map[uint64]*seat
-	tokens   map[digest]*seat
-	redeemed map[uint64]*seat
+	// participants holds those with a loan, by its epoch. tokens holds the ones not yet redeemed, and redeemed, by player, those not yet joined.
+	participants map[uint64]*participant
+	tokens       map[digest]*participant
+	redeemed     map[uint64]*participant
 }
 
-// A bout is one match. It is its scene's Store.
-type bout struct {
+// A hostedMatch is one match. It is its scene's Store.
+type hostedMatch struct {
 	mirror        *mirror
 	key, activity string
 	// opened is closed once scene or refusal is set.
 	opened  chan none
 	scene   *scene.Scene
 	refusal string
-	// seats holds one for each member, and never changes.
-	seats map[uint64]*seat
+	// participants holds one for each member, and never changes.
+	participants map[uint64]*participant
 }
 
 func newMirror(n *Node) *mirror {
 	return &mirror{
-		Node: n, wake: make(chan none, 1), matches: map[string]*bout{}, over: map[string]time.Time{},
-		seats: map[uint64]*seat{}, tokens: map[digest]*seat{}, redeemed: map[uint64]*seat{},
+		Node: n, wake: make(chan none, 1), matches: map[string]*hostedMatch{}, over: map[string]time.Time{},
+		participants: map[uint64]*participant{}, tokens: map[digest]*participant{}, redeemed: map[uint64]*participant{},
 	}
 }
 
 func (m *mirror) start() {
-	answer(m.Node, address(m.instance, verbOpen), m.open)
-	hear(m.Node, address(m.instance, verbDrop), m.drop)
-	hear(m.Node, address(m.instance, verbOffer), m.offered)
-	hear(m.Node, address(m.instance, verbGrant), m.granted)
+	answer(m.Node, address(m.incarnation, verbOpen), m.open)
+	hear(m.Node, address(m.incarnation, verbDrop), m.drop)
+	hear(m.Node, address(m.incarnation, verbOffer), m.offered)
+	hear(m.Node, address(m.incarnation, verbGrant), m.granted)
 	m.every(m.heartbeat, nil, m.sweep)
 	m.every(time.Hour, m.wake, func(now time.Time) {
 		m.mu.Lock()
@@ -61,18 +61,18 @@ func (m *mirror) start() {
 	})
 }
 
-func (m *mirror) load() (matches, seats int) {
+func (m *mirror) load() (matches, participants int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range m.matches {
-		seats += b.taken()
+		participants += b.taken()
 	}
-	return len(m.matches), seats
+	return len(m.matches), participants
 }
 
 // taken counts the members who are here or may still come.
-func (b *bout) taken() (n int) {
-	for _, s := range b.seats {
+func (b *hostedMatch) taken() (n int) {
+	for _, s := range b.participants {
 		if !s.left {
 			n++
 		}
@@ -84,7 +84,7 @@ func (b *bout) taken() (n int) {
 func (m *mirror) owes() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, s := range m.seats {
+	for _, s := range m.participants {
 		if len(s.results) > 0 {
 			return true
 		}
@@ -98,9 +98,9 @@ func (m *mirror) open(o opening, reply func(opened)) {
 	b := m.matches[o.Match]
 	_, over := m.over[o.Match]
 	if b == nil && !over {
-		b = &bout{mirror: m, key: o.Match, activity: o.Result.Activity, opened: make(chan none), seats: map[uint64]*seat{}}
+		b = &hostedMatch{mirror: m, key: o.Match, activity: o.Result.Activity, opened: make(chan none), participants: map[uint64]*participant{}}
 		m.matches[o.Match] = b
-		params := b.seat(o.Result)
+		params := b.admit(o.Result)
 		m.running.Go(func() { b.open(o, params) })
 	}
 	m.mu.Unlock()
@@ -114,20 +114,20 @@ func (m *mirror) open(o opening, reply func(opened)) {
 	})
 }
 
-// seat gives each member a seat, and returns the match as its modules read it.
-func (b *bout) seat(r match.Result) []byte {
+// admit makes each member a participant, and returns the match as its modules read it.
+func (b *hostedMatch) admit(r match.Result) []byte {
 	for _, tickets := range r.Teams {
 		for _, t := range tickets {
 			for _, p := range t.Members {
 				// Its offer comes after the rest of the placing, and then the realm's commit.
-				b.seats[p.Player] = &seat{bout: b, patience: time.Now().Add(2 * b.mirror.handover)}
+				b.participants[p.Player] = &participant{match: b, patience: time.Now().Add(2 * b.mirror.handover)}
 			}
 		}
 	}
 	return r.Params()
 }
 
-func (b *bout) open(o opening, params []byte) {
+func (b *hostedMatch) open(o opening, params []byte) {
 	m := b.mirror
 	ctx, cancel := context.WithTimeout(m.ctx, m.handover)
 	defer cancel()
@@ -171,13 +171,13 @@ func (m *mirror) drop(o order) {
 	defer m.mu.Unlock()
 	m.over[o.Match] = time.Now()
 	if b := m.matches[o.Match]; b != nil {
-		for _, s := range b.seats {
+		for _, s := range b.participants {
 			s.dismiss("the match fell through")
 		}
 	}
 }
 
-func (b *bout) finish() {
+func (b *hostedMatch) finish() {
 	delete(b.mirror.matches, b.key)
 	if b.mirror.over[b.key] = time.Now(); b.scene != nil {
 		b.scene.Stop()
@@ -186,7 +186,7 @@ func (b *bout) finish() {
 
 // offered takes a loan. A refusal is for good: home may end the loan on hearing it.
 func (m *mirror) offered(o offer) {
-	if !instancePattern.MatchString(o.Home) {
+	if !incarnationPattern.MatchString(o.Home) {
 		return
 	}
 	rows, carried := unpackRows("", o.Rows), unpackRows("", o.Carried)
@@ -201,25 +201,25 @@ func (m *mirror) offered(o offer) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if s := m.seats[o.Epoch]; s != nil {
+	if s := m.participants[o.Epoch]; s != nil {
 		s.tell()
 		return
 	}
-	var s *seat
+	var s *participant
 	if b := m.matches[o.Match]; b != nil && b.scene != nil {
-		s = b.seats[o.Who.Player]
+		s = b.participants[o.Who.Player]
 	}
 	if s == nil || s.left || s.home != "" {
-		err = errors.New("the match is over, or has no seat for the player")
+		err = errors.New("the match is over, or the player is not in it")
 	} else if err != nil {
 		s.dismiss(err.Error())
 	}
 	if err != nil {
-		m.send(address(o.Home, verbReport), reports{From: m.instance, Loans: []report{{Player: o.Who.Player, Epoch: o.Epoch, Refusal: err.Error()}}})
+		m.send(address(o.Home, verbReport), reports{From: m.incarnation, Loans: []report{{Player: o.Who.Player, Epoch: o.Epoch, Refusal: err.Error()}}})
 		return
 	}
 	s.who, s.home, s.epoch, s.token, s.rows, s.carried, s.patience = o.Who, o.Home, o.Epoch, o.Token, rows, keys, time.Now().Add(m.handover)
-	m.seats[s.epoch], m.tokens[s.token] = s, s
+	m.participants[s.epoch], m.tokens[s.token] = s, s
 	s.tell()
 }
 
@@ -227,7 +227,7 @@ func (m *mirror) granted(g grants) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, grant := range g.Loans {
-		if s := m.seats[grant.Epoch]; s != nil {
+		if s := m.participants[grant.Epoch]; s != nil {
 			s.take(grant, m.started.Add(time.Duration(g.Asked)))
 		}
 	}
@@ -238,7 +238,7 @@ func (m *mirror) sweep(now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range m.matches {
-		for _, s := range b.seats {
+		for _, s := range b.participants {
 			if !s.left && s.player == nil && now.After(s.patience) {
 				s.dismiss("the player did not come")
 			}
@@ -247,7 +247,7 @@ func (m *mirror) sweep(now time.Time) {
 			b.finish()
 		}
 	}
-	for _, s := range m.seats {
+	for _, s := range m.participants {
 		if s.checkLease(now); s.left && now.After(s.patience) {
 			m.Log.Warn("a realm never took a player's last results", "realm", s.who.Realm, "player", s.who.Player, "results", len(s.results))
 			s.forget()
@@ -257,7 +257,7 @@ func (m *mirror) sweep(now time.Time) {
 	m.report(now, true)
 }
 
-// report writes to the home of every seat, or only of those with news.
+// report writes to the home of every participant, or only of those with news.
 func (m *mirror) report(now time.Time, all bool) {
 	type draft struct {
 		loans []report
@@ -265,10 +265,10 @@ func (m *mirror) report(now time.Time, all bool) {
 	}
 	drafts := map[string]*draft{}
 	post := func(home string) {
-		m.send(address(home, verbReport), reports{m.instance, int64(now.Sub(m.started)), drafts[home].loans})
+		m.send(address(home, verbReport), reports{m.incarnation, int64(now.Sub(m.started)), drafts[home].loans})
 		delete(drafts, home)
 	}
-	for _, s := range m.seats {
+	for _, s := range m.participants {
 		if !all && !s.news {
 			continue
 		}
@@ -312,23 +312,23 @@ func (m *mirror) join(who scene.Identity, link scene.Link) scene.Seat {
 		return p
 	}
 	delete(m.redeemed, who.Player)
-	p, rows, to := scene.NewPlayer(who, s), s.rows, scene.Spot{Scene: s.bout.scene.Name()}
+	p, rows, to := scene.NewPlayer(who, s), s.rows, scene.Spot{Scene: s.match.scene.Name()}
 	s.player, s.link, s.rows = p, link, nil
 	p.SetLease(s.lease)
 	m.mu.Unlock()
 	m.Realm.Borrow(p, rows, to)
-	p.SetStatus(abi.Away, s.bout.activity, "")
+	p.SetStatus(abi.Away, s.match.activity, "")
 	return p
 }
 
-// Commit implements scene.Store. A batch is done at once: each seat holds back its own
+// Commit implements scene.Store. A batch is done at once: each participant holds back its own
 // player's output, so that a home which is slow or dead holds up nobody else.
-func (b *bout) Commit(batch scene.Batch, done func()) {
-	posts := map[*seat][]post{}
+func (b *hostedMatch) Commit(batch scene.Batch, done func()) {
+	posts := map[*participant][]post{}
 	b.mirror.mu.Lock()
 	for _, p := range batch.Posts {
 		player, _ := p.To.Player()
-		if s := b.seats[player]; s != nil && !s.left {
+		if s := b.participants[player]; s != nil && !s.left {
 			posts[s] = append(posts[s], post{p.Message, p.Payload})
 		} else {
 			b.mirror.Log.Warn("a post from a mirror is dropped: its player is not in the match, or has left it", "player", player, "message", p.Message)
@@ -344,4 +344,4 @@ func (b *bout) Commit(batch scene.Batch, done func()) {
 }
 
 // Down implements scene.Store.
-func (b *bout) Down() error { return nil }
+func (b *hostedMatch) Down() error { return nil }

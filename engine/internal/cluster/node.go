@@ -44,15 +44,15 @@ type Options struct {
 type Node struct {
 	Options
 	times
-	instance  string
-	started   time.Time
-	directory directory
+	incarnation string
+	started     time.Time
+	directory   directory
 
 	// Each of these is nil without its role.
-	desk   *desk
-	lender *lender
-	placer *placer
-	mirror *mirror
+	ticketTable *ticketTable
+	lender      *lender
+	placer      *placer
+	mirror      *mirror
 
 	outgoing chan outgoing
 	dropped  atomic.Uint64
@@ -71,14 +71,14 @@ type outgoing struct {
 
 // Open reads the realm's loans and joins the realm's observers, so it comes before the realm starts.
 func Open(ctx context.Context, o Options) (n *Node, err error) {
-	n = &Node{Options: o, times: o.times(), instance: rand.Text()[:16], started: time.Now(), outgoing: make(chan outgoing, maxOutgoing)}
+	n = &Node{Options: o, times: o.times(), incarnation: rand.Text()[:16], started: time.Now(), outgoing: make(chan outgoing, maxOutgoing)}
 	n.directory = directory{node: n, peers: map[string]*peer{}}
 	if slices.Contains(o.Roles, Realm) {
 		if n.lender, err = openLender(ctx, n); err != nil {
 			return nil, err
 		}
-		n.desk = newDesk(n)
-		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Left: n.desk.left, Ticket: n.desk.take})
+		n.ticketTable = newTicketTable(n)
+		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Left: n.ticketTable.left, Ticket: n.ticketTable.take})
 	}
 	if slices.Contains(o.Roles, Match) {
 		n.placer = newPlacer(n)
@@ -93,9 +93,9 @@ func Open(ctx context.Context, o Options) (n *Node, err error) {
 // Start takes up the server's roles, once the realm runs.
 func (n *Node) Start(ctx context.Context) error {
 	n.running.Go(n.publish)
-	if n.desk != nil {
+	if n.ticketTable != nil {
 		n.lender.start()
-		n.desk.start()
+		n.ticketTable.start()
 	}
 	if n.mirror != nil {
 		n.mirror.start()
@@ -204,8 +204,8 @@ func hear[In any](n *Node, subject string, handle func(In)) {
 }
 
 // askOnce sends one request and waits for its answer.
-func askOnce[Out any](ctx context.Context, n *Node, instance, verb string, message any) (out Out, err error) {
-	data, err := n.Bus.Request(ctx, address(instance, verb), encode(message))
+func askOnce[Out any](ctx context.Context, n *Node, incarnation, verb string, message any) (out Out, err error) {
+	data, err := n.Bus.Request(ctx, address(incarnation, verb), encode(message))
 	if err == nil {
 		err = json.Unmarshal(data, &out)
 	}
@@ -215,15 +215,15 @@ func askOnce[Out any](ctx context.Context, n *Node, instance, verb string, messa
 var errSilent = errors.New("it does not answer")
 
 // ask repeats a request every heartbeat until any of them is answered, ctx ends or the server is gone.
-func ask[Out any](ctx context.Context, n *Node, instance, verb string, message any) (out Out, err error) {
+func ask[Out any](ctx context.Context, n *Node, incarnation, verb string, message any) (out Out, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	defer cancel()
 	answers := make(chan Out, 1)
-	for ctx.Err() == nil && n.directory.alive(instance) {
+	for ctx.Err() == nil && n.directory.alive(incarnation) {
 		asking.Go(func() {
-			if out, err := askOnce[Out](ctx, n, instance, verb, message); err == nil {
+			if out, err := askOnce[Out](ctx, n, incarnation, verb, message); err == nil {
 				select {
 				case answers <- out:
 				default:

@@ -21,7 +21,7 @@ type placer struct {
 	stop  func()
 
 	mu sync.Mutex
-	// homes holds each realm's instance, by name.
+	// homes holds each realm's incarnation, by name.
 	homes map[string]string
 	// gone holds the tickets that have left the queues, so that a late filing cannot put them back.
 	gone map[uint64]time.Time
@@ -44,8 +44,8 @@ func (p *placer) start(ctx context.Context) error {
 	running.Go(func() { p.service.Run(rounds) })
 	p.stop = func() { detach(); cancel(); running.Wait() }
 
-	answer(p.Node, address(p.instance, verbFile), p.file)
-	answer(p.Node, address(p.instance, verbQueues), func(_ none, reply func(queues)) { reply(p.queues()) })
+	answer(p.Node, address(p.incarnation, verbFile), p.file)
+	answer(p.Node, address(p.incarnation, verbQueues), func(_ none, reply func(queues)) { reply(p.queues()) })
 	p.every(memory/10, nil, func(now time.Time) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -88,7 +88,7 @@ func (p *placer) end(t match.Ticket, code match.Code) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if code != match.Cancelled {
-		p.send(address(p.homes[t.Realm], verbEnded), ended{p.instance, t.ID, code})
+		p.send(address(p.homes[t.Realm], verbEnded), ended{p.incarnation, t.ID, code})
 	}
 }
 
@@ -97,10 +97,10 @@ type placement struct {
 	*placer
 	result match.Result
 	order  order
-	// tickets holds the match's, by their realm's instance.
-	tickets map[string][]match.Ticket
-	seats   int
-	needs   needs
+	// tickets holds the match's, by their realm's incarnation.
+	tickets      map[string][]match.Ticket
+	participants int
+	needs        needs
 }
 
 func (p *placer) place(r match.Result) {
@@ -118,11 +118,11 @@ func (p *placer) place(r match.Result) {
 		return
 	}
 	r.Number = number
-	pl := &placement{placer: p, result: r, order: order{Match: fmt.Sprint(p.instance, "-", number), Number: number}, tickets: map[string][]match.Ticket{}}
+	pl := &placement{placer: p, result: r, order: order{Match: fmt.Sprint(p.incarnation, "-", number), Number: number}, tickets: map[string][]match.Ticket{}}
 	p.mu.Lock()
 	for _, t := range all {
 		home := p.homes[t.Realm]
-		pl.tickets[home], pl.seats, p.gone[t.ID] = append(pl.tickets[home], t), pl.seats+len(t.Members), time.Now()
+		pl.tickets[home], pl.participants, p.gone[t.ID] = append(pl.tickets[home], t), pl.participants+len(t.Members), time.Now()
 	}
 	p.mu.Unlock()
 	p.running.Go(func() {
@@ -195,17 +195,17 @@ func (n *needs) add(all ...map[string]uint32) {
 func (pl *placement) open(ctx context.Context) bool {
 	var tried []string
 	for ctx.Err() == nil {
-		m, ok := pl.directory.chooseMirror(pl.seats, tried)
+		m, ok := pl.directory.chooseMirror(pl.participants, tried)
 		if !ok {
 			break
 		}
-		tried, pl.result.Mirror, pl.result.MirrorURL = append(tried, m.Instance), m.Name, m.URL
-		reply, err := ask[opened](ctx, pl.Node, m.Instance, verbOpen, opening{pl.order.Match, pl.result, pl.needs})
+		tried, pl.result.Mirror, pl.result.MirrorURL = append(tried, m.Incarnation), m.Name, m.URL
+		reply, err := ask[opened](ctx, pl.Node, m.Incarnation, verbOpen, opening{pl.order.Match, pl.result, pl.needs})
 		if err != nil {
 			reply.Refusal = err.Error()
-			pl.send(address(m.Instance, verbDrop), pl.order)
+			pl.send(address(m.Incarnation, verbDrop), pl.order)
 		} else if reply.Refusal == "" {
-			pl.order.Mirror, pl.order.MirrorID, pl.order.MirrorURL, pl.order.Unplaced = m.Instance, m.Name, m.URL, ""
+			pl.order.Mirror, pl.order.MirrorID, pl.order.MirrorURL, pl.order.Unplaced = m.Incarnation, m.Name, m.URL, ""
 			return true
 		}
 		pl.order.Unplaced = "mirror " + m.Name + ": " + reply.Refusal

@@ -12,14 +12,14 @@ import (
 
 // Status is the cluster as one server sees it.
 type Status struct {
-	// Instance is this server's, among Servers.
-	Instance string `json:"instance"`
+	// Incarnation is this server's, among Servers.
+	Incarnation string `json:"instance"`
 	// NATS is "embedded", "connected" or "down".
 	NATS string `json:"nats"`
 	// Dropped counts the messages that this server could not send.
 	Dropped uint64   `json:"dropped"`
 	Servers []Server `json:"servers"`
-	// Service is the instance of the match service in charge. Regions and Queues are its own.
+	// Service is the incarnation of the match service in charge. Regions and Queues are its own.
 	Service string            `json:"service"`
 	Regions map[string]string `json:"regions"`
 	Queues  []match.Queue     `json:"queues"`
@@ -56,7 +56,7 @@ func (p *placer) queues() queues {
 // Status asks the match service for its queues, and waits for it no longer than for any server.
 func (n *Node) Status(ctx context.Context) Status {
 	s := Status{
-		Instance: n.instance, NATS: "connected", Dropped: n.dropped.Load(), Servers: append([]Server{}, n.directory.servers("")...),
+		Incarnation: n.incarnation, NATS: "connected", Dropped: n.dropped.Load(), Servers: append([]Server{}, n.directory.servers("")...),
 		Service: n.directory.service(), Regions: map[string]string{}, Queues: []match.Queue{}, Loans: []Loan{}, Problems: []string{},
 	}
 	problem := func(format string, args ...any) { s.Problems = append(s.Problems, fmt.Sprintf(format, args...)) }
@@ -83,7 +83,7 @@ func (n *Node) Status(ctx context.Context) Status {
 		if twin >= 0 && !server.has(Realm) {
 			problem("%s has ID %d, as %s does, so the IDs that they give out can clash; give each its own id under [realm]", server.Name, server.ID, s.Servers[twin].Name)
 		}
-		if _, rival, standing := n.directory.vet(server.Instance); standing == usurper {
+		if _, rival, standing := n.directory.vet(server.Incarnation); standing == usurper {
 			problem("realm %s (ID %d) at %s clashes with the older realm %s (ID %d), and is not matched; give each its own name and id under [realm]",
 				server.Name, server.ID, server.URL, rival.Name, rival.ID)
 		} else if region, known := s.Regions[server.Name]; server.has(Realm) && known && region == "" {

@@ -9,7 +9,7 @@ import (
 )
 
 // Every message is JSON. One for all servers has the subject "v1.beat", and one for a
-// single server "v1.INSTANCE.VERB", where an instance is one run of one process.
+// single server "v1.INCARNATION.VERB", where an incarnation is one run of one process.
 //
 //	realm              match service          mirror
 //	  | -- file --------->  |                    |     tickets, by activity
@@ -37,7 +37,7 @@ const (
 	verbQueues  = "queues"
 )
 
-func address(instance, verb string) string { return "v1." + instance + "." + verb }
+func address(incarnation, verb string) string { return "v1." + incarnation + "." + verb }
 
 type none struct{}
 
@@ -80,7 +80,7 @@ type order struct {
 	Tickets []match.Ticket `json:"tickets"`
 
 	Number    uint64 `json:"number,omitempty"`
-	Mirror    string `json:"mirror,omitempty"` // its instance
+	Mirror    string `json:"mirror,omitempty"` // its incarnation
 	MirrorID  string `json:"mirror_id,omitempty"`
 	MirrorURL string `json:"mirror_url,omitempty"`
 	// Unplaced says, in a release, why no mirror took the match.
@@ -114,7 +114,7 @@ type opened struct {
 // An offer is a loan as its mirror gets it.
 type offer struct {
 	Match string `json:"match"`
-	// Home is the instance to report to. A realm that restarts goes on answering there.
+	// Home is the incarnation to report to. A realm that restarts goes on answering there.
 	Home    string         `json:"home"`
 	Who     scene.Identity `json:"who"`
 	Epoch   uint64         `json:"epoch"`

@@ -17,12 +17,12 @@ type auditQuery struct {
 	Limit  uint   `query:"limit" doc:"100 by default, and 1,000 at most"`
 }
 
-func (d *Desk) addAuditRoute(s *admin.Server) {
+func (api *API) addAuditRoute(s *admin.Server) {
 	handle(s, view("/api/audit", "What operators have done or tried, newest first"), func(r *http.Request, q auditQuery) ([]store.AuditEntry, error) {
 		limit, err := limitOf(q.Limit, usualAuditEntries, maxAuditEntries)
 		if err != nil {
 			return nil, err
 		}
-		return d.Store.AuditLog(r.Context(), q.Before, limit)
+		return api.Store.AuditLog(r.Context(), q.Before, limit)
 	})
 }

@@ -20,10 +20,10 @@ const (
 	maxBanDays = 36_500
 )
 
-func (d *Desk) addBanRoutes(s *admin.Server) {
-	handle(s, view("/api/bans", "The bans in force, newest first"), d.bans)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/bans", Summary: "Ban an account or an address, and end the sessions that the ban covers"}, d.ban)
-	handle(s, admin.Route{Method: http.MethodDelete, Path: "/api/bans", Summary: "Lift a ban"}, d.unban)
+func (api *API) addBanRoutes(s *admin.Server) {
+	handle(s, view("/api/bans", "The bans in force, newest first"), api.bans)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/bans", Summary: "Ban an account or an address, and end the sessions that the ban covers"}, api.ban)
+	handle(s, admin.Route{Method: http.MethodDelete, Path: "/api/bans", Summary: "Lift a ban"}, api.unban)
 }
 
 type banRow struct {
@@ -38,25 +38,25 @@ func (b banRow) String() string {
 	return fmt.Sprintf("account %d (%s)", b.Account, strings.Join(b.Players, ", "))
 }
 
-func (d *Desk) named(ctx context.Context, b accounts.Ban) (banRow, error) {
+func (api *API) named(ctx context.Context, b accounts.Ban) (banRow, error) {
 	row := banRow{Ban: b}
 	if b.Account == 0 {
 		return row, nil
 	}
-	players, err := d.Accounts.Players(ctx, b.Account)
+	players, err := api.Accounts.Players(ctx, b.Account)
 	for _, p := range players {
 		row.Players = append(row.Players, p.Name)
 	}
 	return row, err
 }
 
-func (d *Desk) bans(r *http.Request, _ admin.None) ([]banRow, error) {
-	bans, err := d.Accounts.Bans(r.Context())
+func (api *API) bans(r *http.Request, _ admin.None) ([]banRow, error) {
+	bans, err := api.Accounts.Bans(r.Context())
 	rows := []banRow{}
 	for _, b := range slices.Backward(bans) {
 		row := banRow{Ban: b}
 		if err == nil && len(rows) < namedBans {
-			row, err = d.named(r.Context(), b)
+			row, err = api.named(r.Context(), b)
 		}
 		rows = append(rows, row)
 	}
@@ -64,12 +64,12 @@ func (d *Desk) bans(r *http.Request, _ admin.None) ([]banRow, error) {
 }
 
 // target is a ban of the one thing that a request names.
-func (d *Desk) target(ctx context.Context, player string, account uint64, address string) (banRow, error) {
+func (api *API) target(ctx context.Context, player string, account uint64, address string) (banRow, error) {
 	if countTrue(player != "", account != 0, address != "") != 1 {
 		return banRow{}, badRequest("give exactly one of player, account and address")
 	}
 	if player != "" {
-		p, err := d.find(ctx, player)
+		p, err := api.find(ctx, player)
 		if err != nil {
 			return banRow{}, err
 		}
@@ -78,7 +78,7 @@ func (d *Desk) target(ctx context.Context, player string, account uint64, addres
 		}
 		account = p.Account
 	}
-	return d.named(ctx, accounts.Ban{Account: account, Address: address})
+	return api.named(ctx, accounts.Ban{Account: account, Address: address})
 }
 
 type banRequest struct {
@@ -108,8 +108,8 @@ func parseTerm(text string) (time.Duration, error) {
 	return term, nil
 }
 
-func (d *Desk) ban(r *http.Request, in banRequest) (out banned, err error) {
-	if out.banRow, err = d.target(r.Context(), in.Player, in.Account, in.Address); err != nil {
+func (api *API) ban(r *http.Request, in banRequest) (out banned, err error) {
+	if out.banRow, err = api.target(r.Context(), in.Player, in.Account, in.Address); err != nil {
 		return out, err
 	}
 	out.Reason, out.Created = in.Reason, time.Now().UTC()
@@ -122,12 +122,12 @@ func (d *Desk) ban(r *http.Request, in banRequest) (out banned, err error) {
 		out.Until, length = out.Created.Add(term), in.For
 	}
 	admin.Note(r, "%s for %s%s", out.banRow, length, because(in.Reason))
-	if err := d.Accounts.Ban(r.Context(), out.Ban); err != nil {
+	if err := api.Accounts.Ban(r.Context(), out.Ban); err != nil {
 		return out, err
 	}
 	// A login that is under way meets the ban when the realm admits it.
-	for _, p := range d.Realm.Players() {
-		if reason := d.banOf(p.Identity, p.Link().Address()); reason != "" {
+	for _, p := range api.Realm.Players() {
+		if reason := api.banOf(p.Identity, p.Link().Address()); reason != "" {
 			p.Evict(protocol.CloseBanned, reason)
 			out.Ended++
 		}
@@ -141,11 +141,11 @@ type unbanRequest struct {
 	Address string `query:"address" doc:"as it was banned"`
 }
 
-func (d *Desk) unban(r *http.Request, in unbanRequest) (banRow, error) {
-	b, err := d.target(r.Context(), in.Player, in.Account, in.Address)
+func (api *API) unban(r *http.Request, in unbanRequest) (banRow, error) {
+	b, err := api.target(r.Context(), in.Player, in.Account, in.Address)
 	if err != nil {
 		return b, err
 	}
 	admin.Note(r, "%s", b)
-	return b, d.Accounts.Unban(r.Context(), b.Ban)
+	return b, api.Accounts.Unban(r.Context(), b.Ban)
 }

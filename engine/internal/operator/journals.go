@@ -29,28 +29,28 @@ type named struct {
 	Name string `path:"name"`
 }
 
-func (d *Desk) addJournalRoutes(s *admin.Server) {
+func (api *API) addJournalRoutes(s *admin.Server) {
 	route := func(method, path, summary string) admin.Route {
 		return admin.Route{Method: method, Path: path, Summary: summary, Role: admin.Operator}
 	}
-	admin.Handle(s, route(http.MethodPost, "/api/scenes/{name}/recording", "Start a journal of a scene"), d.record)
+	admin.Handle(s, route(http.MethodPost, "/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
 	admin.Handle(s, route(http.MethodDelete, "/api/scenes/{name}/recording", "End a scene's recording"), func(_ *http.Request, q named) (journal.Info, error) {
-		info, err := d.Journals.Stop(q.Name)
+		info, err := api.Journals.Stop(q.Name)
 		return info, journalError(err)
 	})
 	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), func(*http.Request, admin.None) ([]journal.Info, error) {
-		return d.Journals.List()
+		return api.Journals.List()
 	})
 	admin.Handle(s, route(http.MethodDelete, "/api/journals/{name}", "Remove a journal"), func(_ *http.Request, q named) (admin.None, error) {
-		return admin.None{}, journalError(d.Journals.Delete(q.Name))
+		return admin.None{}, journalError(api.Journals.Delete(q.Name))
 	})
 	download := route(http.MethodGet, "/api/journals/{name}", "A journal's file")
 	download.Produces = "application/octet-stream"
-	s.Mount(download, http.HandlerFunc(d.download))
+	s.Mount(download, http.HandlerFunc(api.download))
 }
 
-func (d *Desk) record(r *http.Request, q recordRequest) (journal.Info, error) {
-	sc, err := d.scene(q.Name)
+func (api *API) record(r *http.Request, q recordRequest) (journal.Info, error) {
+	sc, err := api.scene(q.Name)
 	switch {
 	case err != nil:
 		return journal.Info{}, err
@@ -63,7 +63,7 @@ func (d *Desk) record(r *http.Request, q recordRequest) (journal.Info, error) {
 			return journal.Info{}, err
 		}
 	}
-	info, err := d.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), lasts)
+	info, err := api.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), lasts)
 	admin.Note(r, "%s", info.Name)
 	return info, journalError(err)
 }
@@ -82,8 +82,8 @@ func journalError(err error) error {
 	return err
 }
 
-func (d *Desk) download(w http.ResponseWriter, r *http.Request) {
-	file, err := d.Journals.Open(r.PathValue("name"))
+func (api *API) download(w http.ResponseWriter, r *http.Request) {
+	file, err := api.Journals.Open(r.PathValue("name"))
 	if err != nil {
 		admin.WriteError(w, journalError(err))
 		return

@@ -14,10 +14,10 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-func (d *Desk) addMessageRoutes(s *admin.Server) {
-	handle(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), d.messages)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/messages", Summary: "Send a message by hand"}, d.send)
-	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), d.trace)
+func (api *API) addMessageRoutes(s *admin.Server) {
+	handle(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), api.messages)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/messages", Summary: "Send a message by hand"}, api.send)
+	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), api.trace)
 }
 
 // eventName is what the engine calls one of its own IDs, or "".
@@ -46,15 +46,15 @@ type subscriber struct {
 	catalog.Subscription
 }
 
-func (d *Desk) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
-	_, sum := d.survey(r.Context())
+func (api *API) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
+	_, sum := api.survey(r.Context())
 	subscribers := map[uint16][]subscriber{}
 	for id, m := range sum.messages {
 		if m.Count > 0 {
 			subscribers[id] = []subscriber{}
 		}
 	}
-	for _, m := range d.Catalog.List() {
+	for _, m := range api.Catalog.List() {
 		for _, sub := range m.Subscriptions {
 			subscribers[sub.ID] = append(subscribers[sub.ID], subscriber{m.Name, sub})
 		}
@@ -91,7 +91,7 @@ func countTrue(conditions ...bool) (n int) {
 	return n
 }
 
-func (d *Desk) send(r *http.Request, in sendRequest) (sent, error) {
+func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 	payload := append(in.Base64, in.Text...)
 	note := func(where string) { admin.Note(r, "%d %s: %s", in.ID, where, brief(payload)) }
 	switch {
@@ -111,27 +111,27 @@ func (d *Desk) send(r *http.Request, in sendRequest) (sent, error) {
 	case in.ToAll:
 		note("to every client")
 		out := sent{Outcome: "queued"}
-		for _, p := range d.Realm.Players() {
+		for _, p := range api.Realm.Players() {
 			out.Clients += countTrue(p.Forward(notice))
 		}
 		return out, nil
 	case in.ToPlayer != "":
 		note("to the client of " + in.ToPlayer)
-		p, err := d.online(r.Context(), in.ToPlayer)
+		p, err := api.online(r.Context(), in.ToPlayer)
 		if err == nil && !p.Forward(notice) {
 			err = admin.Errorf(http.StatusUnprocessableEntity, "%s is leaving, or has too many messages waiting; try again", p.Name)
 		}
 		return sent{"queued", 1}, err
 	case in.AsPlayer != "":
 		note("as " + in.AsPlayer)
-		p, err := d.online(r.Context(), in.AsPlayer)
+		p, err := api.online(r.Context(), in.AsPlayer)
 		if err != nil {
 			return sent{}, err
 		}
 		p.Act(in.ID, payload, done)
 	default:
 		note("to scene " + in.ToScene)
-		sc, err := d.scene(in.ToScene)
+		sc, err := api.scene(in.ToScene)
 		if err != nil {
 			return sent{}, err
 		}

@@ -17,14 +17,14 @@ import (
 const maxScrapes = 4
 
 // Metrics serves the realm's figures to Prometheus, from a registry of its own.
-func (d *Desk) Metrics() http.Handler {
+func (api *API) Metrics() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{d}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collector{api}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError})
 }
 
 // A collector reads everything at the scrape, so that metrics cost a tick nothing in between.
-type collector struct{ *Desk }
+type collector struct{ *API }
 
 // Describe says nothing, since which series exist depends on the modules and scenes.
 func (collector) Describe(chan<- *prometheus.Desc) {}

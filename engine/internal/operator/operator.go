@@ -41,8 +41,8 @@ type Options struct {
 	Away func(scene.Identity) error
 }
 
-// A Desk answers operators. Its methods may be called from any goroutine.
-type Desk struct {
+// An API answers operators. Its methods may be called from any goroutine.
+type API struct {
 	Options
 	tracer tracer
 
@@ -53,24 +53,24 @@ type Desk struct {
 	closed totals
 }
 
-// New makes a desk that observes the realm.
-func New(o Options) *Desk {
-	d := &Desk{Options: o, open: map[*scene.Scene]totals{}}
-	o.Realm.Observe(realm.Observer{Opening: d.opening})
+// New makes an API that observes the realm.
+func New(o Options) *API {
+	api := &API{Options: o, open: map[*scene.Scene]totals{}}
+	o.Realm.Observe(realm.Observer{Opening: api.opening})
 	for _, sc := range o.Realm.Scenes() {
-		d.opening(sc)
+		api.opening(sc)
 	}
-	return d
+	return api
 }
 
-// AddRoutes adds the desk's routes to the table.
-func (d *Desk) AddRoutes(s *admin.Server) {
-	d.addSceneRoutes(s)
-	d.addMessageRoutes(s)
-	d.addPlayerRoutes(s)
-	d.addBanRoutes(s)
-	d.addAuditRoute(s)
-	d.addJournalRoutes(s)
+// AddRoutes adds its routes to the table.
+func (api *API) AddRoutes(s *admin.Server) {
+	api.addSceneRoutes(s)
+	api.addMessageRoutes(s)
+	api.addPlayerRoutes(s)
+	api.addBanRoutes(s)
+	api.addAuditRoute(s)
+	api.addJournalRoutes(s)
 }
 
 func view(path, summary string) admin.Route {
@@ -116,17 +116,17 @@ func limitOf(asked uint, usual, most int) (int, error) {
 	return int(asked), nil
 }
 
-func (d *Desk) opening(sc *scene.Scene) (closed func()) {
-	d.mu.Lock()
-	d.open[sc] = totals{}
-	d.mu.Unlock()
-	d.tracer.add(sc)
+func (api *API) opening(sc *scene.Scene) (closed func()) {
+	api.mu.Lock()
+	api.open[sc] = totals{}
+	api.mu.Unlock()
+	api.tracer.add(sc)
 	return func() {
-		d.tracer.remove(sc)
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		delete(d.open, sc)
-		d.closed.add(totalsOf(sc.LastStats()))
+		api.tracer.remove(sc)
+		api.mu.Lock()
+		defer api.mu.Unlock()
+		delete(api.open, sc)
+		api.closed.add(totalsOf(sc.LastStats()))
 	}
 }
 
@@ -154,12 +154,12 @@ func (t *totals) add(o totals) {
 
 // survey asks every scene at once. Its list, by name, leaves out a scene that closes or
 // does not answer; its totals cover every scene since the server started.
-func (d *Desk) survey(ctx context.Context) ([]sceneRow, totals) {
+func (api *API) survey(ctx context.Context) ([]sceneRow, totals) {
 	ctx, cancel := context.WithTimeout(ctx, surveyPatience)
 	defer cancel()
-	d.mu.Lock()
-	scenes := slices.Collect(maps.Keys(d.open))
-	d.mu.Unlock()
+	api.mu.Lock()
+	scenes := slices.Collect(maps.Keys(api.open))
+	api.mu.Unlock()
 	rows := make([]sceneRow, len(scenes))
 	var asking sync.WaitGroup
 	for i, sc := range scenes {
@@ -172,17 +172,17 @@ func (d *Desk) survey(ctx context.Context) ([]sceneRow, totals) {
 	asking.Wait()
 
 	var sum totals
-	d.mu.Lock()
+	api.mu.Lock()
 	for i, sc := range scenes {
-		if last, open := d.open[sc]; open && rows[i].Tick > last.ticks {
-			d.open[sc] = totalsOf(rows[i].Stats)
+		if last, open := api.open[sc]; open && rows[i].Tick > last.ticks {
+			api.open[sc] = totalsOf(rows[i].Stats)
 		}
 	}
-	for _, t := range d.open {
+	for _, t := range api.open {
 		sum.add(t)
 	}
-	sum.add(d.closed)
-	d.mu.Unlock()
+	sum.add(api.closed)
+	api.mu.Unlock()
 	rows = slices.DeleteFunc(rows, func(r sceneRow) bool { return r.Name == "" })
 	slices.SortFunc(rows, func(a, b sceneRow) int { return strings.Compare(a.Name, b.Name) })
 	return rows, sum
@@ -207,8 +207,8 @@ func usageOf(scenes []sceneRow) map[string]usage {
 }
 
 // Usage sums, by module, what its copies in the open scenes have used.
-func (d *Desk) Usage(ctx context.Context) map[string]any {
-	scenes, _ := d.survey(ctx)
+func (api *API) Usage(ctx context.Context) map[string]any {
+	scenes, _ := api.survey(ctx)
 	all := map[string]any{}
 	for name, u := range usageOf(scenes) {
 		all[name] = u

@@ -45,14 +45,14 @@ func TestFollowersAreLimitedAndOneWhoLeavesMakesRoom(t *testing.T) {
 }
 
 func TestATracedTextThatIsCutInsideACharacterStaysText(t *testing.T) {
-	d := &Desk{Options: Options{Realm: realm.New(realm.Options{})}}
-	f := d.tracer.follow(0, 300)
-	d.tracer.offer(scene.Trace{ID: 300, Payload: []byte(strings.Repeat("€", 500))})
-	d.tracer.offer(scene.Trace{ID: 300, Payload: []byte{1, 0}})
-	if line := d.describeTrace(<-f.backlog, scene.Identity{}); line.Text != strings.Repeat("€", maxTracePayload/3) || line.Bytes != 1500 {
+	api := &API{Options: Options{Realm: realm.New(realm.Options{})}}
+	f := api.tracer.follow(0, 300)
+	api.tracer.offer(scene.Trace{ID: 300, Payload: []byte(strings.Repeat("€", 500))})
+	api.tracer.offer(scene.Trace{ID: 300, Payload: []byte{1, 0}})
+	if line := api.describeTrace(<-f.backlog, scene.Identity{}); line.Text != strings.Repeat("€", maxTracePayload/3) || line.Bytes != 1500 {
 		t.Errorf("got %+v", line)
 	}
-	if line := d.describeTrace(<-f.backlog, scene.Identity{}); line.Text != "" || len(line.Base64) != 2 {
+	if line := api.describeTrace(<-f.backlog, scene.Identity{}); line.Text != "" || len(line.Base64) != 2 {
 		t.Errorf("got %+v", line)
 	}
 }

@@ -27,11 +27,11 @@ const (
 	travelPoll = 10 * time.Millisecond
 )
 
-func (d *Desk) addPlayerRoutes(s *admin.Server) {
-	handle(s, view("/api/players", "The players who are online, or any that a search finds"), d.players)
-	handle(s, view("/api/players/{player}", "A player, by name or ID, online or not"), d.show)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/attributes", Summary: "Set or delete an attribute of a player, online or not"}, d.set)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/kick", Summary: "End a player's session"}, d.kick)
+func (api *API) addPlayerRoutes(s *admin.Server) {
+	handle(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
+	handle(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/attributes", Summary: "Set or delete an attribute of a player, online or not"}, api.set)
+	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/kick", Summary: "End a player's session"}, api.kick)
 }
 
 type playerRow struct {
@@ -54,7 +54,7 @@ func (p playerRow) identity() scene.Identity {
 	return scene.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest, Realm: p.Realm}
 }
 
-func (d *Desk) describe(who scene.Identity, session *scene.Player) playerRow {
+func (api *API) describe(who scene.Identity, session *scene.Player) playerRow {
 	row := playerRow{ID: who.Player, Account: who.Account, Name: who.Name, Guest: who.Guest, Realm: who.Realm, Online: session != nil, session: session}
 	if session != nil {
 		row.Address = session.Link().Address()
@@ -62,28 +62,28 @@ func (d *Desk) describe(who scene.Identity, session *scene.Player) playerRow {
 			row.Scene = sc.Name()
 		}
 	}
-	row.Banned = d.banOf(who, "")
+	row.Banned = api.banOf(who, "")
 	return row
 }
 
-func (d *Desk) describeSaved(p accounts.Player) playerRow {
-	row := d.describe(accounts.Identity(p), d.Realm.Player(p.ID))
+func (api *API) describeSaved(p accounts.Player) playerRow {
+	row := api.describe(accounts.Identity(p), api.Realm.Player(p.ID))
 	row.Created, row.LastLogin = p.Created, p.LastLogin
 	return row
 }
 
 // find looks among the realm's records, and then among those online: another realm's players
 // have no record here, and a player can be kicked while the database is down.
-func (d *Desk) find(ctx context.Context, nameOrID string) (playerRow, error) {
+func (api *API) find(ctx context.Context, nameOrID string) (playerRow, error) {
 	var saved accounts.Player
-	err := d.Store.Down()
+	err := api.Store.Down()
 	if err == nil {
-		if saved, err = d.Accounts.Find(ctx, nameOrID); err == nil {
-			return d.describeSaved(saved), nil
+		if saved, err = api.Accounts.Find(ctx, nameOrID); err == nil {
+			return api.describeSaved(saved), nil
 		}
 	}
 	var matches []*scene.Player
-	for _, p := range d.Realm.Players() {
+	for _, p := range api.Realm.Players() {
 		if strconv.FormatUint(p.Player, 10) == nameOrID || strings.EqualFold(p.Name, nameOrID) {
 			matches = append(matches, p)
 		}
@@ -92,13 +92,13 @@ func (d *Desk) find(ctx context.Context, nameOrID string) (playerRow, error) {
 	case 0:
 		return playerRow{}, err
 	case 1:
-		return d.describe(matches[0].Identity, matches[0]), nil
+		return api.describe(matches[0].Identity, matches[0]), nil
 	}
 	return playerRow{}, badRequest("%d players online are called %q; give an ID", len(matches), nameOrID)
 }
 
-func (d *Desk) online(ctx context.Context, nameOrID string) (*scene.Player, error) {
-	p, err := d.find(ctx, nameOrID)
+func (api *API) online(ctx context.Context, nameOrID string) (*scene.Player, error) {
+	p, err := api.find(ctx, nameOrID)
 	if err == nil && !p.Online {
 		err = admin.Errorf(http.StatusUnprocessableEntity, "%s (%d) is not online on this server", p.Name, p.ID)
 	}
@@ -115,28 +115,28 @@ type playerList struct {
 	Players []playerRow `json:"players"`
 }
 
-func (d *Desk) players(r *http.Request, q playersQuery) (playerList, error) {
-	out := playerList{Online: d.Realm.Online(), Players: []playerRow{}}
+func (api *API) players(r *http.Request, q playersQuery) (playerList, error) {
+	out := playerList{Online: api.Realm.Online(), Players: []playerRow{}}
 	limit, err := limitOf(q.Limit, usualPlayers, maxPlayers)
 	if err != nil {
 		return out, err
 	}
 	if q.Search == "" {
-		online := d.Realm.Players()
+		online := api.Realm.Players()
 		slices.SortStableFunc(online, func(a, b *scene.Player) int { return strings.Compare(a.Name, b.Name) })
 		for _, p := range online[:min(len(online), limit)] {
-			out.Players = append(out.Players, d.describe(p.Identity, p))
+			out.Players = append(out.Players, api.describe(p.Identity, p))
 		}
 		return out, nil
 	}
-	exact, err := d.find(r.Context(), q.Search)
+	exact, err := api.find(r.Context(), q.Search)
 	if err == nil {
 		out.Players = append(out.Players, exact)
 	}
-	found, err := d.Accounts.Search(r.Context(), q.Search, limit)
+	found, err := api.Accounts.Search(r.Context(), q.Search, limit)
 	for _, p := range found {
 		if p.ID != exact.ID && len(out.Players) < limit {
-			out.Players = append(out.Players, d.describeSaved(p))
+			out.Players = append(out.Players, api.describeSaved(p))
 		}
 	}
 	return out, err
@@ -158,15 +158,15 @@ type playerDetail struct {
 	Posts scene.WaitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
 }
 
-func (d *Desk) show(r *http.Request, q playerQuery) (playerDetail, error) {
-	p, err := d.inspect(r.Context(), q.Player)
+func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
+	p, err := api.inspect(r.Context(), q.Player)
 	p.Attributes = shownValues(p.Attributes)
 	return p, err
 }
 
 // inspect reads a player from their scene, or from the store once they have left.
-func (d *Desk) inspect(ctx context.Context, nameOrID string) (playerDetail, error) {
-	row, err := d.find(ctx, nameOrID)
+func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, error) {
+	row, err := api.find(ctx, nameOrID)
 	if err != nil {
 		return playerDetail{}, err
 	}
@@ -183,12 +183,12 @@ func (d *Desk) inspect(ctx context.Context, nameOrID string) (playerDetail, erro
 		case <-time.After(travelPoll):
 		}
 		if row.Realm == "" {
-			row.session = d.Realm.Player(row.ID)
-		} else if !slices.Contains(d.Realm.Players(), row.session) {
+			row.session = api.Realm.Player(row.ID)
+		} else if !slices.Contains(api.Realm.Players(), row.session) {
 			return playerDetail{}, scene.ErrLeft
 		}
 	}
-	rows, err := d.Realm.Rows(ctx, scene.PlayerOwner(row.ID))
+	rows, err := api.Realm.Rows(ctx, scene.PlayerOwner(row.ID))
 	spot := scene.SavedSpot(rows)
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
 	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: scene.Attributes(rows), Posts: scene.PostsAmong(rows)}, err
@@ -210,16 +210,16 @@ type setAnswer struct {
 	Value     any    `json:"value"`
 }
 
-func (d *Desk) set(r *http.Request, in setRequest) (setAnswer, error) {
+func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	admin.Note(r, "%.200q", in.Attribute)
-	p, err := d.inspect(r.Context(), in.Player)
+	p, err := api.inspect(r.Context(), in.Player)
 	if err != nil {
 		return setAnswer{}, err
 	}
 	if p.Realm != "" {
 		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is only here for a match; set it on their realm, %s", p.Name, p.Realm)
 	}
-	if d.Away(p.identity()) != nil {
+	if api.Away(p.identity()) != nil {
 		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is away in a match, whose end would overwrite the change; set it when they are home", p.Name)
 	}
 	var v abi.Value
@@ -237,8 +237,8 @@ func (d *Desk) set(r *http.Request, in setRequest) (setAnswer, error) {
 		return setAnswer{}, badRequest("%v", err)
 	}
 	admin.Note(r, "%s (%d): %q from %s to %s", p.Name, p.ID, in.Attribute, brief(old), brief(v.Any()))
-	err = d.Realm.SetAttribute(r.Context(), p.ID, name, key, v)
-	if err != nil && r.Context().Err() == nil && d.Store.Down() == nil {
+	err = api.Realm.SetAttribute(r.Context(), p.ID, name, key, v)
+	if err != nil && r.Context().Err() == nil && api.Store.Down() == nil {
 		err = admin.Errorf(http.StatusUnprocessableEntity, "the write was refused: %v", err)
 	}
 	return setAnswer{p.ID, p.Name, in.Attribute, shownValue(old), shownValue(v.Any())}, err
@@ -249,17 +249,17 @@ type kickRequest struct {
 	Reason string `json:"reason" doc:"shown to the player"`
 }
 
-func (d *Desk) kick(r *http.Request, in kickRequest) (playerRow, error) {
+func (api *API) kick(r *http.Request, in kickRequest) (playerRow, error) {
 	if utf8.RuneCountInString(in.Reason) > maxReasonLength {
 		return playerRow{}, badRequest("reason: shorten it to %d characters", maxReasonLength)
 	}
-	p, err := d.online(r.Context(), in.Player)
+	p, err := api.online(r.Context(), in.Player)
 	if err != nil {
 		return playerRow{}, err
 	}
 	admin.Note(r, "%s (%d)%s", p.Name, p.Player, because(in.Reason))
 	p.Evict(protocol.CloseKicked, cmp.Or(in.Reason, "an operator ended the session"))
-	return d.describe(p.Identity, nil), nil
+	return api.describe(p.Identity, nil), nil
 }
 
 func because(reason string) string {
@@ -270,8 +270,8 @@ func because(reason string) string {
 }
 
 // banOf is what a login is told of its ban, or "".
-func (d *Desk) banOf(who scene.Identity, address string) string {
-	if ban, ok := errors.AsType[*protocol.LoginError](d.Accounts.Banned(who, address)); ok {
+func (api *API) banOf(who scene.Identity, address string) string {
+	if ban, ok := errors.AsType[*protocol.LoginError](api.Accounts.Banned(who, address)); ok {
 		return ban.Message
 	}
 	return ""

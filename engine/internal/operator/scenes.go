@@ -17,19 +17,19 @@ const (
 	recentTicks = 200
 )
 
-func (d *Desk) addSceneRoutes(s *admin.Server) {
+func (api *API) addSceneRoutes(s *admin.Server) {
 	handle(s, view("/api/scenes", "The open scenes with their counters"), func(r *http.Request, _ admin.None) ([]sceneRow, error) {
-		rows, _ := d.survey(r.Context())
+		rows, _ := api.survey(r.Context())
 		return rows, nil
 	})
-	handle(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), d.timing)
-	handle(s, view("/api/scenes/{name}/maps/{map}", "One of a scene's maps, with its zones"), d.terrain)
-	handle(s, view("/api/scenes/{name}/entities", "Where a scene's entities are, and their paths; players first"), d.entities)
-	handle(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), d.entity)
+	handle(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), api.timing)
+	handle(s, view("/api/scenes/{name}/maps/{map}", "One of a scene's maps, with its zones"), api.terrain)
+	handle(s, view("/api/scenes/{name}/entities", "Where a scene's entities are, and their paths; players first"), api.entities)
+	handle(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), api.entity)
 }
 
-func (d *Desk) scene(name string) (*scene.Scene, error) {
-	if sc := d.Realm.Scene(name); sc != nil {
+func (api *API) scene(name string) (*scene.Scene, error) {
+	if sc := api.Realm.Scene(name); sc != nil {
 		return sc, nil
 	}
 	return nil, admin.Errorf(http.StatusNotFound, "no scene %q is open; `hotbay scene list` names those that are", name)
@@ -68,8 +68,8 @@ type timing struct {
 	PauseNS []time.Duration `json:"pause_ns"`
 }
 
-func (d *Desk) timing(r *http.Request, q timingQuery) (timing, error) {
-	sc, err := d.scene(q.Name)
+func (api *API) timing(r *http.Request, q timingQuery) (timing, error) {
+	sc, err := api.scene(q.Name)
 	if err != nil {
 		return timing{}, err
 	}
@@ -107,8 +107,8 @@ func noMap(sceneName, name string) error {
 	return admin.Errorf(http.StatusNotFound, "scene %s has no map %q; `hotbay scene list` names its maps", sceneName, name)
 }
 
-func (d *Desk) terrain(_ *http.Request, q terrainQuery) (terrain, error) {
-	sc, err := d.scene(q.Name)
+func (api *API) terrain(_ *http.Request, q terrainQuery) (terrain, error) {
+	sc, err := api.scene(q.Name)
 	if err != nil {
 		return terrain{}, err
 	}
@@ -139,8 +139,8 @@ type entitiesQuery struct {
 	Limit uint   `query:"limit" doc:"2,000 by default, and 20,000 at most"`
 }
 
-func (d *Desk) entities(r *http.Request, q entitiesQuery) (none scene.Sighting, err error) {
-	sc, err := d.scene(q.Name)
+func (api *API) entities(r *http.Request, q entitiesQuery) (none scene.Sighting, err error) {
+	sc, err := api.scene(q.Name)
 	if err != nil {
 		return none, err
 	}
@@ -164,8 +164,8 @@ type entity struct {
 	AI *scene.MindInfo `json:"ai,omitempty" doc:"of an NPC with a behaviour"`
 }
 
-func (d *Desk) entity(r *http.Request, q entityQuery) (entity, error) {
-	sc, err := d.scene(q.Name)
+func (api *API) entity(r *http.Request, q entityQuery) (entity, error) {
+	sc, err := api.scene(q.Name)
 	if err != nil {
 		return entity{}, err
 	}

@@ -143,23 +143,23 @@ type traceLine struct {
 	Missed  uint64        `json:"missed,omitempty" doc:"how many lines were dropped about here, because the reader fell behind"`
 }
 
-func (d *Desk) trace(r *http.Request, q traceQuery, send func(...traceLine) error) error {
+func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) error) error {
 	var who scene.Identity
 	if q.Player == "" && q.ID == 0 {
 		return badRequest("give a player, an ID or both")
 	} else if q.Player != "" {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
-		found, err := d.find(ctx, q.Player)
+		found, err := api.find(ctx, q.Player)
 		if cancel(); err != nil {
 			return classify(err)
 		}
 		who = found.identity()
 	}
-	f := d.tracer.follow(who.Player, q.ID)
+	f := api.tracer.follow(who.Player, q.ID)
 	if f == nil {
 		return admin.Errorf(http.StatusTooManyRequests, "%d traces are running, which is the limit; end one", maxFollowers)
 	}
-	defer d.tracer.unfollow(f)
+	defer api.tracer.unfollow(f)
 	// The first, empty send gives the caller the headers, which say that the trace has begun.
 	for lines := []traceLine{}; ; {
 		if err := send(lines...); err != nil {
@@ -169,21 +169,21 @@ func (d *Desk) trace(r *http.Request, q traceQuery, send func(...traceLine) erro
 		case <-r.Context().Done():
 			return nil
 		case first := <-f.backlog:
-			lines = append(lines[:0], d.describeTrace(first, who))
+			lines = append(lines[:0], api.describeTrace(first, who))
 		}
 		for range len(f.backlog) {
-			lines = append(lines, d.describeTrace(<-f.backlog, who))
+			lines = append(lines, api.describeTrace(<-f.backlog, who))
 		}
 		lines[len(lines)-1].Missed = f.missed.Swap(0)
 	}
 }
 
-func (d *Desk) describeTrace(t traced, who scene.Identity) traceLine {
+func (api *API) describeTrace(t traced, who scene.Identity) traceLine {
 	line := traceLine{
 		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, Kind: t.Kind, ID: t.ID, Event: eventName(t.ID),
 		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,
 	}
-	if p := d.Realm.Player(t.Player); p != nil {
+	if p := api.Realm.Player(t.Player); p != nil {
 		line.Name = p.Name
 	}
 	text := t.Payload

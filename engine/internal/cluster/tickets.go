@@ -12,9 +12,9 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// desk holds a realm's tickets. The match service's queues are a copy of them,
-// which the desk keeps up to date and can build again.
-type desk struct {
+// A ticketTable holds a realm's tickets. The match service's queues are a copy of them,
+// which the table keeps up to date and can build again.
+type ticketTable struct {
 	*Node
 
 	mu       sync.Mutex
@@ -22,7 +22,7 @@ type desk struct {
 	byPlayer map[uint64]*ticket
 	// departing holds the players whose ticket has become a match, until they have left.
 	departing map[uint64]*scene.Player
-	// service is the instance that has the tickets, and cancelled what it has yet to hear.
+	// service is the incarnation that has the tickets, and cancelled what it has yet to hear.
 	service   string
 	cancelled []uint64
 }
@@ -42,67 +42,67 @@ type ticket struct {
 	withdrawn bool
 }
 
-func newDesk(n *Node) *desk {
-	return &desk{Node: n, tickets: map[uint64]*ticket{}, byPlayer: map[uint64]*ticket{}, departing: map[uint64]*scene.Player{}}
+func newTicketTable(n *Node) *ticketTable {
+	return &ticketTable{Node: n, tickets: map[uint64]*ticket{}, byPlayer: map[uint64]*ticket{}, departing: map[uint64]*scene.Player{}}
 }
 
-func (d *desk) start() {
-	hear(d.Node, address(d.instance, verbEnded), d.ended)
-	answer(d.Node, address(d.instance, verbClaim), d.claim)
-	answer(d.Node, address(d.instance, verbConfirm), d.confirm)
-	answer(d.Node, address(d.instance, verbLend), d.lend)
-	hear(d.Node, address(d.instance, verbRelease), d.release)
-	d.every(batchEvery, nil, d.file)
+func (tt *ticketTable) start() {
+	hear(tt.Node, address(tt.incarnation, verbEnded), tt.ended)
+	answer(tt.Node, address(tt.incarnation, verbClaim), tt.claim)
+	answer(tt.Node, address(tt.incarnation, verbConfirm), tt.confirm)
+	answer(tt.Node, address(tt.incarnation, verbLend), tt.lend)
+	hear(tt.Node, address(tt.incarnation, verbRelease), tt.release)
+	tt.every(batchEvery, nil, tt.file)
 }
 
-func (d *desk) count() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return len(d.tickets)
+func (tt *ticketTable) count() int {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	return len(tt.tickets)
 }
 
 // take obeys a module's OpFileTicket or OpCancelTicket.
-func (d *desk) take(e scene.Errand) {
+func (tt *ticketTable) take(e scene.Errand) {
 	r := abi.Fields(e.Fields)
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
 	if e.Op == abi.OpFileTicket {
-		d.add(&r)
-	} else if t := d.byPlayer[r.U64()]; t != nil && t.status == abi.Matched {
+		tt.add(&r)
+	} else if t := tt.byPlayer[r.U64()]; t != nil && t.status == abi.Matched {
 		t.withdrawn = true
 	} else if t != nil {
-		d.end(t, match.Cancelled)
+		tt.end(t, match.Cancelled)
 	}
 }
 
-func (d *desk) add(r *abi.Reader) {
-	now, home := time.Now(), d.Realm.Plan.Realm.Name
+func (tt *ticketTable) add(r *abi.Reader) {
+	now, home := time.Now(), tt.Realm.Plan.Realm.Name
 	t := &ticket{Ticket: match.Ticket{Realm: home, Activity: r.Text(), Template: r.Text(), Data: r.Bytes(), Since: now}, unheard: now}
 	// An ID is above all that the realm ever gave out, so it is each member's sequence number too.
-	id, ok := d.Realm.Store.NextID()
+	id, ok := tt.Realm.Store.NextID()
 	var code match.Code
 	for range r.Count(20) {
 		player, level, power := r.U64(), r.I32(), r.I64()
-		switch p := d.Realm.Player(player); {
-		case p == nil || d.departing[player] != nil:
+		switch p := tt.Realm.Player(player); {
+		case p == nil || tt.departing[player] != nil:
 			code = match.Offline
 		case !slices.Contains(t.players, p):
 			t.players = append(t.players, p)
 			t.Members = append(t.Members, match.Member{Player: player, Account: p.Account, Name: p.Name, Realm: home, Level: int(level), Power: power, Sequence: id})
-			if d.byPlayer[player] != nil {
+			if tt.byPlayer[player] != nil {
 				code = match.Busy
 			}
 		}
 	}
-	if _, listed := d.terms(t.Activity); !listed {
+	if _, listed := tt.terms(t.Activity); !listed {
 		code = match.NoActivity
-		d.Log.Warn("a sign-up names an activity that hotbay.toml lacks; add an [[activity]] table", "activity", t.Activity)
+		tt.Log.Warn("a sign-up names an activity that hotbay.toml lacks; add an [[activity]] table", "activity", t.Activity)
 	} else if !ok {
 		code = match.NoService
 	}
 	if code != "" {
 		for _, p := range t.players {
-			if other := d.byPlayer[p.Player]; other != nil {
+			if other := tt.byPlayer[p.Player]; other != nil {
 				p.SetStatus(other.status, other.Activity, string(code))
 			} else {
 				p.SetStatus(abi.Idle, t.Activity, string(code))
@@ -110,9 +110,9 @@ func (d *desk) add(r *abi.Reader) {
 		}
 		return
 	}
-	t.ID, d.tickets[id] = id, t
+	t.ID, tt.tickets[id] = id, t
 	for _, p := range t.players {
-		d.byPlayer[p.Player] = t
+		tt.byPlayer[p.Player] = t
 	}
 	t.show(abi.Requested, "")
 }
@@ -126,101 +126,101 @@ func (t *ticket) show(status abi.Status, code match.Code) {
 	}
 }
 
-func (d *desk) remove(t *ticket) {
-	delete(d.tickets, t.ID)
+func (tt *ticketTable) remove(t *ticket) {
+	delete(tt.tickets, t.ID)
 	for _, p := range t.players {
-		delete(d.byPlayer, p.Player)
+		delete(tt.byPlayer, p.Player)
 	}
 }
 
-func (d *desk) end(t *ticket, code match.Code) {
-	d.remove(t)
+func (tt *ticketTable) end(t *ticket, code match.Code) {
+	tt.remove(t)
 	t.show(abi.Idle, code)
 	// A ticket that the service never hears the end of fails its first claim.
-	if len(d.cancelled) < maxCancels {
-		d.cancelled = append(d.cancelled, t.ID)
+	if len(tt.cancelled) < maxCancels {
+		tt.cancelled = append(tt.cancelled, t.ID)
 	}
 }
 
 // left ends the ticket of a player who has left the server. The rest of a party that is matched already goes on.
-func (d *desk) left(p *scene.Player) {
+func (tt *ticketTable) left(p *scene.Player) {
 	if p.Realm != "" {
 		return
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.departing, p.Player)
-	if t := d.byPlayer[p.Player]; t != nil && t.status == abi.Matched {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	delete(tt.departing, p.Player)
+	if t := tt.byPlayer[p.Player]; t != nil && t.status == abi.Matched {
 		t.withdrawn = true
 		t.players = slices.DeleteFunc(slices.Clone(t.players), func(q *scene.Player) bool { return q.Player == p.Player })
-		delete(d.byPlayer, p.Player)
+		delete(tt.byPlayer, p.Player)
 	} else if t != nil {
-		d.end(t, match.Offline)
+		tt.end(t, match.Offline)
 	}
 }
 
 // gone finds a player whose ticket came just after left had heard of them.
-func (d *desk) gone(p *scene.Player) bool { return d.Realm.Player(p.Player) != p }
+func (tt *ticketTable) gone(p *scene.Player) bool { return tt.Realm.Player(p.Player) != p }
 
-func (d *desk) ended(e ended) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if t := d.tickets[e.Ticket]; t != nil && t.claim == "" && e.From == d.service {
+func (tt *ticketTable) ended(e ended) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	if t := tt.tickets[e.Ticket]; t != nil && t.claim == "" && e.From == tt.service {
 		if e.Code == match.NoRegion {
-			d.Log.Warn("the match service gives this realm no region; name it under [match.regions] in that server's settings", "realm", t.Realm)
+			tt.Log.Warn("the match service gives this realm no region; name it under [match.regions] in that server's settings", "realm", t.Realm)
 		}
-		d.end(t, e.Code)
+		tt.end(t, e.Code)
 	}
 }
 
 // file sends the match service what it has yet to hear, and ends what has waited too long.
-func (d *desk) file(now time.Time) {
-	service := d.directory.service()
-	for _, f := range d.gather(now, service) {
-		ctx, cancel := context.WithTimeout(d.ctx, d.heartbeat)
-		reply, err := askOnce[filed](ctx, d.Node, service, verbFile, f)
+func (tt *ticketTable) file(now time.Time) {
+	service := tt.directory.service()
+	for _, f := range tt.gather(now, service) {
+		ctx, cancel := context.WithTimeout(tt.ctx, tt.heartbeat)
+		reply, err := askOnce[filed](ctx, tt.Node, service, verbFile, f)
 		if cancel(); err != nil || !reply.Taken {
 			return
 		}
-		d.filed(f, reply.Code)
+		tt.filed(f, reply.Code)
 	}
 }
 
 // maxCancels is how many ended tickets may wait for the match service to hear of them. They fit one filing.
 const maxCancels = 16_384
 
-func (d *desk) gather(now time.Time, service string) (filings []filing) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	moved := service != d.service
-	if d.service = service; moved || service == "" {
-		d.cancelled = nil
+func (tt *ticketTable) gather(now time.Time, service string) (filings []filing) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	moved := service != tt.service
+	if tt.service = service; moved || service == "" {
+		tt.cancelled = nil
 	}
 	due := map[string][]*ticket{}
-	for _, t := range d.tickets {
+	for _, t := range tt.tickets {
 		if moved {
 			t.due = now
 		}
 		switch {
 		case t.claim != "" && now.After(t.claimEnds):
-			d.putBack(t, now, "")
+			tt.putBack(t, now, "")
 		case t.claim != "" || now.Before(t.due):
-		case slices.ContainsFunc(t.players, d.gone):
-			d.end(t, match.Offline)
+		case slices.ContainsFunc(t.players, tt.gone):
+			tt.end(t, match.Offline)
 		case t.unheard.IsZero():
 			t.unheard = now
 			fallthrough
-		case now.Sub(t.unheard) < d.patience:
+		case now.Sub(t.unheard) < tt.patience:
 			due[t.Activity] = append(due[t.Activity], t)
 		default:
-			d.end(t, match.NoService)
+			tt.end(t, match.NoService)
 		}
 	}
 	if service == "" {
 		return nil
 	}
-	if len(d.cancelled) > 0 {
-		filings = append(filings, filing{From: d.instance, Cancelled: slices.Clone(d.cancelled)})
+	if len(tt.cancelled) > 0 {
+		filings = append(filings, filing{From: tt.incarnation, Cancelled: slices.Clone(tt.cancelled)})
 	}
 	for _, activity := range slices.Sorted(maps.Keys(due)) {
 		size := maxFilingBytes
@@ -228,7 +228,7 @@ func (d *desk) gather(now time.Time, service string) (filings []filing) {
 			aged := agedTicket{t.Ticket, now.Sub(t.Since).Milliseconds()}
 			bytes := len(encode(aged))
 			if size += bytes; size > maxFilingBytes {
-				filings, size = append(filings, filing{From: d.instance}), bytes
+				filings, size = append(filings, filing{From: tt.incarnation}), bytes
 			}
 			last := &filings[len(filings)-1]
 			last.Tickets = append(last.Tickets, aged)
@@ -237,24 +237,24 @@ func (d *desk) gather(now time.Time, service string) (filings []filing) {
 	return filings
 }
 
-func (d *desk) filed(f filing, refusal match.Code) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.cancelled = d.cancelled[len(f.Cancelled):]
+func (tt *ticketTable) filed(f filing, refusal match.Code) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
+	tt.cancelled = tt.cancelled[len(f.Cancelled):]
 	if refusal == match.RealmConflict && len(f.Tickets) > 0 {
-		d.Log.Error("an older realm of the cluster has this realm's ID or name, so nobody here can be matched; give each realm its own under [realm]")
+		tt.Log.Error("an older realm of the cluster has this realm's ID or name, so nobody here can be matched; give each realm its own under [realm]")
 	}
 	for _, sent := range f.Tickets {
-		switch t := d.tickets[sent.ID]; {
+		switch t := tt.tickets[sent.ID]; {
 		case t == nil || t.claim != "":
 		case refusal != "":
-			d.end(t, refusal)
+			tt.end(t, refusal)
 		default:
 			t.unheard = time.Time{}
 			t.show(abi.Matching, "")
 			// One that was claimed and released meanwhile is due again.
 			if !t.due.After(t.Since.Add(millis(sent.AgeMS + 1))) {
-				t.due = time.Now().Add(refileBeats * d.heartbeat)
+				t.due = time.Now().Add(refileBeats * tt.heartbeat)
 			}
 		}
 	}

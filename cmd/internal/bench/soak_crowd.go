@@ -10,15 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/relay"
+	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 const (
-	// soakSeats is how many bots play at once. A seat is filled again as soon as its bot has gone.
-	soakSeats = 100
-	// One seat in socketEvery is on WebSocket, and one in passwordEvery has accounts in place of guests.
+	// soakSlots is how many bots play at once. A slot is filled again as soon as its bot has gone.
+	soakSlots = 100
+	// One slot in socketEvery is on WebSocket, and one in passwordEvery has accounts in place of guests.
 	socketEvery, passwordEvery = 5, 24
 	// A bot plays for shortestStay, and twice more for up to halfStay, with some trouble on its link between.
 	shortestStay, halfStay = 10 * time.Second, time.Minute
@@ -26,7 +26,7 @@ const (
 	longestOutage = 20 * time.Second
 	// halfOpen is how long the server hears nothing of a vanished bot's connection, which is longer than its session lasts.
 	halfOpen = 45 * time.Second
-	// regulars is how many of a seat's latest players may return.
+	// regulars is how many of a slot's latest players may return.
 	regulars = 4
 )
 
@@ -38,8 +38,8 @@ type crowd struct {
 	server *server
 	cast   Cast
 	ledger *soakLedger
-	// names holds each seat's players, the newest last.
-	names [soakSeats][]string
+	// names holds each slot's players, the newest last.
+	names [soakSlots][]string
 	// doomed is set before the server is stopped, which ends every session.
 	doomed atomic.Bool
 }
@@ -48,14 +48,14 @@ func newCrowd(s *server, cast Cast, ledger *soakLedger) *crowd {
 	return &crowd{server: s, cast: cast, ledger: ledger}
 }
 
-// enter fills the seats, until leave has been called and has waited for them to empty.
+// enter fills the slots, until leave has been called and has waited for them to empty.
 func (cr *crowd) enter(ctx context.Context) (leave func()) {
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	for seat := range soakSeats {
+	for slot := range soakSlots {
 		running.Go(func() {
 			for wait := 10 * time.Second; pause(ctx, rand.N(wait)) == nil; wait = 2 * time.Second {
-				v := &visit{crowd: cr, seat: seat}
+				v := &visit{crowd: cr, slot: slot}
 				if err := v.run(ctx); err != nil && !cr.doomed.Load() {
 					cr.ledger.fail(fmt.Errorf("%s: %w", v.name, err))
 				}
@@ -69,7 +69,7 @@ func (cr *crowd) enter(ctx context.Context) (leave func()) {
 // A visit is one bot from its login until it has gone, on a link of its own.
 type visit struct {
 	*crowd
-	seat int
+	slot int
 	name string
 	udp  *relay.Relay  // or
 	tcp  *relay.Stream // for WebSocket
@@ -88,7 +88,7 @@ func (v *visit) run(ctx context.Context) error {
 	var bot sync.WaitGroup
 	bot.Go(func() {
 		defer stop()
-		v.cast.Play(playing, c, v.seat, v.name, v.watch)
+		v.cast.Play(playing, c, v.slot, v.name, v.watch)
 	})
 	stayed := pause(playing, shortestStay+rand.N(halfStay)) == nil && v.trouble(playing) == nil && pause(playing, rand.N(halfStay)) == nil
 	stop()
@@ -113,17 +113,17 @@ func (v *visit) run(ctx context.Context) error {
 
 // logIn returns no client and no error if the server asks for another try, or ctx ends.
 func (v *visit) logIn(ctx context.Context) (c *client.Client, err error) {
-	known := v.names[v.seat]
+	known := v.names[v.slot]
 	fresh := len(known) == 0 || rand.N(5) == 0
-	if v.name = fmt.Sprintf("bot%d-%d", v.seat, len(known)); !fresh {
+	if v.name = fmt.Sprintf("bot%d-%d", v.slot, len(known)); !fresh {
 		v.name = known[len(known)-1-rand.N(min(len(known), regulars))]
 	}
 	o := client.Options{URL: v.server.url, Login: protocol.LoginRequest{Guest: v.name}, OwnEventsOnly: true}
 	deeds := []string{map[bool]string{true: "new_players", false: "returns"}[fresh]}
-	if v.seat%passwordEvery == 0 {
+	if v.slot%passwordEvery == 0 {
 		o.Login, deeds = protocol.LoginRequest{Name: v.name, Password: v.server.token + "-bots", Register: fresh}, append(deeds, "password_logins")
 	}
-	if v.seat%socketEvery == 0 {
+	if v.slot%socketEvery == 0 {
 		if v.tcp, err = relay.NewStream(strings.TrimPrefix(v.server.url, "http://")); err != nil {
 			return nil, err
 		}
@@ -145,7 +145,7 @@ func (v *visit) logIn(ctx context.Context) (c *client.Client, err error) {
 		return nil, err
 	}
 	if fresh {
-		v.names[v.seat] = append(known, v.name)
+		v.names[v.slot] = append(known, v.name)
 	}
 	for _, deed := range deeds {
 		v.ledger.did(deed)

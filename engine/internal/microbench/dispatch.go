@@ -1,4 +1,4 @@
-package bench
+package main
 
 import (
 	"context"
@@ -14,12 +14,6 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-func init() {
-	register("dispatch", "the counter's whole transaction in a scene, beside a direct call with stub host functions", runDispatch)
-}
-
-const counterSource = "engine/enginetest/testdata/counter"
-
 // stubHost gives every exchange the same answer without reading it.
 type stubHost []byte
 
@@ -33,11 +27,10 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		rounds = 3
 	}
-	host, m, err := e.openModule(ctx, counterSource)
+	m, err := e.openModule(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer host.Close()
 	grid, err := maps.NewGrid(256, 256, func(int, int) bool { return false })
 	if err != nil {
 		return nil, err

@@ -21,8 +21,8 @@ const (
 	maxPartBytes = 1 << 30
 )
 
-// keepStock gets the modules that the realm wants, until the session is over.
-func (s *session) keepStock() {
+// followModules gets the modules that the realm wants, until the session is over.
+func (s *session) followModules() {
 	detach, err := s.Catalog.Attach(s.ctx, s)
 	if err != nil {
 		s.fail(err)
@@ -33,13 +33,13 @@ func (s *session) keepStock() {
 		select {
 		case <-s.ctx.Done():
 			return
-		case <-s.restock:
-			s.stock()
+		case <-s.stale:
+			s.syncModules()
 		}
 	}
 }
 
-func (s *session) stock() {
+func (s *session) syncModules() {
 	s.state.Lock()
 	list, spare := s.wants, maps.Clone(s.fetched)
 	s.state.Unlock()
@@ -161,12 +161,12 @@ func (c ownChange) Switch() {
 	s.offer()
 	s.state.Unlock()
 	c.Abort()
-	s.askRestock()
+	s.askSync()
 }
 
-func (s *session) askRestock() {
+func (s *session) askSync() {
 	select {
-	case s.restock <- struct{}{}:
+	case s.stale <- struct{}{}:
 	default:
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -137,7 +136,15 @@ func (h *hunt) startAI(g *gameFolder, name string, args ...string) *server {
 	return s
 }
 
-func (h *hunt) mind(npc uint64) (m scene.MindInfo) {
+type npcAI struct {
+	Status, Where, State string
+	Runs, Crashes        int
+	Trail                []string
+	Target               uint64
+	Notes                map[string]any
+}
+
+func (h *hunt) mind(npc uint64) (m npcAI) {
 	h.must(h.realm.admin(h.Context(), "GET", fmt.Sprint("/api/ai/npc?scene=field&entity=", npc), nil, &m))
 	return m
 }
@@ -194,12 +201,12 @@ func (h *hunt) awaitCounting(clerk uint64) {
 }
 
 func TestNPCsOnRealServers(t *testing.T) {
-	root, err := filepath.Abs("../..")
+	root, err := filepath.Abs("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	e := &env{root: root, dir: t.TempDir()}
-	if _, err := e.binary(t.Context()); err != nil {
+	if _, err := e.program(t.Context(), "cmd/hotbay"); err != nil {
 		t.Fatal(err)
 	}
 	// Loading the modules once fills the compile cache, which the servers would otherwise all do at once.
@@ -250,7 +257,7 @@ func (h *hunt) lead() float64 {
 
 func killInAFight(h *hunt) {
 	h.install(h.game, "modules/monster", false)
-	h.install(h.game, "engine/bench/testdata/aitally", false)
+	h.install(h.game, "cmd/internal/bench/testdata/aitally", false)
 	settings, err := os.ReadFile(filepath.Join(h.game.dir, "hotbay.toml"))
 	h.must(errors.Join(err, h.game.write("hotbay.toml", string(settings)+witnessScene)))
 	h.begin()
@@ -286,7 +293,9 @@ func killInAFight(h *hunt) {
 		h.Errorf("a tick took %v", time.Duration(slices.Max(last.TickNS)))
 	}
 
-	var scenes []scene.Stats
+	var scenes []struct {
+		Messages map[uint16]struct{ Count, Errors uint64 }
+	}
 	h.must(h.realm.admin(h.Context(), "GET", "/api/scenes", nil, &scenes))
 	if tally := scenes[0].Messages[5000]; tally.Errors != 0 || tally.Count == 0 {
 		h.Errorf("%d of the clerk's %d numbers were out of turn", tally.Errors, tally.Count)
@@ -333,7 +342,7 @@ func splitAndLoad(h *hunt) {
 		h.must(err)
 		operate("load", built)
 	}
-	load("engine/bench/testdata/aitally", false)
+	load("cmd/internal/bench/testdata/aitally", false)
 	h.awaitPlace("ai:field", h.npc("clerk"))
 	h.awaitCounting(h.npc("clerk"))
 

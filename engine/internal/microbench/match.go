@@ -1,24 +1,18 @@
-package bench
+package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
-	"github.com/hotbay-engine/hotbay/plugins"
 )
-
-func init() {
-	register("match", "a round of the PvP rule as WASM, beside first come first served", runMatch)
-}
 
 const matchTeamSize = 5
 
@@ -113,28 +107,15 @@ func runMatch(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		small, passes = 2000, 3
 	}
-	e.progress("building modules/rules")
-	wasm := filepath.Join(e.dir, "rules.wasm")
-	if err := plugins.Build(ctx, filepath.Join(e.root, "modules", "rules"), wasm, false); err != nil {
-		return nil, err
-	}
-	code, err := os.ReadFile(wasm)
-	if err != nil {
-		return nil, err
-	}
-	host, err := plugins.NewHost(plugins.HostOptions{})
-	if err != nil {
-		return nil, err
-	}
-	defer host.Close()
 	r := &matchRig{now: time.Now()}
 	// Each size has a queue and so a copy of its own, or the small rounds would never have to collect the heap that the large ones grew.
 	settings := func(string) []byte { return []byte(`{"activities": {"pvp": "pvp", "crowded": "pvp", "fcfs": "fcfs"}}`) }
-	if r.catalog, err = catalog.Open(ctx, catalog.Options{Host: host, Settings: settings}); err != nil {
+	var err error
+	if r.catalog, err = catalog.Open(ctx, catalog.Options{Host: e.host, Settings: settings}); err != nil {
 		return nil, err
 	}
 	defer r.catalog.Close()
-	if _, err := r.catalog.Load(ctx, plugins.Source{Code: code}); err != nil {
+	if _, err := r.catalog.Load(ctx, e.source); err != nil {
 		return nil, err
 	}
 	r.service = match.New(match.Options{
@@ -148,11 +129,11 @@ func runMatch(ctx context.Context, e *env) (Result, error) {
 		return nil, err
 	}
 	defer detach()
-	return r.measure(ctx, e, small, passes)
+	return r.measure(ctx, small, passes)
 }
 
 // measure gives the median of the passes for a time, and the worst for a quality. Each pass has its own tickets.
-func (r *matchRig) measure(ctx context.Context, e *env, small, passes int) (Result, error) {
+func (r *matchRig) measure(ctx context.Context, small, passes int) (Result, error) {
 	var smallMS, largeMS, baselineMS []float64
 	share, ratio, imbalance, baselineImbalance := 1.0, 0.0, 0.0, 0.0
 	for pass := range uint64(passes) {
@@ -162,7 +143,7 @@ func (r *matchRig) measure(ctx context.Context, e *env, small, passes int) (Resu
 		if err := errors.Join(err1, err2, err3); err != nil {
 			return nil, err
 		}
-		e.progress("%d tickets: %.1f ms, %.2f%% matched, teams %.1f apart (first come: %.1f ms, %.1f apart); ten times as many: %.1f ms",
+		log.Printf("%d tickets: %.1f ms, %.2f%% matched, teams %.1f apart (first come: %.1f ms, %.1f apart); ten times as many: %.1f ms",
 			small, pvp.ms, 100*pvp.matchedShare, pvp.imbalance, fcfs.ms, fcfs.imbalance, large.ms)
 		smallMS, largeMS, baselineMS = append(smallMS, pvp.ms), append(largeMS, large.ms), append(baselineMS, fcfs.ms)
 		share, ratio = min(share, pvp.matchedShare, large.matchedShare), max(ratio, pvp.imbalance/fcfs.imbalance)

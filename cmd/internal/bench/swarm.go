@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/internal/town"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -68,7 +69,7 @@ func (b *swarmBot) ask(id uint16, number uint64) {
 // stroll picks a destination as a town's players do. A client that has failed shows as a disconnect.
 func (b *swarmBot) stroll(side int) {
 	x, y := b.World().Position()
-	_, _ = b.Move(wander(b.random, x, side), wander(b.random, y, side))
+	_, _ = b.Move(town.Wander(b.random, x, side), town.Wander(b.random, y, side))
 }
 
 // add logs one bot in. It waits while the realm asks it to, unless impatient.

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/internal/town"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -45,8 +46,8 @@ func runOverload(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	side := townSide(players)
-	if err := g.writeField(side, 0, townBlocked); err != nil {
+	side := town.Side(players)
+	if err := g.writeField(side, 0, town.Blocked); err != nil {
 		return nil, err
 	}
 	s, err := g.start(ctx)

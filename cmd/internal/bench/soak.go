@@ -39,7 +39,7 @@ url = %q
 // A Cast knows how to play the sample game, which the engine does not.
 type Cast interface {
 	// Play plays until ctx or the client ends, and shows each event to watch. Many calls run at once.
-	Play(ctx context.Context, c *client.Client, seat int, name string, watch func(client.Event))
+	Play(ctx context.Context, c *client.Client, slot int, name string, watch func(client.Event))
 	// Deeds counts what the server has confirmed so far, by kind. Each kind must keep happening.
 	Deeds() map[string]int
 }
@@ -95,7 +95,7 @@ func (sk *soak) run(ctx context.Context) (_ Result, err error) {
 	if err := sk.swapper.fillHistory(ctx); err != nil {
 		return nil, sk.server.explain(err)
 	}
-	result := Result{"minutes": sk.For.Minutes(), "bots": soakSeats}
+	result := Result{"minutes": sk.For.Minutes(), "bots": soakSlots}
 	err = sk.stages(ctx, result)
 	sk.ledger.readLog(sk.server.log())
 	deeds := sk.deeds()

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -12,9 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
 func init() {
@@ -107,9 +105,23 @@ func (g *gameFolder) startAI(args ...string) (*server, error) {
 	return s, nil
 }
 
+// aiStatus is the part of GET /api/ai that is read here.
 type aiStatus struct {
-	Servers []ailink.ServerInfo
-	Scenes  []scene.MindStats
+	Servers []struct {
+		Modules []json.RawMessage
+		Refused map[string]string
+	}
+	Scenes []sceneAI
+}
+
+type sceneAI struct {
+	NPCs                  int
+	Turns, Stale, Crashes uint64
+	DelaysMS              []uint64 `json:"delays_ms"`
+	Workers               []struct {
+		Where   string
+		Running int
+	}
 }
 
 // runningAt counts the NPCs whose behaviours run in a place.
@@ -147,12 +159,12 @@ func (e *env) runHerd(ctx context.Context, name string, npcs int, length time.Du
 		return f, err
 	}
 	settings := fmt.Sprintf("%s[[scene]]\nname = 'pasture'\nmaps = ['pasture.map']\n[module.aiherd.settings]\ncount = %d\nside = %d\nbehaviour = %q\n", nats, npcs, side, behaviour)
-	g, err := e.newGame(ctx, name, settings, "engine/bench/testdata/aiherd")
+	g, err := e.newGame(ctx, name, settings, "cmd/internal/bench/testdata/aiherd")
 	if err == nil {
 		err = g.write("maps/pasture.map", pasture(side))
 	}
 	if err == nil && name == "lua" {
-		script, unread := os.ReadFile(filepath.Join(e.root, "engine/bench/testdata/aiherd/herd.lua"))
+		script, unread := os.ReadFile(filepath.Join(e.root, "cmd/internal/bench/testdata/aiherd/herd.lua"))
 		err = errors.Join(unread, g.addModule(ctx, "modules/lua", true), g.write("modules/lua/data/herd.lua", string(script)))
 	}
 	if err != nil {
@@ -190,7 +202,7 @@ func (e *env) runHerd(ctx context.Context, name string, npcs int, length time.Du
 	return f, errors.Join(err, s.stop())
 }
 
-func (s *server) measureHerd(ctx context.Context, before scene.MindStats, length time.Duration) (f herdFigures, st aiStatus, err error) {
+func (s *server) measureHerd(ctx context.Context, before sceneAI, length time.Duration) (f herdFigures, st aiStatus, err error) {
 	first, err := s.timing(ctx, "pasture", sceneTiming{})
 	if err != nil {
 		return f, st, err

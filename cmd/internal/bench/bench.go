@@ -98,3 +98,5 @@ func percentile[T ~int | ~int64 | ~float64](samples []T, p float64) T {
 	slices.Sort(samples)
 	return samples[min(int(p*float64(len(samples))), len(samples)-1)]
 }
+
+func milliseconds[T ~int64](ns T) float64 { return float64(ns) / 1e6 }

@@ -10,11 +10,11 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A seat is one member's place in a match. It stands between the scene and the player's
+// A participant is one member's place in a match. It stands between the scene and the player's
 // session as its Link, and passes on no output before home has committed the results
 // that came before it. The mirror's lock guards it.
-type seat struct {
-	bout *bout
+type participant struct {
+	match *hostedMatch
 	// patience is when to give up on the player's coming or, once they have left, on their home.
 	patience time.Time
 
@@ -57,9 +57,9 @@ type closure struct {
 }
 
 // Address implements scene.Link.
-func (s *seat) Address() string {
-	s.bout.mirror.mu.Lock()
-	defer s.bout.mirror.mu.Unlock()
+func (s *participant) Address() string {
+	s.match.mirror.mu.Lock()
+	defer s.match.mirror.mu.Unlock()
 	if s.link == nil {
 		return ""
 	}
@@ -67,9 +67,9 @@ func (s *seat) Address() string {
 }
 
 // Send implements scene.Link.
-func (s *seat) Send(out scene.Output) {
-	s.bout.mirror.mu.Lock()
-	defer s.bout.mirror.mu.Unlock()
+func (s *participant) Send(out scene.Output) {
+	s.match.mirror.mu.Lock()
+	defer s.match.mirror.mu.Unlock()
 	if !s.arrived && !s.left && len(out.View) > 0 {
 		s.add(result{})
 	}
@@ -88,9 +88,9 @@ func (s *seat) Send(out scene.Output) {
 }
 
 // Close implements scene.Link. The scene has let the player go, so home may have them back.
-func (s *seat) Close(code protocol.CloseCode, reason string) {
-	s.bout.mirror.mu.Lock()
-	defer s.bout.mirror.mu.Unlock()
+func (s *participant) Close(code protocol.CloseCode, reason string) {
+	s.match.mirror.mu.Lock()
+	defer s.match.mirror.mu.Unlock()
 	if s.checkLease(time.Now()); !s.left {
 		s.closing = &closure{code, reason}
 		s.leave(s.cut || code == protocol.CloseShutdown)
@@ -102,8 +102,8 @@ func (s *seat) Close(code protocol.CloseCode, reason string) {
 }
 
 // leave makes the last result.
-func (s *seat) leave(interrupted bool) {
-	m, last := s.bout.mirror, result{Final: true}
+func (s *participant) leave(interrupted bool) {
+	m, last := s.match.mirror, result{Final: true}
 	if interrupted || !s.arrived {
 		last.Code = match.Interrupted
 	}
@@ -117,7 +117,7 @@ func (s *seat) leave(interrupted bool) {
 
 // add numbers a result, with what the player holds at that moment. Once there is a player,
 // it must be called from their scene.
-func (s *seat) add(r result) {
+func (s *participant) add(r result) {
 	if s.player != nil {
 		r.Left, r.Arrived = s.player.Holdings(s.carried)
 		s.arrived = r.Arrived
@@ -138,12 +138,12 @@ func (s *seat) add(r result) {
 	}
 }
 
-func (s *seat) tell() {
+func (s *participant) tell() {
 	s.news = true
-	signal(s.bout.mirror.wake)
+	signal(s.match.mirror.wake)
 }
 
-func (s *seat) report() (r report, bytes int) {
+func (s *participant) report() (r report, bytes int) {
 	n := 0
 	for bytes = 64; n < len(s.results) && bytes < maxReportBytes; n++ {
 		bytes += s.results[n].bytes()
@@ -153,7 +153,7 @@ func (s *seat) report() (r report, bytes int) {
 }
 
 // take obeys a grant that answers what was asked at the given time.
-func (s *seat) take(g grant, asked time.Time) {
+func (s *participant) take(g grant, asked time.Time) {
 	if until := asked.Add(millis(g.LeaseMS)); g.LeaseMS > 0 && until.After(s.lease) && !s.cut {
 		if s.lease = until; s.player != nil {
 			s.player.SetLease(until)
@@ -179,7 +179,7 @@ func (s *seat) take(g grant, asked time.Time) {
 }
 
 // flush passes on the output that no longer waits, and after the last result the session's end.
-func (s *seat) flush() {
+func (s *participant) flush() {
 	n := 0
 	for ; n < len(s.held) && s.held[n].wait <= s.committed; n++ {
 		s.link.Send(s.held[n].Output)
@@ -191,24 +191,24 @@ func (s *seat) flush() {
 }
 
 // closeLink ends the session. What is still held is never shown.
-func (s *seat) closeLink(c closure) {
+func (s *participant) closeLink(c closure) {
 	if s.link == nil {
 		return
 	}
-	status := protocol.Status{Status: abi.Returning.String(), Activity: s.bout.activity}
+	status := protocol.Status{Status: abi.Returning.String(), Activity: s.match.activity}
 	s.link.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameStatus, encode(status))})
 	s.link.Close(c.code, c.reason)
 	s.link, s.held, s.heldBytes = nil, nil, 0
 }
 
-func (s *seat) checkLease(now time.Time) {
+func (s *participant) checkLease(now time.Time) {
 	if !s.lease.IsZero() && !now.Before(s.lease) {
 		s.dismiss("the home realm has not renewed the loan")
 	}
 }
 
 // dismiss breaks off the stay, for good. A player who is in the scene leaves it before its next tick.
-func (s *seat) dismiss(reason string) {
+func (s *participant) dismiss(reason string) {
 	if s.cut {
 		return
 	}
@@ -221,8 +221,8 @@ func (s *seat) dismiss(reason string) {
 	}
 }
 
-// forget stops reporting the seat.
-func (s *seat) forget() {
+// forget stops reporting the participant.
+func (s *participant) forget() {
 	s.dismiss("the home realm does not answer")
-	delete(s.bout.mirror.seats, s.epoch)
+	delete(s.match.mirror.participants, s.epoch)
 }

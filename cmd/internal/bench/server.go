@@ -35,17 +35,17 @@ func executable(name string) string {
 	return name
 }
 
-// binary builds cmd/hotbay, once in a run, and returns its path.
-func (e *env) binary(ctx context.Context) (string, error) {
-	path := filepath.Join(e.dir, executable("hotbay"))
+// program builds a main package of the checkout, once in a run, and returns its path.
+func (e *env) program(ctx context.Context, source string) (string, error) {
+	path := filepath.Join(e.dir, executable(filepath.Base(source)))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	e.progress("building hotbay")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./cmd/hotbay")
+	e.progress("building %s", source)
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "./"+source)
 	cmd.Dir = e.root
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("cannot build hotbay: %w\n%s", err, output)
+		return "", fmt.Errorf("cannot build %s: %w\n%s", source, err, output)
 	}
 	return path, nil
 }
@@ -62,7 +62,7 @@ type gameFolder struct {
 // $ROOT stands for the checkout. modules are folders in the checkout, built as WASM.
 func (e *env) newGame(ctx context.Context, name, settings string, modules ...string) (g *gameFolder, err error) {
 	g = &gameFolder{env: e, dir: filepath.Join(e.dir, name), token: rand.Text()}
-	if g.binary, err = e.binary(ctx); err != nil {
+	if g.binary, err = e.program(ctx, "cmd/hotbay"); err != nil {
 		return nil, err
 	}
 	if err := g.write("hotbay.toml", strings.ReplaceAll(settings, "$ROOT", filepath.ToSlash(e.root))); err != nil {
@@ -79,7 +79,7 @@ func (e *env) newGame(ctx context.Context, name, settings string, modules ...str
 // newSampleGame writes and builds the sample game as a user would. settings are added to its hotbay.toml.
 func (e *env) newSampleGame(ctx context.Context, settings string) (g *gameFolder, err error) {
 	g = &gameFolder{env: e, dir: filepath.Join(e.dir, "sample"), token: rand.Text()}
-	if g.binary, err = e.binary(ctx); err != nil {
+	if g.binary, err = e.program(ctx, "cmd/hotbay"); err != nil {
 		return nil, err
 	}
 	e.progress("building the sample game")

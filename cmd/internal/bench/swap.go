@@ -22,7 +22,7 @@ func init() {
 	register("swap", "200 bots send numbered messages through 1,000 swaps", runSwap)
 }
 
-const swapSource = "engine/bench/testdata/swap"
+const swapSource = "cmd/internal/bench/testdata/swap"
 
 // upload loads modules through the admin API, as one swap.
 func (s *server) upload(ctx context.Context, modules ...plugins.Source) error {

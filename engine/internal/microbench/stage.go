@@ -1,11 +1,9 @@
-package bench
+package main
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -14,28 +12,6 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
-
-// openModule builds a folder of the checkout as WASM and opens it. The caller closes the host.
-func (e *env) openModule(ctx context.Context, source string) (*plugins.Host, *plugins.Module, error) {
-	e.progress("building %s", source)
-	path := filepath.Join(e.dir, filepath.Base(source)+".wasm")
-	if err := plugins.Build(ctx, filepath.Join(e.root, source), path, false); err != nil {
-		return nil, nil, err
-	}
-	code, err := os.ReadFile(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	host, err := plugins.NewHost(plugins.HostOptions{Dir: e.cache()})
-	if err != nil {
-		return nil, nil, err
-	}
-	m, err := host.Open(ctx, plugins.Source{Code: code}, func(string) []byte { return []byte("{}") })
-	if err != nil {
-		host.Close()
-	}
-	return host, m, err
-}
 
 // A stage is one real scene with one module, on a stepped clock, without sockets or a disk.
 type stage struct {

@@ -1,40 +1,21 @@
-package bench
+package main
 
 import (
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"log"
 	"math/rand/v2"
 	"runtime"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/internal/town"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
-
-func init() {
-	register("scene", "1,000 and 10,000 walking players in one scene, at one density, without sockets", runScene)
-}
-
-const (
-	echoSource = "engine/bench/testdata/echo"
-	inView     = 50
-	// stroll is how far a bot's next destination is, along each axis at most.
-	stroll = 20
-)
-
-// townSide is the side of a square map on which each of so many entities has about inView others within the default radius.
-func townSide(entities int) int {
-	radius := scene.DefaultSettings().ViewRadius
-	return int(math.Sqrt(float64(entities) * math.Pi * radius * radius / inView))
-}
-
-// townBlocked lays out houses of 4 by 4 cells, which cover a sixteenth of the ground, so that most ways need a search.
-func townBlocked(x, y int) bool { return (x+y/16*5)%16 < 4 && y%16 >= 6 && y%16 < 10 }
 
 type sceneRun struct {
 	meanMS, p99MS, allocations, searches, bytes float64
@@ -45,14 +26,13 @@ func runScene(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		few, ticks = 50, 60
 	}
-	host, m, err := e.openModule(ctx, echoSource)
+	m, err := e.openModule(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer host.Close()
 	var runs [2]sceneRun
 	for i, players := range [...]int{few, 10 * few} {
-		e.progress("%d players", players)
+		log.Printf("%d players", players)
 		if runs[i], err = walkStage(ctx, m, players, ticks); err != nil {
 			return nil, err
 		}
@@ -65,14 +45,8 @@ func runScene(ctx context.Context, e *env) (Result, error) {
 	}, nil
 }
 
-// wander is a coordinate's next destination on a map of a side. Reflecting at the edges keeps the density even.
-func wander(random *rand.Rand, v float64, side int) float64 {
-	v = math.Abs(v + (2*random.Float64()-1)*stroll)
-	return min(v, 2*float64(side)-v)
-}
-
-// A town is a stage whose players get a new destination every 3 s and send a handler message every second.
-type town struct {
+// A crowd is a stage whose players get a new destination every 3 s and send a handler message every second.
+type crowd struct {
 	*stage
 	side, ticks, moves int
 	random             *rand.Rand
@@ -81,9 +55,9 @@ type town struct {
 	message, position  []byte
 }
 
-func newTown(ctx context.Context, m *plugins.Module, players int) (*town, error) {
-	t := &town{side: townSide(players), random: rand.New(rand.NewPCG(1, 2)), message: binary.LittleEndian.AppendUint16(nil, 5002)}
-	grid, err := maps.NewGrid(t.side, t.side, townBlocked)
+func newCrowd(ctx context.Context, m *plugins.Module, players int) (*crowd, error) {
+	t := &crowd{side: town.Side(players), random: rand.New(rand.NewPCG(1, 2)), message: binary.LittleEndian.AppendUint16(nil, 5002)}
+	grid, err := maps.NewGrid(t.side, t.side, town.Blocked)
 	if err != nil {
 		return nil, err
 	}
@@ -102,14 +76,14 @@ func newTown(ctx context.Context, m *plugins.Module, players int) (*town, error)
 }
 
 // play queues one tick's input, and returns how long the tick takes.
-func (t *town) play() time.Duration {
+func (t *crowd) play() time.Duration {
 	rate := int(time.Second / t.Period())
 	for i := t.ticks % rate; i < len(t.seats); i += rate {
 		t.seats[i].Receive(1, protocol.FrameMessage, t.message)
 	}
 	for i := t.ticks % (3 * rate); i < len(t.seats); i += 3 * rate {
 		goal := &t.goals[i]
-		goal.X, goal.Y = wander(t.random, goal.X, t.side), wander(t.random, goal.Y, t.side)
+		goal.X, goal.Y = town.Wander(t.random, goal.X, t.side), town.Wander(t.random, goal.Y, t.side)
 		t.position = protocol.AppendPosition(t.position[:0], goal.X, goal.Y)
 		t.seats[i].Receive(1, protocol.FrameMove, t.position)
 		t.moves++
@@ -121,7 +95,7 @@ func (t *town) play() time.Duration {
 }
 
 // check is an error unless the scene has done all that it was asked.
-func (t *town) check(ctx context.Context) error {
+func (t *crowd) check(ctx context.Context) error {
 	stats, err := askStage(t.stage, func() (scene.Stats, error) { return t.Stats(ctx) })
 	if err == nil && (t.refusals > 0 || stats.Searches < uint64(t.moves)*99/100) {
 		err = fmt.Errorf("of %d moves, %d were searched, and %d frames were refused", t.moves, stats.Searches, t.refusals)
@@ -130,7 +104,7 @@ func (t *town) check(ctx context.Context) error {
 }
 
 func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (run sceneRun, err error) {
-	t, err := newTown(ctx, m, players)
+	t, err := newCrowd(ctx, m, players)
 	if err != nil {
 		return run, err
 	}
@@ -142,7 +116,7 @@ func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (run 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for i := range took {
-		took[i] = milliseconds(t.play())
+		took[i] = float64(t.play()) / 1e6
 		run.meanMS += took[i] / float64(ticks)
 	}
 	runtime.ReadMemStats(&after)
@@ -151,8 +125,6 @@ func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (run 
 	run.bytes = float64(t.sentBytes-sent) / float64(players*ticks) / t.Period().Seconds()
 	return run, t.check(ctx)
 }
-
-func milliseconds[T ~int64](ns T) float64 { return float64(ns) / 1e6 }
 
 // askStage puts a question to the scene, and steps it until it has answered.
 func askStage[T any](st *stage, ask func() (T, error)) (answer T, err error) {

@@ -57,7 +57,7 @@ func runCrash(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		kills, pairs = 6, 6
 	}
-	game, err := e.newGame(ctx, "crash", crashSettings, "modules/inventory", "modules/trade", "modules/mail", "modules/directory", "engine/bench/testdata/crash")
+	game, err := e.newGame(ctx, "crash", crashSettings, "modules/inventory", "modules/trade", "modules/mail", "modules/directory", "cmd/internal/bench/testdata/crash")
 	if err != nil {
 		return nil, err
 	}

@@ -1,16 +1,13 @@
-package bench
+package main
 
 import (
 	"context"
 	"errors"
+	"log"
 	"runtime"
 	"sync"
 	"time"
 )
-
-func init() {
-	register("cores", "8 busy scenes on one core and then on two, beside a loop that shares nothing", runCores)
-}
 
 // together runs every job at once on so many cores, and returns the seconds that they take.
 func together(cores int, jobs []func()) float64 {
@@ -33,21 +30,20 @@ func runCores(ctx context.Context, e *env) (Result, error) {
 	if runtime.NumCPU() < 2 {
 		return nil, errors.New("it needs two cores")
 	}
-	host, m, err := e.openModule(ctx, echoSource)
+	m, err := e.openModule(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer host.Close()
-	var towns []*town
+	var crowds []*crowd
 	var busy, plain []func()
 	for range scenes {
-		t, err := newTown(ctx, m, players)
+		t, err := newCrowd(ctx, m, players)
 		if err != nil {
 			return nil, err
 		}
 		defer t.copy.Close()
 		own := make([]uint64, 1<<12)
-		towns, busy = append(towns, t), append(busy, func() {
+		crowds, busy = append(crowds, t), append(busy, func() {
 			for range ticks {
 				t.play()
 			}
@@ -62,10 +58,10 @@ func runCores(ctx context.Context, e *env) (Result, error) {
 	together(2, busy)
 	var gains, plainGains []float64
 	for round := range rounds {
-		e.progress("round %d of %d", round+1, rounds)
+		log.Printf("round %d of %d", round+1, rounds)
 		gains, plainGains = append(gains, together(1, busy)/together(2, busy)), append(plainGains, together(1, plain)/together(2, plain))
 	}
-	for _, t := range towns {
+	for _, t := range crowds {
 		err = errors.Join(err, t.check(ctx))
 	}
 	gain, plainGain := percentile(gains, 0.5), percentile(plainGains, 0.5)

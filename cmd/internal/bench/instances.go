@@ -108,7 +108,7 @@ func runInstances(ctx context.Context, e *env) (Result, error) {
 	if _, err := footprintOf(os.Getpid()); err != nil {
 		return nil, err
 	}
-	g, err := e.newGame(ctx, "instances", instancesSettings, "engine/bench/testdata/instances",
+	g, err := e.newGame(ctx, "instances", instancesSettings, "cmd/internal/bench/testdata/instances",
 		"modules/combat", "modules/inventory", "modules/spawns", "modules/monster", "modules/chat", "modules/party", "modules/directory")
 	if err != nil {
 		return nil, err

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/internal/town"
 )
 
 func init() {
@@ -22,13 +24,13 @@ func runWorld(ctx context.Context, e *env) (Result, error) {
 		players, d = 40, 2*time.Second
 	}
 	npcs := 2 * players
-	side := townSide(players + npcs)
+	side := town.Side(players + npcs)
 	settings := fmt.Sprintf("[module.aiherd.settings]\ncount = %d\nside = %d\nbehaviour = 'herd'", npcs, side)
-	g, err := e.newGame(ctx, "world", settings, echoSource, "engine/bench/testdata/aiherd")
+	g, err := e.newGame(ctx, "world", settings, echoSource, "cmd/internal/bench/testdata/aiherd")
 	if err != nil {
 		return nil, err
 	}
-	if err := g.writeField(side, 0, townBlocked); err != nil {
+	if err := g.writeField(side, 0, town.Blocked); err != nil {
 		return nil, err
 	}
 	e.progress("%d bots and %d NPCs", players, npcs)
@@ -70,7 +72,7 @@ func runWorld(ctx context.Context, e *env) (Result, error) {
 // floorCPU moves a reading's datagrams, in both directions, between as many sockets and the floor program.
 func floorCPU(ctx context.Context, e *env, peers int, r reading, d time.Duration) (cores, delivered float64, err error) {
 	program := filepath.Join(e.dir, executable("floor"))
-	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./engine/bench/testdata/floor")
+	build := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/internal/bench/testdata/floor")
 	build.Dir = e.root
 	if output, err := build.CombinedOutput(); err != nil {
 		return 0, 0, fmt.Errorf("%w\n%s", err, output)

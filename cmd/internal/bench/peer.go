@@ -25,7 +25,7 @@ func (e *env) installPeer(ctx context.Context) (string, error) {
 	}
 	e.progress("installing Colyseus")
 	dir := filepath.Join(e.dir, "colyseus")
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(e.root, "engine/bench/testdata/colyseus"))); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(e.root, "cmd/internal/bench/testdata/colyseus"))); err != nil {
 		return "", err
 	}
 	install := exec.CommandContext(ctx, "npm", "install", "--no-audit", "--no-fund", "--ignore-scripts")

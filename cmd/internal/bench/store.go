@@ -13,7 +13,6 @@ import (
 
 	_ "modernc.org/sqlite" // the baseline's driver, which is the server's too
 
-	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -165,7 +164,9 @@ func storeLoad(ctx context.Context, s *server, clickers []storeClicker, length t
 	}
 	var at [2]time.Time
 	var counts [2]int64
-	var status [2]struct{ Realm struct{ Store store.Stats } }
+	var status [2]struct {
+		Realm struct{ Store struct{ Commits uint64 } }
+	}
 	for i, pause := range []time.Duration{length / 5, length} {
 		select {
 		case <-time.After(pause):

@@ -42,7 +42,7 @@ type transferRun struct {
 
 func runTransfer(ctx context.Context, e *env) (_ Result, err error) {
 	r := &transferRun{env: e}
-	if r.game, err = e.newGame(ctx, "transfer", "", "engine/bench/testdata/transfer"); err != nil {
+	if r.game, err = e.newGame(ctx, "transfer", "", "cmd/internal/bench/testdata/transfer"); err != nil {
 		return nil, err
 	}
 	if r.natsBinary, err = buildNATS(ctx, e); err != nil {

@@ -14,29 +14,31 @@ import (
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-// A vault keeps sources by their hash: each as a tar file of "code" and "data/...",
+// A versionStore keeps sources by their hash: each as a tar file of "code" and "data/...",
 // or in memory where there is no folder.
-type vault struct {
+type versionStore struct {
 	dir    string
 	memory map[string]plugins.Source
 	// sound holds the files that this run has written or verified.
 	sound map[string]bool
 }
 
-func openVault(dir string) (*vault, error) {
+func openVersionStore(dir string) (*versionStore, error) {
 	if dir == "" {
-		return &vault{memory: map[string]plugins.Source{}}, nil
+		return &versionStore{memory: map[string]plugins.Source{}}, nil
 	}
-	v := &vault{dir: filepath.Join(dir, "versions"), sound: map[string]bool{}}
+	v := &versionStore{dir: filepath.Join(dir, "versions"), sound: map[string]bool{}}
 	if err := os.MkdirAll(v.dir, 0o700); err != nil {
 		return nil, fmt.Errorf("making the folder for module versions: %w", err)
 	}
 	return v, nil
 }
 
-func (v *vault) path(hash string) string { return filepath.Join(v.dir, filepath.Base(hash)+".tar") }
+func (v *versionStore) path(hash string) string {
+	return filepath.Join(v.dir, filepath.Base(hash)+".tar")
+}
 
-func (v *vault) put(hash string, src plugins.Source) error {
+func (v *versionStore) put(hash string, src plugins.Source) error {
 	if v.dir == "" {
 		v.memory[hash] = src
 		return nil
@@ -51,7 +53,7 @@ func (v *vault) put(hash string, src plugins.Source) error {
 	return nil
 }
 
-func (v *vault) get(hash string) (plugins.Source, error) {
+func (v *versionStore) get(hash string) (plugins.Source, error) {
 	if v.dir == "" {
 		return v.memory[hash], nil
 	}
@@ -68,7 +70,7 @@ func (v *vault) get(hash string) (plugins.Source, error) {
 }
 
 // keep removes every other version, and what a crash left half written.
-func (v *vault) keep(hashes map[string]bool) error {
+func (v *versionStore) keep(hashes map[string]bool) error {
 	if v.dir == "" {
 		maps.DeleteFunc(v.memory, func(hash string, _ plugins.Source) bool { return !hashes[hash] })
 		return nil
