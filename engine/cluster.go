@@ -12,6 +12,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 )
 
 // clusterTables are the tables of hotbay.toml for servers that work together.
@@ -87,13 +88,13 @@ func (s *Server) clusterRoutes() {
 }
 
 // redeem takes a hand-over token.
-func (s *Server) redeem(_ context.Context, token string) (scene.Identity, error) {
+func (s *Server) redeem(_ context.Context, token string) (seat.Identity, error) {
 	return s.cluster.node.Redeem(token)
 }
 
 // away refuses the login of a player who is lent.
-func (s *Server) away(who scene.Identity) error { return s.cluster.node.Away(who) }
+func (s *Server) away(who seat.Identity) error { return s.cluster.node.Away(who) }
 
-func (s *Server) joinBorrowed(who scene.Identity, link scene.Link) scene.Seat {
+func (s *Server) joinBorrowed(who seat.Identity, link seat.Link) seat.Player {
 	return s.cluster.node.Join(who, link)
 }

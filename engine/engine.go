@@ -25,6 +25,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -158,7 +159,7 @@ func (s *Server) openStore(ctx context.Context) (err error) {
 	s.store, err = store.Open(ctx, store.Options{
 		Settings: s.settings.Store.Settings, Dir: s.options.Data, Realm: s.settings.Realm.Name, RealmID: s.settings.Realm.ID, Logger: s.log,
 		CommitDelay: time.Duration(s.settings.Store.CommitDelayMS) * time.Millisecond,
-		OnPost:      func(p scene.Post) { s.realm.Deliver(p) },
+		OnPost:      func(p saved.Post) { s.realm.Deliver(p) },
 	})
 	if err != nil {
 		return err

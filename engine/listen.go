@@ -15,7 +15,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -79,19 +79,19 @@ func (s *Server) serve(context.Context) error {
 // door is the server as its gateway sees it.
 type door struct{ *Server }
 
-func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string) (scene.Identity, error) {
+func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string) (seat.Identity, error) {
 	switch {
 	case !d.ready.Load():
-		return scene.Identity{}, unavailable("the server is starting or stopping")
+		return seat.Identity{}, unavailable("the server is starting or stopping")
 	case req.Handover != "":
 		return d.redeem(ctx, req.Handover)
 	case !d.hasRole("realm"):
-		return scene.Identity{}, &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
+		return seat.Identity{}, &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
 	}
 	return d.accounts.Login(ctx, req, address)
 }
 
-func (d door) Join(id scene.Identity, link scene.Link) scene.Seat {
+func (d door) Join(id seat.Identity, link seat.Link) seat.Player {
 	if id.Realm != "" {
 		return d.joinBorrowed(id, link)
 	}
@@ -105,7 +105,7 @@ func unavailable(reason string) error {
 const loginServiceTimeout = 5 * time.Second
 
 // vetoLogin is the last word on a login that has proved who it is.
-func (s *Server) vetoLogin(ctx context.Context, who scene.Identity, address string) error {
+func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address string) error {
 	if err := s.realm.Full(who.Account); err != nil {
 		return &protocol.LoginError{Code: protocol.LoginFull, Message: err.Error(), RetryAfterMS: 3000}
 	}
@@ -113,7 +113,7 @@ func (s *Server) vetoLogin(ctx context.Context, who scene.Identity, address stri
 		return err
 	}
 	question, err := json.Marshal(struct {
-		scene.Identity
+		seat.Identity
 		Address string `json:"address"`
 	}{who, address})
 	if err != nil {

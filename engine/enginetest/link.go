@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -38,7 +38,7 @@ func (l *link) Close(code protocol.CloseCode, reason string) {
 	}
 }
 
-func (l *link) Send(out scene.Output) {
+func (l *link) Send(out seat.Output) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed != "" {

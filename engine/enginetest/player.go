@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -21,7 +22,7 @@ type Player struct {
 	Name string
 
 	g      *Game
-	seat   scene.Seat
+	seat   seat.Player
 	link   *link
 	number uint64
 }
@@ -36,7 +37,7 @@ func (g *Game) Join(name string) *Player {
 		g.ids.Store(id, name)
 	}
 	p := &Player{ID: id.(uint64), Name: name, g: g, link: &link{t: g.t}}
-	p.seat = g.realm.Join(scene.Identity{Player: p.ID, Account: p.ID, Name: name}, p.link)
+	p.seat = g.realm.Join(seat.Identity{Player: p.ID, Account: p.ID, Name: name}, p.link)
 	g.Until(name+" has joined", func() bool { return p.link.joined() || p.Closed() != "" })
 	g.Step(settleTicks)
 	return p

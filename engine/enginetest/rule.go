@@ -7,7 +7,9 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -145,10 +147,10 @@ func (m *Matchmaker) Open(made Match, attributes []string, players ...*Player) {
 	g, r := m.g, made.result
 	g.t.Helper()
 	r.Number = m.newID()
-	copies := make([][]scene.Row, len(players))
+	copies := make([][]saved.Row, len(players))
 	for i, p := range players {
 		p.Leave()
-		for _, row := range g.store.Rows(scene.PlayerOwner(p.ID)) {
+		for _, row := range g.store.Rows(saved.PlayerOwner(p.ID)) {
 			if name, key, _ := row.Attribute(); slices.Contains(attributes, name) || slices.Contains(attributes, name+"/"+key) {
 				copies[i] = append(copies[i], row)
 			}
@@ -158,7 +160,7 @@ func (m *Matchmaker) Open(made Match, attributes []string, players ...*Player) {
 	g.must(err)
 	for i, p := range players {
 		p.link, p.number = &link{t: g.t}, 0
-		borrowed := scene.NewPlayer(scene.Identity{Player: p.ID, Account: p.ID, Name: p.Name, Realm: g.plan.Realm.Name}, p.link)
+		borrowed := scene.NewPlayer(seat.Identity{Player: p.ID, Account: p.ID, Name: p.Name, Realm: g.plan.Realm.Name}, p.link)
 		p.seat = borrowed
 		g.realm.Borrow(borrowed, copies[i], scene.Spot{Scene: mirror.Name()})
 	}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -28,7 +28,7 @@ type Options struct {
 	Guests bool
 	// Veto, unless nil, may refuse a proven login, before anything is saved for it.
 	// The client is shown its error; a *protocol.LoginError keeps its own code.
-	Veto func(ctx context.Context, who scene.Identity, address string) error
+	Veto func(ctx context.Context, who seat.Identity, address string) error
 	// Now replaces the clock in tests.
 	Now func() time.Time
 }
@@ -70,8 +70,8 @@ func New(st *store.Store, o Options) (*Accounts, error) {
 }
 
 // Identity is who p is to a scene.
-func Identity(p Player) scene.Identity {
-	return scene.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest}
+func Identity(p Player) seat.Identity {
+	return seat.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest}
 }
 
 // Find looks for a player with that ID, then a real player of that name, then a guest.

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -171,7 +171,7 @@ func (a *Accounts) Bans(ctx context.Context) ([]Ban, error) {
 
 // Banned returns a *protocol.LoginError for the longest ban of the account or the
 // address, or nil. It never waits for the database.
-func (a *Accounts) Banned(who scene.Identity, address string) error {
+func (a *Accounts) Banned(who seat.Identity, address string) error {
 	now := a.opts.Now()
 	var longest *Ban
 	consider := func(t target) {

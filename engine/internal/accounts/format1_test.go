@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -26,14 +26,14 @@ var format1Audit = store.AuditEntry{
 }
 
 // format1State is what the file holds of game state, in key order for each owner.
-func format1State(player uint64) scene.Batch {
-	owner, town := scene.PlayerOwner(player), scene.SceneOwner("town")
-	return scene.Batch{
-		Rows: []scene.Row{
+func format1State(player uint64) saved.Batch {
+	owner, town := saved.PlayerOwner(player), saved.SceneOwner("town")
+	return saved.Batch{
+		Rows: []saved.Row{
 			{Owner: "x:format1", Key: "", Value: []byte{}},
 			{Owner: "x:format1", Key: "bytes\x00\xff", Value: []byte{0, 1, 0xff}},
 		},
-		Posts: []scene.Post{{ID: 1, To: owner, From: town, Message: 5000, Payload: []byte("a sword")}},
+		Posts: []saved.Post{{ID: 1, To: owner, From: town, Message: 5000, Payload: []byte("a sword")}},
 	}
 }
 
@@ -88,7 +88,7 @@ func TestADatabaseOfFormat1StillOpens(t *testing.T) {
 		t.Errorf("the audit log: %+v, %v", log, err)
 	}
 
-	state, byOwner := format1State(mage.Player), map[scene.OwnerID][]scene.Row{}
+	state, byOwner := format1State(mage.Player), map[saved.OwnerID][]saved.Row{}
 	for _, p := range state.Posts {
 		byOwner[p.To] = append(byOwner[p.To], p.Row())
 	}

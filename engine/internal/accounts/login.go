@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -21,42 +21,42 @@ var errNoIDs = errors.New("no IDs are reserved")
 
 // Login checks a request's proof, and picks or makes the player. Every error is a
 // *protocol.LoginError. A refused login saves nothing.
-func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, address string) (scene.Identity, error) {
+func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, address string) (seat.Identity, error) {
 	who, err := a.login(ctx, r, address)
 	if err == nil {
 		return who, nil
 	}
 	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok {
-		return scene.Identity{}, refusal
+		return seat.Identity{}, refusal
 	}
 	// The cause may name the database's host, and the store has logged it.
 	reason := "the realm's database is not available"
 	switch {
 	case errors.Is(err, errDamagedHash):
-		return scene.Identity{}, refuse(protocol.LoginUnavailable, "%v; ask the realm's operator", err)
+		return seat.Identity{}, refuse(protocol.LoginUnavailable, "%v; ask the realm's operator", err)
 	case ctx.Err() != nil:
 		reason = "the login took too long"
 	}
-	return scene.Identity{}, later(protocol.LoginUnavailable, 2*time.Second, reason)
+	return seat.Identity{}, later(protocol.LoginUnavailable, 2*time.Second, reason)
 }
 
-func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address string) (_ scene.Identity, err error) {
-	if err := a.Banned(scene.Identity{}, address); err != nil {
-		return scene.Identity{}, err
+func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address string) (_ seat.Identity, err error) {
+	if err := a.Banned(seat.Identity{}, address); err != nil {
+		return seat.Identity{}, err
 	}
 	if r.Player != "" {
 		if r.Player, err = cleanName(r.Player); err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 	}
 	p, err := a.prove(ctx, r, address)
 	if err != nil {
-		return scene.Identity{}, err
+		return seat.Identity{}, err
 	}
 	if p.ID == 0 {
 		quotas := a.newAccountQuotas(p.Kind, address)
 		if wait := a.take(quotas); wait > 0 {
-			return scene.Identity{}, later(protocol.LoginRateLimited, wait, "too many new accounts from this address")
+			return seat.Identity{}, later(protocol.LoginRateLimited, wait, "too many new accounts from this address")
 		}
 		if !r.Register {
 			// A registration costs a hash whether or not it succeeds, so it always counts.
@@ -66,7 +66,7 @@ func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address s
 				}
 			}()
 		} else if p.Secret, err = a.hasher.hash(ctx, r.Password); err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 	}
 	return a.enter(ctx, p, r, address)
@@ -80,36 +80,36 @@ func (a *Accounts) newAccountQuotas(kind, address string) []quota {
 }
 
 // enter starts over when a login at the same moment made the account or took the name.
-func (a *Accounts) enter(ctx context.Context, p proof, r protocol.LoginRequest, address string) (scene.Identity, error) {
+func (a *Accounts) enter(ctx context.Context, p proof, r protocol.LoginRequest, address string) (seat.Identity, error) {
 	for races := 0; ; races++ {
 		account, player, err := a.pick(p, r.Player)
 		if err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 		who := Identity(player)
 		if err := a.admit(ctx, who, address); err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 		player.LastLogin = a.opts.Now()
 		err = a.store.Enter(ctx, account, player, a.opts.PlayersPerAccount)
 		twin, taken := errors.Is(err, store.ErrAccountExists), errors.Is(err, store.ErrNameTaken)
 		switch {
 		case errors.Is(err, store.ErrTooManyPlayers):
-			return scene.Identity{}, refuse(protocol.LoginBadRequest, "an account can have %d players; choose one of those that it has", a.opts.PlayersPerAccount)
+			return seat.Identity{}, refuse(protocol.LoginBadRequest, "an account can have %d players; choose one of those that it has", a.opts.PlayersPerAccount)
 		case !twin && !taken:
 			return who, err
 		case twin && r.Register:
-			return scene.Identity{}, nameTaken(p.firstName)
+			return seat.Identity{}, nameTaken(p.firstName)
 		case r.Register || races == maxRaces:
-			return scene.Identity{}, nameTaken(player.Name)
+			return seat.Identity{}, nameTaken(player.Name)
 		}
 		had := len(p.Players)
 		if p.Account, err = a.store.Account(ctx, p.Kind, p.Login); err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 		if len(p.Players) == had {
 			if p.chosen || r.Player != "" {
-				return scene.Identity{}, nameTaken(player.Name)
+				return seat.Identity{}, nameTaken(player.Name)
 			}
 			p.firstName = ""
 		}
@@ -138,7 +138,7 @@ func (a *Accounts) pick(p proof, wanted string) (store.Account, Player, error) {
 	return account, player, nil
 }
 
-func (a *Accounts) admit(ctx context.Context, who scene.Identity, address string) error {
+func (a *Accounts) admit(ctx context.Context, who seat.Identity, address string) error {
 	if err := a.Banned(who, address); err != nil || a.opts.Veto == nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -56,7 +56,7 @@ func realmOn(t *testing.T, st *store.Store, change func(*Options)) *realm {
 	return r
 }
 
-func (r *realm) enters(req request) scene.Identity {
+func (r *realm) enters(req request) seat.Identity {
 	r.t.Helper()
 	who, err := r.Login(r.t.Context(), req, home)
 	check(r.t, err)
@@ -149,7 +149,7 @@ func TestAnAccountHoldsSeveralPlayersAndReturnsToTheLast(t *testing.T) {
 	}
 	r.gets(protocol.LoginBadRequest, request{Device: device, Player: "Third"}, home)
 	r.gets(protocol.LoginNameTaken, request{Device: device + "2", Player: "MAGE"}, home)
-	for i, want := range []scene.Identity{second, first, first} {
+	for i, want := range []seat.Identity{second, first, first} {
 		if got := r.enters(request{Device: device, Player: []string{"", strings.ToLower(first.Name), ""}[i]}); got != want {
 			t.Errorf("login %d: %+v, want %+v", i, got, want)
 		}
@@ -170,7 +170,7 @@ func TestAGuestNeverBecomesDisplacesOrBlocksARealPlayer(t *testing.T) {
 	r.enters(request{Device: device, Player: "Bo"})
 	r.gets(protocol.LoginNameTaken, request{Guest: "ＢＯ"}, home)
 
-	for query, want := range map[string]scene.Identity{"ANN": owner, fmt.Sprint(guest.Player): guest} {
+	for query, want := range map[string]seat.Identity{"ANN": owner, fmt.Sprint(guest.Player): guest} {
 		if p, err := r.Find(t.Context(), query); err != nil || Identity(p) != want {
 			t.Errorf("finding %s: %+v, %v", query, p, err)
 		}
@@ -273,7 +273,7 @@ func TestHashingWaitsForATurnInABoundedQueue(t *testing.T) {
 
 func TestAVetoedLoginSavesNothing(t *testing.T) {
 	r := newRealm(t, func(o *Options) {
-		o.Veto = func(_ context.Context, who scene.Identity, address string) error {
+		o.Veto = func(_ context.Context, who seat.Identity, address string) error {
 			return fmt.Errorf("%s at %s is not on the list", who.Name, address)
 		}
 	})
@@ -299,7 +299,7 @@ func TestNothingSucceedsThatTheStoreCouldNotSave(t *testing.T) {
 	if e := r.gets(protocol.LoginUnavailable, request{Guest: "Ann"}, home); e.RetryAfterMS == 0 || strings.Contains(e.Message, "secret") {
 		t.Errorf("%+v", e)
 	}
-	if r.Ban(t.Context(), Ban{Address: home}) == nil || r.Banned(scene.Identity{}, home) != nil {
+	if r.Ban(t.Context(), Ban{Address: home}) == nil || r.Banned(seat.Identity{}, home) != nil {
 		t.Error("a ban took effect unsaved")
 	}
 }

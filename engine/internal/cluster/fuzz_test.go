@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
@@ -19,8 +20,8 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 	f.Add([]byte(`{"who":{"player":7},"arrived":true,"accepted":3,"carried":[{"k":"AA==","v":"CQ=="}]}`))
 	f.Add([]byte(`{}`))
 	f.Fuzz(func(t *testing.T, saved []byte) {
-		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(scene.Post) {}}
-		store.Commit(scene.Batch{Rows: []scene.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, saved...)}}}, nil)
+		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(saved.Post) {}}
+		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, saved...)}}}, nil)
 		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
 		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Stepped: &realm.Stepped{Pump: store.Pump}})
 		n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Log: log})

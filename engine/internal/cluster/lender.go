@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -27,7 +29,7 @@ type lender struct {
 }
 
 type homecoming struct {
-	who      scene.Identity
+	who      seat.Identity
 	token    digest
 	activity string
 	code     match.Code
@@ -149,7 +151,7 @@ func (l *lender) take(in reports) {
 
 // accept commits the results that are next in order, as posts, together with their last number.
 func (l *lender) accept(n *loan, results []result, mirror string) {
-	var posts []scene.Post
+	var posts []saved.Post
 	var last *result
 	for i, r := range results {
 		if r.Number != n.Accepted+1 || last != nil && last.Final {
@@ -172,7 +174,7 @@ func (l *lender) accept(n *loan, results []result, mirror string) {
 		l.end(n, posts, last.Code, acknowledge)
 		return
 	}
-	l.Realm.Store.Commit(scene.Batch{Rows: []scene.Row{n.row(encode(n.record))}, Posts: posts}, func() {
+	l.Realm.Store.Commit(saved.Batch{Rows: []saved.Row{n.row(encode(n.record))}, Posts: posts}, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		n.committed = number
@@ -181,31 +183,31 @@ func (l *lender) accept(n *loan, results []result, mirror string) {
 }
 
 // posts makes a result's posts. They have no sender, so one that is refused waits for another try.
-func (l *lender) posts(player uint64, r result) (posts []scene.Post, ok bool) {
+func (l *lender) posts(player uint64, r result) (posts []saved.Post, ok bool) {
 	for _, p := range r.Posts {
 		id, ok := l.Realm.Store.NextID()
 		if !ok {
 			return nil, false
 		}
 		if p.Message >= abi.FirstMessage && len(p.Payload) <= protocol.MaxPayload {
-			posts = append(posts, scene.Post{ID: id, To: scene.PlayerOwner(player), Message: p.Message, Payload: p.Payload, Cause: player})
+			posts = append(posts, saved.Post{ID: id, To: saved.PlayerOwner(player), Message: p.Message, Payload: p.Payload, Cause: player})
 		}
 	}
 	return posts, true
 }
 
 // end takes a player back, with their last posts and what they still carry, in one commit.
-func (l *lender) end(n *loan, posts []scene.Post, code match.Code, saved func()) {
+func (l *lender) end(n *loan, posts []saved.Post, code match.Code, done func()) {
 	n.ending = true
-	rows := append(unpackRows(scene.PlayerOwner(n.Who.Player), n.Back), n.row(nil))
-	l.Realm.Store.Commit(scene.Batch{Rows: rows, Posts: posts}, func() {
+	rows := append(unpackRows(saved.PlayerOwner(n.Who.Player), n.Back), n.row(nil))
+	l.Realm.Store.Commit(saved.Batch{Rows: rows, Posts: posts}, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.loans, n.Who.Player)
 		delete(l.byAccount, n.Who.Account)
 		delete(l.byToken, n.HomeToken)
-		if l.expect(n, code); saved != nil {
-			saved()
+		if l.expect(n, code); done != nil {
+			done()
 		}
 	})
 }
@@ -224,7 +226,7 @@ func (l *lender) stillAway(n *loan) error {
 	}
 }
 
-func (l *lender) away(who scene.Identity) error {
+func (l *lender) away(who seat.Identity) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if n := l.byAccount[who.Account]; n != nil {
@@ -234,16 +236,16 @@ func (l *lender) away(who scene.Identity) error {
 }
 
 // redeem takes a home token. A client that brings one early has given up on its mirror, which is told so.
-func (l *lender) redeem(token digest) (scene.Identity, error) {
+func (l *lender) redeem(token digest) (seat.Identity, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if n := l.byToken[token]; n != nil {
 		n.recalled = true
-		return scene.Identity{}, l.stillAway(n)
+		return seat.Identity{}, l.stillAway(n)
 	}
 	h := l.tokens[token]
 	if h == nil {
-		return scene.Identity{}, errBadToken
+		return seat.Identity{}, errBadToken
 	}
 	delete(l.tokens, token)
 	return h.who, nil

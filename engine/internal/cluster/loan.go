@@ -6,21 +6,23 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // loansOwner has a row for each player who is lent, by their ID.
-const loansOwner scene.OwnerID = "c:loans"
+const loansOwner saved.OwnerID = "c:loans"
 
 // A record is a loan as it is saved, in JSON.
 type record struct {
-	Who      scene.Identity `json:"who"`
-	Activity string         `json:"activity"`
-	Number   uint64         `json:"match"`
-	Mirror   string         `json:"mirror"`
-	MirrorID string         `json:"mirror_id"`
+	Who      seat.Identity `json:"who"`
+	Activity string        `json:"activity"`
+	Number   uint64        `json:"match"`
+	Mirror   string        `json:"mirror"`
+	MirrorID string        `json:"mirror_id"`
 	// Home is the incarnation that the mirror reports to.
 	Home string `json:"home"`
 	// Epoch is above that of every earlier loan of the realm.
@@ -39,8 +41,8 @@ type record struct {
 	Carried []row `json:"carried,omitempty"`
 }
 
-func (r *record) row(value []byte) scene.Row {
-	return scene.Row{Owner: loansOwner, Key: strconv.FormatUint(r.Who.Player, 10), Value: value}
+func (r *record) row(value []byte) saved.Row {
+	return saved.Row{Owner: loansOwner, Key: strconv.FormatUint(r.Who.Player, 10), Value: value}
 }
 
 // keep notes what is left of the carried counts. A mirror can lower them, and never raise them.
@@ -53,7 +55,7 @@ func (r *record) keep(left []int64) {
 			count = min(count, left[i])
 		}
 		if count > 0 {
-			r.Back = append(r.Back, row{r.Carried[i].Key, scene.AttributeRow("", name, key, abi.IntValue(count)).Value})
+			r.Back = append(r.Back, row{r.Carried[i].Key, saved.AttributeRow("", name, key, abi.IntValue(count)).Value})
 		}
 	}
 }
@@ -97,7 +99,7 @@ func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 }
 
 // Record implements scene.Lender. It comes before the player's stay ends, so no login can slip in between.
-func (n *loan) Record(lent scene.Lent) scene.Row {
+func (n *loan) Record(lent scene.Lent) saved.Row {
 	l := n.lender
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -149,7 +151,7 @@ func (n *loan) handOver() {
 		// The token is refused here at once, which sends the client home by its usual way.
 		h.URL, h.Token = n.lender.URL, "void"
 	}
-	link.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, encode(h))})
+	link.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, encode(h))})
 	link.Close(protocol.CloseHandover, "the match is on another server")
 	n.player, n.handover = nil, protocol.Handover{}
 }

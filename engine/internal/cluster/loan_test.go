@@ -13,13 +13,15 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-var ada = scene.Identity{Player: 7, Account: 8, Name: "ada"}
+var ada = seat.Identity{Player: 7, Account: 8, Name: "ada"}
 
 const adaEpoch = 50
 
@@ -31,13 +33,13 @@ type rig struct {
 
 // lentStore holds a loan of ada with 5 potions, whose fee took her gold from 10.
 func lentStore() *memstore.Store {
-	potions := scene.AttributeRow("", "bag", "potion", abi.IntValue(5))
+	potions := saved.AttributeRow("", "bag", "potion", abi.IntValue(5))
 	r := record{
 		Who: ada, Epoch: adaEpoch, Mirror: "M", Home: "H", HomeToken: digestOf("home"), LeaseMS: 6000,
-		Carried: packRows([]scene.Row{potions}), Back: packRows([]scene.Row{potions, scene.AttributeRow("", "gold", "", abi.IntValue(10))}),
+		Carried: packRows([]saved.Row{potions}), Back: packRows([]saved.Row{potions, saved.AttributeRow("", "gold", "", abi.IntValue(10))}),
 	}
-	store := &memstore.Store{OnPost: func(scene.Post) {}}
-	store.Commit(scene.Batch{Rows: []scene.Row{r.row(encode(r))}}, nil)
+	store := &memstore.Store{OnPost: func(saved.Post) {}}
+	store.Commit(saved.Batch{Rows: []saved.Row{r.row(encode(r))}}, nil)
 	return store
 }
 
@@ -66,7 +68,7 @@ func (r rig) report(epoch uint64, results ...result) (all []grant) {
 
 // holdings counts ada's posts, and reads her potions and gold.
 func (r rig) holdings() (h [3]int64) {
-	for _, row := range r.store.Rows(scene.PlayerOwner(ada.Player)) {
+	for _, row := range r.store.Rows(saved.PlayerOwner(ada.Player)) {
 		switch name, _, v := row.Attribute(); name {
 		case "bag":
 			h[1] = v.Int()
@@ -143,7 +145,7 @@ type wire struct {
 	code   protocol.CloseCode
 }
 
-func (w *wire) Send(o scene.Output)                     { w.frames += string(o.Frames) }
+func (w *wire) Send(o seat.Output)                      { w.frames += string(o.Frames) }
 func (w *wire) Close(code protocol.CloseCode, _ string) { w.code = code }
 func (w *wire) Address() string                         { return "" }
 
@@ -153,8 +155,8 @@ func TestOutputWaitsForHomesCommitAndIsNeverShownOnceTheLeaseIsOver(t *testing.T
 	s := &participant{match: b, link: w, lease: time.Now().Add(time.Hour)}
 	b.participants = map[uint64]*participant{ada.Player: s}
 	pay := func(news string) {
-		b.Commit(scene.Batch{Posts: []scene.Post{{To: scene.PlayerOwner(ada.Player), Message: 300}}}, nil)
-		s.Send(scene.Output{Frames: []byte(news)})
+		b.Commit(saved.Batch{Posts: []saved.Post{{To: saved.PlayerOwner(ada.Player), Message: 300}}}, nil)
+		s.Send(seat.Output{Frames: []byte(news)})
 	}
 	pay("<first>")
 	pay("<second>")
@@ -162,7 +164,7 @@ func TestOutputWaitsForHomesCommitAndIsNeverShownOnceTheLeaseIsOver(t *testing.T
 		t.Fatalf("the client has %q", w.frames)
 	}
 	s.lease = time.Now()
-	s.Send(scene.Output{Frames: []byte("<third>")})
+	s.Send(seat.Output{Frames: []byte("<third>")})
 	s.take(grant{Committed: 2, LeaseMS: 60_000}, time.Now())
 	if strings.Contains(w.frames, "<second>") || strings.Contains(w.frames, "<third>") || w.code != protocol.CloseReturn {
 		t.Errorf("the client has %q, and close code %d", w.frames, w.code)
@@ -252,7 +254,7 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 	}
 	f.Cleanup(modules.Close)
 	f.Add(encode(reports{From: "M", Loans: []report{{Player: 7, Epoch: adaEpoch, Results: []result{reward(1, 9), {Number: 2, Final: true}}}}}))
-	f.Add(encode(offer{Match: "A", Home: "H", Who: scene.Identity{Player: 7, Realm: "north"}, Epoch: 2, Rows: []row{{[]byte("\x00"), []byte{9}}}}))
+	f.Add(encode(offer{Match: "A", Home: "H", Who: seat.Identity{Player: 7, Realm: "north"}, Epoch: 2, Rows: []row{{[]byte("\x00"), []byte{9}}}}))
 	f.Add(encode(grants{Loans: []grant{{Epoch: 1, Committed: 9, LeaseMS: 1, Over: true}}}))
 	f.Add(encode(order{Match: "A", Tickets: []match.Ticket{{ID: 1}}}))
 	f.Add(encode(beat{Server: Server{Incarnation: "X", Roles: []string{Realm}}, Count: 1}))
@@ -272,6 +274,6 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 			t.Error("more potions came back than went out")
 		}
 		// Loading must not panic on any rows that the mirror took.
-		scene.NewPlayer(scene.Identity{Realm: "north"}, nil).Load(b.participants[7].rows, nil)
+		scene.NewPlayer(seat.Identity{Realm: "north"}, nil).Load(b.participants[7].rows, nil)
 	})
 }

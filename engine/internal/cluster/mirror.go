@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -190,13 +192,13 @@ func (m *mirror) offered(o offer) {
 		return
 	}
 	rows, carried := unpackRows("", o.Rows), unpackRows("", o.Carried)
-	n, keys := needs{Schemas: []map[string]uint32{scene.Schemas(rows)}}, []string{}
+	n, keys := needs{Schemas: []map[string]uint32{saved.Schemas(rows)}}, []string{}
 	for _, r := range carried {
 		name, _, _ := r.Attribute()
 		n.Carried, keys = append(n.Carried, name), append(keys, r.Key)
 	}
 	err := m.reads(n)
-	if o.Who.Realm == "" || slices.ContainsFunc(rows, func(r scene.Row) bool { return !r.Borrowable() }) {
+	if o.Who.Realm == "" || slices.ContainsFunc(rows, func(r saved.Row) bool { return !scene.Borrowable(r) }) {
 		err = errors.New("the offer is malformed")
 	}
 	m.mu.Lock()
@@ -287,22 +289,22 @@ func (m *mirror) report(now time.Time, all bool) {
 	}
 }
 
-func (m *mirror) redeem(token digest) (scene.Identity, error) {
+func (m *mirror) redeem(token digest) (seat.Identity, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	s := m.tokens[token]
 	switch {
 	case s == nil:
-		return scene.Identity{}, errBadToken
+		return seat.Identity{}, errBadToken
 	case s.lease.IsZero():
-		return scene.Identity{}, &protocol.LoginError{Code: protocol.LoginUnavailable, Message: "the home realm has yet to grant the loan", RetryAfterMS: 50}
+		return seat.Identity{}, &protocol.LoginError{Code: protocol.LoginUnavailable, Message: "the home realm has yet to grant the loan", RetryAfterMS: 50}
 	}
 	delete(m.tokens, token)
 	m.redeemed[s.who.Player] = s
 	return s.who, nil
 }
 
-func (m *mirror) join(who scene.Identity, link scene.Link) scene.Seat {
+func (m *mirror) join(who seat.Identity, link seat.Link) seat.Player {
 	m.mu.Lock()
 	s := m.redeemed[who.Player]
 	if s == nil {
@@ -321,9 +323,9 @@ func (m *mirror) join(who scene.Identity, link scene.Link) scene.Seat {
 	return p
 }
 
-// Commit implements scene.Store. A batch is done at once: each participant holds back its own
+// Commit implements saved.Store. A batch is done at once: each participant holds back its own
 // player's output, so that a home which is slow or dead holds up nobody else.
-func (b *hostedMatch) Commit(batch scene.Batch, done func()) {
+func (b *hostedMatch) Commit(batch saved.Batch, done func()) {
 	posts := map[*participant][]post{}
 	b.mirror.mu.Lock()
 	for _, p := range batch.Posts {
@@ -343,5 +345,5 @@ func (b *hostedMatch) Commit(batch scene.Batch, done func()) {
 	}
 }
 
-// Down implements scene.Store.
+// Down implements saved.Store.
 func (b *hostedMatch) Down() error { return nil }

@@ -23,6 +23,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -133,7 +134,7 @@ func (n *Node) Close(ctx context.Context) {
 }
 
 // Redeem takes a hand-over token: one for this mirror, or one for this home.
-func (n *Node) Redeem(token string) (scene.Identity, error) {
+func (n *Node) Redeem(token string) (seat.Identity, error) {
 	d := digestOf(token)
 	if n.mirror != nil {
 		if who, err := n.mirror.redeem(d); !errors.Is(err, errBadToken) {
@@ -143,16 +144,16 @@ func (n *Node) Redeem(token string) (scene.Identity, error) {
 	if n.lender != nil {
 		return n.lender.redeem(d)
 	}
-	return scene.Identity{}, errBadToken
+	return seat.Identity{}, errBadToken
 }
 
 var errBadToken error = &protocol.LoginError{Code: protocol.LoginBadCredentials, Message: "the hand-over token is unknown or used"}
 
 // Away refuses the login of an account whose player is lent.
-func (n *Node) Away(who scene.Identity) error { return n.lender.away(who) }
+func (n *Node) Away(who seat.Identity) error { return n.lender.away(who) }
 
 // Join takes in a borrowed player whom Redeem has named.
-func (n *Node) Join(who scene.Identity, link scene.Link) scene.Seat { return n.mirror.join(who, link) }
+func (n *Node) Join(who seat.Identity, link seat.Link) seat.Player { return n.mirror.join(who, link) }
 
 // send queues a message, which must not change afterwards, and returns at once.
 func (n *Node) send(subject string, message any) {

@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -19,17 +21,17 @@ type participant struct {
 	patience time.Time
 
 	// These come with the offer.
-	who     scene.Identity
+	who     seat.Identity
 	home    string
 	epoch   uint64
 	token   digest
-	rows    []scene.Row
+	rows    []saved.Row
 	carried []string
 
 	// lease is zero until the first grant.
 	lease  time.Time
 	player *scene.Player
-	link   scene.Link // nil before the player joins and once their session is closed
+	link   seat.Link // nil before the player joins and once their session is closed
 
 	// results are those that home has not acknowledged. numbered counts all, and wait is the last that output waits for.
 	results                   []result
@@ -47,7 +49,7 @@ type participant struct {
 }
 
 type heldOutput struct {
-	scene.Output
+	seat.Output
 	wait uint64
 }
 
@@ -56,7 +58,7 @@ type closure struct {
 	reason string
 }
 
-// Address implements scene.Link.
+// Address implements seat.Link.
 func (s *participant) Address() string {
 	s.match.mirror.mu.Lock()
 	defer s.match.mirror.mu.Unlock()
@@ -66,8 +68,8 @@ func (s *participant) Address() string {
 	return s.link.Address()
 }
 
-// Send implements scene.Link.
-func (s *participant) Send(out scene.Output) {
+// Send implements seat.Link.
+func (s *participant) Send(out seat.Output) {
 	s.match.mirror.mu.Lock()
 	defer s.match.mirror.mu.Unlock()
 	if !s.arrived && !s.left && len(out.View) > 0 {
@@ -87,7 +89,7 @@ func (s *participant) Send(out scene.Output) {
 	}
 }
 
-// Close implements scene.Link. The scene has let the player go, so home may have them back.
+// Close implements seat.Link. The scene has let the player go, so home may have them back.
 func (s *participant) Close(code protocol.CloseCode, reason string) {
 	s.match.mirror.mu.Lock()
 	defer s.match.mirror.mu.Unlock()
@@ -196,7 +198,7 @@ func (s *participant) closeLink(c closure) {
 		return
 	}
 	status := protocol.Status{Status: abi.Returning.String(), Activity: s.match.activity}
-	s.link.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameStatus, encode(status))})
+	s.link.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameStatus, encode(status))})
 	s.link.Close(c.code, c.reason)
 	s.link, s.held, s.heldBytes = nil, nil, 0
 }

@@ -5,7 +5,8 @@ import (
 	"encoding/hex"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 )
 
 // Every message is JSON. One for all servers has the subject "v1.beat", and one for a
@@ -115,30 +116,30 @@ type opened struct {
 type offer struct {
 	Match string `json:"match"`
 	// Home is the incarnation to report to. A realm that restarts goes on answering there.
-	Home    string         `json:"home"`
-	Who     scene.Identity `json:"who"`
-	Epoch   uint64         `json:"epoch"`
-	Token   digest         `json:"token"`
-	Rows    []row          `json:"rows"`
-	Carried []row          `json:"carried,omitempty"`
+	Home    string        `json:"home"`
+	Who     seat.Identity `json:"who"`
+	Epoch   uint64        `json:"epoch"`
+	Token   digest        `json:"token"`
+	Rows    []row         `json:"rows"`
+	Carried []row         `json:"carried,omitempty"`
 }
 
-// A row is a scene.Row whose key survives JSON.
+// A row is a saved.Row whose key survives JSON.
 type row struct {
 	Key   []byte `json:"k"`
 	Value []byte `json:"v"`
 }
 
-func packRows(rows []scene.Row) (packed []row) {
+func packRows(rows []saved.Row) (packed []row) {
 	for _, r := range rows {
 		packed = append(packed, row{[]byte(r.Key), r.Value})
 	}
 	return packed
 }
 
-func unpackRows(owner scene.OwnerID, packed []row) (rows []scene.Row) {
+func unpackRows(owner saved.OwnerID, packed []row) (rows []saved.Row) {
 	for _, r := range packed {
-		rows = append(rows, scene.Row{Owner: owner, Key: string(r.Key), Value: r.Value})
+		rows = append(rows, saved.Row{Owner: owner, Key: string(r.Key), Value: r.Value})
 	}
 	return rows
 }

@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"testing"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
@@ -45,7 +45,7 @@ func FuzzNoSealedDatagramBreaksTheGateway(f *testing.F) {
 	f.Add(uint8(protocol.DatagramData), p.segment(protocol.AppendMessage(nil, 5000, []byte("hi"))), p.segment(protocol.AppendAck(nil, 1)))
 	f.Add(uint8(protocol.DatagramHello), protocol.AppendHello(nil, protocol.Hello{Link: 2}), []byte{})
 	f.Fuzz(func(t *testing.T, kind uint8, first, second []byte) {
-		reply, err := r.admit(scene.Identity{Name: "ada"})
+		reply, err := r.admit(seat.Identity{Name: "ada"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -22,7 +22,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
@@ -30,10 +30,10 @@ import (
 // A Realm is where sessions play.
 type Realm interface {
 	// Login checks a proof, and may block. A *protocol.LoginError goes to the client as it is.
-	Login(ctx context.Context, req protocol.LoginRequest, address string) (scene.Identity, error)
+	Login(ctx context.Context, req protocol.LoginRequest, address string) (seat.Identity, error)
 	// Join returns at once. It is called once for a session, when the client has
 	// proved its token and address. The Seat gets exactly one Leave.
-	Join(scene.Identity, scene.Link) scene.Seat
+	Join(seat.Identity, seat.Link) seat.Player
 }
 
 // A Gateway serves one realm's clients.
@@ -183,7 +183,7 @@ func (g *Gateway) room() *protocol.LoginError {
 }
 
 // admit makes the session of an accepted login.
-func (g *Gateway) admit(who scene.Identity) (*protocol.LoginReply, error) {
+func (g *Gateway) admit(who seat.Identity) (*protocol.LoginReply, error) {
 	keys := make([]byte, 2*protocol.KeySize)
 	rand.Read(keys)
 	clientKey, serverKey := keys[:protocol.KeySize], keys[protocol.KeySize:]

@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"sync"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
@@ -36,8 +36,8 @@ const (
 	viewsAwaitingFresh
 )
 
-// Send implements scene.Link.
-func (s *session) Send(o scene.Output) {
+// Send implements seat.Link.
+func (s *session) Send(o seat.Output) {
 	out := &s.out
 	out.mu.Lock()
 	defer out.mu.Unlock()
@@ -72,7 +72,7 @@ func (out *outbox) addFrames(frames []byte, limit int) {
 	}
 }
 
-// Close implements scene.Link. The first code stands.
+// Close implements seat.Link. The first code stands.
 func (s *session) Close(code protocol.CloseCode, reason string) {
 	s.out.mu.Lock()
 	defer s.out.mu.Unlock()
@@ -82,7 +82,7 @@ func (s *session) Close(code protocol.CloseCode, reason string) {
 	s.enqueue()
 }
 
-// Address implements scene.Link.
+// Address implements seat.Link.
 func (s *session) Address() string {
 	s.out.mu.Lock()
 	defer s.out.mu.Unlock()

@@ -11,7 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/client"
@@ -36,7 +36,7 @@ type fakeRealm struct {
 }
 
 type fakeSeat struct {
-	scene.Link
+	seat.Link
 	realm *fakeRealm
 
 	mu                        sync.Mutex
@@ -47,15 +47,15 @@ type fakeSeat struct {
 	leaving                   bool
 }
 
-func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string) (scene.Identity, error) {
+func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string) (seat.Identity, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.login != nil {
 		if err := r.login(req, address); err != nil {
-			return scene.Identity{}, err
+			return seat.Identity{}, err
 		}
 	}
-	return scene.Identity{Player: 1<<63 + 7, Name: req.Guest + req.Name + req.Handover}, nil
+	return seat.Identity{Player: 1<<63 + 7, Name: req.Guest + req.Name + req.Handover}, nil
 }
 
 func (r *fakeRealm) onLogin(check func(protocol.LoginRequest, string) error) {
@@ -64,7 +64,7 @@ func (r *fakeRealm) onLogin(check func(protocol.LoginRequest, string) error) {
 	r.login = check
 }
 
-func (r *fakeRealm) Join(who scene.Identity, l scene.Link) scene.Seat {
+func (r *fakeRealm) Join(who seat.Identity, l seat.Link) seat.Player {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if old := r.seats[who.Name]; old != nil {
@@ -79,7 +79,7 @@ func (r *fakeRealm) Join(who scene.Identity, l scene.Link) scene.Seat {
 func (s *fakeSeat) sendFresh() {
 	view := protocol.AppendReset([]byte{1}, 0, protocol.Reset{Scene: s.realm.name, Map: "field", TickRate: 20, Width: 64, Height: 64})
 	view = protocol.AppendEnter(view, 0, protocol.Enter{Entity: 7, Kind: abi.Player})
-	s.Send(scene.Output{View: protocol.AppendStand(protocol.AppendGait(view, 0, 4, 0, false, 0), 0, 12.5, 30.5, 0), Fresh: true})
+	s.Send(seat.Output{View: protocol.AppendStand(protocol.AppendGait(view, 0, 4, 0, false, 0), 0, 12.5, 30.5, 0), Fresh: true})
 }
 
 func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
@@ -91,7 +91,7 @@ func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) boo
 	}
 	s.numbers = append(s.numbers, number)
 	if t == protocol.FrameMessage && !s.mute {
-		s.Send(scene.Output{Frames: protocol.AppendFrame(nil, t, body)})
+		s.Send(seat.Output{Frames: protocol.AppendFrame(nil, t, body)})
 	}
 	return true
 }
@@ -132,7 +132,7 @@ func (s *fakeSeat) get(n *int) int {
 }
 
 func (s *fakeSeat) say(id uint16, payload []byte) {
-	s.Send(scene.Output{Frames: protocol.AppendMessage(nil, id, payload)})
+	s.Send(seat.Output{Frames: protocol.AppendMessage(nil, id, payload)})
 }
 
 type rig struct {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
@@ -30,15 +30,15 @@ type session struct {
 	sender *sender
 	id     uint32
 	token  [protocol.TokenSize]byte
-	who    scene.Identity
+	who    seat.Identity
 	out    outbox
 
 	// drive guards the rest, and orders the calls to the Seat. It is taken before
-	// out.mu and g.mu, and never by a method of scene.Link.
+	// out.mu and g.mu, and never by a method of seat.Link.
 	drive   sync.Mutex
 	phase   phase
 	phaseAt time.Duration
-	seat    scene.Seat // nil once it has been left
+	seat    seat.Player // nil once it has been left
 	last    protocol.Close
 	cipher  *protocol.Cipher
 	timer   *time.Timer

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -16,9 +16,9 @@ import (
 
 func TestMessagesOfEverySizeComeBackWhole(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
-		c, seat := newRig(t).join("ada", o)
-		if seat.Address() != "127.0.0.1" || c.Player() != 1<<63+7 {
-			t.Errorf("address %s, player %d", seat.Address(), c.Player())
+		c, player := newRig(t).join("ada", o)
+		if player.Address() != "127.0.0.1" || c.Player() != 1<<63+7 {
+			t.Errorf("address %s, player %d", player.Address(), c.Player())
 		}
 		for _, size := range []int{0, 1, 125, 126, 1120, 1127, 1200, 16384, protocol.MaxPayload} {
 			payload := make([]byte, size)
@@ -38,7 +38,7 @@ func TestMessagesArriveOnceAndInOrderThroughLossAndPortChanges(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, unlimited)
 	way := r.relay(relay.Faults{Drop: 0.2, Repeat: 0.1, Reorder: 0.2, Seed: 1})
-	c, seat := r.join("ada", client.Options{Via: way.Via})
+	c, player := r.join("ada", client.Options{Via: way.Via})
 	const round, rounds = 150, 4
 	for i := range rounds {
 		sendSeries(t, c, i*round, (i+1)*round)
@@ -52,10 +52,10 @@ func TestMessagesArriveOnceAndInOrderThroughLossAndPortChanges(t *testing.T) {
 		t.Fatal(err)
 	}
 	next(t, c, client.Closed)
-	seat.with(func() {
-		for i, number := range seat.numbers {
-			if number != uint64(i+1) || len(seat.numbers) != round*rounds {
-				t.Fatalf("frame %d of %d has number %d", i+1, len(seat.numbers), number)
+	player.with(func() {
+		for i, number := range player.numbers {
+			if number != uint64(i+1) || len(player.numbers) != round*rounds {
+				t.Fatalf("frame %d of %d has number %d", i+1, len(player.numbers), number)
 			}
 		}
 	})
@@ -68,36 +68,36 @@ func TestASessionOutlivesAnOutageAndResumesWithAFreshView(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, quickHeartbeat, func(s *Settings) { s.MessageRate, s.MessageBurst = 200, 5 })
 	way := r.relay(relay.Faults{})
-	c, seat := r.join("ada", client.Options{Via: way.Via})
-	seat.with(func() { seat.mute, seat.lazy, seat.room = true, true, 8 })
+	c, player := r.join("ada", client.Options{Via: way.Via})
+	player.with(func() { player.mute, player.lazy, player.room = true, true, 8 })
 	way.SetDown(true)
 	next(t, c, client.Interrupted)
-	eventually(t, "views pause", func() bool { return seat.get(&seat.pauses) > seat.get(&seat.refreshes) })
-	stale := scene.Output{View: protocol.AppendStand([]byte{2}, 0, 1, 1, 0)}
-	seat.Send(stale)
+	eventually(t, "views pause", func() bool { return player.get(&player.pauses) > player.get(&player.refreshes) })
+	stale := seat.Output{View: protocol.AppendStand([]byte{2}, 0, 1, 1, 0)}
+	player.Send(stale)
 	for i := range 40 {
-		seat.say(5000, numbered(i))
+		player.say(5000, numbered(i))
 	}
 	sendSeries(t, c, 0, 40) // far over the burst and the seat's room, but within the rate for the outage
 	way.SetDown(false)
 
 	expectSeries(t, c, 0, 40)
-	eventually(t, "a fresh view is asked for", func() bool { return seat.get(&seat.pauses) == seat.get(&seat.refreshes) })
-	seat.Send(stale)
-	seat.say(5001, nil)
+	eventually(t, "a fresh view is asked for", func() bool { return player.get(&player.pauses) == player.get(&player.refreshes) })
+	player.Send(stale)
+	player.say(5001, nil)
 	next(t, c, client.Message)
 	if x, _ := c.World().Position(); x != 12.5 {
 		t.Errorf("a view from before the fresh one moved the player to %v", x)
 	}
-	seat.with(func() { seat.lazy = false })
-	seat.sendFresh()
+	player.with(func() { player.lazy = false })
+	player.sendFresh()
 	next(t, c, client.Refreshed)
 	if err := c.Flush(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	seat.with(func() {
-		if len(seat.numbers) != 40 || r.Stats().Resumes == 0 {
-			t.Errorf("the realm got %d of 40 frames; %+v", len(seat.numbers), r.Stats())
+	player.with(func() {
+		if len(player.numbers) != 40 || r.Stats().Resumes == 0 {
+			t.Errorf("the realm got %d of 40 frames; %+v", len(player.numbers), r.Stats())
 		}
 	})
 }
@@ -105,11 +105,11 @@ func TestASessionOutlivesAnOutageAndResumesWithAFreshView(t *testing.T) {
 func TestABrokenWebSocketResumesWithNothingLostOrRepeated(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, unlimited)
-	c, seat := r.join("ada", client.Options{WebSocket: true})
+	c, player := r.join("ada", client.Options{WebSocket: true})
 	for i := range 3 {
 		sendSeries(t, c, i*200, i*200+100)
 		expectSeries(t, c, i*200, i*200+1)
-		s := seat.Link.(*session)
+		s := player.Link.(*session)
 		s.drive.Lock()
 		socket := s.socket
 		s.drive.Unlock()
@@ -126,16 +126,16 @@ func TestASessionTimesOutOnBothSidesAndUnsentFramesAreRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, quickHeartbeat, func(s *Settings) { s.ResumeWindowMS = 1500 })
 	way := r.relay(relay.Faults{})
-	c, seat := r.join("ada", client.Options{Via: way.Via})
+	c, player := r.join("ada", client.Options{Via: way.Via})
 	way.SetDown(true)
 	send(t, c, 5000, nil)
 	if e := next(t, c, client.Refused); e.Number != 1 || e.ID != 5000 || e.Refusal != protocol.RefusedLeaving || !strings.Contains(e.Reason, "may have") {
 		t.Errorf("got %+v", e)
 	}
 	expectClosed(t, c, protocol.CloseTimeout)
-	eventually(t, "the session is forgotten", func() bool { return r.find(seat.Link.(*session).id) == nil })
-	if s := r.Stats(); seat.get(&seat.leaves) != 1 || s.ClosedTimeout != 1 || s.Sessions != 0 {
-		t.Errorf("%d leaves, %+v", seat.leaves, s)
+	eventually(t, "the session is forgotten", func() bool { return r.find(player.Link.(*session).id) == nil })
+	if s := r.Stats(); player.get(&player.leaves) != 1 || s.ClosedTimeout != 1 || s.Sessions != 0 {
+		t.Errorf("%d leaves, %+v", player.leaves, s)
 	}
 }
 
@@ -151,10 +151,10 @@ func expectClosed(t *testing.T, c *client.Client, code protocol.CloseCode) clien
 func TestHeartbeatsKeepAnIdleSession(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t, quickHeartbeat)
-		c, seat := r.join("ada", o)
+		c, player := r.join("ada", o)
 		eventually(t, "many heartbeats are answered", func() bool { return c.Stats().PacketsIn > 4*protocol.SilentHeartbeats })
 		send(t, c, 5000, nil)
-		if next(t, c, client.Message); seat.get(&seat.leaves) != 0 {
+		if next(t, c, client.Message); player.get(&player.leaves) != 0 {
 			t.Error("the session ended")
 		}
 	})
@@ -210,17 +210,17 @@ func TestViewsPauseForASlowLinkAndComeBackFresh(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t, func(s *Settings) { s.BacklogKiB = 128 })
 		o.EventBuffer = 1
-		c, seat := r.join("ada", o)
+		c, player := r.join("ada", o)
 		for range 3 {
-			seat.say(5000, nil)
+			player.say(5000, nil)
 		}
 		// A sized record of an unknown kind, which clients skip.
 		bulk := append([]byte{2, 0, 200, 0x80, 0x80, 2}, make([]byte, 1<<15)...)
 		eventually(t, "views pause", func() bool {
 			for range 8 {
-				seat.Send(scene.Output{View: bulk})
+				player.Send(seat.Output{View: bulk})
 			}
-			return seat.get(&seat.pauses) > 0
+			return player.get(&player.pauses) > 0
 		})
 		for range 3 {
 			next(t, c, client.Message)
@@ -233,17 +233,17 @@ func TestCloseDeliversWhatWasSentAndThenItsReason(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t)
 		o.Via = r.relay(relay.Faults{Drop: 0.2, Seed: 2}).Via
-		c, seat := r.join("ada", o)
+		c, player := r.join("ada", o)
 		for i := range 100 {
-			seat.say(5000, numbered(i))
+			player.say(5000, numbered(i))
 		}
-		seat.Close(protocol.CloseKicked, "enough")
+		player.Close(protocol.CloseKicked, "enough")
 		expectSeries(t, c, 0, 100)
 		if e := expectClosed(t, c, protocol.CloseKicked); e.Reason != "enough" {
 			t.Errorf("the reason is %q", e.Reason)
 		}
-		if _, err := c.Send(5000, nil); !errors.Is(err, client.ErrClosed) || seat.get(&seat.leaves) != 1 {
-			t.Errorf("a late message gave %v; %d leaves", err, seat.leaves)
+		if _, err := c.Send(5000, nil); !errors.Is(err, client.ErrClosed) || player.get(&player.leaves) != 1 {
+			t.Errorf("a late message gave %v; %d leaves", err, player.leaves)
 		}
 	})
 }
@@ -266,10 +266,10 @@ func TestAGoodbyeDeliversWhatWasSentAndWaitsForTheLastAnswers(t *testing.T) {
 
 func TestAGoodbyeEndsEvenIfTheRealmNeverCloses(t *testing.T) {
 	t.Parallel()
-	c, seat := newRig(t).join("ada", client.Options{})
-	seat.with(func() { seat.lazy = true })
-	if err := c.Close(t.Context()); err != nil || seat.get(&seat.leaves) != 1 {
-		t.Errorf("%v; %d leaves", err, seat.leaves)
+	c, player := newRig(t).join("ada", client.Options{})
+	player.with(func() { player.lazy = true })
+	if err := c.Close(t.Context()); err != nil || player.get(&player.leaves) != 1 {
+		t.Errorf("%v; %d leaves", err, player.leaves)
 	}
 }
 
@@ -289,7 +289,7 @@ func TestASecondLoginReplacesTheFirstAndOutlivesItsCleanUp(t *testing.T) {
 func TestEveryFramePastTheRateIsRefusedAndAFloodCloses(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t, func(s *Settings) { s.MessageRate, s.MessageBurst = 2, 10 })
-		c, seat := r.join("ada", o)
+		c, player := r.join("ada", o)
 		const total = 1000
 		sent := 0
 		for ; sent < total; sent++ {
@@ -307,7 +307,7 @@ func TestEveryFramePastTheRateIsRefusedAndAFloodCloses(t *testing.T) {
 			}
 		}
 		taken := 0
-		seat.with(func() { taken = len(seat.numbers) })
+		player.with(func() { taken = len(player.numbers) })
 		if echoed != taken || echoed < 10 || refused[protocol.RefusedRate] < 2*floodSeconds ||
 			echoed+refused[protocol.RefusedRate]+refused[protocol.RefusedLeaving] != sent {
 			t.Errorf("of %d, %d were taken, %d echoed, and refused: %v", sent, taken, echoed, refused)
@@ -320,8 +320,8 @@ func TestEveryFramePastTheRateIsRefusedAndAFloodCloses(t *testing.T) {
 
 func TestAFrameThatTheSeatHasNoRoomForIsRefused(t *testing.T) {
 	t.Parallel()
-	c, seat := newRig(t).join("ada", client.Options{})
-	seat.with(func() { seat.full = true })
+	c, player := newRig(t).join("ada", client.Options{})
+	player.with(func() { player.full = true })
 	number, _ := c.Move(3, 4)
 	if e := next(t, c, client.Refused); e.Number != number || e.ID != protocol.MoveID || e.Refusal != protocol.RefusedRate {
 		t.Errorf("got %+v", e)
@@ -330,8 +330,8 @@ func TestAFrameThatTheSeatHasNoRoomForIsRefused(t *testing.T) {
 
 func TestAFrameOfAPlayerWhoHasLeftTheirSceneIsNotRefusedAsOneTooMany(t *testing.T) {
 	t.Parallel()
-	c, seat := newRig(t).join("ada", client.Options{})
-	seat.with(func() { seat.leaving = true })
+	c, player := newRig(t).join("ada", client.Options{})
+	player.with(func() { player.leaving = true })
 	number, _ := c.Move(3, 4)
 	if e := next(t, c, client.Refused); e.Number != number || e.Refusal != protocol.RefusedLeaving {
 		t.Errorf("got %+v", e)
@@ -341,9 +341,9 @@ func TestAFrameOfAPlayerWhoHasLeftTheirSceneIsNotRefusedAsOneTooMany(t *testing.
 func TestStoppingDeliversWhatIsQueuedAndRefusesLogins(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		r := newRig(t)
-		c, seat := r.join("ada", o)
+		c, player := r.join("ada", o)
 		for i := range 200 {
-			seat.say(5000, numbered(i))
+			player.say(5000, numbered(i))
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
 		defer cancel()

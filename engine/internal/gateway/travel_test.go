@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -18,7 +18,7 @@ import (
 // handOver sends a client away. The fake realms seat it under the name of the token that it shows.
 func handOver(seat *fakeSeat, url string) {
 	body, _ := json.Marshal(protocol.Handover{URL: url, Token: "out", HomeToken: "back"})
-	seat.Send(scene.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, body)})
+	seat.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, body)})
 	seat.Close(protocol.CloseHandover, "")
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
@@ -24,7 +24,7 @@ type peer struct {
 }
 
 func (r *rig) peer(name string) *peer {
-	reply, err := r.admit(scene.Identity{Name: name})
+	reply, err := r.admit(seat.Identity{Name: name})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -270,7 +270,7 @@ func TestAGatewayPlaysOverIPv6(t *testing.T) {
 func TestSendingATickAllocatesNothing(t *testing.T) {
 	s := &session{g: &Gateway{limits: DefaultSettings().limits()}, sender: &sender{}}
 	s.out.linked = true
-	tick := scene.Output{View: make([]byte, 300), Frames: protocol.AppendMessage(nil, 5000, make([]byte, 40))}
+	tick := seat.Output{View: make([]byte, 300), Frames: protocol.AppendMessage(nil, 5000, make([]byte, 40))}
 	var sent uint64
 	if n := testing.AllocsPerRun(100, func() {
 		s.Send(tick)
@@ -289,7 +289,7 @@ func FuzzNoStreamBreaksTheGateway(f *testing.F) {
 	f.Add(protocol.AppendClose([]byte{1, 2, 5, 34, 1, 2, 3, 4, 2, 35, 9, 1, 36}, protocol.Close{Code: protocol.CloseBye}))
 	r := newRig(f)
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		reply, err := r.admit(scene.Identity{Name: "ada"})
+		reply, err := r.admit(seat.Identity{Name: "ada"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,25 +7,25 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 // maxWaitingPosts is how many posts may wait for one receiver before more go back, as in a server's store.
 const maxWaitingPosts = 10_000
 
-var firstPostKey, lastPostKey = scene.Post{}.Row().Key, scene.Post{ID: math.MaxUint64}.Row().Key
+var firstPostKey, lastPostKey = saved.Post{}.Row().Key, saved.Post{ID: math.MaxUint64}.Row().Key
 
 // A Store implements realm.Store. Its zero value is empty and ready.
 type Store struct {
 	// OnPost is told of each post once it is saved.
-	OnPost func(scene.Post)
+	OnPost func(saved.Post)
 	// Exists says whether a player does. If it is nil, every player does.
 	Exists func(player uint64) bool
 
 	pumping sync.Mutex
 	mu      sync.Mutex
-	rows    map[scene.OwnerID]map[string][]byte
-	posts   map[scene.OwnerID]int // how many of an owner's rows are posts
+	rows    map[saved.OwnerID]map[string][]byte
+	posts   map[saved.OwnerID]int // how many of an owner's rows are posts
 	queue   []func()
 	held    bool
 	down    error
@@ -38,11 +38,11 @@ func (s *Store) later(f func()) {
 	s.queue = append(s.queue, f)
 }
 
-// Commit implements scene.Store.
-func (s *Store) Commit(b scene.Batch, done func()) {
+// Commit implements saved.Store.
+func (s *Store) Commit(b saved.Batch, done func()) {
 	s.later(func() {
 		posts := slices.Clone(b.Posts)
-		added := map[scene.OwnerID]int{}
+		added := map[saved.OwnerID]int{}
 		for i, post := range posts {
 			if !s.takes(post, added[post.To]) {
 				posts[i] = post.Return()
@@ -65,7 +65,7 @@ func (s *Store) Commit(b scene.Batch, done func()) {
 }
 
 // takes reports whether a post goes to its receiver, for whom its batch has so many before it.
-func (s *Store) takes(p scene.Post, before int) bool {
+func (s *Store) takes(p saved.Post, before int) bool {
 	if id, isPlayer := p.To.Player(); isPlayer && s.Exists != nil && !s.Exists(id) {
 		return false
 	}
@@ -74,11 +74,11 @@ func (s *Store) takes(p scene.Post, before int) bool {
 	return p.Returned || p.From == "" || p.From == p.To || s.posts[p.To]+before < maxWaitingPosts
 }
 
-func (s *Store) put(row scene.Row) {
+func (s *Store) put(row saved.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.rows == nil {
-		s.rows, s.posts = map[scene.OwnerID]map[string][]byte{}, map[scene.OwnerID]int{}
+		s.rows, s.posts = map[saved.OwnerID]map[string][]byte{}, map[saved.OwnerID]int{}
 	}
 	if s.rows[row.Owner] == nil {
 		s.rows[row.Owner] = map[string][]byte{}
@@ -96,16 +96,16 @@ func (s *Store) put(row scene.Row) {
 }
 
 // Load implements realm.Store.
-func (s *Store) Load(owner scene.OwnerID, done func([]scene.Row, error)) {
+func (s *Store) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
 	s.later(func() { done(s.Rows(owner), nil) })
 }
 
 // Rows returns what is saved of an owner, in key order.
-func (s *Store) Rows(owner scene.OwnerID) (rows []scene.Row) {
+func (s *Store) Rows(owner saved.OwnerID) (rows []saved.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(s.rows[owner])) {
-		rows = append(rows, scene.Row{Owner: owner, Key: key, Value: s.rows[owner][key]})
+		rows = append(rows, saved.Row{Owner: owner, Key: key, Value: s.rows[owner][key]})
 	}
 	return rows
 }
@@ -118,7 +118,7 @@ func (s *Store) NextID() (uint64, bool) {
 	return s.lastID, true
 }
 
-// Down implements scene.Store.
+// Down implements saved.Store.
 func (s *Store) Down() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

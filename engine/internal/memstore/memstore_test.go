@@ -5,24 +5,24 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
 func TestPostsGoWhereAServersStoreSendsThem(t *testing.T) {
-	var got, want []scene.Post
-	memory := &memstore.Store{OnPost: func(p scene.Post) { got = append(got, p) }, Exists: func(uint64) bool { return false }}
-	server, err := store.Open(t.Context(), store.Options{Dir: t.TempDir(), RealmID: 1, OnPost: func(p scene.Post) { want = append(want, p) }})
+	var got, want []saved.Post
+	memory := &memstore.Store{OnPost: func(p saved.Post) { got = append(got, p) }, Exists: func(uint64) bool { return false }}
+	server, err := store.Open(t.Context(), store.Options{Dir: t.TempDir(), RealmID: 1, OnPost: func(p saved.Post) { want = append(want, p) }})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer server.Close(t.Context())
 
 	var lastID uint64
-	commit := func(what string, rows []scene.Row, post scene.Post, n, returned int) {
+	commit := func(what string, rows []saved.Row, post saved.Post, n, returned int) {
 		t.Helper()
 		got, want = nil, nil
-		b := scene.Batch{Rows: rows}
+		b := saved.Batch{Rows: rows}
 		for range n {
 			lastID++
 			post.ID = lastID
@@ -46,17 +46,17 @@ func TestPostsGoWhereAServersStoreSendsThem(t *testing.T) {
 			t.Fatalf("%s: %d of %d posts were saved, and %d too few went back", what, len(got), n, returned)
 		}
 	}
-	hall, town := scene.SceneOwner("hall"), scene.SceneOwner("town")
-	letter := scene.Post{To: hall, From: town}
-	commit("under the limit", []scene.Row{{Owner: hall, Key: "no post", Value: []byte{1}}}, letter, 9_998, 0)
+	hall, town := saved.SceneOwner("hall"), saved.SceneOwner("town")
+	letter := saved.Post{To: hall, From: town}
+	commit("under the limit", []saved.Row{{Owner: hall, Key: "no post", Value: []byte{1}}}, letter, 9_998, 0)
 	commit("across the limit", nil, letter, 5, 3)
-	commit("returned already", nil, scene.Post{To: hall, From: town, Returned: true}, 1, 0)
-	commit("with no other sender", nil, scene.Post{To: hall, From: hall}, 1, 0)
-	var consumed []scene.Row
+	commit("returned already", nil, saved.Post{To: hall, From: town, Returned: true}, 1, 0)
+	commit("with no other sender", nil, saved.Post{To: hall, From: hall}, 1, 0)
+	var consumed []saved.Row
 	for id := range uint64(4) {
-		consumed = append(consumed, scene.Row{Owner: hall, Key: scene.Post{ID: id + 1}.Row().Key})
+		consumed = append(consumed, saved.Row{Owner: hall, Key: saved.Post{ID: id + 1}.Row().Key})
 	}
 	commit("as some are consumed", consumed, letter, 1, 1)
 	commit("after that", nil, letter, 3, 1)
-	commit("to nobody", nil, scene.Post{To: scene.PlayerOwner(7), From: town}, 1, 1)
+	commit("to nobody", nil, saved.Post{To: saved.PlayerOwner(7), From: town}, 1, 1)
 }

@@ -6,7 +6,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -54,13 +56,13 @@ func (st *stage) step() {
 
 func (st *stage) join() *scene.Player {
 	id, _ := st.NextID()
-	p := scene.NewPlayer(scene.Identity{Player: id, Account: id, Name: "bot"}, stageLink{st})
+	p := scene.NewPlayer(seat.Identity{Player: id, Account: id, Name: "bot"}, stageLink{st})
 	p.Load(nil, nil)
 	st.Admit(p)
 	return p
 }
 
-func (st *stage) Commit(_ scene.Batch, done func())   { done() }
+func (st *stage) Commit(_ saved.Batch, done func())   { done() }
 func (st *stage) Down() error                         { return nil }
 func (st *stage) NextID() (uint64, bool)              { st.lastID++; return st.lastID, true }
 func (st *stage) Carry(*scene.Scene, scene.Errand)    {}
@@ -71,7 +73,7 @@ type stageLink struct{ *stage }
 func (stageLink) Address() string                  { return "" }
 func (stageLink) Close(protocol.CloseCode, string) {}
 
-func (l stageLink) Send(out scene.Output) {
+func (l stageLink) Send(out seat.Output) {
 	l.sentBytes += len(out.View) + len(out.Frames)
 	for rest := out.Frames; len(rest) > 0; l.frames++ {
 		t, _, n, _ := protocol.SplitFrame(rest, len(rest))

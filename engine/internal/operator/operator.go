@@ -19,6 +19,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -38,7 +39,7 @@ type Options struct {
 	Gateway  *gateway.Gateway
 	Journals *journal.Shelf
 	// Away is an error for a player who is lent to a mirror.
-	Away func(scene.Identity) error
+	Away func(seat.Identity) error
 }
 
 // An API answers operators. Its methods may be called from any goroutine.

@@ -14,7 +14,9 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -50,11 +52,11 @@ type playerRow struct {
 	session *scene.Player
 }
 
-func (p playerRow) identity() scene.Identity {
-	return scene.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest, Realm: p.Realm}
+func (p playerRow) identity() seat.Identity {
+	return seat.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest, Realm: p.Realm}
 }
 
-func (api *API) describe(who scene.Identity, session *scene.Player) playerRow {
+func (api *API) describe(who seat.Identity, session *scene.Player) playerRow {
 	row := playerRow{ID: who.Player, Account: who.Account, Name: who.Name, Guest: who.Guest, Realm: who.Realm, Online: session != nil, session: session}
 	if session != nil {
 		row.Address = session.Link().Address()
@@ -155,7 +157,7 @@ type playerDetail struct {
 	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key"`
 	More       bool           `json:"more,omitempty" doc:"a limit left attributes out"`
 
-	Posts scene.WaitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
+	Posts saved.WaitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
 }
 
 func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
@@ -188,10 +190,10 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 			return playerDetail{}, scene.ErrLeft
 		}
 	}
-	rows, err := api.Realm.Rows(ctx, scene.PlayerOwner(row.ID))
+	rows, err := api.Realm.Rows(ctx, saved.PlayerOwner(row.ID))
 	spot := scene.SavedSpot(rows)
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
-	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: scene.Attributes(rows), Posts: scene.PostsAmong(rows)}, err
+	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: saved.PostsAmong(rows)}, err
 }
 
 type setRequest struct {
@@ -270,7 +272,7 @@ func because(reason string) string {
 }
 
 // banOf is what a login is told of its ban, or "".
-func (api *API) banOf(who scene.Identity, address string) string {
+func (api *API) banOf(who seat.Identity, address string) string {
 	if ban, ok := errors.AsType[*protocol.LoginError](api.Accounts.Banned(who, address)); ok {
 		return ban.Message
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -144,7 +145,7 @@ type traceLine struct {
 }
 
 func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) error) error {
-	var who scene.Identity
+	var who seat.Identity
 	if q.Player == "" && q.ID == 0 {
 		return badRequest("give a player, an ID or both")
 	} else if q.Player != "" {
@@ -178,7 +179,7 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 	}
 }
 
-func (api *API) describeTrace(t traced, who scene.Identity) traceLine {
+func (api *API) describeTrace(t traced, who seat.Identity) traceLine {
 	line := traceLine{
 		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, Kind: t.Kind, ID: t.ID, Event: eventName(t.ID),
 		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,

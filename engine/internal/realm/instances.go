@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -74,7 +75,7 @@ func (r *Realm) summon(players []uint64, to *site, failure error) {
 }
 
 // OpenMatch opens a scene for borrowed players, whose posts go to st in place of this realm's store.
-func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, st scene.Store) (*scene.Scene, error) {
+func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, st saved.Store) (*scene.Scene, error) {
 	s, err := r.open(ctx, template, scene.Instance{Params: params, Mirror: true}, st)
 	if err != nil {
 		return nil, err
@@ -82,7 +83,7 @@ func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, s
 	return s.Scene, nil
 }
 
-func (r *Realm) open(ctx context.Context, template string, i scene.Instance, st scene.Store) (*site, error) {
+func (r *Realm) open(ctx context.Context, template string, i scene.Instance, st saved.Store) (*site, error) {
 	if !slices.Contains(r.Plan.World.Templates, template) {
 		return nil, fmt.Errorf("hotbay.toml has no template %q", template)
 	}

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -43,7 +45,7 @@ func newRoster() roster {
 const replaced = "the account logged in again"
 
 // Join takes in a player who has logged in, in place of the account's earlier session.
-func (r *Realm) Join(id scene.Identity, link scene.Link) scene.Seat {
+func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 	p := scene.NewPlayer(id, link)
 	r.mu.Lock()
 	old := r.accounts[id.Account]
@@ -69,7 +71,7 @@ func (r *Realm) Join(id scene.Identity, link scene.Link) scene.Seat {
 func (r *Realm) load(p *scene.Player) {
 	st := &stay{player: p}
 	r.accounts[p.Account], r.players[p.Player] = st, st
-	r.Store.Load(scene.PlayerOwner(p.Player), func(rows []scene.Row, err error) {
+	r.Store.Load(saved.PlayerOwner(p.Player), func(rows []saved.Row, err error) {
 		r.mu.Lock()
 		// From here on, posts that are saved are not among the rows, and go to the player's queue.
 		st.loaded = true
@@ -94,7 +96,7 @@ func (r *Realm) load(p *scene.Player) {
 }
 
 // Borrow takes in another realm's player, with the rows that their home sent, at a scene from OpenMatch.
-func (r *Realm) Borrow(p *scene.Player, rows []scene.Row, to scene.Spot) {
+func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to scene.Spot) {
 	r.mu.Lock()
 	taken := r.closing || r.borrowed[p.Player] != nil
 	if !taken {
@@ -240,7 +242,7 @@ func (r *Realm) Full(account uint64) error {
 }
 
 // Deliver passes on a post that the store has just saved. One for a player who is away waits among their rows.
-func (r *Realm) Deliver(post scene.Post) {
+func (r *Realm) Deliver(post saved.Post) {
 	if name, ok := post.To.Scene(); ok {
 		if s := r.site(name); s != nil {
 			s.Deliver(post)
@@ -267,7 +269,7 @@ func (r *Realm) SetAttribute(ctx context.Context, player uint64, name, key strin
 		r.mu.Lock()
 		st := r.players[player]
 		if st == nil {
-			r.Store.Commit(scene.Batch{Rows: []scene.Row{scene.AttributeRow(scene.PlayerOwner(player), name, key, v)}}, func() { done <- nil })
+			r.Store.Commit(saved.Batch{Rows: []saved.Row{saved.AttributeRow(saved.PlayerOwner(player), name, key, v)}}, func() { done <- nil })
 		}
 		r.mu.Unlock()
 		if st != nil {

@@ -16,16 +16,17 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // Store is what a realm needs of its database. It tells the realm of each saved post through Deliver.
 type Store interface {
-	scene.Store
+	saved.Store
 	// Load reads an owner's rows after every batch before it, and returns at once.
 	// done is called in order with the commits' callbacks.
-	Load(owner scene.OwnerID, done func([]scene.Row, error))
+	Load(owner saved.OwnerID, done func([]saved.Row, error))
 	NextID() (uint64, bool)
 }
 
@@ -114,7 +115,7 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	// Every scene is there to take posts before any runs.
 	var sites []*site
 	for _, listing := range r.Plan.World.Scenes {
-		rows, err := r.Rows(ctx, scene.SceneOwner(listing.Name))
+		rows, err := r.Rows(ctx, saved.SceneOwner(listing.Name))
 		if err != nil {
 			return fmt.Errorf("scene %s cannot be loaded: %w", listing.Name, err)
 		}
@@ -132,10 +133,10 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 }
 
 // Rows waits for what the store holds of an owner.
-func (r *Realm) Rows(ctx context.Context, owner scene.OwnerID) ([]scene.Row, error) {
-	var rows []scene.Row
+func (r *Realm) Rows(ctx context.Context, owner saved.OwnerID) ([]saved.Row, error) {
+	var rows []saved.Row
 	loaded := make(chan error, 1)
-	r.Store.Load(owner, func(got []scene.Row, err error) { rows = got; loaded <- err })
+	r.Store.Load(owner, func(got []saved.Row, err error) { rows = got; loaded <- err })
 	if r.Stepped != nil {
 		r.Stepped.Pump()
 	}

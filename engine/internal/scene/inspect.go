@@ -25,37 +25,6 @@ type EntityInfo struct {
 	Posts WaitingPosts `json:"posts,omitzero"`
 }
 
-// WaitingPosts are the posts that their receiver has yet to consume.
-type WaitingPosts struct {
-	Count int `json:"count"`
-	// Oldest holds the first of them, each with the start of its payload.
-	Oldest []Post `json:"oldest"`
-}
-
-const (
-	maxInspectedPosts     = 50
-	maxInspectedPostBytes = 1024
-)
-
-func (w *WaitingPosts) add(to OwnerID, v abi.Value) {
-	if w.Count++; w.Count <= maxInspectedPosts {
-		post := readPost(to, v)
-		post.Payload = post.Payload[:min(len(post.Payload), maxInspectedPostBytes)]
-		w.Oldest = append(w.Oldest, post)
-	}
-}
-
-// PostsAmong finds the posts among an owner's rows.
-func PostsAmong(rows []Row) (waiting WaitingPosts) {
-	for _, row := range rows {
-		if strings.HasPrefix(row.Key, postPrefix) {
-			_, _, v := row.Attribute()
-			waiting.add(row.Owner, v)
-		}
-	}
-	return waiting
-}
-
 var kindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
 
 func (s *Scene) info(e *entity) EntityInfo {
@@ -113,7 +82,7 @@ func (s *Scene) Inspect(ctx context.Context, player, entity uint64) (*EntityInfo
 		})
 		e.state.each(postPrefix, func(c *cell) bool {
 			if c.value.Kind != abi.None {
-				info.Posts.add(e.state.owner, c.value)
+				info.Posts.Add(e.state.owner, c.value)
 			}
 			return true
 		})
@@ -126,16 +95,6 @@ const (
 	maxInspected      = 10_000
 	maxInspectedBytes = 4 << 20
 )
-
-// Attributes lists what modules have stored in rows, with a key of a map attribute as "name/key". A scene's store is listed by its keys.
-func Attributes(rows []Row) map[string]any {
-	attributes := map[string]any{}
-	for _, row := range rows {
-		name, key, v := row.Attribute()
-		addAttribute(attributes, name, key, v)
-	}
-	return attributes
-}
 
 func addAttribute(attributes map[string]any, name, key string, v abi.Value) {
 	switch {

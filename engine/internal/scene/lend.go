@@ -188,7 +188,7 @@ func (s *Scene) pack(e *entity, terms Terms) (lent Lent) {
 }
 
 // Borrowable reports whether another server's row may be among those that a borrowed player is loaded from.
-func (r Row) Borrowable() bool {
+func Borrowable(r Row) bool {
 	name, key, v := r.Attribute()
 	return strings.Contains(r.Key, "\x00") && (name == schemaName || CheckAttribute(name, key, v) == nil)
 }

@@ -14,17 +14,6 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// Schemas reads each module's schema number from a player's rows. A module that is not listed is at 0.
-func Schemas(rows []Row) map[string]uint32 {
-	schemas := map[string]uint32{}
-	for _, row := range rows {
-		if name, module, v := row.Attribute(); name == schemaName {
-			schemas[module] = uint32(v.Int())
-		}
-	}
-	return schemas
-}
-
 // migrateEveryone follows a switch from the earlier modules.
 func (s *Scene) migrateEveryone(earlier []*binding) {
 	same := slices.EqualFunc(earlier, s.modules.bound, func(a, b *binding) bool {

@@ -114,23 +114,6 @@ func (st *state) rows(limit int) []Row {
 	return rows
 }
 
-// AttributeRow is the row that holds an attribute, or one key of it. A value of kind None deletes it.
-func AttributeRow(owner OwnerID, name, key string, v abi.Value) Row {
-	row := Row{Owner: owner, Key: name + "\x00" + key}
-	if v.Kind != abi.None {
-		var w abi.Writer
-		row.Value = w.Value(v).Done()
-	}
-	return row
-}
-
-// Attribute reads a row as an attribute. The engine's own have names that start with $.
-func (r Row) Attribute() (name, key string, v abi.Value) {
-	name, key, _ = strings.Cut(r.Key, "\x00")
-	fields := abi.Fields(r.Value)
-	return name, key, fields.Value()
-}
-
 // borrow views bytes as a string without copying. The string must not outlive them.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 

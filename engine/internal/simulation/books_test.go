@@ -8,28 +8,28 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 )
 
 // books are one state of the database, which is what a crash at that moment would leave.
 type books struct {
-	holders map[scene.OwnerID]enginetest.Attributes
+	holders map[saved.OwnerID]enginetest.Attributes
 	// unsettled names a post or a loan that is still on its way, if there is one.
 	unsettled string
 }
 
-func (b books) of(player uint64) enginetest.Attributes { return b.holders[scene.PlayerOwner(player)] }
+func (b books) of(player uint64) enginetest.Attributes { return b.holders[saved.PlayerOwner(player)] }
 
 // audit checks a state of the database that a commit has left, and makes it the run's books.
-func (r *run) audit(rows []scene.Row) {
-	b := books{holders: map[scene.OwnerID]enginetest.Attributes{}}
-	byOwner := map[scene.OwnerID][]scene.Row{}
+func (r *run) audit(rows []saved.Row) {
+	b := books{holders: map[saved.OwnerID]enginetest.Attributes{}}
+	byOwner := map[saved.OwnerID][]saved.Row{}
 	// gold and items are what exists, less what was ever given out.
 	gold, items := int64(0), map[string]int64{}
 	for _, row := range rows {
 		byOwner[row.Owner] = append(byOwner[row.Owner], row)
-		for _, post := range scene.PostsAmong([]scene.Row{row}).Oldest {
+		for _, post := range saved.PostsAmong([]saved.Row{row}).Oldest {
 			parcel := game.Decode[game.Parcel](post.Payload)
 			b.unsettled = fmt.Sprintf("post %d still waits for %s", post.ID, post.To)
 			if gold += parcel.Gold; parcel.Item != "" {
@@ -38,7 +38,7 @@ func (r *run) audit(rows []scene.Row) {
 		}
 	}
 	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
-		held, schema := enginetest.Attributes(scene.Attributes(byOwner[owner])), int(scene.Schemas(byOwner[owner])["ledger"])
+		held, schema := enginetest.Attributes(saved.Attributes(byOwner[owner])), int(saved.Schemas(byOwner[owner])["ledger"])
 		b.holders[owner] = held
 		r.checkLayout(owner, held, schema)
 		gold += held.Int("gold") / game.Unit(schema)
@@ -68,7 +68,7 @@ func (r *run) audit(rows []scene.Row) {
 }
 
 // checkLayout holds that each migration is applied once, whole, and before the module touches the state.
-func (r *run) checkLayout(owner scene.OwnerID, held enginetest.Attributes, schema int) {
+func (r *run) checkLayout(owner saved.OwnerID, held enginetest.Attributes, schema int) {
 	if harm := held.Text("harm"); harm != "" {
 		r.fail("the ledger found of %s: %s", owner, harm)
 	}
@@ -108,7 +108,7 @@ func (r *run) checkClaim(told *player, c game.Claim) {
 	}
 }
 
-func (r *run) notePost(p scene.Post) {
+func (r *run) notePost(p saved.Post) {
 	r.note("post %d from %s to %s is saved: %s", p.ID, p.From, p.To, p.Payload)
 	if id, isPlayer := p.To.Player(); p.Returned {
 		r.reach("post returned")

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -51,12 +51,12 @@ type disk struct {
 	callbacks []func()
 }
 
-func openDisk(r *run, deliver func(scene.Post)) *disk {
+func openDisk(r *run, deliver func(saved.Post)) *disk {
 	d := &disk{r: r, weather: calm, attempts: make(chan func() error), outcomes: make(chan error), closed: make(chan struct{})}
 	var err error
 	d.Store, err = store.Open(r.t.Context(), store.Options{
 		Dir: r.dir, Realm: "simulation", RealmID: 1, AroundCommit: d.attempt,
-		OnPost: func(p scene.Post) { d.later(func() { r.notePost(p); deliver(p) }) },
+		OnPost: func(p saved.Post) { d.later(func() { r.notePost(p); deliver(p) }) },
 	})
 	r.must(err)
 	d.reader, err = sql.Open("sqlite", filepath.Join(r.dir, "realm.db"))
@@ -101,7 +101,7 @@ func (d *disk) later(f func()) {
 	d.callbacks = append(d.callbacks, f)
 }
 
-func (d *disk) Commit(b scene.Batch, done func()) {
+func (d *disk) Commit(b saved.Batch, done func()) {
 	d.Store.Commit(b, func() { d.later(done) })
 	d.watch()
 	// A real store may answer in the middle of a tick.
@@ -110,8 +110,8 @@ func (d *disk) Commit(b scene.Batch, done func()) {
 	}
 }
 
-func (d *disk) Load(owner scene.OwnerID, done func([]scene.Row, error)) {
-	d.Store.Load(owner, func(rows []scene.Row, err error) { d.later(func() { done(rows, err) }) })
+func (d *disk) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
+	d.Store.Load(owner, func(rows []saved.Row, err error) { d.later(func() { done(rows, err) }) })
 	d.watch()
 }
 
@@ -188,7 +188,7 @@ func (d *disk) serve() bool {
 }
 
 // rows reads all the game state that the database holds.
-func (d *disk) rows() (all []scene.Row) {
+func (d *disk) rows() (all []saved.Row) {
 	rows, err := d.reader.Query(`SELECT owner, key, value FROM state ORDER BY owner, key`)
 	if err != nil {
 		d.r.fail("the database cannot be read: %v", err)
@@ -197,7 +197,7 @@ func (d *disk) rows() (all []scene.Row) {
 	defer rows.Close()
 	sum := crc32.NewIEEE()
 	for err == nil && rows.Next() {
-		var row scene.Row
+		var row saved.Row
 		err = rows.Scan(&row.Owner, &row.Key, &row.Value)
 		sum.Write(append([]byte(string(row.Owner)+row.Key), row.Value...))
 		all = append(all, row)

@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -69,7 +69,7 @@ func (r *run) join(p *player) {
 	}
 	s := &session{player: p, began: time.Now()}
 	p.session, p.sessions = s, append(p.sessions, s)
-	s.seat = r.server.realm.Join(scene.Identity{Player: p.id, Account: p.id, Name: p.name}, s)
+	s.seat = r.server.realm.Join(seat.Identity{Player: p.id, Account: p.id, Name: p.name}, s)
 }
 
 func (r *run) logIn() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -47,7 +48,7 @@ func (r *run) start() {
 	var err error
 	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Dir: filepath.Join(r.dir, "modules"), Stepped: true})
 	r.must(err)
-	s.disk = openDisk(r, func(p scene.Post) { s.realm.Deliver(p) })
+	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	s.realm = realm.New(realm.Options{
 		Plan: r.plan, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
 		Stepped: &realm.Stepped{Seed: r.random.Uint64(), Now: s.now, Pump: s.disk.pump},

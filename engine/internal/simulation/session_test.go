@@ -6,15 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A session is one login's scene.Link. It checks each piece of output at the moment that it leaves the server.
+// A session is one login's seat.Link. It checks each piece of output at the moment that it leaves the server.
 type session struct {
 	*player
-	seat  scene.Seat
+	seat  seat.Player
 	began time.Time
 	// number is that of the last frame sent, and waiting holds the orders that have no answer yet.
 	number  uint64
@@ -67,7 +67,7 @@ func (s *session) Close(code protocol.CloseCode, reason string) {
 	}
 }
 
-func (s *session) Send(out scene.Output) {
+func (s *session) Send(out seat.Output) {
 	if s.closed {
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 // A backend is what SQLite and PostgreSQL do differently.
@@ -30,9 +30,9 @@ type backend interface {
 	header(q *session) (header, error)
 	migration(from int) string
 	// save takes at most one row for a key.
-	save(q *session, rows []scene.Row) error
+	save(q *session, rows []saved.Row) error
 	// owner is an owner as a query's argument.
-	owner(scene.OwnerID) any
+	owner(saved.OwnerID) any
 }
 
 // A database is a backend that this server has claimed. One goroutine uses it at a time.
@@ -45,7 +45,7 @@ type database struct {
 	commits int64
 	// postCounts is at least how many posts wait for a receiver. Consumed ones are not taken
 	// off, so the rows are counted again when it reaches the limit, and not at every commit.
-	postCounts map[scene.OwnerID]int
+	postCounts map[saved.OwnerID]int
 }
 
 // openDatabase also returns the first counter of this run's IDs.
@@ -164,13 +164,13 @@ func (db *database) close() {
 	db.lock.release()
 }
 
-func (db *database) load(q *session, owner scene.OwnerID) (rows []scene.Row, err error) {
+func (db *database) load(q *session, owner saved.OwnerID) (rows []saved.Row, err error) {
 	var key, value []byte
 	err = q.each(`SELECT key, value FROM state WHERE owner = $1 ORDER BY key`, []any{db.owner(owner)}, func() {
 		if value == nil {
 			value = []byte{}
 		}
-		rows = append(rows, scene.Row{Owner: owner, Key: string(key), Value: value})
+		rows = append(rows, saved.Row{Owner: owner, Key: string(key), Value: value})
 	}, &key, &value)
 	return rows, err
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
@@ -33,9 +33,9 @@ func TestFailedAndUnknownCommitsEndInTheSameRowsAsGoodOnes(t *testing.T) {
 	s := storetest.Open(t, o)
 	random, model, done := rand.New(rand.NewPCG(2, 2)), map[string]string{}, 0
 	for i := range 600 {
-		var b scene.Batch
+		var b saved.Batch
 		for range random.IntN(4) {
-			r := scene.Row{Owner: town, Key: strconv.Itoa(random.IntN(20))}
+			r := saved.Row{Owner: town, Key: strconv.Itoa(random.IntN(20))}
 			if delete(model, r.Key); random.IntN(3) > 0 {
 				r.Value, model[r.Key] = []byte(strconv.Itoa(i)), strconv.Itoa(i)
 			}
@@ -103,7 +103,7 @@ func TestTheStoreIsDownWhileItsQueueIsPastTheLimit(t *testing.T) {
 	megabyte := make([]byte, 1<<20)
 	for range store.MaxQueuedBytes >> 20 {
 		check(t, s.Down())
-		s.Commit(scene.Batch{Rows: []scene.Row{{Owner: town, Key: "a", Value: megabyte}}}, nil)
+		s.Commit(saved.Batch{Rows: []saved.Row{{Owner: town, Key: "a", Value: megabyte}}}, nil)
 	}
 	wantError(t, s.Down(), "not keeping up")
 	_, err := storetest.Load(s, town)

@@ -17,7 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
@@ -41,7 +41,7 @@ func countUntilKilled(o store.Options) {
 		window <- struct{}{}
 		id, _ := s.NextID()
 		n := strconv.FormatUint(id, 10)
-		s.Commit(scene.Batch{Rows: append(set("a", n).Rows, set("b", n).Rows...)}, func() {
+		s.Commit(saved.Batch{Rows: append(set("a", n).Rows, set("b", n).Rows...)}, func() {
 			fmt.Println(n)
 			<-window
 		})

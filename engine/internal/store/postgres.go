@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 const (
@@ -169,7 +169,7 @@ func (b *postgres) header(q *session) (header, error) {
 
 func (b *postgres) migration(from int) string { return migrations[from].postgres }
 
-func (b *postgres) save(q *session, rows []scene.Row) error {
+func (b *postgres) save(q *session, rows []saved.Row) error {
 	for len(rows) > 0 {
 		var owners, keys, values [][]byte
 		for size := 0; len(rows) > 0 && size < postgresChunkBytes; rows = rows[1:] {
@@ -192,4 +192,4 @@ ON CONFLICT (owner, key_hash) DO UPDATE SET value = excluded.value`, owners, key
 	return nil
 }
 
-func (b *postgres) owner(o scene.OwnerID) any { return []byte(o) }
+func (b *postgres) owner(o saved.OwnerID) any { return []byte(o) }

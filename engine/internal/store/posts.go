@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 const (
@@ -20,16 +20,16 @@ type postRound struct {
 	q      *session
 	exists map[uint64]bool
 	// counted holds the receivers whose saved posts this attempt has counted, and added its own posts.
-	counted map[scene.OwnerID]bool
-	added   map[scene.OwnerID]int
+	counted map[saved.OwnerID]bool
+	added   map[saved.OwnerID]int
 }
 
 // address turns round the posts to players who do not exist, and to receivers who have too many.
 func (db *database) address(q *session, batches []*batch) error {
 	if db.postCounts == nil || len(db.postCounts) > maxPostCounts {
-		db.postCounts = map[scene.OwnerID]int{}
+		db.postCounts = map[saved.OwnerID]int{}
 	}
-	r := postRound{db, q, map[uint64]bool{}, map[scene.OwnerID]bool{}, map[scene.OwnerID]int{}}
+	r := postRound{db, q, map[uint64]bool{}, map[saved.OwnerID]bool{}, map[saved.OwnerID]int{}}
 	for _, b := range batches {
 		posts := slices.Clone(b.Posts)
 		for i, p := range posts {
@@ -54,7 +54,7 @@ func (db *database) address(q *session, batches []*batch) error {
 }
 
 // takes reports whether a post goes to its receiver.
-func (r *postRound) takes(p scene.Post) (_ bool, err error) {
+func (r *postRound) takes(p saved.Post) (_ bool, err error) {
 	if id, isPlayer := p.To.Player(); isPlayer {
 		if _, known := r.exists[id]; !known {
 			r.exists[id], err = r.q.row(`SELECT 1 FROM players WHERE id = $1`, []any{int64(id)}, new(int))
@@ -68,7 +68,7 @@ func (r *postRound) takes(p scene.Post) (_ bool, err error) {
 	}
 	n, known := r.db.postCounts[p.To]
 	if !known || n+r.added[p.To] >= maxWaitingPosts && !r.counted[p.To] {
-		first, last := scene.Post{}.Row().Key, scene.Post{ID: math.MaxUint64}.Row().Key
+		first, last := saved.Post{}.Row().Key, saved.Post{ID: math.MaxUint64}.Row().Key
 		_, err := r.q.row(`SELECT count(*) FROM state WHERE owner = $1 AND key BETWEEN $2 AND $3`,
 			[]any{r.db.owner(p.To), []byte(first), []byte(last)}, &n)
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 const (
@@ -241,7 +241,7 @@ func (b *sqlite) disconnect() {
 func (b *sqlite) header(q *session) (header, error) { return readHeader(q, sqliteTables) }
 func (b *sqlite) migration(from int) string         { return migrations[from].sqlite }
 
-func (b *sqlite) save(q *session, rows []scene.Row) (err error) {
+func (b *sqlite) save(q *session, rows []saved.Row) (err error) {
 	for _, r := range rows {
 		if r.Value == nil {
 			_, err = q.exec(`DELETE FROM state WHERE owner = ? AND key = ?`, string(r.Owner), []byte(r.Key))
@@ -255,4 +255,4 @@ func (b *sqlite) save(q *session, rows []scene.Row) (err error) {
 	return nil
 }
 
-func (b *sqlite) owner(o scene.OwnerID) any { return string(o) }
+func (b *sqlite) owner(o saved.OwnerID) any { return string(o) }

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 // MaxRealmID is the highest realm ID, which keeps every ID within 53 bits.
@@ -82,7 +82,7 @@ type Options struct {
 	Logger  *slog.Logger
 	// OnPost is told of each post once it is safe, on the writer goroutine, before
 	// its batch's done. It must not block.
-	OnPost func(scene.Post)
+	OnPost func(saved.Post)
 
 	// The rest is for tests and benchmarks.
 
@@ -144,7 +144,7 @@ type Store struct {
 	stats    Stats
 }
 
-var _ scene.Store = (*Store)(nil)
+var _ saved.Store = (*Store)(nil)
 
 // Open locks the realm's data, brings it to the current format and starts the writer.
 func Open(ctx context.Context, o Options) (*Store, error) {
@@ -174,8 +174,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	return s, nil
 }
 
-// Commit implements scene.Store. A batch that comes after Close is never done.
-func (s *Store) Commit(b scene.Batch, done func()) {
+// Commit implements saved.Store. A batch that comes after Close is never done.
+func (s *Store) Commit(b saved.Batch, done func()) {
 	queued := &batch{Batch: b, done: done}
 	for _, r := range b.Rows {
 		queued.bytes += len(r.Owner) + len(r.Key) + len(r.Value)
@@ -217,7 +217,7 @@ func signal(c chan struct{}) {
 	}
 }
 
-// Down implements scene.Store.
+// Down implements saved.Store.
 func (s *Store) Down() error {
 	if err := s.fault.Load(); err != nil {
 		return *err
@@ -235,8 +235,8 @@ func (s *Store) Lost() <-chan struct{} { return s.lost }
 // batches that are done, which include all queued before it. done must not block. It
 // runs on the writer goroutine, or with an error on a new one if the store is closed
 // or too many requests wait; never inside this call.
-func (s *Store) Load(owner scene.OwnerID, done func([]scene.Row, error)) {
-	var rows []scene.Row
+func (s *Store) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
+	var rows []saved.Row
 	err := s.enqueue(&request{
 		run: func(q *session) (err error) {
 			rows, err = s.db.load(q, owner)
@@ -311,7 +311,7 @@ func ask[T any](ctx context.Context, s *Store, a access, f func(*session) (T, er
 // Flush waits until every batch queued before it is safe.
 func (s *Store) Flush(ctx context.Context) error {
 	safe := make(chan struct{})
-	s.Commit(scene.Batch{}, func() { close(safe) })
+	s.Commit(saved.Batch{}, func() { close(safe) })
 	var err error
 	select {
 	case <-safe:

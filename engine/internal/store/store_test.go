@@ -17,12 +17,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
 
-const town = scene.OwnerID("s:town")
+const town = saved.OwnerID("s:town")
 
 func check(t testing.TB, err error) {
 	t.Helper()
@@ -47,12 +47,12 @@ func waitFor(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-func set(key, value string) scene.Batch {
-	return scene.Batch{Rows: []scene.Row{{Owner: town, Key: key, Value: []byte(value)}}}
+func set(key, value string) saved.Batch {
+	return saved.Batch{Rows: []saved.Row{{Owner: town, Key: key, Value: []byte(value)}}}
 }
 
 // commit returns whether the batch is done yet.
-func commit(s *store.Store, b scene.Batch) func() bool {
+func commit(s *store.Store, b saved.Batch) func() bool {
 	var done atomic.Bool
 	s.Commit(b, func() { done.Store(true) })
 	return done.Load
@@ -139,15 +139,15 @@ func TestAnyBytesComeBackInKeyOrderAfterARestart(t *testing.T) {
 	noise := make([]byte, 20_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	const owner = "s:\x00\xff'\\x"
-	var want []scene.Row
+	var want []saved.Row
 	for _, key := range []string{"", "\x00", "\x00\x00", "'; DROP TABLE state; --", "B", "a", "a\x00b", "z" + string(noise), "\xff"} {
-		want = append(want, scene.Row{Owner: owner, Key: key, Value: append([]byte{}, key...)})
+		want = append(want, saved.Row{Owner: owner, Key: key, Value: append([]byte{}, key...)})
 	}
-	rows := append(slices.Clone(want), scene.Row{Owner: owner, Key: "gone", Value: noise}, scene.Row{Owner: "s:", Key: "a", Value: noise})
+	rows := append(slices.Clone(want), saved.Row{Owner: owner, Key: "gone", Value: noise}, saved.Row{Owner: "s:", Key: "a", Value: noise})
 	slices.Reverse(rows)
-	s.Commit(scene.Batch{Rows: rows}, nil)
+	s.Commit(saved.Batch{Rows: rows}, nil)
 	check(t, s.Flush(t.Context()))
-	s.Commit(scene.Batch{Rows: []scene.Row{{Owner: owner, Key: "gone"}, {Owner: owner, Key: "never there"}}}, nil)
+	s.Commit(saved.Batch{Rows: []saved.Row{{Owner: owner, Key: "gone"}, {Owner: owner, Key: "never there"}}}, nil)
 	got, err := storetest.Load(reopen(t, s, o), owner)
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("got %.30q, %v", got, err)
@@ -164,7 +164,7 @@ func TestWhatQueuesUpDuringACommitIsSavedAsOneInOrder(t *testing.T) {
 	for i := range 500 {
 		b := set("n", strconv.Itoa(i))
 		if i%10 == 0 {
-			b = scene.Batch{}
+			b = saved.Batch{}
 		}
 		s.Commit(b, func() { order = append(order, i) })
 	}
@@ -206,7 +206,7 @@ func TestALoadSeesExactlyTheBatchesThatAreDone(t *testing.T) {
 	for i := 1; i <= 1000; i++ {
 		s.Commit(set("n", strconv.Itoa(i)), func() { done = i })
 		loads.Add(1)
-		s.Load(town, func(rows []scene.Row, err error) {
+		s.Load(town, func(rows []saved.Row, err error) {
 			defer loads.Done()
 			if err != nil || done < i || string(rows[0].Value) != strconv.Itoa(done) {
 				t.Errorf("load %d, with %d done: %q, %v", i, done, rows, err)
@@ -225,7 +225,7 @@ func TestAFloodOfLoadsNeitherStarvesCommitsNorGrowsWithoutLimit(t *testing.T) {
 	var loaded atomic.Int32
 	ahead := make(chan int32, 1)
 	for range store.MaxRequests {
-		s.Load(town, func([]scene.Row, error) {
+		s.Load(town, func([]saved.Row, error) {
 			if loaded.Add(1) == 1 {
 				s.Commit(set("a", "2"), func() { ahead <- loaded.Load() })
 			}
@@ -242,7 +242,7 @@ func TestAFloodOfLoadsNeitherStarvesCommitsNorGrowsWithoutLimit(t *testing.T) {
 func TestPostsAreSavedOnceAndThoseToNobodyReturn(t *testing.T) {
 	o := storetest.Options(t)
 	var events []any
-	o.OnPost = func(p scene.Post) { events = append(events, p) }
+	o.OnPost = func(p saved.Post) { events = append(events, p) }
 	var unknown atomic.Int32
 	o.AroundCommit = func(commit func() error) error {
 		if err := commit(); err != nil || unknown.Add(-1) < 0 {
@@ -251,17 +251,17 @@ func TestPostsAreSavedOnceAndThoseToNobodyReturn(t *testing.T) {
 		return errors.New("no answer")
 	}
 	s := storetest.Open(t, o)
-	ann := scene.PlayerOwner(addPlayer(t, s, "ann"))
-	toAnn := scene.Post{ID: 1, To: ann, From: town, Payload: []byte("sword")}
-	toNobody := scene.Post{ID: 2, To: scene.PlayerOwner(1<<64 - 1), From: ann, Payload: []byte("shield")}
-	toTown := scene.Post{ID: 3, To: town, From: ann}
+	ann := saved.PlayerOwner(addPlayer(t, s, "ann"))
+	toAnn := saved.Post{ID: 1, To: ann, From: town, Payload: []byte("sword")}
+	toNobody := saved.Post{ID: 2, To: saved.PlayerOwner(1<<64 - 1), From: ann, Payload: []byte("shield")}
+	toTown := saved.Post{ID: 3, To: town, From: ann}
 	unknown.Store(2)
-	s.Commit(scene.Batch{Posts: []scene.Post{toAnn, toNobody, toTown}}, func() { events = append(events, "done") })
+	s.Commit(saved.Batch{Posts: []saved.Post{toAnn, toNobody, toTown}}, func() { events = append(events, "done") })
 	check(t, s.Flush(t.Context()))
 	if want := []any{toAnn, toNobody.Return(), toTown, "done"}; !reflect.DeepEqual(events, want) {
 		t.Errorf("told of %+v", events)
 	}
-	for owner, want := range map[scene.OwnerID][]scene.Row{
+	for owner, want := range map[saved.OwnerID][]saved.Row{
 		ann: {toAnn.Row(), toNobody.Return().Row()}, town: {toTown.Row()}, toNobody.To: nil,
 	} {
 		if got, err := storetest.Load(s, owner); err != nil || !reflect.DeepEqual(got, want) {
@@ -273,35 +273,35 @@ func TestPostsAreSavedOnceAndThoseToNobodyReturn(t *testing.T) {
 func TestPostsPastTheLimitGoBackUntilTheReceiverHasConsumedSome(t *testing.T) {
 	o := storetest.Options(t)
 	var returned []uint64
-	o.OnPost = func(p scene.Post) {
+	o.OnPost = func(p saved.Post) {
 		if p.Returned && p.To == town {
 			returned = append(returned, p.ID)
 		}
 	}
 	s := storetest.Open(t, o)
-	ann := scene.PlayerOwner(addPlayer(t, s, "ann"))
-	send := func(b scene.Batch) {
+	ann := saved.PlayerOwner(addPlayer(t, s, "ann"))
+	send := func(b saved.Batch) {
 		s.Commit(b, nil)
 		check(t, s.Flush(t.Context()))
 	}
-	post := func(id uint64, from scene.OwnerID) scene.Post { return scene.Post{ID: id, To: ann, From: from} }
+	post := func(id uint64, from saved.OwnerID) saved.Post { return saved.Post{ID: id, To: ann, From: from} }
 	const limit = 10_000
-	flood := scene.Batch{Rows: []scene.Row{{Owner: ann, Key: "gold", Value: []byte("no post")}}}
+	flood := saved.Batch{Rows: []saved.Row{{Owner: ann, Key: "gold", Value: []byte("no post")}}}
 	for id := range uint64(limit - 1) {
 		flood.Posts = append(flood.Posts, post(id+1, town))
 	}
 	send(flood)
-	send(scene.Batch{Posts: []scene.Post{post(limit, town), post(limit+1, town)}})
+	send(saved.Batch{Posts: []saved.Post{post(limit, town), post(limit+1, town)}})
 	s = reopen(t, s, o)
 	// The last three have nowhere else to go.
-	back := scene.Post{ID: limit + 5, To: town, From: ann}.Return()
-	send(scene.Batch{Posts: []scene.Post{post(limit+2, town), post(limit+3, ""), post(limit+4, ann), back}})
-	var consumed scene.Batch
+	back := saved.Post{ID: limit + 5, To: town, From: ann}.Return()
+	send(saved.Batch{Posts: []saved.Post{post(limit+2, town), post(limit+3, ""), post(limit+4, ann), back}})
+	var consumed saved.Batch
 	for _, p := range flood.Posts[:4] {
-		consumed.Rows = append(consumed.Rows, scene.Row{Owner: ann, Key: p.Row().Key})
+		consumed.Rows = append(consumed.Rows, saved.Row{Owner: ann, Key: p.Row().Key})
 	}
 	send(consumed)
-	send(scene.Batch{Posts: []scene.Post{post(limit+6, town), post(limit+7, town)}})
+	send(saved.Batch{Posts: []saved.Post{post(limit+6, town), post(limit+7, town)}})
 	rows, err := storetest.Load(s, ann)
 	if want := []uint64{limit + 1, limit + 2, limit + 7}; err != nil || len(rows) != limit+1 || !slices.Equal(returned, want) || len(contents(t, s)) != len(want) {
 		t.Errorf("ann has %d rows, and %v went back: %v", len(rows), returned, err)
@@ -407,7 +407,7 @@ func BenchmarkCommit(b *testing.B) {
 			b.ResetTimer()
 			for i := range b.N {
 				window <- struct{}{}
-				s.Commit(scene.Batch{Rows: []scene.Row{{Owner: scene.PlayerOwner(uint64(i % 500)), Key: strconv.Itoa(i / 500 % 8), Value: value}}}, func() { <-window })
+				s.Commit(saved.Batch{Rows: []saved.Row{{Owner: saved.PlayerOwner(uint64(i % 500)), Key: strconv.Itoa(i / 500 % 8), Value: value}}}, func() { <-window })
 			}
 			check(b, s.Flush(context.Background()))
 		})

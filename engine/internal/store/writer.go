@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 type batch struct {
-	scene.Batch
+	saved.Batch
 	done  func()
 	bytes int
 	// addressed says that the posts' receivers are settled, so a retry saves the same rows.
@@ -226,14 +226,14 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writers []*request
 }
 
 // latestRows is the last write to each key.
-func latestRows(batches []*batch) []scene.Row {
+func latestRows(batches []*batch) []saved.Row {
 	type place struct {
-		owner scene.OwnerID
+		owner saved.OwnerID
 		key   string
 	}
-	var rows []scene.Row
+	var rows []saved.Row
 	index := map[place]int{}
-	put := func(r scene.Row) {
+	put := func(r saved.Row) {
 		if i, ok := index[place{r.Owner, r.Key}]; ok {
 			rows[i] = r
 			return

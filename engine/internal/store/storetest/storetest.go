@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -36,9 +36,9 @@ func Open(t testing.TB, o store.Options) *store.Store {
 }
 
 // Load waits for an owner's rows.
-func Load(s *store.Store, owner scene.OwnerID) (rows []scene.Row, err error) {
+func Load(s *store.Store, owner saved.OwnerID) (rows []saved.Row, err error) {
 	done := make(chan struct{})
-	s.Load(owner, func(r []scene.Row, e error) {
+	s.Load(owner, func(r []saved.Row, e error) {
 		rows, err = r, e
 		close(done)
 	})

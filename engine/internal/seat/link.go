@@ -1,0 +1,51 @@
+// Package seat owns what stays with a player's session wherever the player goes: the queue of their
+// input and the outbox of their output. A change of scene hands over one pointer, so it can neither
+// lose nor reorder a message.
+package seat
+
+import "github.com/hotbay-engine/hotbay/sdk/protocol"
+
+// Identity is who a login proved to be.
+type Identity struct {
+	Player  uint64 `json:"player"`
+	Account uint64 `json:"account"`
+	Name    string `json:"name"`
+	Guest   bool   `json:"guest,omitempty"`
+	// Realm is the home of a player who is lent to this server, else empty.
+	Realm string `json:"realm,omitempty"`
+}
+
+// Output is what one tick has for one client.
+type Output struct {
+	// View is the body of a view frame, or empty. A Fresh one starts with a reset record.
+	View  []byte
+	Fresh bool
+	// Frames are whole numbered frames, which follow the view.
+	Frames []byte
+}
+
+// A Link is a client's session, as a scene sees it. Its methods may be called
+// from any goroutine, return at once, keep none of their arguments, and never
+// call back into a Player before they return.
+type Link interface {
+	Send(Output)
+	// Close ends the session after what was sent has been delivered.
+	Close(code protocol.CloseCode, reason string)
+	// Address is the client's IP address.
+	Address() string
+}
+
+// A Player is someone in the realm, as their session sees them. Its methods may be
+// called from any goroutine and return at once.
+type Player interface {
+	// Receive queues a copy of one of the client's numbered frames. It reports
+	// false when the player's queue is full or they are Leaving; the caller then refuses the frame.
+	Receive(number uint64, t protocol.FrameType, body []byte) bool
+	// Leaving reports that the player's stay is ending, so that Receive will take nothing more.
+	Leaving() bool
+	// Pause stops view frames for an outage. Refresh resumes them with a fresh view.
+	Pause()
+	Refresh()
+	// Leave says that the session is over. Frames already received still take effect.
+	Leave()
+}
