@@ -19,9 +19,9 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 	f.Add(lent.Rows(loansOwner)[0].Value)
 	f.Add([]byte(`{"who":{"player":7},"arrived":true,"accepted":3,"carried":[{"k":"AA==","v":"CQ=="}]}`))
 	f.Add([]byte(`{}`))
-	f.Fuzz(func(t *testing.T, saved []byte) {
+	f.Fuzz(func(t *testing.T, rows []byte) {
 		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(saved.Post) {}}
-		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, saved...)}}}, nil)
+		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, rows...)}}}, nil)
 		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
 		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Stepped: &realm.Stepped{Pump: store.Pump}})
 		n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Log: log})

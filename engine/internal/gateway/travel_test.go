@@ -15,11 +15,11 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// handOver sends a client away. The fake realms seat it under the name of the token that it shows.
-func handOver(seat *fakeSeat, url string) {
+// handOver sends a client away. The fake realms player it under the name of the token that it shows.
+func handOver(player *fakeSeat, url string) {
 	body, _ := json.Marshal(protocol.Handover{URL: url, Token: "out", HomeToken: "back"})
-	seat.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, body)})
-	seat.Close(protocol.CloseHandover, "")
+	player.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, body)})
+	player.Close(protocol.CloseHandover, "")
 }
 
 func newMirror(t *testing.T, changes ...func(*Settings)) *rig {
@@ -39,12 +39,12 @@ func TestAClientFollowsAHandOverThereAndBackAndSendsNothingTwice(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, o client.Options) {
 		home, mirror := newRig(t), newMirror(t)
 		o.EventBuffer = 1
-		c, seat := home.join("ada", o)
+		c, player := home.join("ada", o)
 		// Two unread events hold the client in its old session.
-		seat.say(5001, nil)
-		seat.say(5001, nil)
+		player.say(5001, nil)
+		player.say(5001, nil)
 		eventually(t, "the client is held", func() bool { return len(c.Events()) == 1 })
-		handOver(seat, mirror.http.URL)
+		handOver(player, mirror.http.URL)
 		send(t, c, 5000, []byte("late"))
 		next(t, c, client.Message)
 		next(t, c, client.Message)
@@ -63,12 +63,12 @@ func TestAClientFollowsAHandOverThereAndBackAndSendsNothingTwice(t *testing.T) {
 			}
 			return nil
 		})
-		mirror.seat("out").Close(protocol.CloseReturn, "")
+		mirror.player("out").Close(protocol.CloseReturn, "")
 		expectJoined(t, c, "town")
-		if err := echo(t, c); err != nil || home.seat("back") == nil || len(seat.numbers) != 0 {
-			t.Errorf("%v; the first session took %v", err, seat.numbers)
+		if err := echo(t, c); err != nil || home.player("back") == nil || len(player.numbers) != 0 {
+			t.Errorf("%v; the first session took %v", err, player.numbers)
 		}
-		home.seat("back").Close(protocol.CloseKicked, "")
+		home.player("back").Close(protocol.CloseKicked, "")
 		expectClosed(t, c, protocol.CloseKicked)
 	})
 }
@@ -77,7 +77,7 @@ func TestAClientComesHomeFromASilentMirrorWithItsOwnCredentials(t *testing.T) {
 	t.Parallel()
 	home, mirror := newRig(t), newMirror(t, quickHeartbeat, func(s *Settings) { s.ResumeWindowMS = 1500 })
 	way := mirror.relay(relay.Faults{})
-	c, seat := home.join("ada", client.Options{Via: func(address string) string {
+	c, player := home.join("ada", client.Options{Via: func(address string) string {
 		if address == mirror.Addr().String() {
 			return way.Addr()
 		}
@@ -90,11 +90,11 @@ func TestAClientComesHomeFromASilentMirrorWithItsOwnCredentials(t *testing.T) {
 		}
 		return nil
 	})
-	handOver(seat, mirror.http.URL)
+	handOver(player, mirror.http.URL)
 	expectJoined(t, c, "arena")
 	way.SetDown(true)
 	expectJoined(t, c, "town")
-	if home.seat("ada") == seat || !slices.Equal(proofs, []string{"back", "ada"}) {
+	if home.player("ada") == player || !slices.Equal(proofs, []string{"back", "ada"}) {
 		t.Errorf("it showed %v", proofs)
 	}
 }
@@ -105,9 +105,9 @@ func TestAClientComesHomeFromAMirrorThatRefusesIt(t *testing.T) {
 	mirror.realm.onLogin(func(protocol.LoginRequest, string) error {
 		return &protocol.LoginError{Code: protocol.LoginBadCredentials}
 	})
-	c, seat := home.join("ada", client.Options{})
-	handOver(seat, mirror.http.URL)
-	if expectJoined(t, c, "town"); home.seat("back") == nil {
+	c, player := home.join("ada", client.Options{})
+	handOver(player, mirror.http.URL)
+	if expectJoined(t, c, "town"); home.player("back") == nil {
 		t.Error("it did not use its home token")
 	}
 }
@@ -115,8 +115,8 @@ func TestAClientComesHomeFromAMirrorThatRefusesIt(t *testing.T) {
 func TestLeavingAMirrorDoesNotGoHome(t *testing.T) {
 	t.Parallel()
 	home, mirror := newRig(t), newMirror(t)
-	c, seat := home.join("ada", client.Options{})
-	handOver(seat, mirror.http.URL)
+	c, player := home.join("ada", client.Options{})
+	handOver(player, mirror.http.URL)
 	expectJoined(t, c, "arena")
 	if err := c.Close(t.Context()); err != nil || c.Err() != nil || home.Stats().Logins != 1 {
 		t.Errorf("%v, %v, %+v", err, c.Err(), home.Stats())
