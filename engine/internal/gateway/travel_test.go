@@ -15,7 +15,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// handOver sends a client away. The fake realms player it under the name of the token that it shows.
+// handOver sends a client away. The fake realms seat it under the name of the token that it shows.
 func handOver(player *fakeSeat, url string) {
 	body, _ := json.Marshal(protocol.Handover{URL: url, Token: "out", HomeToken: "back"})
 	player.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, body)})
@@ -63,12 +63,12 @@ func TestAClientFollowsAHandOverThereAndBackAndSendsNothingTwice(t *testing.T) {
 			}
 			return nil
 		})
-		mirror.player("out").Close(protocol.CloseReturn, "")
+		mirror.seat("out").Close(protocol.CloseReturn, "")
 		expectJoined(t, c, "town")
-		if err := echo(t, c); err != nil || home.player("back") == nil || len(player.numbers) != 0 {
+		if err := echo(t, c); err != nil || home.seat("back") == nil || len(player.numbers) != 0 {
 			t.Errorf("%v; the first session took %v", err, player.numbers)
 		}
-		home.player("back").Close(protocol.CloseKicked, "")
+		home.seat("back").Close(protocol.CloseKicked, "")
 		expectClosed(t, c, protocol.CloseKicked)
 	})
 }
@@ -94,7 +94,7 @@ func TestAClientComesHomeFromASilentMirrorWithItsOwnCredentials(t *testing.T) {
 	expectJoined(t, c, "arena")
 	way.SetDown(true)
 	expectJoined(t, c, "town")
-	if home.player("ada") == player || !slices.Equal(proofs, []string{"back", "ada"}) {
+	if home.seat("ada") == player || !slices.Equal(proofs, []string{"back", "ada"}) {
 		t.Errorf("it showed %v", proofs)
 	}
 }
@@ -107,7 +107,7 @@ func TestAClientComesHomeFromAMirrorThatRefusesIt(t *testing.T) {
 	})
 	c, player := home.join("ada", client.Options{})
 	handOver(player, mirror.http.URL)
-	if expectJoined(t, c, "town"); home.player("back") == nil {
+	if expectJoined(t, c, "town"); home.seat("back") == nil {
 		t.Error("it did not use its home token")
 	}
 }
