@@ -11,8 +11,8 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -51,10 +51,18 @@ type Options struct {
 // A Bus is one server's connection. Its methods may be called from any goroutine.
 // Those that send can wait up to 2 s for a NATS that hangs, so keep them off the tick.
 type Bus struct {
-	conn     *nats.Conn
+	conn     atomic.Pointer[nats.Conn]
 	embedded *server.Server
 	prefix   string
 	url      string
+	log      *slog.Logger
+	// dial makes a connection, which keeps trying while NATS is away.
+	dial func() (*nats.Conn, error)
+
+	// mu orders the changes of conn with those of its subscriptions.
+	mu            sync.Mutex
+	subscriptions map[*subscription]bool
+	closed        bool
 }
 
 // Open starts the embedded server or connects to an outside one. One that refuses
@@ -64,7 +72,7 @@ func Open(ctx context.Context, o Options) (*Bus, error) {
 		return nil, fmt.Errorf("nats.%w", err)
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	b := &Bus{prefix: cmp.Or(o.Prefix, "hotbay") + "."}
+	b := &Bus{prefix: cmp.Or(o.Prefix, "hotbay") + ".", log: o.Logger, subscriptions: map[*subscription]bool{}}
 	options, err := o.client(b.prefix)
 	if err != nil {
 		return nil, err
@@ -77,11 +85,19 @@ func Open(ctx context.Context, o Options) (*Bus, error) {
 			b.url = b.embedded.ClientURL()
 		}
 	}
-	b.conn, err = nats.Connect(o.URL, options...)
+	options = append(options, nats.ClosedHandler(b.replace))
+	b.dial = func() (*nats.Conn, error) {
+		return nats.Connect(o.URL, append(options, nats.RetryOnFailedConnect(true))...)
+	}
+	b.mu.Lock()
+	conn, err := nats.Connect(o.URL, options...)
 	if o.URL != "" && away(err) {
 		o.Logger.Warn("NATS cannot be reached yet; this server keeps trying", "error", err)
-		b.conn, err = nats.Connect(o.URL, append(options, nats.RetryOnFailedConnect(true))...)
+		conn, err = b.dial()
 	}
+	b.conn.Store(conn)
+	b.closed = err != nil
+	b.mu.Unlock()
 	if err != nil {
 		b.Close()
 		return nil, fmt.Errorf("NATS does not take this server: %w; check the [nats] table's url, credentials and certificates", err)
@@ -102,8 +118,14 @@ func (o Options) client(prefix string) ([]nats.Option, error) {
 		nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(3), nats.FlusherTimeout(writeTimeout),
 		// What was said during an outage is stale by its end.
 		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { o.Logger.Warn("the connection to NATS is lost", "error", err) }),
-		nats.ReconnectHandler(func(*nats.Conn) { o.Logger.Info("NATS is back") }),
+		nats.DisconnectErrHandler(func(conn *nats.Conn, err error) {
+			o.Logger.Warn("the connection to NATS is lost", "error", cmp.Or(err, conn.LastError(), ErrDown))
+		}),
+		nats.ConnectHandler(o.checkPayload),
+		nats.ReconnectHandler(func(conn *nats.Conn) {
+			o.Logger.Info("NATS is back")
+			o.checkPayload(conn)
+		}),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			o.Logger.Warn("NATS reports an error", "error", err)
 		}),
@@ -125,6 +147,13 @@ func (o Options) client(prefix string) ([]nats.Option, error) {
 	return append(options, nats.Secure(c)), err
 }
 
+func (o Options) checkPayload(conn *nats.Conn) {
+	if conn.MaxPayload() < MaxBytes {
+		o.Logger.Warn("NATS takes smaller messages than servers may send, so a hand-over or an AI server can fail; raise its max_payload",
+			"max_payload", conn.MaxPayload(), "needed", MaxBytes)
+	}
+}
+
 // URL is where other servers reach the embedded NATS, or empty if they cannot.
 func (b *Bus) URL() string { return b.url }
 
@@ -132,16 +161,16 @@ func (b *Bus) URL() string { return b.url }
 func (b *Bus) Embedded() bool { return b.embedded != nil }
 
 // Connected reports whether NATS can be reached, as far as is known.
-func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+func (b *Bus) Connected() bool { return b.conn.Load().IsConnected() }
 
 // Publish sends data to all who subscribe to the subject, this server included. It keeps nothing of data.
 func (b *Bus) Publish(subject string, data []byte) error {
-	return plain(b.conn.Publish(b.prefix+subject, data))
+	return plain(b.conn.Load().Publish(b.prefix+subject, data))
 }
 
 // Request is Publish that waits for the first Reply, or for ctx to end.
 func (b *Bus) Request(ctx context.Context, subject string, data []byte) ([]byte, error) {
-	m, err := b.conn.RequestWithContext(ctx, b.prefix+subject, data)
+	m, err := b.conn.Load().RequestWithContext(ctx, b.prefix+subject, data)
 	if err != nil {
 		return nil, plain(err)
 	}
@@ -165,33 +194,6 @@ type Message struct {
 // Reply answers a Request, from any goroutine.
 func (m Message) Reply(data []byte) error { return plain(m.msg.Respond(data)) }
 
-// Subscribe calls handle for each message of a subject, which may have NATS's wildcards,
-// one at a time on a goroutine of its own. It lasts through outages. stop returns once
-// handle will not run again, so handle must not call it.
-func (b *Bus) Subscribe(subject string, handle func(Message)) (stop func(), err error) {
-	var mu sync.Mutex
-	stopped := false
-	sub, err := b.conn.Subscribe(b.prefix+subject, func(m *nats.Msg) {
-		mu.Lock()
-		defer mu.Unlock()
-		if !stopped {
-			handle(Message{strings.TrimPrefix(m.Subject, b.prefix), m.Data, m})
-		}
-	})
-	if err == nil {
-		err = sub.SetPendingLimits(maxPendingMessages, maxPendingBytes)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("subscribing to %s: %w", subject, err)
-	}
-	return func() {
-		_ = sub.Unsubscribe() // it fails only when it is over already
-		mu.Lock()
-		defer mu.Unlock()
-		stopped = true
-	}, nil
-}
-
 // Flush returns once NATS has taken all that was published or subscribed to before it.
 func (b *Bus) Flush(ctx context.Context) error {
 	if !b.Connected() {
@@ -199,13 +201,16 @@ func (b *Bus) Flush(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return plain(b.conn.FlushWithContext(ctx))
+	return plain(b.conn.Load().FlushWithContext(ctx))
 }
 
 // Close ends the connection and the embedded server.
 func (b *Bus) Close() {
-	if b.conn != nil {
-		b.conn.Close()
+	b.mu.Lock()
+	b.closed = true
+	b.mu.Unlock()
+	if conn := b.conn.Load(); conn != nil {
+		conn.Close()
 	}
 	if b.embedded != nil {
 		b.embedded.Shutdown()

@@ -7,13 +7,17 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"log/slog"
 	"math/big"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
 )
 
 func open(t *testing.T, o Options) *Bus {
@@ -145,5 +149,54 @@ func TestOffLoopbackNeedsTLSAndCredentials(t *testing.T) {
 		if (err == nil) != (want == "") || err != nil && (!strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "pw@")) {
 			t.Errorf("%+v: got %v, want %q", s, err, want)
 		}
+	}
+}
+
+// A sharedLog may be read while it is written.
+type sharedLog struct {
+	sync.Mutex
+	text strings.Builder
+}
+
+func (l *sharedLog) Write(p []byte) (int, error) {
+	l.Lock()
+	defer l.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *sharedLog) has(part string) bool {
+	l.Lock()
+	defer l.Unlock()
+	return strings.Contains(l.text.String(), part)
+}
+
+func TestTheBusOutlivesAnErrorThatItsLibraryDoesNotKnow(t *testing.T) {
+	options := server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true}
+	outside, err := server.NewServer(options.Clone())
+	if err != nil {
+		t.Fatal(err)
+	}
+	outside.Start()
+	t.Cleanup(outside.Shutdown)
+	if !outside.ReadyForConnections(time.Minute) {
+		t.Fatal("NATS does not start")
+	}
+	var log sharedLog
+	b := open(t, Options{Settings: Settings{URL: outside.ClientURL()}, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+	echo(t, b)
+	reaches(t, b)
+	options.MaxPayload = 1000
+	if err := outside.ReloadOptions(&options); err != nil {
+		t.Fatal(err)
+	}
+	_ = b.Publish("large", make([]byte, 2000))
+	for deadline := time.Now().Add(time.Minute); !log.has("Maximum Payload") || !log.has("raise its max_payload"); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the log does not name the cause")
+		}
+	}
+	reaches(t, b)
+	if log.has("<nil>") {
+		t.Error("the log names no error")
 	}
 }
