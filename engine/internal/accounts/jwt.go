@@ -17,13 +17,15 @@ import (
 const (
 	maxTokenBytes   = 8 << 10
 	maxSubjectBytes = 255
-	minSecretBytes  = 32
+	minRSABits      = 2048
 	clockLeeway     = 30 * time.Second
 )
 
 type tokenChecker struct {
 	parser *jwt.Parser
 	key    any
+	// anonymous says that the settings name no audience, so a token that names one is for somebody else.
+	anonymous bool
 }
 
 type claims struct {
@@ -52,7 +54,7 @@ func newTokenChecker(o Options) (*tokenChecker, error) {
 	if j.Audience != "" {
 		rules = append(rules, jwt.WithAudience(j.Audience))
 	}
-	return &tokenChecker{jwt.NewParser(rules...), key}, nil
+	return &tokenChecker{jwt.NewParser(rules...), key, j.Audience == ""}, nil
 }
 
 func readKey(j JWTSettings, dir string) (key any, err error) {
@@ -74,23 +76,35 @@ func readKey(j JWTSettings, dir string) (key any, err error) {
 			return nil, fmt.Errorf("%s: %w", setting, err)
 		}
 	}
-	switch j.Algorithm[:2] {
-	case "HS":
-		if data = bytes.TrimRight(data, "\r\n"); len(data) < minSecretBytes {
-			return nil, fmt.Errorf("%s: %s holds %d bytes; put at least %d random ones there", setting, name, len(data), minSecretBytes)
-		}
-		return data, nil
-	case "RS", "PS":
-		key, err = jwt.ParseRSAPublicKeyFromPEM(data)
-	case "ES":
-		key, err = jwt.ParseECPublicKeyFromPEM(data)
-	default:
-		key, err = jwt.ParseEdPublicKeyFromPEM(data)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %s is not a PEM public key for %s: %w", setting, name, j.Algorithm, err)
+	if key, err = parseKey(jwt.GetSigningMethod(j.Algorithm), data); err != nil {
+		return nil, fmt.Errorf("%s: %s is no key for %s: %w", setting, name, j.Algorithm, err)
 	}
 	return key, nil
+}
+
+// parseKey holds a key to the size that RFC 7518 asks for its algorithm.
+func parseKey(method jwt.SigningMethod, data []byte) (any, error) {
+	switch method := method.(type) {
+	case *jwt.SigningMethodHMAC:
+		secret := bytes.TrimRight(data, "\r\n")
+		if len(secret) < method.Hash.Size() {
+			return nil, fmt.Errorf("it holds %d bytes; put at least %d random ones there", len(secret), method.Hash.Size())
+		}
+		return secret, nil
+	case *jwt.SigningMethodRSA, *jwt.SigningMethodRSAPSS:
+		key, err := jwt.ParseRSAPublicKeyFromPEM(data)
+		if err == nil && key.N.BitLen() < minRSABits {
+			return nil, fmt.Errorf("it has %d bits; make one of at least %d", key.N.BitLen(), minRSABits)
+		}
+		return key, err
+	case *jwt.SigningMethodECDSA:
+		key, err := jwt.ParseECPublicKeyFromPEM(data)
+		if err == nil && key.Params().BitSize != method.CurveBits {
+			return nil, fmt.Errorf("its curve is %s; use P-%d, or the algorithm of this curve", key.Params().Name, method.CurveBits)
+		}
+		return key, err
+	}
+	return jwt.ParseEdPublicKeyFromPEM(data)
 }
 
 func (t *tokenChecker) check(token string) (c claims, err error) {
@@ -99,6 +113,9 @@ func (t *tokenChecker) check(token string) (c claims, err error) {
 	}
 	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.key, nil }); err != nil {
 		return c, refuse(protocol.LoginBadCredentials, "%v; get a new token", err)
+	}
+	if t.anonymous && len(c.Audience) > 0 {
+		return c, refuse(protocol.LoginBadCredentials, "the token has an aud, and this realm has no accounts.jwt.audience to match it; set that")
 	}
 	// JSON turns all broken text into U+FFFD, which would make two subjects one account.
 	unfit := func(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }

@@ -8,6 +8,7 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -109,4 +110,39 @@ func FuzzToken(f *testing.F) {
 			t.Fatalf("%q passed as %q", text, c.Subject)
 		}
 	})
+}
+
+func TestATokenForAnotherApplicationIsRefusedWhenNoAudienceIsSet(t *testing.T) {
+	t.Setenv("HOTBAY_TEST_SECRET", tokenSecret)
+	r := newRealm(t, func(o *Options) { o.JWT = JWTSettings{Algorithm: "HS256", SecretEnv: "HOTBAY_TEST_SECRET"} })
+	claims := jwt.MapClaims{"sub": "u1", "exp": r.now.Add(time.Minute).Unix()}
+	r.enters(token(t, "HS256", []byte(tokenSecret), claims))
+	for _, audience := range []any{"forum", []string{"forum", "shop"}} {
+		claims["aud"] = audience
+		r.gets(protocol.LoginBadCredentials, token(t, "HS256", []byte(tokenSecret), claims), home)
+	}
+}
+
+func TestAKeyMustHaveTheSizeOfItsAlgorithm(t *testing.T) {
+	public := func(key crypto.Signer, err error) string {
+		check(t, err)
+		der, err := x509.MarshalPKIXPublicKey(key.Public())
+		check(t, err)
+		return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+	}
+	smallRSA := public(rsa.GenerateKey(nil, 1024))
+	for _, c := range []struct{ algorithm, key, want string }{
+		{"HS256", strings.Repeat("k", 31), "at least 32"},
+		{"HS384", strings.Repeat("k", 47), "at least 48"},
+		{"HS512", strings.Repeat("k", 63) + "\n", "at least 64"},
+		{"HS512", strings.Repeat("k", 64), "<nil>"},
+		{"RS256", smallRSA, "at least 2048"},
+		{"PS512", smallRSA, "at least 2048"},
+		{"ES384", public(ecdsa.GenerateKey(elliptic.P256(), nil)), "use P-384"},
+		{"ES512", public(ecdsa.GenerateKey(elliptic.P521(), nil)), "<nil>"},
+	} {
+		if _, err := parseKey(jwt.GetSigningMethod(c.algorithm), []byte(c.key)); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: got %v, want %s", c.algorithm, err, c.want)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/cases"
+	"golang.org/x/text/secure/precis"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -29,19 +30,47 @@ func cleanName(name string) (string, error) {
 		return "", refuse(protocol.LoginBadName, "a name must have from 1 to %d characters", maxNameLength)
 	}
 	previous, marks := ' ', 0
-	for _, r := range name {
+	for i, r := range name {
+		if isJoiner(r) {
+			if !needsJoiner(name, i) {
+				return "", refuse(protocol.LoginBadName, "a name can hold a joiner only where its script needs one; remove %U", r)
+			}
+			continue
+		}
 		if !unicode.IsPrint(r) || strings.ContainsRune(blanks, r) ||
 			unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
 			return "", refuse(protocol.LoginBadName, "a name cannot hold control or invisible characters; remove %U", r)
 		}
+		marks++
 		if !unicode.IsMark(r) {
 			marks = 0
-		} else if marks++; marks > maxMarks || previous == ' ' {
+		} else if marks > maxMarks || previous == ' ' {
 			return "", refuse(protocol.LoginBadName, "a name can have up to %d accents on a letter, and none elsewhere; remove %U", maxMarks, r)
 		}
 		previous = r
 	}
 	return name, nil
+}
+
+func isJoiner(r rune) bool { return unicode.Is(unicode.Join_Control, r) }
+
+var contextRules = precis.NewFreeform()
+
+// needsJoiner applies the rules of RFC 5892, appendix A, to the joiner at name[i]. They are given only
+// the letter on each side with its marks, since they also restrict characters that any name may have.
+func needsJoiner(name string, i int) bool {
+	before := strings.TrimRightFunc(name[:i], unicode.IsMark)
+	letter, size := utf8.DecodeLastRuneInString(before)
+	if !unicode.IsLetter(letter) || unicode.Is(unicode.Latin, letter) {
+		return false
+	}
+	after := strings.TrimLeftFunc(name[i+len("\u200c"):], unicode.IsMark)
+	end := len(name) - len(after)
+	if next, size := utf8.DecodeRuneInString(after); unicode.IsLetter(next) {
+		end += size
+	}
+	_, err := contextRules.String(name[len(before)-size : end])
+	return err == nil
 }
 
 // normalise applies NFKC, and leaves single spaces between words only.
@@ -50,9 +79,10 @@ func normalise(name string) string {
 	return strings.Join(words, " ")
 }
 
-// nameKey is equal for names that differ only in case or in how they are encoded.
+// nameKey is equal for names that differ only in case, in joiners or in how they are encoded.
 // Keys are saved, so a change here needs a migration.
 func nameKey(name string) string {
+	name = strings.Join(strings.FieldsFunc(name, isJoiner), "")
 	folded := cases.Fold().String(norm.NFD.String(normalise(name)))
 	// Folding alone leaves dotless i and the two cases of Cherokee apart.
 	return norm.NFKC.String(strings.ToLower(strings.ToUpper(folded)))

@@ -29,6 +29,26 @@ func TestNamesAreNormalisedAndVisible(t *testing.T) {
 	}
 }
 
+func TestAJoinerIsTakenOnlyWhereItsScriptNeedsOne(t *testing.T) {
+	for _, name := range []string{
+		"علی\u200cرضا", "حسنِ\u200cعلی", "അര്\u200dജുന്\u200d", "ശ്യാം സണ്\u200cണി", "ශ්\u200dරී", "लक्\u200dष्मी", "लक्\u200cष्मी", "علی\u200cرضا·1",
+	} {
+		if got, err := cleanName(name); got != name {
+			t.Errorf("%+q: %+q, %v", name, got, err)
+		}
+		if plain := strings.NewReplacer("\u200c", "", "\u200d", "").Replace(name); nameKey(plain) != nameKey(name) {
+			t.Errorf("%+q could pass for another player of the same name", name)
+		}
+	}
+	for _, name := range []string{
+		"a\u200cb", "a\u200db", "a\u094d\u200db", "\u200cعلی", "علی\u200c", "علی\u200c رضا", "علی\u200c\u200cرضا", "علی\u200cb", "क्\u200d\u200dष", "李\u200d龍",
+	} {
+		if _, err := cleanName(name); codeOf(err) != protocol.LoginBadName {
+			t.Errorf("%+q: %v", name, err)
+		}
+	}
+}
+
 func TestNamesAreOneWhateverTheirCase(t *testing.T) {
 	for a, b := range map[string]string{"Straße": "STRASSE", "ΟΔΟΣ": "οδος", "ﬁn": "FIN", "Işık": "IŞIK"} {
 		if nameKey(a) != nameKey(b) {
