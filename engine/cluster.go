@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
@@ -58,7 +59,7 @@ func (s *Server) openCluster(ctx context.Context) (err error) {
 	}
 	t.Cluster.Roles = s.roles()
 	c.node, err = cluster.Open(ctx, cluster.Options{
-		Settings: t.Cluster, Activities: t.Activities, Match: t.Match, URL: s.httpURL, Bus: c.bus, Realm: s.realm, Catalog: s.catalog, Log: s.log,
+		Settings: t.Cluster, Activities: t.Activities, Match: t.Match, URL: s.clusterURL(), Bus: c.bus, Realm: s.realm, Catalog: s.catalog, Log: s.log,
 	})
 	if err != nil {
 		return err
@@ -68,16 +69,21 @@ func (s *Server) openCluster(ctx context.Context) (err error) {
 }
 
 func (s *Server) startCluster(ctx context.Context) error {
-	if s.hasRole(cluster.Mirror) && s.settings.Listen.PublicURL == "" && listensEverywhere(s.listener.Addr()) {
-		s.log.Warn("only clients on this machine can follow a hand-over to this mirror; set listen.public_url", "url", s.httpURL)
+	if s.hasRole(cluster.Mirror) && s.settings.NATS.URL+s.settings.NATS.Listen != "" && s.clusterURL() != s.httpURL {
+		s.log.Warn("only the players of realms on this machine can follow a hand-over to this mirror; set listen.public_url")
 	}
 	s.onStop(s.cluster.node.Retire)
 	return s.cluster.node.Start(ctx)
 }
 
-func listensEverywhere(a net.Addr) bool {
-	tcp, ok := a.(*net.TCPAddr)
-	return ok && tcp.IP.IsUnspecified()
+// clusterURL is this server's URL for other servers. If it listens on all addresses and has no
+// public URL, the host is left unspecified, for a realm to fill in.
+func (s *Server) clusterURL() string {
+	addr := s.listener.Addr().(*net.TCPAddr)
+	if s.settings.Listen.PublicURL != "" || !addr.IP.IsUnspecified() {
+		return s.httpURL
+	}
+	return strings.Replace(s.httpURL, "127.0.0.1", "0.0.0.0", 1)
 }
 
 func (s *Server) clusterRoutes() {

@@ -156,7 +156,12 @@ type duellist struct {
 
 func (s *duelServer) join(name string) *duellist {
 	s.t.Helper()
-	c, err := client.Dial(s.t.Context(), client.Options{URL: s.URL(), Login: protocol.LoginRequest{Guest: name}, OwnEventsOnly: true})
+	return s.joinAt(s.URL(), name)
+}
+
+func (s *duelServer) joinAt(url, name string) *duellist {
+	s.t.Helper()
+	c, err := client.Dial(s.t.Context(), client.Options{URL: url, Login: protocol.LoginRequest{Guest: name}, OwnEventsOnly: true})
 	if err != nil {
 		s.t.Fatal(err)
 	}

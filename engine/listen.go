@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -24,7 +25,7 @@ import (
 func (s *Server) listen(context.Context) (err error) {
 	l := s.settings.Listen
 	if s.gateway, err = gateway.Listen(cmp.Or(s.options.KCP, l.KCP), s.settings.Gateway.At(l.PublicURL), door{s}, s.log); err != nil {
-		return fmt.Errorf("%w; choose another address with --kcp", err)
+		return err
 	}
 	s.onClose(func(ctx context.Context) error {
 		// A client that has vanished never acknowledges its last frames, and that is no failure of the server.
@@ -79,7 +80,7 @@ func (s *Server) serve(context.Context) error {
 // door is the server as its gateway sees it.
 type door struct{ *Server }
 
-func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string) (seat.Identity, error) {
+func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error) {
 	switch {
 	case !d.ready.Load():
 		return seat.Identity{}, unavailable("the server is starting or stopping")
@@ -88,7 +89,7 @@ func (d door) Login(ctx context.Context, req protocol.LoginRequest, address stri
 	case !d.hasRole("realm"):
 		return seat.Identity{}, &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
 	}
-	return d.accounts.Login(ctx, req, address)
+	return d.accounts.Login(ctx, req, accounts.Client{Address: address, Local: local})
 }
 
 func (d door) Join(id seat.Identity, link seat.Link) seat.Player {

@@ -33,7 +33,7 @@ export async function openPage(browser: Browser, url: string, viewport = DESKTOP
     window.cancelAnimationFrame = (id) => window.clearTimeout(id);
   }, FRAME_MS);
   const problems: string[] = [];
-  await context.route(({ hostname }) => hostname !== "127.0.0.1", (route) => {
+  await context.route(({ hostname }) => hostname !== "127.0.0.1" && hostname !== "localhost", (route) => {
     problems.push(`a request to ${route.request().url()}`);
     return route.abort();
   });

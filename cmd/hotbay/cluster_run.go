@@ -120,11 +120,8 @@ func (s *localServer) configure(game string, port int, nats string) error {
 	settings["nats"] = map[string]string{"url": "nats://" + nats}
 	delete(table("store"), "url")
 	delete(table("gateway"), "public_kcp")
-	switch s.Role {
-	case "match":
+	if s.Role == "match" {
 		settings["nats"] = map[string]string{"listen": nats}
-	case "mirror":
-		table("gateway")["origins"] = []string{"*"}
 	}
 	s.Data = filepath.Join(game, "data", "cluster", s.Name)
 	if text, err = toml.Marshal(settings); err == nil {

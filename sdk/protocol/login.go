@@ -22,6 +22,10 @@ type LoginRequest struct {
 	// Player names which of the account's players to play, and makes it if it is
 	// new. Empty means the one played last, or a first one.
 	Player string `json:"player,omitempty"`
+
+	// URL is the server's as the client reaches it, which a hand-over to the same server then names.
+	// The clients set it themselves.
+	URL string `json:"url,omitempty"`
 }
 
 // LoginError is the JSON body of a refused login.

@@ -19,10 +19,18 @@ const maxRaces = 3
 
 var errNoIDs = errors.New("no IDs are reserved")
 
+// A Client is where a login comes from.
+type Client struct {
+	Address string
+	// Local says that the request began on this machine, and passed through no proxy.
+	// Such a client is exempt from the limits on one address.
+	Local bool
+}
+
 // Login checks a request's proof, and picks or makes the player. Every error is a
 // *protocol.LoginError. A refused login saves nothing.
-func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, address string) (seat.Identity, error) {
-	who, err := a.login(ctx, r, address)
+func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, from Client) (seat.Identity, error) {
+	who, err := a.login(ctx, r, from)
 	if err == nil {
 		return who, nil
 	}
@@ -40,8 +48,8 @@ func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, address s
 	return seat.Identity{}, later(protocol.LoginUnavailable, 2*time.Second, reason)
 }
 
-func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address string) (_ seat.Identity, err error) {
-	if err := a.Banned(seat.Identity{}, address); err != nil {
+func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, from Client) (_ seat.Identity, err error) {
+	if err := a.Banned(seat.Identity{}, from.Address); err != nil {
 		return seat.Identity{}, err
 	}
 	if r.Player != "" {
@@ -49,12 +57,12 @@ func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address s
 			return seat.Identity{}, err
 		}
 	}
-	p, err := a.prove(ctx, r, address)
+	p, err := a.prove(ctx, r, from)
 	if err != nil {
 		return seat.Identity{}, err
 	}
 	if p.ID == 0 {
-		quotas := a.newAccountQuotas(p.Kind, address)
+		quotas := a.newAccountQuotas(p.Kind, from)
 		if wait := a.take(quotas); wait > 0 {
 			return seat.Identity{}, later(protocol.LoginRateLimited, wait, "too many new accounts from this address")
 		}
@@ -69,14 +77,14 @@ func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, address s
 			return seat.Identity{}, err
 		}
 	}
-	return a.enter(ctx, p, r, address)
+	return a.enter(ctx, p, r, from.Address)
 }
 
-func (a *Accounts) newAccountQuotas(kind, address string) []quota {
-	if kind == kindGuest || kind == kindJWT || parseAddress(address).IsLoopback() {
+func (a *Accounts) newAccountQuotas(kind string, from Client) []quota {
+	if kind == kindGuest || kind == kindJWT || from.Local {
 		return nil
 	}
-	return []quota{{a.newAccounts, source(address)}}
+	return []quota{{a.newAccounts, source(from.Address)}}
 }
 
 // enter starts over when a login at the same moment made the account or took the name.

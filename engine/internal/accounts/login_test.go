@@ -58,7 +58,7 @@ func realmOn(t *testing.T, st *store.Store, change func(*Options)) *realm {
 
 func (r *realm) enters(req request) seat.Identity {
 	r.t.Helper()
-	who, err := r.Login(r.t.Context(), req, home)
+	who, err := r.Login(r.t.Context(), req, Client{Address: home})
 	check(r.t, err)
 	return who
 }
@@ -74,7 +74,7 @@ const admitted = "<nil>"
 
 func (r *realm) gets(code string, req request, address string) protocol.LoginError {
 	r.t.Helper()
-	_, err := r.Login(r.t.Context(), req, address)
+	_, err := r.Login(r.t.Context(), req, Client{Address: address, Local: address == "127.0.0.1"})
 	if codeOf(err) != code {
 		r.t.Fatalf("%.80v from %s: got %s (%v), want %s", req, address, codeOf(err), err, code)
 	}
@@ -91,7 +91,7 @@ func (r *realm) atOnce(n int, req func(int) request) (codes map[string]int, play
 	var logins sync.WaitGroup
 	for i := range n {
 		logins.Go(func() {
-			who, err := r.Login(r.t.Context(), req(i), home)
+			who, err := r.Login(r.t.Context(), req(i), Client{Address: home})
 			mu.Lock()
 			defer mu.Unlock()
 			if codes[codeOf(err)]++; err == nil {
@@ -340,6 +340,23 @@ func TestBansShutOutAccountsAndRangesUntilTheyEnd(t *testing.T) {
 	for _, err := range []error{r.Ban(t.Context(), Ban{Account: who.Player}), r.Unban(t.Context(), Ban{Address: home})} {
 		if !errors.Is(err, ErrNotFound) {
 			t.Error(err)
+		}
+	}
+}
+
+func TestAProxyOnLoopbackIsNotExemptFromTheLimitsOnAnAddress(t *testing.T) {
+	r := newRealm(t, func(o *Options) { o.NewAccountsPerHour, o.AddressFailuresPerMinute = 1, 1 })
+	for i, c := range []struct {
+		req  request
+		code string
+	}{
+		{request{Device: device + "1"}, admitted},
+		{request{Device: device + "2"}, protocol.LoginRateLimited},
+		{request{Name: "ann", Password: password}, protocol.LoginBadCredentials},
+		{request{Name: "bob", Password: password}, protocol.LoginRateLimited},
+	} {
+		if _, err := r.Login(t.Context(), c.req, Client{Address: "127.0.0.1"}); codeOf(err) != c.code {
+			t.Errorf("login %d gave %v", i, err)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type proof struct {
 	chosen    bool
 }
 
-func (a *Accounts) prove(ctx context.Context, r protocol.LoginRequest, address string) (proof, error) {
+func (a *Accounts) prove(ctx context.Context, r protocol.LoginRequest, from Client) (proof, error) {
 	given := 0
 	for _, field := range []string{r.Guest, r.Name + r.Password, r.Device, r.JWT, r.Handover} {
 		if field != "" {
@@ -61,7 +61,7 @@ func (a *Accounts) prove(ctx context.Context, r protocol.LoginRequest, address s
 	if r.Register {
 		return a.register(ctx, name, r.Password)
 	}
-	return a.provePassword(ctx, name, r.Password, address)
+	return a.provePassword(ctx, name, r.Password, from)
 }
 
 func (a *Accounts) proveGuest(ctx context.Context, r protocol.LoginRequest) (proof, error) {
@@ -119,11 +119,11 @@ func (a *Accounts) register(ctx context.Context, name, password string) (proof, 
 	return proof{account, name, true}, err
 }
 
-func (a *Accounts) provePassword(ctx context.Context, name, password, address string) (proof, error) {
-	key, from := nameKey(name), source(address)
-	quotas := []quota{{a.pairFailures, from + " " + key}, {a.accountFailures, key}}
-	if !parseAddress(address).IsLoopback() {
-		quotas = append(quotas, quota{a.addressFailures, from})
+func (a *Accounts) provePassword(ctx context.Context, name, password string, from Client) (proof, error) {
+	key, address := nameKey(name), source(from.Address)
+	quotas := []quota{{a.pairFailures, address + " " + key}, {a.accountFailures, key}}
+	if !from.Local {
+		quotas = append(quotas, quota{a.addressFailures, address})
 	}
 	if wait := a.take(quotas); wait > 0 {
 		return proof{}, later(protocol.LoginRateLimited, wait, "too many wrong passwords")

@@ -85,7 +85,7 @@ func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 		l.ticketTable.stayed(p, terms.Activity, match.Interrupted)
 		return
 	}
-	h := protocol.Handover{URL: o.MirrorURL, Token: rand.Text(), HomeToken: rand.Text()}
+	h := protocol.Handover{URL: l.urlFor(p, o.Mirror, o.MirrorURL), Token: rand.Text(), HomeToken: rand.Text()}
 	who := p.Identity
 	who.Realm = l.Realm.Plan.Realm.Name
 	p.Lend(terms, &loan{
@@ -149,7 +149,7 @@ func (n *loan) handOver() {
 	h, link := n.handover, n.player.Link()
 	if n.over {
 		// The token is refused here at once, which sends the client home by its usual way.
-		h.URL, h.Token = n.lender.URL, "void"
+		h.URL, h.Token = n.lender.urlFor(n.player, n.lender.incarnation, n.lender.URL), "void"
 	}
 	link.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, encode(h))})
 	link.Close(protocol.CloseHandover, "the match is on another server")

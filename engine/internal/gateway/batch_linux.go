@@ -33,6 +33,9 @@ func listenUDP(address string, n int) ([]*net.UDPConn, error) {
 			conns = append(conns, next.(*net.UDPConn))
 		}
 	}
+	for i := 0; i < len(conns) && err == nil; i++ {
+		err = reportDestinations(conns[i])
+	}
 	if err != nil {
 		for _, conn := range conns {
 			conn.Close()
@@ -43,8 +46,12 @@ func listenUDP(address string, n int) ([]*net.UDPConn, error) {
 }
 
 func sharePort(_, _ string, raw syscall.RawConn) error {
+	return turnOn(raw, unix.SOL_SOCKET, unix.SO_REUSEPORT)
+}
+
+func turnOn(raw syscall.RawConn, level, option int) error {
 	var refused error
-	err := raw.Control(func(fd uintptr) { refused = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEPORT, 1) })
+	err := raw.Control(func(fd uintptr) { refused = unix.SetsockoptInt(int(fd), level, option, 1) })
 	return errors.Join(err, refused)
 }
 
@@ -56,12 +63,13 @@ type mmsghdr struct {
 // A batch moves datagrams by recvmmsg or sendmmsg. golang.org/x/net's batches
 // allocate an address for every datagram, junk included; this one allocates nothing.
 type batch struct {
-	packets [batchSize]packet
-	headers [batchSize]mmsghdr
-	vectors [batchSize]unix.Iovec
-	names   [batchSize][unix.SizeofSockaddrInet6]byte
-	ipv6    bool
-	raw     syscall.RawConn
+	packets  [batchSize]packet
+	headers  [batchSize]mmsghdr
+	vectors  [batchSize]unix.Iovec
+	names    [batchSize][unix.SizeofSockaddrInet6]byte
+	controls [batchSize]control
+	ipv6     bool
+	raw      syscall.RawConn
 
 	// call makes system call trap on headers[from:to], and leaves its results in moved and errno.
 	call     func(fd uintptr) bool
@@ -80,6 +88,8 @@ func newBatch(conn *net.UDPConn) *batch {
 		h := &b.headers[i]
 		h.Name, h.Namelen, h.Iov = &b.names[i][0], unix.SizeofSockaddrInet6, &b.vectors[i]
 		h.SetIovlen(1)
+		h.Control = &b.controls[i].bytes()[0]
+		h.SetControllen(len(b.controls[i].bytes()))
 	}
 	b.call = func(fd uintptr) bool {
 		for b.errno = unix.EINTR; b.errno == unix.EINTR; {
@@ -107,8 +117,13 @@ func (b *batch) read() (int, error) {
 		if b.ipv6 {
 			ip = netip.AddrFrom16([16]byte(name[8:])).Unmap()
 		}
-		b.packets[i].addr = netip.AddrPortFrom(ip, binary.BigEndian.Uint16(name[2:]))
-		b.packets[i].size = int(b.headers[i].size)
+		p, h := &b.packets[i], &b.headers[i]
+		p.route = route{peer: netip.AddrPortFrom(ip, binary.BigEndian.Uint16(name[2:]))}
+		if h.Controllen > 0 {
+			p.route.local = b.controls[i].destination()
+		}
+		p.size = int(h.size)
+		h.SetControllen(len(b.controls[i].bytes())) // the system has cut it to what it used
 	}
 	return b.moved, nil
 }
@@ -118,8 +133,9 @@ func (b *batch) write(n int) (failed int) {
 	for i := range n {
 		p, name := &b.packets[i], b.names[i][:]
 		b.vectors[i].SetLen(p.size)
-		binary.BigEndian.PutUint16(name[2:], p.addr.Port())
-		if ip := p.addr.Addr().As16(); b.ipv6 {
+		b.headers[i].SetControllen(len(b.controls[i].sendFrom(p.route.local)))
+		binary.BigEndian.PutUint16(name[2:], p.route.peer.Port())
+		if ip := p.route.peer.Addr().As16(); b.ipv6 {
 			binary.NativeEndian.PutUint16(name, unix.AF_INET6)
 			copy(name[8:], ip[:])
 		} else {

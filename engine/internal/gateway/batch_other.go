@@ -19,6 +19,11 @@ func listenUDP(address string, _ int) ([]*net.UDPConn, error) {
 	return []*net.UDPConn{conn.(*net.UDPConn)}, nil
 }
 
+// A control is empty here: the system chooses each datagram's source address.
+type control struct{}
+
+func (*control) sendFrom(netip.Addr) []byte { return nil }
+
 // A batch moves one datagram a system call.
 type batch struct {
 	packets [batchSize]packet
@@ -35,14 +40,14 @@ func (b *batch) read() (int, error) {
 		return 0, err
 	}
 	p := &b.packets[0]
-	p.addr, p.size = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), copy(p.buf[:], b.large[:n])
+	p.route.peer, p.size = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()), copy(p.buf[:], b.large[:n])
 	return 1, nil
 }
 
 func (b *batch) write(n int) (failed int) {
 	for i := range n {
 		p := &b.packets[i]
-		if _, err := b.conn.WriteToUDPAddrPort(p.buf[:p.size], p.addr); err != nil {
+		if _, err := b.conn.WriteToUDPAddrPort(p.buf[:p.size], p.route.peer); err != nil {
 			failed++
 		}
 	}

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"testing"
@@ -19,7 +20,7 @@ func FuzzAClientCannotChooseItsAddress(f *testing.F) {
 		if err != nil || trusted.Contains(client) {
 			return
 		}
-		g := &Gateway{proxies: []netip.Prefix{trusted}}
+		g := &Gateway{proxies: []netip.Prefix{trusted}, log: slog.New(slog.DiscardHandler)}
 		from := func(peer netip.Addr, headers ...string) netip.Addr {
 			addr, _ := g.clientAddr(&http.Request{RemoteAddr: netip.AddrPortFrom(peer, 80).String(), Header: http.Header{"X-Forwarded-For": headers}})
 			return addr
@@ -45,14 +46,14 @@ func FuzzNoSealedDatagramBreaksTheGateway(f *testing.F) {
 	f.Add(uint8(protocol.DatagramData), p.segment(protocol.AppendMessage(nil, 5000, []byte("hi"))), p.segment(protocol.AppendAck(nil, 1)))
 	f.Add(uint8(protocol.DatagramHello), protocol.AppendHello(nil, protocol.Hello{Link: 2}), []byte{})
 	f.Fuzz(func(t *testing.T, kind uint8, first, second []byte) {
-		reply, err := r.admit(seat.Identity{Name: "ada"})
+		reply, err := r.admit(seat.Identity{Name: "ada"}, arrival{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		s, now, from := r.find(reply.Session), link.Now(), p.addr()
+		s, now, from := r.find(reply.Session), link.Now(), p.route()
 		cipher, _ := protocol.NewCipher(reply.Session, reply.ClientKey, reply.ServerKey)
 		send := func(kind protocol.DatagramKind, body []byte) { r.datagram(now, from, cipher.Seal(nil, kind, body)) }
-		send(protocol.DatagramHello, protocol.AppendHello(nil, protocol.Hello{Link: 1, Token: [protocol.TokenSize]byte(reply.Token), Cookie: s.cookie(now, from)}))
+		send(protocol.DatagramHello, protocol.AppendHello(nil, protocol.Hello{Link: 1, Token: [protocol.TokenSize]byte(reply.Token), Cookie: s.cookie(now, from.peer)}))
 		send(protocol.DatagramKind(kind), first)
 		send(protocol.DatagramData, second)
 

@@ -30,7 +30,8 @@ import (
 // A Realm is where sessions play.
 type Realm interface {
 	// Login checks a proof, and may block. A *protocol.LoginError goes to the client as it is.
-	Login(ctx context.Context, req protocol.LoginRequest, address string) (seat.Identity, error)
+	// local says that the request began on this machine, and passed through no proxy.
+	Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error)
 	// Join returns at once. It is called once for a session, when the client has
 	// proved its token and address. The Seat gets exactly one Leave.
 	Join(seat.Identity, seat.Link) seat.Player
@@ -43,6 +44,7 @@ type Gateway struct {
 	realm    Realm
 	log      *slog.Logger
 	proxies  []netip.Prefix
+	warned   sync.Map // the problems with proxies that have been logged
 	secret   [32]byte // keys the cookies
 	conns    []*net.UDPConn
 	senders  []*sender
@@ -183,11 +185,11 @@ func (g *Gateway) room() *protocol.LoginError {
 }
 
 // admit makes the session of an accepted login.
-func (g *Gateway) admit(who seat.Identity) (*protocol.LoginReply, error) {
+func (g *Gateway) admit(who seat.Identity, way arrival) (*protocol.LoginReply, error) {
 	keys := make([]byte, 2*protocol.KeySize)
 	rand.Read(keys)
 	clientKey, serverKey := keys[:protocol.KeySize], keys[protocol.KeySize:]
-	s := &session{g: g, who: who, heardAt: link.Now()}
+	s := &session{g: g, who: who, arrival: way, heardAt: link.Now()}
 
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -19,7 +19,7 @@ func (g *Gateway) Limit(l net.Listener) net.Listener {
 	return netutil.LimitListener(l, connectionsPerSession*g.settings.MaxSessions+spareConnections)
 }
 
-const foreignOrigin = "this page's origin may not play here; add it to gateway.origins"
+var errForeignOrigin = badRequest("this page's origin may not play here; add it to gateway.origins")
 
 // originAllowed admits programs, which send no origin, and the pages of this server and of the listed origins.
 func (g *Gateway) originAllowed(r *http.Request) bool {
@@ -35,20 +35,4 @@ func (g *Gateway) originAllowed(r *http.Request) bool {
 func rebindable(origin *url.URL) bool {
 	_, err := netip.ParseAddr(origin.Hostname())
 	return origin.Scheme != "https" && err != nil && !strings.EqualFold(origin.Hostname(), "localhost")
-}
-
-// clientAddr is the nearest address of the request's way that is no trusted proxy.
-// known is false if that one says that it forwards for yet another.
-func (g *Gateway) clientAddr(r *http.Request) (addr netip.Addr, known bool) {
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	addr = peer.Addr().Unmap().WithZone("")
-	hops := strings.FieldsFunc(strings.Join(r.Header.Values("X-Forwarded-For"), ","), func(c rune) bool { return c == ',' || c == ' ' })
-	for _, hop := range slices.Backward(hops) {
-		next, err := netip.ParseAddr(hop)
-		if err != nil || !slices.ContainsFunc(g.proxies, func(p netip.Prefix) bool { return p.Contains(addr) }) {
-			return addr, false
-		}
-		addr = next.Unmap().WithZone("")
-	}
-	return addr, true
 }

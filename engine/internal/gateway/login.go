@@ -27,12 +27,9 @@ func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Cache-Control", "no-store")
 	header.Set("Vary", "Origin")
-	if !g.originAllowed(r) {
-		g.refuse(w, http.StatusForbidden, badRequest(foreignOrigin))
-		return
-	}
-	if origin := r.Header.Get("Origin"); origin != "" {
-		header.Set("Access-Control-Allow-Origin", origin)
+	// Any page may ask, since only the body shows whether it follows a hand-over.
+	if r.Method == http.MethodOptions || g.originAllowed(r) {
+		allowOrigin(w, r)
 	}
 	switch r.Method {
 	case http.MethodPost:
@@ -60,7 +57,13 @@ func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
 		}
 		refusal = &protocol.LoginError{Code: protocol.LoginUnavailable, Message: "the server cannot check logins now; try again later", RetryAfterMS: 2000}
 	}
-	g.refuse(w, statusOf(refusal.Code), refusal)
+	g.refuse(w, statusOf(refusal), refusal)
+}
+
+func allowOrigin(w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+	}
 }
 
 func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.LoginReply, error) {
@@ -72,6 +75,11 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 	}
 	_ = control.SetReadDeadline(time.Time{})
 	req, err := parseLogin(body)
+	if req.Handover != "" && err == nil {
+		allowOrigin(w, r)
+	} else if !g.originAllowed(r) {
+		return nil, errForeignOrigin
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +87,9 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 		return nil, &protocol.LoginError{Code: protocol.LoginBadBuild,
 			Message: fmt.Sprintf("the client is build %d and this server needs %d or later; update the game", req.Build, g.settings.MinBuild)}
 	}
-	addr, known := g.clientAddr(r)
+	addr, local := g.clientAddr(r)
 	// Local bots log in as guests, and follow hand-overs.
-	exempt := known && addr.IsLoopback() && (req.Guest != "" || req.Handover != "")
+	exempt := local && (req.Guest != "" || req.Handover != "")
 	if !exempt && !g.logins.take(link.Now(), addr, g.limits.logins) {
 		return nil, &protocol.LoginError{Code: protocol.LoginRateLimited,
 			Message:      "too many logins from this address; wait and try again",
@@ -94,11 +102,11 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 	if full != nil {
 		return nil, full
 	}
-	who, err := g.realm.Login(r.Context(), req, addr.String())
+	who, err := g.realm.Login(r.Context(), req, addr.String(), local)
 	if err != nil {
 		return nil, err
 	}
-	return g.admit(who)
+	return g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != ""})
 }
 
 func parseLogin(body []byte) (req protocol.LoginRequest, err error) {
@@ -121,8 +129,11 @@ func badRequest(message string) *protocol.LoginError {
 	return &protocol.LoginError{Code: protocol.LoginBadRequest, Message: message}
 }
 
-func statusOf(code string) int {
-	switch code {
+func statusOf(refusal *protocol.LoginError) int {
+	if refusal == errForeignOrigin {
+		return http.StatusForbidden
+	}
+	switch refusal.Code {
 	case protocol.LoginBadRequest, protocol.LoginBadName, protocol.LoginBadBuild:
 		return http.StatusBadRequest
 	case protocol.LoginBadCredentials:

@@ -93,29 +93,65 @@ func TestOnlyAllowedOriginsLogInAndConnect(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *Settings) { s.Origins = []string{"https://play.example.com"} })
 	for origin, allowed := range map[string]bool{r.http.URL: true, "https://play.example.com": true, "https://other.example.com": false, "null": false} {
-		header := http.Header{"Origin": {origin}}
-		for _, method := range []string{http.MethodOptions, http.MethodPost} {
-			req, _ := http.NewRequest(method, r.http.URL+"/login", strings.NewReader(guest))
-			req.Header = header
-			res, err := r.http.Client().Do(req)
-			if err != nil {
-				t.Fatal(err)
-			}
-			res.Body.Close()
-			if (res.StatusCode < 300) != allowed || (res.Header.Get("Access-Control-Allow-Origin") == origin) != allowed {
-				t.Errorf("%s from %s gave %s", method, origin, res.Status)
-			}
+		r.expectOrigin(origin, "", guest, allowed)
+	}
+}
+
+func TestAHandOverIsFollowedFromAnyOrigin(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.expectOrigin("https://north.example.com", "", `{"handover":"token"}`, true)
+	r.expectOrigin("https://north.example.com", "", `{"handover":"token","guest":"ada"}`, false)
+}
+
+// expectOrigin logs in and connects as a page does. Origin and host are only headers: each request goes to the rig.
+func (r *rig) expectOrigin(origin, host, login string, allowed bool) {
+	r.t.Helper()
+	header := http.Header{"Origin": {origin}}
+	var reply protocol.LoginReply
+	for _, method := range []string{http.MethodOptions, http.MethodPost} {
+		req, _ := http.NewRequest(method, r.http.URL+"/login", strings.NewReader(login))
+		req.Header, req.Host = header, host
+		res, err := r.http.Client().Do(req)
+		if err != nil {
+			r.t.Fatal(err)
 		}
-		conn, _, err := websocket.Dial(t.Context(), r.http.URL+"/ws", &websocket.DialOptions{HTTPHeader: header, HTTPClient: r.http.Client()})
-		if (err == nil) != allowed {
-			t.Errorf("a WebSocket from %s gave %v", origin, err)
+		_ = json.NewDecoder(res.Body).Decode(&reply)
+		res.Body.Close()
+		want := allowed || method == http.MethodOptions
+		if (res.StatusCode < 300) != want || (res.Header.Get("Access-Control-Allow-Origin") == origin) != want {
+			r.t.Errorf("%s from %s gave %s", method, origin, res.Status)
 		}
-		if err == nil {
-			_ = conn.Write(t.Context(), websocket.MessageBinary, make([]byte, protocol.HelloSize))
-			if _, _, err := conn.Read(t.Context()); websocket.CloseStatus(err) != statusEnded {
-				t.Errorf("an unknown token gave %v", err)
-			}
-		}
+	}
+	if !allowed {
+		_, res := r.post("127.0.0.1", guest)
+		_ = json.Unmarshal(res.Body.Bytes(), &reply)
+	}
+	conn := r.socket(reply, 1, &websocket.DialOptions{Host: host, HTTPHeader: header, HTTPClient: r.http.Client()})
+	if _, _, err := conn.Read(r.t.Context()); (err == nil) != allowed {
+		r.t.Errorf("a WebSocket from %s gave %v", origin, err)
+	}
+}
+
+// socket opens a WebSocket and says hello.
+func (r *rig) socket(reply protocol.LoginReply, link uint32, o *websocket.DialOptions) *websocket.Conn {
+	r.t.Helper()
+	conn, _, err := websocket.Dial(r.t.Context(), r.http.URL+"/ws", o)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() { _ = conn.CloseNow() })
+	hello := protocol.Hello{Link: link}
+	copy(hello.Token[:], reply.Token)
+	_ = conn.Write(r.t.Context(), websocket.MessageBinary, protocol.AppendHello(nil, hello))
+	return conn
+}
+
+func TestAWebSocketWithAnUnknownTokenIsToldSo(t *testing.T) {
+	t.Parallel()
+	conn := newRig(t).socket(protocol.LoginReply{}, 1, nil)
+	if _, _, err := conn.Read(t.Context()); websocket.CloseStatus(err) != statusEnded {
+		t.Error(err)
 	}
 }
 
@@ -127,25 +163,8 @@ func TestAPageWhoseNameWasPointedAtTheServerMayNotPlay(t *testing.T) {
 		"http://localhost:7700": true, "http://[::1]:7700": true, "http://192.0.2.1:7700": true,
 		"https://behind-a-proxy.example": true, "http://play.example:7700": true,
 	} {
-		// These are only headers: each request goes to the rig.
 		_, host, _ := strings.Cut(origin, "://")
-		header := http.Header{"Origin": {origin}}
-		req, _ := http.NewRequest(http.MethodPost, r.http.URL+"/login", strings.NewReader(guest))
-		req.Header, req.Host = header, host
-		res, err := r.http.Client().Do(req)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if res.Body.Close(); (res.StatusCode == http.StatusOK) != allowed {
-			t.Errorf("a login from %s gave %s", origin, res.Status)
-		}
-		conn, _, err := websocket.Dial(t.Context(), r.http.URL+"/ws", &websocket.DialOptions{Host: host, HTTPHeader: header, HTTPClient: r.http.Client()})
-		if (err == nil) != allowed {
-			t.Errorf("a WebSocket from %s gave %v", origin, err)
-		}
-		if err == nil {
-			_ = conn.CloseNow()
-		}
+		r.expectOrigin(origin, host, guest, allowed)
 	}
 }
 

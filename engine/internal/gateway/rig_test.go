@@ -32,6 +32,7 @@ type fakeRealm struct {
 	name  string
 	mu    sync.Mutex
 	login func(protocol.LoginRequest, string) error
+	local bool // of the latest login
 	seats map[string]*fakeSeat
 }
 
@@ -47,9 +48,10 @@ type fakeSeat struct {
 	leaving                   bool
 }
 
-func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string) (seat.Identity, error) {
+func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.local = local
 	if r.login != nil {
 		if err := r.login(req, address); err != nil {
 			return seat.Identity{}, err

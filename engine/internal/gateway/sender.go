@@ -11,11 +11,18 @@ import (
 // batchSize is how many datagrams one system call moves.
 const batchSize = 64
 
+// A route is the two ends of a datagram. An answer must leave from the address that the client
+// sent to, or the client's socket and its NAT drop it. local is not valid where the system chooses.
+type route struct {
+	peer  netip.AddrPort
+	local netip.Addr
+}
+
 // A packet is one place in a batch. Its buffer is a byte over the limit, so that an oversized datagram shows.
 type packet struct {
-	addr netip.AddrPort
-	size int
-	buf  [protocol.MaxDatagram + 1]byte
+	route route
+	size  int
+	buf   [protocol.MaxDatagram + 1]byte
 }
 
 // A sender services its share of the sessions and sends their datagrams in batches on one socket.
@@ -32,7 +39,7 @@ type sender struct {
 	// emit seals a body with cipher and adds it to the batch for to.
 	emit   func(body []byte)
 	cipher *protocol.Cipher
-	to     netip.AddrPort
+	to     route
 }
 
 func newSender(g *Gateway, conn *net.UDPConn) *sender {
@@ -75,7 +82,7 @@ func (s *sender) run() {
 
 func (s *sender) seal(body []byte) {
 	p := &s.batch.packets[s.filled]
-	p.addr, p.size = s.to, len(s.cipher.Seal(p.buf[:0], protocol.DatagramData, body))
+	p.route, p.size = s.to, len(s.cipher.Seal(p.buf[:0], protocol.DatagramData, body))
 	if s.filled++; s.filled == batchSize {
 		s.flush()
 	}

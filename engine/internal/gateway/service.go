@@ -93,7 +93,7 @@ func (s *session) deliver(now time.Duration, tooManyViews bool) {
 	more := s.refill(now)
 	due := min(s.heardAt+limits.silence, s.phaseDue(), s.retryAt)
 	if s.kcp != nil {
-		s.sender.cipher, s.sender.to = s.cipher, s.addr
+		s.sender.cipher, s.sender.to = s.cipher, s.route
 		s.sent += s.kcp.Flush(now, s.sending[s.sent:], s.sender.emit)
 		due = min(due, s.kcp.Due(more || s.sent < len(s.sending)))
 	} else {

@@ -24,6 +24,13 @@ const (
 	forgotten
 )
 
+// An arrival is how a session's login came.
+type arrival struct {
+	url string
+	// anyOrigin is set for a hand-over, whose token shows that a realm has accepted the page already.
+	anyOrigin bool
+}
+
 // A session is one login's stream of numbered frames, over one link after another.
 type session struct {
 	g      *Gateway
@@ -32,6 +39,7 @@ type session struct {
 	token  [protocol.TokenSize]byte
 	who    seat.Identity
 	out    outbox
+	arrival
 
 	// drive guards the rest, and orders the calls to the Seat. It is taken before
 	// out.mu and g.mu, and never by a method of seat.Link.
@@ -44,10 +52,10 @@ type session struct {
 	timer   *time.Timer
 	timerAt time.Duration
 
-	// The current link is kcp at addr, or socket, or neither during an outage.
+	// The current link is kcp on route, or socket, or neither during an outage.
 	number uint32
 	kcp    *link.KCP
-	addr   netip.AddrPort
+	route  route
 	socket *link.Socket
 	in     link.Inbox
 	// sending was swapped out of out.stream, and the link has taken sent bytes of it.
@@ -208,7 +216,7 @@ func (s *session) end(now time.Duration, code protocol.CloseCode, reason string)
 		s.seal(code, reason)
 	}
 	if s.kcp != nil {
-		s.tellClosed(s.addr, protocol.MaxDatagram)
+		s.tellClosed(s.route, protocol.MaxDatagram)
 	}
 	if s.socket != nil {
 		s.hangUp(statusEnded+websocket.StatusCode(s.last.Code), s.last.Code.String())

@@ -38,6 +38,8 @@ type Settings struct {
 	PublicKCP string `toml:"public_kcp"`
 	// Sockets is how many UDP sockets share the port on Linux; 0 suits the cores.
 	Sockets int `toml:"sockets"`
+
+	publicURL string
 }
 
 // DefaultSettings are the settings of an empty table.
@@ -87,10 +89,11 @@ func (s Settings) Check() error {
 	return nil
 }
 
-// At adds the origin of the URL at which clients reach this server, if one is given.
+// At adds the URL at which clients reach this server, and its origin, if one is given.
 func (s Settings) At(publicURL string) Settings {
 	if u, err := url.Parse(publicURL); err == nil && u.Scheme != "" && u.Host != "" {
 		s.Origins = append(slices.Clip(s.Origins), u.Scheme+"://"+u.Host)
+		s.publicURL = publicURL
 	}
 	return s
 }

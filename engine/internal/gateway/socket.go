@@ -22,10 +22,6 @@ const (
 )
 
 func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
-	if !g.originAllowed(r) {
-		http.Error(w, foreignOrigin, http.StatusForbidden)
-		return
-	}
 	g.mu.Lock()
 	welcome := g.stopping.Err() == nil && g.greeting < maxGreeting
 	if welcome {
@@ -59,6 +55,10 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 		_ = conn.Close(statusEnded, "no such session; log in again")
 		return
 	}
+	if !s.anyOrigin && !g.originAllowed(r) {
+		_ = conn.Close(websocket.StatusPolicyViolation, errForeignOrigin.Message)
+		return
+	}
 	if attached, last := s.attachSocket(h, socket, ip); !attached {
 		if last != nil {
 			ctx, cancel := context.WithTimeout(g.stopped, helloWait)
@@ -80,7 +80,7 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Gateway) greet(w http.ResponseWriter, r *http.Request) (*link.Socket, protocol.Hello, error) {
-	// originAllowed has made the check that this option turns off.
+	// The origin is checked once the hello has named its session.
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		return nil, protocol.Hello{}, err
@@ -121,7 +121,8 @@ func (s *session) socketInput(socket *link.Socket, piece []byte, err error) {
 		s.end(now, protocol.CloseProtocol, err.Error())
 	case err != nil:
 		s.socket = nil
-		if status := websocket.CloseStatus(err); status == websocket.StatusNormalClosure || status == websocket.StatusGoingAway {
+		// "Going away" is no goodbye: a proxy says it for the client when it reloads.
+		if websocket.CloseStatus(err) == websocket.StatusNormalClosure {
 			s.end(now, protocol.CloseBye, "")
 		} else {
 			s.detach()

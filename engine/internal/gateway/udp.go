@@ -37,7 +37,7 @@ func (g *Gateway) receive(conn *net.UDPConn) {
 		for i := range n {
 			p := &b.packets[i]
 			bytes += p.size
-			g.datagram(now, p.addr, p.buf[:p.size])
+			g.datagram(now, p.route, p.buf[:p.size])
 		}
 		g.count.datagramsIn.Add(int64(n))
 		g.count.bytesIn.Add(int64(bytes))
@@ -50,7 +50,7 @@ func (g *Gateway) receive(conn *net.UDPConn) {
 
 // datagram allocates nothing, and answers with no more than it got, until the
 // sender has proved its token and its address.
-func (g *Gateway) datagram(now time.Duration, from netip.AddrPort, d []byte) {
+func (g *Gateway) datagram(now time.Duration, from route, d []byte) {
 	id, ok := protocol.DatagramSession(d)
 	switch {
 	case len(d) > protocol.MaxDatagram:
@@ -80,7 +80,7 @@ func (g *Gateway) datagram(now time.Duration, from netip.AddrPort, d []byte) {
 		s.end(now, protocol.CloseBye, "")
 	case kind == protocol.DatagramChallenge || len(body) < minBody:
 		g.count.malformed.Add(1)
-	case s.phase >= ended && from == s.addr:
+	case s.phase >= ended && from == s.route:
 		s.tellClosed(from, protocol.MaxDatagram)
 	case s.phase >= ended:
 		s.tellClosed(from, len(d))
@@ -94,7 +94,7 @@ func (g *Gateway) datagram(now time.Duration, from netip.AddrPort, d []byte) {
 // minBody is one KCP segment's head, which is more than a cookie or a Close with no reason.
 const minBody = 24
 
-func (s *session) hello(now time.Duration, from netip.AddrPort, body []byte, newest bool) {
+func (s *session) hello(now time.Duration, from route, body []byte, newest bool) {
 	g := s.g
 	h, err := protocol.ParseHello(body)
 	switch {
@@ -104,17 +104,18 @@ func (s *session) hello(now time.Duration, from netip.AddrPort, body []byte, new
 		g.count.forged.Add(1)
 	case h.Link < s.number || h.Link == s.number && s.kcp == nil:
 		g.count.unknown.Add(1)
-	case !s.proves(now, from, h.Cookie):
+	case !s.proves(now, from.peer, h.Cookie):
 		s.challenge(now, from)
 	case h.Link > s.number:
-		if s.addr = from; s.attach(now, h, from.Addr()) {
+		s.route = from
+		if s.attach(now, h, from.peer.Addr()) {
 			s.kcp = link.NewKCP(h.Link, link.ServerAckDelay, link.ClientAckDelay)
 		}
-	case from == s.addr || newest:
-		if from != s.addr {
-			s.addr = from
+	case from == s.route || newest:
+		if from != s.route {
+			s.route = from
 			s.out.mu.Lock()
-			s.out.ip = from.Addr()
+			s.out.ip = from.peer.Addr()
 			s.out.mu.Unlock()
 			g.count.addressChanges.Add(1)
 		}
@@ -123,11 +124,11 @@ func (s *session) hello(now time.Duration, from netip.AddrPort, body []byte, new
 	}
 }
 
-func (s *session) data(now time.Duration, from netip.AddrPort, body []byte, newest bool) {
+func (s *session) data(now time.Duration, from route, body []byte, newest bool) {
 	switch {
 	case s.kcp == nil || binary.LittleEndian.Uint32(body) != s.number:
 		s.g.count.unknown.Add(1)
-	case from != s.addr:
+	case from != s.route:
 		s.g.count.unproved.Add(1)
 		if newest && now >= s.challengedAt+challengeGap {
 			s.challengedAt = now
@@ -158,27 +159,30 @@ func (s *session) proves(now time.Duration, addr netip.AddrPort, cookie [protoco
 }
 
 // A scratch is room to make a datagram that goes outside the batches.
-type scratch struct{ body, datagram [protocol.MaxDatagram]byte }
+type scratch struct {
+	body, datagram [protocol.MaxDatagram]byte
+	control        control
+}
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-func (s *session) challenge(now time.Duration, to netip.AddrPort) {
-	room, cookie := scratches.Get().(*scratch), s.cookie(now, to)
+func (s *session) challenge(now time.Duration, to route) {
+	room, cookie := scratches.Get().(*scratch), s.cookie(now, to.peer)
 	s.tell(room, to, protocol.DatagramChallenge, append(room.body[:0], cookie[:]...))
 }
 
 // tellClosed sends the session's last word in a datagram of at most limit bytes.
-func (s *session) tellClosed(to netip.AddrPort, limit int) {
+func (s *session) tellClosed(to route, limit int) {
 	room := scratches.Get().(*scratch)
 	s.tell(room, to, protocol.DatagramClosed, protocol.AppendCloseBody(room.body[:0], s.last, limit-protocol.DatagramOverhead))
 }
 
-func (s *session) tell(room *scratch, to netip.AddrPort, kind protocol.DatagramKind, body []byte) {
+func (s *session) tell(room *scratch, to route, kind protocol.DatagramKind, body []byte) {
 	defer scratches.Put(room)
 	d := s.cipher.Seal(room.datagram[:0], kind, body)
 	s.g.count.datagramsOut.Add(1)
 	s.g.count.bytesOut.Add(int64(len(d)))
-	if _, err := s.sender.conn.WriteToUDPAddrPort(d, to); err != nil {
+	if _, _, err := s.sender.conn.WriteMsgUDPAddrPort(d, room.control.sendFrom(to.local), to.peer); err != nil {
 		s.g.count.sendErrors.Add(1)
 	}
 }

@@ -24,7 +24,7 @@ type peer struct {
 }
 
 func (r *rig) peer(name string) *peer {
-	reply, err := r.admit(seat.Identity{Name: name})
+	reply, err := r.admit(seat.Identity{Name: name}, arrival{})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -43,8 +43,8 @@ func (p *peer) newSocket() {
 	p.conn = conn
 }
 
-func (p *peer) addr() netip.AddrPort {
-	return netip.MustParseAddrPort(p.conn.LocalAddr().String())
+func (p *peer) route() route {
+	return route{peer: netip.MustParseAddrPort(p.conn.LocalAddr().String())}
 }
 
 func (p *peer) sealedHello() []byte {
@@ -122,7 +122,7 @@ func TestBadDatagramsAreDroppedAndCountedAndAllocateNothing(t *testing.T) {
 		before := c.counter.Load()
 		p.write(c.datagram)
 		eventually(t, name+" is counted", func() bool { return c.counter.Load() == before+1 })
-		buf, from := make([]byte, len(c.datagram)), p.addr()
+		buf, from := make([]byte, len(c.datagram)), p.route()
 		if n := testing.AllocsPerRun(200, func() { copy(buf, c.datagram); r.datagram(link.Now(), from, buf) }); n != 0 {
 			t.Errorf("%s allocates %v times", name, n)
 		}
@@ -145,11 +145,11 @@ func TestReadingASocketAllocatesNothing(t *testing.T) {
 	}
 	defer conns[0].Close()
 	in, out := newBatch(conns[0]), newBatch(conns[0])
-	self := netip.MustParseAddrPort(conns[0].LocalAddr().String())
-	out.packets[0] = packet{addr: self, size: 40}
+	self := route{peer: netip.MustParseAddrPort(conns[0].LocalAddr().String())}
+	out.packets[0] = packet{route: self, size: 40}
 	n := testing.AllocsPerRun(100, func() {
 		out.write(1)
-		if n, err := in.read(); n != 1 || in.packets[0].addr != self || in.packets[0].size != 40 {
+		if n, err := in.read(); n != 1 || in.packets[0].route != self || in.packets[0].size != 40 {
 			t.Fatalf("read %d, %v", n, err)
 		}
 	})
@@ -289,7 +289,7 @@ func FuzzNoStreamBreaksTheGateway(f *testing.F) {
 	f.Add(protocol.AppendClose([]byte{1, 2, 5, 34, 1, 2, 3, 4, 2, 35, 9, 1, 36}, protocol.Close{Code: protocol.CloseBye}))
 	r := newRig(f)
 	f.Fuzz(func(t *testing.T, stream []byte) {
-		reply, err := r.admit(seat.Identity{Name: "ada"})
+		reply, err := r.admit(seat.Identity{Name: "ada"}, arrival{})
 		if err != nil {
 			t.Fatal(err)
 		}

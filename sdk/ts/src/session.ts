@@ -54,8 +54,14 @@ export class Session {
     this.silenceMs = Math.min(SILENT_HEARTBEATS * grant.heartbeatMs, patienceMs);
     this.expiryMs = Math.min(this.silenceMs + grant.resumeMs, patienceMs);
     this.ended = new Promise((resolve) => (this.settle = resolve));
+    if (typeof window !== "undefined") window.addEventListener("pagehide", this.pageHidden);
     this.attempt();
   }
+
+  /** A page that is closed must say so itself: the browser's own status, 1001, is also that of a proxy which reloads. */
+  private readonly pageHidden = ({ persisted }: { persisted: boolean }): void => {
+    if (!persisted) this.link?.close(LEAVE);
+  };
 
   /** Sends frames if a link is up. Numbered ones must be in the outbox, from which the next link takes them. */
   transmit(...frames: Uint8Array[]): void {
@@ -69,6 +75,7 @@ export class Session {
   }
 
   end(why: CloseError): void {
+    if (typeof window !== "undefined") window.removeEventListener("pagehide", this.pageHidden);
     clearTimeout(this.timer);
     this.link?.close(this.up || why.code !== "timeout" ? LEAVE : DROP);
     this.link = undefined;

@@ -93,6 +93,16 @@ test("a silent link is replaced, and the new one carries the counts and what was
   await until("the message again", () => realm.peers.slice(1).some(({ frames }) => frames[0]?.type === Type.message));
 });
 
+test("a link that a proxy closes with 1001 is resumed", async (t) => {
+  const realm = await scripted();
+  const { client } = await join(t, realm.url);
+  client.send(300, "once");
+  (await realm.peer(0)).socket.close(1001);
+  const second = await realm.peer(1);
+  await until("the message again", () => second.frames[0]?.type === Type.message);
+  assert.deepEqual([client.state, realm.logins.length], ["playing", 1]);
+});
+
 test("much output is acknowledged without being asked for", async (t) => {
   const realm = await scripted();
   await join(t, realm.url);
@@ -168,12 +178,12 @@ test("a hand-over stands without its close, and any end on the mirror leads home
   socket.close(4000);
 
   const there = await mirror.peer(0);
-  assert.deepEqual([mirror.logins[1], there.link, there.received], [{ handover: "there", build: 1 }, 1, 0]);
+  assert.deepEqual([mirror.logins[1], there.link, there.received], [{ handover: "there", build: 1, url: mirror.url }, 1, 0]);
   await until("what was sent on the way", () => there.frames[0]?.type === Type.message);
   assert.deepEqual([client.onMirror, client.url], [true, mirror.url]);
   there.socket.send(frame(Type.close, 6, 1));
   await home.peer(1);
-  assert.deepEqual([home.logins[1], client.onMirror], [{ handover: "back", build: 1 }, false]);
+  assert.deepEqual([home.logins[1], client.onMirror], [{ handover: "back", build: 1, url: home.url }, false]);
 });
 
 test("refused by the mirror and then by home, the client logs in as at first, without registering", async (t) => {
@@ -182,7 +192,8 @@ test("refused by the mirror and then by home, the client logs in as at first, wi
   await join(t, home.url, { name: "ada", password: "secret", register: true });
   (await home.peer(0)).socket.send(concat([handover(mirror.url), frame(Type.close, 9, 0)]));
   await home.peer(1);
-  assert.deepEqual(home.logins.slice(1), [{ handover: "back", build: 1 }, { name: "ada", password: "secret", register: false, build: 1 }]);
+  const always = { build: 1, url: home.url };
+  assert.deepEqual(home.logins.slice(1), [{ handover: "back", ...always }, { name: "ada", password: "secret", register: false, ...always }]);
 });
 
 test("what was sent on the way goes home if no link to the mirror comes up, and is refused if the mirror ends the session", async (t) => {
