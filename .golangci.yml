@@ -10,7 +10,7 @@ linters:
     depguard:
       rules:
         sdk-and-maps:
-          files: ["${base-path}/sdk/**", "${base-path}/maps/**"]
+          files: ["${base-path}/sdk/**", "${base-path}/maps/**", "${base-path}/internal/**"]
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: sdk and maps stand alone}
             - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: sdk and maps stand alone}
@@ -44,6 +44,7 @@ linters:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: a module imports only sdk}
             - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: a module imports only sdk}
             - {pkg: github.com/hotbay-engine/hotbay/maps, desc: a module imports only sdk}
+            - {pkg: github.com/hotbay-engine/hotbay/internal, desc: a module imports only sdk}
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

@@ -11,10 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/hotbay-engine/hotbay/engine"
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 func init() { commands = append(commands, backupCommand, restoreCommand) }
@@ -102,7 +101,7 @@ var postgresLine = regexp.MustCompile(`(?m)^[^#\n]*postgres(ql)?://`)
 
 // namesPostgres reads hotbay.toml in the encodings that the server does, and goes by its lines if it does not parse.
 func namesPostgres(text []byte) bool {
-	text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	text, _ = textfile.Decode(text)
 	var settings struct{ Store struct{ URL string } }
 	if toml.Unmarshal(text, &settings) != nil {
 		return postgresLine.Match(text)

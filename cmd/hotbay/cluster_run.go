@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
+
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 // A localServer is one process of a cluster on this machine.
@@ -98,8 +99,11 @@ func (s *localServer) configure(game string, port int, nats string) error {
 	if err != nil {
 		return fmt.Errorf("%s is no game: %w; hotbay new makes one", game, err)
 	}
+	if text, err = textfile.Decode(text); err != nil {
+		return textfile.In(path, err)
+	}
 	settings := map[string]any{}
-	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &settings); err != nil {
+	if err := toml.Unmarshal(text, &settings); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	table := func(name string) map[string]any {

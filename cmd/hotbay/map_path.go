@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
@@ -58,9 +59,9 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 }
 
 func answerMapQueries(cmd *cobra.Command, finder *maps.Finder, grid *maps.Grid) error {
-	lines := bufio.NewScanner(cmd.InOrStdin())
+	lines := bufio.NewScanner(textfile.NewReader(cmd.InOrStdin()))
 	for number := 1; lines.Scan(); number++ {
-		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\uFEFF"))
+		line := strings.TrimSpace(lines.Text())
 		if line == "" || line[0] == '#' {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
 	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
+	"github.com/hotbay-engine/hotbay/internal/folder"
 )
 
 func init() { commands = append(commands, moduleCommand) }
@@ -89,7 +90,9 @@ func readUploads(files []string, dataFiles string) (uploads []remote.Upload, err
 		}
 		u, dir := remote.Upload{Name: filepath.Base(file)}, dataFiles
 		if dir == "" {
-			dir = build.DataDir(file)
+			if dir, err = folder.DataDir(file); err != nil {
+				return nil, err
+			}
 		}
 		if u.Source.Code, err = os.ReadFile(file); err != nil {
 			return nil, fmt.Errorf("%w; make a module with `hotbay build`", err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -112,15 +112,11 @@ func source(path string, process bool) (src plugins.Source, err error) {
 		return src, err
 	}
 	if info.IsDir() {
-		src.Files = map[string][]byte{}
-		data := os.DirFS(filepath.Join(path, "data"))
-		err = fs.WalkDir(data, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				src.Files[name], err = fs.ReadFile(data, name)
-			}
-			return err
-		})
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		data, err := folder.Find(path, "data")
+		if err != nil {
+			return src, err
+		}
+		if src.Files, err = folder.Read(data); err != nil {
 			return src, err
 		}
 		if path, err = Build(path, process); err != nil {

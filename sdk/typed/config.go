@@ -2,13 +2,16 @@ package typed
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
@@ -18,74 +21,105 @@ func Settings[T any](m *sdk.Module, defaults T) T {
 	if len(m.Settings()) == 0 {
 		return defaults
 	}
-	if _, err := decodeStrictly(m.Settings(), &defaults); err != nil {
+	if err := decodeStrictly(m.Settings(), &defaults); err != nil {
+		if mistake, ok := errors.AsType[*textfile.Mistake](err); ok {
+			err = mistake.Err // its place is in JSON that nobody wrote
+		}
 		m.Refuse(fmt.Errorf("its settings in hotbay.toml: %w", err))
 	}
 	return defaults
 }
 
-// File reads one of the module's data files as JSON, by its path below data/. Call it in the set-up
-// function. A missing file, an unknown key or any other mistake refuses the load, and gives the zero T.
+// File reads one of the module's data files as JSON, by its path below data/ in any letter case. Call it in the
+// set-up function. A missing file, an unknown or repeated key or any other mistake refuses the load, and gives the zero T.
 func File[T any](m *sdk.Module, path string) (v T) {
-	text, found := m.File(path)
-	if !found {
-		m.Refuse(fmt.Errorf("data/%s is missing; load the module together with its data folder", path))
+	path, err := findFile(m.Files(), path)
+	if err != nil {
+		m.Refuse(err)
 		return v
 	}
+	content, _ := m.File(path)
 	var read T
-	if err := decodeFile("data/"+path, text, &read); err != nil {
+	if err := decodeFile("data/"+path, content, &read); err != nil {
 		m.Refuse(err)
 		return v
 	}
 	return read
 }
 
-func decodeFile(name string, text []byte, into any) error {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	offset, err := decodeStrictly(text, into)
+func findFile(files []string, path string) (string, error) {
+	alike := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return !strings.EqualFold(name, path) })
 	switch {
-	case err == nil:
-		return nil
-	case offset < 0:
-		return fmt.Errorf("%s: %w", name, err)
+	case slices.Contains(alike, path):
+		return path, nil
+	case len(alike) == 1:
+		return alike[0], nil
+	case len(files) == 0:
+		return "", fmt.Errorf("data/%s is missing; load the module together with its data folder", path)
 	}
-	return fmt.Errorf("%s:%d: %w", name, 1+bytes.Count(text[:min(offset, len(text))], []byte("\n")), err)
+	return "", fmt.Errorf("data/%s is missing; add it, or rename one of %.300s", path, strings.Join(files, ", "))
 }
 
-// decodeStrictly is for what people write. With an error comes the offset of the mistake, or -1.
-func decodeStrictly(text []byte, into any) (offset int, err error) {
+// Text returns the content of a text file in UTF-8, whether it was saved so or, with a byte order mark, in UTF-16.
+// Any other encoding is an error that gives the file's name and the line.
+func Text(name string, content []byte) ([]byte, error) {
+	text, err := textfile.Decode(content)
+	if err != nil {
+		return nil, textfile.In(name, err)
+	}
+	return text, nil
+}
+
+func decodeFile(name string, content []byte, into any) error {
+	text, err := Text(name, content)
+	if err != nil {
+		return err
+	}
+	if err := decodeStrictly(text, into); err != nil {
+		return textfile.In(name, err)
+	}
+	return nil
+}
+
+// decodeStrictly is for what people write. Its error is a *textfile.Mistake if the place is known.
+func decodeStrictly(text []byte, into any) error {
 	d := json.NewDecoder(bytes.NewReader(text))
 	d.DisallowUnknownFields()
+	if err := d.Decode(into); err != nil {
+		return explain(text, err)
+	}
+	if rest := bytes.TrimLeft(text[d.InputOffset():], " \t\r\n"); len(rest) > 0 {
+		cause := cmp.Or(textfile.Lookalike(rest), errors.New("there is more after the end of the JSON"))
+		return textfile.At(text, len(text)-len(rest), cause)
+	}
+	return textfile.RepeatedKey(text, reflect.TypeOf(into))
+}
+
+func explain(text []byte, err error) error {
 	var syntax *json.SyntaxError
 	var mismatch *json.UnmarshalTypeError
-	switch err = d.Decode(into); {
-	case err == nil:
-		if rest := bytes.TrimLeft(text[d.InputOffset():], " \t\r\n"); len(rest) > 0 {
-			return len(text) - len(rest), errors.New("there is more after the end of the JSON")
-		}
-		return 0, nil
+	switch {
 	case errors.Is(err, io.EOF):
-		return -1, errors.New("it is empty")
+		return errors.New("it is empty")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return -1, errors.New("it ends too early; a bracket or a quote is not closed")
+		return errors.New("it ends too early; a bracket or a quote is not closed")
 	case errors.As(err, &syntax):
-		return max(int(syntax.Offset)-1, 0), err
+		return textfile.JSONSyntax(text, syntax)
 	case errors.As(err, &mismatch):
-		what := "the value"
-		if mismatch.Field != "" {
-			what = mismatch.Field
-		}
-		return int(mismatch.Offset), fmt.Errorf("%s must be %s, not this %s", what, describe(mismatch.Type), mismatch.Value)
+		what := cmp.Or(mismatch.Field, "the value")
+		cause := fmt.Errorf("%s must be %s, not this %s", what, describe(mismatch.Type), mismatch.Value)
+		return textfile.At(text, int(mismatch.Offset), cause)
 	}
-	// The decoder does not say where an unknown key is, so its place is certain only if it is written once.
 	key, unknown := strings.CutPrefix(err.Error(), "json: unknown field ")
 	if !unknown {
-		return -1, err
+		return err
 	}
-	if offset = -1; bytes.Count(text, []byte(key)) == 1 {
-		offset = bytes.Index(text, []byte(key))
+	// The decoder does not say where an unknown key is, so its place is certain only if it is written once.
+	cause := fmt.Errorf("the key %s is unknown", key)
+	if bytes.Count(text, []byte(key)) != 1 {
+		return cause
 	}
-	return offset, fmt.Errorf("the key %s is unknown", key)
+	return textfile.At(text, bytes.Index(text, []byte(key)), cause)
 }
 
 // describe names a type for someone who edits data and may know no Go.

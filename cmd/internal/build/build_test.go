@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/internal/folder"
 )
 
 const (
@@ -100,7 +102,7 @@ func TestDataFilesFollowTheBuiltFileAndReplaceOnlyTheirOwnCopy(t *testing.T) {
 		if _, err := Module(t.Context(), src, file, false); err != nil {
 			t.Fatal(err)
 		}
-		if files, err := ReadData(DataDir(file)); err != nil || len(files) != 1 || files[only] == nil {
+		if files, err := dataOf(file); err != nil || len(files) != 1 || files[only] == nil {
 			t.Fatalf("%s has %v, %v", file, files, err)
 		}
 	}
@@ -122,7 +124,7 @@ func TestDataFilesFollowTheBuiltFileAndReplaceOnlyTheirOwnCopy(t *testing.T) {
 
 func TestServersDataIsNeverTakenForAModules(t *testing.T) {
 	game := newGame(t, "data/admin.token", "secret")
-	if files, err := ReadData(DataDir(game + ".wasm")); err == nil {
+	if files, err := dataOf(game + ".wasm"); err == nil {
 		t.Fatal(files)
 	}
 }
@@ -144,4 +146,12 @@ func TestWatcherWakesForSourcesAlone(t *testing.T) {
 			cancel()
 		}
 	})
+}
+
+func dataOf(file string) (map[string][]byte, error) {
+	dir, err := folder.DataDir(file)
+	if err != nil {
+		return nil, err
+	}
+	return ReadData(dir)
 }

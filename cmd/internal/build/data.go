@@ -4,77 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-const (
-	// copyMark is in a data folder that Module made, and so may replace.
-	copyMark     = ".copied-by-hotbay"
-	maxDataFiles = 10_000
-	maxDataBytes = 256 << 20
-)
-
-// DataDir is where the data files of a built module are: X/data beside X.wasm,
-// X.plugin or X.plugin.exe, and FILE.data beside any other FILE.
-func DataDir(file string) string {
-	for _, suffix := range []string{".wasm", ".plugin", ".plugin.exe"} {
-		if stem, ok := strings.CutSuffix(file, suffix); ok {
-			return filepath.Join(stem, "data")
-		}
-	}
-	return file + ".data"
-}
-
-// isScratch recognises hidden files and what editors leave beside a file. The server skips the same.
-func isScratch(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
-}
+// copyMark is in a data folder that Module made, and so may replace.
+const copyMark = ".copied-by-hotbay"
 
 // ReadData reads a module's data files. A folder that does not exist has none.
 func ReadData(dir string) (map[string][]byte, error) {
-	files, size := map[string][]byte{}, int64(0)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		if errors.Is(err, fs.ErrPermission) {
-			return nil, err
-		}
-		return files, nil
-	}
-	if _, err := os.Stat(filepath.Join(dir, "..", "hotbay.toml")); err == nil && filepath.Base(dir) == "data" {
+	_, noData := os.Stat(dir)
+	_, noGame := os.Stat(filepath.Join(dir, "..", "hotbay.toml"))
+	if noData == nil && noGame == nil && filepath.Base(dir) == "data" {
 		return nil, fmt.Errorf("%s holds a server's data, not a module's data files; give the module another name or place", dir)
 	}
-	root := os.DirFS(dir)
-	err := fs.WalkDir(root, ".", func(name string, e fs.DirEntry, err error) error {
-		switch {
-		case err != nil || name == ".":
-			return err
-		case isScratch(e.Name()) && e.IsDir():
-			return fs.SkipDir
-		case isScratch(e.Name()) || e.IsDir():
-			return nil
-		}
-		info, err := fs.Stat(root, name)
-		if err != nil || !info.Mode().IsRegular() {
-			return err
-		}
-		if size += info.Size(); size > maxDataBytes || len(files) == maxDataFiles {
-			return fmt.Errorf("it holds more than %d files or %d MiB", maxDataFiles, maxDataBytes>>20)
-		}
-		files[name], err = fs.ReadFile(root, name)
-		return err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("data files in %s: %w", dir, err)
-	}
-	return files, nil
+	return folder.Read(dir)
 }
 
-// Module builds one source folder into a file, and copies its data files to that file's DataDir.
+// Module builds one source folder into a file, and copies its data files to that file's data folder.
 // It builds a process if asked to, or if the source is constrained to !wasip1.
 func Module(ctx context.Context, src, file string, process bool) (Result, error) {
 	start := time.Now()
@@ -82,13 +33,21 @@ func Module(ctx context.Context, src, file string, process bool) (Result, error)
 	if !isModule {
 		return Result{}, fmt.Errorf("%s is not a module's source folder, with a Go package main; make one with `hotbay module new NAME`", src)
 	}
-	if process = process || onlyProcess; process && strings.HasSuffix(file, ".wasm") {
-		return Result{}, fmt.Errorf("%s builds as a process, which must not be called .wasm; use -o %s.plugin", src, strings.TrimSuffix(file, ".wasm"))
+	process = process || onlyProcess
+	if stem, wasm := folder.CutSuffix(file, ".wasm"); process && wasm {
+		return Result{}, fmt.Errorf("%s builds as a process, which must not be called .wasm; use -o %s.plugin", src, stem)
 	}
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return Result{}, fmt.Errorf("%s is not a file; give -o the name of the file to write", file)
 	}
-	from, to := filepath.Join(src, "data"), DataDir(file)
+	from, err := folder.Find(src, "data")
+	if err != nil {
+		return Result{}, err
+	}
+	to, err := folder.DataDir(file)
+	if err != nil {
+		return Result{}, err
+	}
 	files, err := ReadData(from)
 	if err != nil {
 		return Result{}, err

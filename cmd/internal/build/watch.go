@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/internal/folder"
 )
 
 // pollEvery is how often the sources are looked at. Polling sees new folders,
@@ -50,12 +52,12 @@ func sourceStamp(game string) string {
 		if err != nil || name == "." {
 			return nil // what cannot be read cannot be built either, and the build says so
 		}
-		moduleData, _ := path.Match("modules/*/data", name)
-		if e.IsDir() && (isScratch(e.Name()) || e.Name() == "node_modules" || name == "data" || moduleData) {
+		moduleData, _ := path.Match("modules/*/data", strings.ToLower(name))
+		if e.IsDir() && (folder.IsScratch(e.Name()) || e.Name() == "node_modules" || name == "data" || moduleData) {
 			return fs.SkipDir
 		}
 		inModule := strings.HasPrefix(path.Dir(name), "modules/")
-		if e.IsDir() || isScratch(e.Name()) || strings.HasSuffix(name, "_test.go") ||
+		if e.IsDir() || folder.IsScratch(e.Name()) || strings.HasSuffix(name, "_test.go") ||
 			!inModule && path.Ext(name) != ".go" && name != "go.mod" && name != "go.sum" {
 			return nil
 		}

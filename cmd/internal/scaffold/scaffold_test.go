@@ -46,8 +46,12 @@ func TestNewGameIsAWorkingGoModule(t *testing.T) {
 	if out := goIn(t, game, nil, "test", "-v", "./modules/counter"); !strings.Contains(out, "--- PASS") {
 		t.Fatal(out)
 	}
-	offline := []string{"GOOS=wasip1", "GOARCH=wasm", "GOPROXY=off", "GOFLAGS=", "GOTOOLCHAIN=local", "GOMODCACHE=" + t.TempDir()}
-	goIn(t, game, offline, "list", "-deps", "./modules/...")
+	// Building the WASM modules downloads one library, and no more.
+	const foreign = "{{with .Module}}{{if .Sum}}{{.Path}}{{end}}{{end}}"
+	needed := strings.Fields(goIn(t, game, []string{"GOOS=wasip1", "GOARCH=wasm"}, "list", "-deps", "-f", foreign, "./modules/..."))
+	if needed = slices.Compact(needed); !slices.Equal(needed, []string{"golang.org/x/text"}) {
+		t.Errorf("the WASM modules need %q", needed)
+	}
 }
 
 func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -151,6 +152,7 @@ func readUpload(form *multipart.Reader) (sources []plugins.Source, names []strin
 			return nil, nil, fmt.Errorf(`part %q is neither "module" nor "data/PATH" after one`, part.FormName())
 		case !fs.ValidPath(path) || path == "." || strings.ContainsAny(path, "\\\x00"):
 			return nil, nil, fmt.Errorf("data file %q needs a plain relative path with forward slashes", path)
+		case folder.IsScratch(path):
 		default:
 			files := sources[len(sources)-1].Files
 			if _, twice := files[path]; twice {

@@ -77,6 +77,15 @@ func TestASourceThatIsTooLargeIsNamed(t *testing.T) {
 	}
 }
 
+func TestASourceIsReadAsUnicodeOrRefusedByName(t *testing.T) {
+	wide := folder("main.ts", "\xff\xfef\x00(\x00'\x00\xe9\x00'\x00)\x00")
+	expect(t, get(New(Options{Files: wide}), "/main.js"), http.StatusOK, `f("é")`)
+	for _, name := range []string{"index.html", "a.json"} {
+		files := folder("main.ts", `import "./a.json"`, name, "\n\"caf\xe9\"")
+		expect(t, get(New(Options{Files: files}), "/"), http.StatusInternalServerError, name+":2: the text is not UTF-8")
+	}
+}
+
 func TestAPageMayLoadNothingFromOutside(t *testing.T) {
 	for anywhere, connect := range map[bool]string{false: "connect-src 'self';", true: "connect-src 'self' http: https: ws: wss:;"} {
 		policy := get(New(Options{Files: folder("main.ts", ""), ConnectAnywhere: anywhere}), "/").Header().Get("Content-Security-Policy")

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 const (
@@ -63,7 +65,9 @@ func compile(o Options) (map[string]*File, stamps, error) {
 	c := &compiler{Options: o, inputs: stamps{}}
 	c.exists(own, "index.html")
 	index, err := readSource(o.Files, "index.html")
-	if err != nil {
+	if errors.Is(err, textfile.ErrNotUTF8) {
+		return nil, c.inputs, fmt.Errorf("%s/%w", o.Name, err)
+	} else if err != nil {
 		return nil, c.inputs, fmt.Errorf("%s needs an index.html: %w", o.Name, cmp.Or(errors.Unwrap(err), err))
 	}
 	entries := []string{"./main.ts"}
@@ -100,7 +104,15 @@ func readSource(files fs.FS, name string) ([]byte, error) {
 	if stampOf(files, name).size > maxSourceBytes {
 		return nil, fmt.Errorf("%s is larger than %d MiB; split it", name, maxSourceBytes>>20)
 	}
-	return fs.ReadFile(files, name)
+	data, err := fs.ReadFile(files, name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, textfile.In(name, err)
+	}
+	return text, nil
 }
 
 func (c *compiler) folder(namespace string) fs.FS {

@@ -10,17 +10,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-const (
-	// maxFileBytes is the most that is read for one module of the folder, code and data together.
-	maxFileBytes = 256 << 20
-	// maxDataFiles is the most data files that are looked at for one module.
-	maxDataFiles = 10_000
-)
+// maxFileBytes is the most that is read for one module of the folder, code and data together.
+const maxFileBytes = folder.MaxBytes
 
 // A moduleFile is a built module in the folder, with its data files.
 type moduleFile struct {
@@ -33,12 +29,12 @@ type moduleFile struct {
 	unfinished bool
 }
 
-func listFolder(folder string) (map[string]moduleFile, error) {
+func listFolder(dir string) (map[string]moduleFile, error) {
 	files := map[string]moduleFile{}
-	if folder == "" {
+	if dir == "" {
 		return files, nil
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -47,14 +43,12 @@ func listFolder(folder string) (map[string]moduleFile, error) {
 		process += ".exe"
 	}
 	for _, e := range entries {
-		stem, ok := strings.CutSuffix(e.Name(), ".wasm")
-		if !ok {
-			stem, ok = strings.CutSuffix(e.Name(), process)
-		}
-		if !ok || isScratch(e.Name()) {
+		_, isWASM := folder.CutSuffix(e.Name(), ".wasm")
+		_, isProcess := folder.CutSuffix(e.Name(), process)
+		if !isWASM && !isProcess || folder.IsScratch(e.Name()) {
 			continue
 		}
-		f := moduleFile{path: filepath.Join(folder, e.Name()), dataDir: filepath.Join(folder, stem, "data")}
+		f := moduleFile{path: filepath.Join(dir, e.Name())}
 		if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() {
 			f.survey(info)
 			files[e.Name()] = f
@@ -63,44 +57,27 @@ func listFolder(folder string) (map[string]moduleFile, error) {
 	return files, nil
 }
 
-// isScratch recognises hidden files and what editors leave beside a file.
-func isScratch(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~")
-}
-
 func (f *moduleFile) survey(code fs.FileInfo) {
 	stamp := sha256.New()
 	add := func(name string, info fs.FileInfo) {
 		fmt.Fprintln(stamp, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
 	}
 	add("", code)
-	if info, err := os.Stat(f.dataDir); err == nil && info.IsDir() {
-		data := os.DirFS(f.dataDir)
-		f.err = fs.WalkDir(data, ".", func(name string, e fs.DirEntry, err error) error {
-			switch {
-			case err != nil || name == ".":
-				return err
-			case isScratch(e.Name()) && e.IsDir():
-				return fs.SkipDir
-			case isScratch(e.Name()) || e.IsDir():
-				return nil
-			case len(f.data) == maxDataFiles:
-				return fmt.Errorf("%s holds more than %d files; join some", f.dataDir, maxDataFiles)
-			}
-			info, err := fs.Stat(data, name)
-			if err == nil && info.Mode().IsRegular() {
-				f.data = append(f.data, name)
-				add(name, info)
-			}
-			return err
-		})
+	var files []folder.File
+	f.dataDir, f.err = folder.DataDir(f.path)
+	if f.err == nil {
+		files, f.err = folder.List(f.dataDir)
+	}
+	for _, file := range files {
+		f.data = append(f.data, file.Path)
+		add(file.Path, file.Info)
 	}
 	f.stamp = fmt.Sprintf("%x %v", stamp.Sum(nil), f.err)
 }
 
 // changed reports whether the files differ from their stamp by now.
 func (f moduleFile) changed() bool {
-	again := moduleFile{path: f.path, dataDir: f.dataDir}
+	again := moduleFile{path: f.path}
 	if info, err := os.Stat(f.path); err == nil {
 		again.survey(info)
 	}
@@ -132,7 +109,7 @@ func (f moduleFile) read() (src plugins.Source, err error) {
 		return src, err
 	}
 	// The name is a promise: what is called .wasm never runs outside the sandbox.
-	if strings.HasSuffix(f.path, ".wasm") && src.Runtime() == plugins.Process {
+	if _, isWASM := folder.CutSuffix(f.path, ".wasm"); isWASM && src.Runtime() == plugins.Process {
 		return src, errors.New("this is a native program, not WASM; call it NAME.plugin if it is to run as a process")
 	}
 	src.Files = make(map[string][]byte, len(f.data))

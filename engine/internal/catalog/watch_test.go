@@ -155,6 +155,19 @@ func TestDataFilesGoLiveOnSaveAndARefusalKeepsTheOld(t *testing.T) {
 	}
 }
 
+func TestAModuleAndItsDataAreFoundInAnyLetterCase(t *testing.T) {
+	r := newRig(t)
+	r.write("GROW.WASM", module("grow", "1").Code)
+	r.write("._grow.wasm", nil)
+	r.write("grow/Data/town.txt", nil)
+	r.write("grow/Data/~$town.txt", nil)
+	r.settle()
+	r.want("grow@1")
+	if files := r.List()[0].DataFiles; len(files) != 1 || len(r.Refused()) > 0 {
+		t.Errorf("its data files are %v, and %v are refused", files, r.Refused())
+	}
+}
+
 func TestFilesSavedTogetherSwapAsOne(t *testing.T) {
 	r := newRig(t)
 	r.write("a.wasm", declaring("a", "1", abi.Owner).Code)

@@ -3,19 +3,16 @@ package config
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 const maxBytes = 1 << 20
@@ -44,21 +41,16 @@ func Read(path string, v any, strict bool) (*File, error) {
 
 // Parse is Read for the content of a file.
 func Parse(path string, data []byte, v any, strict bool) (*File, error) {
-	// Windows editors write a byte order mark, and PowerShell writes UTF-16.
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := textfile.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if !utf8.Valid(line) {
-			return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save the file as UTF-8", path, i+1)
-		}
+		return nil, textfile.In(path, err)
 	}
 	d := toml.NewDecoder(bytes.NewReader(data))
 	if strict {
 		d.DisallowUnknownFields()
 	}
-	f := &File{path: path, lines: index(data)}
+	f := &File{path: path}
+	f.index(data)
 	var unknown *toml.StrictMissingError
 	var bad *toml.DecodeError
 	switch err := d.Decode(v); {
@@ -69,57 +61,20 @@ func Parse(path string, data []byte, v any, strict bool) (*File, error) {
 		}
 		return nil, f.Err()
 	case errors.As(err, &bad):
-		line, column := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %s", path, line, cmp.Or(lookalike(data, line, column), plain(bad)))
+		line, _ := bad.Position()
+		return nil, fmt.Errorf("%s:%d: %s", path, line, explain(data, bad))
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
+	case f.Err() != nil:
+		return nil, f.Err()
 	}
 	return f, nil
 }
 
-// lookalike names a character at an error's position that web pages and word processors
-// put in place of a plain one, or returns "". The decoder would name only its first byte.
-func lookalike(data []byte, line, column int) string {
-	lines := bytes.Split(data, []byte("\n"))
-	if line < 1 || line > len(lines) || column < 1 || column > len(lines[line-1]) {
-		return ""
-	}
-	switch r, _ := utf8.DecodeRune(lines[line-1][column-1:]); {
-	case strings.ContainsRune("\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff", r):
-		return fmt.Sprintf("the line holds an invisible character (%U); type a plain space there", r)
-	case strings.ContainsRune("“”„‘’«»", r):
-		return fmt.Sprintf(`the line holds the curly quote %c; type a straight " there`, r)
-	}
-	return ""
-}
-
-var goField = regexp.MustCompile(`cannot decode TOML (.+?) into struct field .+ of type (\S+)`)
-
-// plain rewords a decoder's error that speaks of Go's types.
-func plain(e *toml.DecodeError) string {
-	text := strings.TrimPrefix(e.Error(), "toml: ")
-	m := goField.FindStringSubmatch(text)
-	if m == nil {
-		return text
-	}
-	want := "a table"
-	switch t := m[2]; {
-	case t == "string":
-		want = "text in quotes"
-	case t == "bool":
-		want = "true or false"
-	case strings.Contains(t, "int") && !strings.Contains(t, "."):
-		want = "a whole number"
-	case strings.HasPrefix(t, "float"):
-		want = "a number"
-	case strings.HasPrefix(t, "[]"):
-		want = "a list in [ ]"
-	}
-	return fmt.Sprintf("this key takes %s, not a TOML %s", want, m[1])
-}
-
-func index(data []byte) map[string]int {
-	lines, counts, table := map[string]int{}, map[string]int{}, ""
+// index notes each key's line, and the paths that an escape has changed.
+func (f *File) index(data []byte) {
+	f.lines = map[string]int{}
+	counts, table := map[string]int{}, ""
 	var p unstable.Parser
 	for p.Reset(data); p.NextExpression(); {
 		e, path, line := p.Expression(), "", 0
@@ -134,11 +89,13 @@ func index(data []byte) map[string]int {
 			counts[path]++
 			path += "." + strconv.Itoa(counts[path]-1)
 		}
-		if lines[path] = line; e.Kind != unstable.KeyValue {
+		f.lines[path] = line
+		if e.Kind != unstable.KeyValue {
 			table = path
+		} else if holdsEscapedPath(path, e.Value()) {
+			f.Errorf(path, "%s", backslashes)
 		}
 	}
-	return lines
 }
 
 // Has reports whether the file gives the key.
