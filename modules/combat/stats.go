@@ -39,7 +39,9 @@ const (
 )
 
 func readKinds(m *sdk.Module) kinds {
-	if _, found := m.File("npcs.json"); !found {
+	// A file such as npcs.json.txt was meant, so it is an error that names it.
+	meant := func(file string) bool { return strings.HasPrefix(strings.ToLower(file), "npcs.json") }
+	if !slices.ContainsFunc(m.Files(), meant) {
 		return nil // only players fight
 	}
 	all := typed.File[kinds](m, "npcs.json")

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 )
 
@@ -44,6 +46,25 @@ func TestAScriptBlocksAndANewOneTakesOverItsNotes(t *testing.T) {
 	g.Step(5)
 	if got := g.Mind("f", npc).State; got != "arrived,4.5,player,no module takes message 5000 here,true,nil" || !strings.Contains(g.Log(), "a.lua:1: new 2") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAScriptRunsHoweverItWasSavedOrIsRefusedByName(t *testing.T) {
+	const idle, greet = "return function(npc) npc:set_state('up') npc:sleep() end", `return function(who) who:send(5001, "é") end`
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(greet)
+	g, ann, npc := start(t, map[string]string{"a.LUA": "\ufeff" + idle, "Zones/7.LUA": wide, "notes.txt": "", "a.lua.bak": ""})
+	ann.Walk(10.5, 10.5)
+	if got := ann.Take().Text(5001); got != "é" || g.Mind("f", npc).State != "up" {
+		t.Errorf("the zone said %q, and the NPC is %+v", got, g.Mind("f", npc))
+	}
+	for want, files := range map[string]map[string]string{
+		"zones/7.lua.txt: a script's name ends in .lua": {"zones/7.lua.txt": greet},
+		"a.lua:2: the text is not UTF-8":                {"a.lua": "\nlocal name = '\xb1\xa6'\n" + idle},
+		"a.lua:2: there is a curly quote":               {"a.lua": "\nlocal name = “Bo”\n" + idle},
+	} {
+		if err := g.LoadData("lua", files); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 
 	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
@@ -101,8 +103,15 @@ func class[T any](l *lua.LState, methods map[string]func(*lua.LState, T) int) *l
 
 // load runs a file, with globals of its own, for the function that it returns.
 func (s *sandbox) load(file string, source []byte) (*lua.LFunction, error) {
-	statements, err := parse.Parse(bytes.NewReader(source), file)
+	source, err := typed.Text(file, source)
 	if err != nil {
+		return nil, err
+	}
+	statements, err := parse.Parse(bytes.NewReader(source), file)
+	if syntax, ok := errors.AsType[*parse.Error](err); ok && syntax.Message == "Invalid token" && syntax.Token >= "\x80" {
+		const format = "%s:%d: there is a curly quote, a full-width sign or the like outside a text; type a plain one"
+		return nil, fmt.Errorf(format, file, syntax.Pos.Line)
+	} else if err != nil {
 		return nil, err
 	}
 	guardLengths(reflect.ValueOf(statements))

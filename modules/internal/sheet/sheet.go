@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
@@ -34,9 +36,13 @@ type Files interface {
 type Book struct {
 	Sections []*Section
 	// names holds the lists of the section [names], by key.
-	names    map[string][]string
+	names map[string][]string
+	// spelling finds a name of a list by its lower case.
+	spelling map[listed]string
 	mistakes []error
 }
+
+type listed struct{ list, name string }
 
 // A Section is a heading, whose Value is its ID, and the fields below it.
 type Section struct {
@@ -55,7 +61,7 @@ type Field struct {
 
 // Read reads every file. keys are those that a section may have.
 func Read(files Files, keys ...string) *Book {
-	b := &Book{names: map[string][]string{}}
+	b := &Book{names: map[string][]string{}, spelling: map[listed]string{}}
 	for _, name := range files.Files() {
 		content, _ := files.File(name)
 		switch strings.ToLower(path.Ext(name)) {
@@ -71,9 +77,14 @@ func Read(files Files, keys ...string) *Book {
 }
 
 func (b *Book) readFile(name string, content []byte, keys []string) {
+	text, err := typed.Text("data/"+name, content)
+	if err != nil {
+		b.note(err)
+		return
+	}
 	var section *Section
 	var lastIndent int
-	for i, raw := range lines(content) {
+	for i, raw := range lines(string(text)) {
 		f := Field{book: b, file: name, line: i + 1}
 		line, indent, err := clean(raw)
 		cut := strings.IndexAny(line, ":=")
@@ -92,6 +103,11 @@ func (b *Book) readFile(name string, content []byte, keys []string) {
 		case section == nil:
 			f.Mistake("%.40q is above the first heading; start with a line like [my-id], or put # before a comment", line)
 		case len(section.Fields) > 0 && indent > lastIndent && !slices.Contains(keys, f.Key) && !slices.Contains(lists, f.Key):
+			if word, found := keyLike(line, keys); found {
+				f.Mistake("%.40q is not a key here; use %s. If the text goes on here, move the word to the line above",
+					word, strings.Join(keys, ", "))
+				continue
+			}
 			last := &section.Fields[len(section.Fields)-1]
 			if len(last.Value) <= maxValue {
 				last.Value = strings.TrimSpace(last.Value + " " + line)
@@ -120,6 +136,9 @@ func (b *Book) check(keys []string) {
 			s.keep(lists)
 			for _, f := range s.Fields {
 				b.names[f.Key] = append(b.names[f.Key], f.List()...)
+				for _, name := range f.List() {
+					b.spelling[listed{f.Key, strings.ToLower(name)}] = name
+				}
 			}
 		default:
 			seen[s.Value] = s
@@ -176,10 +195,14 @@ func (f Field) Place() string { return fmt.Sprintf("data/%s:%d", f.file, f.line)
 
 // Mistake notes what is wrong with the field. Reading goes on, so that one save shows them all.
 func (f Field) Mistake(format string, args ...any) {
-	if n := len(f.book.mistakes); n < maxMistakes {
-		f.book.mistakes = append(f.book.mistakes, errors.New(f.Place()+": "+fmt.Sprintf(format, args...)))
+	f.book.note(errors.New(f.Place() + ": " + fmt.Sprintf(format, args...)))
+}
+
+func (b *Book) note(mistake error) {
+	if n := len(b.mistakes); n < maxMistakes {
+		b.mistakes = append(b.mistakes, mistake)
 	} else if n == maxMistakes {
-		f.book.mistakes = append(f.book.mistakes, errors.New("and there are more mistakes"))
+		b.mistakes = append(b.mistakes, errors.New("and there are more mistakes"))
 	}
 }
 

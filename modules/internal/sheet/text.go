@@ -2,26 +2,13 @@ package sheet
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
-// lines splits a file as any editor saves it: UTF-8 or UTF-16, with any line ends.
-func lines(content []byte) []string {
-	text := string(content)
-	if little := strings.HasPrefix(text, "\xff\xfe"); little || strings.HasPrefix(text, "\xfe\xff") {
-		units := make([]uint16, len(content)/2)
-		for i := range units {
-			high, low := content[2*i], content[2*i+1]
-			if little {
-				high, low = low, high
-			}
-			units[i] = uint16(high)<<8 | uint16(low)
-		}
-		text = string(utf16.Decode(units))
-	}
+// lines splits a text with any line ends.
+func lines(text string) []string {
 	for _, end := range []string{"\r\n", "\r"} {
 		text = strings.ReplaceAll(text, end, "\n")
 	}
@@ -44,8 +31,8 @@ func clean(raw string) (line string, indent int, err error) {
 		}
 	}
 	line = strings.Join(words, " ")
-	if strings.ContainsFunc(line, func(r rune) bool { return r == utf8.RuneError || unicode.IsControl(r) }) {
-		return "", 0, errors.New("this line is not UTF-8, or has a control character; save the file as plain text in UTF-8")
+	if strings.ContainsFunc(line, func(r rune) bool { return r == unicode.ReplacementChar || unicode.IsControl(r) }) {
+		return "", 0, errors.New("this line has a garbled or a control character; type it again, and save the file as plain text in UTF-8")
 	}
 	return line, len(raw) - len(strings.TrimLeftFunc(raw, unicode.IsSpace)), nil
 }
@@ -56,4 +43,16 @@ func unquote(value string) string {
 		return strings.TrimSpace(value[1 : len(value)-1])
 	}
 	return value
+}
+
+// keyLike returns the word that a line begins with, if a colon or an equals sign follows it as one follows a key.
+func keyLike(line string, keys []string) (word string, found bool) {
+	cut := strings.IndexAny(line, ":=：＝")
+	if cut < 1 {
+		return "", false
+	}
+	word = strings.TrimSpace(line[:cut])
+	lower := strings.ToLower(word)
+	oneWord := strings.Trim(lower, "abcdefghijklmnopqrstuvwxyz_-") == ""
+	return word, oneWord || slices.Contains(keys, strings.ReplaceAll(lower, " ", "_"))
 }

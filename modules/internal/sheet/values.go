@@ -45,11 +45,10 @@ func (f Field) Word(choices ...string) string {
 // Name returns a name as a list of [names] spells it. Without that list, any name passes.
 func (f Field) Name(list, name string) string {
 	name = strings.Trim(name, `"“” `)
-	known := f.book.names[list]
-	if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, name) }); i >= 0 {
-		return known[i]
+	if spelt, found := f.book.spelling[listed{list, strings.ToLower(name)}]; found {
+		return spelt
 	}
-	switch {
+	switch known := f.book.names[list]; {
 	case f.Value == "":
 	case name == "" || len(name) > game.MaxItemName:
 		f.Mistake("%s needs the name of one of the %s, of at most %d bytes", f.Key, list, game.MaxItemName)
@@ -61,16 +60,34 @@ func (f Field) Name(list, name string) string {
 
 // Counted reads "3 wolf", or "wolf" for one.
 func (f Field) Counted(text string) (count int64, name string) {
-	if text == "" || !strings.Contains("+-.0123456789", text[:1]) {
-		return 1, text
+	count, name = 1, text
+	if text != "" && strings.Contains("+-.0123456789", text[:1]) {
+		number, rest, _ := strings.Cut(text, " ")
+		n, err := strconv.ParseInt(number, 10, 64)
+		if err != nil || n < 1 || n > maxCount || rest == "" || rest[0] >= '0' && rest[0] <= '9' {
+			f.Mistake("%q must be a number from 1 to %d, in digits alone, and then a name", text, maxCount)
+			return 1, rest
+		}
+		count, name = n, rest
 	}
-	number, name, _ := strings.Cut(text, " ")
-	count, err := strconv.ParseInt(number, 10, 64)
-	if err != nil || count < 1 || count > maxCount || name == "" || name[0] >= '0' && name[0] <= '9' {
-		f.Mistake("%q must be a number from 1 to %d, in digits alone, and then a name", text, maxCount)
-		return 1, name
+	if !f.isOneName(name) {
+		f.Mistake(`%q reads as one name; write each amount before its name, with commas between, as in 25 gold, 2 potion. `+
+			`If it is one name, put quotes around it after its amount, as in 1 "Level 2 Key"`, name)
 	}
 	return count, name
+}
+
+// isOneName is false for a name that seems to hold an amount or a second name, unless it is quoted or listed.
+func (f Field) isOneName(name string) bool {
+	lower := strings.ToLower(name)
+	isListed := func(list string) bool { return f.book.spelling[listed{list, lower}] != "" }
+	if strings.Trim(name, `"“”`) != name || slices.ContainsFunc(lists, isListed) {
+		return true
+	}
+	return !strings.ContainsAny(name, ";+&*×，、；") && !slices.ContainsFunc(strings.Fields(lower), func(word string) bool {
+		word = strings.TrimLeft(word, "x(")
+		return word == "and" || word == "or" || word == "" || word[0] >= '0' && word[0] <= '9'
+	})
 }
 
 // AddGoods adds a value like "25 gold, 2 potion" to goods.
