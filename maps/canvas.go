@@ -2,7 +2,6 @@ package maps
 
 import (
 	"errors"
-	"math"
 	"slices"
 )
 
@@ -18,7 +17,6 @@ const (
 	overlap = 1e-3
 	// maxShapeSteps bounds the time that a map's collision shapes take to draw.
 	maxShapeSteps = 1 << 26
-	ellipseSides  = 64
 )
 
 var errTooManyShapes = errors.New("the collision shapes are too many and too large to draw; paint them as tiles")
@@ -57,7 +55,8 @@ func (c *canvas) draw(z *Zone) error {
 	}
 	thin := z.Shape == ShapePolyline || min(z.Width, z.Height) <= 2*overlap
 	top, bottom := max(floor(z.Y), 0), min(floor(z.Y+z.Height), c.height-1)
-	if c.steps += (max(bottom-top, 0) + 1) * len(points); c.steps > maxShapeSteps {
+	c.steps += (max(bottom-top, 0) + 1) * len(points)
+	if c.steps > maxShapeSteps {
 		return errTooManyShapes
 	}
 	if max(z.Width, z.Height) <= 2*overlap {
@@ -111,23 +110,4 @@ func (c *canvas) edge(a, b Point, thin bool) {
 		left, right := through(floor(min(x0, x1)+overlap), lastBefore(max(x0, x1)-overlap))
 		c.span(left, right, y)
 	}
-}
-
-func rectangle(at Point, width, height float64) []Point {
-	return []Point{at, {at.X + width, at.Y}, {at.X + width, at.Y + height}, {at.X, at.Y + height}}
-}
-
-func ellipse(at Point, width, height float64) []Point {
-	points := make([]Point, ellipseSides)
-	for i := range points {
-		sin, cos := turn(float64(i) * 360 / ellipseSides)
-		points[i] = Point{at.X + float64(width/2*(1+cos)), at.Y + float64(height/2*(1+sin))}
-	}
-	return points
-}
-
-// turn returns a sine and cosine, rounded so that right angles are exact and machines agree.
-func turn(degrees float64) (sin, cos float64) {
-	sin, cos = math.Sincos(math.Mod(degrees, 360) * math.Pi / 180)
-	return math.Round(sin*(1<<32)) / (1 << 32), math.Round(cos*(1<<32)) / (1 << 32)
 }

@@ -2,16 +2,17 @@ package maps
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 // A classic map is little-endian:
@@ -90,7 +91,8 @@ func checkNameSize(n int) error {
 	return nil
 }
 
-func decodeClassic(data []byte, nameSize int) (*Map, error) {
+func decodeClassic(data []byte, o Options) (*Map, error) {
+	nameSize := o.NameSize
 	if err := checkNameSize(nameSize); err != nil {
 		return nil, err
 	}
@@ -124,7 +126,10 @@ func decodeClassic(data []byte, nameSize int) (*Map, error) {
 			return nil, fmt.Errorf("%w (if it is whole, give --name-size %d)", earlier.misfit(data), c.nameSize)
 		}
 	}
-	m := &Map{Name: decodeName(data[:bytes.IndexByte(data, 0)]), ID: c.id, CellSize: classicCellSize, Format: FormatClassic, nameSize: c.nameSize}
+	m := &Map{ID: c.id, CellSize: classicCellSize, Format: FormatClassic, nameSize: c.nameSize}
+	if err := m.decodeName(data[:bytes.IndexByte(data, 0)], o); err != nil {
+		return nil, err
+	}
 	for i := range c.zones {
 		m.Zones = append(m.Zones, c.zone(data, i))
 	}
@@ -160,33 +165,39 @@ func (c classicLayout) misfit(data []byte) error {
 		min(int64(len(data)), c.size()), c.nameSize, c.width, c.height, c.zones, c.size(), len(data))
 }
 
-// decodeName reads UTF-8 or GBK. A short GBK name can be valid UTF-8 by chance: it is then a few
-// stray two-byte characters that are no word of any one alphabet.
-func decodeName(raw []byte) string {
-	name := string(raw)
-	if utf8.ValidString(name) {
-		if strings.ContainsFunc(name, func(r rune) bool { return r >= 0x800 || r < 0x80 && unicode.IsLetter(r) }) {
-			return name
-		}
-		for _, script := range []*unicode.RangeTable{unicode.Cyrillic, unicode.Greek, unicode.Hebrew, unicode.Arabic} {
-			if len(raw) > 4 && !strings.ContainsFunc(name, func(r rune) bool { return r >= 0x80 && !unicode.Is(script, r) }) {
-				return name
-			}
-		}
+func (o Options) nameEncoding() (encoding.Encoding, error) {
+	e, err := htmlindex.Get(cmp.Or(o.NameEncoding, "gb18030"))
+	if err != nil {
+		return nil, fmt.Errorf("the name encoding %.40q is not known; use one such as gbk, big5 or utf-8", o.NameEncoding)
 	}
-	if decoded, err := simplifiedchinese.GBK.NewDecoder().String(name); err == nil {
-		return decoded
-	}
-	return strings.ToValidUTF8(name, "\uFFFD")
+	return e, nil
 }
 
-func encodeClassic(m *Map, nameSize int) ([]byte, error) {
+func (m *Map) decodeName(raw []byte, o Options) error {
+	e, err := o.nameEncoding()
+	if err != nil {
+		return err
+	}
+	m.Name, err = e.NewDecoder().String(string(raw))
+	if o.NameEncoding == "" && m.Name != string(raw) && utf8.Valid(raw) {
+		const format = "the name is read as GBK, %q, but could be UTF-8, %q; give the name encoding (--name-encoding)"
+		m.Warnings = append(m.Warnings, fmt.Sprintf(format, m.Name, raw))
+	}
+	return err
+}
+
+func encodeClassic(m *Map, o Options) ([]byte, error) {
+	nameSize := o.NameSize
 	if err := checkNameSize(nameSize); err != nil {
 		return nil, err
 	}
-	name := []byte(m.Name)
-	if gbk, err := simplifiedchinese.GBK.NewEncoder().Bytes(name); err == nil && decodeName(gbk) == m.Name {
-		name = gbk
+	e, err := o.nameEncoding()
+	if err != nil {
+		return nil, err
+	}
+	name, err := e.NewEncoder().Bytes([]byte(m.Name))
+	if err != nil {
+		return nil, fmt.Errorf("the name %q cannot be written in %s; choose another name encoding", m.Name, o.NameEncoding)
 	}
 	if nameSize == 0 {
 		nameSize = m.nameSize

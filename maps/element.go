@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 // An element is a part of a Tiled file, XML or JSON, so that one reader serves both. In JSON an
@@ -22,6 +25,9 @@ type element struct {
 	attrs    []attribute
 	children []*element
 	text     []byte
+	// value is that of a JSON property, which keeps its own structure. weight is about how many values it holds.
+	value  any
+	weight int
 }
 
 type attribute struct{ name, value string }
@@ -86,10 +92,14 @@ func (e *element) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
 }
 
-// parseElements reads XML or JSON. budget is how many more elements and attributes there may be.
-func parseElements(text []byte, budget *int) (*element, error) {
+// parseElements reads a file of XML or JSON. budget is how many more elements and attributes there may be.
+func parseElements(data []byte, budget *int) (*element, error) {
+	text, err := textfile.Decode(data)
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return parseXML(text, budget)
+		return parseXML(text, budget) // XML may name another encoding, and its decoder checks it
+	}
+	if err != nil {
+		return nil, err
 	}
 	if err := decodeJSON(text, new(struct{})); err != nil {
 		return nil, err
@@ -108,7 +118,7 @@ func parseXML(text []byte, budget *int) (*element, error) {
 	d := xml.NewDecoder(bytes.NewReader(text))
 	d.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil // plainText has converted it
+			return input, nil // Decode has converted it
 		}
 		encoding, err := htmlindex.Get(label)
 		if err != nil {
@@ -124,7 +134,9 @@ func parseXML(text []byte, budget *int) (*element, error) {
 			return stack[0].children[0], nil
 		} else if errors.Is(err, io.EOF) {
 			return nil, fmt.Errorf("line %d: the XML has %d outermost elements, not one; it was cut short or is corrupt", line, len(stack[0].children))
-		} else if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
+		} else if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) && syntax.Msg == "invalid UTF-8" {
+			return nil, fmt.Errorf("line %d: %w", syntax.Line, textfile.ErrNotUTF8)
+		} else if syntax != nil {
 			return nil, fmt.Errorf("line %d: %s; the XML was cut short or is corrupt", syntax.Line, syntax.Msg)
 		} else if err != nil {
 			return nil, fmt.Errorf("line %d: %w", line, err)
@@ -136,7 +148,8 @@ func parseXML(text []byte, budget *int) (*element, error) {
 			for _, a := range t.Attr {
 				e.attrs = append(e.attrs, attribute{a.Name.Local, a.Value})
 			}
-			if stack = append(stack, e); len(stack) > maxDepth {
+			stack = append(stack, e)
+			if len(stack) > maxDepth {
 				return nil, e.errorf("%w", errTooDeep)
 			}
 			// There is one of these for each cell, so they are kept as CSV.
@@ -144,14 +157,15 @@ func parseXML(text []byte, budget *int) (*element, error) {
 				top.text = append(append(append(top.text, '0'), strings.TrimSpace(e.attr("gid"))...), ',')
 				continue
 			}
-			if *budget -= 1 + len(e.attrs); *budget < 0 {
+			*budget -= 1 + len(e.attrs)
+			if *budget < 0 {
 				return nil, e.errorf("%w", errTooManyElements)
 			}
 			top.children = append(top.children, e)
 		case xml.EndElement:
 			stack = stack[:len(stack)-1]
 		case xml.CharData:
-			if top.name == "data" || top.name == "chunk" || top.name == "property" {
+			if top.name == "data" || top.name == "chunk" || top.name == "property" || top.name == "item" {
 				top.text = append(top.text, t...)
 			}
 		}
@@ -167,7 +181,8 @@ type jsonParser struct {
 
 // value adds the next value to parent.
 func (p *jsonParser) value(parent *element, key string, depth int) error {
-	if *p.budget--; *p.budget < 0 {
+	*p.budget--
+	if *p.budget < 0 {
 		return errTooManyElements
 	}
 	if depth > maxDepth {
@@ -183,6 +198,9 @@ func (p *jsonParser) value(parent *element, key string, depth int) error {
 			parent.text = []byte(encoded)
 		}
 		return nil
+	}
+	if strings.EqualFold(key, "value") && containsFold([]string{"properties", "members"}, parent.name) {
+		return p.propertyValue(parent)
 	}
 	token, err := p.Token()
 	if err != nil {
@@ -218,23 +236,54 @@ func (p *jsonParser) value(parent *element, key string, depth int) error {
 	return err
 }
 
-// decodeJSON is json.Unmarshal with the place in its errors.
-func decodeJSON(text []byte, v any) error {
-	place := func(offset int64) string {
-		before := text[:min(offset, int64(len(text)))]
-		return fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), max(len(before)-1-bytes.LastIndexByte(before, '\n'), 1))
+func (p *jsonParser) propertyValue(property *element) error {
+	var raw json.RawMessage
+	if err := p.Decode(&raw); err != nil {
+		return err
 	}
-	err := json.Unmarshal(text, v)
-	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
-		return fmt.Errorf("%s: %w; the JSON was cut short or is corrupt", place(syntax.Offset), err)
+	nested := raw[0] == '{' || raw[0] == '['
+	if nested {
+		property.weight = bytes.Count(raw, []byte(",")) + bytes.Count(raw, []byte("{")) + bytes.Count(raw, []byte("["))
 	}
-	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		return fmt.Errorf("%s: %q cannot be a JSON %s; the file is corrupt", place(wrong.Offset), wrong.Field, wrong.Value)
+	*p.budget -= property.weight
+	if *p.budget < 0 {
+		return errTooManyElements
 	}
-	return err
+	d := json.NewDecoder(bytes.NewReader(raw))
+	d.UseNumber()
+	if err := d.Decode(&property.value); err != nil {
+		return err
+	}
+	if property.value == nil {
+		property.value = ""
+	}
+	if !nested {
+		property.attrs = append(property.attrs, attribute{"value", fmt.Sprint(property.value)})
+	}
+	return nil
 }
 
-// numbers reads numeric attributes and keeps the first error, so that its user checks once.
+// decodeJSON is json.Unmarshal with the place in its errors. It also refuses a key that an object has twice.
+func decodeJSON(text []byte, v any) error {
+	err := json.Unmarshal(text, v)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		mistake := textfile.JSONSyntax(text, syntax)
+		if errors.Is(mistake, err) {
+			return fmt.Errorf("%w; the JSON was cut short or is corrupt", mistake)
+		}
+		return mistake
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		cause := fmt.Errorf("%q cannot be a JSON %s; the file is corrupt", wrong.Field, wrong.Value)
+		return textfile.At(text, int(wrong.Offset)-1, cause)
+	}
+	if err != nil {
+		return err
+	}
+	return textfile.RepeatedKey(text, nil)
+}
+
+// numbers reads attributes that are numbers or keywords, and keeps the first error, so that its user checks once.
 type numbers struct{ err error }
 
 func (n *numbers) parse(e *element, what, text string) float64 {
@@ -267,4 +316,13 @@ func (n *numbers) int(e *element, name string) int {
 		return 0
 	}
 	return int(v)
+}
+
+// choice returns an attribute that is absent or one of some keywords.
+func (n *numbers) choice(e *element, name string, known ...string) string {
+	word := e.word(name)
+	if word != "" && !slices.Contains(known, word) {
+		n.fail(e.errorf("%s is %.40q, which is not known; use %s", name, word, strings.Join(known, ", ")))
+	}
+	return word
 }

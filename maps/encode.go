@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// Encode returns the map as a file in any format but LDtk. Of the options it uses only NameSize,
-// which for a map that was not read from a classic file is 128 by default.
+// Encode returns the map as a file in any format but LDtk. Of the options it uses only NameEncoding
+// and NameSize, which for a map that was not read from a classic file is 128 by default.
 //
 // The classic format keeps of a zone only its ID, its script and the whole cells around it, and has
 // no heights, properties or cell size. Moving AI keeps only the grid. The others keep everything,
@@ -26,7 +26,7 @@ func (m *Map) Encode(format Format, o Options) ([]byte, error) {
 	case FormatHotbay:
 		return m.MarshalBinary()
 	case FormatClassic:
-		return encodeClassic(m, o.NameSize)
+		return encodeClassic(m, o)
 	case FormatMovingAI:
 		return encodeMovingAI(m), nil
 	case FormatTiledXML, FormatTiledJSON:

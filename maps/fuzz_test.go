@@ -46,7 +46,8 @@ func checkSound(t *testing.T, m *Map) {
 }
 
 func FuzzTiledXML(f *testing.F) {
-	fuzzLoad(f, fixture(f, "props.tsx"), append(encodedLayers(), fixture(f, "keep.tmx"), infiniteTMX)...)
+	fuzzLoad(f, fixture(f, "props.tsx"), append(encodedLayers(), fixture(f, "keep.tmx"), infiniteTMX,
+		field(treeTileset, tileAt25("", 1|flipDiagonal), objects("", `gid="1" rotation="30"`)))...)
 }
 
 func FuzzTiledJSON(f *testing.F) { fuzzLoad(f, fixture(f, "props.tsx"), fixture(f, "keep.tmj")) }

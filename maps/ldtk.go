@@ -9,11 +9,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 // An ldtkFile is a project, or a level in a file of its own.
 type ldtkFile struct {
 	JSONVersion string
+	Defs        ldtkDefinitions
 	Levels      ldtkList[ldtkLevel]
 	Worlds      ldtkList[struct{ Levels ldtkList[ldtkLevel] }]
 	ldtkLevel
@@ -35,9 +38,12 @@ type ldtkLayer struct {
 	OffsetX         int    `json:"__pxTotalOffsetX"`
 	OffsetY         int    `json:"__pxTotalOffsetY"`
 	IntGridCSV      []int32
-	GridTiles       ldtkList[struct{ Px [2]float64 }]
+	GridTiles       ldtkList[ldtkTile]
+	AutoLayerTiles  ldtkList[ldtkTile]
 	EntityInstances ldtkList[ldtkEntity]
 }
+
+type ldtkTile struct{ Px [2]float64 }
 
 type ldtkEntity struct {
 	Name           string     `json:"__identifier"`
@@ -85,7 +91,11 @@ func (l *ldtkList[T]) UnmarshalJSON(data []byte) error {
 // maxLDtkObjects bounds the memory that a file of empty JSON objects can take.
 const maxLDtkObjects = 1 << 21
 
-func parseLDtk(text []byte) (*ldtkFile, error) {
+func parseLDtk(data []byte) (*ldtkFile, error) {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return nil, err
+	}
 	if bytes.Count(text, []byte("{")) > maxLDtkObjects {
 		return nil, fmt.Errorf("there are more than %d JSON objects; split the map, or save levels to separate files", maxLDtkObjects)
 	}
@@ -94,20 +104,20 @@ func parseLDtk(text []byte) (*ldtkFile, error) {
 }
 
 // decodeJSON tells LDtk from Tiled.
-func (l *loader) decodeJSON(text []byte) (*Map, error) {
-	file, err := parseLDtk(text)
+func (l *loader) decodeJSON(data []byte) (*Map, error) {
+	file, err := parseLDtk(data)
 	if err != nil {
 		return nil, err
 	}
 	if file.JSONVersion == "" && file.Levels == nil && file.Worlds == nil && file.LayerInstances == nil {
-		return l.decodeTiled(text, FormatTiledJSON)
+		return l.decodeTiled(data, FormatTiledJSON)
 	}
 	levels := file.Levels
 	for _, world := range file.Worlds {
 		levels = append(levels, world.Levels...)
 	}
 	if file.LayerInstances != nil {
-		levels = []ldtkLevel{file.ldtkLevel}
+		levels, file.Defs = []ldtkLevel{file.ldtkLevel}, l.definitionsAbove()
 	}
 	if len(levels) == 0 {
 		return nil, errors.New("the LDtk project has no level; add one")
@@ -116,13 +126,18 @@ func (l *loader) decodeJSON(text []byte) (*Map, error) {
 	for _, level := range levels {
 		names = append(names, level.Identifier)
 	}
-	chosen := slices.IndexFunc(levels, func(level ldtkLevel) bool {
+	meant := func(level ldtkLevel) bool {
 		return l.Level == "" || strings.EqualFold(level.Identifier, l.Level) || level.IID == l.Level
-	})
+	}
+	chosen := slices.IndexFunc(levels, meant)
 	if chosen < 0 {
 		return nil, fmt.Errorf("no level is named %q; there are %.500s", l.Level, strings.Join(names, ", "))
 	}
-	m, err := l.readLevel(levels[chosen])
+	if l.Level != "" && slices.ContainsFunc(levels[chosen+1:], meant) {
+		return nil, fmt.Errorf("several levels are named %q; rename one, or name it by its IID, which for the first is %s",
+			l.Level, levels[chosen].IID)
+	}
+	m, err := l.readLevel(levels[chosen], file.Defs)
 	if err != nil {
 		return nil, fmt.Errorf("level %q: %w", names[chosen], err)
 	}
@@ -137,7 +152,7 @@ func (l *loader) externalLevel(path string) (ldtkLevel, error) {
 	if err != nil {
 		return ldtkLevel{}, fmt.Errorf("%w; put the file there, or save the project without separate level files", err)
 	}
-	file, err := parseLDtk(plainText(data))
+	file, err := parseLDtk(data)
 	if err != nil {
 		return ldtkLevel{}, err
 	}
@@ -147,7 +162,7 @@ func (l *loader) externalLevel(path string) (ldtkLevel, error) {
 	return file.ldtkLevel, nil
 }
 
-func (l *loader) readLevel(level ldtkLevel) (_ *Map, err error) {
+func (l *loader) readLevel(level ldtkLevel, defs ldtkDefinitions) (_ *Map, err error) {
 	if level.LayerInstances == nil && level.ExternalRelPath != "" {
 		path := beside(l.path, level.ExternalRelPath)
 		if level, err = l.externalLevel(path); err != nil {
@@ -159,16 +174,17 @@ func (l *loader) readLevel(level ldtkLevel) (_ *Map, err error) {
 		return nil, errors.New("it has no layers; add an IntGrid layer")
 	}
 	m := &Map{Name: level.Identifier, ID: level.UID, Format: FormatLDtk, Properties: ldtkProperties(level.FieldInstances)}
-	blocks := make([]bool, len(layers))
+	blocks, names := make([]bool, len(layers)), make([]solidity, len(layers))
 	for i, layer := range layers {
 		if err := layer.check(); err != nil {
 			return nil, fmt.Errorf("layer %q: %w", layer.Name, err)
 		}
-		blocks[i] = l.blocks(layer.Name)
+		names[i] = l.solidityOf(layer.Name)
+		blocks[i] = names[i] == solid
 	}
 	if !slices.Contains(blocks, true) {
 		for i, layer := range layers {
-			blocks[i] = layer.Type == "IntGrid" && !isHeightLayer(layer.Name)
+			blocks[i] = layer.Type == "IntGrid" && !isHeightLayer(layer.Name) && names[i] != passable
 		}
 		m.Warnings = append(m.Warnings, `no layer has "collision" in its name, so every IntGrid layer blocks`)
 	}
@@ -188,10 +204,19 @@ func (l *loader) readLevel(level ldtkLevel) (_ *Map, err error) {
 		return nil, err
 	}
 	for i, layer := range layers {
-		if err := layer.read(m, c, blocks[i]); err != nil {
+		var values []GridValue
+		if layer.Type == "IntGrid" && (blocks[i] || !isHeightLayer(layer.Name)) {
+			values, err = l.values(&layer, defs, blocks[i])
+		}
+		if err == nil {
+			err = layer.read(m, c, blocks[i], values)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("layer %q: %w", layer.Name, err)
 		}
+		m.Values = append(m.Values, values...)
 	}
+	m.Warnings = append(m.Warnings, l.missingValues(m.Values)...)
 	m.Grid, err = c.grid()
 	return m, err
 }
@@ -199,6 +224,9 @@ func (l *loader) readLevel(level ldtkLevel) (_ *Map, err error) {
 func (layer *ldtkLayer) check() error {
 	if layer.GridSize <= 0 {
 		return fmt.Errorf("its grid size is %d; it must be positive", layer.GridSize)
+	}
+	if !slices.Contains([]string{"IntGrid", "Entities", "Tiles", "AutoLayer"}, layer.Type) {
+		return fmt.Errorf("its type is %.40q, not IntGrid, Entities, Tiles or AutoLayer", layer.Type)
 	}
 	if layer.Type != "IntGrid" {
 		return nil
@@ -213,7 +241,7 @@ func (layer *ldtkLayer) check() error {
 	return nil
 }
 
-func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool) error {
+func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool, values []GridValue) error {
 	grid := float64(layer.GridSize)
 	box := func(x, y, width, height float64) Zone {
 		return Zone{X: (x + float64(layer.OffsetX)) / m.CellSize, Y: (y + float64(layer.OffsetY)) / m.CellSize,
@@ -224,7 +252,7 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool) error {
 		m.Heights = make([]float32, len(c.blocked))
 	}
 	// A tile takes the cells whose centres it covers, so that an offset layer does not grow.
-	cover := func(x, y float64, value int32) error {
+	cover := func(x, y float64, value int32, blocks bool) error {
 		z := box(x, y, grid, grid)
 		left, right := max(floor(z.X+0.5), 0), min(floor(z.X+z.Width+0.5), c.width)
 		for y := max(floor(z.Y+0.5), 0); y < min(floor(z.Y+z.Height+0.5), c.height); y++ {
@@ -234,21 +262,30 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool) error {
 			if blocks {
 				c.span(left, right-1, y)
 			}
-			if c.steps += 1 + max(right-left, 0)/16; c.steps > maxShapeSteps {
+			c.steps += 1 + max(right-left, 0)/16
+			if c.steps > maxShapeSteps {
 				return errTooManyShapes
 			}
 		}
 		return nil
 	}
+	walls := map[int32]bool{}
+	for _, v := range values {
+		walls[int32(v.Value)] = v.Blocks
+	}
 	var err error
 	for i, value := range layer.IntGridCSV {
 		if value != 0 && layer.Type == "IntGrid" && (blocks || heights) && err == nil {
-			err = cover(float64(i%layer.Width*layer.GridSize), float64(i/layer.Width*layer.GridSize), value)
+			err = cover(float64(i%layer.Width*layer.GridSize), float64(i/layer.Width*layer.GridSize), value, walls[value])
 		}
 	}
-	for _, t := range layer.GridTiles {
+	tiles := layer.GridTiles
+	if layer.Type == "AutoLayer" { // the rules of an IntGrid layer only decorate its values
+		tiles = layer.AutoLayerTiles
+	}
+	for _, t := range tiles {
 		if blocks && err == nil {
-			err = cover(t.Px[0], t.Px[1], 0)
+			err = cover(t.Px[0], t.Px[1], 0, true)
 		}
 	}
 	if err != nil {
@@ -271,8 +308,8 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool) error {
 		name, _ := property(z.Properties, "name")
 		z.ID, z.Script = intProperty(z.Properties, len(m.Zones)+1, "zone_id"), scriptOf(z.Properties)
 		z.Name, z.Kind = cmp.Or(name, e.Name), strings.ToLower(e.Name)
-		if m.Zones = append(m.Zones, z); len(m.Zones) > MaxZones {
-			return errTooManyZones
+		if err := m.addZone(z); err != nil {
+			return err
 		}
 	}
 	return nil

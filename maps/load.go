@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 // Format names a kind of map file.
@@ -34,11 +34,17 @@ type Options struct {
 	// CollisionLayers names layers that block, in any letter case, besides those whose name
 	// contains "collision".
 	CollisionLayers []string
+	// WalkableValues names the values of LDtk's IntGrid layers that do not block. A name is a value's
+	// identifier, its group's or its number, in any letter case. "Layer.name" holds for one layer only.
+	WalkableValues []string
 	// Level is the LDtk level to read; the first by default. A path may end in "#Level" instead.
 	Level string
 	// NameSize is the size in bytes of a classic map's name field. It is needed only when the
 	// file fits more than one size.
 	NameSize int
+	// NameEncoding is that of a classic map's name, such as "utf-8" or "big5". It is GB18030 by
+	// default, which reads GBK and ASCII too.
+	NameEncoding string
 	// CellSize replaces the map's own cell size, if it is not zero.
 	CellSize float64
 }
@@ -53,7 +59,7 @@ func Load(path string, o Options) (*Map, error) {
 			}
 		}
 	}
-	l := &loader{Options: o, path: path, open: readRegular}
+	l := &loader{Options: o, path: path, open: readRegular, findProjects: projectsAround}
 	data, err := l.read(path)
 	var m *Map
 	if err == nil {
@@ -68,10 +74,12 @@ func Load(path string, o Options) (*Map, error) {
 // A loader is the state of one Load.
 type loader struct {
 	Options
-	path      string
-	open      func(path string, limit int) ([]byte, error)
-	bytesRead int
-	layers    []string // the names met so far
+	path string
+	open func(path string, limit int) ([]byte, error)
+	// findProjects returns the paths of the Tiled projects that a map belongs to. It may be nil.
+	findProjects func(path string) []string
+	bytesRead    int
+	layers       []string // the names met so far
 }
 
 var errTooLarge = fmt.Errorf("the map and the files that it names are above the limit of %d MiB; split the map, or compress its layers", MaxFileBytes>>20)
@@ -128,21 +136,21 @@ func (l *loader) decodeByContent(data []byte) (*Map, error) {
 	}
 	// A classic map has no signature and its name may begin like any text, but its size must add up.
 	if len(classicLayouts(data, l.NameSize)) > 0 {
-		return decodeClassic(data, l.NameSize)
+		return decodeClassic(data, l.Options)
 	}
-	text := plainText(data)
+	text, _ := textfile.Decode(data) // each reader says what is wrong with the text
 	start := bytes.TrimSpace(text)
 	switch first := strings.ToLower(string(start[:min(len(start), 4)])); {
 	case len(start) == 0:
 		return nil, errors.New("the file is empty; save the map again")
 	case start[0] == '<':
-		return l.decodeTiled(text, FormatTiledXML)
+		return l.decodeTiled(data, FormatTiledXML)
 	case start[0] == '{':
-		return l.decodeJSON(text)
+		return l.decodeJSON(data)
 	case bytes.HasPrefix(data, []byte("\x89PNG")):
 		return nil, errors.New("this is a picture, not a map; name the file that the map editor saved")
 	case bytes.IndexByte(text[:min(len(text), maxNameSize)], 0) >= 0:
-		return decodeClassic(data, l.NameSize)
+		return decodeClassic(data, l.Options)
 	case first == "type" || first == "heig" || first == "widt":
 		return decodeMovingAI(text)
 	}
@@ -157,32 +165,6 @@ func beside(file, name string) string {
 		return name
 	}
 	return filepath.Join(filepath.Dir(file), name)
-}
-
-// blocks reports whether a layer of this name is a collision layer.
-func (l *loader) blocks(layer string) bool {
-	l.layers = append(l.layers, layer)
-	return strings.Contains(strings.ToLower(layer), "collision") || containsFold(l.CollisionLayers, layer)
-}
-
-// missingLayers warns of each collision layer that was named and that blocks was never asked about.
-func (l *loader) missingLayers() (warnings []string) {
-	for _, name := range l.CollisionLayers {
-		if !containsFold(l.layers, name) {
-			warnings = append(warnings, fmt.Sprintf("no layer is named %q, which was given as a collision layer", name))
-		}
-	}
-	return warnings
-}
-
-func isHeightLayer(name string) bool {
-	return containsFold([]string{"height", "heights", "elevation"}, name)
-}
-
-func containsFold(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool {
-		return strings.EqualFold(strings.TrimSpace(n), strings.TrimSpace(name))
-	})
 }
 
 // property looks a name up in any letter case.
@@ -211,14 +193,4 @@ func intProperty(properties map[string]string, otherwise int, names ...string) i
 
 func scriptOf(properties map[string]string) int {
 	return intProperty(properties, 0, "script", "script_id", "scriptid")
-}
-
-// plainText returns text without its byte order mark, and in UTF-8 if the mark says UTF-16.
-func plainText(data []byte) []byte {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data); err == nil {
-			return text
-		}
-	}
-	return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 }

@@ -72,7 +72,7 @@ func usualClassic(name string, nameSize int) string {
 
 func TestAClassicMapLoadsWhateverItsNameField(t *testing.T) {
 	want := []Zone{{ID: 1, Script: 100, X: 10, Y: 10, Width: 10, Height: 10}, {ID: 1, Script: 200, X: 50, Y: 50, Width: 10, Height: 10}}
-	for raw, name := range map[string]string{"<map>": "<map>", "type": "type", "\xd0\xc2\xca\xd6\xb4\xe5": "新手村", "\xc9\xbd": "山", "新手村": "新手村", "Café": "Café", "город": "город"} {
+	for raw, name := range map[string]string{"<map>": "<map>", "type": "type", "\xd0\xc2\xca\xd6\xb4\xe5": "新手村", "\xc9\xbd": "山"} {
 		for _, size := range []int{12, 32, 260} {
 			m := decodeText(t, usualClassic(raw, size), Options{})
 			if m.Name != name || m.ID != 9 || m.CellSize != 20 || !reflect.DeepEqual(m.Zones, want) ||
@@ -84,6 +84,22 @@ func TestAClassicMapLoadsWhateverItsNameField(t *testing.T) {
 				t.Fatalf("%q in %d bytes is not written as it was read: %v", raw, size, err)
 			}
 		}
+	}
+}
+
+func TestAClassicNameInAnotherEncodingNeedsItsOption(t *testing.T) {
+	file, utf8 := usualClassic("город", 32), Options{NameEncoding: "UTF-8"}
+	if m := decodeText(t, file, Options{}); len(m.Warnings) != 1 || !strings.Contains(m.Warnings[0], `could be UTF-8, "город"`) {
+		t.Errorf("got the warnings %q", m.Warnings)
+	}
+	m := decodeText(t, file, utf8)
+	written, err := m.Encode(FormatClassic, utf8)
+	if m.Name != "город" || len(m.Warnings) > 0 || err != nil || !bytes.HasPrefix(written, []byte("город\x00")) {
+		t.Errorf("got %q with the warnings %q, written as %.12q, %v", m.Name, m.Warnings, written, err)
+	}
+	m.Name = "마을"
+	if written, err = m.Encode(FormatClassic, Options{}); err != nil || decodeText(t, string(written), Options{}).Name != m.Name {
+		t.Errorf("a name that GBK lacks is written as %.12q, %v", written, err)
 	}
 }
 
@@ -188,6 +204,20 @@ func TestBadFilesAreRefusedWithFilePlaceAndCause(t *testing.T) {
 	for _, c := range []struct{ main, other, want string }{
 		{"", "", "empty"},
 		{"hello", "", `begins with "hello"`},
+		{"{\"layers\": [],\n\"name\": \"\xb1\xa6\"}", "", "line 2, column 1: the text is not UTF-8"},
+		{tmx("<group name=\"caf\xe9\"/>"), "", "line 2: the text is not UTF-8"},
+		{tmx(`<tileset firstgid="1" source="other"/>`), "{\"name\": \"caf\xe9\"}", "other: line 1, column 1: the text is not UTF-8"},
+		{`{"layers": [], “width”: 1}`, "", "the curly quote “"},
+		{`{"layers": [], "width": 80, "width": 8}`, "", `the key "width" is also on line 1`},
+		{strings.Replace(tmx(""), "orthogonal", "oblique", 1), "", `orientation is "oblique"`},
+		{tmx(`<objectgroup><object name="a"><star/></object></objectgroup>`), "", `object "a": the shape "star" is not known`},
+		{`{"width":1,"height":1,"tilewidth":1,"tileheight":1,"layers":[{"type":"objectgroup","objects":[{"star":true}]}]}`, "", `shape "star"`},
+		{tmx(`<objectgroup><object template="other"/></objectgroup>`), `<template><object><star/></object></template>`, `shape "star"`},
+		{tmx(treeWith(trunk, `<object><star/></object>`)), "", `shape "star"`},
+		{tmx(treeWith(` width="48" height="64"`, "")), "", "its picture has no size"},
+		{tmx(`<tileset fillmode="tile"/>`), "", `fillmode is "tile", which is not known`},
+		{field(treeWith(`width="16" height="16"`, `width="9e8" height="9e8"`), tileAt25("", 1)), "", "too many and too large"},
+		{strings.Replace(fixture(t, "cave.ldtkl"), "IntGrid", "Mesh", 1), "", `its type is "Mesh"`},
 		{"<html></html>", "", `holds a "html"`},
 		{fixture(t, "props.tsx"), "", "a Tiled tileset, not a map"},
 		{"<map>\n<layer>\n</map>", "", "line 3: element <layer> closed by </map>"},

@@ -59,6 +59,8 @@ type Map struct {
 	Origin Cell
 	// Format is what the map was read from.
 	Format Format
+	// Values are those of an LDtk level's IntGrid layers, apart from heights.
+	Values []GridValue
 	// Warnings name what the reader passed over that the designer may have meant.
 	Warnings []string
 
@@ -109,6 +111,14 @@ func (m *Map) validate() error {
 			return fmt.Errorf("zone %d %q: %w", m.Zones[i].ID, m.Zones[i].Name, err)
 		}
 	}
+	return nil
+}
+
+func (m *Map) addZone(z Zone) error {
+	if len(m.Zones) == MaxZones {
+		return errTooManyZones
+	}
+	m.Zones = append(m.Zones, z)
 	return nil
 }
 

@@ -27,8 +27,8 @@ const nativeMagic = "\x89HBMAP\n"
 // NativeVersion is the version of Hotbay's own form that MarshalBinary writes.
 const NativeVersion = 1
 
-// MarshalBinary returns the map in Hotbay's own compact form, which keeps everything but Format and
-// Warnings. Equal maps give equal bytes.
+// MarshalBinary returns the map in Hotbay's own compact form, which keeps everything but Format,
+// Values and Warnings. Equal maps give equal bytes.
 func (m *Map) MarshalBinary() ([]byte, error) {
 	if err := m.validate(); err != nil {
 		return nil, err

@@ -1,42 +1,44 @@
 package maps
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"strings"
 )
 
 // tiledReader is the state of reading one Tiled map.
 type tiledReader struct {
 	*loader
 	numbers
-	m            *Map
-	canvas       *canvas
-	tileSize     Point // in pixels
-	isometric    bool
-	infinite     bool
-	tilesets     []placedTileset // in order of first ID
-	external     map[string]*tileset
-	templates    map[string]*template
-	unpacker     unpacker
-	elements     int  // how many more there may be
-	layerSum     int  // cells in all tile layers
-	collision    bool // something can block
-	solidObjects int  // tile objects that look solid, outside collision layers
+	m          *Map
+	canvas     *canvas
+	tileSize   Point // in pixels
+	isometric  bool
+	infinite   bool
+	tilesets   []placedTileset // in order of first ID
+	external   map[string]*tileset
+	templates  map[string]*template
+	classes    map[string]*class // nil until a class is asked for
+	footprints map[footprintKey][]run
+	unpacker   unpacker
+	elements   int  // how many more there may be
+	layerSum   int  // cells in all tile layers
+	collision  bool // something can block
 }
 
 // A tiledLayer is a tile or object layer, with what it inherits from its groups.
 type tiledLayer struct {
 	*element
-	blocks bool
-	offset Point // in pixels on the screen
-	chunks []chunk
+	solidity solidity
+	offset   Point // in pixels on the screen
+	chunks   []chunk
 }
 
-func (l *loader) decodeTiled(text []byte, format Format) (*Map, error) {
-	r := &tiledReader{loader: l, elements: maxElements, external: map[string]*tileset{}, templates: map[string]*template{}}
+func (l *loader) decodeTiled(data []byte, format Format) (*Map, error) {
+	r := &tiledReader{loader: l, elements: maxElements, external: map[string]*tileset{}, templates: map[string]*template{},
+		footprints: map[footprintKey][]run{}}
 	defer r.unpacker.close()
-	root, err := parseElements(text, &r.elements)
+	root, err := parseElements(data, &r.elements)
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +69,7 @@ func (l *loader) decodeTiled(text []byte, format Format) (*Map, error) {
 		return nil, r.err
 	}
 	if !r.collision {
-		r.m.Warnings = append(r.m.Warnings, `nothing blocks: no layer has "collision" in its name, and no tile in a tile layer has collision shapes or a true "collides" property`)
-	}
-	if r.solidObjects > 0 {
-		r.m.Warnings = append(r.m.Warnings, fmt.Sprintf("%d objects show a tile that collides, but are zones and block nothing; move them to a collision layer if they should", r.solidObjects))
+		r.m.Warnings = append(r.m.Warnings, `nothing blocks: no layer has "collision" in its name, and no tile on the map has collision shapes or a true "collides" property`)
 	}
 	r.m.Warnings = append(r.m.Warnings, l.missingLayers()...)
 	r.m.Grid, err = r.canvas.grid()
@@ -107,14 +106,15 @@ func (r *tiledReader) readHeader(root *element, format Format) error {
 	case "isometric":
 		r.isometric = true
 	default:
-		return root.errorf("the orientation is %.40q, which has no square grid; use an orthogonal or isometric map", orientation)
+		return root.errorf("the orientation is %.40q, which Hotbay does not read; use an orthogonal or isometric map", orientation)
 	}
 	r.tileSize = Point{r.float(root, "tilewidth"), r.float(root, "tileheight")}
 	r.infinite = truth(root.attr("infinite"))
 	if r.err == nil && (r.tileSize.X <= 0 || r.tileSize.Y <= 0) {
 		return root.errorf("tilewidth and tileheight are %v and %v; both must be given and positive", r.tileSize.X, r.tileSize.Y)
 	}
-	r.m = &Map{Format: format, CellSize: r.tileSize.X, Properties: readProperties(nil, root)}
+	r.m = &Map{Format: format, CellSize: r.tileSize.X}
+	r.m.Properties = r.addProperties(r.classProperties(root.attr("class")), root)
 	r.m.Name, _ = property(r.m.Properties, "map_name")
 	r.m.ID = intProperty(r.m.Properties, 0, "map_id")
 	return r.err
@@ -122,10 +122,14 @@ func (r *tiledReader) readHeader(root *element, format Format) error {
 
 // flatten lists the layers in a group, at any depth and hidden or not.
 func (r *tiledReader) flatten(layers []tiledLayer, group tiledLayer) (_ []tiledLayer, err error) {
-	for _, e := range group.all("layer", "objectgroup", "group", "layers") {
-		layer := tiledLayer{element: e, blocks: r.blocks(e.attr("name")) || group.blocks,
-			offset: Point{group.offset.X + r.float(e, "offsetx"), group.offset.Y + r.float(e, "offsety")}}
-		r.collision = r.collision || layer.blocks
+	for _, e := range group.children {
+		if !containsFold([]string{"layer", "objectgroup", "imagelayer", "group", "layers"}, e.name) {
+			r.passOver(e)
+			continue
+		}
+		layer := tiledLayer{element: e, solidity: cmp.Or(r.solidityOf(e.attr("name")), group.solidity),
+			offset: group.offset.plus(Point{r.float(e, "offsetx"), r.float(e, "offsety")})}
+		r.collision = r.collision || layer.solidity == solid
 		kind := e.name
 		if kind == "layers" {
 			kind = e.word("type")
@@ -139,6 +143,9 @@ func (r *tiledReader) flatten(layers []tiledLayer, group tiledLayer) (_ []tiledL
 		case "objectgroup":
 			layers = append(layers, layer)
 		case "imagelayer":
+			if layer.solidity == solid {
+				r.warn(e.errorf("an image layer blocks nothing, since pictures are never opened; paint the walls as tiles"))
+			}
 		default:
 			err = e.errorf("the layer's type is %.40q, not tilelayer, objectgroup, imagelayer or group", kind)
 		}
@@ -147,6 +154,20 @@ func (r *tiledReader) flatten(layers []tiledLayer, group tiledLayer) (_ []tiledL
 		}
 	}
 	return layers, r.err
+}
+
+// passOver warns of a part of a map or a group that is no layer, unless it is known to hold no walls or zones.
+func (r *tiledReader) passOver(e *element) {
+	if !containsFold([]string{"properties", "propertytypes", "tileset", "tilesets", "editorsettings"}, e.name) {
+		r.warn(e.errorf("the element %.40q is not known, and is left out", e.name))
+	}
+}
+
+func (r *tiledReader) warn(err error) {
+	const most = 20
+	if len(r.m.Warnings) < most {
+		r.m.Warnings = append(r.m.Warnings, err.Error())
+	}
 }
 
 // makeCanvas sizes the map. An infinite one is as large as its tiles reach.
@@ -174,6 +195,41 @@ func (r *tiledReader) makeCanvas(root *element, layers []tiledLayer) (err error)
 	return nil
 }
 
+// A tileEffect is what a tile does in one layer.
+type tileEffect struct {
+	blocks []run // relative to its cell
+	height float32
+}
+
+var ownCell = []run{{}}
+
+func (r *tiledReader) effectOf(gid uint32, layer tiledLayer, heights bool) (effect tileEffect) {
+	set, id := findTile(r.tilesets, gid)
+	t := set.tiles[id]
+	effect.height = float32(id)
+	if heights && t != nil && t.height != "" {
+		effect.height = float32(r.parse(layer.element, "a tile's height", t.height))
+	}
+	if layer.solidity == passable || layer.solidity == unstated && !t.blocks() {
+		return effect
+	}
+	r.collision, effect.blocks = true, ownCell
+	if t == nil || len(t.outlines) == 0 {
+		return effect
+	}
+	_, shift := r.shiftOf(layer)
+	key := footprintKey{gid, shift}
+	if _, known := r.footprints[key]; !known {
+		footprint, err := r.footprint(set, t, gid, shift)
+		if err != nil {
+			r.fail(layer.errorf("tile %d: %w", gid&tileIDMask, err))
+		}
+		r.footprints[key] = footprint
+	}
+	effect.blocks = r.footprints[key]
+	return effect
+}
+
 func (r *tiledReader) readTiles(layer tiledLayer) error {
 	c, heights := r.canvas, len(layer.chunks) > 0 && isHeightLayer(layer.attr("name"))
 	if heights && r.m.Heights == nil {
@@ -181,26 +237,21 @@ func (r *tiledReader) readTiles(layer tiledLayer) error {
 	}
 	var (
 		last   uint32
-		blocks bool
-		height float32
+		effect tileEffect
 	)
 	return r.eachTile(layer, func(x, y int, gid uint32) {
-		if gid != last {
-			set, id := findTile(r.tilesets, gid)
-			t := set.tiles[id]
-			last, blocks, height = gid, layer.blocks || t.blocks(), float32(id)
-			if r.collision = r.collision || blocks; heights && t != nil && t.height != "" {
-				height = float32(r.parse(layer.element, "a tile's height", t.height))
-			}
-		}
-		if x, y = x-r.m.Origin.X, y-r.m.Origin.Y; x < 0 || y < 0 || x >= c.width || y >= c.height {
+		if r.err != nil {
 			return
 		}
-		if blocks {
-			c.blocked[y*c.width+x] = true
+		if gid != last {
+			last, effect = gid, r.effectOf(gid, layer, heights)
 		}
-		if heights {
-			r.m.Heights[y*c.width+x] = height
+		x, y = x-r.m.Origin.X, y-r.m.Origin.Y
+		if err := c.stamp(effect.blocks, Cell{x, y}); err != nil {
+			r.fail(layer.errorf("%w", err))
+		}
+		if heights && x >= 0 && y >= 0 && x < c.width && y < c.height {
+			r.m.Heights[y*c.width+x] = effect.height
 		}
 	})
 }
@@ -212,44 +263,4 @@ func (r *tiledReader) fromScreen(p Point) Point {
 		return Point{y + x, y - x}
 	}
 	return Point{x, y}
-}
-
-// readProperties adds an element's custom properties. A class's members are named "name.member".
-func readProperties(into map[string]string, e *element) map[string]string {
-	var members func(prefix string, class *element)
-	members = func(prefix string, class *element) {
-		for _, a := range class.attrs {
-			setProperty(&into, prefix+a.name, a.value)
-		}
-		for _, child := range class.children {
-			members(prefix+child.name+".", child)
-		}
-	}
-	var list func(prefix string, owner *element)
-	list = func(prefix string, owner *element) {
-		for _, p := range owner.all("properties") {
-			_, named := p.lookup("name")
-			value, plain := p.lookup("value")
-			switch class := p.child("value"); {
-			case named && plain:
-				setProperty(&into, p.attr("name"), value)
-			case named && class != nil:
-				members(p.attr("name")+".", class)
-			case p.child("property") == nil:
-				members("", p) // JSON from before Tiled 1.2
-			}
-			for _, item := range p.all("property") {
-				name := prefix + item.attr("name")
-				if value, ok := item.lookup("value"); ok {
-					setProperty(&into, name, value)
-				} else if item.child("properties") != nil {
-					list(name+".", item)
-				} else if !strings.EqualFold(item.attr("type"), "class") {
-					setProperty(&into, name, string(item.text))
-				}
-			}
-		}
-	}
-	list("", e)
-	return into
 }

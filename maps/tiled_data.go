@@ -29,14 +29,21 @@ type chunk struct {
 	encoding, compression string
 }
 
+// shiftOf returns a layer's offset to the nearest cell, and what is left of it.
+func (r *tiledReader) shiftOf(layer tiledLayer) (whole Cell, rest Point) {
+	shift := r.fromScreen(layer.offset)
+	whole = shift.plus(Point{0.5, 0.5}).Cell()
+	return whole, shift.minus(Point{float64(whole.X), float64(whole.Y)})
+}
+
 func (r *tiledReader) chunksOf(layer tiledLayer) (chunks []chunk, _ error) {
 	data := layer.child("data")
 	if data == nil {
 		data = layer.element
 	}
-	shift := r.fromScreen(layer.offset)
+	shift, _ := r.shiftOf(layer)
 	add := func(e, size *element, x, y int) error {
-		c := chunk{e, Cell{x + floor(shift.X+0.5), y + floor(shift.Y+0.5)}, r.int(size, "width"), r.int(size, "height"),
+		c := chunk{e, Cell{x + shift.X, y + shift.Y}, r.int(size, "width"), r.int(size, "height"),
 			data.word("encoding"), data.word("compression")}
 		if r.err != nil {
 			return r.err
@@ -44,7 +51,8 @@ func (r *tiledReader) chunksOf(layer tiledLayer) (chunks []chunk, _ error) {
 		if err := checkSize(c.width, c.height); err != nil {
 			return layer.errorf("%w", err)
 		}
-		if r.layerSum += c.width * c.height; r.layerSum > maxLayerCells {
+		r.layerSum += c.width * c.height
+		if r.layerSum > maxLayerCells {
 			return layer.errorf("the tile layers have more than the limit of %d cells together; merge layers or split the map", maxLayerCells)
 		}
 		chunks = append(chunks, c)
@@ -59,11 +67,12 @@ func (r *tiledReader) chunksOf(layer tiledLayer) (chunks []chunk, _ error) {
 	if len(parts) > 0 || r.infinite && len(bytes.TrimSpace(data.text)) == 0 {
 		return chunks, nil
 	}
-	err := add(data, layer.element, 0, 0)
+	err := add(data, layer.element, r.int(layer.element, "x"), r.int(layer.element, "y"))
 	return chunks, err
 }
 
 // eachTile calls visit for each cell of a layer that is not empty, in the editor's coordinates.
+// The ID comes with its flips.
 func (r *tiledReader) eachTile(layer tiledLayer, visit func(x, y int, gid uint32)) error {
 	for _, c := range layer.chunks {
 		ids, err := r.unpacker.unpack(c)
@@ -74,7 +83,7 @@ func (r *tiledReader) eachTile(layer tiledLayer, visit func(x, y int, gid uint32
 		}
 		for y := range c.height {
 			for x := range c.width {
-				if gid := binary.LittleEndian.Uint32(ids[4*(y*c.width+x):]) & tileIDMask; gid != 0 {
+				if gid := binary.LittleEndian.Uint32(ids[4*(y*c.width+x):]); gid&tileIDMask != 0 {
 					visit(c.at.X+x, c.at.Y+y, gid)
 				}
 			}

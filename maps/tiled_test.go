@@ -199,13 +199,13 @@ func tileSums(t *testing.T, path string) (count, sum int) {
 	text, _ := os.ReadFile(path)
 	r := &tiledReader{loader: new(loader), elements: maxElements}
 	defer r.unpacker.close()
-	root, err := parseElements(plainText(text), &r.elements)
+	root, err := parseElements(text, &r.elements)
 	if err != nil || r.readHeader(root, FormatTiledXML) != nil {
 		t.Fatal(path, err)
 	}
 	layers, _ := r.flatten(nil, tiledLayer{element: root})
 	for _, layer := range layers {
-		if err := r.eachTile(layer, func(_, _ int, gid uint32) { count, sum = count+1, sum+int(gid) }); err != nil {
+		if err := r.eachTile(layer, func(_, _ int, gid uint32) { count, sum = count+1, sum+int(gid&tileIDMask) }); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -235,6 +235,9 @@ func TestRealMapsAgreeWithAnIndependentReading(t *testing.T) {
 			t.Errorf("%s: %d tiles sum to %d", path, count, sum)
 		}
 		blocked, want := strings.Count(picture(m.Grid), "#"), number("collision_nonzero")+number("cells_with_tile_shapes")
+		if strings.HasPrefix(row["file"], "dottiled/") {
+			want += 12 // under ten crates that are tile objects, two of them across a border
+		}
 		for _, n := range counts(row["other_collision_tile_layers"]) {
 			want += n
 		}

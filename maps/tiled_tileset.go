@@ -16,7 +16,11 @@ type tileset struct {
 	tileSize  Point
 	offset    Point
 	alignment string
-	tiles     map[int]*tile
+	// fitsGrid is set if a tile layer scales the pictures to its cells, and keepsAspect if scaling never distorts them.
+	fitsGrid, keepsAspect bool
+	// isometricGrid is the size of the cell that collision shapes are drawn on, or zero if they are drawn on the picture.
+	isometricGrid Point
+	tiles         map[int]*tile
 }
 
 type placedTileset struct {
@@ -25,16 +29,18 @@ type placedTileset struct {
 }
 
 type tile struct {
-	kind, height string
-	size         Point // of its own image, if it has one
-	properties   map[string]string
-	solid        bool // it has collision shapes or a true "collides" property
+	class, height string
+	size          Point             // of its picture
+	properties    map[string]string // without its class's
+	outlines      []outline         // its collision shapes
+	collides      bool              // by a property
 }
 
-func (t *tile) blocks() bool { return t != nil && t.solid }
+func (t *tile) blocks() bool { return t != nil && (t.collides || len(t.outlines) > 0) }
 
 // findTile returns the tileset of a global ID, or an empty one, and the tile's ID in it.
 func findTile(sets []placedTileset, gid uint32) (*tileset, int) {
+	gid &= tileIDMask
 	i := sort.Search(len(sets), func(i int) bool { return sets[i].firstID > gid })
 	if i == 0 {
 		return new(tileset), int(gid) - 1
@@ -49,7 +55,7 @@ func (r *tiledReader) readTilesets(owner *element, file string) (sets []placedTi
 		source := e.attr("source")
 		switch {
 		case source == "":
-			placed.tileset, err = readTileset(e)
+			placed.tileset, err = r.readTileset(e, file)
 		case strings.HasPrefix(source, ":/"), strings.HasPrefix(source, "qrc:"):
 			placed.tileset = new(tileset) // built into Tiled, for automapping
 		default:
@@ -75,7 +81,7 @@ func (r *tiledReader) include(path, kind string) (*element, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; put the file there, or embed the %s in the map", err, kind)
 	}
-	root, err := parseElements(plainText(data), &r.elements)
+	root, err := parseElements(data, &r.elements)
 	if err == nil && kindOf(root) != kind {
 		return nil, fmt.Errorf("the file holds a %.40q, not a %s", kindOf(root), kind)
 	}
@@ -91,7 +97,7 @@ func (r *tiledReader) externalTileset(path string) (*tileset, error) {
 		err = root.errorf("a tileset file cannot include itself or another, but this one includes %q", root.attr("source"))
 	}
 	if err == nil {
-		r.external[path], err = readTileset(root)
+		r.external[path], err = r.readTileset(root, path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("tileset %s: %w", path, err)
@@ -99,36 +105,30 @@ func (r *tiledReader) externalTileset(path string) (*tileset, error) {
 	return r.external[path], nil
 }
 
-func readTileset(e *element) (*tileset, error) {
-	var n numbers
-	set := &tileset{alignment: e.word("objectalignment"), tiles: map[int]*tile{},
-		tileSize: Point{n.float(e, "tilewidth"), n.float(e, "tileheight")}}
+// readTileset reads one that is written in file.
+func (r *tiledReader) readTileset(e *element, file string) (*tileset, error) {
+	set := &tileset{
+		tileSize: Point{r.float(e, "tilewidth"), r.float(e, "tileheight")},
+		alignment: r.choice(e, "objectalignment", "unspecified", "topleft", "top", "topright",
+			"left", "center", "right", "bottomleft", "bottom", "bottomright"),
+		fitsGrid:    r.choice(e, "tilerendersize", "tile", "grid") == "grid",
+		keepsAspect: r.choice(e, "fillmode", "stretch", "preserve-aspect-fit") == "preserve-aspect-fit",
+		tiles:       map[int]*tile{},
+	}
 	if offset := e.child("tileoffset"); offset != nil {
-		set.offset = Point{n.float(offset, "x"), n.float(offset, "y")}
+		set.offset = Point{r.float(offset, "x"), r.float(offset, "y")}
+	}
+	if grid := e.child("grid"); grid != nil && r.choice(grid, "orientation", "orthogonal", "isometric") == "isometric" {
+		set.isometricGrid = Point{r.float(grid, "width"), r.float(grid, "height")}.or(set.tileSize).or(r.tileSize)
 	}
 	add := func(id int, e *element) {
-		t := set.tiles[id]
-		if t == nil {
-			t = &tile{kind: classOf(e), size: Point{n.float(e, "imagewidth"), n.float(e, "imageheight")}}
-			set.tiles[id] = t
+		if err := r.readTile(set, id, e, file); err != nil {
+			r.fail(err)
 		}
-		if image := e.child("image"); image != nil {
-			t.size = Point{n.float(image, "width"), n.float(image, "height")}
-		}
-		if part := (Point{n.float(e, "width"), n.float(e, "height")}); part != (Point{}) {
-			t.size = part
-		}
-		if group := e.child("objectgroup"); group != nil && len(group.all("object", "objects")) > 0 {
-			t.solid = true
-		}
-		t.properties = readProperties(t.properties, e)
-		collides, _ := property(t.properties, "collides")
-		t.height, _ = property(t.properties, "height")
-		t.solid = t.solid || truth(collides)
 	}
 	for _, child := range e.all("tile", "tiles", "tileproperties") {
 		if _, ok := child.lookup("id"); ok {
-			add(n.int(child, "id"), child)
+			add(r.int(child, "id"), child)
 			continue
 		}
 		// JSON from before Tiled 1.2 keys its tiles, and apart from them their properties, by ID.
@@ -143,7 +143,44 @@ func readTileset(e *element) (*tileset, error) {
 			add(id, keyed)
 		}
 	}
-	return set, n.err
+	return set, r.err
+}
+
+// readTile adds what an element says of a tile. Old JSON has two elements for one tile.
+func (r *tiledReader) readTile(set *tileset, id int, e *element, file string) error {
+	t := set.tiles[id]
+	if t == nil {
+		t = &tile{size: set.tileSize.or(r.tileSize)}
+		set.tiles[id] = t
+	}
+	// In a collection of images, each tile has a picture of its own, or a part of one.
+	own := Point{r.float(e, "width"), r.float(e, "height")}.or(Point{r.float(e, "imagewidth"), r.float(e, "imageheight")})
+	image := e.child("image")
+	if image != nil {
+		own = own.or(Point{r.float(image, "width"), r.float(image, "height")})
+	}
+	t.size = own.or(t.size)
+
+	t.class = cmp.Or(classOf(e), t.class)
+	t.properties = r.addProperties(t.properties, e)
+	all := inherit(r.classProperties(t.class), t.properties)
+	collides, _ := property(all, "collides")
+	t.collides = truth(collides)
+	t.height, _ = property(all, "height")
+
+	for _, group := range e.all("objectgroup") {
+		for _, object := range group.all("object", "objects") {
+			if (image != nil || e.attr("image") != "") && (own.X == 0 || own.Y == 0) {
+				return e.errorf("tile %d has collision shapes, but its picture has no size; save the tileset with Tiled", id)
+			}
+			shape, err := r.readOutline(object, file, set, t.size)
+			if err != nil {
+				return err
+			}
+			t.outlines = append(t.outlines, shape)
+		}
+	}
+	return nil
 }
 
 // classOf reads what Tiled 1.9 calls class, and other versions type.
@@ -151,26 +188,28 @@ func classOf(e *element) string { return cmp.Or(e.attr("type"), e.attr("class"))
 
 // A template is an object that others take their defaults from.
 type template struct {
-	object     *element
-	properties map[string]string
-	tilesets   []placedTileset
+	path         string
+	root, object *element
+	properties   map[string]string
+	tilesets     []placedTileset // nil until tilesetsOf has read them
 }
 
 func (r *tiledReader) template(path string) (*template, error) {
 	if t := r.templates[path]; t != nil {
 		return t, nil
 	}
-	t := new(template)
 	root, err := r.include(path, "template")
+	t := &template{path: path, root: root}
 	if err == nil {
-		switch t.object = root.child("object"); {
+		t.object = root.child("object")
+		switch {
 		case t.object == nil:
 			err = root.errorf("it has no object")
 		case t.object.attr("template") != "":
 			err = t.object.errorf("a template cannot include itself or another, but this one includes %q", t.object.attr("template"))
 		default:
-			t.properties = readProperties(nil, t.object)
-			t.tilesets, err = r.readTilesets(root, path)
+			t.properties = r.addProperties(nil, t.object)
+			err = checkShape(t.object)
 		}
 	}
 	if err != nil {
@@ -178,4 +217,15 @@ func (r *tiledReader) template(path string) (*template, error) {
 	}
 	r.templates[path] = t
 	return t, nil
+}
+
+// tilesetsOf reads a template's tilesets when they are first needed, since a tile's shape may come from a template.
+func (r *tiledReader) tilesetsOf(t *template) (_ []placedTileset, err error) {
+	if t.tilesets == nil {
+		t.tilesets, err = r.readTilesets(t.root, t.path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("template %s: %w", t.path, err)
+	}
+	return t.tilesets, nil
 }

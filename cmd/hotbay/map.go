@@ -26,6 +26,8 @@ func mapCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\nTiled, LDtk, Moving AI, classic binary and Hotbay maps are recognised by their content."
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&o.CollisionLayers, "collision-layer", nil, "a `layer` that blocks, besides those with \"collision\" in their name (repeatable)")
+	flags.StringArrayVar(&o.WalkableValues, "walkable-value", nil, "an LDtk IntGrid `value` that does not block (repeatable)")
+	flags.StringVar(&o.NameEncoding, "name-encoding", "", "the `encoding` of a classic map's name, such as utf-8 (default GBK)")
 	flags.StringVar(&o.Level, "level", "", "the `name` of the LDtk level (default the first)")
 	flags.IntVar(&o.NameSize, "name-size", 0, "bytes in the name field of a classic map that is read (default as its size implies)")
 	flags.Float64Var(&o.CellSize, "cell-size", 0, "a cell's width in world units (default the map's own; 20 for a classic map)")
@@ -46,6 +48,15 @@ type mapZoneInfo struct {
 	Properties map[string]string `json:"properties,omitempty"`
 }
 
+type mapValueInfo struct {
+	Layer  string `json:"layer"`
+	Value  int    `json:"value"`
+	Name   string `json:"name"`
+	Group  string `json:"group,omitempty"`
+	Cells  int    `json:"cells"`
+	Blocks bool   `json:"blocks"`
+}
+
 type mapInfo struct {
 	Name       string            `json:"name"`
 	ID         int               `json:"id"`
@@ -58,6 +69,7 @@ type mapInfo struct {
 	HasHeights bool              `json:"has_heights"`
 	Properties map[string]string `json:"properties,omitempty"`
 	Warnings   []string          `json:"warnings,omitempty"`
+	Values     []mapValueInfo    `json:"values,omitempty"`
 	Zones      []mapZoneInfo     `json:"zones"`
 }
 
@@ -70,6 +82,9 @@ func describeMap(m *maps.Map) mapInfo {
 				info.Blocked++
 			}
 		}
+	}
+	for _, v := range m.Values {
+		info.Values = append(info.Values, mapValueInfo(v))
 	}
 	for _, z := range m.Zones {
 		zone := mapZoneInfo{z.ID, z.Name, z.Kind, z.X, z.Y, z.Width, z.Height, z.Shape.String(), z.Script, nil, z.Properties}
@@ -114,6 +129,16 @@ func mapInfoCommand(o *maps.Options) *cobra.Command {
 			}
 			for _, z := range info.Zones {
 				fmt.Fprintf(out, "%d\t%q\t%q\t%s\t%.6g\t%.6g\t%.6g\t%.6g\t%d\n", z.ID, z.Name, z.Kind, z.Shape, z.X, z.Y, z.Width, z.Height, z.Script)
+			}
+			if len(m.Values) > 0 {
+				fmt.Fprintln(out, "\nLAYER\tVALUE\tNAME\tGROUP\tCELLS\tEFFECT")
+			}
+			for _, v := range m.Values {
+				effect := "walkable"
+				if v.Blocks {
+					effect = "blocks"
+				}
+				fmt.Fprintf(out, "%q\t%d\t%q\t%q\t%d\t%s\n", v.Layer, v.Value, v.Name, v.Group, v.Cells, effect)
 			}
 			return out.Flush()
 		},
@@ -184,7 +209,7 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			written.NameSize = cmp.Or(written.NameSize, o.NameSize)
+			written.NameSize, written.NameEncoding = cmp.Or(written.NameSize, o.NameSize), o.NameEncoding
 			data, err := m.Encode(format, written)
 			if err == nil {
 				err = writeMapOutput(args[0], args[1], data)

@@ -42,6 +42,20 @@ func TestMapInfoIsTheSameAfterConversion(t *testing.T) {
 	}
 }
 
+func TestMapInfoListsWhatEachLDtkValueDoes(t *testing.T) {
+	out, err := runMap("", "info", filepath.Join(filepath.Dir(keepMap), "world.ldtk"), "--walkable-value", "Collisions.2")
+	const want = `"Collisions" 1 "" "" 2 blocks "Collisions" 2 "" "" 1 walkable "Water" 1 "" "" 1 walkable`
+	if err != nil || !strings.HasSuffix(strings.Join(strings.Fields(out), " "), want) {
+		t.Errorf("got %s, %v", out, err)
+	}
+}
+
+func TestMapPathReadsWhatPowerShellWrites(t *testing.T) {
+	if out, err := runMap("\xff\xfe3\x00 \x000\x00 \x005\x00 \x000\x00\r\x00\n\x00", "path", keepMap); !strings.HasPrefix(out, "8.00 cells") {
+		t.Errorf("got %s, %v", out, err)
+	}
+}
+
 func TestMapConvertNamesOnlyWhatIsReallyLost(t *testing.T) {
 	from := keepMap
 	for i, name := range []string{"a.bin", "b.tmx", "c.bin"} {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
@@ -29,7 +30,9 @@ type Settings struct {
 	} `toml:"realm"`
 	Maps struct {
 		CollisionLayers []string `toml:"collision_layers"`
+		WalkableValues  []string `toml:"walkable_values"`
 		NameSize        int      `toml:"name_size"`
+		NameEncoding    string   `toml:"name_encoding"`
 	} `toml:"maps"`
 	Defaults  scene.Settings            `toml:"defaults"`
 	Scenes    []SceneSettings           `toml:"scene"`
@@ -108,9 +111,14 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 		return p
 	}
 
-	loader := mapLoader{p, f, dir, map[string]*scene.Terrain{}}
+	mapsDir, err := folder.Find(dir, "maps")
+	if err != nil {
+		f.Errorf("", "%w", err)
+		return p
+	}
+	loader := mapLoader{p, f, dir, filepath.Base(mapsDir), map[string]*scene.Terrain{}}
 	if len(s.Scenes) == 0 {
-		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(filepath.Join(dir, "maps"))}}
+		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir)}}
 	}
 	for i, settings := range p.Scenes {
 		l := p.addLayout(loader, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
@@ -225,6 +233,7 @@ type mapLoader struct {
 	plan   *Plan
 	file   *config.File
 	dir    string
+	maps   string // the maps folder, from dir
 	byPath map[string]*scene.Terrain
 }
 
@@ -232,7 +241,7 @@ type mapLoader struct {
 func (l mapLoader) load(file string) (*scene.Terrain, error) {
 	path := filepath.Clean(filepath.FromSlash(strings.ReplaceAll(file, `\`, "/")))
 	if filepath.Base(path) == path {
-		path = filepath.Join("maps", path)
+		path = filepath.Join(l.maps, path)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(l.dir, path)
@@ -240,7 +249,10 @@ func (l mapLoader) load(file string) (*scene.Terrain, error) {
 	if t := l.byPath[path]; t != nil {
 		return t, nil
 	}
-	m, err := maps.Load(path, maps.Options{CollisionLayers: l.plan.Maps.CollisionLayers, NameSize: l.plan.Maps.NameSize})
+	o := l.plan.Maps
+	m, err := maps.Load(path, maps.Options{
+		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize, NameEncoding: o.NameEncoding,
+	})
 	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
 		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
 	} else if err != nil {
@@ -268,7 +280,8 @@ func (l mapLoader) load(file string) (*scene.Terrain, error) {
 func mapFiles(dir string) (files []string) {
 	entries, _ := os.ReadDir(dir) // a game may have no maps folder
 	for _, entry := range entries {
-		if slices.Contains([]string{".tmx", ".tmj", ".ldtk", ".map", ".hbmap"}, strings.ToLower(filepath.Ext(entry.Name()))) {
+		if slices.Contains([]string{".tmx", ".tmj", ".ldtk", ".map", ".hbmap"}, strings.ToLower(filepath.Ext(entry.Name()))) &&
+			!folder.IsScratch(entry.Name()) {
 			files = append(files, entry.Name())
 		}
 	}
