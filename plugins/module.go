@@ -147,9 +147,23 @@ func (h *Host) describe(ctx context.Context, m *Module, settings func(string) []
 		err = checkManifest(m.Manifest, identity, m.Runtime)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("module %s: %w", identity.Name, err)
+		return nil, &SetupError{identity.Name, err}
 	}
 	return m, nil
+}
+
+// A SetupError is Open's error for a module that gave its name, and then failed to set up.
+type SetupError struct {
+	Module string
+	Err    error
+}
+
+func (e *SetupError) Error() string { return fmt.Sprintf("module %s: %v", e.Module, e.Err) }
+func (e *SetupError) Unwrap() error { return e.Err }
+
+// Placeholder stands for a version that cannot be opened. It has the manifest, but no code, so no copy of it starts.
+func (h *Host) Placeholder(manifest abi.Manifest, hash, runtime string) *Module {
+	return &Module{Manifest: manifest, Hash: hash, Runtime: runtime, host: h}
 }
 
 // Start makes a copy and sets it up. If the module faults there, the error wraps a *Fault.

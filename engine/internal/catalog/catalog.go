@@ -9,13 +9,11 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -26,6 +24,8 @@ var (
 	ErrUnknown = errors.New("no such module")
 	ErrNative  = errors.New("native code runs outside the sandbox, so it is refused unless the server is started with --allow-process-upload")
 	ErrClosed  = errors.New("the server is stopping")
+	// ErrConflict is for a change that would do more or else than it says. Asked for explicitly, it can be made.
+	ErrConflict = errors.New("nothing was changed")
 )
 
 // A Set is the modules that are loaded at one time. It never changes. Its modules
@@ -51,6 +51,7 @@ func (s *Set) Find(name string) (Entry, bool) {
 type Entry struct {
 	Module *plugins.Module
 	// A Quarantined module keeps its subscriptions, so that its messages are refused. No copy of it runs.
+	// One that failed at the start is quarantined too, and its Module is only a placeholder.
 	Quarantined bool
 	// Down is nil, or the version with a newer schema that this one replaced. It
 	// migrates the data of players who were away when that happened.
@@ -83,6 +84,8 @@ type Options struct {
 	Settings           func(module string) []byte
 	AllowProcessUpload bool
 	Logger             *slog.Logger
+	// Audit, if set, is told of the changes that no operator asked for. The next change waits for it.
+	Audit func([]Change)
 	// Stepped makes a test repeatable: targets are taken through a swap one at a time, in
 	// the order that they attached, and a module that keeps faulting is taken out only in Step.
 	Stepped bool
@@ -108,6 +111,7 @@ type Catalog struct {
 	held     map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
+	phase    phase
 	watching atomic.Bool
 
 	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
@@ -130,7 +134,8 @@ type snapshot struct {
 }
 
 // Open restores what was loaded when the server last ran, and then applies what
-// has changed in the folder. A module that cannot run is logged and left out.
+// has changed in the folder. A module that cannot run is logged, and is in the set as a
+// quarantined one if its manifest is known. If it is not, Missing says so.
 func Open(ctx context.Context, o Options) (*Catalog, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
@@ -154,14 +159,7 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		return nil, err
 	}
 	c.life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	files, err := listFolder(o.Folder)
-	c.warm(ctx, recorded, files)
-	c.now.Store(c.restore(ctx, recorded))
-	if err != nil {
-		c.log.Error("cannot read the modules folder", "error", err)
-	} else {
-		c.applyFolder(ctx, files)
-	}
+	c.start(ctx, recorded)
 	if err := ctx.Err(); err != nil {
 		c.Close()
 		return nil, err
@@ -171,70 +169,6 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		c.jobs.Go(c.judge)
 	}
 	return c, nil
-}
-
-// warm opens what the start will need on every core, which no scene needs yet.
-// Whatever fails here fails again in its turn, and is reported then.
-func (c *Catalog) warm(ctx context.Context, recorded state, files map[string]moduleFile) {
-	sources := map[string]plugins.Source{}
-	for _, r := range recorded.Modules {
-		if r.Current == nil {
-			continue
-		}
-		if src, err := c.stored(*r.Current); err == nil {
-			sources[r.Current.Hash] = src
-		}
-	}
-	for name, f := range files {
-		if src, err := f.read(); err == nil {
-			if hash := src.Hash(); hash != recorded.Files[name].Hash {
-				sources[hash] = src
-			}
-		}
-	}
-	var mu sync.Mutex
-	var opens errgroup.Group
-	opens.SetLimit(runtime.GOMAXPROCS(0))
-	for _, src := range sources {
-		opens.Go(func() error {
-			m, err := c.opts.Host.Open(ctx, src, c.opts.Settings)
-			if err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				c.held[m] = struct{}{}
-			}
-			return err
-		})
-	}
-	_ = opens.Wait()
-}
-
-func (c *Catalog) restore(ctx context.Context, recorded state) *snapshot {
-	s := &snapshot{
-		state: recorded, live: map[string]Entry{}, debugged: map[string]bool{},
-		failed: map[string]string{}, refused: map[string]refusal{},
-	}
-	for _, name := range slices.Sorted(maps.Keys(recorded.Modules)) {
-		r := recorded.Modules[name]
-		if r.Current == nil {
-			continue
-		}
-		entry, err := c.entryOf(ctx, r, *r.Current)
-		if err == nil {
-			entry.Quarantined = r.Quarantined
-			s.live[name] = entry
-			err = checkSet(s.live)
-		}
-		if err != nil {
-			delete(s.live, name)
-			s.failed[name] = err.Error()
-			c.log.Error("module cannot start", "module", name, "error", err)
-		} else if r.Quarantined {
-			c.log.Warn("module is in quarantine; load it again or roll it back", "module", name)
-		}
-	}
-	s.set = setOf(1, s.live)
-	return s
 }
 
 func setOf(generation uint64, live map[string]Entry) *Set {

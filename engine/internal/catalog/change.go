@@ -2,8 +2,8 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +36,17 @@ type Change struct {
 	Schema  uint32    `json:"schema"`
 	// By is "operator", "folder" or "faults".
 	By string `json:"by"`
+	// Removed lists the data files that the version before had, and this one lacks. A history leaves them out.
+	Removed []string `json:"removed,omitempty"`
+}
+
+// String describes the change in a line.
+func (c Change) String() string {
+	line := fmt.Sprintf("%s %s %s (%.12s)", c.Action, c.Name, c.Version, c.Hash)
+	if len(c.Removed) > 0 {
+		line += " without " + listOf(c.Removed)
+	}
+	return line
 }
 
 const (
@@ -44,52 +55,9 @@ const (
 	byFaults   = "faults"
 )
 
-// A SourceError says which of the sources given to Load is at fault.
-type SourceError struct {
-	Index int
-	Err   error
-}
-
-func (e *SourceError) Error() string { return e.Err.Error() }
-func (e *SourceError) Unwrap() error { return e.Err }
-
-// Load takes uploaded sources and, as one swap, loads each or replaces the module
-// of its name. It returns a change for each, when every target has switched.
-func (c *Catalog) Load(ctx context.Context, sources ...plugins.Source) ([]Change, error) {
-	if len(sources) == 0 {
-		return nil, errors.New("no module was given")
-	}
-	for i, src := range sources {
-		switch {
-		case src.Runtime() == "":
-			return nil, &SourceError{i, errNoModule}
-		case src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload:
-			return nil, &SourceError{i, ErrNative}
-		}
-	}
-	return c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
-		for i, src := range sources {
-			m, err := c.open(ctx, src)
-			if err == nil {
-				err = d.load(ctx, m, "")
-			}
-			if err != nil {
-				return &SourceError{i, err}
-			}
-		}
-		return nil
-	})
-}
-
 // Unload pulls a module out. Its saved data and its versions stay.
 func (c *Catalog) Unload(ctx context.Context, name string) (Change, error) {
 	return only(c.change(ctx, byOperator, func(_ context.Context, d *draft) error { return d.unload(name) }))
-}
-
-// Rollback returns a module to the version before the one that runs, or undoes its unload.
-// Each further rollback goes one version further back.
-func (c *Catalog) Rollback(ctx context.Context, name string) (Change, error) {
-	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error { return d.rollback(ctx, name) }))
 }
 
 // Debug swaps in the process that waits, under a debugger, at a loopback address.
@@ -133,8 +101,6 @@ func only(changes []Change, err error) (Change, error) {
 	return changes[0], nil
 }
 
-var errNoModule = errors.New("not a module: it is neither WASM nor a program; make one with `hotbay build`")
-
 // A draft is a private copy of the snapshot that a change edits.
 type draft struct {
 	snapshot
@@ -145,13 +111,14 @@ type draft struct {
 
 // note stores the edited record, with a line for its history.
 func (d *draft) note(name string, r record, action Action, v version) {
-	change := Change{time.Now().UTC(), name, action, v.Version, v.Runtime, v.Hash, v.Schema, d.by}
+	change := Change{time.Now().UTC(), name, action, v.Version, v.Runtime, v.Hash, v.Schema, d.by, nil}
 	d.changes = append(d.changes, change)
 	if action != Unchanged {
 		r.History = pushed(r.History, change, maxHistory)
 		delete(d.failed, name)
 	}
 	d.state.Modules[name] = r
+	maps.DeleteFunc(d.state.Refused, func(_ string, f refusedFile) bool { return f.Module == name })
 	if d.by != byOperator {
 		return
 	}
@@ -171,6 +138,10 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 		return fmt.Errorf("module %s is given twice; keep one of the two", name)
 	}
 	r, v := d.state.Modules[name], versionOf(m, file)
+	if d.by == byFolder && r.rejects(m) {
+		return fmt.Errorf("module %s %s was rolled back, so its file does not bring it back; give the mended module another version "+
+			"in sdk.Register, or load this one with `hotbay module load`", name, v.Version)
+	}
 	old, running := d.live[name]
 	action := Loaded
 	switch {
@@ -210,13 +181,16 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 }
 
 func (d *draft) put(name string, r record, action Action, v version, entry Entry) {
-	r.Current, r.Quarantined = &v, false
+	removed := absent(d.dataFiles(name), entry.Module.Source.Files)
+	r.Current, r.Quarantined, r.Manifest = &v, false, encodeManifest(entry.Module.Manifest)
+	r.Rejected = slices.DeleteFunc(slices.Clone(r.Rejected), func(x rejection) bool { return x.covers(entry.Module) })
 	if entry.Down == nil {
 		r.Newest = &v
 	}
 	d.live[name] = entry
 	delete(d.debugged, name)
 	d.note(name, r, action, v)
+	d.changes[len(d.changes)-1].Removed = removed
 }
 
 func (d *draft) unload(name string) error {
@@ -231,33 +205,10 @@ func (d *draft) unload(name string) error {
 	default:
 		return fmt.Errorf("%w: %q is not loaded; see `hotbay module list`", ErrUnknown, name)
 	}
-	r.Current, r.Quarantined = nil, false
+	r.Current, r.Quarantined, r.Manifest = nil, false, nil
 	delete(d.live, name)
 	delete(d.debugged, name)
 	d.note(name, r, Unloaded, v)
-	return nil
-}
-
-func (d *draft) rollback(ctx context.Context, name string) error {
-	r, known := d.state.Modules[name]
-	var v version
-	switch last := len(r.Earlier) - 1; {
-	case !known:
-		return unknown(name)
-	case d.debugged[name] && r.Current == nil:
-		return d.unload(name)
-	case d.debugged[name]:
-		v = *r.Current
-	case last < 0:
-		return fmt.Errorf("module %s has no earlier version; load another, or unload it", name)
-	default:
-		v, r.Earlier = r.Earlier[last], r.Earlier[:last]
-	}
-	entry, err := d.c.entryOf(ctx, r, v)
-	if err != nil {
-		return err
-	}
-	d.put(name, r, RolledBack, v, entry)
 	return nil
 }
 

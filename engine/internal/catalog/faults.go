@@ -29,6 +29,9 @@ const (
 	// maxUnwritten is how many reports may wait for the log and the disk. More are only listed and counted.
 	maxUnwritten  = 256
 	maxReportText = 32 << 10
+	// A version's faults are a problem until it has had none for calmAfter. Up to maxVictims players are counted.
+	calmAfter  = 15 * time.Minute
+	maxVictims = 1000
 )
 
 // A FaultReport says where a call into a module ended abnormally.
@@ -65,6 +68,28 @@ type tally struct {
 	count   uint64
 	strikes []time.Time
 	guilty  string // the hash of the version to take out
+	last    time.Time
+	victims map[uint64]bool // the players whose actions it faulted on
+}
+
+// problem describes a version that has faulted lately. It is "" for any other.
+func (t *tally) problem(module string) string {
+	if time.Since(t.last) > calmAfter {
+		return ""
+	}
+	return fmt.Sprintf("module %s is faulting (faults: %d, players affected: %d, the last %v ago); see `hotbay module faults %[1]s`",
+		module, t.count, len(t.victims), time.Since(t.last).Round(time.Second))
+}
+
+func (f *faults) problems() (problems []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, module := range slices.Sorted(maps.Keys(f.tallies)) {
+		if problem := f.tallies[module].problem(module); problem != "" {
+			problems = append(problems, problem)
+		}
+	}
+	return problems
 }
 
 func openFaults(dir string, log *slog.Logger) (*faults, error) {
@@ -116,10 +141,14 @@ func (c *Catalog) Report(r FaultReport) {
 	}
 	t := f.tallies[r.Module]
 	if t == nil {
-		t = &tally{}
+		t = &tally{victims: map[uint64]bool{}}
 		f.tallies[r.Module] = t
 	}
 	t.count++
+	t.last = now
+	if r.Player != 0 && len(t.victims) < maxVictims {
+		t.victims[r.Player] = true
+	}
 	if !r.Own || entry.Quarantined {
 		return
 	}

@@ -33,8 +33,9 @@ type Info struct {
 	Origin string    `json:"origin"`
 	Since  time.Time `json:"since"`
 	// Previous is the version that a rollback returns to.
-	Previous string `json:"previous,omitempty"`
-	// Problem is why the module, or the newer content of its file, is not running.
+	Previous     string `json:"previous,omitempty"`
+	PreviousHash string `json:"previous_hash,omitempty"`
+	// Problem is why the module, or the newer content of its file, is not running, or that it keeps faulting.
 	Problem string `json:"problem,omitempty"`
 	// Faults counts those of this version since it was loaded or the server started.
 	Faults    uint64       `json:"faults"`
@@ -66,6 +67,7 @@ func (c *Catalog) List() []Info {
 		c.faults.mu.Lock()
 		if t := c.faults.tallies[list[i].Name]; t != nil {
 			list[i].Faults = t.count
+			list[i].Problem = cmp.Or(list[i].Problem, t.problem(list[i].Name))
 		}
 		c.faults.mu.Unlock()
 	}
@@ -75,19 +77,17 @@ func (c *Catalog) List() []Info {
 func (s *snapshot) info(name string) Info {
 	r := s.state.Modules[name]
 	entry, live := s.live[name]
-	v, previous := r.Current, (*version)(nil)
+	v := r.Current
 	if s.debugged[name] {
-		v, previous = new(versionOf(entry.Module, "debugger")), r.Current
-	} else if len(r.Earlier) > 0 {
-		previous = &r.Earlier[len(r.Earlier)-1]
+		v = new(versionOf(entry.Module, "debugger"))
 	}
 	info := Info{
 		Name: name, Version: v.Version, Runtime: v.Runtime, State: "running", Hash: v.Hash, Schema: v.Schema,
 		Origin: cmp.Or(v.File, "upload"), Problem: s.failed[name],
 		Messages: []uint16{}, Events: []uint16{}, Subscriptions: []Subscription{}, Attributes: []string{}, Provides: []string{}, DataFiles: []string{},
 	}
-	if previous != nil {
-		info.Previous = previous.Version
+	if previous := s.previous(name); previous != nil {
+		info.Previous, info.PreviousHash = previous.Version, previous.Hash
 	}
 	if len(r.History) > 0 {
 		info.Since = r.History[len(r.History)-1].Time
@@ -97,11 +97,13 @@ func (s *snapshot) info(name string) Info {
 			info.Problem = file + ": " + why.reason
 		}
 	}
-	if !live {
+	if _, failed := s.failed[name]; failed {
 		info.State = "failed"
-		return info
 	} else if entry.Quarantined {
 		info.State = "quarantined"
+	}
+	if !live {
+		return info
 	}
 	manifest := &entry.Module.Manifest
 	for _, sub := range manifest.Subscriptions {
@@ -125,6 +127,26 @@ func (s *snapshot) info(name string) Info {
 	info.DataFiles = slices.AppendSeq(info.DataFiles, maps.Keys(entry.Module.Source.Files))
 	slices.Sort(info.DataFiles)
 	return info
+}
+
+// Problems describes all that is wrong with the modules, a line for each.
+func (c *Catalog) Problems() []string {
+	problems := []string{}
+	if err := c.Missing(); err != nil {
+		problems = strings.Split(err.Error(), "\n")
+	}
+	for _, m := range c.List() {
+		switch m.State {
+		case "failed":
+			problems = append(problems, m.Problem)
+		case "quarantined":
+			problems = append(problems, "module "+m.Name+" is quarantined")
+		}
+	}
+	for _, f := range c.Refused() {
+		problems = append(problems, f.File+": "+f.Reason)
+	}
+	return append(problems, c.faults.problems()...)
 }
 
 // A RefusedFile is a file of the modules folder whose present content is not loaded.

@@ -30,6 +30,14 @@ type state struct {
 	Modules map[string]record `json:"modules"`
 	// Files holds the content that each file of the folder had when it last took effect.
 	Files map[string]seenFile `json:"files"`
+	// Refused holds the files of the folder that were refused while no version of their module ran.
+	Refused map[string]refusedFile `json:"refused,omitempty"`
+}
+
+type refusedFile struct {
+	Module string `json:"module,omitempty"` // "" if it never gave its name
+	// Required is set if the game was started with it, and so must not be played without it.
+	Required bool `json:"required,omitempty"`
 }
 
 type seenFile struct {
@@ -40,6 +48,10 @@ type seenFile struct {
 type record struct {
 	Current     *version `json:"current,omitempty"` // nil when unloaded
 	Quarantined bool     `json:"quarantined,omitempty"`
+	// Manifest is Current's, as ABI records, for a start at which that cannot be opened. It may be missing.
+	Manifest []byte `json:"manifest,omitempty"`
+	// Rejected holds the versions that were rolled back, which the folder may not bring back.
+	Rejected []rejection `json:"rejected,omitempty"`
 	// Newest is the last version with the highest schema that ever ran, which saved data may therefore have.
 	Newest  *version  `json:"newest,omitempty"`
 	Earlier []version `json:"earlier,omitempty"` // oldest first
@@ -66,7 +78,7 @@ func pushed[T any](items []T, item T, limit int) []T {
 }
 
 func readState(dir string) (state, error) {
-	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}}
+	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}, map[string]refusedFile{}}
 	if dir == "" {
 		return empty, nil
 	}
@@ -100,6 +112,9 @@ func parseState(data []byte) (s state, err error) {
 	}
 	if err != nil {
 		return state{}, fmt.Errorf("damaged (%w); restore it from a backup, or move its folder away to start from the game's modules folder", err)
+	}
+	if s.Refused == nil {
+		s.Refused = map[string]refusedFile{}
 	}
 	return s, nil
 }

@@ -69,23 +69,34 @@ func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Contex
 	} else if err := c.swap(ctx, d); err != nil {
 		return nil, err
 	}
-	for _, change := range d.changes {
-		level := slog.LevelInfo
-		if change.Action == Unchanged {
-			continue
-		} else if by == byFaults {
-			level = slog.LevelError
-		}
-		c.log.Log(ctx, level, "module "+string(change.Action), "module", change.Name, "version", change.Version,
-			"runtime", change.Runtime, "hash", short(change.Hash), "by", by)
-	}
+	c.announce(ctx, d)
 	return d.changes, nil
+}
+
+// announce logs a draft's changes, and passes on those that no operator asked for.
+func (c *Catalog) announce(ctx context.Context, d *draft) {
+	changes := slices.DeleteFunc(slices.Clone(d.changes), func(c Change) bool { return c.Action == Unchanged })
+	level := slog.LevelInfo
+	if d.by == byFaults {
+		level = slog.LevelError
+	}
+	for _, change := range changes {
+		attrs := []any{"module", change.Name, "version", change.Version, "runtime", change.Runtime, "hash", short(change.Hash), "by", d.by}
+		if len(change.Removed) > 0 {
+			attrs = append(attrs, "removed", listOf(change.Removed))
+		}
+		c.log.Log(ctx, level, "module "+string(change.Action), attrs...)
+	}
+	if d.by != byOperator && len(changes) > 0 && c.opts.Audit != nil {
+		c.opts.Audit(changes)
+	}
 }
 
 func (s *snapshot) clone() snapshot {
 	return snapshot{
-		set: s.set, state: state{s.state.Format, maps.Clone(s.state.Modules), maps.Clone(s.state.Files)},
-		live: maps.Clone(s.live), debugged: maps.Clone(s.debugged), failed: maps.Clone(s.failed), refused: maps.Clone(s.refused),
+		set:   s.set,
+		state: state{s.state.Format, maps.Clone(s.state.Modules), maps.Clone(s.state.Files), maps.Clone(s.state.Refused)},
+		live:  maps.Clone(s.live), debugged: maps.Clone(s.debugged), failed: maps.Clone(s.failed), refused: maps.Clone(s.refused),
 	}
 }
 

@@ -282,7 +282,7 @@ func TestDamagedVersionIsReportedAndTheRestRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.restart()
-	r.want("b@1")
+	r.want("a@1! b@1")
 	if info := r.List()[0]; info.State != "failed" || !strings.Contains(info.Problem, "damaged") {
 		t.Fatalf("%+v", info)
 	}

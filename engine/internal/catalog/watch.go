@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -202,6 +203,7 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 	maps.DeleteFunc(c.examined, func(name, _ string) bool { return gone(name) })
 	c.amend(func(s *snapshot) {
 		maps.DeleteFunc(s.refused, func(name string, _ refusal) bool { return gone(name) })
+		maps.DeleteFunc(s.state.Refused, func(name string, _ refusedFile) bool { return gone(name) })
 	})
 
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -224,7 +226,7 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 		_, failed := s.failed[seen.Module]
 		mends := failed && s.state.Modules[seen.Module].Current.Hash == seen.Hash
 		if src.Hash() == seen.Hash && !heir && !mends {
-			c.amend(func(s *snapshot) { delete(s.refused, name) })
+			c.amend(func(s *snapshot) { s.clearRefusal(name) })
 			continue
 		}
 		if m, err := c.open(ctx, src); err != nil {
@@ -242,7 +244,7 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 	for _, e := range edits {
 		left[e.file] = d.state.Files[e.file].Module
 		delete(d.state.Files, e.file)
-		delete(d.refused, e.file)
+		d.clearRefusal(e.file)
 		if e.module == nil {
 			continue
 		}
@@ -274,12 +276,24 @@ func (c *Catalog) refuse(ctx context.Context, file string, m *plugins.Module, er
 	if m == nil || c.now.Load().refused[file] != why {
 		c.log.Error("module file refused; what ran keeps running", "error", fmt.Errorf("%s: %w", filepath.Join(filepath.Base(c.opts.Folder), file), err))
 	}
-	c.amend(func(s *snapshot) { s.refused[file] = why })
+	c.amend(func(s *snapshot) {
+		s.refused[file] = why
+		s.noteRefused(file, nameIn(m, err), c.phase)
+	})
 }
 
-// amend changes a part of the snapshot that is neither recorded nor run. The caller has the turn.
-func (c *Catalog) amend(f func(*snapshot)) {
-	s := c.now.Load().clone()
-	f(&s)
-	c.now.Store(&s)
+func (s *snapshot) clearRefusal(file string) {
+	delete(s.refused, file)
+	delete(s.state.Refused, file)
+}
+
+// nameIn is the name of a module that was opened, or that failed in its set-up. For any other it is "".
+func nameIn(m *plugins.Module, err error) string {
+	if m != nil {
+		return m.Manifest.Name
+	}
+	if failed, ok := errors.AsType[*plugins.SetupError](err); ok {
+		return failed.Module
+	}
+	return ""
 }
