@@ -89,20 +89,28 @@ func (c *wasmCopy) refuel(stack []uint64) {
 	c.grant(graceFuel)
 }
 
-// A stopwatch tells the processor time since its first reading, so that waiting
-// for a core on a busy machine is not held against a guest.
+// A stopwatch tells the processor time since its first reading, so that waiting for a core on a busy machine
+// is not held against a guest. It leaves out the longest gap between two readings, since a virtual
+// machine that is paused may count the pause as the work of the thread that was running.
 type stopwatch struct {
-	started bool
-	origin  time.Duration
+	started               bool
+	origin, last, longest time.Duration
 }
 
 func (s *stopwatch) read() time.Duration {
 	if !s.started {
 		runtime.LockOSThread()
-		s.started, s.origin = true, threadTime()
+		now := threadTime()
+		*s = stopwatch{started: true, origin: now, last: now}
 		return 0
 	}
-	return threadTime() - s.origin
+	return s.at(threadTime())
+}
+
+func (s *stopwatch) at(now time.Duration) time.Duration {
+	s.longest = max(s.longest, now-s.last)
+	s.last = now
+	return now - s.origin - s.longest
 }
 
 func (s *stopwatch) stop() {

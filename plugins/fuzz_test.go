@@ -29,7 +29,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add([]byte{255, 255, 255, 255, frameDone})
 	f.Add(frame('?', nil))
 	f.Fuzz(func(t *testing.T, frames []byte) {
-		c := &socketCopy{env: env{limits: Limits{RecordsMiB: 1}}, process: &process{}, socket: sink{}, reader: bufio.NewReader(bytes.NewReader(frames))}
+		c := &socketCopy{env: env{limits: Limits{RecordsMiB: 1}}, process: &process{}, socket: &timedConn{Conn: sink{}}, reader: bufio.NewReader(bytes.NewReader(frames))}
 		answer := setupAnswer{log: newModuleLog(slog.New(slog.DiscardHandler), DefaultLimits())}
 		if err := c.setUp(nil, &answer); err != nil {
 			if f, ok := err.(*Fault); !ok || !utf8.ValidString(f.Message+f.Stack) { //nolint:errorlint // a copy's errors are bare faults

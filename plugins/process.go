@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -134,7 +135,7 @@ func (x *executable) launch(ctx context.Context, e env) (*process, error) {
 
 func (x *executable) run(ctx context.Context, e env) (*process, error) {
 	c := &child{cmd: exec.Command(x.path), spawner: x.spawner, console: console{log: e.log, scene: e.scene}, exited: make(chan struct{})}
-	limited, cancel := context.WithTimeout(ctx, ms(e.limits.SetupTimeoutMS))
+	limited, cancel := withCountdown(ctx, ms(e.limits.SetupTimeoutMS))
 	defer cancel()
 	watched := &watchedChild{child: c, ctx: limited, unhook: func() bool { return true }}
 	p := &process{child: c}
@@ -142,7 +143,7 @@ func (x *executable) run(ctx context.Context, e env) (*process, error) {
 		HandshakeConfig:  handshake,
 		Plugins:          plugin.PluginSet{},
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		StartTimeout:     ms(e.limits.SetupTimeoutMS) + time.Minute,
+		StartTimeout:     math.MaxInt64, // it goes by the clock on the wall, so limited stands in for it
 		Logger:           hclog.NewNullLogger(),
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, _ string) (runner.Runner, error) {
 			c.cmd.Env = append(spec.Env, "HOTBAY_TOKEN=", fmt.Sprintf("HOTBAY_MEMORY_BYTES=%d", mib(e.limits.ProcessMemoryMiB)))

@@ -40,7 +40,7 @@ type socketCopy struct {
 	env
 	process *process
 	owner   bool // the process is this copy's alone, and ends with it
-	socket  net.Conn
+	socket  *timedConn
 	reader  *bufio.Reader
 	header  [5]byte
 	in, out []byte
@@ -55,12 +55,16 @@ type socketCopy struct {
 func (p *process) connect(ctx context.Context, e env) (*socketCopy, error) {
 	if p.child != nil {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, ms(e.limits.SetupTimeoutMS))
+		ctx, cancel = withCountdown(ctx, ms(e.limits.SetupTimeoutMS))
 		defer cancel()
 	}
-	socket, err := new(net.Dialer).DialContext(ctx, p.network, p.address)
+	conn, err := new(net.Dialer).DialContext(ctx, p.network, p.address)
 	if err != nil {
 		return nil, fmt.Errorf("its process does not answer: %w", err)
+	}
+	socket := &timedConn{Conn: conn}
+	if p.child != nil {
+		socket.load = func() processLoad { return loadOf(p.child.cmd.Process.Pid) }
 	}
 	c := &socketCopy{env: e, process: p, socket: socket, reader: bufio.NewReader(socket), patience: exitPatience}
 	unhook := context.AfterFunc(ctx, func() { _ = socket.Close() })
@@ -68,7 +72,7 @@ func (p *process) connect(ctx context.Context, e env) (*socketCopy, error) {
 	kind, hello, err := c.receive(uint64(len(greeting) + 1))
 	switch {
 	case !unhook():
-		err = fmt.Errorf("its process does not answer: %w", ctx.Err())
+		err = fmt.Errorf("its process does not answer: %w", context.Cause(ctx))
 	case err != nil || kind != frameHello || len(hello) <= len(greeting) || string(hello[:len(greeting)]) != greeting:
 		err = fmt.Errorf("what listens at %s is not a Hotbay module", p.address)
 	case hello[len(greeting)] != abi.Version:
@@ -98,11 +102,7 @@ func (c *socketCopy) run(timeout time.Duration, input []byte, x Exchanger) error
 	}
 	child := c.process.child
 	if child != nil {
-		var deadline time.Time
-		if timeout > 0 {
-			deadline = time.Now().Add(timeout)
-		}
-		_ = c.socket.SetDeadline(deadline)
+		c.socket.limit(timeout)
 	}
 	if child != nil && c.owner {
 		child.outputLimit.Store(child.printed.Load() + uint64(c.limits.OutputKiB)<<10)

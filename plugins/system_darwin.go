@@ -12,3 +12,5 @@ func advisePages([]byte, bool) {}
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
 
 func residentBytes(int) uint64 { return 0 }
+
+func loadOf(int) processLoad { return processLoad{} }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -45,4 +47,16 @@ func residentBytes(pid int) uint64 {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 	_, _ = fmt.Sscan(string(stat), &size, &resident)
 	return resident * uint64(os.Getpagesize())
+}
+
+// loadOf is zero for a process that has gone.
+func loadOf(pid int) (load processLoad) {
+	threads, _ := procfs.AllThreads(pid)
+	for _, thread := range threads {
+		if stat, err := thread.Stat(); err == nil {
+			load.used += time.Duration(stat.CPUTime() * float64(time.Second))
+			load.ready = load.ready || stat.State == "R" || stat.State == "D"
+		}
+	}
+	return load
 }

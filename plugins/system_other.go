@@ -26,3 +26,5 @@ func processExists(pid int) bool {
 }
 
 func residentBytes(int) uint64 { return 0 }
+
+func loadOf(int) processLoad { return processLoad{} }

@@ -26,12 +26,8 @@ const (
 	maxProblems = 20
 )
 
-// soakSettings are added to the sample game's. A process's deadline is by the clock on the
-// wall, and other work on the machine can hold a sound one up for longer than the default.
+// soakSettings are added to the sample game's.
 const soakSettings = `
-[limits]
-call_timeout_ms = 5000
-
 [module.webhook.settings]
 url = %q
 `
@@ -259,13 +255,17 @@ func (l *soakLedger) err() error {
 	return errors.Join(l.problems...)
 }
 
-// readLog notes the server's warnings. An error, which each fault is, is a problem, and so is a line that is no entry, such as a trace.
+// readLog notes the server's warnings, and why matches were interrupted.
+// An error, which each fault is, is a problem, and so is a line that is no entry, such as a trace.
 func (l *soakLedger) readLog(log string) {
 	for line := range strings.Lines(log) {
-		var entry struct{ Level, Msg string }
+		var entry struct{ Level, Msg, Reason string }
 		_ = json.Unmarshal([]byte(line), &entry) // what is no entry has no level
 		switch strings.ToLower(entry.Level) {
 		case "debug", "info":
+			if entry.Msg == "a player's match is interrupted" {
+				l.note("interrupted: " + entry.Reason)
+			}
 		case "warn":
 			l.note("warning: " + entry.Msg)
 		default:

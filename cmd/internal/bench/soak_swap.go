@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -79,7 +78,6 @@ func (sw *swapper) fillHistory(ctx context.Context) error {
 		for _, m := range sw.modules {
 			// A new data file makes a version much sooner than new code. The last round's code is new,
 			// so that the server holds two programs of each module, as it will from then on.
-			m.Files = maps.Clone(m.Files)
 			m.Files["round.md"] = fmt.Append(nil, round)
 			if round == keptVersions-1 {
 				m.Source = sw.rebuild(m, false)
