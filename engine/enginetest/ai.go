@@ -22,6 +22,7 @@ func (g *Game) startAI() {
 	g.must(f.Err())
 	g.ai.director, err = ai.Direct(g.t.Context(), g.catalog, tables.AI, true)
 	g.must(err)
+	g.ai.director.Seed(g.options.Seed)
 	g.realm.Observe(realm.Observer{Opening: g.ai.director.Opening})
 }
 

@@ -219,3 +219,21 @@ func TestAnInterruptThatWaitsRestartsOnlyItsNPCAndIsToldWhy(t *testing.T) {
 		t.Errorf("the other is %+v, after %.300s", p.mind(idle), f)
 	}
 }
+
+func TestEachCopyOfABehaviourHasRandomNumbersOfItsOwn(t *testing.T) {
+	p := start(t, enginetest.Options{})
+	seen := map[string]bool{}
+	for version := range 3 {
+		if version == 0 {
+			p.spawn("roll")
+		} else if err := p.LoadData("probe", map[string]string{"version": fmt.Sprint(version)}); err != nil {
+			t.Fatal(err)
+		}
+		p.Step(20)
+		notes := p.mind(p.Entities("f", "roll")[0].ID).Notes
+		seen[notes.Text("math")], seen[notes.Text("crypto")] = true, true
+	}
+	if len(seen) != 6 {
+		t.Errorf("three copies rolled %v", seen)
+	}
+}

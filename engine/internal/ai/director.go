@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -81,6 +82,9 @@ func Direct(ctx context.Context, c *catalog.Catalog, s Settings, stepped bool) (
 	d.detach, err = c.Attach(ctx, d)
 	return d, err
 }
+
+// Seed chooses the random numbers of a stepped director's copies.
+func (d *Director) Seed(seed uint64) { d.pool.seed.Store(rand.NewPCG(seed, 0).Uint64()) }
 
 // Close frees the workers, after the realm has closed and the remotes have left.
 func (d *Director) Close() {

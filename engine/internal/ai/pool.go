@@ -5,8 +5,10 @@ package ai
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
@@ -52,6 +54,8 @@ type Pool struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
+	// seed is the last that a copy of a stepped pool was given.
+	seed atomic.Uint64
 }
 
 // NewPool makes a pool.
@@ -59,6 +63,14 @@ func NewPool(s Settings) *Pool {
 	p := &Pool{settings: s, slots: make(chan struct{}, cmp.Or(s.Workers, max(runtime.GOMAXPROCS(0)-1, 1)))}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	return p
+}
+
+// nextSeed is all of a new WASM copy's randomness. Only a stepped pool's repeat.
+func (p *Pool) nextSeed() uint64 {
+	if p.stepped {
+		return p.seed.Add(1)
+	}
+	return rand.Uint64()
 }
 
 // Close waits for the workers, which must have been closed, to free their copies.

@@ -134,7 +134,7 @@ func (s *shard) start() error {
 	w.mu.Unlock()
 	defer w.Module.Release()
 	c, err := w.Module.Start(w.pool.ctx, plugins.StartOptions{
-		Role: abi.RoleBehaviour, Scene: w.Scene, Seed: uint64(s.number),
+		Role: abi.RoleBehaviour, Scene: w.Scene, Seed: w.pool.nextSeed(),
 		Limits: &plugins.Limits{MemoryMiB: settings.MemoryMiB, CallTimeoutMS: settings.CallTimeoutMS},
 	})
 	if err != nil {

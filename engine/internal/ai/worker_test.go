@@ -34,3 +34,10 @@ func TestNPCsThatComeAndGoLeaveNothingQueuedForACopyThatIsHeldUp(t *testing.T) {
 		t.Errorf("%d records wait for %d NPCs: %.200s", len(queued), s.npcs, fmt.Sprint(queued))
 	}
 }
+
+func TestTwoStartsOfAServerSeedTheirCopiesDifferently(t *testing.T) {
+	first, second := NewPool(DefaultSettings()), NewPool(DefaultSettings())
+	if first.nextSeed() == second.nextSeed() {
+		t.Error("both have the same seed")
+	}
+}

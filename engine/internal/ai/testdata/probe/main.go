@@ -3,8 +3,10 @@
 package main
 
 import (
+	cryptorand "crypto/rand"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +21,11 @@ func init() {
 		for name, b := range behaviours {
 			m.Behaviour(name, b)
 		}
+		m.Behaviour("roll", func(npc *sdk.Mind) {
+			npc.SetNote("math", strconv.FormatUint(rand.Uint64(), 10))
+			npc.SetNote("crypto", cryptorand.Text())
+			npc.Sleep(time.Hour)
+		})
 		m.Behaviour("count", func(npc *sdk.Mind) {
 			npc.SetNote("version", "v"+string(version))
 			npc.Run(sdk.States{
