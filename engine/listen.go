@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,9 +14,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
-	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -103,8 +100,6 @@ func unavailable(reason string) error {
 	return &protocol.LoginError{Code: protocol.LoginUnavailable, Message: reason, RetryAfterMS: 1000}
 }
 
-const loginServiceTimeout = 5 * time.Second
-
 // vetoLogin is the last word on a login that has proved who it is.
 func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address string) error {
 	if err := s.realm.Full(who.Account); err != nil {
@@ -113,23 +108,5 @@ func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address strin
 	if err := s.away(who); err != nil {
 		return err
 	}
-	question, err := json.Marshal(struct {
-		seat.Identity
-		Address string `json:"address"`
-	}{who, address})
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, loginServiceTimeout)
-	defer cancel()
-	var fault *plugins.Fault
-	switch _, err := s.realm.Serve(ctx, "login", question, who.Player); {
-	case err == nil || errors.Is(err, realm.ErrNoService):
-		return nil
-	case ctx.Err() != nil || errors.As(err, &fault) || errors.Is(err, plugins.ErrBusy):
-		// A check that cannot be made lets nobody in.
-		return unavailable("the login check does not answer; try again")
-	default:
-		return err
-	}
+	return s.realm.CheckLogin(ctx, who, address)
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"time"
 )
 
@@ -57,4 +60,24 @@ func Build(ctx context.Context, dir, out string, process bool) error {
 		return fmt.Errorf("cannot build %s: it is not a program; a module is package main", dir)
 	}
 	return os.Rename(built, out)
+}
+
+var mainFunc = regexp.MustCompile(`(?m)^func main\(`)
+
+// Classify says whether a folder is a module's source, and whether its main function is constrained to !wasip1.
+func Classify(dir string) (isModule, process bool) {
+	look := func(goos, goarch string) (command, hasMain bool) {
+		target := build.Default
+		target.GOOS, target.GOARCH, target.CgoEnabled = goos, goarch, false
+		// A file that cannot be parsed makes a module too, so that the compiler gets to say what is wrong.
+		pkg, _ := target.ImportDir(dir, 0)
+		return pkg.IsCommand() && len(pkg.GoFiles) > 0 || pkg.Name == "" && len(pkg.InvalidGoFiles) > 0,
+			slices.ContainsFunc(pkg.GoFiles, func(name string) bool {
+				source, _ := os.ReadFile(filepath.Join(dir, name))
+				return mainFunc.Match(source)
+			})
+	}
+	wasm, wasmMain := look("wasip1", "wasm")
+	native, nativeMain := look(build.Default.GOOS, build.Default.GOARCH)
+	return wasm || native, native && (!wasm || nativeMain && !wasmMain)
 }

@@ -3,9 +3,7 @@ package enginetest
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,9 +40,7 @@ func Build(dir string, process bool) (string, error) {
 }
 
 func buildOnce(dir string, process bool) (string, error) {
-	wasm := build.Default
-	wasm.GOOS, wasm.GOARCH = "wasip1", "wasm"
-	if _, err := wasm.ImportDir(dir, 0); errors.As(err, new(*build.NoGoError)) {
+	if _, native := plugins.Classify(dir); native {
 		process = true
 	}
 	sum, err := hashSource(dir, process)

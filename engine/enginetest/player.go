@@ -28,7 +28,18 @@ type Player struct {
 }
 
 // Join logs a player in and steps until they are in a scene. A name is the same player each time.
+// It fails the test if the service "login" refuses them.
 func (g *Game) Join(name string) *Player {
+	g.t.Helper()
+	p, err := g.TryJoin(name)
+	if err != nil {
+		g.t.Fatalf("%s cannot log in: %v", name, err)
+	}
+	return p
+}
+
+// TryJoin is Join for a login that may be refused.
+func (g *Game) TryJoin(name string) (*Player, error) {
 	g.t.Helper()
 	id, known := g.ids.Load(name)
 	if !known {
@@ -37,10 +48,14 @@ func (g *Game) Join(name string) *Player {
 		g.ids.Store(id, name)
 	}
 	p := &Player{ID: id.(uint64), Name: name, g: g, link: &link{t: g.t}}
-	p.seat = g.realm.Join(seat.Identity{Player: p.ID, Account: p.ID, Name: name}, p.link)
+	who := seat.Identity{Player: p.ID, Account: p.ID, Name: name}
+	if err := g.realm.CheckLogin(g.t.Context(), who, p.link.Address()); err != nil {
+		return nil, err
+	}
+	p.seat = g.realm.Join(who, p.link)
 	g.Until(name+" has joined", func() bool { return p.link.joined() || p.Closed() != "" })
 	g.Step(settleTicks)
-	return p
+	return p, nil
 }
 
 // settleTicks is enough for a message to be saved, to reach another scene, and for that one's answer to be saved and come back.

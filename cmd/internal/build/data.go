@@ -29,7 +29,7 @@ func ReadData(dir string) (map[string][]byte, error) {
 // It builds a process if asked to, or if the source is constrained to !wasip1.
 func Module(ctx context.Context, src, file string, process bool) (Result, error) {
 	start := time.Now()
-	isModule, onlyProcess := classify(src)
+	isModule, onlyProcess := plugins.Classify(src)
 	if !isModule {
 		return Result{}, fmt.Errorf("%s is not a module's source folder, with a Go package main; make one with `hotbay module new NAME`", src)
 	}

@@ -12,7 +12,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -206,29 +205,9 @@ func findUnits(folder string) (units []unit, err error) {
 			continue
 		}
 		dir := filepath.Join(folder, e.Name())
-		if isModule, process := classify(dir); isModule {
+		if isModule, process := plugins.Classify(dir); isModule {
 			units = append(units, unit{name: e.Name(), dir: dir, process: process})
 		}
 	}
 	return units, nil
-}
-
-var mainFunc = regexp.MustCompile(`(?m)^func main\(`)
-
-// classify says whether a folder is a module's source, and whether its main function is constrained to !wasip1.
-func classify(dir string) (isModule, process bool) {
-	look := func(goos, goarch string) (command, hasMain bool) {
-		target := gobuild.Default
-		target.GOOS, target.GOARCH, target.CgoEnabled = goos, goarch, false
-		// A file that cannot be parsed makes a module too, so that the compiler gets to say what is wrong.
-		pkg, _ := target.ImportDir(dir, 0)
-		return pkg.IsCommand() && len(pkg.GoFiles) > 0 || pkg.Name == "" && len(pkg.InvalidGoFiles) > 0,
-			slices.ContainsFunc(pkg.GoFiles, func(name string) bool {
-				source, _ := os.ReadFile(filepath.Join(dir, name))
-				return mainFunc.Match(source)
-			})
-	}
-	wasm, wasmMain := look("wasip1", "wasm")
-	native, nativeMain := look(gobuild.Default.GOOS, gobuild.Default.GOARCH)
-	return wasm || native, native && (!wasm || nativeMain && !wasmMain)
 }
