@@ -161,7 +161,13 @@ func (s *duelServer) join(name string) *duellist {
 
 func (s *duelServer) joinAt(url, name string) *duellist {
 	s.t.Helper()
-	c, err := client.Dial(s.t.Context(), client.Options{URL: url, Login: protocol.LoginRequest{Guest: name}, OwnEventsOnly: true})
+	return s.dial(client.Options{URL: url}, name)
+}
+
+func (s *duelServer) dial(o client.Options, name string) *duellist {
+	s.t.Helper()
+	o.Login, o.OwnEventsOnly = protocol.LoginRequest{Guest: name}, true
+	c, err := client.Dial(s.t.Context(), o)
 	if err != nil {
 		s.t.Fatal(err)
 	}

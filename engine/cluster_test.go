@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
+	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -251,4 +252,25 @@ func TestTheYoungerOfTwoRealmsWithOneIDIsNotMatched(t *testing.T) {
 	eve.becomes("idle:realm_conflict")
 	north.await("the problem", func(st cluster.Status) bool { return strings.Contains(fmt.Sprint(st.Problems), "realm copy (ID 1)") })
 	meet(north.join("ada"), north.join("bob"))
+}
+
+func TestAPlayerWhoIsCutOffKeepsTheirTicketAndSpoilsNoMatch(t *testing.T) {
+	t.Parallel()
+	s := startDuel(t, "north", 1, "", duelCalm, "[gateway]\nheartbeat_ms = 500\nresume_window_ms = 120000\n")
+	line, err := relay.New(s.KCPAddr(), relay.Faults{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer line.Close()
+	ada, bob, cy := s.dial(client.Options{URL: s.URL(), Via: line.Via}, "ada"), s.join("bob"), s.join("cy")
+	ada.say(duelSignUp, "duel")
+	ada.becomes("matching")
+	line.SetDown(true)
+	// What the relay had taken before may still arrive, but it has by the time of an answer to bob.
+	bob.ask(duelAudit, "")
+	meet(bob, cy)
+	line.SetDown(false)
+	bob.goesHome()
+	bob.say(duelSignUp, "duel")
+	ada.enters("arena")
 }

@@ -31,13 +31,35 @@ func (tt *ticketTable) current(o order, mayBeFree bool) (tickets []*ticket) {
 
 // A trial is whether one player could be lent.
 type trial struct {
+	match   string
 	ticket  *ticket
 	player  *scene.Player
 	schemas map[string]uint32
 	err     error
 }
 
-// claim holds tickets for a match, and asks each player's scene whether they can go.
+// A presence is a link that can tell whether its client is still there.
+type presence interface{ Present(context.Context) bool }
+
+// try asks whether a player can go: first their client, since one that is cut off would leave the others
+// a player short, and then their scene. It returns at once.
+func (tt *ticketTable) try(tr trial, terms scene.Terms, done chan<- trial) {
+	tt.running.Go(func() {
+		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover/3)
+		defer cancel()
+		if client, ok := tr.player.Link().(presence); ok && !client.Present(ctx) {
+			tr.err = scene.ErrNotNow
+			done <- tr
+			return
+		}
+		tr.player.CanLend(terms, func(schemas map[string]uint32, err error) {
+			tr.schemas, tr.err = schemas, err
+			done <- tr
+		})
+	})
+}
+
+// claim holds tickets for a match, and finds out whether each player can go.
 func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	var trials []trial
 	tt.mu.Lock()
@@ -47,7 +69,7 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 			t.show(abi.Matching, "")
 		}
 		for _, p := range t.players {
-			trials = append(trials, trial{ticket: t, player: p})
+			trials = append(trials, trial{match: o.Match, ticket: t, player: p})
 		}
 	}
 	tt.mu.Unlock()
@@ -58,10 +80,7 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	terms, _ := tt.terms(trials[0].ticket.Activity)
 	done := make(chan trial, len(trials))
 	for _, tr := range trials {
-		tr.player.CanLend(terms, func(schemas map[string]uint32, err error) {
-			tr.schemas, tr.err = schemas, err
-			done <- tr
-		})
+		tt.try(tr, terms, done)
 	}
 	tt.running.Go(func() {
 		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover)
@@ -96,6 +115,7 @@ func (tt *ticketTable) unfit(tr trial) {
 	defer tt.mu.Unlock()
 	switch t := tr.ticket; {
 	case tt.tickets[t.ID] != t || t.status == abi.Matched:
+	case errors.Is(tr.err, scene.ErrNotNow) && t.claim != tr.match: // the answer to a repeated claim
 	case errors.Is(tr.err, scene.ErrNotNow):
 		now := time.Now()
 		tt.putBack(t, now, "")
@@ -111,6 +131,7 @@ func (n *Node) codeOf(p *scene.Player, err error) match.Code {
 	case errors.Is(err, scene.ErrLeft):
 		return match.Offline
 	case errors.Is(err, scene.ErrNotNow):
+		n.Log.Info("a player's match is interrupted", "player", p.Player, "reason", err)
 		return match.Interrupted
 	}
 	n.Log.Info("a player is kept home", "player", p.Player, "reason", err)

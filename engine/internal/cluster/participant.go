@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -44,8 +45,9 @@ type participant struct {
 
 	// news is set while there is something to report ahead of the next heartbeat.
 	news, arrived bool
-	// cut is set once the stay has been broken off, and left once the last result is made.
-	cut, left bool
+	// cut is why the stay has been broken off, once it has. left is set once the last result is made.
+	cut  string
+	left bool
 }
 
 type heldOutput struct {
@@ -95,7 +97,7 @@ func (s *participant) Close(code protocol.CloseCode, reason string) {
 	defer s.match.mirror.mu.Unlock()
 	if s.checkLease(time.Now()); !s.left {
 		s.closing = &closure{code, reason}
-		s.leave(s.cut || code == protocol.CloseShutdown)
+		s.leave(s.cut != "" || code == protocol.CloseShutdown, cmp.Or(reason, "the session ended"))
 	}
 	if code == protocol.CloseBye {
 		// A client that leaves is not kept waiting for its home.
@@ -104,10 +106,13 @@ func (s *participant) Close(code protocol.CloseCode, reason string) {
 }
 
 // leave makes the last result.
-func (s *participant) leave(interrupted bool) {
+func (s *participant) leave(interrupted bool, reason string) {
 	m, last := s.match.mirror, result{Final: true}
 	if interrupted || !s.arrived {
 		last.Code = match.Interrupted
+	}
+	if last.Code != "" && s.home != "" {
+		m.Log.Info("a player's match is interrupted", "player", s.who.Player, "realm", s.who.Realm, "reason", cmp.Or(s.cut, reason))
 	}
 	s.left, s.patience, s.rows = true, time.Now().Add(salvage), nil
 	s.add(last)
@@ -156,7 +161,7 @@ func (s *participant) report() (r report, bytes int) {
 
 // take obeys a grant that answers what was asked at the given time.
 func (s *participant) take(g grant, asked time.Time) {
-	if until := asked.Add(millis(g.LeaseMS)); g.LeaseMS > 0 && until.After(s.lease) && !s.cut {
+	if until := asked.Add(millis(g.LeaseMS)); g.LeaseMS > 0 && until.After(s.lease) && s.cut == "" {
 		if s.lease = until; s.player != nil {
 			s.player.SetLease(until)
 		}
@@ -173,6 +178,10 @@ func (s *participant) take(g grant, asked time.Time) {
 	}
 	switch {
 	case g.Over:
+		if slices.ContainsFunc(s.results, func(r result) bool { return len(r.Posts) > 0 }) {
+			s.match.mirror.Log.Warn("a realm has ended a loan before it took all rewards, which were never shown",
+				"realm", s.who.Realm, "player", s.who.Player)
+		}
 		s.dismiss("the home realm has taken the player back")
 		s.forget()
 	case g.Recalled:
@@ -211,15 +220,15 @@ func (s *participant) checkLease(now time.Time) {
 
 // dismiss breaks off the stay, for good. A player who is in the scene leaves it before its next tick.
 func (s *participant) dismiss(reason string) {
-	if s.cut {
+	if s.cut != "" {
 		return
 	}
-	s.cut = true
+	s.cut = reason
 	s.closeLink(closure{protocol.CloseReturn, reason})
 	if s.player != nil {
 		s.player.SetLease(time.Time{})
 	} else if !s.left {
-		s.leave(true)
+		s.leave(true, reason)
 	}
 }
 

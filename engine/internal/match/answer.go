@@ -64,10 +64,12 @@ func (a *answer) Exchange(records []byte) (_ []byte, err error) {
 				a.rejected = append(a.rejected, e)
 			}
 		case abi.OpLog:
-			a.log(slog.Level(r.I32()), "", r.Bytes())
+			a.logLine(slog.Level(r.I32()), r.Bytes())
 		case abi.OpFail:
+			if reason := r.Bytes(); !a.failed {
+				a.log(slog.LevelWarn, "the match rule failed: ", reason)
+			}
 			a.failed = true
-			a.log(slog.LevelWarn, "the match rule failed: ", r.Bytes())
 		default:
 			err = wrong("sent record %d; it may only match, reject, fail or log", r.Op())
 		}
@@ -124,9 +126,16 @@ func (a *answer) take(place uint32) (*entry, error) {
 	return e, nil
 }
 
-func (a *answer) log(level slog.Level, prefix string, line []byte) {
-	if a.logged++; a.logged <= maxLogLines {
-		text := strings.ToValidUTF8(string(line[:min(len(line), maxLogLineBytes)]), "")
-		a.logger.Log(context.Background(), min(max(level, slog.LevelDebug), slog.LevelError), prefix+text)
+func (a *answer) logLine(level slog.Level, line []byte) {
+	a.logged++
+	if a.logged <= maxLogLines {
+		a.log(level, "", line)
+	} else if a.logged == maxLogLines+1 {
+		a.logger.Warn("the rest of this round's log is dropped", "limit", maxLogLines)
 	}
+}
+
+func (a *answer) log(level slog.Level, prefix string, line []byte) {
+	text := strings.ToValidUTF8(string(line[:min(len(line), maxLogLineBytes)]), "")
+	a.logger.Log(context.Background(), min(max(level, slog.LevelDebug), slog.LevelError), prefix+text)
 }

@@ -75,3 +75,17 @@ func FuzzAnAnswerThatPassesUsesNoTicketTwice(f *testing.F) {
 		}
 	})
 }
+
+func TestARulesFailureIsLoggedHoweverMuchItHasLoggedBefore(t *testing.T) {
+	var log strings.Builder
+	var w abi.Writer
+	a := newAnswer()
+	a.logger = slog.New(slog.NewTextHandler(&log, nil))
+	for range 2 * maxLogLines {
+		w.Begin(abi.OpLog).I32(0).Text("chatter")
+	}
+	_, err := a.Exchange(w.Begin(abi.OpFail).Text("no teams").Done())
+	if got := log.String(); err != nil || strings.Count(got, "is dropped") != 1 || !strings.Contains(got, "failed: no teams") {
+		t.Errorf("%v, with the log\n%s", err, got)
+	}
+}
