@@ -149,6 +149,9 @@ func (b *hostedMatch) open(o opening, params []byte) {
 
 // reads says why this server's modules cannot take such players, or nil.
 func (m *mirror) reads(n needs) error {
+	if err := m.Catalog.Missing(); err != nil {
+		return err
+	}
 	for _, e := range m.Catalog.Current().Modules {
 		own := &e.Module.Manifest
 		if !slices.ContainsFunc(own.Subscriptions, func(s abi.Subscription) bool { return s.OnMirror }) {

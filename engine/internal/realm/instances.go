@@ -87,6 +87,13 @@ func (r *Realm) open(ctx context.Context, template string, i scene.Instance, st 
 	if !slices.Contains(r.Plan.World.Templates, template) {
 		return nil, fmt.Errorf("hotbay.toml has no template %q", template)
 	}
+	if r.Room != nil {
+		opened, err := r.Room()
+		if err != nil {
+			return nil, err
+		}
+		defer opened()
+	}
 	id, err := r.reserve()
 	if err != nil {
 		return nil, err

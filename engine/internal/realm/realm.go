@@ -36,6 +36,8 @@ type Options struct {
 	Store   Store
 	Catalog *catalog.Catalog
 	Log     *slog.Logger
+	// Room, if set, may refuse an instance for lack of memory. opened is called once it has opened or failed to.
+	Room func() (opened func(), err error)
 	// Stepped, if set, stops the clock: scenes tick only in Step.
 	Stepped *Stepped
 }
