@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/console"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/operator"
@@ -28,20 +29,18 @@ type status struct {
 
 func (s *Server) openAdmin(context.Context) (err error) {
 	l := s.settings.Listen
-	api := operator.New(operator.Options{Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals, Away: s.away})
 	s.admin, err = admin.New(admin.Options{
 		Addr: cmp.Or(s.options.Admin, l.Admin), CertFile: s.gameFile(l.CertFile), KeyFile: s.gameFile(l.KeyFile), Hosts: l.AdminHosts,
-		Dir: s.options.Data, Token: s.options.Token, Catalog: s.catalog, Logs: s.logs, Logger: s.log,
-		Status: s.status, Usage: api.Usage, Metrics: api.Metrics(), Audit: s.audit,
+		Dir: s.options.Data, Token: s.options.Token, Audit: s.auditRequest, Logger: s.log,
 	})
 	if err != nil {
 		return fmt.Errorf("the admin API (--admin): %w", err)
 	}
 	s.onStop(s.admin.Close)
-	api.AddRoutes(s.admin)
-	console.AddRoutes(s.admin, s.log)
-	s.clusterRoutes()
-	s.aiRoutes()
+	operator.New(operator.Options{
+		Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals,
+		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status, Away: s.away,
+	}).AddRoutes(s.admin)
 	return nil
 }
 
@@ -53,11 +52,25 @@ func (s *Server) status() (any, bool) {
 	}, s.ready.Load()
 }
 
-func (s *Server) audit(a admin.Action) {
+func (s *Server) auditRequest(a admin.Action) {
+	s.audit(store.AuditEntry{Time: a.Time, Actor: a.Role, Address: a.Remote, Action: a.Method, Target: a.Path, Detail: a.Detail, Error: a.Error})
+}
+
+// auditSwap records what the modules folder has changed, or the engine after faults.
+func (s *Server) auditSwap(changes []catalog.Change) {
+	var entries []store.AuditEntry
+	for _, c := range changes {
+		entries = append(entries, store.AuditEntry{Time: c.Time, Actor: c.By, Action: "SWAP", Target: c.Name, Detail: c.String()})
+	}
+	s.audit(entries...)
+}
+
+func (s *Server) audit(entries ...store.AuditEntry) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	entry := store.AuditEntry{Time: a.Time, Actor: a.Role, Address: a.Remote, Action: a.Method, Target: a.Path, Detail: a.Detail, Error: a.Error}
-	if err := s.store.Audit(ctx, entry); err != nil {
-		s.log.Error("an admin action is missing from the audit log", "action", a.Method+" "+a.Path, "detail", a.Detail, "error", err)
+	for _, e := range entries {
+		if err := s.store.Audit(ctx, e); err != nil {
+			s.log.Error("a change is missing from the audit log", "action", e.Action+" "+e.Target, "detail", e.Detail, "error", err)
+		}
 	}
 }

@@ -3,11 +3,9 @@ package engine
 import (
 	"context"
 	"net"
-	"net/http"
 	"slices"
 	"strings"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
@@ -84,13 +82,6 @@ func (s *Server) clusterURL() string {
 		return s.httpURL
 	}
 	return strings.Replace(s.httpURL, "127.0.0.1", "0.0.0.0", 1)
-}
-
-func (s *Server) clusterRoutes() {
-	admin.Handle(s.admin, admin.Route{Method: "GET", Path: "/api/cluster", Summary: "List the cluster's servers and queues, and this realm's loans", Role: admin.Viewer},
-		func(r *http.Request, _ admin.None) (cluster.Status, error) {
-			return s.cluster.node.Status(r.Context()), nil
-		})
 }
 
 // redeem takes a hand-over token.

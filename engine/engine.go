@@ -24,6 +24,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/memory"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -178,16 +179,24 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
 		Host: s.host, Folder: filepath.Join(s.dir, "modules"), Dir: filepath.Join(s.options.Data, "modules"),
 		Settings: s.settings.plan.ModuleSettings, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
+		Audit: s.auditSwap,
 	})
 	if err != nil {
 		return err
 	}
 	s.onStop(s.catalog.Close)
+	if err := s.catalog.Missing(); err != nil {
+		s.log.Error("a module that the game needs has failed", "error", err)
+	}
 	missing := slices.DeleteFunc(s.settings.plan.NamedModules(), func(name string) bool { _, ok := s.catalog.Current().Find(name); return ok })
 	if len(missing) > 0 {
 		s.log.Warn("hotbay.toml names modules that are not loaded; check their spelling", "modules", strings.Join(missing, ", "))
 	}
-	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log})
+	if _, err := memory.Measure(); err != nil {
+		s.log.Warn("free memory cannot be measured, so only max_instances limits instances", "error", err)
+	}
+	guard := &memory.Guard{Measure: memory.Measure}
+	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log, Room: guard.Admit})
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil
 }

@@ -115,8 +115,10 @@ test("a module that is dropped in changes the game with no reconnect, and a roll
   await follow("greeter");
   await sees("greeting.txt");
   await drop("greeter.wasm");
-  await sees("Load without data files?", "dialog");
-  await press("Cancel", "dialog");
+  await sees("this upload lacks: greeting.txt", "dialog");
+  await press("Load", "dialog");
+  await told("unchanged: greeter");
+  assert.equal(await greet(), `ahoy ${HOSTILE}`);
   await press("Roll back");
   await press("Roll back", "dialog");
   await told("rolled back: greeter");

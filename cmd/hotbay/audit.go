@@ -15,7 +15,7 @@ func init() { commands = append(commands, auditCommand) }
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "audit",
-		Short:   "Show what operators have done or tried, newest first",
+		Short:   "Show what operators have done or tried, and every swap, newest first",
 		Example: "  hotbay audit\n  hotbay audit --before 120 -n 20",
 		Args:    needArgs(0, 0),
 	}

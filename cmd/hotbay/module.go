@@ -32,11 +32,16 @@ type moduleChange struct {
 	Time                                     time.Time
 	Name, Action, Version, Runtime, Hash, By string
 	Schema                                   uint32
+	Removed                                  []string
 }
 
 func showChange(cmd *cobra.Command) func(moduleChange) error {
 	return func(c moduleChange) error {
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Text(fmt.Sprintf("%s: %s %s (%s, %.12s)", c.Action, c.Name, c.Version, c.Runtime, c.Hash)))
+		line := fmt.Sprintf("%s: %s %s (%s, %.12s)", c.Action, c.Name, c.Version, c.Runtime, c.Hash)
+		if len(c.Removed) > 0 {
+			line += "; data files removed: " + strings.Join(c.Removed, ", ")
+		}
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Text(line))
 		return err
 	}
 }
@@ -61,12 +66,13 @@ func moduleLoadCommand() *cobra.Command {
 		Args:    needArgs(1, math.MaxInt),
 	}
 	dataFiles := cmd.Flags().String("data-files", "", "the `folder` of the module's data files, in place of X/data/")
+	otherFiles := cmd.Flags().String("other-files", "", "`keep|remove` the data files that a module has and the upload lacks")
 	return operate(cmd, func(c *remote.Client, files []string, answer any) error {
 		uploads, err := readUploads(files, *dataFiles)
 		if err != nil {
 			return err
 		}
-		return c.Load(cmd.Context(), uploads, answer)
+		return c.Load(cmd.Context(), uploads, *otherFiles, answer)
 	}, func(changes []moduleChange) (err error) {
 		for _, c := range changes {
 			err = errors.Join(err, showChange(cmd)(c))
@@ -121,11 +127,12 @@ func moduleRollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rollback MODULE",
 		Short:   "Return a module to its previous version",
-		Example: "  hotbay module rollback counter",
+		Example: "  hotbay module rollback counter\n  hotbay module rollback counter --to 1.4.0",
 		Args:    needModuleName,
 	}
+	to := cmd.Flags().String("to", "", "do nothing unless the previous version has this label or `hash`")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		return c.Call(cmd.Context(), http.MethodPost, modulePath(args[0])+"/rollback", nil, answer)
+		return c.Call(cmd.Context(), http.MethodPost, modulePath(args[0])+"/rollback?to="+url.QueryEscape(*to), nil, answer)
 	}, showChange(cmd))
 }
 

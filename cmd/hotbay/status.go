@@ -90,6 +90,9 @@ func (s serverStatus) rows() [][]string {
 	if !s.Ready {
 		state = "not ready"
 	}
+	if len(s.Problems) > 0 {
+		state += ", with problems"
+	}
 	rows := [][]string{
 		{"state", state}, {"admin", s.url},
 		{"uptime", (time.Duration(s.UptimeS) * time.Second).String()}, {"modules", fmt.Sprint(s.Modules)},

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -17,8 +18,9 @@ type Upload struct {
 	Source plugins.Source
 }
 
-// Load sends modules to be loaded as one swap, and decodes the answer into out.
-func (c *Client) Load(ctx context.Context, uploads []Upload, out any) error {
+// Load sends modules to be loaded as one swap, and decodes the answer into out. otherFiles is
+// "keep" or "remove", for the data files that a module has and its upload lacks, or "" to have that refused.
+func (c *Client) Load(ctx context.Context, uploads []Upload, otherFiles string, out any) error {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	// Writing to a buffer cannot fail.
@@ -33,5 +35,5 @@ func (c *Client) Load(ctx context.Context, uploads []Upload, out any) error {
 		}
 	}
 	_ = form.Close()
-	return c.exchange(ctx, http.MethodPost, "/api/modules", form.FormDataContentType(), body.Bytes(), out)
+	return c.exchange(ctx, http.MethodPost, "/api/modules?other_files="+url.QueryEscape(otherFiles), form.FormDataContentType(), body.Bytes(), out)
 }

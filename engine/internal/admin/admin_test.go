@@ -3,7 +3,6 @@ package admin_test
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
@@ -21,10 +20,11 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
-	"github.com/hotbay-engine/hotbay/engine/internal/admin/admintest"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog/catalogtest"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/operator"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -50,12 +50,13 @@ func newRig(t testing.TB) *rig {
 	handler := logs.New(io.Discard, logs.Options{})
 	r := &rig{log: slog.New(handler), ready: true}
 	r.Server, err = admin.New(admin.Options{
-		Catalog: c, Logs: handler, Metrics: http.NotFoundHandler(), Hosts: []string{"ops.example"},
-		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
-		Usage:  func(context.Context) map[string]any { return map[string]any{"counter": "used by counter"} },
-		Audit:  func(a admin.Action) { r.audit = append(r.audit, a) },
+		Hosts: []string{"ops.example"}, Audit: func(a admin.Action) { r.audit = append(r.audit, a) },
 	})
 	check(t, err)
+	operator.New(operator.Options{
+		Realm: realm.New(realm.Options{}), Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
+		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
+	}).AddRoutes(r.Server)
 	t.Cleanup(func() { r.Close(); c.Close(); host.Close(); handler.Close() })
 	return r
 }
@@ -118,16 +119,16 @@ func counter(version string) string {
 		Subscriptions: []abi.Subscription{{ID: 5000, Senders: abi.FromClients}}}).Code)
 }
 
-func TestEveryRouteRefusesTheWrongToken(t *testing.T) { admintest.CheckAccess(t, newRig(t).Server) }
-
 func TestModulesAreOperatedAndEveryChangeIsAudited(t *testing.T) {
 	r := newRig(t)
 	viewer := []string{"Authorization", "Bearer " + r.Token(admin.Viewer)}
 	r.expect(t, r.upload(form("module", counter("1"), "data/q/a.toml", "x")), 200, `"action":"loaded"`)
-	r.expect(t, r.upload(form("module", counter("2"))), 200, `"action":"replaced"`)
-	r.expect(t, r.request("POST /api/modules/counter/rollback", ""), 200, `"version":"1"`)
+	bare := r.upload(form("module", counter("2")))
+	bare.URL.RawQuery = "other_files=remove"
+	r.expect(t, bare, 200, `"action":"replaced"`, `"removed":["q/a.toml"]`)
+	r.expect(t, r.request("POST /api/modules/counter/rollback?to=1", ""), 200, `"version":"1"`)
 	r.expect(t, r.request("GET /api/modules", "", viewer...), 200,
-		`[{"name":"counter","version":"1","runtime":"wasm","state":"running","messages":[5000]`, `"data_files":["q/a.toml"]`, `"usage":"used by counter"`)
+		`[{"name":"counter","version":"1","runtime":"wasm","state":"running","messages":[5000]`, `"data_files":["q/a.toml"]`)
 	r.expect(t, r.request("DELETE /api/modules/counter", "", viewer...), 403)
 	r.expect(t, r.request("DELETE /api/modules/counter", ""), 200)
 	r.expect(t, r.request("DELETE /api/modules/counter", ""), 404, "not loaded")
@@ -138,6 +139,19 @@ func TestModulesAreOperatedAndEveryChangeIsAudited(t *testing.T) {
 		r.audit[3].Role != "viewer" || r.audit[3].Status != 403 || !strings.Contains(r.audit[5].Error, "not loaded") {
 		t.Fatalf("%+v", r.audit)
 	}
+}
+
+func TestAChangeThatWouldDoMoreThanItSaysIsAConflict(t *testing.T) {
+	r := newRig(t)
+	r.expect(t, r.upload(form("module", counter("1"), "data/a.toml", "x")), 200)
+	bare := func(query string) *http.Request {
+		return r.request("POST /api/modules"+query, form("module", counter("2")), "Content-Type", formType)
+	}
+	r.expect(t, bare(""), 409, "a.toml", "other_files")
+	r.expect(t, bare("?other_files=kep"), 400, "keep")
+	r.expect(t, bare("?other_files=keep"), 200)
+	r.expect(t, r.request("POST /api/modules/counter/rollback?to=0", ""), 409, "counter 1")
+	r.expect(t, r.request("GET /api/modules", ""), 200, `"version":"2"`, `"data_files":["a.toml"]`)
 }
 
 func TestBadUploadLoadsNothingAndSaysWhy(t *testing.T) {
@@ -215,7 +229,7 @@ func TestAddedRouteIsBoundLimitedAndDescribed(t *testing.T) {
 	body := r.expect(t, r.request("GET /openapi.json", ""), 200, `"reason":{"description":"shown to the player","type":"string"}`, `"name":"quiet"`)
 	check(t, json.Unmarshal([]byte(body), &document))
 	for _, route := range r.Routes() {
-		if document.Paths[route.Path][strings.ToLower(route.Method)] == nil {
+		if document.Paths[strings.TrimSuffix(route.Path, "{$}")][strings.ToLower(route.Method)] == nil {
 			t.Errorf("%s %s is not described", route.Method, route.Path)
 		}
 	}
@@ -293,6 +307,7 @@ func TestUnsafeSettingsAreRefusedAndTLSIsServed(t *testing.T) {
 	s, err := admin.New(admin.Options{CertFile: both, KeyFile: both})
 	check(t, err)
 	defer s.Close()
+	s.Mount(admin.Route{Method: "GET", Path: "/healthz", Role: admin.Public}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	check(t, s.Start())
 	answer, err := sample.Client().Get(s.URL() + "/healthz")
 	check(t, err)

@@ -16,7 +16,8 @@ type object = map[string]any
 
 var wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
 
-func (s *Server) openAPI(*http.Request, None) (object, error) {
+// OpenAPI is the handler that describes every route.
+func (s *Server) OpenAPI(*http.Request, None) (object, error) {
 	paths := map[string]object{}
 	for _, r := range s.routes {
 		path := wildcard.ReplaceAllString(strings.TrimSuffix(r.Path, "{$}"), "{$1}")

@@ -33,6 +33,12 @@ type Route struct {
 	Consumes, Produces string
 }
 
+// Gives returns the route with the media type that it produces.
+func (r Route) Gives(mediaType string) Route {
+	r.Produces = mediaType
+	return r
+}
+
 // Changes reports whether the route changes something.
 func (r Route) Changes() bool { return r.Method != http.MethodGet }
 
@@ -85,7 +91,16 @@ func Note(r *http.Request, format string, args ...any) {
 	}
 }
 
-type actionKey struct{}
+// RoleOf is the role of the token that a handler's request came with.
+func RoleOf(r *http.Request) Role {
+	role, _ := r.Context().Value(roleKey{}).(Role)
+	return role
+}
+
+type (
+	actionKey struct{}
+	roleKey   struct{}
+)
 
 // Handle adds a JSON route. In is a struct: a field tagged `path:"name"` or `query:"name"` is filled
 // from the URL, and may be a string, a boolean or a number; the others come from the body.
@@ -133,6 +148,19 @@ func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, sen
 	})
 }
 
+// Write adds a route whose handler writes the answer itself. It may return an error until it has begun to.
+func Write[In any](s *Server, r Route, f func(http.ResponseWriter, *http.Request, In) error) {
+	s.add(route{Route: r}, func(w http.ResponseWriter, req *http.Request) {
+		in, err := bind[In](r, req)
+		if err == nil {
+			err = f(w, req, in)
+		}
+		if err != nil {
+			WriteError(w, err)
+		}
+	})
+}
+
 // Mount adds a plain handler behind the route's checks, such as static files for the Public.
 func (s *Server) Mount(r Route, h http.Handler) { s.add(route{Route: r}, h.ServeHTTP) }
 
@@ -143,6 +171,7 @@ func (s *Server) add(r route, h http.HandlerFunc) {
 	s.routes = append(s.routes, r)
 	s.mux.HandleFunc(r.Method+" "+r.Path, func(w http.ResponseWriter, req *http.Request) {
 		role := s.roleOf(req)
+		req = req.WithContext(context.WithValue(req.Context(), roleKey{}, role))
 		req.Body = http.MaxBytesReader(w, req.Body, cmp.Or(r.MaxBody, maxBody))
 		if r.Changes() && role != Public && s.opts.Audit != nil {
 			action := &Action{Time: time.Now().UTC(), Role: role.String(), Remote: req.RemoteAddr, Method: req.Method, Path: req.URL.Path}
@@ -205,7 +234,8 @@ func WriteError(w http.ResponseWriter, err error) {
 	writeJSON(w, answer.Status, answer)
 }
 
-func badBody(err error) error {
+// BadBody is the answer to a request whose body cannot be read.
+func BadBody(err error) error {
 	if big, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return Errorf(http.StatusRequestEntityTooLarge, "the request is over its limit of %d bytes; send less at once", big.Limit)
 	}
@@ -232,7 +262,7 @@ func bind[In any](route Route, r *http.Request) (in In, err error) {
 			}
 		}
 		if err != nil && !errors.Is(err, io.EOF) {
-			return in, badBody(err)
+			return in, BadBody(err)
 		}
 	}
 	query := r.URL.Query()

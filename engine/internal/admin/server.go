@@ -1,6 +1,6 @@
 // Package admin serves the operator's API: HTTP and JSON behind bearer tokens.
-// It owns the route table, from which the OpenAPI description and the access
-// checks are made, and the routes for modules, logs and status.
+// It makes the access checks, the audit and the OpenAPI description from a table of
+// routes, which package operator fills.
 package admin
 
 import (
@@ -19,9 +19,6 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
-
-	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
-	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 )
 
 const (
@@ -34,7 +31,7 @@ const (
 	closePatience = 3 * time.Second
 )
 
-// Options configure a Server. The routes of a part that is nil are left out.
+// Options configure a Server.
 type Options struct {
 	// Addr must be on loopback unless CertFile and KeyFile are set. "" is any free port on loopback.
 	Addr              string
@@ -46,13 +43,6 @@ type Options struct {
 	// Token and ViewerToken default to HOTBAY_TOKEN and HOTBAY_VIEWER_TOKEN, and else are made.
 	Token, ViewerToken string
 
-	Catalog *catalog.Catalog
-	Logs    *logs.Handler
-	Metrics http.Handler
-	// Status describes the realm, and says whether it takes players.
-	Status func() (status any, ready bool)
-	// Usage describes, by module, what its copies have used.
-	Usage func(context.Context) map[string]any
 	// Audit is told of every request with a valid token that asks for a change, once it is answered.
 	Audit  func(Action)
 	Logger *slog.Logger
@@ -65,7 +55,6 @@ type Server struct {
 	tls      *tls.Config
 	listener net.Listener
 	url      string
-	started  time.Time
 
 	mux    *http.ServeMux
 	routes []route
@@ -79,7 +68,7 @@ func New(o Options) (*Server, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	s := &Server{opts: o, mux: http.NewServeMux(), started: time.Now()}
+	s := &Server{opts: o, mux: http.NewServeMux()}
 	addr, err := net.ResolveTCPAddr("tcp", cmp.Or(o.Addr, "127.0.0.1:0"))
 	if err != nil {
 		return nil, fmt.Errorf("admin address: %w; give HOST:PORT", err)
@@ -113,14 +102,6 @@ func New(o Options) (*Server, error) {
 		Handler: s, BaseContext: func(net.Listener) context.Context { return life },
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(o.Logger.Handler(), slog.LevelWarn),
-	}
-	s.addStatusRoutes()
-	s.addProfileRoutes()
-	if o.Catalog != nil {
-		s.addModuleRoutes()
-	}
-	if o.Logs != nil {
-		s.addLogRoutes()
 	}
 	return s, nil
 }

@@ -8,23 +8,14 @@ import (
 	"log/slog"
 	"net/http"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
 )
 
 //go:embed page
 var source embed.FS
 
-// AddRoutes serves the console at the root of the admin address.
-func AddRoutes(s *admin.Server, log *slog.Logger) {
+// Handler serves the page at /, with /main.js and /main.css.
+func Handler(log *slog.Logger) http.Handler {
 	files, _ := fs.Sub(source, "page") // the path is a valid one
-	page := bundle.New(bundle.Options{Name: "the console", Files: files, Logger: log})
-	for _, r := range []admin.Route{
-		{Path: "/{$}", Summary: "The console", Produces: "text/html"},
-		{Path: "/main.js", Summary: "The console's script", Produces: "text/javascript"},
-		{Path: "/main.css", Summary: "The console's styles", Produces: "text/css"},
-	} {
-		r.Method, r.Role = http.MethodGet, admin.Public
-		s.Mount(r, page)
-	}
+	return bundle.New(bundle.Options{Name: "the console", Files: files, Logger: log})
 }

@@ -3,7 +3,6 @@ package operator
 import (
 	"net/http"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -17,12 +16,10 @@ type auditQuery struct {
 	Limit  uint   `query:"limit" doc:"100 by default, and 1,000 at most"`
 }
 
-func (api *API) addAuditRoute(s *admin.Server) {
-	handle(s, view("/api/audit", "What operators have done or tried, newest first"), func(r *http.Request, q auditQuery) ([]store.AuditEntry, error) {
-		limit, err := limitOf(q.Limit, usualAuditEntries, maxAuditEntries)
-		if err != nil {
-			return nil, err
-		}
-		return api.Store.AuditLog(r.Context(), q.Before, limit)
-	})
+func (api *API) audit(r *http.Request, q auditQuery) ([]store.AuditEntry, error) {
+	limit, err := limitOf(q.Limit, usualAuditEntries, maxAuditEntries)
+	if err != nil {
+		return nil, err
+	}
+	return api.Store.AuditLog(r.Context(), q.Before, limit)
 }

@@ -20,12 +20,6 @@ const (
 	maxBanDays = 36_500
 )
 
-func (api *API) addBanRoutes(s *admin.Server) {
-	handle(s, view("/api/bans", "The bans in force, newest first"), api.bans)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/bans", Summary: "Ban an account or an address, and end the sessions that the ban covers"}, api.ban)
-	handle(s, admin.Route{Method: http.MethodDelete, Path: "/api/bans", Summary: "Lift a ban"}, api.unban)
-}
-
 type banRow struct {
 	accounts.Ban
 	Players []string `json:"players,omitempty" doc:"the names of the account's players; only for the newest 100 bans"`

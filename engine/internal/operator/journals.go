@@ -29,26 +29,6 @@ type named struct {
 	Name string `path:"name"`
 }
 
-func (api *API) addJournalRoutes(s *admin.Server) {
-	route := func(method, path, summary string) admin.Route {
-		return admin.Route{Method: method, Path: path, Summary: summary, Role: admin.Operator}
-	}
-	admin.Handle(s, route(http.MethodPost, "/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
-	admin.Handle(s, route(http.MethodDelete, "/api/scenes/{name}/recording", "End a scene's recording"), func(_ *http.Request, q named) (journal.Info, error) {
-		info, err := api.Journals.Stop(q.Name)
-		return info, journalError(err)
-	})
-	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), func(*http.Request, admin.None) ([]journal.Info, error) {
-		return api.Journals.List()
-	})
-	admin.Handle(s, route(http.MethodDelete, "/api/journals/{name}", "Remove a journal"), func(_ *http.Request, q named) (admin.None, error) {
-		return admin.None{}, journalError(api.Journals.Delete(q.Name))
-	})
-	download := route(http.MethodGet, "/api/journals/{name}", "A journal's file")
-	download.Produces = "application/octet-stream"
-	s.Mount(download, http.HandlerFunc(api.download))
-}
-
 func (api *API) record(r *http.Request, q recordRequest) (journal.Info, error) {
 	sc, err := api.scene(q.Name)
 	switch {
@@ -66,6 +46,19 @@ func (api *API) record(r *http.Request, q recordRequest) (journal.Info, error) {
 	info, err := api.Journals.Start(r.Context(), sc, cmp.Or(q.LimitMiB, journal.DefaultLimitMiB), lasts)
 	admin.Note(r, "%s", info.Name)
 	return info, journalError(err)
+}
+
+func (api *API) stopRecording(_ *http.Request, q named) (journal.Info, error) {
+	info, err := api.Journals.Stop(q.Name)
+	return info, journalError(err)
+}
+
+func (api *API) journals(*http.Request, admin.None) ([]journal.Info, error) {
+	return api.Journals.List()
+}
+
+func (api *API) deleteJournal(_ *http.Request, q named) (admin.None, error) {
+	return admin.None{}, journalError(api.Journals.Delete(q.Name))
 }
 
 func journalError(err error) error {

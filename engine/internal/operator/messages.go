@@ -14,12 +14,6 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-func (api *API) addMessageRoutes(s *admin.Server) {
-	handle(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), api.messages)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/messages", Summary: "Send a message by hand"}, api.send)
-	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), api.trace)
-}
-
 // eventName is what the engine calls one of its own IDs, or "".
 func eventName(id uint16) string {
 	names := [...]string{

@@ -16,8 +16,8 @@ import (
 
 const maxScrapes = 4
 
-// Metrics serves the realm's figures to Prometheus, from a registry of its own.
-func (api *API) Metrics() http.Handler {
+// metrics serves the realm's figures to Prometheus, from a registry of its own.
+func (api *API) metrics() http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{api}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes, ErrorHandling: promhttp.ContinueOnError})

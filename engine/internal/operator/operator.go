@@ -1,5 +1,5 @@
-// Package operator owns the admin routes that look into a running realm and act on it:
-// scenes, messages, traces, players, bans, journals, the audit log and the metrics.
+// Package operator owns the admin API's routes, which look into a running server and act on it.
+// routes.go lists them all.
 package operator
 
 import (
@@ -14,9 +14,12 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
+	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -38,6 +41,13 @@ type Options struct {
 	Store    *store.Store
 	Gateway  *gateway.Gateway
 	Journals *journal.Shelf
+	Cluster  *cluster.Node
+	// AI is nil on a server that is no realm.
+	AI      *ailink.Hub
+	Logs    *logs.Handler
+	Console http.Handler
+	// Status describes the realm, and says whether it takes players.
+	Status func() (status any, ready bool)
 	// Away is an error for a player who is lent to a mirror.
 	Away func(seat.Identity) error
 }
@@ -45,7 +55,10 @@ type Options struct {
 // An API answers operators. Its methods may be called from any goroutine.
 type API struct {
 	Options
-	tracer tracer
+	tracer  tracer
+	started time.Time
+	// uploads has a place for each upload that is being read.
+	uploads chan struct{}
 
 	mu sync.Mutex
 	// open holds each scene's latest answer, and closed the sum of the scenes that are gone.
@@ -56,36 +69,12 @@ type API struct {
 
 // New makes an API that observes the realm.
 func New(o Options) *API {
-	api := &API{Options: o, open: map[*scene.Scene]totals{}}
+	api := &API{Options: o, started: time.Now(), uploads: make(chan struct{}, maxUploads), open: map[*scene.Scene]totals{}}
 	o.Realm.Observe(realm.Observer{Opening: api.opening})
 	for _, sc := range o.Realm.Scenes() {
 		api.opening(sc)
 	}
 	return api
-}
-
-// AddRoutes adds its routes to the table.
-func (api *API) AddRoutes(s *admin.Server) {
-	api.addSceneRoutes(s)
-	api.addMessageRoutes(s)
-	api.addPlayerRoutes(s)
-	api.addBanRoutes(s)
-	api.addAuditRoute(s)
-	api.addJournalRoutes(s)
-}
-
-func view(path, summary string) admin.Route {
-	return admin.Route{Method: http.MethodGet, Path: path, Summary: summary, Role: admin.Viewer}
-}
-
-// handle is admin.Handle for a route that waits for a scene or the store.
-func handle[In, Out any](s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
-	admin.Handle(s, route, func(r *http.Request, in In) (Out, error) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
-		defer cancel()
-		out, err := f(r.WithContext(ctx), in)
-		return out, classify(err)
-	})
 }
 
 // classify gives an error its status.
@@ -207,8 +196,8 @@ func usageOf(scenes []sceneRow) map[string]usage {
 	return all
 }
 
-// Usage sums, by module, what its copies in the open scenes have used.
-func (api *API) Usage(ctx context.Context) map[string]any {
+// usage sums, by module, what its copies in the open scenes have used.
+func (api *API) usage(ctx context.Context) map[string]any {
 	scenes, _ := api.survey(ctx)
 	all := map[string]any{}
 	for name, u := range usageOf(scenes) {

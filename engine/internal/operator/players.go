@@ -29,13 +29,6 @@ const (
 	travelPoll = 10 * time.Millisecond
 )
 
-func (api *API) addPlayerRoutes(s *admin.Server) {
-	handle(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
-	handle(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/attributes", Summary: "Set or delete an attribute of a player, online or not"}, api.set)
-	handle(s, admin.Route{Method: http.MethodPost, Path: "/api/players/{player}/kick", Summary: "End a player's session"}, api.kick)
-}
-
 type playerRow struct {
 	ID        uint64    `json:"id"`
 	Account   uint64    `json:"account"`

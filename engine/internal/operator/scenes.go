@@ -17,15 +17,9 @@ const (
 	recentTicks = 200
 )
 
-func (api *API) addSceneRoutes(s *admin.Server) {
-	handle(s, view("/api/scenes", "The open scenes with their counters"), func(r *http.Request, _ admin.None) ([]sceneRow, error) {
-		rows, _ := api.survey(r.Context())
-		return rows, nil
-	})
-	handle(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), api.timing)
-	handle(s, view("/api/scenes/{name}/maps/{map}", "One of a scene's maps, with its zones"), api.terrain)
-	handle(s, view("/api/scenes/{name}/entities", "Where a scene's entities are, and their paths; players first"), api.entities)
-	handle(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), api.entity)
+func (api *API) scenes(r *http.Request, _ admin.None) ([]sceneRow, error) {
+	rows, _ := api.survey(r.Context())
+	return rows, nil
 }
 
 func (api *API) scene(name string) (*scene.Scene, error) {

@@ -20,6 +20,6 @@ export const audit: View = (root, visit) => {
       ["From", (e) => e.address, "wide"],
       ["What", (e) => [h("div", "mono", `${e.action} ${e.target ?? ""}`), h("div", "muted", e.detail), e.error && h("div", "bad", e.error)], "text"],
       ["Outcome", (e) => (e.error ? badge("failed", "bad") : badge("done", "good")), "wide"],
-    ], entries, "No operator has changed anything yet.")));
+    ], entries, "Nothing has been changed yet.")));
   });
 };

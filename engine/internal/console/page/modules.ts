@@ -1,4 +1,4 @@
-import { describe, url } from "./api.js";
+import { describe, Refusal, url } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { bytes, count, dateTime, duration } from "./format.js";
 import type { Change, Fault, Module, Subscription, Usage } from "./types.js";
@@ -9,8 +9,9 @@ import { alarm, badge, button, card, facts, link, note, table, toast } from "./w
 const REFRESH_MS = 2000;
 const SHOWN_CHANGES = 20;
 const FIRST_MESSAGE = 256;
+const CONFLICT = 409;
 
-const told = ({ action, name, version }: Change) => `${action}: ${name} ${version}`;
+const told = ({ action, name, version, removed }: Change) => `${action}: ${name} ${version}${removed ? `, without ${removed.join(", ")}` : ""}`;
 const stateOf = ({ state }: Module) => badge(state, state === "running" ? "good" : "bad");
 
 /** A module that only drives NPCs, makes matches or serves requests has no copy in a scene, and so no figures. */
@@ -20,16 +21,14 @@ const used = (figure: keyof Usage, format: (n: number) => string) => ({ usage }:
 export const modules: View = (root, visit) => {
   const list = h("div", "");
   const detail = h("div", "detail");
-  let loaded: Module[] = [];
   const name = h("input", { type: "search", placeholder: "Open an unloaded one", ariaLabel: "The name of an unloaded module" });
   name.onchange = () => (location.hash = url`#/modules/${name.value.trim()}`);
-  if (visit.operator) root.append(dropZone(visit, () => loaded));
+  if (visit.operator) root.append(dropZone(visit));
   root.append(h("div", "split", card("Modules", name, list), detail));
 
   visit.poll(REFRESH_MS, async () => {
     const { api, signal, chosen } = visit;
-    let history;
-    [loaded, history] = await Promise.all([api.get<Module[]>("api/modules", signal), chosen ? api.find<Change[]>(url`api/modules/${chosen}/history`, signal) : undefined]);
+    const [loaded, history] = await Promise.all([api.get<Module[]>("api/modules", signal), chosen ? api.find<Change[]>(url`api/modules/${chosen}/history`, signal) : undefined]);
     show(list, table<Module>([
       ["Name", (m) => link(url`#/modules/${m.name}`, m.name)],
       ["Version", (m) => m.version, "text"],
@@ -45,22 +44,28 @@ export const modules: View = (root, visit) => {
   });
 };
 
+/** Loads modules, and asks first if that would leave data files behind. */
+async function upload(visit: Visit, form: FormData): Promise<void> {
+  const send = async (otherFiles: string) => (await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}`, form)).map(told).join("; ");
+  try {
+    toast(await send(""));
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.status !== CONFLICT) throw error;
+    const remove = h("input", { type: "checkbox" });
+    const cause = error.message.slice(0, error.message.lastIndexOf(";"));
+    const body = [note(`${cause}. They stay as they are unless you remove them.`), h("label", "check", remove, "Remove them")];
+    await visit.ask({ title: "Keep the other data files?", body, verb: "Load", act: () => send(remove.checked ? "remove" : "keep") });
+  }
+}
+
 /** Takes files that are dropped anywhere on the page, or chosen. */
-function dropZone(visit: Visit, loaded: () => Module[]): HTMLElement {
+function dropZone(visit: Visit): HTMLElement {
   const input = h("input", { type: "file", multiple: true, hidden: true });
   const zone = h("div", "drop", h("span", "", h("b", "", "Drop a module here to load it."), " Drop its folder too, if it has data files."), button("Choose files", () => input.click()), input);
   const take = async (files: Promise<Dropped[]> | Dropped[]) => {
     zone.classList.add("busy");
     try {
-      const uploads = uploadsOf(await files);
-      const act = async () => (await visit.api.change<Change[]>("POST", "api/modules", formOf(uploads))).map(told).join("; ");
-      const bare = uploads.find(({ stem, data }) => data.length === 0 && loaded().some((m) => m.name === stem && m.data_files?.length));
-      if (bare) {
-        const body = note(`The running ${bare.stem} has data files, and these files hold none for it. To keep them, drop the folder ${bare.stem} together with ${bare.file.name}.`);
-        await visit.ask({ title: "Load without data files?", body, verb: "Load anyway", danger: true, act });
-      } else {
-        toast(await act());
-      }
+      await upload(visit, formOf(uploadsOf(await files)));
     } catch (error) {
       toast(describe(error), "bad");
     }
@@ -88,8 +93,9 @@ function moduleCard(visit: Visit, name: string, m: Module | undefined, history: 
     return button(verb, () => visit.ask({ title: `${verb} ${name}?`, body: note(text), verb, danger, act }), danger ? "danger" : "");
   };
   const previous = m ? m.previous : history[0]?.version;
+  const expected = (m ? m.previous_hash : history[0]?.hash) ?? "";
   const tools = visit.operator && [
-    previous !== undefined && change("Roll back", "POST", url`api/modules/${name}/rollback`, `Version ${previous} will run again. Players stay connected.`),
+    previous !== undefined && change("Roll back", "POST", url`api/modules/${name}/rollback?to=${expected}`, `Version ${previous} will run again. Players stay connected.`),
     m && change("Unload", "DELETE", url`api/modules/${name}`, "Its messages will be refused. Its saved data stays, and a rollback brings it back."),
   ];
   return card(name, [tools, link("#/modules", "Close")],

@@ -39,6 +39,7 @@ export interface Module {
   origin: string;
   since: string;
   previous?: string;
+  previous_hash?: string;
   problem?: string;
   faults: number;
   last_fault?: Fault;
@@ -60,6 +61,7 @@ export interface Change {
   version: string;
   hash: string;
   by: string;
+  removed?: string[];
 }
 
 export interface Scene {

@@ -1,4 +1,4 @@
-package admin
+package operator
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -22,18 +23,20 @@ const (
 	maxUploads = 2
 )
 
-type named struct {
-	Name string `path:"name"`
-}
-
 type listed struct {
 	catalog.Info
 	Usage any `json:"usage,omitempty" doc:"what its copies have used"`
 }
 
-// uploadForm only describes the form; readUpload reads it.
+// An uploadForm's Module only describes the form, which readUpload reads.
 type uploadForm struct {
-	Module []string `json:"module" doc:"a module's file; each part named data/PATH after it is one of its data files"`
+	Module []string           `json:"module" doc:"a module's file; each part named data/PATH after it is one of its data files"`
+	Others catalog.OtherFiles `query:"other_files" doc:"keep or remove the data files that a module has and the upload lacks; without this, such an upload is refused"`
+}
+
+type rollbackRequest struct {
+	Name string `path:"name"`
+	To   string `query:"to" doc:"the label or hash of the version that is expected to run; any other is refused"`
 }
 
 type faultsRequest struct {
@@ -45,72 +48,41 @@ type attachRequest struct {
 	Address string `json:"address" doc:"the loopback HOST:PORT that the process printed when it was started with --debug"`
 }
 
-func (s *Server) addModuleRoutes() {
-	c := s.opts.Catalog
-	Handle(s, Route{Method: "GET", Path: "/api/modules", Role: Viewer, Summary: "The loaded modules"}, s.list)
-	uploads := make(chan struct{}, maxUploads)
-	Handle(s, Route{Method: "POST", Path: "/api/modules", Summary: "Load or replace modules, as one swap", MaxBody: maxUploadBytes, Consumes: "multipart/form-data"},
-		func(r *http.Request, _ uploadForm) ([]catalog.Change, error) {
-			select {
-			case uploads <- struct{}{}:
-				defer func() { <-uploads }()
-				return s.load(r)
-			case <-r.Context().Done():
-				return nil, refusal(catalog.ErrClosed)
-			}
-		})
-	Handle(s, Route{Method: "DELETE", Path: "/api/modules/{name}", Summary: "Unload a module"},
-		func(r *http.Request, in named) (catalog.Change, error) {
-			change, err := c.Unload(r.Context(), in.Name)
-			return noted(r, change, err)
-		})
-	Handle(s, Route{Method: "POST", Path: "/api/modules/{name}/rollback", Summary: "Return a module to its previous version"},
-		func(r *http.Request, in named) (catalog.Change, error) {
-			change, err := c.Rollback(r.Context(), in.Name)
-			return noted(r, change, err)
-		})
-	Handle(s, Route{Method: "GET", Path: "/api/modules/{name}/history", Role: Viewer, Summary: "What has happened to a module, newest first"},
-		func(_ *http.Request, in named) ([]catalog.Change, error) {
-			history, err := c.History(in.Name)
-			return history, refusal(err)
-		})
-	Handle(s, Route{Method: "GET", Path: "/api/faults", Role: Viewer, Summary: "The latest faults of modules, newest first"},
-		func(_ *http.Request, in faultsRequest) ([]catalog.FaultReport, error) {
-			faults := c.Faults(in.Module)
-			if in.Limit > 0 && in.Limit < uint(len(faults)) {
-				faults = faults[:in.Limit]
-			}
-			return faults, nil
-		})
-	Handle(s, Route{Method: "POST", Path: "/api/debugger", Summary: "Swap in a process that runs under a debugger on the server's machine"}, s.attach)
-}
-
-func (s *Server) list(r *http.Request, _ None) ([]listed, error) {
-	var usage map[string]any
-	if s.opts.Usage != nil {
-		usage = s.opts.Usage(r.Context())
-	}
+func (api *API) modules(r *http.Request, _ admin.None) ([]listed, error) {
+	usage := api.usage(r.Context())
 	list := []listed{}
-	for _, info := range s.opts.Catalog.List() {
+	for _, info := range api.Catalog.List() {
 		list = append(list, listed{info, usage[info.Name]})
 	}
 	return list, nil
 }
 
-func (s *Server) load(r *http.Request) ([]catalog.Change, error) {
+func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
+	if in.Others != catalog.RefuseOthers && in.Others != catalog.KeepOthers && in.Others != catalog.RemoveOthers {
+		return nil, badRequest("other_files: %.64q is neither keep nor remove", in.Others)
+	}
+	select {
+	case api.uploads <- struct{}{}:
+		defer func() { <-api.uploads }()
+	case <-r.Context().Done():
+		return nil, refusal(catalog.ErrClosed)
+	}
 	r.Body = io.NopCloser(io.MultiReader(r.Body, strings.NewReader("\r\n"), cutShort{}))
 	form, err := r.MultipartReader()
 	if err != nil {
-		return nil, badBody(err)
+		return nil, admin.BadBody(err)
 	}
 	sources, names, err := readUpload(form)
 	if err != nil {
-		return nil, badBody(err)
+		return nil, admin.BadBody(err)
 	}
-	Note(r, "%s", strings.Join(names, ", "))
-	changes, err := s.opts.Catalog.Load(r.Context(), sources...)
+	admin.Note(r, "%s", strings.Join(names, ", "))
+	changes, err := api.Catalog.Upload(r.Context(), in.Others, sources...)
 	if bad, ok := errors.AsType[*catalog.SourceError](err); ok {
 		err = fmt.Errorf("%s: %w", names[bad.Index], err)
+	}
+	if errors.Is(err, catalog.ErrConflict) {
+		err = fmt.Errorf("%w; send them along, or say whether to keep or remove them (--other-files, ?other_files=)", err)
 	}
 	if err != nil {
 		return nil, refusal(err)
@@ -164,8 +136,31 @@ func readUpload(form *multipart.Reader) (sources []plugins.Source, names []strin
 	return nil, nil, fmt.Errorf("it has more than %d parts", maxUploadParts)
 }
 
-func (s *Server) attach(r *http.Request, in attachRequest) (catalog.Change, error) {
-	change, err := s.opts.Catalog.Debug(r.Context(), in.Address)
+func (api *API) unload(r *http.Request, in named) (catalog.Change, error) {
+	change, err := api.Catalog.Unload(r.Context(), in.Name)
+	return noted(r, change, err)
+}
+
+func (api *API) rollback(r *http.Request, in rollbackRequest) (catalog.Change, error) {
+	change, err := api.Catalog.RollbackTo(r.Context(), in.Name, in.To)
+	return noted(r, change, err)
+}
+
+func (api *API) history(_ *http.Request, in named) ([]catalog.Change, error) {
+	history, err := api.Catalog.History(in.Name)
+	return history, refusal(err)
+}
+
+func (api *API) faults(_ *http.Request, in faultsRequest) ([]catalog.FaultReport, error) {
+	faults := api.Catalog.Faults(in.Module)
+	if in.Limit > 0 && in.Limit < uint(len(faults)) {
+		faults = faults[:in.Limit]
+	}
+	return faults, nil
+}
+
+func (api *API) attach(r *http.Request, in attachRequest) (catalog.Change, error) {
+	change, err := api.Catalog.Debug(r.Context(), in.Address)
 	return noted(r, change, err)
 }
 
@@ -179,9 +174,9 @@ func noted(r *http.Request, change catalog.Change, err error) (catalog.Change, e
 func note(r *http.Request, changes ...catalog.Change) {
 	var lines []string
 	for _, c := range changes {
-		lines = append(lines, fmt.Sprintf("%s %s %s (%.12s)", c.Action, c.Name, c.Version, c.Hash))
+		lines = append(lines, c.String())
 	}
-	Note(r, "%s", strings.Join(lines, ", "))
+	admin.Note(r, "%s", strings.Join(lines, ", "))
 }
 
 // refusal gives an error of the catalog its status.
@@ -194,8 +189,10 @@ func refusal(err error) error {
 		status = http.StatusNotFound
 	case errors.Is(err, catalog.ErrNative):
 		status = http.StatusForbidden
+	case errors.Is(err, catalog.ErrConflict):
+		status = http.StatusConflict
 	case errors.Is(err, catalog.ErrClosed):
 		status = http.StatusServiceUnavailable
 	}
-	return &Error{status, err.Error()}
+	return admin.Errorf(status, "%v", err)
 }

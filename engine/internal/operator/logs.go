@@ -1,10 +1,11 @@
-package admin
+package operator
 
 import (
 	"log/slog"
 	"net/http"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 )
 
@@ -20,14 +21,10 @@ type logLine struct {
 	Text string `json:"text" doc:"the entry for people, with control characters escaped"`
 }
 
-func (s *Server) addLogRoutes() {
-	Stream(s, Route{Method: "GET", Path: "/api/logs", Role: Viewer, Summary: "The log, an entry on each line"}, s.logs)
-}
-
-func (s *Server) logs(r *http.Request, in logsRequest, send func(...logLine) error) error {
+func (api *API) logs(r *http.Request, in logsRequest, send func(...logLine) error) error {
 	level := slog.LevelDebug
 	if in.Level != "" && level.UnmarshalText([]byte(in.Level)) != nil {
-		return Errorf(http.StatusBadRequest, "level: %q is none of debug, info, warn and error", in.Level)
+		return admin.Errorf(http.StatusBadRequest, "level: %q is none of debug, info, warn and error", in.Level)
 	}
 	pick := func(entries []logs.Entry) (lines []logLine) {
 		for _, e := range entries {
@@ -37,7 +34,7 @@ func (s *Server) logs(r *http.Request, in logsRequest, send func(...logLine) err
 		}
 		return lines
 	}
-	recent, last := s.opts.Logs.Recent()
+	recent, last := api.Logs.Recent()
 	lines := pick(recent)
 	if in.Lines != nil && uint(len(lines)) > *in.Lines {
 		lines = lines[uint(len(lines))-*in.Lines:]
@@ -45,5 +42,5 @@ func (s *Server) logs(r *http.Request, in logsRequest, send func(...logLine) err
 	if err := send(lines...); err != nil || !in.Follow {
 		return err
 	}
-	return s.opts.Logs.Follow(r.Context(), last, func(entries []logs.Entry) error { return send(pick(entries)...) })
+	return api.Logs.Follow(r.Context(), last, func(entries []logs.Entry) error { return send(pick(entries)...) })
 }

@@ -1,0 +1,45 @@
+package operator
+
+import (
+	"cmp"
+	"net/http"
+	"runtime/pprof"
+	"runtime/trace"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+)
+
+const maxProfileSeconds = 300
+
+type profileRequest struct {
+	Name    string `path:"name"`
+	Seconds uint   `query:"seconds"`
+	Debug   int    `query:"debug"`
+}
+
+// profile does without net/http/pprof, whose import would also publish
+// the profiles, with no token, on the default mux of a program that embeds the engine.
+func profile(w http.ResponseWriter, r *http.Request, p profileRequest) error {
+	start, stop := pprof.StartCPUProfile, pprof.StopCPUProfile
+	switch named := pprof.Lookup(p.Name); {
+	case named != nil:
+		return named.WriteTo(w, p.Debug)
+	case p.Name == "trace":
+		start, stop = trace.Start, trace.Stop
+	case p.Name != "profile":
+		return admin.Errorf(http.StatusNotFound, "there is no profile called %q; see /openapi.json", p.Name)
+	}
+	if p.Seconds > maxProfileSeconds {
+		return admin.Errorf(http.StatusBadRequest, "seconds: at most %d", maxProfileSeconds)
+	}
+	if err := start(w); err != nil {
+		return admin.Errorf(http.StatusConflict, "%v; wait for the other to end", err)
+	}
+	defer stop()
+	select {
+	case <-time.After(time.Duration(cmp.Or(p.Seconds, 30)) * time.Second):
+	case <-r.Context().Done():
+	}
+	return nil
+}

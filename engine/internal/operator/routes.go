@@ -1,0 +1,96 @@
+package operator
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+)
+
+// AddRoutes adds every route of the admin API. docs/admin.md has a row for each.
+func (api *API) AddRoutes(s *admin.Server) {
+	const file = "application/octet-stream"
+
+	s.Mount(public("/{$}", "The console").Gives("text/html"), api.Console)
+	s.Mount(public("/main.js", "The console's script").Gives("text/javascript"), api.Console)
+	s.Mount(public("/main.css", "The console's styles").Gives("text/css"), api.Console)
+
+	admin.Handle(s, public("/healthz", "Succeeds while the process is alive"), healthy)
+	admin.Handle(s, public("/readyz", "Succeeds while the server takes players"), api.ready)
+	admin.Handle(s, view("/api/status", "The state of the server"), api.status)
+	admin.Handle(s, view("/openapi.json", "This description"), s.OpenAPI)
+	admin.Stream(s, view("/api/logs", "The log, an entry on each line"), api.logs)
+	timed(s, view("/api/audit", "What has been changed or tried, newest first"), api.audit)
+	s.Mount(view("/metrics", "Prometheus metrics").Gives("text/plain"), api.metrics())
+	admin.Write(s, private("/debug/pprof/{name}",
+		"A Go profile: profile (CPU) or trace for ?seconds=, or heap, allocs, goroutine, block or mutex").Gives(file), profile)
+
+	upload := post("/api/modules", "Load or replace modules, as one swap")
+	upload.MaxBody, upload.Consumes = maxUploadBytes, "multipart/form-data"
+	admin.Handle(s, upload, api.load)
+	admin.Handle(s, view("/api/modules", "The loaded modules"), api.modules)
+	admin.Handle(s, remove("/api/modules/{name}", "Unload a module"), api.unload)
+	admin.Handle(s, post("/api/modules/{name}/rollback", "Return a module to its previous version"), api.rollback)
+	admin.Handle(s, view("/api/modules/{name}/history", "What has happened to a module, newest first"), api.history)
+	admin.Handle(s, view("/api/faults", "The latest faults of modules, newest first"), api.faults)
+	admin.Handle(s, post("/api/debugger", "Swap in a process that runs under a debugger on the server's machine"), api.attach)
+
+	timed(s, view("/api/scenes", "The open scenes with their counters"), api.scenes)
+	timed(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), api.timing)
+	timed(s, view("/api/scenes/{name}/maps/{map}", "One of a scene's maps, with its zones"), api.terrain)
+	timed(s, view("/api/scenes/{name}/entities", "Where a scene's entities are, and their paths; players first"), api.entities)
+	timed(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), api.entity)
+
+	timed(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), api.messages)
+	timed(s, post("/api/messages", "Send a message by hand"), api.send)
+	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), api.trace)
+
+	timed(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
+	timed(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
+	timed(s, post("/api/players/{player}/attributes", "Set or delete an attribute of a player, online or not"), api.set)
+	timed(s, post("/api/players/{player}/kick", "End a player's session"), api.kick)
+	timed(s, view("/api/bans", "The bans in force, newest first"), api.bans)
+	timed(s, post("/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
+	timed(s, remove("/api/bans", "Lift a ban"), api.unban)
+
+	admin.Handle(s, post("/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
+	admin.Handle(s, remove("/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
+	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), api.journals)
+	s.Mount(private("/api/journals/{name}", "A journal's file").Gives(file), http.HandlerFunc(api.download))
+	admin.Handle(s, remove("/api/journals/{name}", "Remove a journal"), api.deleteJournal)
+
+	admin.Handle(s, view("/api/cluster", "List the cluster's servers and queues, and this realm's loans"), api.cluster)
+	admin.Handle(s, view("/api/ai", "List the AI servers, and each scene's NPCs and workers"), api.ai)
+	timed(s, view("/api/ai/npc", "Describe an NPC's behaviour and its state"), api.npc)
+}
+
+// public, view and private only show something: to anyone, to viewers too, and to operators alone.
+func public(path, summary string) admin.Route {
+	return route(http.MethodGet, path, summary, admin.Public)
+}
+func view(path, summary string) admin.Route {
+	return route(http.MethodGet, path, summary, admin.Viewer)
+}
+func private(path, summary string) admin.Route {
+	return route(http.MethodGet, path, summary, admin.Operator)
+}
+func post(path, summary string) admin.Route {
+	return route(http.MethodPost, path, summary, admin.Operator)
+}
+func remove(path, summary string) admin.Route {
+	return route(http.MethodDelete, path, summary, admin.Operator)
+}
+
+func route(method, path, summary string, role admin.Role) admin.Route {
+	return admin.Route{Method: method, Path: path, Summary: summary, Role: role}
+}
+
+// timed is admin.Handle for a route that waits for a scene or the store.
+func timed[In, Out any](s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
+	admin.Handle(s, route, func(r *http.Request, in In) (Out, error) {
+		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		defer cancel()
+		out, err := f(r.WithContext(ctx), in)
+		return out, classify(err)
+	})
+}

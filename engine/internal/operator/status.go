@@ -1,0 +1,47 @@
+package operator
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
+)
+
+type status struct {
+	Ready    bool     `json:"ready" doc:"whether the server takes players"`
+	Role     string   `json:"role" doc:"that of the token used"`
+	UptimeS  int64    `json:"uptime_s"`
+	Modules  int      `json:"modules" doc:"how many are running"`
+	Problems []string `json:"problems" doc:"modules that are not running or are faulting, and files that were refused"`
+	Realm    any      `json:"realm,omitempty"`
+}
+
+func (api *API) realm() (status any, ready bool) {
+	status, ready = api.Status()
+	return status, ready && api.Catalog.Missing() == nil
+}
+
+func healthy(*http.Request, admin.None) (admin.None, error) { return admin.None{}, nil }
+
+func (api *API) ready(*http.Request, admin.None) (admin.None, error) {
+	if _, ready := api.realm(); !ready {
+		return admin.None{}, admin.Errorf(http.StatusServiceUnavailable, "the server is not taking players")
+	}
+	return admin.None{}, nil
+}
+
+func (api *API) status(r *http.Request, _ admin.None) (status, error) {
+	out := status{Role: admin.RoleOf(r).String(), UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems()}
+	out.Realm, out.Ready = api.realm()
+	for _, m := range api.Catalog.List() {
+		if m.State == "running" {
+			out.Modules++
+		}
+	}
+	return out, nil
+}
+
+func (api *API) cluster(r *http.Request, _ admin.None) (cluster.Status, error) {
+	return api.Cluster.Status(r.Context()), nil
+}
