@@ -35,3 +35,7 @@ func Restore(ctx context.Context, file, dataDir string, force bool) (BackupInfo,
 func backupInfo(m store.Manifest, previous string) BackupInfo {
 	return BackupInfo{m.Created, m.Realm, m.RealmID, m.Players, m.ModuleFiles, previous}
 }
+
+// AcceptLoss lets the next server on a data folder start with whatever database it finds, though
+// that is missing, is another, or lacks saves that the folder has seen. No server may be using the folder.
+func AcceptLoss(ctx context.Context, dataDir string) error { return store.AcceptLoss(ctx, dataDir) }

@@ -136,6 +136,9 @@ func TestWhatAPlayerWasToldIsSaved(t *testing.T) {
 		// This one is applied and waits, unless a save of the scene's own has met the lock first.
 		ann.send(durableClick, "")
 		g.until("the store is down", func() bool { return strings.Contains(g.store().Down, "locked") })
+		if ready, said := g.readiness(); ready || !strings.Contains(said, "the store is down") {
+			t.Errorf("ready is %v, with:\n%s", ready, said)
+		}
 		g.tick()
 		last, waiting := ann.send(durableClick, ""), 1
 		refusal := ann.await(client.Refused)
@@ -158,6 +161,9 @@ func TestWhatAPlayerWasToldIsSaved(t *testing.T) {
 
 		unlock()
 		g.until("the store is up", func() bool { return g.store().Down == "" })
+		if ready, said := g.readiness(); !ready {
+			t.Errorf("not ready, with:\n%s", said)
+		}
 		g.tick()
 		if waiting == 1 && ann.count() != 2 {
 			t.Error("the answer that waited is wrong")
@@ -251,6 +257,20 @@ func (g *durableGame) store() store.Stats {
 	var status struct{ Realm struct{ Store store.Stats } }
 	g.get("/api/status", &status)
 	return status.Realm.Store
+}
+
+// readiness asks hotbay status and /readyz, which must agree, and returns what the first said.
+func (g *durableGame) readiness() (ready bool, said string) {
+	g.t.Helper()
+	status := exec.CommandContext(g.ctx, filepath.Join(g.shared, "hotbay"), "status", "--admin", g.urls.Admin, "--token", durableToken)
+	output, failure := status.CombinedOutput()
+	response, err := http.Get(g.urls.Admin + "/readyz")
+	g.must(err)
+	defer response.Body.Close()
+	if (response.StatusCode == http.StatusOK) != (failure == nil) {
+		g.t.Errorf("/readyz says %s, and hotbay status %v", response.Status, failure)
+	}
+	return failure == nil, string(output)
 }
 
 // scene is answered at the end of a tick.

@@ -124,8 +124,12 @@ func (s *Server) Close(ctx context.Context) error {
 	return s.err
 }
 
-// Lost is closed when another server has taken over the realm's database. This one must then be closed.
+// Lost is closed when another server has taken over the realm's database, or that has gone back to
+// an earlier state. This server must then be closed, and StoreDown says which it was.
 func (s *Server) Lost() <-chan struct{} { return s.store.Lost() }
+
+// StoreDown says why nothing can be saved just now, or is nil.
+func (s *Server) StoreDown() error { return s.store.Down() }
 
 // URL is where clients log in, and where the playable page is.
 func (s *Server) URL() string { return s.httpURL }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -82,5 +83,32 @@ func TestAStaleSQLiteFileIsNotTakenForARealmOnPostgreSQL(t *testing.T) {
 	}
 	if _, err := runBackupCommand(t, "restore", file, filepath.Join(game, "data")); err == nil || !strings.Contains(err.Error(), "is a data folder") {
 		t.Errorf("restoring into a data folder as if it were a game: %v", err)
+	}
+}
+
+func TestAcceptLossLetsAGameWhoseDatabaseIsGoneStartAfresh(t *testing.T) {
+	game := t.TempDir()
+	start := func() error {
+		const anyPort = "127.0.0.1:0"
+		server, err := engine.Start(t.Context(), game, engine.Options{KCP: anyPort, HTTP: anyPort, Admin: anyPort})
+		if err != nil {
+			return err
+		}
+		return server.Close(t.Context())
+	}
+	if err := os.WriteFile(filepath.Join(game, "hotbay.toml"), []byte("[[scene]]\nname = 'town'\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(start(), os.Remove(filepath.Join(game, "data", "realm.db"))); err != nil {
+		t.Fatal(err)
+	}
+	if err := start(); err == nil || !strings.Contains(err.Error(), "hotbay accept-loss") {
+		t.Fatalf("a start without the database gave %v", err)
+	}
+	if _, err := runBackupCommand(t, "accept-loss", game); err != nil {
+		t.Fatal(err)
+	}
+	if err := start(); err != nil {
+		t.Error(err)
 	}
 }

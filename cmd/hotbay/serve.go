@@ -85,7 +85,7 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) erro
 		select {
 		case <-ctx.Done():
 		case <-server.Lost():
-			err = errors.New("another server has taken over this realm's database")
+			err = server.StoreDown()
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)

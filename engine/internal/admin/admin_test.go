@@ -25,6 +25,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/operator"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -55,6 +56,7 @@ func newRig(t testing.TB) *rig {
 	check(t, err)
 	operator.New(operator.Options{
 		Realm: realm.New(realm.Options{}), Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
+		Store:  storetest.Open(t, storetest.Options(t)),
 		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
 	}).AddRoutes(r.Server)
 	t.Cleanup(func() { r.Close(); c.Close(); host.Close(); handler.Close() })

@@ -13,13 +13,14 @@ type status struct {
 	Role     string   `json:"role" doc:"that of the token used"`
 	UptimeS  int64    `json:"uptime_s"`
 	Modules  int      `json:"modules" doc:"how many are running"`
-	Problems []string `json:"problems" doc:"modules that are not running or are faulting, and files that were refused"`
+	Problems []string `json:"problems" doc:"modules that are not running or are faulting, files that were refused, and faults of the store"`
 	Realm    any      `json:"realm,omitempty"`
 }
 
 func (api *API) realm() (status any, ready bool) {
 	status, ready = api.Status()
-	return status, ready && api.Catalog.Missing() == nil
+	usable, _ := api.Store.Health()
+	return status, ready && usable && api.Catalog.Missing() == nil
 }
 
 func healthy(*http.Request, admin.None) (admin.None, error) { return admin.None{}, nil }
@@ -34,6 +35,8 @@ func (api *API) ready(*http.Request, admin.None) (admin.None, error) {
 func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	out := status{Role: admin.RoleOf(r).String(), UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems()}
 	out.Realm, out.Ready = api.realm()
+	_, faults := api.Store.Health()
+	out.Problems = append(out.Problems, faults...)
 	for _, m := range api.Catalog.List() {
 		if m.State == "running" {
 			out.Modules++

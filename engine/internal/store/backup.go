@@ -3,7 +3,9 @@ package store
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -24,11 +27,15 @@ const (
 	modulesName  = "modules"
 	// modulesState names the live versions. It is replaced whole at each swap.
 	modulesState = modulesName + "/state.json"
-	// maxBackupTries bounds how often a backup starts over because of a swap.
+	// workPrefix starts the name of the folder, beside its file, in which a backup is made.
+	workPrefix = ".hotbay-backup-"
+	// maxBackupTries bounds how often a backup starts over because of a swap, or a server's start.
 	maxBackupTries = 5
 )
 
-var errSwapped = errors.New("modules kept being swapped during the backup; try again")
+var errNoRealm = errors.New("the database holds no realm")
+
+var errChanged = errors.New("modules kept being swapped, or the server restarted, during the backup; try again")
 
 // A Manifest describes a backup.
 type Manifest struct {
@@ -39,81 +46,125 @@ type Manifest struct {
 	Format      int       `json:"format"`
 	Players     int       `json:"players"`
 	ModuleFiles int       `json:"module_files"`
+	// Identity is the database's, and Names a digest of the module files' names. A backup may lack both.
+	Identity string `json:"identity,omitempty"`
+	Names    string `json:"names,omitempty"`
 }
 
 // Backup writes one moment of the SQLite realm in dir, running or not, to file. It
-// replaces an earlier backup of that name only once the new one is whole, and never
+// replaces an earlier backup of the same realm only once the new one is whole, and never
 // any other file.
 func Backup(ctx context.Context, dir, file string) (m Manifest, err error) {
 	source := filepath.Join(dir, databaseName)
-	if _, err := os.Stat(source); err != nil {
-		return m, fmt.Errorf("no SQLite realm to back up: %w; check the folder, or give --data", err)
-	}
 	if exists(filepath.Join(dir, restoreMark)) {
 		return m, fmt.Errorf("%s: %w", dir, errHalfRestored)
 	}
-	if err := checkTarget(dir, file); err != nil {
+	if _, err := os.Stat(source); err != nil {
+		return m, fmt.Errorf("no SQLite realm to back up: %w; check the folder, or give --data", err)
+	}
+	earlier, err := checkTarget(dir, file)
+	if err != nil {
 		return m, fmt.Errorf("%s: %w", file, err)
 	}
-	work, err := os.MkdirTemp(filepath.Dir(file), ".hotbay-backup-")
+	work, remove, err := makeWorkFolder(ctx, filepath.Dir(file))
 	if err != nil {
 		return m, fmt.Errorf("writing %s: %w", file, err)
 	}
-	defer os.RemoveAll(work)
+	defer remove()
 	archive := filepath.Join(work, "archive")
 	for range maxBackupTries {
-		if m, err = backUpOnce(ctx, dir, filepath.Join(work, databaseName), archive); !errors.Is(err, errSwapped) {
+		if m, err = backUpOnce(ctx, dir, filepath.Join(work, databaseName), archive); !errors.Is(err, errChanged) {
 			break
 		}
 	}
-	if err == nil {
-		err = os.Rename(archive, file)
+	if isDamage(err) {
+		return m, fmt.Errorf("backing up %s: %w; %s", source, err, damageRemedy)
 	}
 	if err != nil {
 		return m, fmt.Errorf("backing up %s: %w", source, err)
 	}
+	// Players are never deleted, so a realm with fewer has lost some.
+	if earlier.Players > m.Players || earlier.Identity != "" && earlier.Identity != m.Identity {
+		return m, fmt.Errorf("%s holds another realm, or a later state of this one (players: %d there, %d here); choose another name, or remove it",
+			file, earlier.Players, m.Players)
+	}
+	if err := os.Rename(archive, file); err != nil {
+		return m, err
+	}
 	return m, syncDir(filepath.Dir(file))
 }
 
-func checkTarget(dir, file string) error {
+// makeWorkFolder first removes those of backups that were killed, which hold a snapshot and no lock.
+func makeWorkFolder(ctx context.Context, parent string) (work string, remove func(), err error) {
+	entries, _ := os.ReadDir(parent) // a folder that cannot be listed may still be written to
+	for _, entry := range entries {
+		left := filepath.Join(parent, entry.Name())
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), workPrefix) || !exists(filepath.Join(left, databaseName)) {
+			continue
+		}
+		if lock, err := lockFolder(ctx, left, 0); err == nil {
+			lock.release()
+			_ = os.RemoveAll(left) // the next backup tries again
+		}
+	}
+	if work, err = os.MkdirTemp(parent, workPrefix); err != nil {
+		return "", nil, err
+	}
+	// Where the file system has no locks, no other backup can take this one either.
+	lock, _ := lockFolder(ctx, work, 0)
+	remove = func() {
+		lock.release()
+		_ = os.RemoveAll(work)
+	}
+	if err := os.WriteFile(filepath.Join(work, databaseName), nil, 0o600); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return work, remove, nil
+}
+
+// checkTarget describes the backup that is to be replaced, if there is one.
+func checkTarget(dir, file string) (earlier Manifest, err error) {
 	absolute, err := filepath.Abs(file)
 	if err != nil {
-		return err
+		return earlier, err
 	}
 	if data, err := os.Stat(dir); err == nil {
 		for folder := filepath.Dir(absolute); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 			if isAt(folder, data) {
-				return errors.New("it is inside the data folder, and would be lost with it; choose another place")
+				return earlier, errors.New("it is inside the data folder, and would be lost with it; choose another place")
 			}
 		}
 	}
 	info, err := os.Lstat(file)
 	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return nil
+		return earlier, nil
 	}
 	if info.Mode().IsRegular() {
-		if archive, _, err := openArchive(file); err == nil {
-			return archive.Close()
+		if archive, m, err := openArchive(file); err == nil {
+			return m, archive.Close()
 		}
 	}
-	return errors.New("it exists and is not a Hotbay backup; choose another name")
+	return earlier, errors.New("it exists and is not a Hotbay backup; choose another name")
 }
 
-// backUpOnce fails with errSwapped unless the same modules were live throughout, so
+// backUpOnce fails with errChanged unless the same modules were live throughout, so
 // that saved state is never newer than the modules beside it.
 func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest, err error) {
 	before, _ := os.ReadFile(filepath.Join(dir, modulesState))
 	created := time.Now().UTC().Truncate(time.Millisecond)
-	live, err := openSQLite(ctx, filepath.Join(dir, databaseName), sqliteReader)
+	seen, err := readWitness(dir)
 	if err != nil {
 		return m, err
 	}
-	err = copyDatabase(live, snapshot)
-	live.close()
+	if err := takeSnapshot(ctx, seen, snapshot); err != nil {
+		return m, err
+	}
+	m, h, err := inspect(ctx, snapshot)
 	if err != nil {
 		return m, err
 	}
-	if m, err = inspect(ctx, snapshot); err != nil {
+	if err := seen.check("sqlite", h); err != nil {
 		return m, err
 	}
 	m.Created = created
@@ -127,11 +178,13 @@ func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest,
 	if err := addFile(ctx, w, databaseName, snapshot); err != nil {
 		return m, err
 	}
-	if m.ModuleFiles, err = addModules(ctx, w, dir); err != nil {
+	names, err := addModules(ctx, w, dir)
+	if err != nil {
 		return m, err
 	}
+	m.ModuleFiles, m.Names = len(names), digestOfNames(names)
 	if after, _ := os.ReadFile(filepath.Join(dir, modulesState)); !bytes.Equal(before, after) {
-		return m, errSwapped
+		return m, errChanged
 	}
 	entry, err := addEntry(w, manifestName)
 	if err != nil {
@@ -140,38 +193,88 @@ func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest,
 	return m, errors.Join(json.NewEncoder(entry).Encode(m), w.Close(), out.Sync())
 }
 
+// takeSnapshot copies the database of a data folder. It needs to write nothing there.
+func takeSnapshot(ctx context.Context, seen *witness, snapshot string) error {
+	source := filepath.Join(seen.dir, databaseName)
+	before, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if before.Size() == 0 {
+		return cmp.Or(seen.check("sqlite", header{}), errNoRealm)
+	}
+	if err := checkLog(seen, source); err != nil {
+		return err
+	}
+	from, hasLog, hasIndex := source, exists(source+"-wal"), exists(source+"-shm")
+	if hasLog && !hasIndex {
+		// SQLite must make an index to read the log, so it is given a copy.
+		from = snapshot + ".stopped"
+		if err := errors.Join(copyFile(ctx, source, from), copyFile(ctx, source+"-wal", from+"-wal")); err != nil {
+			return err
+		}
+	}
+	q, err := openUntouched(ctx, from)
+	if err != nil {
+		return err
+	}
+	err = copyDatabase(q, snapshot)
+	q.close()
+	if hasLog && hasIndex {
+		return err
+	}
+	// No lock was held, so a server may have started and written to the file.
+	if after, gone := os.Stat(source); gone != nil || !after.ModTime().Equal(before.ModTime()) {
+		return errChanged
+	}
+	return err
+}
+
+func copyFile(ctx context.Context, from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyUntil(ctx, out, in), out.Close())
+}
+
 // inspect checks every page of a database that nothing has open, and describes it.
-func inspect(ctx context.Context, path string) (m Manifest, err error) {
+func inspect(ctx context.Context, path string) (m Manifest, h header, err error) {
 	q, err := openUntouched(ctx, path)
 	if err != nil {
-		return m, err
+		return m, h, err
 	}
 	defer q.close()
-	h, err := readHeader(q, sqliteTables)
+	h, err = readHeader(q, sqliteTables)
 	if err != nil {
-		return m, err
+		return m, h, err
 	}
 	if h.format == 0 {
-		return m, errors.New("the database holds no realm")
+		return m, h, errNoRealm
 	}
 	var verdict string
 	if _, err := q.row(`PRAGMA integrity_check(1)`, nil, &verdict); err != nil {
-		return m, err
+		return m, h, err
 	}
 	if verdict != "ok" {
-		return m, fmt.Errorf("the database is damaged: %s", verdict)
+		return m, h, fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	m = Manifest{Version: BackupFormat, Realm: h.realm, RealmID: h.realmID, Format: h.format}
+	m = Manifest{Version: BackupFormat, Realm: h.realm, RealmID: h.realmID, Format: h.format, Identity: h.identity}
 	_, err = q.row(`SELECT count(*) FROM players`, nil, &m.Players)
-	return m, err
+	return m, h, err
 }
 
 // addModules passes over a file that is removed meanwhile: the unchanged state does not name it.
-func addModules(ctx context.Context, w *zip.Writer, dir string) (files int, err error) {
+func addModules(ctx context.Context, w *zip.Writer, dir string) (names []string, err error) {
 	err = fs.WalkDir(os.DirFS(dir), modulesName, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(name, ".tmp") {
 			if err = addFile(ctx, w, name, filepath.Join(dir, name)); err == nil {
-				files++
+				names = append(names, name)
 			}
 		}
 		if errors.Is(err, fs.ErrNotExist) {
@@ -179,7 +282,12 @@ func addModules(ctx context.Context, w *zip.Writer, dir string) (files int, err 
 		}
 		return err
 	})
-	return files, err
+	return names, err
+}
+
+// digestOfNames protects what a zip file's own checksums do not.
+func digestOfNames(names []string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(names)), "\x00"))))
 }
 
 func addEntry(w *zip.Writer, name string) (io.Writer, error) {

@@ -65,8 +65,8 @@ func zipped(t testing.TB, files map[string]string) []byte {
 
 func TestABackupOfAnotherProcessIsOneMomentWithItsModules(t *testing.T) {
 	o := storetest.Options(t)
-	writeFiles(t, o.Dir, "admin.token", "modules/state.json", "modules/versions/ab.tar", "modules/versions/cd.tar.tmp")
 	kill, last := startCounter(t, o, 100)
+	writeFiles(t, o.Dir, "admin.token", "modules/state.json", "modules/versions/ab.tar", "modules/versions/cd.tar.tmp")
 	file := backUp(t, o.Dir)
 	if _, _, err := store.Restore(t.Context(), file, o.Dir, true); !errors.Is(err, store.ErrInUse) {
 		t.Errorf("restoring under a running server: %v", err)
@@ -123,11 +123,18 @@ func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 	}
 }
 
+// damageLast changes a name in a zip file's directory, which is at its end.
+func damageLast(archive []byte, name, damaged string) []byte {
+	copy(archive[bytes.LastIndex(archive, []byte(name)):], damaged)
+	return archive
+}
+
 func TestABadArchiveChangesNothing(t *testing.T) {
 	o := storetest.Options(t)
 	s := storetest.Open(t, o)
 	save(t, s, "a", "precious")
-	writeFiles(t, o.Dir, "modules/state.json")
+	check(t, os.Mkdir(filepath.Join(o.Dir, "modules"), 0o700))
+	check(t, os.WriteFile(filepath.Join(o.Dir, "modules", "state.json"), []byte("{}"), 0o600))
 	good := unzip(t, backUp(t, o.Dir))
 	check(t, s.Close(t.Context()))
 	with := func(name, data string) []byte {
@@ -140,15 +147,17 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 	whole, db := zipped(t, good), good["realm.db"]
 	before := filesIn(t, o.Dir)
 	for want, archive := range map[string][]byte{
-		"not a whole Hotbay backup": whole[:len(whole)/2],
-		"checksum":                  bytes.Replace(whole, []byte("precious"), []byte("precioux"), 1),
-		"not a Hotbay backup":       with("hotbay-backup.json", ""),
-		"upgrade Hotbay":            with("hotbay-backup.json", `{"version": 2}`),
-		"added to it or removed":    with("modules/state.json", ""),
-		`"modules/../../outside"`:   with("modules/../../outside", "x"),
-		`"admin.token"`:             with("admin.token", "x"),
-		"not a database":            with("realm.db", strings.Repeat("junk", 2000)),
-		"nothing was changed":       with("realm.db", db[:len(db)-4096]+strings.Repeat("x", 4096)),
+		"not a whole Hotbay backup":       whole[:len(whole)/2],
+		"checksum":                        bytes.Replace(whole, []byte("precious"), []byte("precioux"), 1),
+		"not a Hotbay backup":             with("hotbay-backup.json", ""),
+		"upgrade Hotbay":                  with("hotbay-backup.json", `{"version": 2}`),
+		"added to it or removed":          with("modules/state.json", ""),
+		`"modules/../../outside"`:         with("modules/../../outside", "x"),
+		"module's file is damaged":        bytes.ReplaceAll(whole, []byte("/state.json"), []byte("/stale.json")),
+		`"modules/stale.json" is damaged`: damageLast(with("hotbay-backup.json", `{"version":1,"realm_id":7,"module_files":1}`), "/state.json", "/stale.json"),
+		`"admin.token"`:                   with("admin.token", "x"),
+		"not a database":                  with("realm.db", strings.Repeat("junk", 2000)),
+		"nothing was changed":             with("realm.db", db[:len(db)-4096]+strings.Repeat("x", 4096)),
 	} {
 		file := filepath.Join(t.TempDir(), "bad.zip")
 		check(t, os.WriteFile(file, archive, 0o600))

@@ -1,10 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math/rand/v2"
+	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -18,6 +22,8 @@ type backend interface {
 	// connect returns the session, holding the lock, after mending what it can.
 	// release ends that piece of work.
 	connect(ctx context.Context) (q *session, release func(), err error)
+	// dial opens a connection for reading. Unlike the rest, it may be called from any goroutine.
+	dial(ctx context.Context) (*session, error)
 	begin(q *session) error
 	// confirm says whether what was committed is where the next server will look.
 	confirm() error
@@ -28,7 +34,8 @@ type backend interface {
 	disconnect()
 
 	header(q *session) (header, error)
-	migration(from int) string
+	// dialect is this back end's form of a script.
+	dialect(script) string
 	// save takes at most one row for a key.
 	save(q *session, rows []saved.Row) error
 	// owner is an owner as a query's argument.
@@ -38,7 +45,11 @@ type backend interface {
 // A database is a backend that this server has claimed. One goroutine uses it at a time.
 type database struct {
 	backend
-	lock *folderLock
+	lock    *folderLock
+	witness *witness
+	log     *slog.Logger
+	// unwitnessed says that the witness could not be written, and that this was logged.
+	unwitnessed bool
 	// holder is this server's mark in the realm table, and commits how many it knows
 	// to be there. Each commit checks both.
 	holder  int64
@@ -46,11 +57,14 @@ type database struct {
 	// postCounts is at least how many posts wait for a receiver. Consumed ones are not taken
 	// off, so the rows are counted again when it reaches the limit, and not at every commit.
 	postCounts map[saved.OwnerID]int
+	// detoured holds the owners whose rows are saved aside. Readers ask only anyDetours.
+	detoured   map[saved.OwnerID]bool
+	anyDetours atomic.Bool
 }
 
 // openDatabase also returns the first counter of this run's IDs.
 func openDatabase(ctx context.Context, o Options) (_ *database, first uint64, err error) {
-	db := &database{holder: 1 + rand.Int64N(1<<62)}
+	db := &database{holder: randomKey(), log: o.Logger, detoured: map[saved.OwnerID]bool{}}
 	if o.Dir == "" && o.URL == "" {
 		return nil, 0, errors.New("the store needs a data folder or a PostgreSQL URL")
 	}
@@ -59,50 +73,100 @@ func openDatabase(ctx context.Context, o Options) (_ *database, first uint64, er
 			return nil, 0, err
 		}
 	}
-	if o.URL == "" {
-		db.backend, err = newSQLite(ctx, db.lock, o)
-	} else {
-		db.backend, err = newPostgres(o, db.checkHolder)
-	}
-	if err != nil {
+	if err := db.chooseBackend(ctx, o); err != nil {
 		db.lock.release()
 		return nil, 0, err
 	}
-	err = db.transaction(ctx, func(q *session) (err error) {
-		first, err = db.claim(q, o)
-		return err
-	})
-	if err != nil {
+	if first, err = db.start(ctx, o); err != nil {
 		db.close()
-		return nil, 0, fmt.Errorf("%s: %w", db, err)
+		return nil, 0, explain(db, err)
 	}
 	return db, first, nil
 }
 
-// claim migrates the data, marks it as this server's and reserves the first IDs.
-func (db *database) claim(q *session, o Options) (first uint64, err error) {
-	h, err := db.header(q)
+func randomKey() int64 { return 1 + rand.Int64N(1<<62) }
+
+// explain names the database in an error, and adds the remedy for damage.
+func explain(db fmt.Stringer, err error) error {
+	if isDamage(err) {
+		return fmt.Errorf("%s: %w; %s", db, err, damageRemedy)
+	}
+	return fmt.Errorf("%s: %w", db, err)
+}
+
+func (db *database) chooseBackend(ctx context.Context, o Options) (err error) {
+	if db.witness, err = readWitness(o.Dir); err != nil {
+		return err
+	}
+	if o.URL == "" {
+		db.backend, err = newSQLite(ctx, db.lock, db.witness, o)
+		return err
+	}
+	if o.Dir != "" && hasContent(filepath.Join(o.Dir, databaseName)) {
+		db.witness.hasRun = true
+	}
+	db.backend, err = newPostgres(o, db.holder, db.checkHolder)
+	return err
+}
+
+func (db *database) start(ctx context.Context, o Options) (first uint64, err error) {
+	var identity string
+	err = db.transaction(ctx, func(q *session) (err error) {
+		identity, first, err = db.claim(q, o)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
-	if err := h.belongsTo(o.RealmID); err != nil {
+	if db.witness.Accepted {
+		db.log.Warn("going on with the database as it is, since hotbay accept-loss was run", "database", db.String())
+	}
+	db.witness.sighting = sighting{Database: text(db.String(), 200), Identity: identity}
+	if err := db.witness.record(db.commits, reservationFrom(first)); err != nil {
 		return 0, err
+	}
+	return first, db.endDetours(ctx, reservationFrom(first))
+}
+
+// claim migrates the data, marks it as this server's and reserves the first IDs.
+func (db *database) claim(q *session, o Options) (identity string, first uint64, err error) {
+	h, err := db.header(q)
+	if err != nil {
+		return "", 0, err
+	}
+	if err := cmp.Or(h.belongsTo(o.RealmID), db.witness.check(db.kind(), h)); err != nil {
+		return "", 0, err
 	}
 	for from := h.format; from < len(migrations); from++ {
-		if err := q.script(db.migration(from)); err != nil {
-			return 0, fmt.Errorf("migrating to format %d: %w", from+1, err)
+		if err := q.script(db.dialect(migrations[from])); err != nil {
+			return "", 0, fmt.Errorf("migrating to format %d: %w", from+1, err)
 		}
 	}
-	if _, err := q.row(`SELECT commits, reserved FROM realm`, nil, &db.commits, &first); err != nil {
-		return 0, err
+	if h.identity == "" {
+		h.identity = fmt.Sprintf("%016x", randomKey())
+		if err := q.script(fmt.Sprintf(db.dialect(sideTables), h.identity)); err != nil {
+			return "", 0, err
+		}
 	}
 	now := time.Now()
-	if first = max(first, idFloor(now)); first >= counterEnd {
-		return 0, fmt.Errorf("the realm has no IDs left; check the clock, which says %s", now.Format(time.DateOnly))
+	first = firstCounter(h, db.witness.sighting, now)
+	if first >= counterEnd {
+		return "", 0, fmt.Errorf("the realm has no IDs left; check the clock, which says %s", now.Format(time.DateOnly))
 	}
-	_, err = q.exec(`UPDATE realm SET format = $1, id = $2, name = $3, holder = $4, reserved = $5`,
-		len(migrations), o.RealmID, text(o.Realm, maxShortText), db.holder, int64(reservationFrom(first)))
-	return first, err
+	// A claim counts as a commit, so that a database which has lost it is not taken for another server's.
+	db.commits = h.commits + 1
+	_, err = q.exec(`UPDATE realm SET format = $1, id = $2, name = $3, holder = $4, commits = $5, reserved = $6`,
+		len(migrations), o.RealmID, text(o.Realm, maxShortText), db.holder, db.commits, int64(reservationFrom(first)))
+	return h.identity, first, err
+}
+
+// connection is the writer's, once it is known to be good.
+func (db *database) connection(ctx context.Context) (*session, error) {
+	q, release, err := db.connect(ctx)
+	if err == nil {
+		release()
+	}
+	return q, err
 }
 
 func (db *database) read(ctx context.Context, f func(*session) error) error {
@@ -111,7 +175,11 @@ func (db *database) read(ctx context.Context, f func(*session) error) error {
 		return err
 	}
 	defer release()
-	if err = f(q); err != nil {
+	err = f(q)
+	if _, isPart := errors.AsType[*partError](err); isPart && q.script("ROLLBACK") == nil {
+		return err // the connection is sound, and keeps its lock
+	}
+	if err != nil {
 		db.reset()
 	}
 	return err
@@ -141,29 +209,45 @@ func (db *database) write(ctx context.Context, reserved uint64, f func(*session)
 			return err
 		}
 		if !held {
-			return ErrSuperseded
+			return cmp.Or(db.checkHolder(q), ErrSuperseded)
 		}
 		return f(q)
 	})
-	if err == nil {
-		db.commits++
+	if err != nil {
+		return err
 	}
-	return err
+	db.commits++
+	// The commit is safe, so a witness that cannot be written must not hold it up.
+	err = db.witness.record(db.commits, reserved)
+	if err != nil && !db.unwitnessed {
+		db.log.Warn("the data folder cannot note what is saved, so a later loss may go unnoticed", "error", err)
+	}
+	db.unwitnessed = err != nil
+	return nil
 }
 
 func (db *database) checkHolder(q *session) error {
-	held, err := q.row(`SELECT 1 FROM realm WHERE holder = $1 AND commits >= $2`, []any{db.holder, db.commits}, new(int))
-	if err == nil && !held {
-		return ErrSuperseded
+	var holder, commits int64
+	if _, err := q.row(`SELECT holder, commits FROM realm`, nil, &holder, &commits); err != nil {
+		return err
 	}
-	return err
+	switch {
+	case commits < db.commits:
+		return fmt.Errorf("the database has lost its last %d commits, as after a restore or a failover to a standby that lagged: %w",
+			db.commits-commits, ErrSuperseded)
+	case holder != db.holder:
+		return fmt.Errorf("another server has taken over the realm's database: %w", ErrSuperseded)
+	}
+	return nil
 }
 
 func (db *database) close() {
 	db.disconnect()
+	db.witness.close()
 	db.lock.release()
 }
 
+// load may be called from any goroutine.
 func (db *database) load(q *session, owner saved.OwnerID) (rows []saved.Row, err error) {
 	var key, value []byte
 	err = q.each(`SELECT key, value FROM state WHERE owner = $1 ORDER BY key`, []any{db.owner(owner)}, func() {
@@ -172,5 +256,9 @@ func (db *database) load(q *session, owner saved.OwnerID) (rows []saved.Row, err
 		}
 		rows = append(rows, saved.Row{Owner: owner, Key: string(key), Value: value})
 	}, &key, &value)
-	return rows, err
+	if err != nil || !db.anyDetours.Load() {
+		return rows, err
+	}
+	aside, err := db.loadDetour(q, owner)
+	return overlay(rows, aside), err
 }

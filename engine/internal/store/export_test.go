@@ -1,23 +1,42 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+)
 
 const (
 	MaxQueuedBytes   = maxQueuedBytes
 	MaxRequests      = maxRequests
 	RequestsPerRound = requestsPerRound
+	MaxReaders       = maxReaders
 	IDBlock          = idBlock
 )
 
-var ReadManifest = readManifest
+var (
+	ReadManifest    = readManifest
+	PostgresFormat1 = migrations[0].postgres
+)
 
-// Query runs one statement on the store's own connection, outside any transaction,
-// and returns the first column of its last row.
+// Query runs one statement on the writer's connection, and returns the first column of its last row.
 func (s *Store) Query(ctx context.Context, query string) (string, error) {
-	return ask(ctx, s, reads, func(q *session) (value string, err error) {
+	return ask(ctx, s, writes, func(q *session) (value string, err error) {
 		_, err = q.row(query, nil, &value)
 		return value, err
 	})
+}
+
+// SlowLoad is a load that has read its rows when it calls wait.
+func (s *Store) SlowLoad(owner saved.OwnerID, wait func(), done func([]saved.Row, error)) error {
+	r := &request{owner: owner}
+	r.run = func(q *session) (err error) {
+		r.rows, err = s.db.load(q, owner)
+		wait()
+		return err
+	}
+	r.done = func(err error) { done(r.rows, err) }
+	return s.enqueue(r)
 }
 
 // Script may be called only from AroundCommit.
@@ -26,9 +45,9 @@ func (s *Store) Script(text string) error {
 }
 
 // AddMigration makes this a later release, until undo is called.
-func AddMigration(script string) (undo func()) {
+func AddMigration(sql string) (undo func()) {
 	before := migrations
-	migrations = append(before[:len(before):len(before)], struct{ sqlite, postgres string }{script, script})
+	migrations = append(before[:len(before):len(before)], script{sql, sql})
 	return func() { migrations = before }
 }
 

@@ -1,11 +1,17 @@
 package store_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -154,8 +160,56 @@ func TestADatabaseThatWentBackInTimeIsNotWrittenTo(t *testing.T) {
 	execute(t, outsider(t, o), "UPDATE realm SET commits = commits - 1")
 	done := commit(s, set("a", "2"))
 	<-s.Lost()
+	wantError(t, s.Down(), "has lost its last 1 commits")
 	if err := s.Flush(t.Context()); !errors.Is(err, store.ErrSuperseded) || !errors.Is(s.Close(t.Context()), store.ErrSuperseded) || done() {
 		t.Fatalf("got %v, done %v", err, done())
 	}
+	_, err := store.Open(t.Context(), o)
+	wantError(t, err, "lacks its last 1 commits")
+	check(t, store.AcceptLoss(t.Context(), o.Dir))
 	wantContents(t, storetest.Open(t, o), "a", "1")
+}
+
+func TestIDsAreFreshAfterTheDatabaseIsRestoredByOtherMeans(t *testing.T) {
+	for _, folderIsKept := range []bool{true, false} {
+		o := storetest.Options(t)
+		s := storetest.Open(t, o)
+		var used uint64
+		for range 3 * store.IDBlock {
+			id, _ := s.NextID()
+			used = max(used, id)
+		}
+		check(t, s.Close(t.Context()))
+		execute(t, outsider(t, o), "UPDATE realm SET commits = 1, reserved = 1")
+		if folderIsKept {
+			check(t, store.AcceptLoss(t.Context(), o.Dir))
+		} else {
+			check(t, os.Remove(filepath.Join(o.Dir, "realm.seen")))
+		}
+		if id, _ := storetest.Open(t, o).NextID(); id <= used {
+			t.Errorf("ID %d came after %d", id, used)
+		}
+	}
+}
+
+func TestAWriteThatFailsByItselfFailsAlone(t *testing.T) {
+	o := storetest.Options(t)
+	reached, release := holdFirstCommit(&o)
+	var log bytes.Buffer
+	o.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	s := storetest.Open(t, o)
+	s.Commit(set("a", "1"), nil)
+	<-reached
+	done := commit(s, set("b", "2"))
+	var asking sync.WaitGroup
+	var bad, good error
+	asking.Go(func() { _, bad = s.Query(t.Context(), "SELECT nonsense") })
+	asking.Go(func() { good = s.Audit(t.Context(), store.AuditEntry{}) })
+	waitFor(t, "both wait", func() bool { return s.Stats().QueuedRequests == 2 })
+	release()
+	asking.Wait()
+	wantError(t, bad, "nonsense")
+	if entries, _ := s.AuditLog(t.Context(), 0, 0); good != nil || len(entries) != 1 || !done() || strings.Contains(log.String(), "store is down") {
+		t.Errorf("%v, %d entries, done %v, with the log %s", good, len(entries), done(), &log)
+	}
 }

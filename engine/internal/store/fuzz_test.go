@@ -18,7 +18,7 @@ func FuzzAPasswordIsNeverShownWhateverItHolds(f *testing.F) {
 		if namesFile.MatchString(start) || strings.Contains(start, secret) {
 			return
 		}
-		b, err := newPostgres(Options{Settings: Settings{URL: "postgres://ann:" + start + secret + "@127.0.0.1:1/game"}}, nil)
+		b, err := newPostgres(Options{Settings: Settings{URL: "postgres://ann:" + start + secret + "@127.0.0.1:1/game"}}, 1, nil)
 		if err != nil && strings.Contains(err.Error(), secret) || err == nil && strings.Contains(b.String(), secret) {
 			t.Errorf("it shows as %v, %v", b, err)
 		}

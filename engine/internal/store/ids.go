@@ -23,6 +23,16 @@ type ids struct {
 
 func idFloor(now time.Time) uint64 { return uint64(max(1, now.UnixMilli()-idEpochMS)) }
 
+// firstCounter is where a start begins: past all that the database or its data folder has reserved. A folder
+// that has not seen this realm before may be given a restored one, which knows nothing of later IDs.
+func firstCounter(h header, seen sighting, now time.Time) uint64 {
+	floor := idFloor(now)
+	if h.format > 0 && seen.Identity == "" {
+		floor += restoreGap
+	}
+	return max(h.reserved, seen.Reserved, floor)
+}
+
 func reservationFrom(counter uint64) uint64 { return min(counter+idBlock, counterEnd) }
 
 func (d *ids) start(realm int, first uint64) {

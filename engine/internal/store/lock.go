@@ -93,6 +93,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 0
+}
+
 // syncFile must not be given an open SQLite database: closing any descriptor of a
 // file drops the process's POSIX locks on it.
 func syncFile(path string) error {

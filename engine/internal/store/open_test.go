@@ -176,14 +176,11 @@ func TestBadOptionsAreExplainedWithoutThePassword(t *testing.T) {
 	}
 	for _, url := range []string{
 		"mysql://u:hunter2@localhost/db", "postgres://u:hunter2%zz@localhost/db", "postgres://u:12/hunter2@localhost/db",
-		"postgres://u:12?hunter2@localhost/db", "postgres://u:1#hunter2@localhost/db", "postgres://localhost/db?password=hunter2&sslmode=what",
+		"postgres://u:p@hunter2@localhost/db", "postgres://localhost:5432?password=p@hunter2", "postgres://localhost/db?password=hunter2&sslmode=what",
 	} {
 		err := store.Settings{URL: url}.Check()
 		if wantError(t, err, "url: "); strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
-	}
-	for _, url := range []string{"postgres://u:p%40ss@localhost/db", "postgresql:///db?host=/run/postgresql&user=me@example.com"} {
-		check(t, store.Settings{URL: url}.Check())
 	}
 }

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
-	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,67 +18,49 @@ import (
 
 const (
 	// postgresTimeout ends an attempt on a connection that has gone silent.
-	postgresTimeout        = 30 * time.Second
-	postgresConnectTimeout = 5 * time.Second
+	postgresTimeout = 30 * time.Second
 	// postgresChunkBytes keeps one statement well under the protocol's 1 GB.
 	postgresChunkBytes = 16 << 20
 
-	// The keep-alives free the lock of a machine that lost power. A commit that
-	// does not wait for the disk would break the promise to players.
-	postgresSetUp = `
-SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+	// These free the lock of a machine that has died, within 25 s. Keep-alives stop while data is
+	// unacknowledged, and behind a pooler only the idle limits, which older versions lack, can tell.
+	postgresTimeouts = `
+SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+	('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('tcp_user_timeout', '25000'),
+	('idle_session_timeout', '25000'), ('idle_in_transaction_session_timeout', '25000')
+) AS wanted (name, value) USING (name)`
+	// A commit that does not wait for the disk would break the promise to players.
+	postgresDurable = `
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
 	// The lock is for one schema, so realms can share a database. Its first key spells "Hotb".
 	postgresLock = `
 SELECT pg_try_advisory_lock(1215263842, oid::integer) FROM pg_namespace WHERE nspname = current_schema()`
+	// The writer's connection also holds a lock whose key is this server's mark. Unlike a process
+	// ID, that does not stay with a backend which a pooler lends to another client.
+	postgresEndPrevious = `
+SELECT pg_terminate_backend(pid) FROM pg_locks
+WHERE locktype = 'advisory' AND objsubid = 1 AND ((classid::bigint << 32) | objid::bigint) = $1 AND pid <> pg_backend_pid()`
 )
 
 type postgres struct {
 	config   *pgx.ConnConfig
+	settings []setting
 	lockWait time.Duration
+	log      *slog.Logger
+	holder   int64
 	// checkHolder tells whether the data still has this server's mark.
 	checkHolder func(*session) error
 	q           *session
-	// pid and started name the server process of the last connection that held the lock.
-	pid     int64
-	started time.Time
+	// hasLocked says that an earlier connection held the lock.
+	hasLocked bool
 }
 
-// parseURL drops the parsers' own messages, which may quote the password.
-func parseURL(address string) (*pgx.ConnConfig, error) {
-	if u, err := url.Parse(address); err == nil {
-		// With a bare / ? or # in it, part of a password would pass for the port or the database.
-		stray := u.EscapedPath() + u.Fragment
-		if u.Path == "" && u.Port() != "" {
-			stray += u.RawQuery
-		}
-		if config, err := pgx.ParseConfig(address); err == nil && !strings.Contains(stray, "@") && !hasStrayAt(address) {
-			return config, nil
-		}
-	}
-	return nil, errors.New("url: not a usable PostgreSQL URL; write postgres://USER:PASSWORD@HOST:PORT/DATABASE with special characters percent-encoded, and check its parameters and the files that they name")
-}
-
-// hasStrayAt cuts a URL as pgx does, and reports an @ that would leave the end of a password in the host or the database.
-func hasStrayAt(address string) bool {
-	_, rest, _ := strings.Cut(address, "://")
-	authority, rest, _ := strings.Cut(rest, "/")
-	database, _, _ := strings.Cut(rest, "?")
-	return strings.Count(authority, "@") > 1 || strings.Contains(database, "@")
-}
-
-func newPostgres(o Options, checkHolder func(*session) error) (*postgres, error) {
-	config, err := parseURL(o.URL)
+func newPostgres(o Options, holder int64, checkHolder func(*session) error) (*postgres, error) {
+	config, settings, err := parseURL(o.URL)
 	if err != nil {
 		return nil, err
 	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = postgresConnectTimeout
-	}
-	if config.RuntimeParams["application_name"] == "" {
-		config.RuntimeParams["application_name"] = "hotbay"
-	}
-	return &postgres{config: config, lockWait: o.LockWait, checkHolder: checkHolder}, nil
+	return &postgres{config: config, settings: settings, lockWait: o.LockWait, log: o.Logger, holder: holder, checkHolder: checkHolder}, nil
 }
 
 func (b *postgres) String() string {
@@ -91,16 +72,11 @@ func (b *postgres) kind() string { return "postgres" }
 func (b *postgres) connect(ctx context.Context) (*session, func(), error) {
 	release := func() {}
 	// Only the first piece of work has no time limit: it holds the migrations.
-	if b.pid != 0 {
+	if b.hasLocked {
 		ctx, release = context.WithTimeout(ctx, postgresTimeout)
 	}
 	if b.q == nil {
-		q, err := newSession(ctx, stdlib.OpenDB(*b.config))
-		if err == nil {
-			if err = b.takeLock(q); err != nil {
-				q.close()
-			}
-		}
+		q, err := b.open(ctx, b.takeLock)
 		if err != nil {
 			release()
 			return nil, nil, err
@@ -111,18 +87,56 @@ func (b *postgres) connect(ctx context.Context) (*session, func(), error) {
 	return b.q, release, nil
 }
 
+func (b *postgres) dial(ctx context.Context) (*session, error) {
+	bounded, cancel := context.WithTimeout(ctx, postgresTimeout)
+	defer cancel()
+	q, err := b.open(bounded, b.applySettings)
+	if err == nil {
+		q.ctx = ctx
+	}
+	return q, err
+}
+
+func (b *postgres) open(ctx context.Context, setUp func(*session) error) (*session, error) {
+	q, err := newSession(ctx, stdlib.OpenDB(*b.config))
+	if err != nil {
+		return nil, err
+	}
+	if err := setUp(q); err != nil {
+		q.close()
+		return nil, err
+	}
+	return q, nil
+}
+
+// applySettings uses statements, because a pooler refuses or drops the settings of a start-up packet.
+func (b *postgres) applySettings(q *session) error {
+	for _, s := range b.settings {
+		if _, err := q.exec(`SELECT set_config($1, $2, false)`, s.name, s.value); err != nil {
+			return fmt.Errorf("applying the settings in store.url: %w", err)
+		}
+	}
+	return nil
+}
+
 // takeLock succeeds only once the previous connection has ended, so a commit still
 // on its way there cannot land after a later one.
 func (b *postgres) takeLock(q *session) error {
-	if err := q.script(postgresSetUp); err != nil {
+	if err := q.script(postgresTimeouts); err != nil {
 		return err
 	}
-	if b.pid != 0 {
-		// PostgreSQL may not have noticed that this store's previous connection is dead.
-		_, err := q.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = $1 AND backend_start = $2`, b.pid, b.started)
-		if err != nil {
-			return err
-		}
+	if err := b.applySettings(q); err != nil {
+		return err
+	}
+	if err := q.script(postgresDurable); err != nil {
+		return err
+	}
+	// PostgreSQL may not have noticed that this store's previous connection is dead.
+	if _, err := q.exec(postgresEndPrevious, b.holder); err != nil {
+		return err
+	}
+	if _, err := q.exec(`SELECT pg_advisory_lock($1)`, b.holder); err != nil {
+		return err
 	}
 	err := whileInUse(q.ctx, b.lockWait, func() error {
 		var locked bool
@@ -137,14 +151,11 @@ func (b *postgres) takeLock(q *session) error {
 		}
 		return nil
 	})
-	if errors.Is(err, ErrInUse) && b.pid != 0 {
+	if errors.Is(err, ErrInUse) && b.hasLocked {
 		// A successor's mark is final, whereas the lock may only be slow to come free.
 		err = cmp.Or(b.checkHolder(q), err)
 	}
-	if err != nil {
-		return err
-	}
-	_, err = q.row(`SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()`, nil, &b.pid, &b.started)
+	b.hasLocked = b.hasLocked || err == nil
 	return err
 }
 
@@ -163,11 +174,25 @@ func (b *postgres) disconnect() {
 	}
 }
 
+// header refuses to start a realm in an encoding that may not hold every name. Text is never
+// converted, so a realm that is there already goes on, without the names that PostgreSQL refuses.
 func (b *postgres) header(q *session) (header, error) {
-	return readHeader(q, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'realm'`)
+	h, err := readHeader(q, `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = $1`)
+	if err != nil {
+		return h, err
+	}
+	var encoding string
+	if _, err := q.row(`SHOW server_encoding`, nil, &encoding); err != nil || encoding == "UTF8" || encoding == "SQL_ASCII" {
+		return h, err
+	}
+	if h.format == 0 {
+		return h, fmt.Errorf("its encoding is %s, which cannot hold every name; make one with `createdb -E UTF8 -T template0`", encoding)
+	}
+	b.log.Warn("the database's encoding is not UTF8, so some names may be refused", "database", b.String(), "encoding", encoding)
+	return h, nil
 }
 
-func (b *postgres) migration(from int) string { return migrations[from].postgres }
+func (b *postgres) dialect(s script) string { return s.postgres }
 
 func (b *postgres) save(q *session, rows []saved.Row) error {
 	for len(rows) > 0 {

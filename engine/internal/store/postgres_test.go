@@ -4,16 +4,19 @@ package store_test
 
 import (
 	"bytes"
+	"database/sql"
 	"errors"
 	"io"
 	"log/slog"
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -27,6 +30,11 @@ type cut func(client, server net.Conn, commit []byte)
 type proxy struct {
 	cut     atomic.Pointer[cut]
 	refuses atomic.Bool
+	// silent drops all that clients send, and keeps their connections to the server open when they end.
+	silent atomic.Bool
+	// hangUp ends the next connection that sends anything, before that is passed on.
+	hangUp atomic.Bool
+	ended  <-chan struct{}
 }
 
 func throughProxy(t *testing.T, o store.Options) (*proxy, store.Options) {
@@ -34,7 +42,7 @@ func throughProxy(t *testing.T, o store.Options) (*proxy, store.Options) {
 	check(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	p, target := new(proxy), u.Host
+	p, target := &proxy{ended: t.Context().Done()}, u.Host
 	var relays sync.WaitGroup
 	t.Cleanup(func() {
 		_ = listener.Close()
@@ -73,7 +81,11 @@ func (p *proxy) relay(client net.Conn, target string) {
 	}()
 	for data := make([]byte, 64<<10); ; {
 		n, err := client.Read(data)
-		if err != nil {
+		if p.silent.Load() {
+			<-p.ended
+			return
+		}
+		if err != nil || p.hangUp.Swap(false) {
 			return
 		}
 		if bytes.Contains(data[:n], []byte("COMMIT\x00")) {
@@ -135,6 +147,7 @@ func TestAServerThatLostItsLockNeverWritesOverItsSuccessor(t *testing.T) {
 			}
 			p.refuses.Store(false)
 			<-old.Lost()
+			wantError(t, old.Down(), "another server has taken over")
 			if !successorStays {
 				successor = storetest.Open(t, direct)
 			}
@@ -169,5 +182,162 @@ func TestAnIdleServerTakesItsLockBack(t *testing.T) {
 	password, _ := u.User.Password()
 	if said := log.String() + err.Error(); !strings.Contains(said, "store is down") || password != "" && strings.Contains(said, password) {
 		t.Fatal(said)
+	}
+}
+
+func TestAddingOrRemovingOrChangingTheURLIsRefused(t *testing.T) {
+	for _, seen := range []bool{true, false} {
+		first, second := storetest.Options(t), storetest.Options(t)
+		for _, urls := range [][2]string{{"", first.URL}, {first.URL, ""}, {first.URL, second.URL}} {
+			o := first
+			o.Dir, o.URL = t.TempDir(), urls[0]
+			check(t, storetest.Open(t, o).Close(t.Context()))
+			if !seen {
+				check(t, os.Remove(filepath.Join(o.Dir, "realm.seen")))
+				check(t, os.CopyFS(o.Dir, fstest.MapFS{"modules/state.json": {}}))
+			}
+			o.URL = urls[1]
+			_, err := store.Open(t.Context(), o)
+			wantError(t, err, "set store.url as it was")
+		}
+	}
+}
+
+// withAddress is a URL of the same database at the address that .ci/postgres gives in a variable.
+func withAddress(t *testing.T, address, variable string) string {
+	u, err := url.Parse(address)
+	if check(t, err); os.Getenv(variable) == "" {
+		t.Fatalf("%s must be a host and port; .ci/postgres sets it", variable)
+	}
+	u.Host = os.Getenv(variable)
+	return u.String()
+}
+
+// This promotes the standby, so it runs once for each that .ci/postgres makes.
+func TestAFailoverToAStandbyThatLaggedIsNamedAndRefusedUntilAccepted(t *testing.T) {
+	direct := storetest.Options(t)
+	onStandby := direct
+	onStandby.URL = withAddress(t, direct.URL, "HOTBAY_TEST_STANDBY")
+	standby := outsider(t, onStandby)
+	answers := func(query string) func() bool {
+		return func() (yes bool) { return standby.QueryRow(query).Scan(&yes) == nil && yes }
+	}
+	p, o := throughProxy(t, direct)
+	// The standby is named first, and is passed over while it is one.
+	o.URL = strings.Replace(o.URL, "@", "@"+os.Getenv("HOTBAY_TEST_STANDBY")+",", 1)
+	s := storetest.Open(t, o)
+	save(t, s, "a", "replicated")
+	waitFor(t, "the standby has it", answers("SELECT count(*) = 1 FROM state"))
+	execute(t, standby, "ALTER SYSTEM SET primary_conninfo = ''")
+	execute(t, standby, "SELECT pg_reload_conf()")
+	waitFor(t, "the standby is cut off", answers("SELECT count(*) = 0 FROM pg_stat_wal_receiver"))
+	save(t, s, "b", "lost")
+	execute(t, standby, "SELECT pg_promote()")
+	p.refuses.Store(true)
+	p.cut.Store(new(cut(func(_, _ net.Conn, _ []byte) {})))
+	s.Commit(set("c", "never done"), nil)
+
+	<-s.Lost()
+	wantError(t, s.Close(t.Context()), "lost its last 1 commits, as after a restore or a failover")
+	_, err := store.Open(t.Context(), o)
+	wantError(t, err, "standby that lagged")
+	wantError(t, err, "hotbay accept-loss")
+	check(t, store.AcceptLoss(t.Context(), o.Dir))
+	wantContents(t, storetest.Open(t, o), "a", "replicated")
+}
+
+func throughPgBouncer(t *testing.T) (direct, pooled store.Options) {
+	direct = storetest.Options(t)
+	pooled = direct
+	pooled.URL = withAddress(t, direct.URL, "HOTBAY_TEST_PGBOUNCER")
+	return direct, pooled
+}
+
+func TestThroughPgBouncerTheRealmIsInTheSchemaThatTheURLNames(t *testing.T) {
+	for _, form := range []string{"search_path=", "options=-c%20search_path%3D"} {
+		direct, pooled := throughPgBouncer(t)
+		pooled.URL = strings.Replace(pooled.URL, "search_path=", form, 1)
+		s := storetest.Open(t, pooled)
+		save(t, s, "a", "1")
+		wantContents(t, s, "a", "1")
+		wantContents(t, reopen(t, s, direct), "a", "1")
+	}
+}
+
+func TestAReconnectSparesTheBackendThatPgBouncerHasLentToAnother(t *testing.T) {
+	direct, pooled := throughPgBouncer(t)
+	p, o := throughProxy(t, pooled)
+	s := storetest.Open(t, o)
+	ours, err := s.Query(t.Context(), "SELECT pg_backend_pid()")
+	check(t, err)
+	p.refuses.Store(true)
+	p.hangUp.Store(true)
+	waitFor(t, "the store is down", isDown(s))
+
+	// Each of these keeps the backend that it is given, until one has the store's.
+	direct.URL, _, _ = strings.Cut(pooled.URL, "search_path=")
+	direct.URL += "sslmode=disable"
+	var other *sql.DB
+	var pid string
+	for pid != ours {
+		other = outsider(t, direct)
+		check(t, other.QueryRow("SELECT pg_backend_pid()::text").Scan(&pid))
+	}
+	p.refuses.Store(false)
+	save(t, s, "a", "1")
+	if err := other.QueryRow("SELECT pg_backend_pid()::text").Scan(&pid); err != nil || pid != ours {
+		t.Errorf("the other client lost its backend: %v", err)
+	}
+}
+
+func TestTheLockOfAMachineThatDiedComesFreeEvenBehindPgBouncer(t *testing.T) {
+	t.Parallel()
+	direct, pooled := throughPgBouncer(t)
+	p, o := throughProxy(t, pooled)
+	dead := storetest.Open(t, o)
+	if got, err := dead.Query(t.Context(), "SHOW tcp_user_timeout"); got != "25000" {
+		t.Errorf("tcp_user_timeout: %q, %v", got, err)
+	}
+	p.refuses.Store(true)
+	p.silent.Store(true)
+	direct.Dir = t.TempDir()
+	save(t, storetest.Open(t, direct), "a", "1")
+}
+
+func TestASlowReadInPostgreSQLTakesNothingDown(t *testing.T) {
+	o := storetest.Options(t)
+	s := storetest.Open(t, o)
+	other, watcher := outsider(t, o), outsider(t, o)
+	execute(t, other, "BEGIN; LOCK TABLE bans")
+	read := make(chan error, 1)
+	go func() { _, err := s.Bans(t.Context()); read <- err }()
+	waitFor(t, "the read waits", func() (waits bool) {
+		return watcher.QueryRow("SELECT count(*) > 0 FROM pg_locks WHERE NOT granted").Scan(&waits) == nil && waits
+	})
+	save(t, s, "a", "1")
+	wantContents(t, s, "a", "1")
+	execute(t, other, "ROLLBACK")
+	check(t, <-read)
+}
+
+func TestADatabaseThatIsNotUTF8IsRefusedAndARealmInOneLosesOnlyAName(t *testing.T) {
+	o := storetest.Options(t)
+	server := outsider(t, o)
+	execute(t, server, "CREATE DATABASE euc ENCODING 'EUC_KR' TEMPLATE template0")
+	t.Cleanup(func() { execute(t, server, "DROP DATABASE euc WITH (FORCE)") })
+	o.URL = strings.Replace(os.Getenv("HOTBAY_TEST_POSTGRES"), "/postgres?", "/euc?", 1)
+	_, err := store.Open(t.Context(), o)
+	wantError(t, err, "createdb -E UTF8")
+
+	execute(t, outsider(t, o), store.PostgresFormat1+"; UPDATE realm SET id = 7")
+	var log bytes.Buffer
+	o.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	s := storetest.Open(t, o)
+	wantError(t, s.Enter(t.Context(), store.Account{ID: 1, Login: "李小龍"}, store.Player{ID: 1, Name: "李小龍"}, 1), "EUC_KR")
+	_, err = s.PlayersByKey(t.Context(), "李小龍")
+	wantError(t, err, "EUC_KR")
+	addPlayer(t, s, "ann")
+	if strings.Contains(log.String(), "store is down") || !usable(s) {
+		t.Error(log.String())
 	}
 }

@@ -55,12 +55,17 @@ func (db *database) address(q *session, batches []*batch) error {
 
 // takes reports whether a post goes to its receiver.
 func (r *postRound) takes(p saved.Post) (_ bool, err error) {
-	if id, isPlayer := p.To.Player(); isPlayer {
+	table, detoured := "state", r.db.detoured[p.To]
+	if detoured {
+		table = "(SELECT owner, key FROM detour WHERE NOT deleted) AS kept"
+	}
+	// The damage may be where a player's existence is recorded.
+	if id, isPlayer := p.To.Player(); isPlayer && !detoured {
 		if _, known := r.exists[id]; !known {
 			r.exists[id], err = r.q.row(`SELECT 1 FROM players WHERE id = $1`, []any{int64(id)}, new(int))
 		}
 		if err != nil || !r.exists[id] {
-			return false, err
+			return false, blame(p.To, err)
 		}
 	}
 	if p.Returned || p.From == "" || p.From == p.To {
@@ -69,10 +74,10 @@ func (r *postRound) takes(p saved.Post) (_ bool, err error) {
 	n, known := r.db.postCounts[p.To]
 	if !known || n+r.added[p.To] >= maxWaitingPosts && !r.counted[p.To] {
 		first, last := saved.Post{}.Row().Key, saved.Post{ID: math.MaxUint64}.Row().Key
-		_, err := r.q.row(`SELECT count(*) FROM state WHERE owner = $1 AND key BETWEEN $2 AND $3`,
+		_, err := r.q.row(`SELECT count(*) FROM `+table+` WHERE owner = $1 AND key BETWEEN $2 AND $3`,
 			[]any{r.db.owner(p.To), []byte(first), []byte(last)}, &n)
 		if err != nil {
-			return false, err
+			return false, blame(p.To, err)
 		}
 		r.db.postCounts[p.To], r.counted[p.To] = n, true
 	}

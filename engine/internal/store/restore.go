@@ -2,6 +2,7 @@ package store
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,8 @@ const (
 	restoreMark      = "realm.restoring"
 	stagingName      = "restore.partial"
 	maxManifestBytes = 64 << 10
+	// maxZipExtraBytes is room for the fields that zip tools put between a file's name and its content.
+	maxZipExtraBytes = 1024
 	// restoreGap is how many IDs a restore skips, for those that were given out
 	// after the backup faster than the clock's one a millisecond.
 	restoreGap = 1 << 27
@@ -28,7 +31,7 @@ const (
 var errHalfRestored = errors.New("a restore was interrupted; run hotbay restore --force again")
 
 // restored lists what a restore replaces. All else in the data folder stays.
-var restored = slices.Concat(databaseFiles, []string{databaseName + "-journal", rescueName, modulesName})
+var restored = slices.Concat(databaseFiles, []string{databaseName + "-journal", rescueName, witnessName, modulesName})
 
 // Restore puts a backup into the data folder dir, which no server may be using. Only
 // with force does it replace a realm, whose files it moves to the folder that it returns.
@@ -38,6 +41,9 @@ func Restore(ctx context.Context, file, dir string, force bool) (m Manifest, asi
 		return m, "", fmt.Errorf("%s: %w", file, err)
 	}
 	defer archive.Close()
+	if err := checkNames(file, &archive.Reader, m); err != nil {
+		return m, "", fmt.Errorf("%s: %w; use another backup", file, err)
+	}
 	lock, err := lockFolder(ctx, dir, time.Second)
 	if err != nil {
 		return m, "", err
@@ -110,6 +116,38 @@ func readManifest(archive *zip.Reader) (m Manifest, err error) {
 	return m, nil
 }
 
+// checkNames compares the module files' names with the manifest's digest if it has one, and
+// each with the second copy that a zip file keeps shortly before the file's content.
+func checkNames(file string, archive *zip.Reader, m Manifest) error {
+	raw, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer raw.Close()
+	var names []string
+	for _, f := range archive.File {
+		if !strings.HasPrefix(f.Name, modulesName+"/") {
+			continue
+		}
+		names = append(names, f.Name)
+		end, err := f.DataOffset()
+		if err != nil {
+			return err
+		}
+		head := make([]byte, min(end, int64(len(f.Name)+maxZipExtraBytes)))
+		if _, err := raw.ReadAt(head, end-int64(len(head))); err != nil {
+			return err
+		}
+		if !bytes.Contains(head, []byte(f.Name)) {
+			return fmt.Errorf("the name %q is damaged", f.Name)
+		}
+	}
+	if m.Names != "" && m.Names != digestOfNames(names) {
+		return errors.New("the name of a module's file is damaged")
+	}
+	return nil
+}
+
 // unpack checks every file against its checksum, and the database page by page.
 func unpack(ctx context.Context, archive *zip.Reader, m Manifest, staging string) error {
 	for _, f := range archive.File {
@@ -121,7 +159,7 @@ func unpack(ctx context.Context, archive *zip.Reader, m Manifest, staging string
 	if !exists(path) {
 		return errors.New("it holds no database")
 	}
-	found, err := inspect(ctx, path)
+	found, _, err := inspect(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -153,7 +191,7 @@ func unpackFile(ctx context.Context, f *zip.File, path string) error {
 }
 
 // skipUsedIDs moves the restored reservation past the IDs given out since the backup:
-// exactly if the database that it replaces can still be read, else by the clock.
+// exactly if the data folder or the database that it replaces still knows them, else by the clock.
 func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time) error {
 	q, err := openSQLite(ctx, path, "mode=rw")
 	if err != nil {
@@ -164,11 +202,14 @@ func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time)
 	if _, err := q.row(`SELECT reserved FROM realm`, nil, &reserved); err != nil {
 		return err
 	}
-	if exists(replaced) {
+	if hasContent(replaced) {
 		if old, err := openUntouched(ctx, replaced); err == nil {
 			_, _ = old.row(`SELECT reserved FROM realm`, nil, &latest)
 			old.close()
 		}
+	}
+	if seen, err := readWitness(filepath.Dir(replaced)); err == nil {
+		latest = max(latest, seen.Reserved)
 	}
 	now := time.Now()
 	elapsed := idFloor(now) - min(idFloor(backedUp), idFloor(now))

@@ -2,10 +2,13 @@ package store
 
 import "fmt"
 
+// A script is SQL for both back ends.
+type script struct{ sqlite, postgres string }
+
 // migrations[n] takes the data from format n to n+1. A released step never changes.
 // All pending steps run in the transaction that claims the data, on the connection
 // that holds its lock, so a crash leaves the old format whole.
-var migrations = []struct{ sqlite, postgres string }{{
+var migrations = []script{{
 	sqlite: `
 CREATE TABLE realm (
 	format INTEGER NOT NULL, id INTEGER NOT NULL, name TEXT NOT NULL,
@@ -60,6 +63,24 @@ CREATE TABLE audit (
 	action text NOT NULL, target text NOT NULL, detail text NOT NULL, error text NOT NULL);`,
 }}
 
+// sideTables are added to a database that lacks them. They are no part of its format, since a release
+// that does not know them can use the rest. realm_identity tells this realm's database from any other,
+// and damage.go explains detour.
+var sideTables = script{
+	sqlite: `
+CREATE TABLE realm_identity (id TEXT NOT NULL);
+INSERT INTO realm_identity VALUES ('%s');
+CREATE TABLE detour (
+	owner TEXT NOT NULL, key BLOB NOT NULL, value BLOB, deleted BOOLEAN NOT NULL,
+	PRIMARY KEY (owner, key)) WITHOUT ROWID;`,
+	postgres: `
+CREATE TABLE realm_identity (id text PRIMARY KEY);
+INSERT INTO realm_identity VALUES ('%s');
+CREATE TABLE detour (
+	owner bytea NOT NULL, key bytea NOT NULL, value bytea, deleted boolean NOT NULL,
+	PRIMARY KEY (owner, key));`,
+}
+
 // Format is the format of the databases that this release writes.
 func Format() int { return len(migrations) }
 
@@ -68,13 +89,17 @@ type header struct {
 	format  int
 	realmID int
 	realm   string
+	// identity is empty until a server has added the sideTables.
+	identity string
+	commits  int64
+	reserved uint64
 }
 
 // readHeader refuses a newer format, of which it reads only realm.format.
-// countTables counts the tables named realm.
+// countTables counts the tables of a name.
 func readHeader(q *session, countTables string) (h header, err error) {
 	var tables int
-	if _, err := q.row(countTables, nil, &tables); err != nil || tables == 0 {
+	if _, err := q.row(countTables, []any{"realm"}, &tables); err != nil || tables == 0 {
 		return h, err
 	}
 	if _, err := q.row(`SELECT format FROM realm`, nil, &h.format); err != nil {
@@ -86,7 +111,13 @@ func readHeader(q *session, countTables string) (h header, err error) {
 	if h.format < 1 {
 		return h, fmt.Errorf("its realm table names no format; restore a backup")
 	}
-	_, err = q.row(`SELECT id, name FROM realm`, nil, &h.realmID, &h.realm)
+	if _, err := q.row(`SELECT id, name, commits, reserved FROM realm`, nil, &h.realmID, &h.realm, &h.commits, &h.reserved); err != nil {
+		return h, err
+	}
+	if _, err := q.row(countTables, []any{"realm_identity"}, &tables); err != nil || tables == 0 {
+		return h, err
+	}
+	_, err = q.row(`SELECT id FROM realm_identity`, nil, &h.identity)
 	return h, err
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -21,7 +22,7 @@ const (
 	// rescueName is a whole copy of the database, on its way to databaseName.
 	rescueName = "realm.rescue"
 
-	sqliteTables = `SELECT count(*) FROM sqlite_schema WHERE name = 'realm'`
+	sqliteTables = `SELECT count(*) FROM sqlite_schema WHERE name = $1`
 	sqliteReader = "mode=ro&_pragma=busy_timeout(5000)"
 	// fullfsync makes a sync on macOS reach the disk.
 	sqliteWriter = "mode=rw&_pragma=busy_timeout(1000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
@@ -41,16 +42,16 @@ type sqlite struct {
 	reported bool
 }
 
-func newSQLite(ctx context.Context, lock *folderLock, o Options) (*sqlite, error) {
+func newSQLite(ctx context.Context, lock *folderLock, w *witness, o Options) (*sqlite, error) {
 	b := &sqlite{lock: lock, log: o.Logger}
-	if err := b.prepareFile(ctx, o.RealmID); err != nil {
-		return nil, fmt.Errorf("%s: %w", b, err)
+	if err := b.prepareFile(ctx, w, o.RealmID); err != nil {
+		return nil, explain(b, err)
 	}
 	return b, nil
 }
 
 // prepareFile makes the file of a new realm, and checks any other without writing to it.
-func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
+func (b *sqlite) prepareFile(ctx context.Context, w *witness, realmID int) error {
 	if exists(b.path(restoreMark)) {
 		return errHalfRestored
 	}
@@ -58,14 +59,12 @@ func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
 		return err
 	}
 	path := b.path(databaseName)
-	if !exists(path) {
-		if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
-			return fmt.Errorf("it is missing, but its log %s-wal is there; put it back, restore a backup, or remove the log to start an empty realm", databaseName)
-		}
-		if err := os.WriteFile(path, nil, 0o600); err != nil {
-			return err
-		}
-		return errors.Join(syncDir(b.lock.dir), syncDir(filepath.Dir(b.lock.dir)))
+	// SQLite itself would take an empty file for a new database, and delete its log.
+	if !hasContent(path) {
+		return b.createFile(w)
+	}
+	if err := checkLog(w, path); err != nil {
+		return err
 	}
 	if exists(path + "-journal") {
 		// A crash cut the switch to WAL short, and only a writer can roll that back.
@@ -80,7 +79,30 @@ func (b *sqlite) prepareFile(ctx context.Context, realmID int) error {
 	if err != nil {
 		return err
 	}
-	return h.belongsTo(realmID)
+	return cmp.Or(h.belongsTo(realmID), w.check(b.kind(), h))
+}
+
+// checkLog is for a folder that has no sighting to compare with. SQLite removes the log's index before the log.
+func checkLog(w *witness, path string) error {
+	if w.Identity != "" || w.Accepted || !exists(path+"-shm") || exists(path+"-wal") {
+		return nil
+	}
+	return w.refusal("the server did not stop cleanly, and the log realm.db-wal is gone", "Put it back, or restore a backup")
+}
+
+func (b *sqlite) createFile(w *witness) error {
+	if err := w.check(b.kind(), header{}); err != nil {
+		return err
+	}
+	if hasContent(b.path(databaseName + "-wal")) {
+		if _, err := setAside(b.lock.dir, "displaced", databaseFiles...); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(b.path(databaseName), nil, 0o600); err != nil {
+		return err
+	}
+	return errors.Join(syncDir(b.lock.dir), syncDir(filepath.Dir(b.lock.dir)))
 }
 
 // openUntouched reads a database that no server has open.
@@ -132,6 +154,10 @@ func (b *sqlite) connect(context.Context) (*session, func(), error) {
 	return b.q, func() {}, nil
 }
 
+func (b *sqlite) dial(ctx context.Context) (*session, error) {
+	return openSQLite(ctx, b.path(databaseName), sqliteReader)
+}
+
 func (b *sqlite) open() error {
 	if err := b.finishRescue(); err != nil {
 		return err
@@ -143,7 +169,7 @@ func (b *sqlite) open() error {
 		return err
 	}
 	// The first read makes the log and its index.
-	_, err = q.row(sqliteTables, nil, new(int))
+	_, err = q.row(sqliteTables, []any{"realm"}, new(int))
 	files := make([]os.FileInfo, len(databaseFiles))
 	for i := 0; i < len(files) && err == nil; i++ {
 		files[i], err = os.Stat(b.path(databaseFiles[i]))
@@ -239,7 +265,7 @@ func (b *sqlite) disconnect() {
 }
 
 func (b *sqlite) header(q *session) (header, error) { return readHeader(q, sqliteTables) }
-func (b *sqlite) migration(from int) string         { return migrations[from].sqlite }
+func (b *sqlite) dialect(s script) string           { return s.sqlite }
 
 func (b *sqlite) save(q *session, rows []saved.Row) (err error) {
 	for _, r := range rows {
@@ -249,7 +275,7 @@ func (b *sqlite) save(q *session, rows []saved.Row) (err error) {
 			_, err = q.exec(`INSERT OR REPLACE INTO state VALUES (?, ?, ?)`, string(r.Owner), []byte(r.Key), r.Value)
 		}
 		if err != nil {
-			return err
+			return blame(r.Owner, err)
 		}
 	}
 	return nil

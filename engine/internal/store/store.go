@@ -1,7 +1,7 @@
 // Package store keeps all that a realm saves: rows of game state, accounts, bans
-// and the audit log, in SQLite or PostgreSQL. One writer goroutine owns the only
-// connection, so everything has one order, and commits whatever has queued up as
-// one transaction.
+// and the audit log, in SQLite or PostgreSQL. One writer goroutine puts everything
+// in one order, and commits whatever has queued up as one transaction. Reads have
+// connections of their own, so that a slow one holds up no commit.
 package store
 
 import (
@@ -44,9 +44,9 @@ var (
 	ErrInUse = errors.New("another server is using this realm's data")
 	// ErrNewerFormat says that a later release wrote the data.
 	ErrNewerFormat = errors.New("the data has a newer format")
-	// ErrSuperseded is the one fault that never clears: the database has moved on
-	// without this server, whose memory is therefore stale.
-	ErrSuperseded = errors.New("another server took over the database, or it was set back to an earlier state; restart this server")
+	// ErrSuperseded is the one fault that never clears: the database has moved on, or
+	// gone back, without this server. The error that wraps it says which.
+	ErrSuperseded = errors.New("this server must stop, because its memory no longer matches the database")
 
 	errBacklog = errors.New("the database is not keeping up with what there is to save")
 	errBusy    = errors.New("too many requests are waiting for the database")
@@ -67,7 +67,7 @@ func (s Settings) Check() error {
 	if !strings.HasPrefix(s.URL, "postgres://") && !strings.HasPrefix(s.URL, "postgresql://") {
 		return errors.New("url: must start with postgres://, or be empty for SQLite")
 	}
-	_, err := parseURL(s.URL)
+	_, _, err := parseURL(s.URL)
 	return err
 }
 
@@ -101,6 +101,8 @@ type Options struct {
 type Stats struct {
 	Backend string `json:"backend"`
 	Down    string `json:"down,omitempty"`
+	// Damage is the latest sign of a part that cannot be read.
+	Damage string `json:"damage,omitempty"`
 	// QueuedBatches and QueuedBytes include the commit under way.
 	QueuedBatches  int `json:"queued_batches"`
 	QueuedBytes    int `json:"queued_bytes"`
@@ -126,6 +128,9 @@ type Store struct {
 
 	fault   atomic.Pointer[error]
 	backlog atomic.Bool
+	// readFault says why no read can be answered, while commits may go on.
+	readFault atomic.Pointer[error]
+	readers   readers
 
 	// wake rouses an idle writer, and alarm a busy one that has requests to refuse.
 	wake    chan struct{}
@@ -136,12 +141,14 @@ type Store struct {
 	// closeErr may be read once stopped is closed.
 	closeErr error
 
-	mu       sync.Mutex
-	batches  []*batch
-	requests []*request
-	closing  bool
-	closed   bool
-	stats    Stats
+	mu      sync.Mutex
+	batches []*batch
+	// writes and reads are the requests that wait, and requests counts all that have come.
+	writes, reads []*request
+	requests      uint64
+	closing       bool
+	closed        bool
+	stats         Stats
 }
 
 var _ saved.Store = (*Store)(nil)
@@ -166,7 +173,14 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		wake: make(chan struct{}, 1), alarm: make(chan struct{}, 1),
 		lost: make(chan struct{}), stopped: make(chan struct{}),
 	}
+	if err := s.openReaders(ctx); err != nil {
+		db.close()
+		return nil, fmt.Errorf("%s: %w", db, err)
+	}
 	s.stats.Backend = db.kind()
+	if n := len(db.detoured); n > 0 {
+		s.stats.Damage = fmt.Sprintf("the rows of %d owners are saved aside", n)
+	}
 	s.ids.start(o.RealmID, first)
 	var running context.Context
 	running, s.abort = context.WithCancel(context.Background())
@@ -228,6 +242,20 @@ func (s *Store) Down() error {
 	return nil
 }
 
+// Health reports whether players can log in, and lists what an operator should know.
+func (s *Store) Health() (usable bool, problems []string) {
+	if err := s.Down(); err != nil {
+		problems = append(problems, "the store is down: "+err.Error())
+	} else if err := s.readFault.Load(); err != nil {
+		problems = append(problems, "the store takes no logins: "+(*err).Error())
+	}
+	usable = len(problems) == 0
+	if damage := s.Stats().Damage; damage != "" {
+		problems = append(problems, fmt.Sprintf("the database is damaged (%s); %s", damage, damageRemedy))
+	}
+	return usable, problems
+}
+
 // Lost is closed when Down has become ErrSuperseded. The server should then stop.
 func (s *Store) Lost() <-chan struct{} { return s.lost }
 
@@ -236,22 +264,20 @@ func (s *Store) Lost() <-chan struct{} { return s.lost }
 // runs on the writer goroutine, or with an error on a new one if the store is closed
 // or too many requests wait; never inside this call.
 func (s *Store) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
-	var rows []saved.Row
-	err := s.enqueue(&request{
-		run: func(q *session) (err error) {
-			rows, err = s.db.load(q, owner)
-			return err
-		},
-		done: func(err error) {
-			if err != nil {
-				done(nil, err)
-				return
-			}
-			s.count(func(st *Stats) { st.Loads++ })
-			done(rows, nil)
-		},
-	})
-	if err != nil {
+	r := &request{owner: owner}
+	r.run = func(q *session) (err error) {
+		r.rows, err = s.db.load(q, owner)
+		return err
+	}
+	r.done = func(err error) {
+		if err != nil {
+			done(nil, err)
+			return
+		}
+		s.count(func(st *Stats) { st.Loads++ })
+		done(r.rows, nil)
+	}
+	if err := s.enqueue(r); err != nil {
 		go done(nil, err)
 	}
 }
@@ -259,14 +285,20 @@ func (s *Store) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
 func (s *Store) enqueue(r *request) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closing {
+	if s.closing || s.closed {
 		return ErrClosed
 	}
-	if len(s.requests) >= maxRequests {
+	if len(s.writes)+len(s.reads) >= maxRequests {
 		s.stats.RefusedRequests++
 		return errBusy
 	}
-	s.requests = append(s.requests, r)
+	s.requests++
+	r.number = s.requests
+	if r.access == writes {
+		s.writes = append(s.writes, r)
+	} else {
+		s.reads = append(s.reads, r)
+	}
 	s.nudge()
 	return nil
 }
@@ -278,9 +310,9 @@ const (
 	writes access = true
 )
 
-// ask runs f on the connection and waits for it. One that writes joins the next
-// commit, and unlike a batch is tried only once. An error from f is a fault of the
-// database: an ordinary refusal belongs in its result.
+// ask runs f on a connection and waits for it. One that writes joins the next commit,
+// and unlike a batch fails if that does. f may run again, after what it did was undone.
+// An error from f is logged and fails this request alone: an ordinary refusal belongs in its result.
 func ask[T any](ctx context.Context, s *Store, a access, f func(*session) (T, error)) (T, error) {
 	var result, none T
 	answer := make(chan error, 1)
@@ -319,7 +351,7 @@ func (s *Store) Flush(ctx context.Context) error {
 	case <-s.stopped:
 		err = ErrClosed
 	case <-s.lost:
-		err = ErrSuperseded
+		err = s.Down()
 	case <-ctx.Done():
 		err = ctx.Err()
 		if down := s.Down(); down != nil {
@@ -376,7 +408,7 @@ func (s *Store) Stats() Stats {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	st := s.stats
-	st.QueuedRequests = len(s.requests)
+	st.QueuedRequests = len(s.writes) + len(s.reads)
 	if err := s.Down(); err != nil {
 		st.Down = err.Error()
 	}

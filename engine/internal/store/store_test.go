@@ -234,7 +234,7 @@ func TestAFloodOfLoadsNeitherStarvesCommitsNorGrowsWithoutLimit(t *testing.T) {
 	_, err := storetest.Load(s, town)
 	wantError(t, err, "too many requests")
 	release()
-	if n := <-ahead; n > store.RequestsPerRound {
+	if n := <-ahead; n > store.RequestsPerRound+store.MaxReaders {
 		t.Fatalf("%d loads went ahead of a commit", n)
 	}
 }

@@ -21,11 +21,25 @@ type batch struct {
 
 func (b *batch) empty() bool { return len(b.Rows) == 0 && len(b.Posts) == 0 }
 
-// A request is a load or a query, which is answered once and never retried.
+// A request is a load or a query, which is answered once.
 type request struct {
 	access access
+	// number is its place in the order of all requests.
+	number uint64
 	run    func(*session) error
 	done   func(error)
+	// A load has an owner, and leaves its result in rows.
+	owner saved.OwnerID
+	rows  []saved.Row
+}
+
+// A round is one commit, and the reads that follow it.
+type round struct {
+	batches []*batch
+	writes  []*request
+	// reads says that some can run. Those up to the number last came after no batch but these.
+	reads bool
+	last  uint64
 }
 
 // run is the writer goroutine.
@@ -35,22 +49,16 @@ func (s *Store) run(ctx context.Context) {
 	defer check.Stop()
 	backoff := minBackoff
 	for ctx.Err() == nil {
-		batches, requests, finished := s.take()
+		s.tendReads()
+		next, finished := s.take()
 		if finished {
 			return
 		}
 		var err error
-		if len(batches) > 0 || len(requests) > 0 || s.fault.Load() != nil || s.ids.low() {
-			err = s.round(ctx, batches, requests)
+		if len(next.batches) > 0 || len(next.writes) > 0 || next.reads || s.owesCommit() {
+			err = s.play(ctx, next)
 		} else {
-			select {
-			case <-s.wake:
-			case <-ctx.Done():
-			case <-check.C:
-				if err = s.attend(func() error { return s.db.read(ctx, s.db.checkHolder) }); err != nil {
-					err = s.fail(ctx, err)
-				}
-			}
+			err = s.idle(ctx, check.C)
 		}
 		if err == nil {
 			backoff = minBackoff
@@ -68,74 +76,94 @@ func (s *Store) run(ctx context.Context) {
 	}
 }
 
-// take returns the next round's work. The batches stay queued until they are safe.
-func (s *Store) take() (batches []*batch, requests []*request, finished bool) {
-	s.refuseIfDown()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	n := min(len(s.requests), requestsPerRound)
-	requests = slices.Clone(s.requests[:n])
-	clear(s.requests[:n])
-	s.requests = s.requests[n:]
-	s.closed = s.closing && n == 0 && len(s.batches) == 0
-	return s.batches, requests, s.closed
-}
+// owesCommit is true after a fault too, since only a commit that goes through shows that it is over.
+func (s *Store) owesCommit() bool { return s.fault.Load() != nil || s.ids.low() }
 
-// round commits the batches and the requests that write, and then answers those that read.
-func (s *Store) round(ctx context.Context, batches []*batch, requests []*request) error {
-	var writers, readers []*request
-	for _, r := range requests {
-		if r.access == writes {
-			writers = append(writers, r)
-		} else {
-			readers = append(readers, r)
+func (s *Store) idle(ctx context.Context, check <-chan time.Time) error {
+	select {
+	case <-s.wake:
+	case <-ctx.Done():
+	case r := <-s.readers.ended:
+		s.endRead(r)
+	case <-check:
+		s.probeReads()
+		if err := s.attend(func() error { return s.db.read(ctx, s.db.checkHolder) }); err != nil {
+			return s.fail(ctx, err)
 		}
 	}
-	// Barriers at the head have nothing to wait for.
-	head := 0
-	for head < len(batches) && batches[head].empty() {
-		head++
-	}
-	s.finish(batches[:head])
-	batches = batches[head:]
-
-	// After a fault, only a commit that goes through shows that it is over.
-	if len(batches) > 0 || len(writers) > 0 || s.fault.Load() != nil || s.ids.low() {
-		if err := s.attend(func() error { return s.commit(ctx, batches, writers) }, &readers); err != nil {
-			return s.fail(ctx, err, writers, readers)
-		}
-		s.clearFault()
-		s.finish(batches)
-		answer(writers, nil)
-	}
-	if len(readers) == 0 {
-		return nil
-	}
-	running := readers
-	err := s.attend(func() error {
-		return s.db.read(ctx, func(q *session) error { return runAll(q, running) })
-	}, &readers)
-	if err != nil {
-		return s.fail(ctx, err, readers)
-	}
-	answer(readers, nil)
 	return nil
 }
 
+// take returns the next round's work. The batches stay queued until they are safe.
+func (s *Store) take() (next round, finished bool) {
+	s.refuseIfDown()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n := min(len(s.writes), requestsPerRound)
+	next = round{batches: s.batches, writes: slices.Clone(s.writes[:n]), reads: s.mayRead(), last: s.requests}
+	clear(s.writes[:n])
+	s.writes = s.writes[n:]
+	s.closed = s.closing && n == 0 && len(s.batches) == 0 && len(s.reads) == 0 && s.readsHang()
+	return next, s.closed
+}
+
+func (s *Store) play(ctx context.Context, r round) error {
+	// Barriers at the head have nothing to wait for.
+	head := 0
+	for head < len(r.batches) && r.batches[head].empty() {
+		head++
+	}
+	s.finish(r.batches[:head])
+	if batches := r.batches[head:]; len(batches) > 0 || len(r.writes) > 0 || s.owesCommit() {
+		if err := s.save(ctx, batches, r.writes); err != nil {
+			return err
+		}
+	}
+	if !r.reads {
+		return nil
+	}
+	return s.read(ctx, r.last)
+}
+
+// save commits the batches and the writes. A part that fails by itself does not hold up the rest.
+func (s *Store) save(ctx context.Context, batches []*batch, writes []*request) error {
+	for {
+		err := s.attend(func() error { return s.commit(ctx, batches, writes) })
+		part, isPart := errors.AsType[*partError](err)
+		switch {
+		case err == nil:
+			s.clearFault()
+			s.finish(batches)
+			answer(writes, nil)
+			return nil
+		case !isPart || ctx.Err() != nil || s.db.detoured[part.owner]:
+			return s.fail(ctx, err, writes...)
+		case part.request != nil:
+			s.noteFailure("a write to the database failed", "", part.error)
+			writes = slices.DeleteFunc(writes, func(r *request) bool { return r == part.request })
+			part.request.done(part.error)
+		default:
+			s.noteFailure("the database is damaged where an owner's rows belong, so they are saved aside", part.owner, part.error)
+			s.db.detour(part.owner)
+		}
+	}
+}
+
 // fail takes the store down before the requests hear of it.
-func (s *Store) fail(ctx context.Context, err error, requests ...[]*request) error {
+func (s *Store) fail(ctx context.Context, err error, requests ...*request) error {
 	if ctx.Err() == nil {
 		s.count(func(st *Stats) { st.Failures++ })
 		s.setFault(err)
+		s.interruptReads()
 	}
-	answer(slices.Concat(requests...), err)
+	answer(requests, err)
 	return err
 }
 
 func runAll(q *session, requests []*request) error {
 	for _, r := range requests {
 		if err := r.run(q); err != nil {
-			return err
+			return &partError{error: err, request: r}
 		}
 	}
 	return nil
@@ -147,9 +175,8 @@ func answer(requests []*request, err error) {
 	}
 }
 
-// attend runs work aside, so that the writer goroutine is free to notice a hang and
-// to refuse requests meanwhile. On a hang it also answers and empties the waiting lists.
-func (s *Store) attend(work func() error, waiting ...*[]*request) error {
+// attend runs work aside, so that the writer goroutine is free to notice a hang and to refuse requests meanwhile.
+func (s *Store) attend(work func() error) error {
 	result := make(chan error, 1)
 	go func() { result <- work() }()
 	stall := time.NewTimer(s.opts.Stall)
@@ -164,24 +191,21 @@ func (s *Store) attend(work func() error, waiting ...*[]*request) error {
 			if s.fault.Load() == nil {
 				s.setFault(errStalled)
 			}
-			for _, list := range waiting {
-				answer(*list, s.Down())
-				*list = nil
-			}
 		}
 	}
 }
 
 func (s *Store) refuseIfDown() {
 	if err := s.Down(); err != nil {
-		s.refuse(err)
+		s.refuse(&s.writes, err)
+		s.refuse(&s.reads, err)
 	}
 }
 
-func (s *Store) refuse(err error) {
+func (s *Store) refuse(queue *[]*request, err error) {
 	s.mu.Lock()
-	requests := s.requests
-	s.requests = nil
+	requests := *queue
+	*queue = nil
 	s.stats.RefusedRequests += uint64(len(requests))
 	s.mu.Unlock()
 	answer(requests, err)
@@ -189,7 +213,7 @@ func (s *Store) refuse(err error) {
 
 // commit is one attempt. Rows are whole values under their keys, so repeating an
 // attempt that did go through changes nothing.
-func (s *Store) commit(ctx context.Context, batches []*batch, writers []*request) error {
+func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request) error {
 	began := time.Now()
 	if err := sleep(ctx, s.opts.CommitDelay); err != nil {
 		return err
@@ -200,10 +224,10 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writers []*request
 			if err := s.db.address(q, batches); err != nil {
 				return err
 			}
-			if err := s.db.save(q, latestRows(batches)); err != nil {
+			if err := s.db.saveRows(q, latestRows(batches)); err != nil {
 				return err
 			}
-			return runAll(q, writers)
+			return runAll(q, writes)
 		})
 	}
 	var err error
@@ -254,6 +278,7 @@ func latestRows(batches []*batch) []saved.Row {
 
 // finish takes batches that are safe off the head of the queue, and says so.
 func (s *Store) finish(batches []*batch) {
+	s.tellReads(batches)
 	s.mu.Lock()
 	s.batches = s.batches[len(batches):]
 	for _, b := range batches {
@@ -293,6 +318,7 @@ func (s *Store) clearFault() {
 
 // waitForClose is the writer's life after it has been superseded.
 func (s *Store) waitForClose() {
+	s.closeReaders()
 	s.db.disconnect()
 	close(s.lost)
 	for {
@@ -311,11 +337,14 @@ func (s *Store) shutDown() {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()
-	s.refuse(ErrClosed)
-	s.closeErr = cmp.Or(s.unsaved(), s.db.secure())
+	unsaved := s.unsaved()
+	s.fault.Store(&ErrClosed)
+	s.refuseIfDown()
+	// The writer's connection closes last, and so tidies up SQLite's log.
+	s.closeReaders()
+	s.closeErr = cmp.Or(unsaved, s.db.secure())
 	s.db.close()
 	s.abort()
-	s.fault.Store(&ErrClosed)
 	close(s.stopped)
 }
 
