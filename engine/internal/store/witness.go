@@ -53,7 +53,8 @@ func readWitness(dir string) (*witness, error) {
 	data, err := readSettled(w.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		database := filepath.Join(dir, databaseName)
-		w.hasRun = exists(filepath.Join(dir, modulesState)) || hasContent(database+"-wal") && !hasContent(database)
+		w.hasRun = exists(filepath.Join(dir, modulesState)) || exists(filepath.Join(dir, modulesName, "versions")) ||
+			hasContent(database+"-wal") && !hasContent(database)
 		return w, nil
 	}
 	if err != nil {
