@@ -39,3 +39,17 @@ func backupInfo(m store.Manifest, previous string) BackupInfo {
 // AcceptLoss lets the next server on a data folder start with whatever database it finds, though
 // that is missing, is another, or lacks saves that the folder has seen. No server may be using the folder.
 func AcceptLoss(ctx context.Context, dataDir string) error { return store.AcceptLoss(ctx, dataDir) }
+
+// RepairInfo describes a repair.
+type RepairInfo struct {
+	// Affected names the players and tables that may have lost rows.
+	Affected []string `json:"affected"`
+	// Previous is the folder to which the damaged files were moved.
+	Previous string `json:"previous"`
+}
+
+// Repair copies all that can be read of a data folder's SQLite database into a new one. No server may be using the folder.
+func Repair(ctx context.Context, dataDir string) (RepairInfo, error) {
+	affected, previous, err := store.Repair(ctx, dataDir)
+	return RepairInfo{append([]string{}, affected...), previous}, err
+}

@@ -16,7 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
-func init() { commands = append(commands, backupCommand, restoreCommand, acceptLossCommand) }
+func init() { commands = append(commands, backupCommand, restoreCommand) }
 
 func backupCommand() *cobra.Command {
 	var data, file string
@@ -78,31 +78,6 @@ func restoreCommand() *cobra.Command {
 	}
 	dataFlag(cmd, &data)
 	cmd.Flags().BoolVar(&force, "force", false, "replace the realm that is there, keeping its files aside")
-	return cmd
-}
-
-func acceptLossCommand() *cobra.Command {
-	var data string
-	cmd := &cobra.Command{
-		Use:   "accept-loss [DIR]",
-		Short: "Let a stopped game start once with a database that lacks some of its saves",
-		Long: "A server refuses a database that is missing, is another, or is behind what its data folder last saw.\n" +
-			"After this, the next start goes on with whatever database it finds, and makes an empty one if there is none.",
-		Example: "  hotbay accept-loss mygame\n  hotbay accept-loss --data /var/lib/hotbay",
-		Args:    needArgs(0, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := cmp.Or(dataFolder(data), filepath.Join(folderArg(args), "data"))
-			if err := engine.AcceptLoss(cmd.Context(), dir); err != nil {
-				return err
-			}
-			if asJSON(cmd) {
-				return printJSON(cmd, map[string]string{"data": dir})
-			}
-			fmt.Fprintf(cmd.OutOrStdout(), "the next server on %s will go on with the database that it finds\n", dir)
-			return nil
-		},
-	}
-	dataFlag(cmd, &data)
 	return cmd
 }
 

@@ -86,6 +86,20 @@ func TestAStaleSQLiteFileIsNotTakenForARealmOnPostgreSQL(t *testing.T) {
 	}
 }
 
+func TestRepairKeepsAllOfASoundDatabase(t *testing.T) {
+	game := t.TempDir()
+	if err := os.CopyFS(filepath.Join(game, "data"), os.DirFS("../../engine/internal/accounts/testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	file := filepath.Join(t.TempDir(), "realm.zip")
+	// A backup with fewer players would not replace the first.
+	for _, args := range [][]string{{"backup", game, "-o", file}, {"repair", game}, {"backup", game, "-o", file}} {
+		if out, err := runBackupCommand(t, args...); err != nil || strings.Contains(out, "lost rows") {
+			t.Fatalf("%v: %q, %v", args, out, err)
+		}
+	}
+}
+
 func TestAcceptLossLetsAGameWhoseDatabaseIsGoneStartAfresh(t *testing.T) {
 	game := t.TempDir()
 	start := func() error {

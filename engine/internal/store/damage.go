@@ -129,7 +129,7 @@ func (db *database) moveBack(q *session, owner saved.OwnerID) error {
 }
 
 // damageRemedy follows the database's own words about damage.
-const damageRemedy = "restore a backup, or repair it as docs/storage.md says"
+const damageRemedy = "stop the server, and restore a backup or, with SQLite, run `hotbay repair`"
 
 // noteFailure reports something that failed by itself, while the rest of the store works.
 func (s *Store) noteFailure(what string, owner saved.OwnerID, err error) {

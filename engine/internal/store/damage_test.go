@@ -38,6 +38,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		}
 		return b
 	}
+	save(t, s, "empty", "")
 	for i := range 20 {
 		owners = append(owners, saved.PlayerOwner(addPlayer(t, s, fmt.Sprint("player", i))))
 		write(fill(owners[i], "bag"))
@@ -97,10 +98,32 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		t.Error(log.String())
 	}
 
+	// A repair keeps all but the page's own rows, and names whose those were.
+	repaired := o
+	repaired.Dir = t.TempDir()
+	check(t, os.CopyFS(repaired.Dir, os.DirFS(o.Dir)))
+	affected, _, err := store.Repair(t.Context(), repaired.Dir)
+	check(t, err)
+	s = storetest.Open(t, repaired)
+	gone := 0
+	for i, owner := range owners {
+		rows, err := storetest.Load(s, owner)
+		check(t, err)
+		gone += len(model[owner]) - len(rows)
+		if !reflect.DeepEqual(rows, model[owner]) && !strings.Contains(fmt.Sprint(affected), fmt.Sprintf(`"player%d"`, i)) {
+			t.Errorf("player%d has lost rows, and only %q are named", i, affected)
+		}
+	}
+	if onPage := bytes.Count(data[page:page+pageSize], []byte("#")); gone == 0 || gone > onPage || len(affected) > 3 {
+		t.Errorf("%d rows are gone of %d on the page, and %q are named", gone, onPage, affected)
+	}
+	wantContents(t, s, "empty", "")
+	backUp(t, repaired.Dir)
+
 	replacePage(data[page : page+pageSize])
 	s = storetest.Open(t, o)
 	aside, err := s.Query(t.Context(), "SELECT count(*) FROM detour")
 	if n := unreadable(); n != 0 || aside != "0" || s.Stats().Damage != "" {
-		t.Errorf("after the repair, %d are unreadable and %s rows are aside: %v", n, aside, err)
+		t.Errorf("with the page put back, %d are unreadable and %s rows are aside: %v", n, aside, err)
 	}
 }

@@ -212,18 +212,25 @@ func (b *sqlite) finishRescue() error {
 	if !exists(b.path(rescueName)) {
 		return nil
 	}
-	if err := syncDir(b.lock.dir); err != nil {
-		return err
+	aside, err := placeRescue(b.lock.dir)
+	if err == nil {
+		b.log.Warn("wrote the database out again, because its files had been removed or replaced", "database", b.String(), "found_files_moved_to", aside)
 	}
-	aside, err := setAside(b.lock.dir, "displaced", databaseFiles...)
-	if err != nil {
-		return err
+	return err
+}
+
+// placeRescue moves the database's files aside, and the rescued copy into their place.
+func placeRescue(dir string) (aside string, err error) {
+	if err := syncDir(dir); err != nil {
+		return "", err
 	}
-	if err := os.Rename(b.path(rescueName), b.path(databaseName)); err != nil {
-		return err
+	if aside, err = setAside(dir, "displaced", databaseFiles...); err != nil {
+		return aside, err
 	}
-	b.log.Warn("wrote the database out again, because its files had been removed or replaced", "database", b.String(), "found_files_moved_to", aside)
-	return syncDir(b.lock.dir)
+	if err := os.Rename(filepath.Join(dir, rescueName), filepath.Join(dir, databaseName)); err != nil {
+		return aside, err
+	}
+	return aside, syncDir(dir)
 }
 
 // copyDatabase writes one consistent state of q to path, and syncs it.
