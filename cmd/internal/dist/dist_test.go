@@ -118,6 +118,16 @@ func TestNoticesAreThoseOfLinkedPackagesAndNoneMayBeMissing(t *testing.T) {
 	}
 }
 
+func TestTheGPLIsShippedWithAnLGPLNotice(t *testing.T) {
+	for program, want := range map[string]bool{"hotbay/cmd/hotbay": true, "hotbay/maps": false} {
+		text, err := notices(t.Context(), host, "github.com/hotbay-engine/"+program)
+		check(t, err)
+		if strings.Contains(string(text), "17. Interpretation of Sections 15 and 16.") != want {
+			t.Errorf("the notices of %s should hold the GPL: %t", program, want)
+		}
+	}
+}
+
 func TestAnUnknownTargetIsRefusedBeforeAnythingIsBuilt(t *testing.T) {
 	if err := run(t.Context(), []string{"linux/amd64", "linux"}); !strings.Contains(fmt.Sprint(err), "windows/amd64") {
 		t.Error(err)
