@@ -28,13 +28,6 @@ func readZone(r *abi.Reader) Zone {
 	return z
 }
 
-// Zones lists the zones of one of the scene's maps; "" is its first.
-// Like every call that names a map, it fails the transaction if the scene has no such map.
-func (tx *Tx) Zones(mapName string) []Zone {
-	tx.begins(abi.OpZones).Text(mapName)
-	return list(tx, readZone)
-}
-
 // Zones lists the zones that the entity stands in, in the order of its map's list.
 func (e Entity) Zones() []Zone {
 	e.begins(abi.OpZonesOf)

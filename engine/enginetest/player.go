@@ -41,6 +41,29 @@ func (g *Game) Join(name string) *Player {
 // TryJoin is Join for a login that may be refused.
 func (g *Game) TryJoin(name string) (*Player, error) {
 	g.t.Helper()
+	p, err := g.logIn(name)
+	if err != nil {
+		return nil, err
+	}
+	g.awaitJoined(p)
+	return p, nil
+}
+
+// JoinAll is Join for a crowd, whose players all log in at once.
+func (g *Game) JoinAll(names ...string) []*Player {
+	g.t.Helper()
+	players := make([]*Player, len(names))
+	for i, name := range names {
+		var err error
+		if players[i], err = g.logIn(name); err != nil {
+			g.t.Fatalf("%s cannot log in: %v", name, err)
+		}
+	}
+	g.awaitJoined(players...)
+	return players
+}
+
+func (g *Game) logIn(name string) (*Player, error) {
 	id, known := g.ids.Load(name)
 	if !known {
 		id, _ = g.store.NextID()
@@ -53,9 +76,15 @@ func (g *Game) TryJoin(name string) (*Player, error) {
 		return nil, err
 	}
 	p.seat = g.realm.Join(who, p.link)
-	g.Until(name+" has joined", func() bool { return p.link.joined() || p.Closed() != "" })
-	g.Step(settleTicks)
 	return p, nil
+}
+
+func (g *Game) awaitJoined(players ...*Player) {
+	g.t.Helper()
+	for _, p := range players {
+		g.Until(p.Name+" has joined", func() bool { return p.link.joined() || p.Closed() != "" })
+	}
+	g.Step(settleTicks)
 }
 
 // settleTicks is enough for a message to be saved, to reach another scene, and for that one's answer to be saved and come back.

@@ -64,8 +64,8 @@ func (s settings) arrive(tx *sdk.Tx, player sdk.Entity) error {
 	team := teams[member.Team%len(teams)]
 	player.SetText(game.Team, team)
 	player.SetBytes(game.Battle, tx.Store().Bytes(scoreKey))
-	for _, zone := range tx.Zones(player.Info().Map) {
-		if zone.Kind == "base" && zone.Name == team {
+	for _, zone := range tx.ZonesOfKind(player.Info().Map, "base") {
+		if zone.Name == team {
 			player.Teleport(sdk.Place{At: sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}})
 		}
 	}

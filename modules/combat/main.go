@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -35,14 +36,7 @@ func init() {
 		kinds := readKinds(m)
 		m.OnSpawn(kinds.equip)
 		m.OnSceneEnter(kinds.equip, sdk.Priority(10))
-		m.OnStart(func(tx *sdk.Tx) error {
-			for _, e := range tx.Find(sdk.Area{}, sdk.Player|sdk.NPC, 0) {
-				if err := kinds.equip(tx, e); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		m.OnStart(crowd.Sweep(m, "equip", sdk.Player|sdk.NPC, kinds.equip))
 		typed.Handle(m, game.Attack, kinds.attack)
 		m.Handle(game.UsePotion, func(tx *sdk.Tx, msg sdk.Message) error {
 			if msg.Sender.Int(game.Health) <= 0 {
@@ -138,8 +132,8 @@ func respawn(tx *sdk.Tx, t sdk.Timer) error {
 		player.SetSpeed(speed)
 	}
 	var to sdk.Place
-	for _, zone := range tx.Zones(here) {
-		if zone.Kind == "base" && zone.Name != "" && zone.Name == player.Text(game.Team) {
+	for _, zone := range tx.ZonesOfKind(here, "base") {
+		if zone.Name != "" && zone.Name == player.Text(game.Team) {
 			to.At = zone.Center()
 		}
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -11,7 +12,9 @@ import (
 
 func init() {
 	sdk.Register("directory", "1.0.0", func(m *sdk.Module) {
-		m.OnSceneEnter(func(tx *sdk.Tx, player sdk.Entity) error { return report(tx, player, true) })
+		reportOnline := func(tx *sdk.Tx, player sdk.Entity) error { return report(tx, player, true) }
+		reportAll := crowd.Sweep(m, "report", sdk.Player, reportOnline)
+		m.OnSceneEnter(reportOnline)
 		m.OnDisconnect(func(tx *sdk.Tx, player sdk.Entity) error { return report(tx, player, false) })
 
 		// Players may be online already, and scenes get a new module one after the other:
@@ -58,15 +61,6 @@ func report(tx *sdk.Tx, player sdk.Entity, online bool) error {
 		info := player.Info()
 		p := game.Person{Player: uint64(info.Player), Name: info.Name, Guest: info.Guest, Online: online}
 		tx.NotifyScene(game.World, game.ReportPresence, typed.Encode(p))
-	}
-	return nil
-}
-
-func reportAll(tx *sdk.Tx) error {
-	for _, player := range tx.Find(sdk.Area{}, sdk.Player, 0) {
-		if err := report(tx, player, true); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -85,12 +85,10 @@ func enterZone(tx *sdk.Tx, ev sdk.ZoneEvent) error {
 
 // furnish makes an instance a dungeon, if its map has any of the monsters.
 func furnish(tx *sdk.Tx) {
-	for _, zone := range tx.Zones("") {
-		if zone.Kind == guards || zone.Kind == boss {
-			name := cmp.Or(zone.Properties["title"], zone.Name)
-			tx.Spawn(sdk.Spawn{Type: zone.Name, Name: name, At: zone.Center(), Behaviour: game.Monster, Group: zone.Kind}).SetText(role, zone.Kind)
-			tx.Store().SetText(stageKey, guards)
-		}
+	for _, zone := range append(tx.ZonesOfKind("", guards), tx.ZonesOfKind("", boss)...) {
+		name := cmp.Or(zone.Properties["title"], zone.Name)
+		tx.Spawn(sdk.Spawn{Type: zone.Name, Name: name, At: zone.Center(), Behaviour: game.Monster, Group: zone.Kind}).SetText(role, zone.Kind)
+		tx.Store().SetText(stageKey, guards)
 	}
 	if tx.Store().Has(stageKey) {
 		setDoors(tx, true)
@@ -104,10 +102,11 @@ func setDoors(tx *sdk.Tx, shut bool) {
 			object.Remove()
 		}
 	}
-	for _, zone := range tx.Zones("") {
-		for y := math.Floor(zone.Y); zone.Kind == "door" && y < zone.Y+zone.Height; y++ {
+	for _, zone := range tx.ZonesOfKind("", "door") {
+		for y := math.Floor(zone.Y); y < zone.Y+zone.Height; y++ {
 			for x := math.Floor(zone.X); x < zone.X+zone.Width; x++ {
-				if tx.SetBlocked("", int(x), int(y), shut); shut {
+				tx.SetBlocked("", int(x), int(y), shut)
+				if shut {
 					tx.Spawn(sdk.Spawn{Kind: sdk.Object, Type: game.Door, At: sdk.Point{X: x + 0.5, Y: y + 0.5}})
 				}
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -25,8 +26,9 @@ func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
 	for _, a := range e.Actions {
 		switch a.Kind {
 		case "announce":
+			announcement := typed.Encode(game.Announcement{Text: a.Text})
 			for _, listener := range tx.Find(sdk.WholeMap(mapName), sdk.Player, 0) {
-				listener.Send(game.Announced, typed.Encode(game.Announcement{Text: a.Text}))
+				listener.Send(game.Announced, announcement)
 			}
 		case "tell":
 			player.Send(game.Announced, typed.Encode(game.Announcement{Text: a.Text}))
@@ -34,13 +36,13 @@ func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
 			tx.PostToPlayer(player.Player(), game.Give, typed.Encode(a.Goods))
 			player.Send(game.Announced, typed.Encode(game.Announcement{Text: "You receive " + a.Text + ".", Goods: a.Goods}))
 		case "teleport":
-			if zone, found := findZone(tx, mapName, a.Zone); found {
+			if zone, found := tx.ZoneNamed(mapName, a.Zone); found {
 				player.Teleport(sdk.Place{Map: mapName, At: zone.Center()})
 			}
 		case "spawn":
 			spawn(tx, e, a, mapName)
 		case "despawn":
-			despawn(tx, func(id string) bool { return id == a.Text })
+			despawn(tx, a.Text)
 		}
 	}
 }
@@ -96,7 +98,7 @@ func takeTurn(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) bool {
 
 // spawn only makes up the number, so that an event which repeats cannot flood the map.
 func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
-	zone, found := findZone(tx, mapName, a.Zone)
+	zone, found := tx.ZoneNamed(mapName, a.Zone)
 	if !found {
 		return
 	}
@@ -107,10 +109,16 @@ func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
 	}
 }
 
-// despawn removes the NPCs that some events have spawned.
-func despawn(tx *sdk.Tx, event func(id string) bool) {
+// spawnerOf returns the ID of the event that has spawned an NPC.
+func spawnerOf(npc sdk.Entity) (id string, spawned bool) {
+	id, _, spawned = strings.Cut(npc.Text(spawnedBy), "/")
+	return id, spawned
+}
+
+// despawn removes the NPCs that an event has spawned.
+func despawn(tx *sdk.Tx, event string) {
 	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
-		if id, _, marked := strings.Cut(npc.Text(spawnedBy), "/"); marked && event(id) {
+		if id, spawned := spawnerOf(npc); spawned && id == event {
 			npc.Remove()
 		}
 	}
@@ -125,27 +133,30 @@ func countNPCs(tx *sdk.Tx, mapName string, counts func(sdk.Entity) bool) (n int6
 	return n
 }
 
-func findZone(tx *sdk.Tx, mapName, name string) (sdk.Zone, bool) {
-	for _, zone := range tx.Zones(mapName) {
-		if zone.Name == name {
-			return zone, true
-		}
-	}
-	return sdk.Zone{}, false
-}
-
-// warnOfMissingZones catches what set-up cannot: a zone that is in [names], but not on the event's map.
-func (s script) warnOfMissingZones(m *sdk.Module, tx *sdk.Tx) {
-	for _, mapName := range tx.Scene().Maps {
-		exists := map[string]bool{}
-		for _, zone := range tx.Zones(mapName) {
-			exists[zone.Name] = true
-		}
-		for _, e := range s.Events {
+// warnOfMissingZones returns a handler that catches what set-up cannot: a zone that is in [names], but not on the
+// event's map. Each event is checked in a transaction of its own, since a map may have very many zones.
+func (s script) warnOfMissingZones(m *sdk.Module) func(*sdk.Tx) {
+	m.OnTimer("check", func(tx *sdk.Tx, t sdk.Timer) error {
+		e := s.find(string(t.Payload))
+		for _, mapName := range tx.Scene().Maps {
+			if e == nil || !slices.Contains(e.Maps, mapName) {
+				continue
+			}
 			for _, use := range e.zones {
-				if slices.Contains(e.Maps, mapName) && !exists[use.name] {
+				if _, found := tx.ZoneNamed(mapName, use.name); !found {
 					m.Warnf("%s: the map %s has no zone %q", use.place, mapName, use.name)
 				}
+			}
+		}
+		return nil
+	})
+	return func(tx *sdk.Tx) {
+		here := func(mapName string) bool { return slices.Contains(tx.Scene().Maps, mapName) }
+		var wait time.Duration
+		for _, e := range s.Events {
+			if len(e.zones) > 0 && slices.ContainsFunc(e.Maps, here) {
+				tx.SetTimer(sdk.Timer{Name: "check:" + e.ID, After: wait, Payload: []byte(e.ID)})
+				wait += 20 * time.Millisecond
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -26,13 +27,19 @@ func init() {
 		}
 		m.Declare(game.Phase, sdk.Owner, sdk.Unsaved)
 
+		warnOfMissingZones := s.warnOfMissingZones(m)
+		removeOrphans := crowd.Sweep(m, "orphans", sdk.NPC, func(_ *sdk.Tx, npc sdk.Entity) error {
+			if id, spawned := spawnerOf(npc); spawned && s.find(id) == nil {
+				npc.Remove()
+			}
+			return nil
+		})
 		m.OnStart(func(tx *sdk.Tx) error {
 			if _, set := tx.TimerDue(sdk.Entity{}, "clock"); !set && len(tx.Scene().Maps) > 0 {
 				tx.SetTimer(sdk.Timer{Name: "clock", At: tx.Now(), Every: time.Second})
 			}
-			s.warnOfMissingZones(m, tx)
-			despawn(tx, func(id string) bool { return s.find(id) == nil })
-			return nil
+			warnOfMissingZones(tx)
+			return removeOrphans(tx)
 		})
 		m.OnTimer("clock", s.tick)
 		m.OnSceneEnter(func(tx *sdk.Tx, player sdk.Entity) error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -41,14 +42,7 @@ func init() {
 		m.Declare(game.BagSlots, sdk.Owner, sdk.Unsaved)
 
 		m.OnSceneEnter(s.outfit)
-		m.OnStart(func(tx *sdk.Tx) error {
-			for _, player := range tx.Find(sdk.Area{}, sdk.Player, 0) {
-				if err := s.outfit(tx, player); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		m.OnStart(crowd.Sweep(m, "outfit", sdk.Player, s.outfit))
 
 		// A mirror saves nothing, so there these change only the borrowed copy. A reward is posted home instead.
 		typed.Listen(m, game.Give, func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {

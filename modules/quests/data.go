@@ -21,7 +21,9 @@ const (
 type quest struct {
 	game.Quest
 	Giver, Thanks string
-	After         []string
+	After         []*quest
+	choice        *choice // nil if it has no rivals
+	seenBy        *quest  // the quest whose search for impossible orders met it last
 }
 
 // A catalog is all quests, in the order of their files.
@@ -36,21 +38,28 @@ func (c catalog) find(id string) *quest {
 
 func readCatalog(files sheet.Files) (c catalog, err error) {
 	book := sheet.Read(files, "title", "giver", "hand_in", "text", "thanks", "after", "choice", "repeat", talk, kill, collect, reach, "reward")
+	byID, choices := map[string]*quest{}, map[string]*choice{}
 	for _, s := range book.Sections {
-		c = append(c, readQuest(s))
+		q := readQuest(s)
+		c, byID[q.ID] = append(c, q), q
+		if q.Choice != "" {
+			q.choice = cmp.Or(choices[q.Choice], &choice{})
+			q.choice.quests = append(q.choice.quests, q)
+			choices[q.Choice] = q.choice
+		}
 	}
 	for i, s := range book.Sections {
 		after := s.One("after")
 		for _, id := range after.List() {
-			if id = strings.ToLower(id); c.find(id) == nil {
-				after.Mistake("there is no quest [%s]", id)
+			if before := byID[strings.ToLower(id)]; before == nil {
+				after.Mistake("there is no quest [%s]", strings.ToLower(id))
 			} else {
-				c[i].After = append(c[i].After, id)
+				c[i].After = append(c[i].After, before)
 			}
 		}
 	}
 	for i, s := range book.Sections {
-		if why := c.impossible(c[i]); why != "" {
+		if why := c[i].impossible(); why != "" {
 			s.One("after").Mistake("nobody could start [%s]: %s", c[i].ID, why)
 		}
 	}
@@ -97,25 +106,4 @@ func (q *quest) add(f sheet.Field, list string, count int64, name string) {
 
 func (q *quest) wants(kind, target string) bool {
 	return slices.ContainsFunc(q.Objectives, func(o game.Objective) bool { return o.Kind == kind && o.Target == target })
-}
-
-// impossible says why the quests that lead to q cannot all be done, or is "".
-func (c catalog) impossible(q *quest) string {
-	needed, chosen := []*quest{q}, map[string]*quest{}
-	for i := 0; i < len(needed); i++ {
-		step := needed[i]
-		if rival := chosen[step.Choice]; rival != nil && rival.Repeat == "" && step.Repeat == "" {
-			return "only one of [" + rival.ID + "] and [" + step.ID + "] can be chosen"
-		} else if step.Choice != "" {
-			chosen[step.Choice] = step
-		}
-		for _, id := range step.After {
-			if before := c.find(id); before == q {
-				return "it comes after itself, by way of [" + step.ID + "]"
-			} else if !slices.Contains(needed, before) {
-				needed = append(needed, before)
-			}
-		}
-	}
-	return ""
 }

@@ -27,23 +27,22 @@ type journal struct {
 	all         catalog
 	player      sdk.Entity
 	taken, done map[string]int64
+	today       int64              // the date in the realm's time zone, as 20300131
+	picks       map[*choice]*quest // what chosen has found; show starts afresh
 }
 
 func (c catalog) journal(tx *sdk.Tx, player sdk.Entity) journal {
 	read := func(name string) map[string]int64 {
-		counts := map[string]int64{}
-		for _, entry := range player.Map(name).Entries() {
+		entries := player.Map(name).Entries()
+		counts := make(map[string]int64, len(entries))
+		for _, entry := range entries {
 			counts[entry.Key] = entry.Int()
 		}
 		return counts
 	}
-	return journal{tx, c, player, read(takenAttribute), read(doneAttribute)}
-}
-
-// today is the date in the realm's time zone, as 20300131.
-func (j journal) today() int64 {
-	year, month, day := j.tx.Local().Date()
-	return int64(year*10000 + int(month)*100 + day)
+	year, month, day := tx.Local().Date()
+	today := int64(year*10000 + int(month)*100 + day)
+	return journal{tx, c, player, read(takenAttribute), read(doneAttribute), today, map[*choice]*quest{}}
 }
 
 func (j journal) underWay() catalog {
@@ -53,7 +52,7 @@ func (j journal) underWay() catalog {
 // spent reports whether a quest is done and cannot be repeated yet.
 func (j journal) spent(q *quest) bool {
 	day := j.done[q.ID]
-	return day != 0 && (q.Repeat == "" || q.Repeat == "daily" && day >= j.today())
+	return day != 0 && (q.Repeat == "" || q.Repeat == "daily" && day >= j.today)
 }
 
 // barred says why the player cannot take a quest, or is "".
@@ -66,19 +65,28 @@ func (j journal) barred(q *quest) string {
 	case j.spent(q):
 		return "you have done that quest"
 	}
-	for _, id := range q.After {
-		if j.done[id] == 0 {
-			return "first finish " + j.all.find(id).Title
+	for _, before := range q.After {
+		if j.done[before.ID] == 0 {
+			return "first finish " + before.Title
 		}
 	}
-	if q.Choice != "" {
-		for _, rival := range j.all {
-			if rival.Choice == q.Choice && (j.taken[rival.ID] != 0 || j.spent(rival)) {
-				return "you have chosen " + rival.Title + " instead"
-			}
-		}
+	if rival := j.chosen(q.choice); rival != nil {
+		return "you have chosen " + rival.Title + " instead"
 	}
 	return ""
+}
+
+// chosen returns the quest that the player has picked from a choice, or nil.
+func (j journal) chosen(c *choice) *quest {
+	picked, known := j.picks[c]
+	if known || c == nil {
+		return picked
+	}
+	if i := slices.IndexFunc(c.quests, func(q *quest) bool { return j.taken[q.ID] != 0 || j.spent(q) }); i >= 0 {
+		picked = c.quests[i]
+	}
+	j.picks[c] = picked
+	return picked
 }
 
 func progressKey(q *quest, kind, target string) string { return q.ID + " " + kind + " " + target }
@@ -128,6 +136,7 @@ func (j journal) view(q *quest) game.Quest {
 
 // show brings the attributes that the client draws from up to date.
 func (j journal) show() {
+	clear(j.picks)
 	quests, marks, resting := map[string]string{}, map[string]string{}, false
 	for _, q := range j.all {
 		if j.barred(q) == "" {

@@ -4,8 +4,8 @@ package main
 import (
 	"slices"
 	"strconv"
-	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -13,6 +13,8 @@ import (
 
 // shareRange is how near a killer their party must be for the kill to count for them, in cells.
 const shareRange = 30
+
+const maxDialogBytes = 60 << 10
 
 func init() {
 	sdk.Register("quests", "1.0.0", func(m *sdk.Module) {
@@ -45,13 +47,14 @@ func init() {
 			}
 			return show(tx, msg.Subject)
 		})
+		// A swap may have changed what everyone sees. With many quests that is much work, so it gets a timer of its own.
+		showAll := crowd.Sweep(m, "crowd", sdk.Player, func(tx *sdk.Tx, player sdk.Entity) error {
+			tx.SetTimer(sdk.Timer{Name: "show", Owner: player, At: tx.Now()})
+			return nil
+		})
 		m.OnStart(func(tx *sdk.Tx) error {
 			placeVillagers(tx)
-			// A swap may have changed what everyone sees. Timers spread a crowd over several ticks.
-			for i, player := range tx.Find(sdk.Area{}, sdk.Player, 0) {
-				tx.SetTimer(sdk.Timer{Name: "show", Owner: player, After: time.Duration(i) * 5 * time.Millisecond})
-			}
-			return nil
+			return showAll(tx)
 		})
 	})
 }
@@ -74,9 +77,20 @@ func (c catalog) talk(tx *sdk.Tx, msg sdk.Message, to game.TalkTo) error {
 	for _, q := range c {
 		if j.taken[q.ID] != 0 && q.HandIn == villager.Name {
 			dialog.Active = append(dialog.Active, j.view(q))
-		} else if q.Giver == villager.Name && j.barred(q) == "" {
-			dialog.Offers = append(dialog.Offers, j.view(q))
 		}
+	}
+	// Offers that do not fit into one message come up as the player finishes others.
+	room := maxDialogBytes - len(typed.Encode(dialog))
+	for _, q := range c {
+		if q.Giver != villager.Name || j.barred(q) != "" {
+			continue
+		}
+		offer := j.view(q)
+		room -= len(typed.Encode(offer)) + len(",")
+		if room < 0 {
+			break
+		}
+		dialog.Offers = append(dialog.Offers, offer)
 	}
 	msg.Reply(game.Talked, typed.Encode(dialog))
 	return nil
@@ -131,8 +145,8 @@ func (j journal) handIn(q *quest) error {
 		return err
 	}
 	j.drop(q)
-	j.done[q.ID] = j.today()
-	j.player.Map(doneAttribute).SetInt(q.ID, j.today())
+	j.done[q.ID] = j.today
+	j.player.Map(doneAttribute).SetInt(q.ID, j.today)
 	for _, o := range q.Objectives {
 		if o.Kind == collect {
 			j.tx.Call(j.player, game.Take, typed.Encode(game.Goods{Items: map[string]int64{o.Target: o.Need}}))

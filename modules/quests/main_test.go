@@ -267,3 +267,34 @@ func TestTheSampleQuestsAreQuietOnOtherMaps(t *testing.T) {
 		t.Errorf("%+v", seen)
 	}
 }
+
+func TestAsManyQuestsAsTheLimitAllowsCanBePlayed(t *testing.T) {
+	const count = 1000
+	text := "text: " + strings.Repeat("Go and see the well. ", 15)
+	for _, chained := range []bool{true, false} {
+		var quests strings.Builder
+		for i := range count {
+			order := "choice: one"
+			if chained && i > 0 {
+				order = fmt.Sprintf("after: q%d\nchoice: c%d", i-1, i)
+			}
+			quests.WriteString(fromAda(fmt.Sprint("q", i), text, "talk: Ada", "reward: 1 gold", order))
+		}
+		g, ann := village(t, quests.String())
+		next := "q0"
+		if chained {
+			for i := range count - 1 {
+				ann.Set(fmt.Sprint(doneAttribute, "/q", i), 1)
+			}
+			next = "q999"
+		}
+		if offers := talkTo(ann, "Ada").Offers; len(offers) == 0 || offers[0].ID != next || chained && len(offers) > 1 {
+			t.Fatalf("%d are offered; want %s first", len(offers), next)
+		}
+		ann.Do(game.QuestAccept, id(next))
+		talkTo(ann, "Ada")
+		if ann.Do(game.QuestHandIn, id(next)).Text(game.QuestDone) == "" || len(g.Faults()) > 0 {
+			t.Errorf("%s was not handed in: %q", next, g.Faults())
+		}
+	}
+}

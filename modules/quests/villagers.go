@@ -16,8 +16,8 @@ func posts(tx *sdk.Tx) map[string]sdk.Zone {
 	if knownPosts == nil {
 		found := map[string]sdk.Zone{}
 		for _, name := range tx.Scene().Maps {
-			for _, zone := range tx.Zones(name) {
-				if zone.Kind == "giver" && zone.Name != "" {
+			for _, zone := range tx.ZonesOfKind(name, "giver") {
+				if zone.Name != "" {
 					found[zone.Name] = zone
 				}
 			}
@@ -29,9 +29,14 @@ func posts(tx *sdk.Tx) map[string]sdk.Zone {
 
 // placeVillagers adds only those who are missing, since it runs again after each swap.
 func placeVillagers(tx *sdk.Tx) {
+	present := map[string]bool{}
+	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
+		if info := npc.Info(); info.Type == game.Villager {
+			present[info.Name] = true
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(posts(tx))) {
-		zone := posts(tx)[name]
-		if !slices.ContainsFunc(tx.Find(sdk.WholeMap(zone.Map), sdk.NPC, 0), named(name)) {
+		if zone := posts(tx)[name]; !present[name] {
 			tx.Spawn(sdk.Spawn{Type: game.Villager, Name: name, Map: zone.Map, At: zone.Center()})
 		}
 	}

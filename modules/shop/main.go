@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -37,14 +38,13 @@ func init() {
 			}
 			return nil
 		})
-		m.OnStart(func(tx *sdk.Tx) error { // a swap may have brought new prices
-			for _, name := range tx.Scene().Maps {
-				for _, player := range customers(tx, name) {
-					player.SetText(game.Shop, prices)
-				}
+		// A swap may have brought new prices.
+		m.OnStart(crowd.Sweep(m, "prices", sdk.Player, func(_ *sdk.Tx, player sdk.Entity) error {
+			if _, inShop := player.ZoneOfKind("shop"); inShop {
+				player.SetText(game.Shop, prices)
 			}
 			return nil
-		})
+		}))
 	})
 }
 
@@ -95,15 +95,6 @@ func (s stock) find(player sdk.Entity, order game.Order) (ware game.Ware, count 
 
 func (s stock) index(item string) int {
 	return slices.IndexFunc(s, func(w game.Ware) bool { return w.Item == item })
-}
-
-func customers(tx *sdk.Tx, mapName string) (players []sdk.Entity) {
-	for _, zone := range tx.Zones(mapName) {
-		if zone.Kind == "shop" {
-			players = append(players, tx.Find(zone.Area(), sdk.Player, 0)...)
-		}
-	}
-	return players
 }
 
 func (s stock) check() error {

@@ -57,10 +57,8 @@ func init() {
 func spawnZones(tx *sdk.Tx) map[string]sdk.Zone {
 	zones := map[string]sdk.Zone{}
 	for i, name := range tx.Scene().Maps {
-		for _, zone := range tx.Zones(name) {
-			if strings.EqualFold(zone.Kind, "spawn") {
-				zones[fmt.Sprint("zone:", i, ":", zone.Index)] = zone
-			}
+		for _, zone := range tx.ZonesOfKind(name, "spawn") {
+			zones[fmt.Sprint("zone:", i, ":", zone.Index)] = zone
 		}
 	}
 	return zones

@@ -16,8 +16,8 @@ func init() {
 	sdk.Register("warps", "1.0.0", func(m *sdk.Module) {
 		m.OnStart(func(tx *sdk.Tx) error {
 			for _, name := range tx.Scene().Maps {
-				for _, zone := range tx.Zones(name) {
-					if _, err := destination(tx, zone); zone.Kind == "warp" && err != nil {
+				for _, zone := range tx.ZonesOfKind(name, "warp") {
+					if _, err := destination(tx, zone); err != nil {
 						m.Warnf("the warp %q on map %s leads nowhere: %v", zone.Name, name, err)
 					}
 				}

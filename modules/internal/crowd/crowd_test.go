@@ -1,0 +1,31 @@
+package crowd_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
+)
+
+func TestTheSampleModulesStartInASceneAtTheLimitOnPlayers(t *testing.T) {
+	// The town has no map, which spares the test the views of a crowd on one spot.
+	g := enginetest.New(t, enginetest.Options{Settings: `scene = [{name = "town"}, {name = "world"}]`})
+	names := make([]string, 10_000)
+	for i := range names {
+		names[i] = fmt.Sprint("p", i)
+	}
+	players := g.JoinAll(names...)
+	if err := g.Load("../../directory", "../../inventory", "../../combat", "../../shop", "../../quests"); err != nil {
+		t.Fatal(err)
+	}
+	g.Advance(6 * time.Second)
+	for i := len(players) - 1; i >= 0; i -= 1111 {
+		p, listed := players[i], game.Person{}
+		players[0].Do(game.Who, game.Person{Name: p.Name}).JSON(game.WhoIs, &listed)
+		if has := p.Entity().Attributes; has.Int(game.Gold) != 100 || has.Int(game.Health) == 0 || !listed.Online {
+			t.Errorf("%s has %v, and is listed as %+v", p.Name, has, listed)
+		}
+	}
+}
