@@ -1,5 +1,6 @@
 import type { Entity, Point } from "@hotbay/client";
 import type { App } from "./app.js";
+import { isTyping } from "./dom.js";
 import type { Stage } from "./draw/stage.js";
 import { Attack, isDead, isEnemy, isVillager, Struck, Talk, TALK_RANGE, UsePotion, type Hit } from "./game.js";
 
@@ -16,10 +17,6 @@ const DIRECTIONS: Partial<Record<string, [number, number]>> = {
 };
 
 const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
-
-export function isTyping(event: KeyboardEvent): boolean {
-  return event.ctrlKey || event.metaKey || event.altKey || (event.target instanceof Element && event.target.matches("input, textarea, select"));
-}
 
 /** Turns pointers and keys into moves, and walks up to a target to talk or to fight. */
 export class Controls {

@@ -51,3 +51,8 @@ export function appendLine(log: HTMLElement, line: HTMLElement, limit: number): 
 export function fill(element: HTMLElement, children: Child[]): void {
   element.replaceChildren(...present(children));
 }
+
+/** Whether a key is meant for a field or for the browser, and not for the game. */
+export function isTyping(event: KeyboardEvent): boolean {
+  return event.ctrlKey || event.metaKey || event.altKey || (event.target instanceof HTMLElement && event.target.matches("input, textarea, select"));
+}

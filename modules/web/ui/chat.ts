@@ -1,6 +1,5 @@
 import type { App } from "../app.js";
-import { isTyping } from "../controls.js";
-import { appendLine, form, h, input } from "../dom.js";
+import { appendLine, form, h, input, isTyping } from "../dom.js";
 import { Announced, capital, Heard, MAX_LINE, PartySay, Say, Unheard } from "../game.js";
 
 const MAX_LINES = 200;

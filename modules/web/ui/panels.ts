@@ -1,6 +1,4 @@
-import type { App } from "../app.js";
-import { isTyping } from "../controls.js";
-import { button, h, type Child } from "../dom.js";
+import { button, h, isTyping, type Child } from "../dom.js";
 import { icon, type IconName } from "./icons.js";
 
 export interface Panel {
@@ -18,18 +16,27 @@ interface Entry {
   readonly badge?: () => number;
 }
 
+/** What the panels need of the page that they are on. */
+interface Page {
+  readonly root: HTMLElement;
+  readonly life: AbortSignal;
+  watch<T>(read: () => T, react: (state: T) => void): void;
+  show<T>(element: HTMLElement, read: () => T, build: (state: T) => Child[]): HTMLElement;
+  refresh(): void;
+}
+
 /** The dock, and the panels of which one is open at a time. */
 export class Panels {
   private readonly dock = h("nav", { className: "dock card", ariaLabel: "Panels" });
   private readonly keys = new Map<string, () => void>();
   private current: HTMLElement | undefined;
 
-  constructor(private readonly app: App) {
-    app.root.append(this.dock);
+  constructor(private readonly page: Page) {
+    page.root.append(this.dock);
     addEventListener("keydown", (event) => {
       if (event.code === "Escape") this.switchTo(undefined);
       else if (!isTyping(event) && !event.repeat) this.keys.get(event.code)?.();
-    }, { signal: app.life });
+    }, { signal: page.life });
   }
 
   add(title: string, entry: Entry | undefined, ...children: Child[]): Panel {
@@ -37,12 +44,12 @@ export class Panels {
     const head = h("header", "", h("h2", "", title), button("×", close, "close", "Close"));
     const element = h("section", { className: "panel card", ariaLabel: title, hidden: true }, head, h("div", "body", ...children));
     const isOpen = () => this.current === element;
-    this.app.root.append(element);
+    this.page.root.append(element);
     if (entry) {
       const toggle = () => this.switchTo(isOpen() ? undefined : element);
-      const badge = this.app.show(h("b", "badge"), () => entry.badge?.() ?? 0, (count) => [count > 0 && String(count)]);
+      const badge = this.page.show(h("b", "badge"), () => entry.badge?.() ?? 0, (count) => [count > 0 && String(count)]);
       const opener = h("button", { ariaLabel: title, title: `${title} (${entry.key})`, onclick: toggle }, icon(entry.icon), h("span", "", title), badge);
-      this.app.watch(isOpen, (open) => (opener.ariaExpanded = String(open)));
+      this.page.watch(isOpen, (open) => (opener.ariaExpanded = String(open)));
       this.keys.set(`Key${entry.key}`, toggle);
       this.dock.append(opener);
     }
@@ -60,6 +67,6 @@ export class Panels {
     if (element) element.hidden = false;
     this.current = element;
     // Later, since a watcher may be the caller.
-    queueMicrotask(() => this.app.refresh());
+    queueMicrotask(() => this.page.refresh());
   }
 }
