@@ -156,9 +156,18 @@ test("two players chat, form a party, trade and write, and all that they type st
 
   const purse = await cy.gold();
   await bo.press("Trade", bo.region("Target"));
+  await cy.press("Decline", cy.page.locator(".toast", { hasText: "Bo wants to trade" }));
+  await bo.sees(`${name} declines to trade`);
+  await bo.press("Trade", bo.region("Target"));
   await cy.press("Accept", cy.page.locator(".toast", { hasText: "Bo wants to trade" }));
+  await bo.region("Trade").getByLabel("Gold").fill("90");
+  await bo.page.keyboard.press("Tab");
+  await cy.sees("90 gold", cy.region("Trade"));
+  const paused = cy.region("Trade").getByRole("button", { name: "Confirm", disabled: true }).waitFor();
   await bo.region("Trade").getByLabel("Gold").fill("7");
   await bo.page.keyboard.press("Tab");
+  await paused;
+  await cy.shoot("trade-paused");
   for (const player of [bo, cy]) await player.sees("7 gold", player.region("Trade"));
   await cy.press("Confirm");
   await bo.sees("Confirmed");

@@ -11,7 +11,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
-// asked is the entity that a player has last asked to trade.
+// asked is the entity that a player has last asked to trade, until that is declined or lapses.
 const asked = "trade_asked"
 
 func init() {
@@ -19,6 +19,9 @@ func init() {
 		m.Declare(game.Trade, sdk.Owner, sdk.Unsaved)
 		m.Declare(asked, sdk.Server, sdk.Unsaved)
 		typed.Handle(m, game.TradeAsk, ask)
+		typed.Handle(m, game.TradeDecline, decline)
+		m.OnTimer("lapse", func(_ *sdk.Tx, t sdk.Timer) error { t.Owner.Delete(asked); return nil })
+		m.OnTimer("resume", resume)
 		typed.Handle(m, game.TradeOffer, offer)
 		typed.Handle(m, game.TradeConfirm, confirm)
 		m.Handle(game.TradeCancel, func(tx *sdk.Tx, msg sdk.Message) error { return cancel(tx, msg.Sender) })
@@ -38,12 +41,21 @@ func ask(tx *sdk.Tx, msg sdk.Message, p game.Partner) error {
 	}
 	if other.Int(asked) != int64(me.ID()) {
 		me.SetInt(asked, int64(other.ID()))
+		tx.SetTimer(sdk.Timer{Name: "lapse", Owner: me, After: game.TradePatience})
 		other.Send(game.TradeAsked, typed.Encode(partner(me)))
 		return nil
 	}
 	me.Delete(asked)
 	other.Delete(asked)
 	trade{me, other, game.Deal{With: partner(other), Revision: tx.NewID()}}.save()
+	return nil
+}
+
+func decline(tx *sdk.Tx, msg sdk.Message, p game.Partner) error {
+	if other := tx.Entity(sdk.EntityID(p.Entity)); other.Exists() && other.Int(asked) == int64(msg.Sender.ID()) {
+		other.Delete(asked)
+		other.Send(game.TradeDeclined, typed.Encode(partner(msg.Sender)))
+	}
 	return nil
 }
 
@@ -60,8 +72,21 @@ func offer(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
 	if goods.Gold > t.me.Int(game.Gold) || slices.ContainsFunc(goods.Kinds(), lacks) {
 		return sdk.Veto("you can offer only what you have")
 	}
+	less := func(item string) bool { return goods.Items[item] < t.Mine.Items[item] }
+	if goods.Gold < t.Mine.Gold || slices.ContainsFunc(t.Mine.Kinds(), less) {
+		t.TheyPaused = true
+		tx.SetTimer(sdk.Timer{Name: "resume", Owner: t.other, After: game.TradePause})
+	}
 	t.Mine, t.Revision, t.Confirmed, t.TheyConfirmed = goods, tx.NewID(), false, false
 	t.save()
+	return nil
+}
+
+func resume(tx *sdk.Tx, timer sdk.Timer) error {
+	if t, err := tradeOf(tx, timer.Owner); err == nil {
+		t.Paused = false
+		t.save()
+	}
 	return nil
 }
 
@@ -70,10 +95,11 @@ func confirm(tx *sdk.Tx, msg sdk.Message, seen game.Revision) error {
 	if err != nil {
 		return err
 	}
-	if seen.Revision != t.Revision {
+	if seen.Revision != t.Revision || t.Paused {
 		return sdk.Veto("the offers have changed; look again before you confirm")
 	}
-	if t.Confirmed = true; !t.TheyConfirmed {
+	t.Confirmed = true
+	if !t.TheyConfirmed {
 		t.save()
 		return nil
 	}
@@ -115,7 +141,8 @@ func tradeOf(tx *sdk.Tx, me sdk.Entity) (trade, error) {
 
 func (t trade) otherSide() trade {
 	return trade{t.other, t.me, game.Deal{
-		With: partner(t.me), Revision: t.Revision, Mine: t.Theirs, Theirs: t.Mine, Confirmed: t.TheyConfirmed, TheyConfirmed: t.Confirmed,
+		With: partner(t.me), Revision: t.Revision, Mine: t.Theirs, Theirs: t.Mine,
+		Confirmed: t.TheyConfirmed, TheyConfirmed: t.Confirmed, Paused: t.TheyPaused, TheyPaused: t.Paused,
 	}}
 }
 

@@ -87,8 +87,47 @@ func TestAChangedOfferClearsConfirmationsAndThoseOnTheirWay(t *testing.T) {
 	}
 }
 
+func TestAnOfferThatHasJustShrunkCannotBeConfirmed(t *testing.T) {
+	for _, less := range []string{`{"gold": 1, "items": {"potion": 2}}`, `{"gold": 11, "items": {"potion": 1}}`} {
+		g, ann, bob := start(t)
+		open(ann, bob)
+		ann.Do(game.TradeOffer, less)
+		ann.Do(game.TradeOffer, less) // an offer that is no smaller does not end the pause
+		ann.Do(game.TradeConfirm, deal(ann))
+		refused(t, bob.Ask(game.TradeConfirm, deal(bob)), "have changed")
+		if !deal(bob).Paused || goods(ann, bob) != before {
+			t.Errorf("they have %s, and bob is shown %+v", goods(ann, bob), deal(bob))
+		}
+		g.Advance(game.TradePause)
+		if d := deal(bob); d.Paused || d.Confirmed || !d.TheyConfirmed {
+			t.Errorf("after the pause bob is shown %+v", d)
+		}
+	}
+}
+
+func TestARequestThatWasDeclinedOrHasLapsedOpensNoTrade(t *testing.T) {
+	g, ann, bob := start(t)
+	for _, end := range []func(){
+		func() {
+			bob.Do(game.TradeDecline, with(ann))
+			if !strings.Contains(ann.Take().Text(game.TradeDeclined), `"bob"`) {
+				t.Error("ann was not told")
+			}
+		},
+		func() { g.Advance(game.TradePatience) },
+	} {
+		ann.Do(game.TradeAsk, with(bob))
+		end()
+		bob.Do(game.TradeAsk, with(ann))
+		if deal(bob).Revision != 0 || ann.Take().Text(game.TradeAsked) == "" {
+			t.Errorf("ann was not asked, and bob is shown %+v", deal(bob))
+		}
+		bob.Do(game.TradeCancel, nil)
+	}
+}
+
 func TestASwapThatCannotBeWholeMovesNothing(t *testing.T) {
-	_, ann, bob := start(t)
+	g, ann, bob := start(t)
 	open(ann, bob)
 	refused(t, ann.Ask(game.TradeOffer, `{"gold": -5}`), "from 0")
 	refused(t, ann.Ask(game.TradeOffer, `{"items": {"potion": 3}}`), "only what you have")
@@ -98,6 +137,7 @@ func TestASwapThatCannotBeWholeMovesNothing(t *testing.T) {
 	ann.Set("gold", 100)
 
 	ann.Do(game.TradeOffer, `{"items": {"potion": 1}}`)
+	g.Advance(game.TradePause)
 	ann.Do(game.TradeConfirm, deal(ann))
 	refused(t, bob.Ask(game.TradeConfirm, deal(bob)), "ann's bag is full")
 	if goods(ann, bob) != before {

@@ -20,7 +20,9 @@ export const Bought = json<Goods>(1202);
 export const Sold = json<Goods>(1203);
 
 export interface Partner { entity: number; name?: string }
-export interface Deal { with: Partner; revision: number; mine: Goods; theirs: Goods; confirmed?: boolean; they_confirmed?: boolean }
+export interface Deal {
+  with: Partner; revision: number; mine: Goods; theirs: Goods; confirmed?: boolean; they_confirmed?: boolean; paused?: boolean;
+}
 export const TradeAsk = json<Partner>(1300);
 export const TradeAsked = json<Partner>(1301);
 export const TradeOffer = json<Goods>(1302);
@@ -28,6 +30,8 @@ export const TradeConfirm = json<{ revision: number }>(1303);
 export const TradeCancel = signal(1304);
 export const TradeDone = json<Deal>(1305);
 export const TradeCancelled = json<Deal>(1306);
+export const TradeDecline = json<Partner>(1307);
+export const TradeDeclined = json<Partner>(1308);
 
 export interface Letter { id?: number; to?: string; from?: string; sent_ms?: number; text?: string; goods?: Goods; returned?: string }
 export const MAX_LETTER = 1000;

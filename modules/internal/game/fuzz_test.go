@@ -21,6 +21,7 @@ func FuzzNoMessageFaultsAModuleOrMakesGold(f *testing.F) {
 		{game.TradeOffer, `{"gold":5,"items":{"potion":1}}`},
 		{game.TradeConfirm, `{"revision":1}`},
 		{game.TradeCancel, ``},
+		{game.TradeDecline, `{"entity":2}`},
 		{game.MailSend, `{"to":"bob","text":"hi","goods":{"gold":1}}`},
 		{game.MailCollect, `{"id":1}`},
 		{game.PartyInvite, `{"name":"bob"}`},

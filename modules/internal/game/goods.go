@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Discard is sent by a client, with Goods to destroy. A client learns what it
@@ -76,13 +77,14 @@ type Order struct {
 }
 
 // The messages of a trade. It opens when two players have each sent TradeAsk about
-// the other, and from then on their Trade attributes show how it stands.
+// the other within TradePatience, and from then on their Trade attributes show how it stands.
 const (
 	// TradeAsk is sent by a client, with a Partner that has only an Entity, at most TradeRange away.
 	TradeAsk uint16 = 1300
 	// TradeAsked is sent to the other client, with the Partner who asks.
 	TradeAsked uint16 = 1301
 	// TradeOffer is sent by a client, with Goods that replace its offer. It clears both confirmations.
+	// If it takes anything back, the other player cannot confirm for TradePause.
 	TradeOffer uint16 = 1302
 	// TradeConfirm is sent by a client, with the Revision that it has seen. The second one swaps the goods.
 	TradeConfirm uint16 = 1303
@@ -91,6 +93,17 @@ const (
 	// TradeDone and TradeCancelled are sent to both clients, with their last Deal.
 	TradeDone      uint16 = 1305
 	TradeCancelled uint16 = 1306
+	// TradeDecline is sent by a client, with the Partner who has asked. Their request no longer counts.
+	TradeDecline uint16 = 1307
+	// TradeDeclined is sent to the client that has asked, with the Partner who declines.
+	TradeDeclined uint16 = 1308
+)
+
+const (
+	// TradePatience is how long a request to trade stands.
+	TradePatience = 20 * time.Second
+	// TradePause gives a player the time to see that an offer has shrunk, before a click that was meant for the old one counts.
+	TradePause = 3 * time.Second
 )
 
 // Trade is the attribute that a player has during a trade: a Deal, as JSON.
@@ -118,4 +131,7 @@ type Deal struct {
 	Theirs        Goods   `json:"theirs"`
 	Confirmed     bool    `json:"confirmed,omitempty"`
 	TheyConfirmed bool    `json:"they_confirmed,omitempty"`
+	// Paused is set for TradePause after the other player has taken something back. TheyPaused is the reverse.
+	Paused     bool `json:"paused,omitempty"`
+	TheyPaused bool `json:"they_paused,omitempty"`
 }

@@ -1,6 +1,9 @@
 import type { App } from "../app.js";
 import { button, empty, h } from "../dom.js";
-import { inWords, TradeAsk, TradeAsked, TradeCancel, TradeCancelled, TradeConfirm, TradeDone, TradeOffer, type Deal, type Goods } from "../game.js";
+import {
+  inWords, TradeAsk, TradeAsked, TradeCancel, TradeCancelled, TradeConfirm, TradeDecline, TradeDeclined, TradeDone, TradeOffer,
+  type Deal, type Goods,
+} from "../game.js";
 import { goodsList, goodsPicker } from "./goods.js";
 
 export function addTrade(app: App): void {
@@ -15,9 +18,13 @@ export function addTrade(app: App): void {
     side(`${d.with.name ?? ""} gives`, d.theirs, d.they_confirmed),
     side("You give", d.mine, d.confirmed),
     h("div", "row end",
+      d.paused && h("small", { className: "tag bad", role: "alert" }, "Their offer has shrunk"),
       button("Cancel", () => app.send(TradeCancel)),
       // It confirms the revision that is on the screen, and no later one.
-      h("button", { className: "primary", disabled: d.confirmed ?? false, onclick: () => app.send(TradeConfirm, { revision: d.revision }) }, "Confirm"),
+      h("button", {
+        className: "primary", disabled: d.confirmed === true || d.paused === true,
+        onclick: () => app.send(TradeConfirm, { revision: d.revision }),
+      }, "Confirm"),
     ),
   ] : []);
   const panel = app.panels.add("Trade", undefined, offers, h("h3", "", "Your offer"), picker.element);
@@ -30,7 +37,9 @@ export function addTrade(app: App): void {
   app.notices.prepend(app.show(h("div", "banner card"), () => !panel.isOpen && deal()?.with.name, (name) => name ? [
     h("span", "", `You are trading with ${name}.`), button("Show", () => panel.open(), "primary"),
   ] : []));
-  client.onMessage(TradeAsked, ({ entity, name = "" }) => app.ask(`${name} wants to trade.`, () => app.send(TradeAsk, { entity })));
+  client.onMessage(TradeAsked, ({ entity, name = "" }) =>
+    app.ask(`${name} wants to trade.`, () => app.send(TradeAsk, { entity }), () => app.send(TradeDecline, { entity })));
+  client.onMessage(TradeDeclined, ({ name = "" }) => app.toast(`${name} declines to trade.`));
   client.onMessage(TradeDone, ({ theirs }) => app.toast(`The trade is done. You get ${inWords(theirs) || "nothing"}.`, "good"));
   client.onMessage(TradeCancelled, () => app.toast("The trade is cancelled."));
 }

@@ -39,17 +39,19 @@ func (p *player) trade(me client.Entity) bool {
 		Revision  uint64
 		Mine      struct{ Gold int64 }
 		Confirmed bool
+		Paused    bool
 	}
 	if json.Unmarshal([]byte(me.Attrs["trade"].Data), &deal) != nil {
 		p.haggling = 0
 		return false
 	}
-	switch p.haggling++; {
+	p.haggling++
+	switch {
 	case p.haggling > maxHaggling:
 		p.send(tradeCancel, nil)
 	case deal.Mine.Gold == 0 && me.Attrs["gold"].Int() >= 5:
 		p.send(tradeOffer, object{"gold": 1 + p.Random.IntN(5)})
-	case !deal.Confirmed:
+	case !deal.Confirmed && !deal.Paused:
 		p.send(tradeConfirm, object{"revision": deal.Revision})
 	}
 	return true
