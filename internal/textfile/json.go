@@ -19,6 +19,13 @@ func JSONSyntax(text []byte, err *json.SyntaxError) *Mistake {
 	if strings.Contains(err.Error(), "escape") {
 		return At(text, offset, errors.New(`a backslash in quotes starts an escape; write \\ for one, or / in a path`))
 	}
+	rest, before := text[offset:], bytes.TrimRight(text[:offset], " \t\r\n")
+	if bytes.HasSuffix(before, []byte(",")) && bytes.IndexAny(rest, "]}") == 0 {
+		return At(text, len(before)-1, errors.New("JSON has no comma after the last item; remove it"))
+	}
+	if bytes.IndexAny(rest, "/#") == 0 {
+		return At(text, offset, errors.New("JSON has no comments; remove this one"))
+	}
 	if line := text[bytes.LastIndexByte(text[:offset], '\n')+1 : offset]; bytes.ContainsAny(line, curlyQuotes) {
 		return At(text, offset, fmt.Errorf(`%w; the line holds a curly quote, and only a straight " ends a text`, err))
 	}

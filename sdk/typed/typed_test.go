@@ -37,7 +37,8 @@ func TestNoPayloadMakesAPointerNil(t *testing.T) {
 func TestAMistakeInADataFileIsNamedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"\uFEFF[{\"chance\": 1}]\r\n":          "",
-		"[\n{\"chance\": 1,}\n]":               `f:2: invalid character '}' looking for beginning of object key string`,
+		"[\n{\"chance\": 1,}\n]":               "f:2: JSON has no comma after the last item; remove it",
+		"[{},\n// pike\n{}]":                   "f:2: JSON has no comments; remove this one",
 		"[\n{\"name\": \"pike\n}]":             `f:2: invalid character '\n' in string literal`,
 		"[\n{},\n{\"chanse\": 1}\n]":           `f:3: the key "chanse" is unknown`,
 		"[{\"name\": \"x\"},\n{\"x\": 1}]":     `f: the key "x" is unknown`,
