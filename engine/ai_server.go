@@ -16,6 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -69,7 +70,11 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 		return err
 	}
 	defer host.Close()
-	own, err := catalog.Open(ctx, catalog.Options{Host: host, Folder: filepath.Join(dir, "modules"), Settings: settings.plan.ModuleSettings, Logger: log})
+	modules, err := folder.Find(dir, "modules")
+	if err != nil {
+		return err
+	}
+	own, err := catalog.Open(ctx, catalog.Options{Host: host, Folder: modules, Settings: settings.plan.ModuleSettings, Logger: log})
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -180,8 +181,12 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(s.host.Close)
+	modules, err := folder.Find(s.dir, "modules")
+	if err != nil {
+		return err
+	}
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
-		Host: s.host, Folder: filepath.Join(s.dir, "modules"), Dir: filepath.Join(s.options.Data, "modules"),
+		Host: s.host, Folder: modules, Dir: filepath.Join(s.options.Data, "modules"),
 		Settings: s.settings.plan.ModuleSettings, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
 		Audit: s.auditSwap,
 	})

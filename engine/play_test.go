@@ -207,6 +207,15 @@ func TestCountsArriveOnceAndInOrderOverALossyLinkThatChangesItsPort(t *testing.T
 	}
 }
 
+func TestAModulesFolderIsFoundInAnyLetterCase(t *testing.T) {
+	tb := newTable(t, "")
+	tb.write("Modules/BROKEN.WASM", "no module")
+	tb.ok(tb.open())
+	if status := tb.admin(http.MethodGet, "/api/status"); !strings.Contains(status, "BROKEN.WASM") {
+		t.Errorf("the file is not named in %s", status)
+	}
+}
+
 func TestAServiceModuleCanVetoALogin(t *testing.T) {
 	tb := newTable(t, "[realm]\nmax_players = 1\n[limits]\nsetup_timeout_ms = 60000")
 	tb.addModule("testdata/doorman", map[bool]string{false: "doorman.plugin", true: "doorman.plugin.exe"}[runtime.GOOS == "windows"])

@@ -11,7 +11,8 @@ export interface Upload {
 }
 
 const MAX_FILES = 16_384;
-const MODULE = /^([^/]+)\.(?:wasm|plugin)$/;
+const MODULE = /^([^/]+)\.(?:wasm|plugin)$/i;
+const DATA = /^data\//i;
 
 export function chosenFiles(files: FileList): Dropped[] {
   return Array.from(files, (file) => ({ path: file.name, file }));
@@ -45,10 +46,10 @@ export function uploadsOf(files: readonly Dropped[]): Upload[] {
   });
   if (uploads.length === 0) throw new Error("There is no .wasm or .plugin file among these; make one with hotbay build.");
   for (const { path, file } of files.filter(({ path }) => !MODULE.test(path))) {
-    const owner = uploads.find(({ stem }) => path.startsWith(`${stem}/`));
+    const owner = uploads.find(({ stem }) => path.toLowerCase().startsWith(`${stem.toLowerCase()}/`));
     const inside = path.slice(owner ? owner.stem.length + 1 : 0);
     const taker = owner ?? (uploads.length === 1 ? uploads[0] : undefined);
-    if (taker && (inside.startsWith("data/") || !path.includes("/"))) taker.data.push({ path: inside.replace(/^data\//, ""), file });
+    if (taker && (DATA.test(inside) || !path.includes("/"))) taker.data.push({ path: inside.replace(DATA, ""), file });
     else if (!owner) throw new Error(`${path} belongs to none of these modules; the data files of X.wasm go in X/data/.`);
   }
   return uploads;
