@@ -9,8 +9,11 @@ import (
 )
 
 const (
-	// mirrorWait is how long a mirror may be silent, or keep the player out, before the client goes home.
+	// mirrorWait is how long a mirror may keep the player out, before the client goes home.
 	mirrorWait = 10 * time.Second
+	// mirrorOutage is how long a mirror may be silent. A client cannot tell its own outage, which
+	// should not cost it the match, from a dead mirror, after which it should be home within 30 s.
+	mirrorOutage = 25 * time.Second
 	// homeWait is how long the client keeps trying to log in at home.
 	homeWait = 2 * time.Minute
 	// retryPause is the wait between logins when the server names none.
@@ -53,7 +56,7 @@ func (c *Client) goToMirror(h protocol.Handover, why *CloseError) (*session, err
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		s.mirror = true
-		s.silence, s.expiry = min(s.silence, mirrorWait), min(s.expiry, mirrorWait)
+		s.silence, s.expiry = min(s.silence, mirrorWait), min(s.expiry, mirrorOutage)
 	}
 	return s, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
@@ -38,40 +39,36 @@ type trial struct {
 	err     error
 }
 
-// A presence is a link that can tell whether its client is still there.
-type presence interface{ Present(context.Context) bool }
-
-// try asks whether a player can go: first their client, since one that is cut off would leave the others
-// a player short, and then their scene. It returns at once.
-func (tt *ticketTable) try(tr trial, terms scene.Terms, done chan<- trial) {
-	tt.running.Go(func() {
-		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover/3)
-		defer cancel()
-		if client, ok := tr.player.Link().(presence); ok && !client.Present(ctx) {
-			tr.err = scene.ErrNotNow
-			done <- tr
-			return
-		}
-		tr.player.CanLend(terms, func(schemas map[string]uint32, err error) {
-			tr.schemas, tr.err = schemas, err
-			done <- tr
-		})
-	})
-}
-
-// claim holds tickets for a match, and finds out whether each player can go.
-func (tt *ticketTable) claim(o order, reply func(claimed)) {
-	var trials []trial
-	tt.mu.Lock()
-	for _, t := range tt.current(o, true) {
-		if t.claim == "" {
-			t.claim, t.claimEnds = o.Match, time.Now().Add(tt.handover+tt.heartbeat)
-			t.show(abi.Matching, "")
-		}
+// trialsOf has one for each player of the tickets. It needs the table's lock.
+func trialsOf(o order, tickets []*ticket) (trials []trial) {
+	for _, t := range tickets {
 		for _, p := range t.players {
 			trials = append(trials, trial{match: o.Match, ticket: t, player: p})
 		}
 	}
+	return trials
+}
+
+// A presence is a link that can tell whether its client is still there.
+type presence interface{ Present(context.Context) bool }
+
+// present reports whether a player's client is there. It waits for a sign of that until ctx ends.
+func present(ctx context.Context, p *scene.Player) bool {
+	client, ok := p.Link().(presence)
+	return !ok || client.Present(ctx)
+}
+
+// claim holds tickets for a match, and finds out whether each player can go.
+func (tt *ticketTable) claim(o order, reply func(claimed)) {
+	tt.mu.Lock()
+	tickets := tt.current(o, true)
+	for _, t := range tickets {
+		if t.claim == "" {
+			t.claim, t.claimEnds = o.Match, time.Now().Add(tt.handover+tt.heartbeat)
+			t.show(abi.Matching, "")
+		}
+	}
+	trials := trialsOf(o, tickets)
 	tt.mu.Unlock()
 	if len(trials) == 0 {
 		reply(claimed{})
@@ -79,8 +76,18 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	}
 	terms, _ := tt.terms(trials[0].ticket.Activity)
 	done := make(chan trial, len(trials))
+	atOnce, cancel := context.WithCancel(tt.ctx)
+	cancel()
 	for _, tr := range trials {
-		tt.try(tr, terms, done)
+		answer := func(schemas map[string]uint32, err error) {
+			tr.schemas, tr.err = schemas, err
+			done <- tr
+		}
+		if present(atOnce, tr.player) {
+			tr.player.CanLend(terms, answer)
+		} else {
+			answer(nil, scene.ErrNotNow)
+		}
 	}
 	tt.running.Go(func() {
 		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover)
@@ -138,8 +145,35 @@ func (n *Node) codeOf(p *scene.Player, err error) match.Code {
 	return match.Vetoed
 }
 
-// confirm is the last look at a match's tickets, once its mirror is ready.
+// confirm is the last look at a match's tickets, once its mirror is ready. It waits to hear
+// from each client, since one that is cut off would leave the others a player short.
 func (tt *ticketTable) confirm(o order, reply func(claimed)) {
+	tt.mu.Lock()
+	trials := trialsOf(o, tt.current(o, false))
+	tt.mu.Unlock()
+	if len(trials) == 0 {
+		reply(claimed{})
+		return
+	}
+	tt.running.Go(func() {
+		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover/3)
+		defer cancel()
+		var asking sync.WaitGroup
+		for _, tr := range trials {
+			asking.Go(func() {
+				if !present(ctx, tr.player) {
+					tr.err = scene.ErrNotNow
+					tt.unfit(tr)
+				}
+			})
+		}
+		asking.Wait()
+		reply(claimed{Current: tt.markMatched(o)})
+	})
+}
+
+// markMatched reports false if one of the match's tickets no longer stands.
+func (tt *ticketTable) markMatched(o order) bool {
 	tt.mu.Lock()
 	tickets := tt.current(o, false)
 	for _, t := range tickets {
@@ -147,7 +181,7 @@ func (tt *ticketTable) confirm(o order, reply func(claimed)) {
 		t.show(abi.Matched, "")
 	}
 	tt.mu.Unlock()
-	reply(claimed{Current: tickets != nil})
+	return tickets != nil
 }
 
 // lend sends off the players of a confirmed match. It is not current if it comes after the claims have run out.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/internal/relay"
@@ -97,6 +98,23 @@ func TestAClientComesHomeFromASilentMirrorWithItsOwnCredentials(t *testing.T) {
 	if home.seat("ada") == player || !slices.Equal(proofs, []string{"back", "ada"}) {
 		t.Errorf("it showed %v", proofs)
 	}
+}
+
+func TestAClientStaysOnAMirrorThroughAnOutageOfTwelveSeconds(t *testing.T) {
+	t.Parallel()
+	home, mirror := newRig(t), newMirror(t)
+	way := mirror.relay(relay.Faults{})
+	c, player := home.join("ada", client.Options{Via: func(address string) string {
+		if address == mirror.Addr().String() {
+			return way.Addr()
+		}
+		return address
+	}})
+	handOver(player, mirror.http.URL)
+	expectJoined(t, c, "arena")
+	way.SetDown(true)
+	defer time.AfterFunc(12*time.Second, func() { way.SetDown(false) }).Stop()
+	next(t, c, client.Resumed)
 }
 
 func TestAClientComesHomeFromAMirrorThatRefusesIt(t *testing.T) {

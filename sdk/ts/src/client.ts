@@ -11,8 +11,9 @@ import { Outbox } from "./outbox.js";
 import { Session } from "./session.js";
 import { World } from "./world.js";
 
-/** How long a mirror may be silent, or keep the player out, before the client goes home. */
+/** How long a mirror may keep the player out, and how long it may be silent, before the client goes home. */
 const MIRROR_MS = 10_000;
+const MIRROR_OUTAGE_MS = 25_000;
 /** How long the client keeps trying to log in at home, and its pause when the server names none. */
 const HOME_MS = 120_000;
 const RETRY_MS = 500;
@@ -222,7 +223,7 @@ export class Client extends Emitter<ClientEvents> {
   private open(Socket: SocketConstructor, grant: Grant): Session {
     this.grant = grant;
     this.world.depart();
-    this.session = new Session(Socket, grant, this.outbox, this.mirror ? MIRROR_MS : Infinity, {
+    this.session = new Session(Socket, grant, this.outbox, this.mirror ? MIRROR_OUTAGE_MS : Infinity, {
       up: (resumed) => {
         this.become("playing");
         if (resumed) this.emit("resumed", undefined);

@@ -9,7 +9,7 @@ namespace Hotbay.Net
     /// </summary>
     internal sealed class Session : IDisposable
     {
-        private const int HelloEveryMs = 250, AttemptMs = 3000, FirstLinkMs = 10_000, MirrorOutageMs = 10_000, AckEveryBytes = 16 << 10;
+        private const int HelloEveryMs = 250, AttemptMs = 3000, FirstLinkMs = 10_000, MirrorOutageMs = 25_000, AckEveryBytes = 16 << 10;
 
         private readonly Link _link;
         private readonly Outbox _outbox;
