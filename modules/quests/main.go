@@ -26,19 +26,19 @@ func init() {
 		m.Declare(game.QuestMarks, sdk.Owner, sdk.Unsaved)
 
 		typed.Handle(m, game.Talk, c.talk)
-		typed.Handle(m, game.QuestAccept, c.about(journal.accept))
-		typed.Handle(m, game.QuestHandIn, c.about(journal.handIn))
-		typed.Handle(m, game.QuestAbandon, c.about(func(j journal, q *quest) error { j.drop(q); return nil }))
+		typed.Handle(m, game.QuestAccept, c.about(questLog.accept))
+		typed.Handle(m, game.QuestHandIn, c.about(questLog.handIn))
+		typed.Handle(m, game.QuestAbandon, c.about(func(l questLog, q *quest) error { l.drop(q); return nil }))
 
 		typed.Listen(m, game.Killed, c.killed)
 		m.OnZoneEnter(func(tx *sdk.Tx, ev sdk.ZoneEvent) error {
 			if c.wants(reach, ev.Zone.Name) && ev.Entity.Player() != 0 {
-				c.journal(tx, ev.Entity).count(reach, ev.Zone.Name)
+				c.questLog(tx, ev.Entity).count(reach, ev.Zone.Name)
 			}
 			return nil
 		})
 
-		show := func(tx *sdk.Tx, player sdk.Entity) error { c.journal(tx, player).show(); return nil }
+		show := func(tx *sdk.Tx, player sdk.Entity) error { c.questLog(tx, player).show(); return nil }
 		m.OnSceneEnter(show)
 		m.OnTimer("show", func(tx *sdk.Tx, t sdk.Timer) error { return show(tx, t.Owner) })
 		m.Listen(game.BagChanged, func(tx *sdk.Tx, msg sdk.Message) error {
@@ -71,21 +71,21 @@ func (c catalog) talk(tx *sdk.Tx, msg sdk.Message, to game.TalkTo) error {
 	if err := near(msg.Sender, villager.Name); err != nil {
 		return err
 	}
-	j := c.journal(tx, msg.Sender)
-	j.count(talk, villager.Name)
+	l := c.questLog(tx, msg.Sender)
+	l.count(talk, villager.Name)
 	dialog := game.Dialog{Entity: to.Entity, Name: villager.Name, Text: posts(tx)[villager.Name].Properties["greeting"]}
 	for _, q := range c {
-		if j.taken[q.ID] != 0 && q.HandIn == villager.Name {
-			dialog.Active = append(dialog.Active, j.view(q))
+		if l.taken[q.ID] != 0 && q.HandIn == villager.Name {
+			dialog.Active = append(dialog.Active, l.view(q))
 		}
 	}
 	// Offers that do not fit into one message come up as the player finishes others.
 	room := maxDialogBytes - len(typed.Encode(dialog))
 	for _, q := range c {
-		if q.Giver != villager.Name || j.barred(q) != "" {
+		if q.Giver != villager.Name || l.barred(q) != "" {
 			continue
 		}
-		offer := j.view(q)
+		offer := l.view(q)
 		room -= len(typed.Encode(offer)) + len(",")
 		if room < 0 {
 			break
@@ -97,66 +97,66 @@ func (c catalog) talk(tx *sdk.Tx, msg sdk.Message, to game.TalkTo) error {
 }
 
 // about makes the handler of a message that names a quest.
-func (c catalog) about(do func(journal, *quest) error) func(*sdk.Tx, sdk.Message, game.QuestID) error {
+func (c catalog) about(do func(questLog, *quest) error) func(*sdk.Tx, sdk.Message, game.QuestID) error {
 	return func(tx *sdk.Tx, msg sdk.Message, id game.QuestID) error {
 		q := c.find(id.Quest)
 		if q == nil {
 			return sdk.Veto("there is no such quest")
 		}
-		j := c.journal(tx, msg.Sender)
-		if err := do(j, q); err != nil {
+		l := c.questLog(tx, msg.Sender)
+		if err := do(l, q); err != nil {
 			return err
 		}
-		j.show()
+		l.show()
 		return nil
 	}
 }
 
-func (j journal) accept(q *quest) error {
-	if why := j.barred(q); why != "" {
+func (l questLog) accept(q *quest) error {
+	if why := l.barred(q); why != "" {
 		return sdk.Veto(why)
 	}
-	if len(j.underWay()) >= maxTaken {
+	if len(l.underWay()) >= maxTaken {
 		return sdk.Veto("you are on " + strconv.Itoa(maxTaken) + " quests; finish or abandon one first")
 	}
-	if err := near(j.player, q.Giver); err != nil {
+	if err := near(l.player, q.Giver); err != nil {
 		return err
 	}
-	j.taken[q.ID] = 1
-	j.player.Map(takenAttribute).SetInt(q.ID, 1)
-	for _, zone := range j.player.Zones() { // one who stands there already will not enter it
+	l.taken[q.ID] = 1
+	l.player.Map(takenAttribute).SetInt(q.ID, 1)
+	for _, zone := range l.player.Zones() { // one who stands there already will not enter it
 		if q.wants(reach, zone.Name) {
-			j.count(reach, zone.Name)
+			l.count(reach, zone.Name)
 		}
 	}
-	j.player.Send(game.QuestAccepted, typed.Encode(j.view(q)))
+	l.player.Send(game.QuestAccepted, typed.Encode(l.view(q)))
 	return nil
 }
 
 // handIn is one transaction with Take and Give: if the bag is full, the quest and its items stay.
-func (j journal) handIn(q *quest) error {
-	view := j.view(q)
-	if j.taken[q.ID] == 0 {
+func (l questLog) handIn(q *quest) error {
+	view := l.view(q)
+	if l.taken[q.ID] == 0 {
 		return sdk.Veto("you are not on that quest")
 	} else if !view.Ready {
 		return sdk.Veto("that quest is not finished yet")
 	}
-	if err := near(j.player, q.HandIn); err != nil {
+	if err := near(l.player, q.HandIn); err != nil {
 		return err
 	}
-	j.drop(q)
-	j.done[q.ID] = j.today
-	j.player.Map(doneAttribute).SetInt(q.ID, j.today)
+	l.drop(q)
+	l.done[q.ID] = l.today
+	l.player.Map(doneAttribute).SetInt(q.ID, l.today)
 	for _, o := range q.Objectives {
 		if o.Kind == collect {
-			j.tx.Call(j.player, game.Take, typed.Encode(game.Goods{Items: map[string]int64{o.Target: o.Need}}))
+			l.tx.Call(l.player, game.Take, typed.Encode(game.Goods{Items: map[string]int64{o.Target: o.Need}}))
 		}
 	}
 	if q.Reward.Gold != 0 || q.Reward.Items != nil {
-		j.tx.Call(j.player, game.Give, typed.Encode(q.Reward))
+		l.tx.Call(l.player, game.Give, typed.Encode(q.Reward))
 	}
 	view.Text = q.Thanks
-	j.player.Send(game.QuestDone, typed.Encode(view))
+	l.player.Send(game.QuestDone, typed.Encode(view))
 	return nil
 }
 
@@ -165,11 +165,11 @@ func (c catalog) killed(tx *sdk.Tx, msg sdk.Message, death game.Kill) error {
 	if !c.wants(kill, death.Type) || killer.Player() == 0 {
 		return nil
 	}
-	c.journal(tx, killer).count(kill, death.Type)
+	c.questLog(tx, killer).count(kill, death.Type)
 	if party := killer.Int(game.Party); party != 0 {
 		for _, other := range killer.Near(shareRange, sdk.Player) {
 			if other.Int(game.Party) == party {
-				c.journal(tx, other).count(kill, death.Type)
+				c.questLog(tx, other).count(kill, death.Type)
 			}
 		}
 	}

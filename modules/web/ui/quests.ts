@@ -11,10 +11,10 @@ const MAX_TRACKED = 4;
 
 export function addQuests(app: App): void {
   const active = () => listOf(app.self, "quests") as Quest[];
-  const journal = app.show(h("div", "stack"), active, (quests) => quests.length === 0
+  const log = app.show(h("div", "stack"), active, (quests) => quests.length === 0
     ? [empty("You have no quests. A villager with a ! above their head has one for you.")]
     : quests.map((quest) => card(quest, button("Abandon", () => app.send(QuestAbandon, { quest: quest.id })))));
-  app.panels.add("Quests", { icon: "quests", key: "J", badge: () => active().filter(({ ready }) => ready).length }, journal);
+  app.panels.add("Quests", { icon: "quests", key: "J", badge: () => active().filter(({ ready }) => ready).length }, log);
 
   const tracker = h("section", { className: "tracker card", ariaLabel: "Tracked quests" });
   app.root.append(app.show(tracker, active, (quests) => quests.slice(0, MAX_TRACKED).map((quest) => h("div", "", h("strong", "", quest.title), steps(quest)))));

@@ -21,8 +21,8 @@ const (
 
 const maxTaken = 20
 
-// A journal is one player's standing with the quests, for one transaction.
-type journal struct {
+// A questLog is one player's standing with the quests, for one transaction.
+type questLog struct {
 	tx          *sdk.Tx
 	all         catalog
 	player      sdk.Entity
@@ -31,7 +31,7 @@ type journal struct {
 	picks       map[*choice]*quest // what chosen has found; show starts afresh
 }
 
-func (c catalog) journal(tx *sdk.Tx, player sdk.Entity) journal {
+func (c catalog) questLog(tx *sdk.Tx, player sdk.Entity) questLog {
 	read := func(name string) map[string]int64 {
 		entries := player.Map(name).Entries()
 		counts := make(map[string]int64, len(entries))
@@ -42,59 +42,59 @@ func (c catalog) journal(tx *sdk.Tx, player sdk.Entity) journal {
 	}
 	year, month, day := tx.Local().Date()
 	today := int64(year*10000 + int(month)*100 + day)
-	return journal{tx, c, player, read(takenAttribute), read(doneAttribute), today, map[*choice]*quest{}}
+	return questLog{tx, c, player, read(takenAttribute), read(doneAttribute), today, map[*choice]*quest{}}
 }
 
-func (j journal) underWay() catalog {
-	return slices.DeleteFunc(slices.Clone(j.all), func(q *quest) bool { return j.taken[q.ID] == 0 })
+func (l questLog) underWay() catalog {
+	return slices.DeleteFunc(slices.Clone(l.all), func(q *quest) bool { return l.taken[q.ID] == 0 })
 }
 
 // spent reports whether a quest is done and cannot be repeated yet.
-func (j journal) spent(q *quest) bool {
-	day := j.done[q.ID]
-	return day != 0 && (q.Repeat == "" || q.Repeat == "daily" && day >= j.today)
+func (l questLog) spent(q *quest) bool {
+	day := l.done[q.ID]
+	return day != 0 && (q.Repeat == "" || q.Repeat == "daily" && day >= l.today)
 }
 
 // barred says why the player cannot take a quest, or is "".
-func (j journal) barred(q *quest) string {
+func (l questLog) barred(q *quest) string {
 	switch {
-	case j.taken[q.ID] != 0:
+	case l.taken[q.ID] != 0:
 		return "you are on that quest already"
-	case j.spent(q) && q.Repeat == "daily":
+	case l.spent(q) && q.Repeat == "daily":
 		return "you have done that today; come back tomorrow"
-	case j.spent(q):
+	case l.spent(q):
 		return "you have done that quest"
 	}
 	for _, before := range q.After {
-		if j.done[before.ID] == 0 {
+		if l.done[before.ID] == 0 {
 			return "first finish " + before.Title
 		}
 	}
-	if rival := j.chosen(q.choice); rival != nil {
+	if rival := l.chosen(q.choice); rival != nil {
 		return "you have chosen " + rival.Title + " instead"
 	}
 	return ""
 }
 
 // chosen returns the quest that the player has picked from a choice, or nil.
-func (j journal) chosen(c *choice) *quest {
-	picked, known := j.picks[c]
+func (l questLog) chosen(c *choice) *quest {
+	picked, known := l.picks[c]
 	if known || c == nil {
 		return picked
 	}
-	if i := slices.IndexFunc(c.quests, func(q *quest) bool { return j.taken[q.ID] != 0 || j.spent(q) }); i >= 0 {
+	if i := slices.IndexFunc(c.quests, func(q *quest) bool { return l.taken[q.ID] != 0 || l.spent(q) }); i >= 0 {
 		picked = c.quests[i]
 	}
-	j.picks[c] = picked
+	l.picks[c] = picked
 	return picked
 }
 
 func progressKey(q *quest, kind, target string) string { return q.ID + " " + kind + " " + target }
 
 // count notes a deed for every quest under way that wants it.
-func (j journal) count(kind, target string) {
-	changed, progress := false, j.player.Map(progressAttribute)
-	for _, q := range j.underWay() {
+func (l questLog) count(kind, target string) {
+	changed, progress := false, l.player.Map(progressAttribute)
+	for _, q := range l.underWay() {
 		for _, o := range q.Objectives {
 			if key := progressKey(q, kind, target); o.Kind == kind && o.Target == target && progress.Int(key) < o.Need {
 				progress.SetInt(key, progress.Int(key)+1)
@@ -103,31 +103,31 @@ func (j journal) count(kind, target string) {
 		}
 	}
 	if changed {
-		j.show()
+		l.show()
 	}
 }
 
 // drop ends a quest and forgets its progress, also that of objectives which it no longer has.
-func (j journal) drop(q *quest) {
-	delete(j.taken, q.ID)
-	j.player.Map(takenAttribute).Delete(q.ID)
-	for _, entry := range j.player.Map(progressAttribute).Entries() {
+func (l questLog) drop(q *quest) {
+	delete(l.taken, q.ID)
+	l.player.Map(takenAttribute).Delete(q.ID)
+	for _, entry := range l.player.Map(progressAttribute).Entries() {
 		if strings.HasPrefix(entry.Key, q.ID+" ") {
-			j.player.Map(progressAttribute).Delete(entry.Key)
+			l.player.Map(progressAttribute).Delete(entry.Key)
 		}
 	}
 }
 
 // view fills in how far the player is with a quest.
-func (j journal) view(q *quest) game.Quest {
+func (l questLog) view(q *quest) game.Quest {
 	v := q.Quest
-	v.Objectives, v.Ready = slices.Clone(q.Objectives), j.taken[q.ID] != 0
+	v.Objectives, v.Ready = slices.Clone(q.Objectives), l.taken[q.ID] != 0
 	for i := range v.Objectives {
 		o := &v.Objectives[i]
 		if o.Kind == collect {
-			o.Have = min(j.player.Map(game.Bag).Int(o.Target), o.Need)
+			o.Have = min(l.player.Map(game.Bag).Int(o.Target), o.Need)
 		} else {
-			o.Have = min(j.player.Map(progressAttribute).Int(progressKey(q, o.Kind, o.Target)), o.Need)
+			o.Have = min(l.player.Map(progressAttribute).Int(progressKey(q, o.Kind, o.Target)), o.Need)
 		}
 		v.Ready = v.Ready && o.Have == o.Need
 	}
@@ -135,17 +135,17 @@ func (j journal) view(q *quest) game.Quest {
 }
 
 // show brings the attributes that the client draws from up to date.
-func (j journal) show() {
-	clear(j.picks)
+func (l questLog) show() {
+	clear(l.picks)
 	quests, marks, resting := map[string]string{}, map[string]string{}, false
-	for _, q := range j.all {
-		if j.barred(q) == "" {
+	for _, q := range l.all {
+		if l.barred(q) == "" {
 			marks[q.Giver] = "offer"
 		}
-		resting = resting || q.Repeat == "daily" && j.spent(q)
+		resting = resting || q.Repeat == "daily" && l.spent(q)
 	}
-	for _, q := range j.underWay() {
-		v := j.view(q)
+	for _, q := range l.underWay() {
+		v := l.view(q)
 		quests[q.ID] = string(typed.Encode(v))
 		for _, o := range v.Objectives {
 			if o.Kind == talk && o.Have == 0 && marks[o.Target] != "ready" {
@@ -156,18 +156,18 @@ func (j journal) show() {
 			marks[q.HandIn] = "ready"
 		}
 	}
-	here := posts(j.tx)
+	here := posts(l.tx)
 	maps.DeleteFunc(marks, func(name, _ string) bool { _, stands := here[name]; return !stands })
-	replace(j.player.Map(game.Quests), quests)
-	replace(j.player.Map(game.QuestMarks), marks)
+	replace(l.player.Map(game.Quests), quests)
+	replace(l.player.Map(game.QuestMarks), marks)
 
 	if resting {
-		now := j.tx.Local()
+		now := l.tx.Local()
 		midnight := time.Date(now.Year(), now.Month(), now.Day()+1, 0, 0, 0, 0, now.Location())
 		if midnight.Day() == now.Day() { // some countries' clocks skip it
 			midnight = midnight.Add(time.Hour)
 		}
-		j.tx.SetTimer(sdk.Timer{Name: "show", Owner: j.player, At: midnight})
+		l.tx.SetTimer(sdk.Timer{Name: "show", Owner: l.player, At: midnight})
 	}
 }
 
