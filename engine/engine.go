@@ -71,7 +71,7 @@ type Server struct {
 	host     *plugins.Host
 	catalog  *catalog.Catalog
 	realm    *realm.Realm
-	journals *journal.Shelf
+	journals *journal.Folder
 	accounts *accounts.Accounts
 	gateway  *gateway.Gateway
 	admin    *admin.Server

@@ -3,8 +3,8 @@ package enginetest
 import (
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
 type aiPart struct{ director *ai.Director }
@@ -53,9 +53,9 @@ type Mind struct {
 func (g *Game) Mind(sceneName string, npc uint64) Mind {
 	g.t.Helper()
 	s := g.scene(sceneName)
-	var m *scene.MindInfo
+	var m *mind.Info
 	var err error
-	g.realm.Ask(s, func() { m, err = s.InspectMind(g.t.Context(), npc) })
+	g.realm.Scheduler.Ask(s, func() { m, err = s.InspectMind(g.t.Context(), npc) })
 	if g.must(err); m == nil {
 		return Mind{}
 	}

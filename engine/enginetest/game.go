@@ -29,6 +29,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -60,12 +61,13 @@ type Game struct {
 	log     *slog.Logger
 	logged  logBuffer
 
-	host    *plugins.Host
-	catalog *catalog.Catalog
-	store   *memstore.Store
-	realm   *realm.Realm
-	ai      aiPart
-	ids     sync.Map // player IDs by name, and the names by ID
+	host      *plugins.Host
+	catalog   *catalog.Catalog
+	store     *memstore.Store
+	realm     *realm.Realm
+	scheduler *stepped.Scheduler
+	ai        aiPart
+	ids       sync.Map // player IDs by name, and the names by ID
 }
 
 // Start runs the modules in these folders, in the game that the test's folder belongs to.
@@ -137,8 +139,8 @@ func (g *Game) readSettings() {
 
 func (g *Game) startRealm() {
 	g.t.Helper()
-	stepped := &realm.Stepped{Seed: g.options.Seed, Now: g.Now, Pump: g.store.Pump}
-	g.realm = realm.New(realm.Options{Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Stepped: stepped})
+	g.scheduler = &stepped.Scheduler{Now: g.Now, Pump: g.store.Pump}
+	g.realm = realm.New(realm.Options{Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Scheduler: g.scheduler, Seed: g.options.Seed})
 	g.store.OnPost = g.realm.Deliver
 	g.startAI()
 	g.must(g.realm.Start(g.t.Context(), true))
@@ -196,7 +198,7 @@ func (g *Game) Now() time.Time { return time.Unix(0, g.nowNS.Load()).UTC() }
 func (g *Game) Step(ticks int) {
 	for range ticks {
 		g.nowNS.Add(int64(g.tick))
-		g.realm.Step()
+		g.scheduler.Step()
 		g.stepAI()
 		g.catalog.Step()
 	}

@@ -44,7 +44,7 @@ func (g *Game) Matchmaker() *Matchmaker {
 	detach, err := g.catalog.Attach(g.t.Context(), m.service)
 	g.must(err)
 	g.t.Cleanup(func() { detach(); m.service.Close() })
-	g.realm.Observe(realm.Observer{Ticket: m.take})
+	g.realm.Observe(realm.Observer{FileTicket: m.file, CancelTicket: m.cancel})
 	return m
 }
 
@@ -61,22 +61,21 @@ func (m *Matchmaker) File(activity string, data []byte, powers ...int64) uint64 
 	return t.ID
 }
 
-// take obeys a module's FileTicket or CancelTicket.
-func (m *Matchmaker) take(e scene.Errand) {
-	r := abi.Fields(e.Fields)
+func (m *Matchmaker) cancel(c scene.CancelTicket) {
 	m.mu.Lock()
-	if e.Op == abi.OpCancelTicket {
-		id := m.tickets[r.U64()]
-		m.mu.Unlock()
-		m.service.Cancel(id)
-		return
-	}
-	t := match.Ticket{ID: m.newID(), Realm: m.g.plan.Realm.Name, Activity: r.Text(), Template: r.Text(), Data: slices.Clone(r.Bytes())}
-	for range r.Count(20) {
-		id := r.U64()
+	id := m.tickets[c.Player]
+	m.mu.Unlock()
+	m.service.Cancel(id)
+}
+
+func (m *Matchmaker) file(filed scene.FileTicket) {
+	m.mu.Lock()
+	t := match.Ticket{ID: m.newID(), Realm: m.g.plan.Realm.Name, Activity: filed.Activity, Template: filed.Template, Data: filed.Data}
+	for _, member := range filed.Members {
+		id := member.Player
 		known, _ := m.g.ids.Load(id)
 		name, _ := known.(string)
-		t.Members = append(t.Members, match.Member{Player: id, Account: id, Name: name, Realm: t.Realm, Level: int(r.I32()), Power: r.I64(), Sequence: t.ID})
+		t.Members = append(t.Members, match.Member{Player: id, Account: id, Name: name, Realm: t.Realm, Level: int(member.Level), Power: member.Power, Sequence: t.ID})
 		m.tickets[id] = t.ID
 	}
 	m.mu.Unlock()
@@ -162,7 +161,7 @@ func (m *Matchmaker) Open(made Match, attributes []string, players ...*Player) {
 		p.link, p.number = &link{t: g.t}, 0
 		borrowed := scene.NewPlayer(seat.Identity{Player: p.ID, Account: p.ID, Name: p.Name, Realm: g.plan.Realm.Name}, p.link)
 		p.seat = borrowed
-		g.realm.Borrow(borrowed, copies[i], scene.Spot{Scene: mirror.Name()})
+		g.realm.Borrow(borrowed, copies[i], saved.Spot{Scene: mirror.Name()})
 	}
 	g.Step(settleTicks)
 }

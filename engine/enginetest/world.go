@@ -70,7 +70,7 @@ func (g *Game) inspect(s *scene.Scene, player, entity uint64) (Entity, bool) {
 	g.t.Helper()
 	var info *scene.EntityInfo
 	var err error
-	g.realm.Ask(s, func() { info, err = s.Inspect(g.t.Context(), player, entity) })
+	g.realm.Scheduler.Ask(s, func() { info, err = s.Inspect(g.t.Context(), player, entity) })
 	if g.must(err); info == nil {
 		return Entity{}, false
 	}
@@ -89,7 +89,7 @@ func (g *Game) Entities(sceneName, typ string) (list []Entity) {
 	s := g.scene(sceneName)
 	var infos []scene.EntityInfo
 	var err error
-	g.realm.Ask(s, func() { infos, err = s.Entities(g.t.Context(), "", math.MaxInt) })
+	g.realm.Scheduler.Ask(s, func() { infos, err = s.Entities(g.t.Context(), "", math.MaxInt) })
 	g.must(err)
 	for _, info := range infos {
 		if typ == "" || info.Type == typ {

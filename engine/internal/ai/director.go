@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -30,7 +31,7 @@ type Remote interface {
 
 // A RemoteWorker is a worker on an AI server.
 type RemoteWorker interface {
-	scene.Worker
+	mind.Worker
 	Close()
 }
 
@@ -65,8 +66,10 @@ type Director struct {
 // A stage is a scene and its workers.
 type stage struct {
 	scene *scene.Scene
-	posts map[post]*scene.Driver
-	order []*scene.Driver
+	posts map[post]*mind.Driver
+	order []mind.Driver
+	// hired counts its drivers so far.
+	hired uint64
 }
 
 // A post is a version of a module in a place. remote is nil for this server.
@@ -108,7 +111,7 @@ func (d *Director) Opening(s *scene.Scene) (closed func()) {
 	}
 }
 
-func dismiss(posts map[post]*scene.Driver) {
+func dismiss(posts map[post]*mind.Driver) {
 	for driver := range maps.Values(posts) {
 		driver.Worker.(RemoteWorker).Close()
 	}
@@ -117,33 +120,36 @@ func dismiss(posts map[post]*scene.Driver) {
 // cast gives a scene its drivers: the AI servers in the order of their joining, and then this server.
 func (d *Director) cast(st *stage) {
 	old, before := st.posts, st.order
-	st.posts, st.order = map[post]*scene.Driver{}, nil
-	add := func(p post, hire func() *scene.Driver) {
+	st.posts, st.order = map[post]*mind.Driver{}, nil
+	add := func(p post, hire func() *mind.Driver) {
 		if st.posts[p] != nil {
 			return
 		}
 		driver := old[p]
-		if delete(old, p); driver == nil {
+		delete(old, p)
+		if driver == nil {
 			driver = hire()
+			st.hired++
+			driver.ID = st.hired
 		}
-		st.posts[p], st.order = driver, append(st.order, driver)
+		st.posts[p], st.order = driver, append(st.order, *driver)
 	}
 	for _, r := range d.remotes {
 		for _, o := range r.Offers() {
 			if d.accepts(o) {
-				add(post{r, o.Hash}, func() *scene.Driver {
-					return &scene.Driver{Worker: r.Open(o.Hash, st.scene), Module: o.Module, Where: "ai:" + r.Name(), Behaviours: o.Behaviours, Maps: r.Maps()}
+				add(post{r, o.Hash}, func() *mind.Driver {
+					return &mind.Driver{Worker: r.Open(o.Hash, st.scene), Module: o.Module, Where: "ai:" + r.Name(), Behaviours: o.Behaviours, Maps: r.Maps()}
 				})
 			}
 		}
 	}
 	for _, m := range d.modules {
-		add(post{nil, m.Hash}, func() *scene.Driver {
+		add(post{nil, m.Hash}, func() *mind.Driver {
 			w := d.pool.Open(Job{Module: m, Scene: st.scene.Name(), Intend: st.scene.Intend, Report: d.catalog.Report})
-			return &scene.Driver{Worker: w, Module: m.Manifest.Name, Where: m.Runtime, Behaviours: Behaviours(m)}
+			return &mind.Driver{Worker: w, Module: m.Manifest.Name, Where: m.Runtime, Behaviours: Behaviours(m)}
 		})
 	}
-	if old == nil || !slices.Equal(before, st.order) {
+	if old == nil || !slices.EqualFunc(before, st.order, func(a, b mind.Driver) bool { return a.ID == b.ID }) {
 		st.scene.Drive(st.order, time.Duration(d.pool.settings.DormantAfterMS)*time.Millisecond)
 	}
 	dismiss(old)

@@ -72,7 +72,7 @@ func head(record []byte) (op abi.Op, npc uint64, run uint32) {
 	return abi.Op(le.Uint16(record[4:])), le.Uint64(record[recordHeader:]), le.Uint32(record[recordHeader+8:])
 }
 
-// Think implements scene.Worker. A run that ends before its copy has heard of it
+// Think implements mind.Worker. A run that ends before its copy has heard of it
 // leaves nothing queued. So however long a copy is held up, its queue holds at most
 // a wake-up and an OpForget for each NPC that it knows, and an OpBegin for each that is placed.
 func (w *Worker) Think(batch []byte) {

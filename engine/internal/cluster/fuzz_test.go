@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
@@ -23,7 +24,7 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(saved.Post) {}}
 		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, rows...)}}}, nil)
 		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
-		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Stepped: &realm.Stepped{Pump: store.Pump}})
+		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
 		n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Log: log})
 		if err != nil {
 			if !strings.Contains(err.Error(), "player 7") {

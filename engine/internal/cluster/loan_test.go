@@ -13,6 +13,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -46,7 +47,7 @@ func lentStore() *memstore.Store {
 func newRig(t testing.TB, store *memstore.Store, modules *catalog.Catalog) rig {
 	log := slog.New(slog.DiscardHandler)
 	plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
-	r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Stepped: &realm.Stepped{Pump: store.Pump}})
+	r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
 	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Activities: []scene.Terms{{Activity: "duel"}}, Realm: r, Catalog: modules, Log: log})
 	if err != nil {
 		t.Fatal(err)
@@ -186,8 +187,7 @@ func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing
 	if !stands(first, second) || stands(older, second) {
 		t.Fatal("the sequence number decides nothing")
 	}
-	var w abi.Writer
-	d.take(scene.Errand{Op: abi.OpCancelTicket, Fields: w.U64(2).Done()})
+	d.cancel(scene.CancelTicket{Player: 2})
 	d.confirm(order{Match: "A", Tickets: []match.Ticket{first, second}}, func(c claimed) {
 		if c.Current {
 			t.Error("a match with a cancelled ticket is confirmed")
@@ -274,6 +274,6 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 			t.Error("more potions came back than went out")
 		}
 		// Loading must not panic on any rows that the mirror took.
-		scene.NewPlayer(seat.Identity{Realm: "north"}, nil).Load(b.participants[7].rows, nil)
+		scene.LoadCharacter(seat.Identity{Realm: "north"}, b.participants[7].rows)
 	})
 }

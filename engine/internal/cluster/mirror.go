@@ -317,7 +317,7 @@ func (m *mirror) join(who seat.Identity, link seat.Link) seat.Player {
 		return p
 	}
 	delete(m.redeemed, who.Player)
-	p, rows, to := scene.NewPlayer(who, s), s.rows, scene.Spot{Scene: s.match.scene.Name()}
+	p, rows, to := scene.NewPlayer(who, s), s.rows, saved.Spot{Scene: s.match.scene.Name()}
 	s.player, s.link, s.rows = p, link, nil
 	p.SetLease(s.lease)
 	m.mu.Unlock()

@@ -11,6 +11,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -36,7 +37,7 @@ func newStay(t *testing.T, room func() (func(), error)) *stay {
 	s.must(err)
 	r := realm.New(realm.Options{
 		Plan: realm.NewPlan(settings, f, t.TempDir()), Store: store, Catalog: modules, Log: log, Room: room,
-		Stepped: &realm.Stepped{Now: func() time.Time { return s.now }, Pump: store.Pump},
+		Scheduler: &stepped.Scheduler{Now: func() time.Time { return s.now }, Pump: store.Pump},
 	})
 	s.must(f.Err())
 	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Catalog: modules, Log: log})
@@ -55,7 +56,7 @@ func (s *stay) must(err error) {
 func (s *stay) tick(n int) {
 	for range n {
 		s.now = s.now.Add(50 * time.Millisecond)
-		s.Realm.Step()
+		s.Realm.Scheduler.(*stepped.Scheduler).Step()
 	}
 }
 

@@ -79,7 +79,7 @@ func Open(ctx context.Context, o Options) (n *Node, err error) {
 			return nil, err
 		}
 		n.ticketTable = newTicketTable(n)
-		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Left: n.ticketTable.left, Ticket: n.ticketTable.take})
+		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Left: n.ticketTable.left, FileTicket: n.ticketTable.add, CancelTicket: n.ticketTable.cancel})
 	}
 	if slices.Contains(o.Roles, Match) {
 		n.placer = newPlacer(n)

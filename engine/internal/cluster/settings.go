@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -69,7 +70,7 @@ func Check(f *config.File, s Settings, activities []scene.Terms) {
 func checkSelectors(f *config.File, key string, list []scene.Selector) {
 	for _, s := range list {
 		name, mapKey := s.Split()
-		if err := scene.CheckAttribute(name, mapKey, abi.Value{}); err != nil {
+		if err := attr.Check(name, mapKey, abi.Value{}); err != nil {
 			f.Errorf(key, "%w", err)
 		} else if mapKey == "" && name != string(s) {
 			f.Errorf(key, "%q names no key; put one in the brackets, or write %q for all of them", s, name)

@@ -61,28 +61,26 @@ func (tt *ticketTable) count() int {
 	return len(tt.tickets)
 }
 
-// take obeys a module's OpFileTicket or OpCancelTicket.
-func (tt *ticketTable) take(e scene.Errand) {
-	r := abi.Fields(e.Fields)
+func (tt *ticketTable) cancel(c scene.CancelTicket) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	if e.Op == abi.OpFileTicket {
-		tt.add(&r)
-	} else if t := tt.byPlayer[r.U64()]; t != nil && t.status == abi.Matched {
+	if t := tt.byPlayer[c.Player]; t != nil && t.status == abi.Matched {
 		t.withdrawn = true
 	} else if t != nil {
 		tt.end(t, match.Cancelled)
 	}
 }
 
-func (tt *ticketTable) add(r *abi.Reader) {
+func (tt *ticketTable) add(filed scene.FileTicket) {
+	tt.mu.Lock()
+	defer tt.mu.Unlock()
 	now, home := time.Now(), tt.Realm.Plan.Realm.Name
-	t := &ticket{Ticket: match.Ticket{Realm: home, Activity: r.Text(), Template: r.Text(), Data: r.Bytes(), Since: now}, unheard: now}
+	t := &ticket{Ticket: match.Ticket{Realm: home, Activity: filed.Activity, Template: filed.Template, Data: filed.Data, Since: now}, unheard: now}
 	// An ID is above all that the realm ever gave out, so it is each member's sequence number too.
 	id, ok := tt.Realm.Store.NextID()
 	var code match.Code
-	for range r.Count(20) {
-		player, level, power := r.U64(), r.I32(), r.I64()
+	for _, member := range filed.Members {
+		player, level, power := member.Player, member.Level, member.Power
 		switch p := tt.Realm.Player(player); {
 		case p == nil || tt.departing[player] != nil:
 			code = match.Offline

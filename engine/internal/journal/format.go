@@ -1,10 +1,13 @@
 // Package journal owns scenes' recordings: their files, the folder that a server keeps
-// them in, and replaying them. What a snapshot and a tick hold is up to package scene.
+// them in, and replaying them.
 //
 // A file is two Zstandard frames, with numbers in little-endian:
 //
 //	skippable frame   0x184D2A50 u32, size u32, "Hotbay journal\n", then the Header as JSON
 //	frame of records  each: kind u8, size u32, CRC-32C of kind and body u32, body
+//
+// A snapshot is a scene.Snapshot and a tick is a tick, both in CBOR with their fields' names, so a field may be added to
+// any type within them but none may be renamed. format1.go describes the earlier format.
 //
 // The records are the maps, the snapshot, one for each tick, and an end. A module's code comes
 // before the first record that needs it. The frame is flushed whenever the writer has caught
@@ -30,7 +33,7 @@ import (
 )
 
 // Format is the number of the format that is written. Every earlier one must stay readable.
-const Format = 1
+const Format = 2
 
 const (
 	skippableFrame = 0x184D2A50
@@ -129,7 +132,8 @@ func (r *reader) next() (kind, []byte, error) {
 	var head [9]byte
 	_, err := io.ReadFull(r.stream, head[:])
 	k, size := kind(head[0]), little.Uint32(head[1:])
-	if r.body.Reset(); err == nil && size <= maxRecordBytes {
+	r.body.Reset()
+	if err == nil && size <= maxRecordBytes {
 		_, err = io.CopyN(&r.body, r.stream, int64(size))
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -44,9 +45,9 @@ func ticksOf(file []byte) (ticks [][]byte, end string, err error) {
 func slowly(t testing.TB, ticks [][]byte) []byte {
 	var file bytes.Buffer
 	w := NewWriter(&file, Header{}, nil, 1<<20)
-	w.Snapshot([]byte("snapshot"))
+	w.snapshot(&scene.Snapshot{})
 	for n, tick := range ticks {
-		for w.Tick(tick); w.Progress().Ticks <= uint64(n); {
+		for w.tick(tick); w.Progress().Ticks <= uint64(n); {
 			runtime.Gosched()
 		}
 	}
@@ -94,11 +95,11 @@ func TestAJournalEndsWithinItsSizeLimit(t *testing.T) {
 	const limit = 100_000
 	var file bytes.Buffer
 	w := NewWriter(&file, Header{}, nil, limit)
-	w.Snapshot(noise(10))
+	w.snapshot(&scene.Snapshot{})
 	for n := range 250 {
-		w.Tick(noise(1000 + n))
+		w.tick(noise(1000 + n))
 	}
-	if err := errors.Join(w.Begun(), w.Wait()); err != nil || w.Tick(nil) {
+	if err := errors.Join(w.Begun(), w.Wait()); err != nil || w.tick(nil) {
 		t.Fatalf("it goes on: %v", err)
 	}
 	ticks, end, err := ticksOf(file.Bytes())
@@ -107,7 +108,7 @@ func TestAJournalEndsWithinItsSizeLimit(t *testing.T) {
 	}
 
 	w = NewWriter(io.Discard, Header{}, nil, limit)
-	if w.Snapshot(noise(limit)); !errors.Is(w.Begun(), ErrTooSmall) {
+	if w.snapshot(&scene.Snapshot{Down: string(noise(limit))}); !errors.Is(w.Begun(), ErrTooSmall) {
 		t.Errorf("a snapshot past the limit: %v", w.Begun())
 	}
 }
@@ -115,14 +116,14 @@ func TestAJournalEndsWithinItsSizeLimit(t *testing.T) {
 func TestADiskThatStallsOrFailsEndsTheRecordingAndNeverHoldsTheScene(t *testing.T) {
 	disk, file := io.Pipe()
 	w, tick, taken := NewWriter(file, Header{}, nil, 1<<40), make([]byte, 1<<20), 0
-	for w.Snapshot(nil); w.Tick(tick); {
+	for w.snapshot(nil); w.tick(tick); {
 		taken += len(tick)
 	}
 	if taken != maxBacklog || !strings.Contains(w.Progress().End, "waited for the disk") {
 		t.Errorf("it took %d bytes: %+v", taken, w.Progress())
 	}
 	full := errors.New("no space left")
-	if disk.CloseWithError(full); !errors.Is(w.Wait(), full) || w.Begun() == nil || w.Tick(tick) {
+	if disk.CloseWithError(full); !errors.Is(w.Wait(), full) || w.Begun() == nil || w.tick(tick) {
 		t.Errorf("after a failed write: %v", w.Wait())
 	}
 }
@@ -130,15 +131,15 @@ func TestADiskThatStallsOrFailsEndsTheRecordingAndNeverHoldsTheScene(t *testing.
 func TestWhatIsNoJournalOfThisHotbayIsRefusedByName(t *testing.T) {
 	var native bytes.Buffer
 	w := NewWriter(&native, Header{}, nil, 1<<20)
-	w.Code(&plugins.Module{Source: plugins.Source{Code: []byte("\x7fELF")}})
+	w.code(&plugins.Module{Source: plugins.Source{Code: []byte("\x7fELF")}})
 	w.Stop("enough")
 	_ = w.Wait()
 	for want, file := range map[string][]byte{
-		"it is no journal":      []byte("PK\x03\x04"),
-		"is of format 2":        Header{Format: Format + 1}.marshal(),
-		"it has no snapshot":    Header{Format: Format}.marshal(),
-		"is not WASM":           native.Bytes(),
-		"the snapshot cannot b": slowly(t, nil),
+		"it is no journal":       []byte("PK\x03\x04"),
+		"is of format 3":         Header{Format: Format + 1}.marshal(),
+		"it has no snapshot":     Header{Format: Format}.marshal(),
+		"is not WASM":            native.Bytes(),
+		"a scene that cannot be": slowly(t, nil),
 	} {
 		if _, err := Replay(t.Context(), bytes.NewReader(file), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

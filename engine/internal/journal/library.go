@@ -53,7 +53,8 @@ func (l *library) start(hash, scene string, seed uint64) (plugins.Copy, error) {
 	if v == nil {
 		return nil, fmt.Errorf("%w: it lacks the code of version %.12s", errDamaged, hash)
 	}
-	if v.used = true; v.open == nil {
+	v.used = true
+	if v.open == nil {
 		l.compile(v)
 	}
 	m, err := v.open()

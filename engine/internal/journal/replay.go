@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -39,14 +39,15 @@ type Build struct {
 type run struct {
 	Options
 	Report
-	header   Header
-	modules  *library
-	terrains []*scene.Terrain
-	trials   []*trial
+	header    Header
+	converter format1
+	modules   *library
+	terrains  []*space.Terrain
+	trials    []*trial
 	// snapshot is kept until the first tick.
 	snapshot []byte
 	// recorded is nil before the snapshot and after a divergence, and patched without builds to try.
-	recorded, patched *scene.Replay
+	recorded, patched *replayer
 	firstTime         time.Time
 }
 
@@ -59,7 +60,7 @@ func Replay(ctx context.Context, journal io.ReadSeeker, o Options) (Report, erro
 	defer func() { records.stream.Close() }()
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	r := &run{Options: o, header: h, Report: Report{
-		Realm: h.Realm, Scene: h.Scene, Started: h.Started, Modules: []Tried{}, AtStart: []scene.Difference{}, Faults: []Fault{},
+		Realm: h.Realm, Scene: h.Scene, Started: h.Started, Modules: []Tried{}, AtStart: []Difference{}, Faults: []Fault{},
 	}}
 	h.Limits.CacheMiB = 0
 	host, err := plugins.NewHost(plugins.HostOptions{Dir: o.Cache, Limits: h.Limits, Logger: o.Log})
@@ -67,7 +68,8 @@ func Replay(ctx context.Context, journal io.ReadSeeker, o Options) (Report, erro
 		return r.Report, err
 	}
 	defer host.Close()
-	if r.modules = newLibrary(ctx, host); len(o.Modules) > 0 {
+	r.modules = newLibrary(ctx, host)
+	if len(o.Modules) > 0 {
 		if err := r.openTrials(records); err != nil {
 			return r.Report, err
 		}
@@ -83,14 +85,21 @@ func Replay(ctx context.Context, journal io.ReadSeeker, o Options) (Report, erro
 	}
 
 	for ended := false; !ended && err == nil; err = cmp.Or(err, ctx.Err()) {
-		var k kind
-		var body []byte
-		if k, body, err = records.next(); err == nil {
-			ended, err = k == endRecord, r.take(k, body)
-		}
+		ended, err = r.takeNext(records)
 	}
 	err = r.finish(err)
 	return r.Report, err
+}
+
+func (r *run) takeNext(records *reader) (ended bool, err error) {
+	k, body, err := records.next()
+	if err == nil && r.header.Format == 1 {
+		body, err = r.converter.convert(k, body)
+	}
+	if err != nil {
+		return false, err
+	}
+	return k == endRecord, r.take(k, body)
 }
 
 func open(journal io.Reader) (Header, *reader, error) {
@@ -103,16 +112,17 @@ func open(journal io.Reader) (Header, *reader, error) {
 	return h, records, err
 }
 
-func (r *run) current() *scene.Replay { return cmp.Or(r.patched, r.recorded) }
+func (r *run) current() *replayer { return cmp.Or(r.patched, r.recorded) }
 
 func (r *run) finish(err error) error {
 	if r.current() == nil {
 		return fmt.Errorf("it has no snapshot to start from: %w", cmp.Or(err, errors.New(r.End)))
 	}
-	if r.Cut = errors.Is(err, errCut); r.Cut {
+	r.Cut = errors.Is(err, errCut)
+	if r.Cut {
 		err = nil
 	}
-	r.Hash, r.Identical = fmt.Sprintf("%016x", r.current().Hash()), err == nil && r.Divergence == nil && len(r.AtStart) == 0
+	r.Hash, r.Identical = fmt.Sprintf("%016x", r.current().got.State), err == nil && r.Divergence == nil && len(r.AtStart) == 0
 	for _, t := range r.trials {
 		tried := t.report(r.header)
 		r.Report.Modules, r.Identical = append(r.Report.Modules, tried), r.Identical && len(tried.Changes) == 0
@@ -130,7 +140,7 @@ func (r *run) take(k kind, body []byte) error {
 		if err := m.UnmarshalBinary(body); err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
-		t, err := scene.NewTerrain(&m)
+		t, err := space.NewTerrain(&m)
 		r.terrains = append(r.terrains, t)
 		return err
 	case k == codeRecord:
@@ -151,49 +161,49 @@ func (r *run) take(k kind, body []byte) error {
 }
 
 func (r *run) restore(snapshot []byte) (err error) {
-	o := scene.ReplayOptions{Maps: r.terrains, Start: r.modules.start, Log: r.Log}
-	var patched *scene.Replay
+	o := replayOptions{maps: r.terrains, start: r.modules.start, log: r.Log}
+	var patched *replayer
 	if len(r.trials) > 0 {
 		for _, t := range r.trials {
-			o.Patches = append(o.Patches, &t.Patch)
+			o.patches = append(o.patches, &t.patch)
 		}
-		if patched, err = scene.NewReplay(snapshot, o); err != nil {
+		if patched, err = newReplayer(snapshot, o); err != nil {
 			return err
 		}
-		o.Patches, o.Log, r.snapshot = nil, slog.New(slog.DiscardHandler), slices.Clone(snapshot)
+		o.patches, o.log, r.snapshot = nil, slog.New(slog.DiscardHandler), slices.Clone(snapshot)
 	}
-	recorded, err := scene.NewReplay(snapshot, o)
+	recorded, err := newReplayer(snapshot, o)
 	if err == nil {
 		r.recorded, r.patched = recorded, patched
 	}
 	return err
 }
 
-func (r *run) tick(take []byte) error {
+func (r *run) tick(coded []byte) error {
 	if r.snapshot != nil {
-		if err := r.tryStarts(take); err != nil {
+		if err := r.tryStarts(coded); err != nil {
 			return err
 		}
 	}
 	if r.recorded != nil {
-		if same, err := r.recorded.Step(take); err != nil {
+		if same, err := r.recorded.step(coded); err != nil {
 			return err
 		} else if !same {
 			return r.mismatch()
 		}
 	}
 	if r.patched != nil {
-		if _, err := r.patched.Step(take); err != nil {
+		if _, err := r.patched.step(coded); err != nil {
 			return err
 		}
 	}
 	if r.patched != nil && r.recorded != nil {
-		if list := r.patched.Differences(r.recorded, maxDifferences); len(list) > 0 {
-			r.Divergence, r.recorded = &Divergence{r.patched.Tick(), r.patched.Now().UTC(), list}, nil
+		if list := r.patched.differences(r.recorded, maxDifferences); len(list) > 0 {
+			r.Divergence, r.recorded = &Divergence{r.patched.number, r.patched.now().UTC(), list}, nil
 		}
 	}
 	if r.Ticks == 0 {
-		r.firstTime = r.current().Now()
+		r.firstTime = r.current().now()
 	}
 	r.addTick(r.current(), r.firstTime)
 	return nil
@@ -204,5 +214,5 @@ func (r *run) mismatch() error {
 	if r.header.Engine != r.Engine {
 		remedy = fmt.Sprintf("it was recorded by Hotbay %s and this is %s, so replay it with the one that recorded it", r.header.Engine, r.Engine)
 	}
-	return fmt.Errorf("tick %d does not come out as recorded, with the recorded modules; %s", r.recorded.Tick(), remedy)
+	return fmt.Errorf("tick %d does not come out as recorded, with the recorded modules; %s", r.recorded.number, remedy)
 }

@@ -1,10 +1,6 @@
 package journal
 
-import (
-	"time"
-
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-)
+import "time"
 
 // The limits of a report.
 const (
@@ -33,7 +29,7 @@ type Report struct {
 	// Modules are the builds that were tried.
 	Modules []Tried `json:"modules"`
 	// AtStart is what their start handlers would do otherwise than the recorded ones, if they were swapped in at the first tick.
-	AtStart []scene.Difference `json:"at_start"`
+	AtStart []Difference `json:"at_start"`
 	// Divergence is the first tick that they changed, or nil.
 	Divergence *Divergence `json:"divergence"`
 	// Faults lists each kind of fault once, in the order of their first ticks.
@@ -55,9 +51,9 @@ type Tried struct {
 
 // A Divergence is the first tick that came out otherwise.
 type Divergence struct {
-	Tick        uint64             `json:"tick"`
-	Time        time.Time          `json:"time"`
-	Differences []scene.Difference `json:"differences"`
+	Tick        uint64       `json:"tick"`
+	Time        time.Time    `json:"time"`
+	Differences []Difference `json:"differences"`
 }
 
 // A Fault is a module's abnormal end in a replay, with the first Tick of Count like it.
@@ -75,25 +71,26 @@ type Fault struct {
 	Stack   string `json:"stack,omitempty"`
 }
 
-func (r *Report) addTick(replay *scene.Replay, first time.Time) {
-	if r.Ticks++; r.Ticks == 1 {
-		r.FirstTick = replay.Tick()
+func (r *Report) addTick(replay *replayer, first time.Time) {
+	r.Ticks++
+	if r.Ticks == 1 {
+		r.FirstTick = replay.number
 	}
-	r.LastTick, r.Seconds = replay.Tick(), replay.Now().Sub(first).Seconds()
-	r.addFaults(r.LastTick, replay.Faults())
+	r.LastTick, r.Seconds = replay.number, replay.now().Sub(first).Seconds()
+	r.addFaults(r.LastTick, replay.faults)
 }
 
-func (r *Report) addFaults(tick uint64, list []scene.ReplayedFault) {
+func (r *Report) addFaults(tick uint64, list []replayedFault) {
 faults:
 	for _, f := range list {
 		for i := range r.Faults {
-			if like := &r.Faults[i]; like.Module == f.Module && like.ID == f.Message && like.Kind == f.Kind && like.Recorded == f.Recorded {
+			if like := &r.Faults[i]; like.Module == f.Module && like.ID == f.Message && like.Kind == f.Kind && like.Recorded == f.recorded {
 				like.Count++
 				continue faults
 			}
 		}
 		if len(r.Faults) < maxFaults {
-			r.Faults = append(r.Faults, Fault{tick, 1, f.Recorded, f.Module, f.Message, f.Player, f.Kind, f.Fault.Fault.Message, f.Stack})
+			r.Faults = append(r.Faults, Fault{tick, 1, f.recorded, f.Module, f.Message, f.Player, f.Kind, f.Fault.Fault.Message, f.Stack})
 		}
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -20,7 +20,7 @@ const (
 	endBytes = 1024
 )
 
-// A Writer is a scene.Journal that compresses and writes on a goroutine of its own.
+// A Writer takes a recording, which it compresses and writes on a goroutine of its own.
 type Writer struct {
 	// begun is closed once the snapshot has been written, and done once the last byte has.
 	begun, done chan struct{}
@@ -41,16 +41,17 @@ type Progress struct {
 	End string
 }
 
-// An entry waits to be written. Its body is made off the tick if it has a module or a map.
+// An entry waits to be written. Its body is made off the tick if it has a module, a map or a snapshot.
 type entry struct {
-	kind    kind
-	body    []byte
-	module  *plugins.Module
-	terrain *scene.Terrain
+	kind     kind
+	body     []byte
+	module   *plugins.Module
+	terrain  *space.Terrain
+	snapshot *scene.Snapshot
 }
 
 // NewWriter begins a journal, of at most limit bytes, of a scene with these maps.
-func NewWriter(to io.Writer, h Header, terrains []*scene.Terrain, limit int64) *Writer {
+func NewWriter(to io.Writer, h Header, terrains []*space.Terrain, limit int64) *Writer {
 	w := &Writer{begun: make(chan struct{}), done: make(chan struct{}), wake: make(chan struct{}, 1), hasCode: map[string]bool{}}
 	for _, t := range terrains {
 		w.queue = append(w.queue, entry{kind: mapRecord, terrain: t})
@@ -61,7 +62,8 @@ func NewWriter(to io.Writer, h Header, terrains []*scene.Terrain, limit int64) *
 		err := w.write(&counter{to: to}, h, limit)
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if w.queue, w.err = nil, err; err != nil {
+		w.queue, w.err = nil, err
+		if err != nil {
 			w.progress.End = err.Error()
 		}
 	}()
@@ -73,7 +75,8 @@ func (w *Writer) add(e entry) bool {
 	if w.progress.End != "" {
 		return false
 	}
-	if w.queue = append(w.queue, e); e.kind == endRecord {
+	w.queue = append(w.queue, e)
+	if e.kind == endRecord {
 		w.progress.End = string(e.body)
 	}
 	select {
@@ -83,8 +86,10 @@ func (w *Writer) add(e entry) bool {
 	return true
 }
 
-// Code implements scene.Journal.
-func (w *Writer) Code(m *plugins.Module) {
+// Start is for scene.Scene.Record.
+func (w *Writer) Start(s *scene.Scene, snap *scene.Snapshot) scene.Journal { return record(s, snap, w) }
+
+func (w *Writer) code(m *plugins.Module) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.hasCode[m.Hash] {
@@ -92,25 +97,21 @@ func (w *Writer) Code(m *plugins.Module) {
 	}
 }
 
-// Snapshot implements scene.Journal.
-func (w *Writer) Snapshot(snapshot []byte) {
+func (w *Writer) snapshot(snap *scene.Snapshot) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.add(entry{kind: snapshotRecord, body: snapshot})
+	w.add(entry{kind: snapshotRecord, snapshot: snap})
 }
 
-// Tick implements scene.Journal.
-func (w *Writer) Tick(take []byte) bool {
+func (w *Writer) tick(coded []byte) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.backlog += len(take); w.backlog > maxBacklog {
+	w.backlog += len(coded)
+	if w.backlog > maxBacklog {
 		w.add(entry{kind: endRecord, body: fmt.Appendf(nil, "more than %d MiB of ticks waited for the disk", maxBacklog>>20)})
 	}
-	return w.add(entry{kind: tickRecord, body: slices.Clone(take)})
+	return w.add(entry{kind: tickRecord, body: coded})
 }
-
-// SceneClosed implements scene.Journal.
-func (w *Writer) SceneClosed() { w.Stop("the scene closed") }
 
 // Stop ends the recording after the ticks that it has, and returns at once. The first reason stands.
 func (w *Writer) Stop(reason string) {
@@ -155,21 +156,25 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 			}
 			most := int64(len(e.body) + len(e.body)/100 + 64)
 			if file.n+unflushed+most+endBytes > limit {
-				if unflushed, err = 0, stream.Flush(); err != nil {
+				if err := stream.Flush(); err != nil {
 					return err
 				}
+				unflushed = 0
 			}
 			if e.kind != endRecord && (file.n+unflushed+most+endBytes > limit || len(e.body) > maxRecordBytes) {
 				e = entry{kind: endRecord, body: []byte(limitReached)}
 			}
-			if unflushed, err = unflushed+most, writeRecord(stream, e.kind, e.body); err != nil {
+			unflushed += most
+			if err := writeRecord(stream, e.kind, e.body); err != nil {
 				return err
 			}
-			if w.wrote(e); e.kind == endRecord {
+			w.wrote(e)
+			if e.kind == endRecord {
 				return stream.Close()
 			}
 		}
-		if unflushed, err = 0, stream.Flush(); err != nil {
+		unflushed = 0
+		if err := stream.Flush(); err != nil {
 			return err
 		}
 	}
@@ -178,6 +183,8 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 func (e *entry) fill() (err error) {
 	if m := e.module; m != nil {
 		e.body = code{m.Manifest.Name, m.Settings, m.Source}.marshal()
+	} else if e.snapshot != nil {
+		e.body = encode(e.snapshot)
 	} else if e.terrain != nil {
 		e.body, err = e.terrain.MarshalBinary()
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -29,7 +30,7 @@ type stage struct {
 // newStage opens the scene on a grid, with one zone to start in that covers it.
 func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings scene.Settings) (*stage, error) {
 	everywhere := maps.Zone{Kind: "start", Width: float64(grid.Width()), Height: float64(grid.Height())}
-	terrain, err := scene.NewTerrain(&maps.Map{Name: "field", Grid: grid, Zones: []maps.Zone{everywhere}})
+	terrain, err := space.NewTerrain(&maps.Map{Name: "field", Grid: grid, Zones: []maps.Zone{everywhere}})
 	if err != nil {
 		return nil, err
 	}
@@ -38,13 +39,11 @@ func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings 
 		return nil, err
 	}
 	st.Scene = scene.New(scene.Config{
-		Name: "stage", Settings: settings, Maps: []*scene.Terrain{terrain}, World: &scene.World{TimeZone: time.UTC},
+		Name: "stage", Settings: settings, Maps: []*space.Terrain{terrain}, World: &scene.World{TimeZone: time.UTC},
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
-	lineup := scene.Lineup{Generation: 1, Modules: []scene.Module{{Manifest: &m.Manifest, Hash: m.Hash, Copy: st.copy}}, Attributes: map[string]abi.Attribute{}}
-	for _, a := range m.Manifest.Attributes {
-		lineup.Attributes[a.Name] = a
-	}
+	lineup := scene.Lineup{Generation: 1, Modules: []scene.Module{{Manifest: &m.Manifest, Hash: m.Hash, Copy: &scene.Copy{Copy: st.copy}}}}
+	lineup.Declare(&m.Manifest)
 	st.Switch(lineup, func(scene.Switched) {})
 	return st, nil
 }
@@ -57,16 +56,15 @@ func (st *stage) step() {
 func (st *stage) join() *scene.Player {
 	id, _ := st.NextID()
 	p := scene.NewPlayer(seat.Identity{Player: id, Account: id, Name: "bot"}, stageLink{st})
-	p.Load(nil, nil)
-	st.Admit(p)
+	st.Admit(p, scene.LoadCharacter(p.Identity, nil))
 	return p
 }
 
-func (st *stage) Commit(_ saved.Batch, done func())   { done() }
-func (st *stage) Down() error                         { return nil }
-func (st *stage) NextID() (uint64, bool)              { st.lastID++; return st.lastID, true }
-func (st *stage) Carry(*scene.Scene, scene.Errand)    {}
-func (st *stage) Fault(_ *scene.Scene, f scene.Fault) { st.fault = errors.Join(st.fault, f.Fault) }
+func (st *stage) Commit(_ saved.Batch, done func()) { done() }
+func (st *stage) Down() error                       { return nil }
+func (st *stage) NextID() (uint64, bool)            { st.lastID++; return st.lastID, true }
+func (st *stage) Carry(scene.Request)               {}
+func (st *stage) Fault(f scene.Fault)               { st.fault = errors.Join(st.fault, f.Fault) }
 
 type stageLink struct{ *stage }
 

@@ -100,19 +100,19 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 	}
 	outcome := make(chan error, 1)
 	done := func(err error) { outcome <- err }
-	notice := &scene.Notice{ID: in.ID, Payload: payload}
+	notice := &scene.Notice{ForClients: true, ID: in.ID, Payload: payload}
 	switch {
 	case in.ToAll:
 		note("to every client")
 		out := sent{Outcome: "queued"}
 		for _, p := range api.Realm.Players() {
-			out.Clients += countTrue(p.Forward(notice))
+			out.Clients += countTrue(p.Notify(notice))
 		}
 		return out, nil
 	case in.ToPlayer != "":
 		note("to the client of " + in.ToPlayer)
 		p, err := api.online(r.Context(), in.ToPlayer)
-		if err == nil && !p.Forward(notice) {
+		if err == nil && !p.Notify(notice) {
 			err = admin.Errorf(http.StatusUnprocessableEntity, "%s is leaving, or has too many messages waiting; try again", p.Name)
 		}
 		return sent{"queued", 1}, err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 )
 
 type aiQuery struct {
@@ -17,7 +17,7 @@ type aiQuery struct {
 
 type aiStatus struct {
 	Servers []ailink.ServerInfo `json:"servers"`
-	Scenes  []scene.MindStats   `json:"scenes"`
+	Scenes  []mind.Stats        `json:"scenes"`
 }
 
 type mindQuery struct {
@@ -25,7 +25,7 @@ type mindQuery struct {
 	Entity uint64 `query:"entity"`
 }
 
-func (api *API) npc(r *http.Request, q mindQuery) (*scene.MindInfo, error) {
+func (api *API) npc(r *http.Request, q mindQuery) (*mind.Info, error) {
 	sc, err := api.scene(q.Scene)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (api *API) ai(r *http.Request, q aiQuery) (aiStatus, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), surveyPatience)
 	defer cancel()
 	scenes := api.Realm.Scenes()
-	st := aiStatus{Servers: []ailink.ServerInfo{}, Scenes: make([]scene.MindStats, len(scenes))}
+	st := aiStatus{Servers: []ailink.ServerInfo{}, Scenes: make([]mind.Stats, len(scenes))}
 	if api.AI != nil {
 		st.Servers = api.AI.Servers()
 	}
@@ -56,6 +56,6 @@ func (api *API) ai(r *http.Request, q aiQuery) (aiStatus, error) {
 		})
 	}
 	asking.Wait()
-	st.Scenes = slices.DeleteFunc(st.Scenes, func(m scene.MindStats) bool { return m.Scene == "" })
+	st.Scenes = slices.DeleteFunc(st.Scenes, func(m mind.Stats) bool { return m.Scene == "" })
 	return st, nil
 }

@@ -40,7 +40,7 @@ type Options struct {
 	Accounts *accounts.Accounts
 	Store    *store.Store
 	Gateway  *gateway.Gateway
-	Journals *journal.Shelf
+	Journals *journal.Folder
 	Cluster  *cluster.Node
 	// AI is nil on a server that is no realm.
 	AI      *ailink.Hub

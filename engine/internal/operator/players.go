@@ -14,6 +14,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -184,7 +185,8 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 		}
 	}
 	rows, err := api.Realm.Rows(ctx, saved.PlayerOwner(row.ID))
-	spot := scene.SavedSpot(rows)
+	place, _ := saved.PlaceAmong(rows)
+	spot := place.At
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
 	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: saved.PostsAmong(rows)}, err
 }
@@ -228,7 +230,7 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	if err != nil {
 		return setAnswer{}, err
 	}
-	if err := scene.CheckAttribute(name, key, v); err != nil {
+	if err := attr.Check(name, key, v); err != nil {
 		return setAnswer{}, badRequest("%v", err)
 	}
 	admin.Note(r, "%s (%d): %q from %s to %s", p.Name, p.ID, in.Attribute, brief(old), brief(v.Any()))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/maps"
 )
@@ -155,7 +156,7 @@ type entityQuery struct {
 
 type entity struct {
 	scene.EntityInfo
-	AI *scene.MindInfo `json:"ai,omitempty" doc:"of an NPC with a behaviour"`
+	AI *mind.Info `json:"ai,omitempty" doc:"of an NPC with a behaviour"`
 }
 
 func (api *API) entity(r *http.Request, q entityQuery) (entity, error) {

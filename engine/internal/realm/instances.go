@@ -26,12 +26,8 @@ type opening struct {
 // An instance is named "template#number", which no permanent scene can be, and which is never used again.
 func isInstance(name string) bool { return strings.Contains(name, "#") }
 
-func (r *Realm) enterInstance(fields *abi.Reader) {
-	key, params := instanceKey{fields.Text(), fields.Text()}, fields.Bytes()
-	players := make([]uint64, fields.Count(8))
-	for i := range players {
-		players[i] = fields.U64()
-	}
+func (r *Realm) enterInstance(enter scene.EnterInstance) {
+	key, params, players := instanceKey{enter.Template, enter.Key}, enter.Params, enter.Players
 	r.mu.Lock()
 	o, known := r.instances[key]
 	if !known {
@@ -48,11 +44,12 @@ func (r *Realm) enterInstance(fields *abi.Reader) {
 	if open != nil {
 		r.summon(players, open, nil)
 	} else if !known {
-		r.errands.run(func() {
+		r.Scheduler.Go(func() {
 			s, err := r.open(r.ctx, key.template, scene.Instance{Params: params}, r.Store)
 			r.mu.Lock()
 			waiting := o.waiting
-			if o.site, o.waiting = s, nil; err != nil || s.unlisted {
+			o.site, o.waiting = s, nil
+			if err != nil || s.unlisted {
 				delete(r.instances, key)
 			}
 			r.mu.Unlock()
@@ -141,7 +138,8 @@ func (r *Realm) forget(s *site) {
 	r.unlist(s)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if delete(r.sites, s.Name()); isInstance(s.Name()) {
+	delete(r.sites, s.Name())
+	if isInstance(s.Name()) {
 		r.opened--
 	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/maps"
 )
@@ -76,7 +77,7 @@ type Plan struct {
 	Settings
 	World *scene.World
 	// Terrains holds the maps by name, and Warnings what their readers passed over.
-	Terrains map[string]*scene.Terrain
+	Terrains map[string]*space.Terrain
 	Warnings []string
 
 	layouts        map[string]*layout
@@ -86,7 +87,7 @@ type Plan struct {
 // A layout is a scene or a template, ready to open.
 type layout struct {
 	TemplateSettings
-	terrains []*scene.Terrain
+	terrains []*space.Terrain
 }
 
 // maxRealmID keeps every ID that a realm gives out within 53 bits.
@@ -97,7 +98,7 @@ var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
 // NewPlan checks settings that were read from f, and loads the maps of the game in dir.
 // Mistakes are noted in f, and then the plan must not be used.
 func NewPlan(s Settings, f *config.File, dir string) *Plan {
-	p := &Plan{Settings: s, World: &scene.World{Realm: s.Realm.Name}, Terrains: map[string]*scene.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
+	p := &Plan{Settings: s, World: &scene.World{Realm: s.Realm.Name}, Terrains: map[string]*space.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
 	checkName(f, "realm.name", s.Realm.Name)
 	config.Within(f, "realm.id", s.Realm.ID, 1, maxRealmID)
 	config.Within(f, "realm.max_players", s.Realm.MaxPlayers, 1, 1_000_000)
@@ -116,7 +117,7 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 		f.Errorf("", "%w", err)
 		return p
 	}
-	loader := mapLoader{p, f, dir, filepath.Base(mapsDir), map[string]*scene.Terrain{}}
+	loader := mapLoader{p, f, dir, filepath.Base(mapsDir), map[string]*space.Terrain{}}
 	if len(s.Scenes) == 0 {
 		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir)}}
 	}
@@ -234,11 +235,11 @@ type mapLoader struct {
 	file   *config.File
 	dir    string
 	maps   string // the maps folder, from dir
-	byPath map[string]*scene.Terrain
+	byPath map[string]*space.Terrain
 }
 
 // load reads a map once, however many scenes name it. Its name is its file's, without the ending, or its LDtk level's.
-func (l mapLoader) load(file string) (*scene.Terrain, error) {
+func (l mapLoader) load(file string) (*space.Terrain, error) {
 	path := filepath.Clean(filepath.FromSlash(strings.ReplaceAll(file, `\`, "/")))
 	if filepath.Base(path) == path {
 		path = filepath.Join(l.maps, path)
@@ -266,7 +267,7 @@ func (l mapLoader) load(file string) (*scene.Terrain, error) {
 	if l.plan.Terrains[m.Name] != nil {
 		return nil, fmt.Errorf("two map files are named %s; rename one", m.Name)
 	}
-	t, err := scene.NewTerrain(m)
+	t, err := space.NewTerrain(m)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

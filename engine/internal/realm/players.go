@@ -5,9 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/tidwall/btree"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -18,7 +22,9 @@ import (
 // roster is who is on the server. The realm's lock guards it.
 type roster struct {
 	// accounts and players hold the same stays: an account has one at a time.
-	accounts, players map[uint64]*stay
+	// The players are in order, so that a message to all of them wakes them in the same order in every run.
+	accounts map[uint64]*stay
+	players  btree.Map[uint64, *stay]
 	// borrowed holds other realms' players, who are here for a match.
 	borrowed map[uint64]*scene.Player
 	strikes  map[uint64]keptStrikes
@@ -39,7 +45,13 @@ type keptStrikes struct {
 }
 
 func newRoster() roster {
-	return roster{map[uint64]*stay{}, map[uint64]*stay{}, map[uint64]*scene.Player{}, map[uint64]keptStrikes{}}
+	return roster{accounts: map[uint64]*stay{}, borrowed: map[uint64]*scene.Player{}, strikes: map[uint64]keptStrikes{}}
+}
+
+// stay returns nil for a player who is not on the server.
+func (r *roster) stay(player uint64) *stay {
+	st, _ := r.players.Get(player)
+	return st
 }
 
 const replaced = "the account logged in again"
@@ -60,7 +72,8 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 		passed := old.next
 		old.next = p
 		r.mu.Unlock()
-		if old.player.Evict(protocol.CloseReplaced, replaced); passed != nil {
+		old.player.Evict(protocol.CloseReplaced, replaced)
+		if passed != nil {
 			passed.Abandon(protocol.CloseReplaced, replaced)
 		}
 	}
@@ -70,12 +83,14 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 // load begins a stay, under the lock.
 func (r *Realm) load(p *scene.Player) {
 	st := &stay{player: p}
-	r.accounts[p.Account], r.players[p.Player] = st, st
+	r.accounts[p.Account] = st
+	r.players.Set(p.Player, st)
 	r.Store.Load(saved.PlayerOwner(p.Player), func(rows []saved.Row, err error) {
+		c := scene.LoadCharacter(p.Identity, rows)
 		r.mu.Lock()
 		// From here on, posts that are saved are not among the rows, and go to the player's queue.
 		st.loaded = true
-		p.Load(rows, r.strikes[p.Account].Strikes)
+		c.Strikes = r.strikes[p.Account].Strikes
 		r.mu.Unlock()
 		if err != nil {
 			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
@@ -88,15 +103,15 @@ func (r *Realm) load(p *scene.Player) {
 		}
 		if err != nil {
 			p.Abandon(protocol.CloseRefused, err.Error())
-			r.left(p)
+			r.left(p, c.Strikes)
 			return
 		}
-		r.place(p)
+		r.place(p, c)
 	})
 }
 
 // Borrow takes in another realm's player, with the rows that their home sent, at a scene from OpenMatch.
-func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to scene.Spot) {
+func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to saved.Spot) {
 	r.mu.Lock()
 	taken := r.closing || r.borrowed[p.Player] != nil
 	if !taken {
@@ -107,46 +122,46 @@ func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to scene.Spot) {
 		p.Abandon(protocol.CloseReturn, "the mirror cannot take the player in")
 		return
 	}
-	p.Load(rows, nil)
-	p.Redirect(to)
-	r.place(p)
+	c := scene.LoadCharacter(p.Identity, rows)
+	c.Place.At = to
+	r.place(p, c)
 }
 
 // place admits a player to their destination, or else to their exit, or else to the realm's first scene.
-func (r *Realm) place(p *scene.Player) {
+func (r *Realm) place(p *scene.Player, c scene.Character) {
 	admit := func() bool {
-		to := p.Destination()
-		s := r.site(to.Scene)
-		return s != nil && s.Mirror() == (p.Realm != "") && s.Admit(p)
+		s := r.site(c.Place.At.Scene)
+		return s != nil && s.Mirror() == (p.Realm != "") && s.Admit(p, c)
 	}
 	if admit() {
 		return
 	}
 	if p.Realm != "" {
 		p.Abandon(protocol.CloseReturn, "the match is over")
-		r.left(p)
+		r.left(p, c.Strikes)
 		return
 	}
-	for more := true; more; more = p.TakeExit() {
+	for c.Place != (saved.Place{}) {
 		// The scene may have been renamed since, or its map moved.
-		to := p.Destination()
+		to := &c.Place.At
 		i := slices.IndexFunc(r.Plan.World.Scenes, func(l scene.Listing) bool { return slices.Contains(l.Maps, to.Map) })
 		if i >= 0 && r.site(to.Scene) == nil && !isInstance(to.Scene) {
 			to.Scene = r.Plan.World.Scenes[i].Name
-			p.Redirect(to)
 		}
 		if admit() {
 			return
 		}
+		c.Place = saved.Place{At: c.Place.Exit}
 	}
-	if p.Redirect(scene.Spot{Scene: r.Plan.World.Scenes[0].Name}); !admit() {
+	c.Place.At.Scene = r.Plan.World.Scenes[0].Name
+	if !admit() {
 		p.Abandon(protocol.CloseShutdown, "the server is stopping")
-		r.left(p)
+		r.left(p, c.Strikes)
 	}
 }
 
 // left ends a stay, and begins the one that waits for it.
-func (r *Realm) left(p *scene.Player) {
+func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
 	for _, o := range r.observing() {
 		if o.Left != nil {
 			o.Left(p)
@@ -160,8 +175,8 @@ func (r *Realm) left(p *scene.Player) {
 	}
 	next := r.accounts[p.Account].next
 	delete(r.accounts, p.Account)
-	delete(r.players, p.Player)
-	r.keepStrikes(p)
+	r.players.Delete(p.Player)
+	r.keepStrikes(p.Account, strikes)
 	if next != nil && !r.closing {
 		r.load(next)
 		next = nil
@@ -173,24 +188,20 @@ func (r *Realm) left(p *scene.Player) {
 }
 
 // keepStrikes makes sure that logging in again does not lift a throttle.
-func (r *Realm) keepStrikes(p *scene.Player) {
-	if len(p.Strikes()) == 0 {
+func (r *Realm) keepStrikes(account uint64, strikes scene.Strikes) {
+	if len(strikes) == 0 {
 		return
 	}
 	now := time.Now()
-	for account, kept := range r.strikes {
-		if now.After(kept.until) {
-			delete(r.strikes, account)
-		}
-	}
-	r.strikes[p.Account] = keptStrikes{p.Strikes(), now.Add(scene.StrikeMemory)}
+	maps.DeleteFunc(r.strikes, func(_ uint64, kept keptStrikes) bool { return now.After(kept.until) })
+	r.strikes[account] = keptStrikes{strikes, now.Add(scene.StrikeMemory)}
 }
 
 // Player finds one of the realm's own players who is online, or nil.
 func (r *Realm) Player(id uint64) *scene.Player {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if st := r.players[id]; st != nil {
+	if st := r.stay(id); st != nil {
 		return st.player
 	}
 	return nil
@@ -199,8 +210,8 @@ func (r *Realm) Player(id uint64) *scene.Player {
 // Players lists everyone on the server, borrowed players too, by ID.
 func (r *Realm) Players() []*scene.Player {
 	r.mu.RLock()
-	list := make([]*scene.Player, 0, len(r.players)+len(r.borrowed))
-	for _, st := range r.players {
+	list := make([]*scene.Player, 0, r.players.Len()+len(r.borrowed))
+	for _, st := range r.players.Values() {
 		list = append(list, st.player)
 	}
 	for _, p := range r.borrowed {
@@ -215,7 +226,7 @@ func (r *Realm) Players() []*scene.Player {
 func (r *Realm) Online() int {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return len(r.players) + len(r.borrowed)
+	return r.players.Len() + len(r.borrowed)
 }
 
 // maxStrain is the share of its time that a scene may spend in ticks while the realm still takes logins.
@@ -230,8 +241,8 @@ func (r *Realm) Full(account uint64) error {
 		return errors.New("the server is stopping")
 	case r.accounts[account] != nil:
 		return nil
-	case len(r.players) >= r.Plan.Realm.MaxPlayers:
-		return fmt.Errorf("the realm is full, with %d players; try again later", len(r.players))
+	case r.players.Len() >= r.Plan.Realm.MaxPlayers:
+		return fmt.Errorf("the realm is full, with %d players; try again later", r.players.Len())
 	}
 	for _, l := range r.Plan.World.Scenes {
 		if s := r.sites[l.Name]; s != nil && s.Strain() > maxStrain {
@@ -251,7 +262,7 @@ func (r *Realm) Deliver(post saved.Post) {
 	}
 	id, _ := post.To.Player()
 	r.mu.RLock()
-	st := r.players[id]
+	st := r.stay(id)
 	loaded := st != nil && st.loaded
 	r.mu.RUnlock()
 	if loaded {
@@ -261,13 +272,13 @@ func (r *Realm) Deliver(post saved.Post) {
 
 // SetAttribute writes a player's attribute for an operator, online or not, and returns once it is safe.
 func (r *Realm) SetAttribute(ctx context.Context, player uint64, name, key string, v abi.Value) error {
-	if err := errors.Join(scene.CheckAttribute(name, key, v), r.Store.Down()); err != nil {
+	if err := errors.Join(attr.Check(name, key, v), r.Store.Down()); err != nil {
 		return err
 	}
 	for {
 		done := make(chan error, 1)
 		r.mu.Lock()
-		st := r.players[player]
+		st := r.stay(player)
 		if st == nil {
 			r.Store.Commit(saved.Batch{Rows: []saved.Row{saved.AttributeRow(saved.PlayerOwner(player), name, key, v)}}, func() { done <- nil })
 		}
@@ -283,7 +294,7 @@ func (r *Realm) SetAttribute(ctx context.Context, player uint64, name, key strin
 				return err
 			}
 		}
-		if err := r.await(ctx, func() bool { return r.players[player] != st }); err != nil {
+		if err := r.await(ctx, func() bool { return r.stay(player) != st }); err != nil {
 			return err
 		}
 	}

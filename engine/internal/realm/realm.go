@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -38,16 +37,9 @@ type Options struct {
 	Log     *slog.Logger
 	// Room, if set, may refuse an instance for lack of memory. opened is called once it has opened or failed to.
 	Room func() (opened func(), err error)
-	// Stepped, if set, stops the clock: scenes tick only in Step.
-	Stepped *Stepped
-}
-
-// Stepped is a realm's clock and store in a test.
-type Stepped struct {
-	Seed uint64
-	Now  func() time.Time
-	// Pump lets the store do what it has been asked.
-	Pump func()
+	// Scheduler follows the wall clock if it is nil. One that is given makes Seed count, which is otherwise random.
+	Scheduler Scheduler
+	Seed      uint64
 }
 
 // An Observer takes part in a realm from outside this package. Its functions may
@@ -59,8 +51,9 @@ type Observer struct {
 	Admit func(p *scene.Player) error
 	// Left is told of each player who has left, once their last save is with the store.
 	Left func(p *scene.Player)
-	// Ticket takes an OpFileTicket or an OpCancelTicket.
-	Ticket func(e scene.Errand)
+	// FileTicket and CancelTicket take sign-ups for matches.
+	FileTicket   func(scene.FileTicket)
+	CancelTicket func(scene.CancelTicket)
 }
 
 // A Realm is one game server's world. Its methods may be called from any goroutine.
@@ -71,9 +64,6 @@ type Realm struct {
 	// ctx ends when the realm has been closed.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// running counts the scenes' goroutines, and errands the short-lived ones.
-	running sync.WaitGroup
-	errands counter
 
 	mu        sync.RWMutex
 	closing   bool
@@ -87,11 +77,10 @@ type Realm struct {
 // New makes a realm whose scenes have yet to start.
 func New(o Options) *Realm {
 	r := &Realm{Options: o, sites: map[string]*site{}, instances: map[instanceKey]*opening{}, roster: newRoster()}
-	seed := rand.Uint64()
-	if o.Stepped != nil {
-		seed, r.errands.stepped = o.Stepped.Seed, true
+	if o.Scheduler == nil {
+		r.Scheduler, r.Seed = &wallClock{}, rand.Uint64()
 	}
-	r.seeds = rand.New(rand.NewPCG(seed, 0))
+	r.seeds = rand.New(rand.NewPCG(r.Seed, 0))
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	return r
 }
@@ -111,7 +100,8 @@ func (r *Realm) observing() []Observer {
 
 // Start opens the permanent scenes, unless this server holds none. After an error too, Close frees the realm.
 func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
-	if r.services.detach, err = r.Catalog.Attach(ctx, &r.services); err != nil || !permanent {
+	r.services.detach, err = r.Catalog.Attach(ctx, &r.services)
+	if err != nil || !permanent {
 		return err
 	}
 	// Every scene is there to take posts before any runs.
@@ -124,13 +114,7 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 		sites = append(sites, r.newSite(r.Plan.layouts[listing.Name], scene.Config{Name: listing.Name, Rows: rows, Store: r.Store}))
 	}
 	errs := make([]error, len(sites))
-	var starting sync.WaitGroup
-	for i, s := range sites {
-		if starting.Go(func() { errs[i] = s.start(ctx) }); r.Stepped != nil {
-			starting.Wait()
-		}
-	}
-	starting.Wait()
+	r.Scheduler.Each(len(sites), func(i int) { errs[i] = sites[i].start(ctx) })
 	return errors.Join(errs...)
 }
 
@@ -139,9 +123,7 @@ func (r *Realm) Rows(ctx context.Context, owner saved.OwnerID) ([]saved.Row, err
 	var rows []saved.Row
 	loaded := make(chan error, 1)
 	r.Store.Load(owner, func(got []saved.Row, err error) { rows = got; loaded <- err })
-	if r.Stepped != nil {
-		r.Stepped.Pump()
-	}
+	r.Scheduler.AwaitStore()
 	select {
 	case err := <-loaded:
 		return rows, err
@@ -179,17 +161,6 @@ func (r *Realm) allSites() []*site {
 	return slices.SortedFunc(maps.Values(r.sites), func(a, b *site) int { return strings.Compare(a.Name(), b.Name()) })
 }
 
-// Step ticks every scene of a stepped realm whose turn has come, and waits for all that this sets off.
-func (r *Realm) Step() {
-	r.errands.wait()
-	r.Stepped.Pump()
-	for _, s := range r.allSites() {
-		s.stepIfDue()
-		r.errands.wait()
-		r.Stepped.Pump()
-	}
-}
-
 // Close tells every player, hands all that is unsaved to the store, and stops the
 // scenes. If ctx ends first, it stops them as they are and says so.
 func (r *Realm) Close(ctx context.Context) error {
@@ -207,14 +178,7 @@ func (r *Realm) Close(ctx context.Context) error {
 		err = r.await(ctx, func() bool { return len(r.sites) == 0 })
 	}
 	r.cancel()
-	if r.Stepped != nil {
-		for _, s := range r.allSites() {
-			s.retire()
-		}
-	}
-	r.errands.wait()
-	r.running.Wait()
-	r.errands.wait()
+	r.Scheduler.Wait()
 	r.services.close()
 	if err != nil {
 		return fmt.Errorf("the scenes did not finish in time: %w", err)
@@ -233,60 +197,7 @@ func (r *Realm) await(ctx context.Context, done func() bool) error {
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case r.Stepped != nil:
-			for _, s := range r.allSites() {
-				s.step()
-			}
-			r.Step()
-		default:
-			time.Sleep(5 * time.Millisecond)
 		}
-	}
-}
-
-// A counter is a WaitGroup that may be added to while someone waits.
-type counter struct {
-	mu   sync.Mutex
-	n    int
-	idle chan struct{}
-	// If stepped is set, work is queued and wait does it in order, so that a seed repeats its run.
-	stepped bool
-	queued  []func()
-}
-
-func (c *counter) run(f func()) {
-	c.mu.Lock()
-	if c.stepped {
-		c.queued = append(c.queued, f)
-		c.mu.Unlock()
-		return
-	}
-	if c.n++; c.n == 1 {
-		c.idle = make(chan struct{})
-	}
-	c.mu.Unlock()
-	go func() {
-		f()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.n--; c.n == 0 {
-			close(c.idle)
-		}
-	}()
-}
-
-func (c *counter) wait() {
-	c.mu.Lock()
-	for len(c.queued) > 0 {
-		f := c.queued[0]
-		c.queued = c.queued[1:]
-		c.mu.Unlock()
-		f()
-		c.mu.Lock()
-	}
-	idle := c.idle
-	c.mu.Unlock()
-	if idle != nil {
-		<-idle
+		r.Scheduler.AwaitChange()
 	}
 }

@@ -13,14 +13,17 @@ import (
 // recordTries is how often a recording gives way to a swap before it gives up.
 const recordTries = 5
 
+type startJournal = func(*scene.Scene, *scene.Snapshot) scene.Journal
+
 // Record starts a journal of a scene, which gets fresh copies of its WASM modules for it.
-func (r *Realm) Record(ctx context.Context, sc *scene.Scene, j scene.Journal) (err error) {
+func (r *Realm) Record(ctx context.Context, sc *scene.Scene, start startJournal) (err error) {
 	s := r.site(sc.Name())
 	if s == nil {
 		return scene.ErrClosed
 	}
 	for range recordTries {
-		if err = s.record(ctx, j); !errors.Is(err, scene.ErrSwapped) {
+		err = s.record(ctx, start)
+		if !errors.Is(err, scene.ErrSwapped) {
 			break
 		}
 	}
@@ -33,7 +36,7 @@ func (r *Realm) Without(sc *scene.Scene) []string {
 	return slices.DeleteFunc(r.Plan.NamedModules(), func(module string) bool { return s == nil || r.Plan.runs(module, s.layout) })
 }
 
-func (s *site) record(ctx context.Context, j scene.Journal) (err error) {
+func (s *site) record(ctx context.Context, start startJournal) (err error) {
 	var versions []*plugins.Module
 	s.mu.Lock()
 	for _, hash := range slices.Sorted(maps.Keys(s.versions)) {
@@ -45,19 +48,17 @@ func (s *site) record(ctx context.Context, j scene.Journal) (err error) {
 	}
 	s.mu.Unlock()
 
-	var fresh []*scene.Seeded
+	var fresh scene.Copies
 	for _, m := range versions {
 		c, err := s.startCopy(ctx, m)
 		if err != nil {
-			for _, c := range fresh {
-				c.Close()
-			}
+			fresh.Close()
 			return err
 		}
 		fresh = append(fresh, c)
 	}
-	var spare []plugins.Copy
-	s.realm.Ask(s.Scene, func() { spare, err = s.Record(j, fresh) })
-	closeAll(spare)
+	var spare scene.Copies
+	s.realm.Scheduler.Ask(s.Scene, func() { spare, err = s.Record(fresh, start) })
+	spare.Close()
 	return err
 }

@@ -95,17 +95,16 @@ func (r *Realm) Serve(ctx context.Context, service string, payload []byte, playe
 	return reply, err
 }
 
-// request runs an OpRequest off the tick, and sends its end to its owner.
-func (r *Realm) request(from *site, e scene.Errand, fields *abi.Reader) {
-	entity, service, payload := fields.U64(), fields.Text(), fields.Bytes()
-	timeout, note := min(cmp.Or(time.Duration(fields.U32())*time.Millisecond, defaultTimeout), maxTimeout), fields.Bytes()
-	finish := func(reply []byte, failure string) {
-		var w abi.Writer
-		n := &scene.Notice{Module: e.Module, Cause: e.Cause, Payload: w.Text(service).Bytes(note).Bytes(reply).Text(failure).Done()}
-		if e.Owner == 0 {
-			from.Reply(entity, n)
-		} else if p := r.reach(from, e.Owner); p != nil {
-			p.Reply(n)
+// request asks a service off the tick, and sends the end of that to its owner.
+func (r *Realm) request(from *site, serve scene.Serve) {
+	timeout := min(cmp.Or(serve.Timeout, defaultTimeout), maxTimeout)
+	finish := func(answer []byte, failure string) {
+		reply := serve.Reply
+		reply.Payload = new(abi.Writer).Text(serve.Service).Bytes(serve.Note).Bytes(answer).Text(failure).Done()
+		if serve.Player == 0 {
+			from.Reply(&reply)
+		} else if p := r.reach(from, serve.Player); p != nil {
+			p.Reply(&reply)
 		}
 	}
 	if r.services.pending.Add(1) > maxRequests {
@@ -113,12 +112,12 @@ func (r *Realm) request(from *site, e scene.Errand, fields *abi.Reader) {
 		finish(nil, fmt.Sprintf("%d requests are under way already", maxRequests))
 		return
 	}
-	r.errands.run(func() {
+	r.Scheduler.Go(func() {
 		defer r.services.pending.Add(-1)
 		deadline := time.Now().Add(timeout)
 		ctx, cancel := context.WithDeadline(r.ctx, deadline)
 		defer cancel()
-		switch reply, err := r.Serve(ctx, service, payload, e.Cause); {
+		switch reply, err := r.Serve(ctx, serve.Service, serve.Payload, serve.Reply.Cause); {
 		case err == nil:
 			finish(reply, "")
 		case time.Until(deadline) < 2*time.Millisecond: // the service's own deadline is rounded down to a millisecond

@@ -24,7 +24,6 @@ type site struct {
 	// attached is closed once start is over; then detach is set if it succeeded.
 	attached chan struct{}
 	detach   func()
-	retired  sync.Once
 	unlisted bool // under the realm's lock
 
 	mu    sync.Mutex
@@ -35,9 +34,6 @@ type site struct {
 	schemas map[string]uint32
 	// failures counts the faults and failed starts that no player caused, since the last switch.
 	failures int
-
-	stepping sync.Mutex // in a stepped realm, in place of the scene's goroutine
-	due      time.Time
 }
 
 func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
@@ -60,14 +56,10 @@ func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
 // start sets the scene ticking and gives it its modules.
 func (s *site) start(ctx context.Context) (err error) {
 	r := s.realm
-	if r.Stepped == nil {
-		r.running.Go(func() {
-			s.Run(r.ctx)
-			s.retire()
-		})
-	}
+	r.Scheduler.Run(r.ctx, s.Scene, s.retire)
 	defer close(s.attached)
-	if s.detach, err = r.Catalog.Attach(ctx, s); err != nil {
+	s.detach, err = r.Catalog.Attach(ctx, s)
+	if err != nil {
 		s.Stop()
 	}
 	return err
@@ -75,81 +67,25 @@ func (s *site) start(ctx context.Context) (err error) {
 
 // retire frees a scene that has had its last tick.
 func (s *site) retire() {
-	s.retired.Do(func() {
-		s.stepping.Lock()
-		copies := s.Retire()
-		s.stepping.Unlock()
-		closeAll(copies)
-		if <-s.attached; s.detach != nil {
-			s.detach()
-		}
-		s.hold(nil, nil)
-		for _, closed := range s.closed {
-			if closed != nil {
-				closed()
-			}
-		}
-		s.realm.forget(s)
-	})
-}
-
-func closeAll(copies []plugins.Copy) {
-	for _, c := range copies {
-		c.Close()
+	s.Retire().Close()
+	<-s.attached
+	if s.detach != nil {
+		s.detach()
 	}
-}
-
-// step ticks a scene of a stepped realm.
-func (s *site) step() {
-	s.stepping.Lock()
-	defer s.stepping.Unlock()
-	if s.Finished() {
-		return
-	}
-	if s.Step(s.realm.Stepped.Now()); s.Finished() {
-		s.realm.errands.run(s.retire)
-	}
-}
-
-func (s *site) stepIfDue() {
-	if now := s.realm.Stepped.Now(); !now.Before(s.due) {
-		s.due = s.due.Add(s.Period())
-		if s.due.Before(now) {
-			s.due = now.Add(s.Period())
-		}
-		s.step()
-	}
-}
-
-// Ask runs f, which waits for a tick of the scene. In a stepped realm, the scene is ticked for it.
-func (r *Realm) Ask(sc *scene.Scene, f func()) {
-	s := r.site(sc.Name())
-	if r.Stepped == nil || s == nil {
-		f()
-		return
-	}
-	done := make(chan struct{})
-	go func() { f(); close(done) }()
-	for {
-		select {
-		case <-done:
-			return
-		case <-time.After(100 * time.Microsecond):
-			s.stepping.Lock()
-			s.Answer()
-			s.stepping.Unlock()
+	s.hold(nil, nil)
+	for _, closed := range s.closed {
+		if closed != nil {
+			closed()
 		}
 	}
+	s.realm.forget(s)
 }
 
 // NextID implements scene.Realm.
 func (s *site) NextID() (uint64, bool) { return s.realm.Store.NextID() }
 
-// Carry implements scene.Realm.
-func (s *site) Carry(_ *scene.Scene, e scene.Errand) { s.realm.carry(s, e) }
-
 // Fault implements scene.Realm.
-func (s *site) Fault(_ *scene.Scene, f scene.Fault) {
+func (s *site) Fault(f scene.Fault) {
 	if p := s.realm.Player(f.Player); p != nil && f.Account == 0 {
 		f.Account = p.Account
 		p.Strike()
@@ -158,8 +94,8 @@ func (s *site) Fault(_ *scene.Scene, f scene.Fault) {
 		Time: time.Now(), Module: f.Module, Hash: f.Hash, Scene: s.Name(), Message: f.Message,
 		Player: f.Player, Account: f.Account, Own: f.Player == 0, Fault: f.Fault,
 	})
-	s.realm.errands.run(f.Copy.Close)
-	s.realm.errands.run(func() { s.replace(f.Hash, f.Player == 0) })
+	s.realm.Scheduler.Go(f.Copy.Close)
+	s.realm.Scheduler.Go(func() { s.replace(f.Hash, f.Player == 0) })
 }
 
 const (
@@ -171,45 +107,33 @@ const (
 // fault that a player caused earns no back-off, or players could slow a module down.
 func (s *site) replace(hash string, own bool) {
 	r := s.realm
-	for ; ; own = true {
-		s.mu.Lock()
-		m, wait := s.versions[hash], time.Duration(0)
-		if m != nil {
-			m.Retain()
-		}
-		if own {
-			wait = min(firstBackOff<<min(s.failures, 10), maxBackOff)
-			s.failures++
-		}
-		s.mu.Unlock()
-		if m == nil {
-			return
-		}
-		if r.Stepped == nil && wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-r.ctx.Done():
-			}
-		}
-		c, err := s.startCopy(r.ctx, m)
-		m.Release()
-		if err == nil {
-			s.Replace(hash, c, func() { r.errands.run(c.Close) })
-			return
-		}
-		if r.ctx.Err() != nil {
-			return
-		}
+	s.mu.Lock()
+	m, wait := s.versions[hash], time.Duration(0)
+	if m != nil {
+		m.Retain()
+		defer m.Release()
+	}
+	if own {
+		wait = min(firstBackOff<<min(s.failures, 10), maxBackOff)
+		s.failures++
+	}
+	s.mu.Unlock()
+	if m == nil {
+		return
+	}
+	r.Scheduler.Sleep(r.ctx, wait)
+	c, err := s.startCopy(r.ctx, m)
+	if err == nil {
+		s.Replace(hash, c, func() { r.Scheduler.Go(c.Close) })
+	} else if r.ctx.Err() == nil {
 		fault := &plugins.Fault{Kind: "exit", Message: err.Error()}
 		errors.As(err, &fault)
 		r.Catalog.Report(catalog.FaultReport{Time: time.Now(), Module: m.Manifest.Name, Hash: hash, Scene: s.Name(), Own: true, Fault: fault})
-		if r.Stepped != nil {
-			return
-		}
+		r.Scheduler.Retry(func() { s.replace(hash, true) })
 	}
 }
 
-func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Seeded, error) {
+func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Copy, error) {
 	s.mu.Lock()
 	seed := s.seeds.Uint64()
 	s.mu.Unlock()
@@ -217,7 +141,7 @@ func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Seeded,
 	if err != nil {
 		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.Name(), err)
 	}
-	return &scene.Seeded{Copy: c, Module: m, Seed: seed}, nil
+	return &scene.Copy{Copy: c, Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: seed}, nil
 }
 
 // hold keeps the versions that run here for their replacements, and lets the earlier ones go.

@@ -17,7 +17,7 @@ type change struct {
 	lineup   scene.Lineup
 	versions map[string]*plugins.Module
 	schemas  map[string]uint32
-	started  []plugins.Copy
+	started  scene.Copies
 }
 
 // Prepare implements catalog.Target.
@@ -42,15 +42,16 @@ func (s *site) Prepare(ctx context.Context, next *catalog.Set) (catalog.Pending,
 func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*plugins.Module, wanted func(*abi.Manifest) bool) (*change, error) {
 	c := &change{site: s, versions: map[string]*plugins.Module{}, schemas: map[string]uint32{}}
 	// A scene takes generation 0 to mean that it has no modules yet.
-	c.lineup = scene.Lineup{Generation: next.Generation + 1, Attributes: map[string]abi.Attribute{}, Listened: map[uint16]bool{}, Schemas: map[string]uint32{}}
+	c.lineup = scene.Lineup{Generation: next.Generation + 1}
 	var err error
 	bind := func(m *plugins.Module) scene.Module {
 		bound := scene.Module{Manifest: &m.Manifest, Hash: m.Hash}
-		if c.versions[m.Hash] = m; running[m.Hash] == nil && err == nil {
-			var started *scene.Seeded
-			if started, err = s.startCopy(ctx, m); err == nil {
-				bound.Copy, c.started = started, append(c.started, started)
-			}
+		c.versions[m.Hash] = m
+		if running[m.Hash] == nil && err == nil {
+			bound.Copy, err = s.startCopy(ctx, m)
+		}
+		if bound.Copy != nil {
+			c.started = append(c.started, bound.Copy)
 		}
 		return bound
 	}
@@ -88,7 +89,7 @@ func (s *site) rehearse(ctx context.Context, next *catalog.Set, migrates func(*a
 	}
 	defer c.Abort()
 	var rehearsal *scene.Rehearsal
-	s.realm.Ask(s.Scene, func() { rehearsal, err = s.Rehearsal(ctx) })
+	s.realm.Scheduler.Ask(s.Scene, func() { rehearsal, err = s.Rehearsal(ctx) })
 	if errors.Is(err, scene.ErrClosed) {
 		return nil
 	} else if err != nil {
@@ -107,11 +108,9 @@ func (c *change) Switch() {
 		c.Abort()
 		return
 	}
-	if s.realm.Stepped != nil {
-		s.step()
-	}
-	closeAll((<-done).Retired)
+	s.realm.Scheduler.AwaitTick(s.Scene)
+	(<-done).Retired.Close()
 }
 
 // Abort implements catalog.Pending.
-func (c *change) Abort() { closeAll(c.started) }
+func (c *change) Abort() { c.started.Close() }

@@ -4,6 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -14,167 +18,216 @@ func (s *Scene) command(r *abi.Reader) {
 	t := &s.tx
 	switch op := r.Op(); op {
 	case abi.OpSet:
-		if e, name, key, v := s.entity(r.U64()), borrow(r.Bytes()), borrow(r.Bytes()), r.Value(); e != nil {
-			s.setAttribute(e, name, key, v)
+		slot, name, key, v := s.entity(r.U64()), borrow(r.Bytes()), borrow(r.Bytes()), r.Value()
+		if slot != entity.Nobody {
+			s.setAttribute(slot, name, key, v)
 		}
 	case abi.OpPut:
-		s.setValue(s.root, storeName, borrow(r.Bytes()), r.Value())
+		s.setValue(entity.Scene, saved.StoreName, borrow(r.Bytes()), r.Value())
 	case abi.OpSetTimer:
-		owner, name, due, period, saved, payload := s.owner(r.U64()), borrow(r.Bytes()), r.I64(), r.I64(), r.Bool(), r.Bytes()
-		if owner != nil && t.fits("a timer's name", len(name), maxNameBytes) && t.fits("a timer's payload", len(payload), maxValueBytes) {
-			s.setTimer(owner, s.timerKey(t.module.name(), name), due, min(period, math.MaxInt64/4), saved, payload)
-		}
+		s.readTimer(r)
 	case abi.OpCancelTimer:
-		if owner := s.find(r.U64()); owner != nil {
-			s.write(owner, s.timerKey(t.module.name(), borrow(r.Bytes())), abi.Value{})
+		if owner := s.find(r.U64()); owner != entity.Nobody {
+			s.write(owner, saved.TimerName, t.timerKey(r.Bytes()), abi.Value{})
 		}
 	case abi.OpSend:
 		s.send(r)
 	case abi.OpRemove:
-		if e := s.entity(r.U64()); e != nil && e.player != nil {
-			t.fail("a player cannot be removed; kick or teleport them")
-		} else if e != nil {
-			s.touch(e)
-			e.gone = true
-			s.file(e)
-		}
+		s.remove(s.entity(r.U64()))
 	case abi.OpMoveTo, abi.OpSteer, abi.OpStop, abi.OpPush, abi.OpSetSpeed, abi.OpSetFacing, abi.OpSetMode:
-		if e := s.mapped(r.U64()); e != nil {
-			s.drive(e, op, r)
+		if slot := s.mapped(r.U64()); slot != entity.Nobody {
+			s.drive(slot, r)
 		}
 	case abi.OpTeleport:
-		if e := s.entity(r.U64()); e != nil {
-			s.teleport(e, Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: e.facing})
+		if slot := s.entity(r.U64()); slot != entity.Nobody {
+			s.teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: s.space.Body(slot).Facing})
 		}
 	case abi.OpHide:
-		if e := s.entity(r.U64()); e != nil {
-			t.work += 50 + len(e.hiddenFrom)
-			s.hide(e, r.U64(), r.Bool())
+		if slot := s.entity(r.U64()); slot != entity.Nobody {
+			s.hide(slot, r.U64(), r.Bool())
 		}
 	case abi.OpBlock:
-		s.block(s.spaceNamed(r.Bytes()), maps.Cell{X: int(r.I32()), Y: int(r.I32())}, r.Bool())
+		s.block(s.mapNamed(r.Bytes()), maps.Cell{X: int(r.I32()), Y: int(r.I32())}, r.Bool())
 	case abi.OpKick:
-		if e := s.entity(r.U64()); e != nil && e.player == nil {
-			t.fail("only a player can be kicked")
-		} else if e != nil {
-			s.touch(e)
-			e.leave(closeWith(protocol.CloseKicked, clip(r.Text(), maxReasonBytes)))
+		if player := s.player(r.U64(), "be kicked"); player != nil {
+			s.leave(player, closeWith(protocol.CloseKicked, clip(r.Text(), maxReasonBytes)))
 		}
 	case abi.OpLeaveInstance:
 		s.leaveInstance(r.U64())
 	case abi.OpRequest, abi.OpEnterInstance, abi.OpFileTicket, abi.OpCancelTicket:
-		s.askRealm(op, r)
+		s.askRealm(r)
 	default:
 		t.fail("this server does not know operation %d; upgrade it", op)
 	}
 }
 
-func (s *Scene) setAttribute(e *entity, name, key string, v abi.Value) {
+func (s *Scene) setAttribute(slot entity.Slot, name, key string, v abi.Value) {
 	if s.tx.named(name) {
-		s.setValue(e, name, key, v)
+		s.setValue(slot, name, key, v)
 	}
 }
 
-func (s *Scene) setValue(e *entity, name, key string, v abi.Value) {
+func (s *Scene) setValue(slot entity.Slot, name, key string, v abi.Value) {
 	t := &s.tx
-	if s.readable(e) && t.fits("a key", len(key), maxKeyBytes) && t.fits("a value", len(v.Data), maxValueBytes) {
-		s.write(e, s.cellKey(name, key), v)
+	if s.readable(slot) && t.fits("a key", len(key), attr.MaxKeyBytes) && t.fits("a value", len(v.Data), attr.MaxValueBytes) {
+		s.write(slot, name, key, v)
 	}
 }
 
-// heldSpeed is a speed as clients are told it, so that they and the server agree.
-func heldSpeed(speed float64) float64 {
-	return math.Round(min(max(speed, 0), maxSpeed)*protocol.SpeedSteps) / protocol.SpeedSteps
+func (s *Scene) readTimer(r *abi.Reader) {
+	t, owner, name := &s.tx, s.owner(r.U64()), r.Bytes()
+	timer := timerValue{dueMS: r.I64(), periodMS: min(r.I64(), math.MaxInt64/4), saved: r.Bool(), payload: r.Bytes()}
+	fits := t.fits("a timer's name", len(name), attr.MaxNameBytes) && t.fits("a timer's payload", len(timer.payload), attr.MaxValueBytes)
+	if owner != entity.Nobody && fits {
+		s.setTimer(owner, t.timerKey(name), timer)
+	}
 }
 
-func (s *Scene) drive(e *entity, op abi.Op, r *abi.Reader) {
-	s.touch(e)
-	if op == abi.OpSetMode {
-		e.mode = r.U8()
+func (s *Scene) spawn(r *abi.Reader) {
+	t := &s.tx
+	info, mapName := entity.Info{Kind: abi.EntityKind(r.U8()), Type: r.Text(), Name: r.Text()}, r.Bytes()
+	at, speed := maps.Point{X: r.F64(), Y: r.F64()}, r.F64()
+	behaviour, group, alwaysOn := r.Text(), r.Text(), r.Bool()
+	longest := max(len(info.Type), len(info.Name), len(behaviour), len(group))
+	switch mapless := len(mapName) == 0 && len(s.space.Maps()) == 0; {
+	case !mapless && s.mapNamed(mapName) == nil:
+		return
+	case info.Kind != abi.NPC && info.Kind != abi.Object:
+		t.fail("only an NPC or an object can be spawned")
+		return
+	case s.entities.Len()-len(s.entities.Players()) >= s.cfg.MaxEntities:
+		t.fail("scene %s has %d NPCs and objects, which is its max_entities", s.cfg.Name, s.cfg.MaxEntities)
+		return
+	case !t.finite(at.X, at.Y, speed) || !t.fits("a type, name, behaviour or group", longest, attr.MaxNameBytes):
+		return
+	}
+	t.work += 50
+	slot := s.entities.Add(info)
+	s.attrs.Add(slot, "", nil, 0)
+	s.views.Add(slot, nil)
+	s.space.Spawn(slot)
+	if speed != 0 {
+		s.space.SetSpeed(slot, speed)
+	}
+	if on := s.space.Map(borrow(mapName)); on != nil {
+		s.space.Put(slot, on, at)
+	}
+	if behaviour != "" && info.Kind == abi.NPC {
+		s.ifKept(slot, func() { s.minds.Add(slot, behaviour, group, alwaysOn) })
+	}
+	s.result().U64(s.entities.ID(slot))
+}
+
+// ifKept runs f once the open transaction has committed, unless that has removed an entity.
+func (s *Scene) ifKept(slot entity.Slot, f func()) {
+	s.tx.after = append(s.tx.after, func() {
+		if s.entities.Present(slot) {
+			f()
+		}
+	})
+}
+
+func (s *Scene) remove(slot entity.Slot) {
+	if s.entities.Kind(slot) == abi.Player {
+		s.tx.fail("a player cannot be removed; kick or teleport them")
+	} else if slot != entity.Nobody {
+		s.tx.removes = true
+		s.space.Remove(slot)
+	}
+}
+
+func (s *Scene) hide(slot entity.Slot, viewer uint64, hidden bool) {
+	s.tx.work += 50 + len(s.views.HiddenFrom(slot))
+	s.ifKept(slot, func() { s.views.Hide(slot, viewer, hidden) })
+}
+
+func (s *Scene) drive(slot entity.Slot, r *abi.Reader) {
+	if r.Op() == abi.OpSetMode {
+		s.space.SetMode(slot, r.U8())
 		return
 	}
 	a, b, c := r.F64(), r.F64(), r.F64()
 	if !s.tx.finite(a, b, c) {
 		return
 	}
-	switch op {
+	switch r.Op() {
 	case abi.OpMoveTo:
-		e.wish = wish{set: true, goal: maps.Point{X: a, Y: b}}
+		s.space.Obey(slot, space.Move{Kind: abi.MoveTo, To: maps.Point{X: a, Y: b}})
 	case abi.OpSteer:
-		s.steer(e, protocol.HeadingOf(a))
+		s.space.Steer(slot, a)
 	case abi.OpStop:
-		s.halt(e)
+		s.space.Halt(slot)
 	case abi.OpPush:
-		if heldSpeed(c) == 0 {
-			s.tx.fail("a push needs a speed above 0")
-			return
-		}
-		s.tx.work += int(min(max(b, 0), protocol.MaxMapSide))
-		s.shove(e, a, max(b, 0), heldSpeed(c))
+		s.shove(slot, a, max(b, 0), c)
 	case abi.OpSetSpeed:
-		e.speed = heldSpeed(a)
+		s.space.SetSpeed(slot, a)
 	case abi.OpSetFacing:
-		e.facing, e.keepsFacing = protocol.HeadingOf(a), e.gait != standing
+		s.space.Face(slot, a)
 	}
 }
 
-func (s *Scene) teleport(e *entity, to Spot) {
+func (s *Scene) shove(slot entity.Slot, angle, distance, speed float64) {
+	if space.HeldSpeed(speed) == 0 {
+		s.tx.fail("a push needs a speed above 0")
+		return
+	}
+	s.tx.work += int(min(distance, protocol.MaxMapSide))
+	s.space.Push(slot, angle, distance, speed)
+}
+
+func (s *Scene) teleport(slot entity.Slot, to saved.Spot) {
 	t := &s.tx
 	if !t.finite(to.X, to.Y) {
 		return
 	}
-	sp := s.space(to.Map)
+	on := s.space.Map(to.Map)
 	if to.Scene == "" && to.Map == "" {
-		sp = e.space
+		on = s.space.MapOf(slot)
 	}
-	if sp != nil && (to.Scene == "" || to.Scene == s.cfg.Name) {
+	if on != nil && (to.Scene == "" || to.Scene == s.cfg.Name) {
 		t.work += 200
-		s.put(e, sp, maps.Point{X: to.X, Y: to.Y})
+		s.space.Put(slot, on, maps.Point{X: to.X, Y: to.Y})
 		return
 	}
 	i := slices.IndexFunc(s.cfg.World.Scenes, func(l Listing) bool {
 		return l.Name == to.Scene && to.Map == "" || (l.Name == to.Scene || to.Scene == "") && slices.Contains(l.Maps, to.Map)
 	})
-	switch {
+	switch r := s.residents.at(slot); {
 	case i < 0 && to.Scene == "":
-		t.fail("no scene has a map %q", clip(to.Map, maxNameBytes))
+		t.fail("no scene has a map %q", clip(to.Map, attr.MaxNameBytes))
 	case i < 0:
-		t.fail("there is no scene %q with a map %q", clip(to.Scene, maxNameBytes), clip(to.Map, maxNameBytes))
-	case e.player == nil:
+		t.fail("there is no scene %q with a map %q", clip(to.Scene, attr.MaxNameBytes), clip(to.Map, attr.MaxNameBytes))
+	case r == nil:
 		t.fail("only a player can go to another scene")
 	case s.Mirror():
 		t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "a borrowed player cannot leave the match's scene"})
 	case s.cfg.World.Scenes[i].Name != s.cfg.Name:
 		to.Scene = s.cfg.World.Scenes[i].Name
-		s.halt(e)
-		e.leave(&departure{to: to})
+		s.space.Halt(slot)
+		s.leave(r, &Departure{To: to})
 	}
 }
 
 // blockWork is what changing a cell counts for: the search tables around it are repaired.
 const blockWork = 1000
 
-func (s *Scene) block(sp *space, c maps.Cell, blocked bool) {
+func (s *Scene) block(on *space.Map, c maps.Cell, blocked bool) {
 	switch {
-	case sp == nil:
-	case c.X < 0 || c.Y < 0 || c.X >= sp.grid.Width() || c.Y >= sp.grid.Height():
-		s.tx.fail("cell %d, %d is outside map %s", c.X, c.Y, sp.Name)
+	case on == nil:
+	case c.X < 0 || c.Y < 0 || c.X >= on.Live.Width() || c.Y >= on.Live.Height():
+		s.tx.fail("cell %d, %d is outside map %s", c.X, c.Y, on.Name)
 	default:
 		s.tx.work += blockWork
-		s.setBlocked(sp, c, blocked)
+		s.space.SetBlocked(on, c, blocked)
 	}
 }
 
 func (s *Scene) leaveInstance(id uint64) {
-	t := &s.tx
 	if s.cfg.Instance == nil {
-		t.fail("scene %s is no instance", s.cfg.Name)
+		s.tx.fail("scene %s is no instance", s.cfg.Name)
 	} else if id == 0 {
-		t.after = append(t.after, func() { s.life.closing = true })
-	} else if e := s.entity(id); e != nil && e.player == nil {
-		t.fail("only a player can leave an instance")
-	} else if e != nil {
-		s.touch(e)
-		e.leave(s.wayOut(e))
+		s.ifKept(entity.Scene, func() { s.life.Closing = true })
+	} else if r := s.player(id, "leave an instance"); r != nil {
+		s.leave(r, s.wayOut(r))
 	}
 }

@@ -1,11 +1,11 @@
 package scene
 
 import (
-	"encoding/binary"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -15,7 +15,7 @@ import (
 type message struct {
 	id        uint16
 	origin    abi.Origin
-	subject   *entity
+	subject   entity.Slot
 	payload   []byte
 	from      uint64
 	fromScene string
@@ -34,84 +34,31 @@ type subscriber struct {
 	abi.Subscription
 }
 
-func (s *Scene) subscribed(id uint16) bool {
-	r := s.modules.routes[id]
-	return r != nil && len(r.subscribers) > 0
-}
-
-func (in *input) messageID() uint16 {
-	if in.frame != protocol.FrameMessage {
-		return protocol.MoveID
+func (s *Scene) subscribers(id uint16) []subscriber {
+	if r := s.modules.routes[id]; r != nil {
+		return r.subscribers
 	}
-	if len(in.payload) < 2 {
-		return 0
-	}
-	return binary.LittleEndian.Uint16(in.payload)
-}
-
-var malformed = &refusal{code: protocol.RefusedUnknown, reason: "the frame is cut short or of an unknown type"}
-
-// takeFrame obeys one of a client's frames or refuses it. It reports false if the frame must wait.
-func (s *Scene) takeFrame(e *entity, in *input) bool {
-	r, body := malformed, in.payload
-	s.tx.wait = 0
-	switch {
-	case in.frame == protocol.FrameMessage && len(body) >= 2:
-		r = s.act(e, in.messageID(), body[2:])
-	case in.frame == protocol.FrameMove && len(body) >= 4:
-		x, y := protocol.Position(body)
-		r = s.requestMove(e, move{kind: abi.MoveTo, x: x, y: y, number: in.number})
-	case in.frame == protocol.FrameSteer && len(body) >= 1:
-		r = s.requestMove(e, move{kind: abi.MoveSteer, angle: protocol.Heading(body[0]).Angle(), number: in.number})
-	case in.frame == protocol.FrameStop:
-		r = s.requestMove(e, move{kind: abi.MoveStop, number: in.number})
-	}
-	if r == tryLater && s.restarting() {
-		return false
-	}
-	if r != nil {
-		s.stats.Refused++
-		s.refuseFrame(e.player, in.number, in.messageID(), r, s.tx.wait)
-	}
-	return true
+	return nil
 }
 
 // act runs a message from a player's client or from an NPC, as one transaction.
-func (s *Scene) act(e *entity, id uint16, payload []byte) *refusal {
+func (s *Scene) act(sender entity.Slot, id uint16, payload []byte) *refusal {
 	if id < abi.FirstMessage {
-		return &refusal{code: protocol.RefusedForbidden, reason: fmt.Sprintf("IDs below %d are the engine's own", abi.FirstMessage)}
+		return refusalf(protocol.RefusedForbidden, "IDs below %d are the engine's own", abi.FirstMessage)
 	}
-	s.open(e, 0).client = true
-	return s.transact(&message{id: id, origin: abi.OriginClient, subject: e, payload: payload}, refuseIfDown)
-}
-
-// takeNotice runs a message from another scene. It reports false if it must wait in a player's queue.
-func (s *Scene) takeNotice(e *entity, n *Notice) bool {
-	if s.runNotice(e, n, waitIfDown) != tryLater {
-		return true
-	}
-	// A player's queue stands still for a copy's restart, but not for as long as the store is down.
-	if e != s.root && s.restarting() {
-		return false
-	}
-	s.events.waiting = s.keepEvent(s.events.waiting, event{entity: e, notice: n})
-	return true
-}
-
-func (s *Scene) runNotice(e *entity, n *Notice, u urgency) *refusal {
-	s.open(e, n.Cause)
-	return s.transact(&message{id: n.ID, origin: abi.OriginNotice, subject: e, payload: n.Payload, from: n.From, fromScene: n.FromScene, optional: true}, u)
+	s.begin(sender, 0).client = true
+	return s.transact(&message{id: id, origin: abi.OriginClient, subject: sender, payload: payload}, refuseIfDown)
 }
 
 // transact gives a message to its subscribers and ends the open transaction.
 func (s *Scene) transact(m *message, u urgency) *refusal {
 	r := s.fanOut(m, 0)
 	refused := s.end(u)
-	s.count(r, m, &s.tx, refused)
+	s.count(r, m, s.tx.time, refused)
 	return refused
 }
 
-// fanOut calls a message's subscribers in order, until one refuses.
+// fanOut calls a message's subscribers in order, until one refuses. It returns their route, which may be nil.
 func (s *Scene) fanOut(m *message, depth int) *route {
 	t, r, taken := &s.tx, s.modules.routes[m.id], false
 	from := abi.FromModules
@@ -123,29 +70,29 @@ func (s *Scene) fanOut(m *message, depth int) *route {
 		subscribers = r.subscribers
 	}
 	for _, sub := range subscribers {
-		if m.id >= abi.FirstMessage && sub.Senders&from == 0 {
+		switch homeOnly := s.Mirror() && !sub.OnMirror; {
+		case m.id >= abi.FirstMessage && sub.Senders&from == 0:
 			continue
+		case homeOnly && m.origin != abi.OriginClient:
+			continue
+		case homeOnly:
+			t.refuse(refusalf(protocol.RefusedHomeOnly, "%s works only at home, not on a mirror", sub.name()))
+		default:
+			taken = true
+			s.invoke(sub.binding, abi.OpEvent, m, depth)
 		}
-		if s.Mirror() && !sub.OnMirror {
-			if m.origin != abi.OriginClient {
-				continue
-			}
-			t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: sub.name() + " works only at home, not on a mirror"})
-			return r
-		}
-		taken = true
-		if s.invoke(sub.binding, abi.OpEvent, m, depth); t.err != nil {
+		if t.err != nil {
 			return r
 		}
 	}
 	switch {
 	case taken || m.optional:
 	case m.origin == abi.OriginClient && len(subscribers) > 0:
-		t.refuse(&refusal{code: protocol.RefusedForbidden, reason: fmt.Sprintf("only modules may send message %d", m.id)})
+		t.refuse(refusalf(protocol.RefusedForbidden, "only modules may send message %d", m.id))
 	case m.origin == abi.OriginCall:
-		t.refuse(&refusal{code: protocol.RefusedUnavailable, reason: fmt.Sprintf("it needs message %d, which no module takes here", m.id)})
+		t.refuse(refusalf(protocol.RefusedUnavailable, "it needs message %d, which no module takes here", m.id))
 	default:
-		t.refuse(&refusal{code: protocol.RefusedUnknown, reason: fmt.Sprintf("no module takes message %d here", m.id)})
+		t.refuse(refusalf(protocol.RefusedUnknown, "no module takes message %d here", m.id))
 	}
 	return r
 }
@@ -157,10 +104,7 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 		t.refuse(r)
 		return
 	}
-	var subject uint64
-	if m.subject != nil {
-		subject = m.subject.id
-	}
+	subject := s.entities.ID(m.subject)
 	seed := b.dice.throw(s.tick, m.id, subject)
 	s.call.Reset()
 	s.call.Begin(op).U16(m.id).U64(subject).Bytes(m.payload).U8(uint8(m.origin)).U64(m.from).Text(m.fromScene).
@@ -169,10 +113,10 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 	first := len(t.calls)
 	t.module = b
 	var err error
-	if s.tape == nil {
+	if s.journal == nil {
 		err = s.callCopy(b, (*exchanger)(s))
 	} else {
-		err = s.tape.call(b, callOutput(b, m), seed)
+		err = s.journalCall(b, m, seed)
 	}
 	if err != nil {
 		s.fault(b, m.id, err)
@@ -185,12 +129,8 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 			return
 		}
 		call, before := t.calls[i], t.time
-		if r := s.fanOut(&call, depth+1); r != nil && t.err != tryLater {
-			r.add(&call, t.time-before, t.err)
-		}
-		if s.trace != nil && t.err != tryLater {
-			s.traceHandled(&call, t.time-before, t.err)
-		}
+		r := s.fanOut(&call, depth+1)
+		s.count(r, &call, t.time-before, t.err)
 	}
 }
 
@@ -201,7 +141,9 @@ func (s *Scene) callCopy(b *binding, x plugins.Exchanger) error {
 	started := time.Since(epoch)
 	err := b.Copy.Call(s.now, s.call.Done(), x)
 	spent := time.Since(epoch) - started
-	b.calls, b.time, t.time = b.calls+1, b.time+spent, t.time+spent
+	b.calls++
+	b.time += spent
+	t.time += spent
 	// WASM answers for no more time than its fuel explains. The rest was a wait for a core, or a pause of the machine.
 	if after, _ := b.burnt(); metered {
 		spent = min(spent, time.Duration(after-fuel)*timePerFuel)
@@ -228,35 +170,36 @@ func (b *binding) burnt() (fuel uint64, metered bool) {
 var epoch = time.Now()
 
 // bars says why a module cannot be called now, or nil.
-func (s *Scene) bars(b *binding, subject *entity) *refusal {
+func (s *Scene) bars(b *binding, subject entity.Slot) *refusal {
 	t := &s.tx
 	if t.client {
 		if left := s.throttled(t.subject, b); left > 0 {
-			return &refusal{code: protocol.RefusedRate, reason: fmt.Sprintf("your messages made %s fail repeatedly; try again in %v", b.name(), left)}
+			return refusalf(protocol.RefusedRate, "your messages made %s fail repeatedly; try again in %v", b.name(), left)
 		}
 	}
 	switch {
 	case b.Quarantined:
-		return &refusal{code: protocol.RefusedUnavailable, reason: b.name() + " is quarantined after repeated faults"}
+		return refusalf(protocol.RefusedUnavailable, "%s is quarantined after repeated faults", b.name())
 	case b.Copy == nil:
 		return tryLater
-	case subject != nil && subject.behind != nil && !t.migrating:
-		return subject.behind[b.name()]
+	case t.migrating:
+		return nil
 	}
-	return nil
+	return s.behind(subject, b)
 }
 
 // A Fault is a copy's abnormal end.
 type Fault struct {
 	*plugins.Fault
-	Copy         plugins.Copy
+	Copy         *Copy
 	Module, Hash string
 	Message      uint16
 	// Player is whose action led to it, or 0 if the module did it by itself. Account is set if they are here.
 	Player, Account uint64
 }
 
-func asFault(err error) *plugins.Fault {
+// AsFault describes the error of a call.
+func AsFault(err error) *plugins.Fault {
 	if f, ok := errors.AsType[*plugins.Fault](err); ok {
 		return f
 	}
@@ -265,25 +208,22 @@ func asFault(err error) *plugins.Fault {
 
 func (s *Scene) fault(b *binding, id uint16, err error) {
 	t := &s.tx
-	f := Fault{Fault: asFault(err), Copy: b.Copy, Module: b.name(), Hash: b.Hash, Message: id, Player: t.cause}
-	if e := s.byPlayer[t.cause]; e != nil {
-		f.Account = e.player.Account
-		s.strike(e.player, b.Hash)
+	f := Fault{Fault: AsFault(err), Copy: b.Copy, Module: b.name(), Hash: b.Hash, Message: id, Player: t.cause}
+	if r := s.residents.byPlayer[t.cause]; r != nil {
+		f.Account = r.player.Account
+		r.character.Strikes.add(b.Hash, s.nowMS)
 	}
 	b.fuel += b.Copy.Usage().Fuel
 	b.Copy, b.brokenAt = nil, s.tick
 	s.stats.Faults++
 	// A fault outranks any refusal before it: its message must never be delivered again.
-	t.err = &refusal{code: protocol.RefusedFault, reason: fmt.Sprintf("%s failed (%s), and nothing was changed", b.name(), f.Kind)}
-	s.cfg.Realm.Fault(s, f)
+	t.err = refusalf(protocol.RefusedFault, "%s failed (%s), and nothing was changed", b.name(), f.Kind)
+	s.cfg.Realm.Fault(f)
 }
 
 // restarting reports that a copy has lately faulted and its replacement is worth waiting for.
 func (s *Scene) restarting() bool {
-	for _, b := range s.modules.all {
-		if b.Copy == nil && !b.Quarantined && s.tick-b.brokenAt < s.ticks(restartPatience) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.modules.all, func(b *binding) bool {
+		return b.Copy == nil && !b.Quarantined && s.tick-b.brokenAt < s.ticks(restartPatience)
+	})
 }

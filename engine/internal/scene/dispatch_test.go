@@ -32,7 +32,7 @@ func TestAChainOfCallsFaultsForItsOwnWorkAndNotForAStalledMachine(t *testing.T) 
 			st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
 			player := st.join()
 			st.step()
-			st.modules.bound[0].Copy = &laggard{fuel: c.fuel}
+			st.modules.bound[0].Copy = &Copy{Copy: &laggard{fuel: c.fuel}}
 			st.deadline = time.Now().Add(time.Hour) // as on the server's clock
 			var w abi.Writer
 			for range freeCalls + 1 {

@@ -1,137 +1,141 @@
 package scene
 
-import "github.com/hotbay-engine/hotbay/sdk/abi"
+import (
+	"slices"
 
-// An event is something that has happened already, so each subscriber hears of
-// it in a transaction of its own.
-type event struct {
-	id     uint16
-	entity *entity // nil for none
-	// payload belongs to the event, or never changes.
-	payload []byte
-	// module, if set, is the only one that gets it.
-	module string
-	cause  uint64
-	depth  int
-	// notice is set for a message from another scene that had to wait, which is one transaction.
-	notice *Notice
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// An Event is something that has happened already, so each subscriber hears of it in a transaction of its own.
+type Event struct {
+	ID     uint16
+	Entity entity.Ref
+	// Payload belongs to the event, or never changes.
+	Payload []byte
+	// Module, if set, is the only one that gets it.
+	Module string
+	Cause  uint64
+	Depth  int
+	// Notice is set for a message from another scene that had to wait, which is one transaction.
+	Notice *Notice
 }
 
 type events struct {
-	queue []event
+	queue []Event
 	// postponed holds the ends of long cascades, for the next tick.
-	postponed []event
+	postponed []Event
 	// waiting holds what met a faulted copy or a store that is down. retry is set when that may have changed.
-	waiting []event
+	waiting []Event
 	retry   bool
 	// depth is that of the event being handled.
 	depth int
 }
 
 // raise queues an event, to run when the current transaction is over.
-func (s *Scene) raise(ev event) {
-	if !s.subscribed(ev.id) && ev.module == "" {
+func (s *Scene) raise(ev Event) {
+	if ev.Module == "" && len(s.subscribers(ev.ID)) == 0 {
 		return
 	}
-	q := &s.events
-	if ev.depth = q.depth + 1; ev.depth > maxCascade {
+	ev.Depth = s.events.depth + 1
+	if ev.Depth > maxCascade {
 		s.postpone(ev)
 	} else {
-		q.queue = append(q.queue, ev)
+		s.events.queue = append(s.events.queue, ev)
 	}
 }
 
 // postpone leaves an event to the next tick. A player who is leaving has none, so their cascade ends here.
-func (s *Scene) postpone(ev event) {
-	if ev.leaving() {
+func (s *Scene) postpone(ev Event) {
+	if s.cannotWait(&ev) {
 		s.stats.Dropped++
-		return
+	} else {
+		s.keepEvent(&s.events.postponed, ev)
 	}
-	s.events.postponed = s.keepEvent(s.events.postponed, ev)
 }
 
-// leaving reports an event about a player who is about to go, which cannot wait.
-func (ev *event) leaving() bool {
-	return ev.entity != nil && ev.entity.leaving != nil && ev.entity.leaving.begun
+// cannotWait reports an event about a player who is about to go.
+func (s *Scene) cannotWait(ev *Event) bool {
+	r := s.residents.at(ev.Entity.Slot)
+	return r != nil && r.leaving != nil && r.leaving.Begun && s.entities.Holds(ev.Entity)
 }
 
-func (s *Scene) keepEvent(list []event, ev event) []event {
-	if len(list) >= maxWaitingEvents {
+func (s *Scene) keepEvent(list *[]Event, ev Event) {
+	if len(*list) >= maxWaitingEvents {
 		s.stats.Dropped++
-		return list
+	} else {
+		*list = append(*list, ev)
 	}
-	return append(list, ev)
 }
 
 // settle runs all that the last transaction has caused.
 func (s *Scene) settle() {
-	s.runEvents()
-	if len(s.departing) > 0 {
+	if len(s.events.queue) > 0 {
+		s.runEvents()
+	}
+	if len(s.residents.departing) > 0 {
 		s.departAll()
 	}
 }
 
 func (s *Scene) runEvents() {
-	q := &s.events
-	if len(q.queue) == 0 {
-		return
-	}
-	for i, enough := 0, false; i < len(q.queue); i++ {
+	q, enough := &s.events, false
+	for i := 0; i < len(q.queue); i++ {
 		ev := q.queue[i]
 		enough = enough || i > maxWaitingEvents || i > 0 && i%runsPerCheck == 0 && s.late()
-		if enough && (ev.depth > 1 || !ev.leaving()) {
+		if enough && (ev.Depth > 1 || !s.cannotWait(&ev)) {
 			s.postpone(ev)
 			continue
 		}
-		q.depth = ev.depth
+		q.depth = ev.Depth
 		s.runEvent(&ev)
 	}
 	q.queue, q.depth = emptied(q.queue), 0
 }
 
-func (s *Scene) runEvent(ev *event) {
+func (s *Scene) runEvent(ev *Event) {
 	u := waitIfDown
-	if ev.leaving() {
+	if s.cannotWait(ev) {
 		u = applyIfDown
 	}
-	if ev.notice != nil {
-		if !ev.entity.gone && s.runNotice(ev.entity, ev.notice, u) == tryLater {
-			s.events.waiting = s.keepEvent(s.events.waiting, *ev)
+	if ev.Notice != nil {
+		if s.entities.Holds(ev.Entity) && s.runNotice(ev.Entity.Slot, ev.Notice, u) == tryLater {
+			s.keepEvent(&s.events.waiting, *ev)
 		}
 		return
 	}
-	r := s.modules.routes[ev.id]
-	if r == nil {
-		return
-	}
-	m := message{id: ev.id, subject: ev.entity, payload: ev.payload}
-	for _, sub := range r.subscribers {
-		if ev.entity != nil && ev.entity.gone {
-			return
-		}
-		b := sub.binding
-		if ev.module != "" && ev.module != b.name() || s.Mirror() && !sub.OnMirror || b.Quarantined || s.shuns(b, ev) {
+	m := message{id: ev.ID, subject: ev.Entity.Slot, payload: ev.Payload}
+	for _, sub := range s.subscribers(ev.ID) {
+		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		t := s.open(ev.entity, ev.cause)
-		s.invoke(b, abi.OpEvent, &m, 0)
-		refused := s.end(u)
-		s.count(r, &m, t, refused)
-		if refused == tryLater && ev.id != abi.EventTick {
+		s.begin(m.subject, ev.Cause)
+		if s.transactWith(sub.binding, &m, u) == tryLater && ev.ID != abi.EventTick {
 			again := *ev
-			again.module = b.name()
-			s.events.waiting = s.keepEvent(s.events.waiting, again)
+			again.Module = sub.name()
+			s.keepEvent(&s.events.waiting, again)
 		}
 	}
 }
 
-// shuns reports an event that a throttled player can cause at will.
-func (s *Scene) shuns(b *binding, ev *event) bool {
-	switch ev.id {
-	case abi.EventZoneEnter, abi.EventZoneLeave, abi.EventArrive:
-		return s.throttled(ev.entity, b) > 0
+// transactWith is transact for one subscriber alone.
+func (s *Scene) transactWith(b *binding, m *message, u urgency) *refusal {
+	s.invoke(b, abi.OpEvent, m, 0)
+	refused := s.end(u)
+	s.count(s.modules.routes[m.id], m, s.tx.time, refused)
+	return refused
+}
+
+// hears reports whether a subscriber is to get an event.
+func (s *Scene) hears(sub subscriber, ev *Event) bool {
+	if ev.Module != "" && ev.Module != sub.name() || s.Mirror() && !sub.OnMirror || sub.Quarantined {
+		return false
 	}
-	return false
+	switch ev.ID {
+	case abi.EventZoneEnter, abi.EventZoneLeave, abi.EventArrive: // a throttled player can cause these at will
+		return s.throttled(ev.Entity.Slot, sub.binding) == 0
+	}
+	return true
 }
 
 // resume runs what earlier ticks left over.
@@ -142,36 +146,34 @@ func (s *Scene) resume() {
 
 // retry runs what has waited, if its module or the store may be back.
 func (s *Scene) retry() {
-	if q := &s.events; q.retry {
-		q.retry = false
-		s.unparkTimers()
-		s.retryPosts()
-		s.rerun(&q.waiting)
+	if s.events.retry {
+		s.events.retry = false
+		s.timers.unpark()
+		s.posts.retry()
+		s.rerun(&s.events.waiting)
 	}
 }
 
-func (s *Scene) rerun(list *[]event) {
-	for _, ev := range *list {
-		ev.depth = 1
-		s.events.queue = append(s.events.queue, ev)
-	}
-	*list = emptied(*list)
+func (s *Scene) rerun(list *[]Event) {
+	s.events.requeue(list, func(*Event) bool { return true })
 	s.settle()
 }
 
-// hurryEvents queues the events that wait for a player who is leaving.
-func (s *Scene) hurryEvents(e *entity) {
-	q := &s.events
-	for _, list := range [...]*[]event{&q.waiting, &q.postponed} {
-		kept := (*list)[:0]
-		for _, ev := range *list {
-			if ev.entity == e {
-				ev.depth = 1
-				q.queue = append(q.queue, ev)
-			} else {
-				kept = append(kept, ev)
-			}
+// requeue moves some events from a list to the queue.
+func (q *events) requeue(list *[]Event, chosen func(*Event) bool) {
+	*list = slices.DeleteFunc(*list, func(ev Event) bool {
+		if !chosen(&ev) {
+			return false
 		}
-		*list = kept
-	}
+		ev.Depth = 1
+		q.queue = append(q.queue, ev)
+		return true
+	})
+}
+
+// hurry queues the events that wait for a player who is leaving.
+func (q *events) hurry(player entity.Ref) {
+	about := func(ev *Event) bool { return ev.Entity == player }
+	q.requeue(&q.waiting, about)
+	q.requeue(&q.postponed, about)
 }

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
 	"strings"
 	"time"
+	"unsafe"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -24,122 +27,163 @@ func flood(format string, args ...any) error {
 // transaction; only a flood or a malformed record stops the module.
 func (x *exchanger) Exchange(records []byte) ([]byte, error) {
 	s := (*Scene)(x)
-	t := &s.tx
 	s.reply.Reset()
-	if t.bytes += len(records); t.bytes > maxTxBytes {
+	s.tx.bytes += len(records)
+	if s.tx.bytes > maxTxBytes {
 		return nil, flood("more than %d MiB of writes and sends", maxTxBytes>>20)
 	}
 	r := abi.Records(records)
 	for r.Next() {
-		switch op := r.Op(); {
-		case op == abi.OpFail:
-			refused := &refusal{code: protocol.RefusedByModule, reason: clip(string(r.Bytes()), maxReasonBytes)}
-			if !r.Bool() {
-				refused.module = t.module.name()
-			}
-			t.refuse(refused)
-		case op == abi.OpLog:
-			t.logs++
-			s.moduleLog(t.module.name(), slog.Level(r.I32()), borrow(r.Bytes()))
-		case op >= abi.OpGet:
-			s.reply.Reset()
-			s.query(&r)
-			t.work += s.reply.Len() / 32
-		default:
-			s.command(&r)
-		}
-		switch t.records++; {
-		case t.records > maxRecords:
-			return nil, flood("more than %d reads, writes and sends", maxRecords)
-		case t.logs > maxLogs:
-			return nil, flood("more than %d log lines", maxLogs)
-		case len(t.sends)+len(t.errands)+len(t.posts) > maxSends:
-			return nil, flood("more than %d sends", maxSends)
-		case t.work > maxWork:
-			return nil, flood("too many searches, scans and broadcasts")
+		s.takeRecord(&r)
+		if err := s.tx.flooded(); err != nil {
+			return nil, err
 		}
 	}
 	if r.Err() != nil {
-		return nil, &plugins.Fault{Kind: "pointer", Message: fmt.Sprintf("the module sent a malformed record (operation %d): %v", r.Op(), r.Err())}
+		text := fmt.Sprintf("the module sent a malformed record (operation %d): %v", r.Op(), r.Err())
+		return nil, &plugins.Fault{Kind: "pointer", Message: text}
 	}
 	return s.reply.Done(), nil
 }
 
-// logGate limits how many lines of its modules a scene prints.
-type logGate struct {
+func (s *Scene) takeRecord(r *abi.Reader) {
+	t := &s.tx
+	t.records++
+	switch op := r.Op(); {
+	case op == abi.OpFail:
+		refused := &refusal{code: protocol.RefusedByModule, reason: clip(r.Text(), maxReasonBytes)}
+		if veto := r.Bool(); !veto {
+			refused.module = t.module.name()
+		}
+		t.refuse(refused)
+	case op == abi.OpLog:
+		t.logs++
+		s.moduleLog(t.module.name(), slog.Level(r.I32()), borrow(r.Bytes()))
+	case op >= abi.FirstQuery:
+		s.reply.Reset()
+		s.query(r)
+		t.work += s.reply.Len() / 32
+	default:
+		s.command(r)
+	}
+}
+
+func (t *tx) flooded() error {
+	switch {
+	case t.records > maxRecords:
+		return flood("more than %d reads, writes and sends", maxRecords)
+	case t.logs > maxLogs:
+		return flood("more than %d log lines", maxLogs)
+	case len(t.sends)+len(t.requests)+len(t.posts) > maxSends:
+		return flood("more than %d sends", maxSends)
+	case t.work > maxWork:
+		return flood("too many searches, scans and broadcasts")
+	}
+	return nil
+}
+
+// logLimit counts the lines of its modules that a scene has printed in a second.
+type logLimit struct {
 	second  uint64
 	printed int
 }
 
 func (s *Scene) moduleLog(module string, level slog.Level, line string) {
-	g := &s.logGate
-	if second := s.tick / s.ticks(time.Second); g.second != second {
-		*g = logGate{second: second}
+	l := &s.logLimit
+	if second := s.tick / s.ticks(time.Second); l.second != second {
+		*l = logLimit{second: second}
 	}
-	switch g.printed++; {
-	case g.printed <= logsPerSecond:
+	l.printed++
+	switch {
+	case l.printed <= logsPerSecond:
 		s.log.Log(context.Background(), min(level, slog.LevelError), strings.Clone(clip(line, maxLogBytes)), "module", module)
-	case g.printed == logsPerSecond+1:
+	case l.printed == logsPerSecond+1:
 		s.log.Warn(fmt.Sprintf("modules log more than %d lines a second; the rest of this second's are dropped", logsPerSecond), "module", module)
 	}
 }
+
+// borrow views bytes as a string without copying. The string must not outlive them.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // clip cuts text to a limit, as valid UTF-8.
 func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:min(len(text), limit)], "\uFFFD")
 }
 
-// entity finds an entity that a record names, or dooms the transaction.
-func (s *Scene) entity(id uint64) *entity {
-	e := s.find(id)
-	if e == nil || e == s.root {
+// find returns the entity of an ID, the scene itself for 0, or Nobody. One that the transaction has removed is not found.
+func (s *Scene) find(id uint64) entity.Slot {
+	slot := s.entities.Find(id)
+	if s.tx.removes && s.space.Body(slot).Gone {
+		return entity.Nobody
+	}
+	return slot
+}
+
+// The methods below check what a record names. When they return Nobody, nil or false, they have doomed the transaction.
+
+// entity finds an entity.
+func (s *Scene) entity(id uint64) entity.Slot {
+	slot := s.find(id)
+	if slot < entity.First {
 		s.tx.fail("entity %d is not in the scene", id)
-		return nil
+		return entity.Nobody
 	}
-	return e
+	return slot
 }
 
-// mapped is entity for one that must be on a map.
-func (s *Scene) mapped(id uint64) *entity {
-	e := s.entity(id)
-	if e != nil && e.space == nil {
+// mapped finds an entity that is on a map.
+func (s *Scene) mapped(id uint64) entity.Slot {
+	slot := s.entity(id)
+	if slot != entity.Nobody && s.space.MapOf(slot) == nil {
 		s.tx.fail("scene %s has no map to move on", s.cfg.Name)
-		return nil
+		return entity.Nobody
 	}
-	return e
+	return slot
 }
 
-// owner is entity for the owner of a timer or a request, which may be the scene.
-func (s *Scene) owner(id uint64) *entity {
+// owner finds the owner of a timer or a request, which may be the scene.
+func (s *Scene) owner(id uint64) entity.Slot {
 	if id == 0 {
-		return s.root
+		return entity.Scene
 	}
 	return s.entity(id)
 }
 
-// readable reports whether the running module's schema is the entity's, or dooms the transaction.
-func (s *Scene) readable(e *entity) bool {
+// player finds a player, since only a player can do what is named.
+func (s *Scene) player(id uint64, what string) *resident {
+	r := s.residents.at(s.entity(id))
+	if r == nil {
+		s.tx.fail("only a player can %s", what)
+	}
+	return r
+}
+
+// readable reports whether the running module's schema is the entity's.
+func (s *Scene) readable(slot entity.Slot) bool {
 	t := &s.tx
-	if e.behind != nil && !t.migrating && t.module != nil && e.behind[t.module.name()] != nil {
-		t.refuse(e.behind[t.module.name()])
-		return false
+	if t.migrating || t.module == nil {
+		return true
 	}
-	return true
+	why := s.behind(slot, t.module)
+	if why != nil {
+		t.refuse(why)
+	}
+	return why == nil
 }
 
-// spaceNamed finds one of the scene's maps, or dooms the transaction.
-func (s *Scene) spaceNamed(name []byte) *space {
-	sp := s.space(borrow(name))
-	if sp == nil {
-		s.tx.fail("scene %s has no map %q", s.cfg.Name, clip(string(name), maxNameBytes))
+// mapNamed finds one of the scene's maps.
+func (s *Scene) mapNamed(name []byte) *space.Map {
+	m := s.space.Map(borrow(name))
+	if m == nil {
+		s.tx.fail("scene %s has no map %q", s.cfg.Name, clip(string(name), attr.MaxNameBytes))
 	}
-	return sp
+	return m
 }
 
-// finite reports whether all the numbers are, or dooms the transaction.
+// finite reports whether all the numbers are.
 func (t *tx) finite(numbers ...float64) bool {
 	for _, n := range numbers {
-		if !(math.Abs(n) < 1e9) {
+		if !space.Usable(n) {
 			t.fail("%v is no usable position, angle or distance", n)
 			return false
 		}
@@ -147,7 +191,7 @@ func (t *tx) finite(numbers ...float64) bool {
 	return true
 }
 
-// fits reports whether something is within its limit, or dooms the transaction.
+// fits reports whether something is within its limit.
 func (t *tx) fits(what string, size, limit int) bool {
 	if size > limit {
 		t.fail("%s is %d bytes long, and the limit is %d", what, size, limit)
@@ -155,23 +199,9 @@ func (t *tx) fits(what string, size, limit int) bool {
 	return size <= limit
 }
 
-// CheckAttribute says what is wrong with an attribute that an operator wants to write, if anything.
-func CheckAttribute(name, key string, v abi.Value) error {
-	if len(key) > maxKeyBytes || len(v.Data) > maxValueBytes {
-		return fmt.Errorf("a key takes at most %d bytes, and a value %d", maxKeyBytes, maxValueBytes)
-	}
-	return checkName(name)
-}
-
-func checkName(name string) error {
-	if name == "" || len(name) > maxNameBytes || name[0] == '$' || strings.IndexByte(name, 0) >= 0 {
-		return fmt.Errorf("%q is no attribute name: it takes 1 to %d bytes, without NUL, and cannot start with $", clip(name, maxNameBytes), maxNameBytes)
-	}
-	return nil
-}
-
+// named reports whether modules may give an attribute this name.
 func (t *tx) named(attribute string) bool {
-	err := checkName(attribute)
+	err := attr.Check(attribute, "", abi.Value{})
 	if err != nil {
 		t.fail("%v", err)
 	}

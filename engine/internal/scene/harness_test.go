@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -34,32 +37,32 @@ type stage struct {
 	lastID uint64
 }
 
-func (*stage) Commit(_ Batch, done func()) { done() }
-func (*stage) Down() error                 { return nil }
-func (st *stage) NextID() (uint64, bool)   { st.lastID++; return st.lastID, true }
-func (*stage) Carry(*Scene, Errand)        {}
-func (st *stage) Fault(s *Scene, f Fault)  { s.Replace(f.Hash, puppet{}, func() {}) }
+func (*stage) Commit(_ saved.Batch, done func()) { done() }
+func (*stage) Down() error                       { return nil }
+func (st *stage) NextID() (uint64, bool)         { st.lastID++; return st.lastID, true }
+func (*stage) Carry(Request)                     {}
+func (st *stage) Fault(f Fault)                  { st.Replace(f.Hash, &Copy{Copy: puppet{}}, func() {}) }
 
-func terrain(t testing.TB, name string, side int, blocked func(x, y int) bool) *Terrain {
+func terrain(t testing.TB, name string, side int, blocked func(x, y int) bool) *space.Terrain {
 	grid, err := maps.NewGrid(side, side, blocked)
 	if err != nil {
 		t.Fatal(err)
 	}
-	terrain, err := NewTerrain(&maps.Map{Name: name, Grid: grid})
+	terrain, err := space.NewTerrain(&maps.Map{Name: name, Grid: grid})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return terrain
 }
 
-func newStage(t testing.TB, settings Settings, terrains ...*Terrain) *stage {
+func newStage(t testing.TB, settings Settings, terrains ...*space.Terrain) *stage {
 	st := &stage{t: t, clock: time.Unix(1e9, 0)}
 	st.Scene = New(Config{
 		Name: "test", Settings: settings, Maps: terrains, World: &World{TimeZone: time.UTC, Scenes: []Listing{{Name: "test"}}},
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
 	manifest := &abi.Manifest{Name: "puppet", Subscriptions: []abi.Subscription{{ID: 300, Senders: abi.FromClients | abi.FromModules}}}
-	st.Switch(Lineup{Generation: 1, Modules: []Module{{Manifest: manifest, Hash: "1", Copy: puppet{}}}, Attributes: map[string]abi.Attribute{
+	st.Switch(Lineup{Generation: 1, Modules: []Module{{Manifest: manifest, Hash: "1", Copy: &Copy{Copy: puppet{}}}}, Attributes: map[string]abi.Attribute{
 		"public": {Audience: abi.Public, Keeping: abi.Unsaved}, "own": {Audience: abi.Owner, Keeping: abi.Unsaved},
 	}}, func(Switched) {})
 	st.step()
@@ -74,9 +77,8 @@ func (st *stage) step() {
 func (st *stage) join() *client {
 	id, _ := st.NextID()
 	c := &client{t: st.t}
-	c.Player = NewPlayer(Identity{Player: id, Account: id}, c)
-	c.Load(nil, nil)
-	st.Admit(c.Player)
+	c.Player = NewPlayer(seat.Identity{Player: id, Account: id}, c)
+	st.Admit(c.Player, LoadCharacter(c.Identity, nil))
 	return c
 }
 
@@ -114,7 +116,7 @@ func (c *client) command(w *abi.Writer) {
 func (c *client) Address() string                  { return "" }
 func (c *client) Close(protocol.CloseCode, string) {}
 
-func (c *client) Send(out Output) {
+func (c *client) Send(out seat.Output) {
 	c.bytes += len(out.View) + len(out.Frames)
 	for rest := out.Frames; len(rest) > 0; {
 		t, _, n, _ := protocol.SplitFrame(rest, math.MaxInt32)
@@ -160,7 +162,8 @@ func (c *client) Send(out Output) {
 func (c *client) position(im *image, tick uint64) maps.Point {
 	at, left := im.at, float64(tick-im.tick)*im.speed/float64(c.rate)
 	if im.steered {
-		return along(at, directions[im.heading], left)
+		sin, cos := math.Sincos(im.heading.Angle())
+		return along(at, maps.Point{X: cos, Y: sin}, left)
 	}
 	for _, p := range im.path {
 		d := math.Hypot(p.X-at.X, p.Y-at.Y)
@@ -170,4 +173,8 @@ func (c *client) position(im *image, tick uint64) maps.Point {
 		at, left = maps.Point(p), left-d
 	}
 	return at
+}
+
+func along(p, dir maps.Point, n float64) maps.Point {
+	return maps.Point{X: p.X + dir.X*n, Y: p.Y + dir.Y*n}
 }

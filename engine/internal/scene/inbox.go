@@ -3,8 +3,13 @@ package scene
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -12,76 +17,69 @@ import (
 // ErrClosed reports a scene that has finished.
 var ErrClosed = errors.New("the scene has closed")
 
-type inputKind uint8
-
-const (
-	inFrame   inputKind = iota // a client's numbered frame
-	inNotice                   // a message for modules
-	inForward                  // a message for clients
-	inReply                    // a service's answer
-	inControl                  // the realm's own business, which is never dropped
-)
-
-// An input is one thing that can change a scene.
-type input struct {
-	kind    inputKind
-	frame   protocol.FrameType
-	number  uint64 // of a frame, or the entity that owns a reply
-	payload []byte
-	notice  *Notice
-	order   order
-}
-
-// An order is the realm's own business with a scene or a player. It is data, so that a journal can hold it.
-type order interface {
-	// obey runs on the scene's goroutine, for the player whose queue held the order, or for the scene's root.
-	obey(s *Scene, e *entity)
-	code(c *codec)
-}
-
-// A Notice is a message from elsewhere in the realm.
+// A Notice is a message from elsewhere in the realm, for modules unless it is ForClients.
 type Notice struct {
-	ID        uint16
-	Payload   []byte
-	FromScene string
+	ID         uint16
+	Payload    []byte
+	ForClients bool
+	FromScene  string
 	// From is the player that the sender's transaction was about, and Cause the one whose action led to it.
 	From, Cause uint64
-	// Module is who gets a reply.
-	Module string
+}
+
+// A Reply is a service's answer to a module.
+type Reply struct {
+	// Owner is the ID of the entity that it is for, unless it is in a player's queue.
+	Owner   uint64
+	Module  string
+	Cause   uint64
+	Payload []byte
+}
+
+func (o *Reply) obey(s *Scene, r *resident) {
+	owner := r.slot
+	if r.player == nil {
+		s.retry()
+		owner = s.entities.Find(o.Owner)
+	}
+	if owner != entity.Nobody {
+		s.raise(Event{ID: abi.EventReply, Entity: s.entities.Ref(owner), Payload: o.Payload, Module: o.Module, Cause: o.Cause})
+	}
 }
 
 // inbox is how other goroutines reach the scene.
 type inbox struct {
 	mu        sync.Mutex
 	closed    bool
-	inputs    []input
-	ready     []*Player // whose own queues hold something
+	inputs    []seat.Input
+	ready     []*resident // whose own queues hold something
 	dropped   uint64
 	questions []func()
 
 	// The scene's goroutine works through these, swapped with the above.
-	taken      []input
-	takenReady []*Player
+	taken      []seat.Input
+	takenReady []*resident
 }
 
-func (b *inbox) put(in input) bool {
+// put queues an order, which is never dropped, or a notice. It reports whether that will be taken.
+func (b *inbox) put(o any) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
 		return false
 	}
-	if in.kind != inControl && in.kind != inReply && len(b.inputs) >= maxInbox {
+	if _, notice := o.(*Notice); notice && len(b.inputs) >= maxInbox {
 		b.dropped++
 		return false
 	}
-	b.inputs = append(b.inputs, in)
+	b.inputs = append(b.inputs, seat.Input{Order: o})
 	return true
 }
 
-func (b *inbox) wake(p *Player) {
+func (b *inbox) wake(r *resident) {
 	b.mu.Lock()
-	b.ready = append(b.ready, p)
-	b.mu.Unlock()
+	defer b.mu.Unlock()
+	b.ready = append(b.ready, r)
 }
 
 // closeIfEmpty ends the inbox unless something has just come.
@@ -92,19 +90,14 @@ func (b *inbox) closeIfEmpty() bool {
 	return b.closed
 }
 
-// Notify queues a message for the scene's modules.
-func (s *Scene) Notify(n *Notice) { s.inbox.put(input{kind: inNotice, notice: n}) }
+// Notify queues a message for the scene's modules or clients.
+func (s *Scene) Notify(n *Notice) { s.inbox.put(n) }
 
-// Forward queues a message for the clients of the scene.
-func (s *Scene) Forward(n *Notice) { s.inbox.put(input{kind: inForward, notice: n}) }
+// Reply queues an EventReply.
+func (s *Scene) Reply(r *Reply) { s.order(r) }
 
-// Reply queues an EventReply for n.Module, owned by an entity or by the scene.
-func (s *Scene) Reply(owner uint64, n *Notice) {
-	s.inbox.put(input{kind: inReply, number: owner, notice: n})
-}
-
-// control queues an order for the next tick, and reports whether it will be obeyed.
-func (s *Scene) control(o order) bool { return s.inbox.put(input{kind: inControl, order: o}) }
+// order queues an order for the next tick, and reports whether it will be obeyed.
+func (s *Scene) order(o order) bool { return s.inbox.put(o) }
 
 // ask runs f, which changes nothing in the world, after the next tick, and waits for its result.
 func ask[T any](ctx context.Context, s *Scene, f func() T) (result T, err error) {
@@ -145,110 +138,154 @@ func (s *Scene) takeInbox() {
 	s.stats.Dropped += b.dropped
 	b.dropped = 0
 	b.mu.Unlock()
-	if s.tape != nil {
-		b.taken = s.tape.inbox(b.taken)
+	if s.journal != nil {
+		b.taken = s.journal.Inbox(b.taken)
 	}
 	for i := range b.taken {
-		in := &b.taken[i]
-		if in.kind != inControl {
+		if _, notice := b.taken[i].Order.(*Notice); notice {
 			s.retry() // what has waited came first
 		}
-		if e := s.find(in.number); e != nil {
-			s.apply(e, in)
-		}
+		s.apply(s.residents.scene, &b.taken[i])
 	}
 	b.taken = emptied(b.taken)
 }
 
 // takePlayers gives each player with input a turn, first those who missed the last tick's.
 func (s *Scene) takePlayers() {
+	all := &s.residents
+	for _, r := range s.woken() {
+		if !r.gone {
+			all.stall(r)
+		}
+	}
+	n := 0
+	for turns := len(all.stalled); n < turns && (n == 0 || !s.late()); n++ {
+		r := all.stalled[n]
+		r.stalled = false
+		if !r.gone && !s.takeTurn(r) {
+			all.stall(r)
+		}
+	}
+	all.stalled = slices.Delete(all.stalled, 0, n)
+}
+
+// woken lists the players for whom input has come.
+func (s *Scene) woken() []*resident {
 	b := &s.inbox
 	b.mu.Lock()
-	b.takenReady, b.ready = b.ready, b.takenReady
+	b.takenReady, b.ready = b.ready, emptied(b.takenReady)
 	b.mu.Unlock()
-	if s.tape != nil {
-		b.takenReady = s.tape.woken(b.takenReady)
+	if s.journal == nil {
+		return b.takenReady
 	}
-	for _, p := range b.takenReady {
-		if e := s.entityOf(p); e != nil {
-			s.stall(e)
+	var ids []uint64
+	for _, r := range b.takenReady {
+		if !r.gone {
+			ids = append(ids, r.id)
 		}
 	}
-	b.takenReady = emptied(b.takenReady)
-
-	n := 0
-	for turns := len(s.stalled); n < turns && (n == 0 || !s.late()); n++ {
-		e := s.stalled[n]
-		if e.stalled = false; !e.gone && !s.takeTurn(e) {
-			s.stall(e)
+	var woken []*resident
+	for _, id := range s.journal.Woken(ids) {
+		if r := s.residents.byPlayer[id]; r != nil {
+			woken = append(woken, r)
 		}
 	}
-	s.stalled = dropFirst(s.stalled, n)
-}
-
-// entityOf finds a player who is here. A later login of theirs is another Player.
-func (s *Scene) entityOf(p *Player) *entity {
-	if e := s.byPlayer[p.Player]; e != nil && e.player == p {
-		return e
-	}
-	return nil
-}
-
-func (s *Scene) stall(e *entity) {
-	if !e.stalled {
-		e.stalled = true
-		s.stalled = append(s.stalled, e)
-	}
+	return woken
 }
 
 // takeTurn applies what a player has queued, and reports whether it got through all of it.
-func (s *Scene) takeTurn(e *entity) bool {
-	p := e.player
-	leftOver := p.next < len(p.work.inputs)
+func (s *Scene) takeTurn(r *resident) bool {
+	leftOver := len(r.seat.Pending()) > 0
 	if !leftOver {
-		if p.refill(); s.tape != nil {
-			p.work.inputs = s.tape.queue(p, false, p.work.inputs)
-		}
+		r.seat.Refill()
 	}
-	for n := 1; p.next < len(p.work.inputs); n++ {
-		if e.leaving != nil || n%16 == 0 && s.late() {
+	if !leftOver && s.journal != nil {
+		r.seat.SetPending(s.journal.Queue(r.id, false, r.seat.Pending()))
+	}
+	for n := 1; len(r.seat.Pending()) > 0; n++ {
+		if r.leaving != nil || n%16 == 0 && s.late() {
 			return false
 		}
-		in := &p.work.inputs[p.next]
-		if p.next++; !s.apply(e, in) {
-			p.next--
+		in := &r.seat.Pending()[0]
+		r.seat.Done()
+		if !s.apply(r, in) {
+			r.seat.PutBack()
 			return false
 		}
-		if e.gone {
+		if r.gone {
 			return true
 		}
 	}
-	return !leftOver || s.takeTurn(e)
+	return !leftOver || s.takeTurn(r)
 }
 
 // apply obeys one input for a player or for the scene. It reports false if the
 // input must be offered again, ahead of those behind it.
-func (s *Scene) apply(e *entity, in *input) bool {
-	switch in.kind {
-	case inFrame:
-		if !s.takeFrame(e, in) {
-			return false
-		}
-	case inNotice:
-		if !s.takeNotice(e, in.notice) {
-			return false
-		}
-	case inForward:
-		m := send{route: abi.ToEntity, entity: e, id: in.notice.ID, payload: in.notice.Payload}
-		if e == s.root {
-			m.route = abi.ToScenePlayers
-		}
-		s.emit(&m, 0)
-	case inReply:
-		s.raise(event{id: abi.EventReply, entity: e, payload: in.notice.Payload, module: in.notice.Module, cause: in.notice.Cause})
-	case inControl:
-		in.order.obey(s, e)
+func (s *Scene) apply(r *resident, in *seat.Input) bool {
+	taken := true
+	switch o := in.Order.(type) {
+	case nil:
+		taken = s.takeFrame(r, in)
+	case *Notice:
+		taken = s.takeNotice(r, o)
+	case order:
+		o.obey(s, r)
 	}
-	s.settle()
+	if taken {
+		s.settle()
+	}
+	return taken
+}
+
+var malformed = &refusal{code: protocol.RefusedUnknown, reason: "the frame is cut short or of an unknown type"}
+
+// takeFrame obeys one of a client's frames or refuses it. It reports false if the frame must wait.
+func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
+	refused, body := malformed, in.Payload
+	s.attrs.Begin() // a frame that is refused before its transaction begins has read nothing
+	switch {
+	case in.Frame == protocol.FrameMessage && len(body) >= 2:
+		refused = s.act(r.slot, in.MessageID(), body[2:])
+	case in.Frame == protocol.FrameMove && len(body) >= 4:
+		x, y := protocol.Position(body)
+		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveTo, To: maps.Point{X: x, Y: y}, Frame: in.Number})
+	case in.Frame == protocol.FrameSteer && len(body) >= 1:
+		angle := protocol.Heading(body[0]).Angle()
+		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveSteer, Angle: angle, Frame: in.Number})
+	case in.Frame == protocol.FrameStop:
+		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveStop, Frame: in.Number})
+	}
+	if refused == tryLater && s.restarting() {
+		return false
+	}
+	if refused != nil {
+		s.stats.Refused++
+		s.refuseFrame(r, in.Number, in.MessageID(), refused, s.attrs.Wait())
+	}
 	return true
+}
+
+// takeNotice passes on a message from another scene. It reports false if that must wait in a player's queue.
+func (s *Scene) takeNotice(r *resident, n *Notice) bool {
+	switch {
+	case n.ForClients && r.player != nil:
+		s.emit(&send{route: abi.ToEntity, entity: r.slot, id: n.ID, payload: n.Payload}, 0)
+	case n.ForClients:
+		s.emit(&send{route: abi.ToScenePlayers, id: n.ID, payload: n.Payload}, 0)
+	case s.runNotice(r.slot, n, waitIfDown) != tryLater:
+	case r.player != nil && s.restarting():
+		// A player's queue stands still for a copy's restart, but not for as long as the store is down.
+		return false
+	default:
+		s.keepEvent(&s.events.waiting, Event{Entity: s.entities.Ref(r.slot), Notice: n})
+	}
+	return true
+}
+
+func (s *Scene) runNotice(subject entity.Slot, n *Notice, u urgency) *refusal {
+	s.begin(subject, n.Cause)
+	return s.transact(&message{
+		id: n.ID, origin: abi.OriginNotice, subject: subject, payload: n.Payload,
+		from: n.From, fromScene: n.FromScene, optional: true,
+	}, u)
 }

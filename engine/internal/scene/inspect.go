@@ -2,8 +2,11 @@ package scene
 
 import (
 	"context"
-	"strings"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -14,7 +17,7 @@ type EntityInfo struct {
 	Player uint64 `json:"player,omitempty"`
 	Name   string `json:"name,omitempty"`
 	Type   string `json:"type,omitempty"`
-	Spot
+	saved.Spot
 	Moving bool         `json:"moving"`
 	Path   [][2]float64 `json:"path,omitempty"`
 	// Attributes is filled only for an entity that was asked for by itself. A key of a map attribute is "name/key".
@@ -22,14 +25,19 @@ type EntityInfo struct {
 	// More is set if a limit left attributes out.
 	More bool `json:"more,omitempty"`
 	// Posts is filled when Attributes is.
-	Posts WaitingPosts `json:"posts,omitzero"`
+	Posts saved.WaitingPosts `json:"posts,omitzero"`
 }
 
-var kindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
+// KindNames names the kinds of entity for people.
+var KindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
 
-func (s *Scene) info(e *entity) EntityInfo {
-	info := EntityInfo{ID: e.id, Kind: kindNames[e.kind], Player: e.playerID(), Name: e.name, Type: e.typ, Spot: s.spotOf(e), Moving: e.moving()}
-	for _, p := range e.path {
+func (s *Scene) info(slot entity.Slot) EntityInfo {
+	e, b := s.entities.Info(slot), s.space.Body(slot)
+	info := EntityInfo{
+		ID: s.entities.ID(slot), Kind: KindNames[e.Kind], Player: e.Player, Name: e.Name, Type: e.Type,
+		Spot: s.spotOf(slot), Moving: b.Moving(),
+	}
+	for _, p := range b.Path {
 		info.Path = append(info.Path, [2]float64{p.X, p.Y})
 	}
 	return info
@@ -41,53 +49,20 @@ func (s *Scene) Entities(ctx context.Context, mapName string, limit int) ([]Enti
 }
 
 func (s *Scene) list(mapName string, limit int) (list []EntityInfo) {
-	for i, group := range [...][]*entity{s.players, s.slots} {
-		for _, e := range group {
-			if len(list) == limit {
-				return list
-			}
-			if e != nil && !e.gone && (i == 0) == (e.player != nil) && (mapName == "" || e.space != nil && e.space.Name == mapName) {
-				list = append(list, s.info(e))
-			}
+	add := func(slot entity.Slot) {
+		if len(list) < limit && (mapName == "" || s.space.MapName(slot) == mapName) {
+			list = append(list, s.info(slot))
+		}
+	}
+	for _, slot := range s.entities.Players() {
+		add(slot)
+	}
+	for slot := range s.entities.All() {
+		if s.entities.Kind(slot) != abi.Player {
+			add(slot)
 		}
 	}
 	return list
-}
-
-// Inspect waits for the next tick and describes a player, if player is not 0, or
-// else an entity, or the scene's store for 0. It returns nil if there is no such.
-func (s *Scene) Inspect(ctx context.Context, player, entity uint64) (*EntityInfo, error) {
-	return ask(ctx, s, func() *EntityInfo {
-		e := s.find(entity)
-		if player != 0 {
-			e = s.byPlayer[player]
-		}
-		if e == nil {
-			return nil
-		}
-		info := s.info(e)
-		info.Attributes = map[string]any{}
-		values, bytes := 0, 0
-		e.state.each("", func(c *cell) bool {
-			switch {
-			case c.value.Kind == abi.None || strings.HasPrefix(c.key, postPrefix):
-			case values == maxInspected || bytes > maxInspectedBytes:
-				info.More = true
-			default:
-				name, key := c.names()
-				addAttribute(info.Attributes, name, key, c.value)
-				values, bytes = values+1, bytes+c.size()
-			}
-			return !info.More
-		})
-		e.state.each(postPrefix, func(c *cell) bool {
-			if c.value.Kind != abi.None {
-				info.Posts.Add(e.state.owner, c.value)
-			}
-			return true
-		})
-		return &info
-	})
 }
 
 // Inspect runs on the tick, so it stops at either of these.
@@ -96,14 +71,95 @@ const (
 	maxInspectedBytes = 4 << 20
 )
 
-func addAttribute(attributes map[string]any, name, key string, v abi.Value) {
-	switch {
-	case name == storeName:
-		attributes[key] = v.Any()
-	case strings.HasPrefix(name, "$"):
-	case key == "":
-		attributes[name] = v.Any()
-	default:
-		attributes[name+"/"+key] = v.Any()
+// Inspect waits for the next tick and describes a player, if player is not 0, or
+// else the entity of an ID, or the scene's store for 0. It returns nil if there is no such.
+func (s *Scene) Inspect(ctx context.Context, player, id uint64) (*EntityInfo, error) {
+	return ask(ctx, s, func() *EntityInfo {
+		slot := s.entities.Find(id)
+		if player != 0 {
+			slot = s.Slot(player)
+		}
+		if slot == entity.Nobody {
+			return nil
+		}
+		info := s.info(slot)
+		info.Attributes, info.More = s.inspectAttributes(slot)
+		for e := range s.attrs.Each(slot, saved.PostName) {
+			if !e.Deleted() {
+				info.Posts.Add(s.attrs.Owner(slot), e.Value)
+			}
+		}
+		return &info
+	})
+}
+
+func (s *Scene) inspectAttributes(slot entity.Slot) (attributes map[string]any, more bool) {
+	var rows []saved.Row
+	size := 0
+	for e := range s.attrs.Each(slot, "") {
+		if e.Deleted() || e.Is(saved.PostName) {
+			continue
+		}
+		if len(rows) == maxInspected || size > maxInspectedBytes {
+			return saved.Attributes(rows), true
+		}
+		rows = append(rows, e.Row(""))
+		size += e.Size()
 	}
+	return saved.Attributes(rows), false
+}
+
+// MindStats waits for the next tick and returns the NPCs' counters.
+func (s *Scene) MindStats(ctx context.Context) (mind.Stats, error) {
+	return ask(ctx, s, func() mind.Stats { return s.minds.Stats(s.cfg.Name) })
+}
+
+// InspectMind waits for the next tick and describes an NPC's AI. It returns nil for an entity that is gone or has no behaviour.
+func (s *Scene) InspectMind(ctx context.Context, id uint64) (*mind.Info, error) {
+	return ask(ctx, s, func() *mind.Info { return s.minds.Inspect(s.entities.Find(id)) })
+}
+
+// Maps lists the scene's maps. Any goroutine may ask.
+func (s *Scene) Maps() []*space.Terrain { return s.cfg.Maps }
+
+// Terrain finds one of the scene's maps by name, or nil. Any goroutine may ask.
+func (s *Scene) Terrain(name string) *space.Terrain {
+	for _, t := range s.cfg.Maps {
+		if t.Name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+// A Door is a cell that modules have made differ from its map.
+type Door struct {
+	X       int  `json:"x"`
+	Y       int  `json:"y"`
+	Blocked bool `json:"blocked"`
+}
+
+// A Sighting is what stands on a map after one tick.
+type Sighting struct {
+	Tick     uint64       `json:"tick"`
+	Entities []EntityInfo `json:"entities"`
+	// More is set if a limit left entities or doors out.
+	More  bool   `json:"more"`
+	Doors []Door `json:"doors"`
+}
+
+// Sight waits for the next tick and lists what Entities does, and up to limit doors of the map.
+func (s *Scene) Sight(ctx context.Context, mapName string, limit int) (Sighting, error) {
+	return ask(ctx, s, func() Sighting {
+		list := s.list(mapName, limit+1)
+		seen := Sighting{Tick: s.tick, Entities: append([]EntityInfo{}, list[:min(len(list), limit)]...), More: len(list) > limit, Doors: []Door{}}
+		if on := s.space.Map(mapName); on != nil {
+			doors := on.Doors()
+			seen.More = seen.More || len(doors) > limit
+			for _, c := range doors[:min(len(doors), limit)] {
+				seen.Doors = append(seen.Doors, Door{c.X, c.Y, !on.Live.Walkable(c)})
+			}
+		}
+		return seen
+	})
 }

@@ -6,21 +6,23 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// lifetime tracks a scene's way to its end.
-type lifetime struct {
-	occupied uint64 // the last tick with a player
-	closing  bool
-	told     bool // the realm knows that it is closing
-	finished bool
+// Life is a scene's way to its end.
+type Life struct {
+	// Occupied is the last tick with a player.
+	Occupied uint64
+	// Told is set once the realm knows that the scene is Closing.
+	Closing, Told bool
+	finished      bool
 }
 
 // Stop makes the scene finish once its last player has gone and all its output has left.
 // An instance sends its players out.
-func (s *Scene) Stop() { s.control(&stopOrder{}) }
+func (s *Scene) Stop() { s.order(&Stop{}) }
 
-type stopOrder struct{ bare }
+// Stop is the order of Scene.Stop.
+type Stop struct{}
 
-func (*stopOrder) obey(s *Scene, _ *entity) { s.life.closing = true }
+func (*Stop) obey(s *Scene, _ *resident) { s.life.Closing = true }
 
 // Finished reports, on the scene's goroutine, that it takes no more input and needs no more ticks.
 func (s *Scene) Finished() bool { return s.life.finished }
@@ -30,39 +32,66 @@ func (s *Scene) checkLeases(now time.Time) {
 	if !s.Mirror() {
 		return
 	}
-	for _, e := range s.players {
-		until := e.player.lease.Load()
-		lapsed := until != nil && !now.Before(*until)
-		if s.tape != nil {
-			lapsed = s.tape.lapsed(e.player, lapsed)
+	for _, slot := range s.entities.Players() {
+		r := s.residents.at(slot)
+		lapsed := r.seat.Lapsed(now)
+		if s.journal != nil {
+			lapsed = s.journal.Lapsed(r.id, lapsed)
 		}
 		if lapsed {
-			s.sendOff(e, closeWith(protocol.CloseReturn, "the home realm has not renewed the loan"))
+			s.sendOff(r, closeWith(protocol.CloseReturn, "the home realm has not renewed the loan"))
 		}
 	}
 	s.settle()
 }
 
 func (s *Scene) age() {
-	l, g := &s.life, &s.gate
-	if len(s.players) > 0 || s.modules.generation == 0 {
-		l.occupied = s.tick
+	l := &s.life
+	if len(s.entities.Players()) > 0 || s.modules.generation == 0 {
+		l.Occupied = s.tick
 	}
-	if i := s.cfg.Instance; i != nil {
-		// A match waits for its players for as long as their hand-over may take, so the mirror closes an empty one.
-		l.closing = l.closing || !i.Mirror && s.tick-l.occupied > s.ticks(i.Linger) || s.tick > s.ticks(i.Lifetime)
-		if l.closing && !l.told {
-			l.told = true
-			s.cfg.Realm.Carry(s, Errand{Closing: true})
-		}
-		if l.closing {
-			for _, e := range s.players {
-				s.sendOff(e, s.wayOut(e))
-			}
-			s.settle()
-		}
+	if s.cfg.Instance != nil {
+		s.ageInstance()
 	}
-	if l.closing && len(s.players)+len(g.errands)+len(g.closing) == 0 {
+	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.replayed {
 		l.finished = s.inbox.closeIfEmpty()
 	}
+}
+
+func (s *Scene) ageInstance() {
+	l, i := &s.life, s.cfg.Instance
+	// A match waits for its players for as long as their hand-over may take, so the mirror closes an empty one.
+	deserted := !i.Mirror && s.tick-l.Occupied > s.ticks(i.Linger)
+	l.Closing = l.Closing || deserted || s.tick > s.ticks(i.Lifetime)
+	if !l.Closing {
+		return
+	}
+	if !l.Told {
+		l.Told = true
+		s.cfg.Realm.Carry(Closing{})
+	}
+	for _, r := range s.everyone()[1:] {
+		s.sendOff(r, s.wayOut(r))
+	}
+	s.settle()
+}
+
+// Retire returns every copy of a scene that will never be stepped again, and answers what is left in its inbox.
+func (s *Scene) Retire() (copies Copies) {
+	if s.journal != nil {
+		s.journal.Close()
+		s.journal = nil
+	}
+	s.life.finished = true
+	for !s.inbox.closeIfEmpty() {
+		s.takeInbox()
+	}
+	s.Answer()
+	for _, b := range s.modules.all {
+		if b.Copy != nil {
+			copies = append(copies, b.Copy)
+			b.Copy = nil
+		}
+	}
+	return copies
 }

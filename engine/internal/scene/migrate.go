@@ -6,65 +6,73 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
+
+// behind says why a module's schema is not that of an entity's state, or nil.
+func (s *Scene) behind(slot entity.Slot, b *binding) *refusal {
+	if r := s.residents.at(slot); r != nil && r.behind != nil {
+		return r.behind[b.name()]
+	}
+	return nil
+}
+
+func (r *resident) fallBehind(module string, why *refusal) { put(&r.behind, module, why) }
 
 // migrateEveryone follows a switch from the earlier modules.
 func (s *Scene) migrateEveryone(earlier []*binding) {
 	same := slices.EqualFunc(earlier, s.modules.bound, func(a, b *binding) bool {
 		return a.name() == b.name() && a.Manifest.Schema == b.Manifest.Schema && a.Quarantined == b.Quarantined
 	})
-	s.migrateAll(s.root)
-	for _, e := range s.players {
-		if !same || e.behind != nil {
-			s.migrateAll(e)
+	for _, r := range s.everyone() {
+		if !same || r.behind != nil || r.player == nil {
+			s.migrateAll(r)
 		}
 	}
 }
 
 // migrateAll brings a player's state, or the scene's, to the schema of every module here.
-func (s *Scene) migrateAll(e *entity) {
-	if e.behind = nil; e.fresh {
-		e.fresh = false
-		s.open(e, 0)
+func (s *Scene) migrateAll(r *resident) {
+	r.behind = nil
+	if r.fresh {
+		r.fresh = false
+		s.begin(r.slot, 0)
 		for _, module := range slices.Sorted(maps.Keys(s.modules.schemas)) {
-			s.write(e, s.cellKey(schemaName, module), abi.IntValue(int64(s.modules.schemas[module])))
+			s.write(r.slot, saved.SchemaName, module, abi.IntValue(int64(s.modules.schemas[module])))
 		}
 		s.end(applyIfDown)
 	}
 	for _, b := range s.modules.bound {
-		s.migrate(e, b)
+		s.migrate(r, b)
 	}
 }
 
 // resumeMigrations goes on with those that met a faulted copy.
 func (s *Scene) resumeMigrations() {
-	for _, e := range append([]*entity{s.root}, s.players...) {
+	for _, r := range s.everyone() {
 		for _, b := range s.modules.bound {
-			if e.behind[b.name()] == tryLater {
-				delete(e.behind, b.name())
-				s.migrate(e, b)
+			if r.behind[b.name()] == tryLater {
+				delete(r.behind, b.name())
+				s.migrate(r, b)
 			}
 		}
 	}
 }
 
 // migrate takes all the steps in one transaction, so a failure leaves the state untouched.
-func (s *Scene) migrate(e *entity, b *binding) {
-	var from uint32
-	if c, ok := e.state.cells.Get(s.cellKey(schemaName, b.name())); ok {
-		from = uint32(c.value.Int())
-	}
-	to := b.Manifest.Schema
+func (s *Scene) migrate(r *resident, b *binding) {
+	from, to := uint32(s.attrs.Value(r.slot, saved.SchemaName, b.name()).Int()), b.Manifest.Schema
 	if from == to || b.Quarantined {
 		return
 	}
-	t := s.open(e, 0)
+	t := s.begin(r.slot, 0)
 	t.migrating = true
 	stepper, step := b, uint32(1)
 	if from > to {
@@ -75,79 +83,82 @@ func (s *Scene) migrate(e *entity, b *binding) {
 	}
 	for at := from; at != to && t.err == nil; at += step {
 		var w abi.Writer
-		s.invoke(stepper, abi.OpMigrate, &message{subject: e, payload: w.U32(at).U32(at + step).Done()}, 0)
+		s.invoke(stepper, abi.OpMigrate, &message{subject: r.slot, payload: w.U32(at).U32(at + step).Done()}, 0)
 	}
-	s.write(e, s.cellKey(schemaName, b.name()), abi.IntValue(int64(to)))
-	r := s.end(applyIfDown)
-	if r == nil {
+	s.write(r.slot, saved.SchemaName, b.name(), abi.IntValue(int64(to)))
+	refused := s.end(applyIfDown)
+	if refused == nil {
 		return
 	}
-	if r != tryLater {
+	if refused != tryLater {
 		whose := "the store of scene " + s.cfg.Name
-		if e.player != nil {
-			whose = fmt.Sprintf("player %d (%s)", e.player.Player, e.name)
+		if r.player != nil {
+			whose = fmt.Sprintf("player %d (%s)", r.id, r.player.Name)
 		}
-		r = &refusal{code: protocol.RefusedUnavailable, reason: fmt.Sprintf("%s cannot migrate %s from schema %d to %d: %s", b.name(), whose, from, to, r.reason)}
-		s.log.Error(r.reason)
+		refused = refusalf(protocol.RefusedUnavailable, "%s cannot migrate %s from schema %d to %d: %s",
+			b.name(), whose, from, to, refused.reason)
+		s.log.Error(refused.reason)
 	}
-	if e.behind == nil {
-		e.behind = map[string]*refusal{}
-	}
-	e.behind[b.name()] = r
+	r.fallBehind(b.name(), refused)
 }
 
 // A Rehearsal is a copy of a scene's store and players, to try a migration on.
 type Rehearsal struct {
 	cfg     Config
 	now     time.Time
-	players []*Player
+	store   []attr.Entry
+	players []*Admit
+
+	// The rehearsal is the realm of its scene, and keeps nothing but a fault.
+	lastID uint64
+	fault  *Fault
 }
 
 // Rehearsal copies the state that a migration would rewrite, leaving out whoever is already stuck.
 func (s *Scene) Rehearsal(ctx context.Context) (*Rehearsal, error) {
 	return ask(ctx, s, func() *Rehearsal {
-		snap := &Rehearsal{cfg: s.cfg, now: s.now}
-		snap.cfg.Rows = s.root.state.rows(math.MaxInt)
-		for _, e := range s.players {
-			if len(e.behind) == 0 {
-				p := &Player{Identity: e.player.Identity, place: place{Spot: s.spotOf(e)}, arrived: true}
-				p.state = loadState("", e.state.rows(math.MaxInt))
-				snap.players = append(snap.players, p)
+		rehearsal := &Rehearsal{cfg: s.cfg, now: s.now, store: s.attrs.Export(entity.Scene)}
+		for _, r := range s.everyone()[1:] {
+			if len(r.behind) == 0 {
+				c := Character{Attributes: s.attrs.Export(r.slot), Place: saved.Place{At: s.spotOf(r.slot)}, Arrived: true}
+				rehearsal.players = append(rehearsal.players, &Admit{Identity: r.player.Identity, Character: c})
 			}
 		}
-		return snap
+		return rehearsal
 	})
 }
 
 // Run migrates with copies that the caller then throws away, and returns the first failure.
-func (snap *Rehearsal) Run(l Lineup) error {
-	stage := &emptyRealm{}
-	cfg := snap.cfg
-	cfg.Store, cfg.Realm, cfg.Log = nobody{}, stage, slog.New(slog.DiscardHandler)
-	s := New(cfg)
-	s.root.fresh = false
-	s.begin(snap.now)
-	for _, p := range snap.players {
-		s.admit(p)
+func (h *Rehearsal) Run(l Lineup) error {
+	cfg := h.cfg
+	cfg.Store, cfg.Realm, cfg.Log = Nowhere{}, h, slog.New(slog.DiscardHandler)
+	s := assemble(cfg)
+	s.open(h.store)
+	s.residents.scene.fresh = false
+	s.beginTick(h.now)
+	for _, p := range h.players {
+		s.admit(p.who(), p.Character)
 	}
 	s.switchTo(l)
-	if stage.fault != nil {
-		return fmt.Errorf("its migration faulted in a rehearsal on scene %s: %w\n%s", cfg.Name, stage.fault, stage.fault.Stack)
+	if h.fault != nil {
+		return fmt.Errorf("its migration faulted in a rehearsal on scene %s: %w\n%s", cfg.Name, h.fault, h.fault.Stack)
 	}
-	for _, e := range append([]*entity{s.root}, s.players...) {
-		for _, r := range e.behind {
-			return errors.New("a rehearsal failed: " + r.reason)
+	for _, r := range s.everyone() {
+		for _, why := range r.behind {
+			return errors.New("a rehearsal failed: " + why.reason)
 		}
 	}
 	return nil
 }
 
-// emptyRealm stands in for the realm in a rehearsal, and keeps nothing but a fault.
-type emptyRealm struct {
-	lastID uint64
-	fault  *Fault
+// NextID implements Realm.
+func (h *Rehearsal) NextID() (uint64, bool) {
+	h.lastID++
+	return h.lastID, true
 }
 
-func (r *emptyRealm) NextID() (uint64, bool)  { r.lastID++; return r.lastID, true }
-func (r *emptyRealm) Carry(*Scene, Errand)    {}
-func (r *emptyRealm) Fault(_ *Scene, f Fault) { r.fault = &f }
+// Carry implements Realm.
+func (h *Rehearsal) Carry(Request) {}
+
+// Fault implements Realm.
+func (h *Rehearsal) Fault(f Fault) { h.fault = &f }

@@ -10,12 +10,31 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
+// A Copy is a module that has been started for a scene.
+type Copy struct {
+	plugins.Copy `cbor:"-"`
+	// It is Repeatable if a replay can start the same from Module and Seed, and get the same answers from it.
+	Repeatable bool
+	Module     *plugins.Module `cbor:"-"`
+	Seed       uint64
+}
+
+// Copies are some that their holder must close.
+type Copies []*Copy
+
+// Close closes each. It may wait for a process, so keep it off the tick.
+func (all Copies) Close() {
+	for _, c := range all {
+		c.Close()
+	}
+}
+
 // A Module is one version of a module, with its copy for this scene.
 type Module struct {
 	Manifest *abi.Manifest
 	Hash     string
 	// Copy is nil if the module is quarantined, or if the scene already runs this version.
-	Copy        plugins.Copy
+	Copy        *Copy
 	Quarantined bool
 	// Down, if set, is a version of a newer schema that can migrate its state down to this one's.
 	Down *Module
@@ -41,12 +60,11 @@ type modules struct {
 	bound      []*binding // by name
 	all        []*binding // with their downs
 	routes     map[uint16]*route
-	declared   map[string]abi.Attribute
 	listened   map[uint16]bool
 	schemas    map[string]uint32
 }
 
-// A Lineup is the modules that a scene should run.
+// A Lineup is the modules that a scene should run. It never changes once a scene has it.
 type Lineup struct {
 	// Generation rises with each swap in the realm.
 	Generation uint64
@@ -60,60 +78,79 @@ type Lineup struct {
 	Schemas map[string]uint32
 }
 
-// Declare adds what one of the realm's modules says of itself. The lineup's maps must have been made.
+// Declare adds what one of the realm's modules says of itself.
 func (l *Lineup) Declare(m *abi.Manifest) {
 	if m.Schema > 0 {
-		l.Schemas[m.Name] = m.Schema
+		put(&l.Schemas, m.Name, m.Schema)
 	}
 	for _, a := range m.Attributes {
-		l.Attributes[a.Name] = a
+		put(&l.Attributes, a.Name, a)
 	}
 	for _, sub := range m.Subscriptions {
-		l.Listened[sub.ID] = l.Listened[sub.ID] || sub.Senders&abi.FromModules != 0
+		put(&l.Listened, sub.ID, l.Listened[sub.ID] || sub.Senders&abi.FromModules != 0)
 	}
+}
+
+// put sets a key of a map that may have yet to be made.
+func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
+	if *m == nil {
+		*m = M{}
+	}
+	(*m)[key] = value
+}
+
+// lineup is the one that the scene runs, with its copies as they are now.
+func (s *Scene) lineup() Lineup {
+	m := &s.modules
+	l := Lineup{Generation: m.generation, Attributes: s.attrs.Declared(), Listened: m.listened, Schemas: m.schemas}
+	for _, b := range m.bound {
+		module := b.Module
+		if b.down != nil {
+			module.Down = new(b.down.Module)
+		}
+		l.Modules = append(l.Modules, module)
+	}
+	return l
 }
 
 // Switched is the outcome of a switch.
 type Switched struct {
 	// Retired are the copies that the scene has let go, for the caller to close.
-	Retired []plugins.Copy
+	Retired Copies
 	// Pause is how long the scene stood still for it.
 	Pause time.Duration
 }
 
 // Switch queues a change of modules for the start of the next tick, where done is
 // called. It reports false if the scene has finished.
-func (s *Scene) Switch(l Lineup, done func(Switched)) bool {
-	return s.control(&switchOrder{l, done})
+func (s *Scene) Switch(l Lineup, done func(Switched)) bool { return s.order(&Switch{l, done}) }
+
+// Switch is the order of Scene.Switch.
+type Switch struct {
+	Lineup Lineup
+	Done   func(Switched) `cbor:"-"`
 }
 
-type switchOrder struct {
-	lineup Lineup
-	done   func(Switched)
-}
-
-func (o *switchOrder) obey(s *Scene, _ *entity) {
+func (o *Switch) obey(s *Scene, _ *resident) {
 	started := time.Now()
-	retired := s.switchTo(o.lineup)
+	retired := s.switchTo(o.Lineup)
 	s.settle()
 	pause := time.Since(started)
 	s.stats.Pauses.add(pause)
-	o.done(Switched{retired, pause})
+	o.Done(Switched{retired, pause})
 }
 
-func (s *Scene) switchTo(l Lineup) (retired []plugins.Copy) {
-	m := &s.modules
-	earlier := m.bound
+func (s *Scene) switchTo(l Lineup) (retired Copies) {
+	earlier := s.modules.bound
 	retired = s.bindAll(l)
-	s.posts.poisoned = map[uint64]bool{}
-	if !maps.Equal(m.declared, l.Attributes) {
-		m.declared = l.Attributes
-		s.redeclare()
+	clear(s.posts.poisoned)
+	if !maps.Equal(s.attrs.Declared(), l.Attributes) {
+		s.attrs.Declare(l.Attributes)
 	}
 	s.migrateEveryone(earlier)
-	for _, b := range m.bound {
+	for _, b := range s.modules.bound {
 		if !slices.Contains(earlier, b) {
-			s.raise(event{id: abi.EventStart, module: b.name()})
+			s.raise(Event{ID: abi.EventStart, Module: b.name()})
 		}
 	}
 	s.events.retry = true
@@ -121,115 +158,75 @@ func (s *Scene) switchTo(l Lineup) (retired []plugins.Copy) {
 }
 
 // bindAll routes messages to a lineup's modules, and returns the copies that it has no more use for.
-func (s *Scene) bindAll(l Lineup) (retired []plugins.Copy) {
+func (s *Scene) bindAll(l Lineup) (retired Copies) {
 	m := &s.modules
 	old := m.all
-	m.generation, m.bound, m.all = l.Generation, nil, nil
+	m.generation, m.listened, m.schemas, m.bound, m.all = l.Generation, l.Listened, l.Schemas, nil, nil
 	bind := func(next Module) *binding {
-		i := slices.IndexFunc(old, func(b *binding) bool { return b != nil && b.Hash == next.Hash && b.Quarantined == next.Quarantined })
 		b := &binding{Module: next, brokenAt: s.tick, dice: newDice(s.cfg.Seed, next.Manifest.Name)}
+		i := slices.IndexFunc(old, func(b *binding) bool { return b.Hash == next.Hash && b.Quarantined == next.Quarantined })
 		if i >= 0 && next.Copy == nil {
-			b, old[i] = old[i], nil
+			b = old[i]
+			old = slices.Delete(old, i, i+1)
 		}
+		b.Down, b.down = nil, nil
 		m.all = append(m.all, b)
 		return b
 	}
 	for _, next := range l.Modules {
 		b := bind(next)
-		if b.down = nil; next.Down != nil {
+		if next.Down != nil {
 			b.down = bind(*next.Down)
 		}
 		m.bound = append(m.bound, b)
 	}
 	for _, b := range old {
-		if b != nil && b.Copy != nil {
+		if b.Copy != nil {
 			retired = append(retired, b.Copy)
 		}
 	}
-	m.listened, m.schemas = l.Listened, l.Schemas
-	s.reroute()
+	m.reroute()
 	return retired
 }
 
-func (s *Scene) reroute() {
-	routes := s.modules.routes
-	for _, r := range routes {
+func (m *modules) reroute() {
+	for _, r := range m.routes {
 		r.subscribers = nil
 	}
-	for _, b := range s.modules.bound {
+	for _, b := range m.bound {
 		for _, sub := range b.Manifest.Subscriptions {
-			if routes[sub.ID] == nil {
-				routes[sub.ID] = &route{}
-			}
-			routes[sub.ID].subscribers = append(routes[sub.ID].subscribers, subscriber{b, sub})
+			r := cmp.Or(m.routes[sub.ID], &route{})
+			r.subscribers = append(r.subscribers, subscriber{b, sub})
+			m.routes[sub.ID] = r
 		}
 	}
-	for _, r := range routes {
+	for _, r := range m.routes {
 		slices.SortStableFunc(r.subscribers, func(a, b subscriber) int { return cmp.Compare(b.Priority, a.Priority) })
-	}
-}
-
-// redeclare applies changed declarations to the cells that exist.
-func (s *Scene) redeclare() {
-	for _, e := range s.slots {
-		if e == nil || e.gone {
-			continue
-		}
-		e.state.each("", func(c *cell) bool {
-			audience, keeping := c.audience, c.keeping
-			s.declare(c)
-			if c.keeping != keeping && !c.dirty && !c.stored && e.state.owner != "" {
-				c.dirty, e.state.dirty = true, append(e.state.dirty, c)
-				s.saveSoon(e, false)
-			}
-			if c.audience != audience && c.value.Kind != abi.None {
-				s.retract(e, c, audience)
-				s.show(e, c)
-			}
-			return true
-		})
 	}
 }
 
 // Replace queues a new copy for a version whose copy has faulted. If the scene
 // has no use for it by then, unused is called.
-func (s *Scene) Replace(hash string, c plugins.Copy, unused func()) {
-	if !s.control(&replaceOrder{hash, c, unused}) {
+func (s *Scene) Replace(hash string, c *Copy, unused func()) {
+	if !s.order(&Replace{hash, c, unused}) {
 		unused()
 	}
 }
 
-type replaceOrder struct {
-	hash   string
-	copy   plugins.Copy
-	unused func()
+// Replace is the order of Scene.Replace.
+type Replace struct {
+	Hash   string
+	Copy   *Copy
+	Unused func() `cbor:"-"`
 }
 
-func (o *replaceOrder) obey(s *Scene, _ *entity) {
+func (o *Replace) obey(s *Scene, _ *resident) {
 	for _, b := range s.modules.all {
-		if b.Hash == o.hash && b.Copy == nil && !b.Quarantined {
-			b.Copy, s.events.retry = o.copy, true
+		if b.Hash == o.Hash && b.Copy == nil && !b.Quarantined {
+			b.Copy, s.events.retry = o.Copy, true
 			s.resumeMigrations()
 			return
 		}
 	}
-	o.unused()
-}
-
-// Retire returns every copy of a scene that will never be stepped again, and answers what is left in its inbox.
-func (s *Scene) Retire() (copies []plugins.Copy) {
-	if r, ok := s.tape.(*recorder); ok {
-		r.stop()
-		r.journal.SceneClosed()
-	}
-	for s.life.finished = true; !s.inbox.closeIfEmpty(); {
-		s.takeInbox()
-	}
-	s.Answer()
-	for _, b := range s.modules.all {
-		if b.Copy != nil {
-			copies, b.Copy = append(copies, b.Copy), nil
-		}
-	}
-	return copies
+	o.Unused()
 }

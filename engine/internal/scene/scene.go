@@ -1,173 +1,127 @@
-// Package scene owns one scene: its maps, its entities and their state, the
-// transactions that change them, and the gate that holds output until it is saved.
+// Package scene owns one scene's tick: it takes input, runs it through the modules as transactions, and fires
+// timers and posts. The data that those change belongs to its parts: entity, attr, space, view, mind, seat and saved.
 //
-// One goroutine calls Step. Other goroutines reach a scene only through its inbox
-// and its players' queues, so nothing here takes a lock but those two.
+// One goroutine calls Step. Other goroutines reach a scene only through its inbox and its players' seats.
 package scene
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
-	"math/rand/v2"
+	"math"
+	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/view"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
-
-// Settings are what hotbay.toml may say of any scene.
-type Settings struct {
-	TickRate    int     `toml:"tick_rate" json:"tick_rate"`
-	ViewRadius  float64 `toml:"view_radius" json:"view_radius"`
-	MaxInView   int     `toml:"max_in_view" json:"max_in_view"`
-	Speed       float64 `toml:"speed" json:"speed"`
-	MaxEntities int     `toml:"max_entities" json:"max_entities"`
-	// PathBudget is how much searching one tick may do, in nodes.
-	PathBudget int `toml:"path_budget" json:"path_budget"`
-	// PathRange is how far a blocked destination may be moved, in cells.
-	PathRange int `toml:"path_range" json:"path_range"`
-}
-
-// DefaultSettings are those of a scene that says nothing.
-func DefaultSettings() Settings {
-	return Settings{TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 20_000, PathRange: 4}
-}
-
-// Config is all that a scene is made from.
-type Config struct {
-	Name string
-	Settings
-	Maps  []*Terrain
-	World *World
-	Seed  uint64
-	// Rows are a permanent scene's saved state.
-	Rows []Row
-	// Instance is nil for a permanent scene.
-	Instance *Instance
-
-	Store Store
-	Realm Realm
-	Log   *slog.Logger
-}
-
-// World is what every scene knows of its realm. It never changes.
-type World struct {
-	Realm    string
-	TimeZone *time.Location
-	// Scenes are the permanent ones, in the order of hotbay.toml. New players start in the first.
-	Scenes    []Listing
-	Templates []string
-}
-
-// A Listing is a permanent scene's name and maps.
-type Listing struct {
-	Name string
-	Maps []string
-}
-
-// Instance is what sets an instance apart from a permanent scene.
-type Instance struct {
-	Template string
-	Params   []byte
-	// Mirror marks a match on a mirror, whose players are borrowed and never saved.
-	Mirror bool
-	// It closes when it has been empty for Linger, or open for Lifetime.
-	Linger, Lifetime time.Duration
-}
-
-// Realm is what lies around a scene. Its methods are called on the scene's goroutine and return at once.
-type Realm interface {
-	// NextID returns an ID that is unique across realms, unless none is reserved.
-	NextID() (uint64, bool)
-	// Carry takes over something that leaves the scene.
-	Carry(from *Scene, e Errand)
-	// Fault reports a faulted copy, which the realm closes and replaces.
-	Fault(from *Scene, f Fault)
-}
 
 // A Scene is one goroutine's part of the world.
 type Scene struct {
 	cfg   Config
 	log   *slog.Logger
 	inbox inbox
+	// journal is set while the scene is recorded or replayed.
+	journal  Journal
+	replayed bool
 
 	tick      uint64
 	now       time.Time
 	nowMS     int64
 	utcOffset int32
 	calendar  calendar
-	random    rand.PCG
 	// deadline is when a live tick stops taking players' input. It is zero when the clock is stepped.
 	deadline time.Time
+	// down is the refusal of durable messages while the store is down, else nil.
+	down *refusal
 
-	root     *entity // the scene itself: its store and timers
-	entities map[uint64]*entity
-	slots    []*entity
-	free     []uint32 // slots to use again
-	freed    []*entity
-	lastID   uint64
-	players  []*entity
-	byPlayer map[uint64]*entity
-	spaces   []*space
+	entities *entity.Table
+	gate     *saved.Gate
+	attrs    *attr.Table
+	space    *space.Space
+	views    *view.Views
+	minds    *mind.Minds
 
-	modules modules
-	tx      tx
-	events  events
-	timers  timers
-	posts   posts
-	motion  motions
-	views   views
-	gate    gate
-	minds   minds
-	life    lifetime
+	residents residents
+	modules   modules
+	tx        tx
+	events    events
+	timers    timers
+	posts     posts
+	outgoing  []heldRequest
+	life      Life
 
-	stalled, departing []*entity
-	key                []byte // scratch for a cell's key
-	call, reply        abi.Writer
-	fields             abi.Writer // scratch for an event's payload
-	finder             maps.Finder
-	logGate            logGate
+	call, reply abi.Writer
+	fields      abi.Writer // scratch for an event's payload
+	frame       []byte     // scratch for a frame to clients
+	logLimit    logLimit
 
 	stats Stats
 	// strain is a moving average of the share of its period that a tick takes, in thousandths.
 	strain atomic.Int32
 	trace  func(Trace)
-	// tape is set while the scene is recorded or replayed.
-	tape tape
 }
 
 // New makes a scene with no modules and no players.
 func New(cfg Config) *Scene {
-	s := &Scene{
-		cfg: cfg, log: cfg.Log.With("scene", cfg.Name),
-		entities: map[uint64]*entity{}, byPlayer: map[uint64]*entity{},
-		finder: maps.Finder{Range: cmp.Or(cfg.PathRange, -1), Limit: max(2*cfg.PathBudget, minSearchLimit)},
-	}
-	s.cfg.Speed = heldSpeed(cfg.Speed)
-	s.random.Seed(cfg.Seed, 0)
-	s.modules.routes = map[uint16]*route{}
-	for _, t := range cfg.Maps {
-		s.spaces = append(s.spaces, newSpace(t, cfg.ViewRadius))
-	}
-	owner := SceneOwner(cfg.Name)
-	if cfg.Instance != nil {
-		owner = ""
-	}
-	s.root = &entity{state: loadState(owner, cfg.Rows), fresh: len(cfg.Rows) == 0}
-	s.adopt(s.root, 0)
+	s := assemble(cfg)
+	s.open(attr.FromRows(cfg.Rows, cfg.Instance == nil))
 	return s
+}
+
+// assemble joins the parts of an empty scene.
+func assemble(cfg Config) *Scene {
+	s := &Scene{cfg: cfg, log: cfg.Log.With("scene", cfg.Name), entities: entity.NewTable()}
+	s.cfg.Rows = nil
+	s.gate = saved.NewGate(cfg.Store, s.entities, cfg.TickRate)
+	s.attrs = attr.NewTable(s.entities, s.gate)
+	s.space = space.New(space.Config{
+		Terrains: cfg.Maps, TickRate: cfg.TickRate, ViewRadius: cfg.ViewRadius, Speed: cfg.Speed,
+		PathBudget: cfg.PathBudget, PathRange: cfg.PathRange, Seed: cfg.Seed,
+	}, s.entities, (*observer)(s))
+	s.views = view.New(view.Config{
+		Scene: cfg.Name, TickRate: cfg.TickRate, Radius: cfg.ViewRadius, MaxInView: cfg.MaxInView,
+		Entities: s.entities, Space: s.space, Attributes: s.attrs, Gate: s.gate,
+		Watched: func(slot entity.Slot) { s.minds.Watched(slot) },
+	})
+	s.minds = mind.New(mind.Config{
+		TickRate: cfg.TickRate, PathRange: cfg.PathRange, Seed: cfg.Seed,
+		Entities: s.entities, Space: s.space, Attributes: s.attrs, Views: s.views, World: (*world)(s),
+	})
+	s.residents = newResidents()
+	s.modules.routes = map[uint16]*route{}
+	s.timers = timers{byEntry: map[*attr.Entry]*timer{}, parked: map[*timer]bool{}}
+	s.posts.poisoned = map[uint64]bool{}
+	return s
+}
+
+// open gives the scene its own store and timers.
+func (s *Scene) open(entries []attr.Entry) {
+	var owner saved.OwnerID
+	if s.cfg.Instance == nil {
+		owner = saved.SceneOwner(s.cfg.Name)
+	}
+	s.residents.scene.fresh = len(entries) == 0
+	s.adopt(s.residents.scene, owner, entries, math.MaxUint64)
 }
 
 // Name is the scene's name, which is unique in its realm.
 func (s *Scene) Name() string { return s.cfg.Name }
 
+// Mirror reports whether the scene is a match on a mirror.
+func (s *Scene) Mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }
+
 // Period is the time between two ticks.
 func (s *Scene) Period() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
 
-// Strain is the share of its time that the scene has lately spent in ticks. Any goroutine may ask.
-func (s *Scene) Strain() float64 { return float64(s.strain.Load()) / 1000 }
+// ticks is a time as a number of ticks.
+func (s *Scene) ticks(d time.Duration) uint64 { return uint64(d / s.Period()) }
 
 // maxLag is how far a scene catches up after a stall. Beyond it, that time is skipped.
 const maxLag = 250 * time.Millisecond
@@ -197,67 +151,115 @@ func (s *Scene) Run(ctx context.Context) {
 // Step runs one tick at the given time.
 func (s *Scene) Step(now time.Time) {
 	started := time.Now()
-	s.begin(now)
+	s.beginTick(now)
 	s.checkLeases(now)
 	s.takeInbox()
 	s.resume()
-	s.advance()
+	s.space.Advance()
 	s.takePlayers()
 	s.fireTimers()
 	s.consumePosts()
-	s.raise(event{id: abi.EventTick})
+	s.raise(Event{ID: abi.EventTick})
 	s.settle()
 	s.age()
-	s.search()
+	s.searchPaths()
 	s.save()
-	s.release()
-	s.replicate()
+	s.followStore()
+	s.views.Send(s.tick, s.nowMS)
 	s.think()
 	s.deliver()
-	s.reclaim()
-	if s.tape != nil {
-		s.tape.end()
-	}
+	s.endTick()
 	s.Answer()
 	s.measure(time.Since(started))
 }
 
-// conditions are what a tick finds when it begins.
-type conditions struct {
-	// unixNS is the wall clock alone, which is all that a journal can give back to modules.
-	unixNS    int64
-	utcOffset int32
-	// down says why the store is down, or is empty.
-	down string
-	thin bool
-}
-
-func (s *Scene) begin(now time.Time) {
+func (s *Scene) beginTick(now time.Time) {
 	_, offset := now.In(s.cfg.World.TimeZone).Zone()
-	c := conditions{unixNS: now.UnixNano(), utcOffset: int32(offset), thin: s.views.thin}
+	c := Conditions{UnixNS: now.UnixNano(), UTCOffset: int32(offset), Thin: s.views.Thin()}
 	if err := s.cfg.Store.Down(); err != nil {
-		c.down = brief(err)
+		c.Down = brief(err)
 	}
-	if s.tape != nil {
-		c = s.tape.begin(c)
+	if s.journal != nil {
+		c = s.journal.Begin(c)
 	}
 	s.tick++
-	s.now, s.utcOffset, s.views.thin = time.Unix(0, c.unixNS), c.utcOffset, c.thin
+	s.now, s.utcOffset = time.Unix(0, c.UnixNS), c.UTCOffset
 	s.nowMS = s.now.UnixMilli()
-	s.watchStore(c.down)
+	s.views.SetThin(c.Thin)
+	s.minds.Begin(s.tick, s.nowMS)
+	s.gate.Begin(s.tick, c.Down != "")
+	switch {
+	case c.Down != "" && s.down == nil:
+		s.down = &refusal{code: protocol.RefusedStore, reason: "nothing can be saved right now: " + c.Down}
+	case c.Down == "" && s.down != nil:
+		s.down, s.events.retry = nil, true
+	}
+	s.followStore()
+}
+
+// brief is why the store is down, in words that are fit for players: the error itself may name hosts and paths.
+func brief(err error) string {
+	switch text := strings.ToLower(err.Error()); {
+	case strings.Contains(text, "disk is full") || strings.Contains(text, "no space left"):
+		return "the server's disk is full"
+	case strings.Contains(text, "locked"):
+		return "the database is locked"
+	}
+	return "the database does not answer"
 }
 
 // late reports that the tick has used its time.
 func (s *Scene) late() bool {
 	late := !s.deadline.IsZero() && time.Until(s.deadline) < 0
-	if s.tape != nil {
-		return s.tape.late(late)
+	if s.journal != nil {
+		return s.journal.Late(late)
 	}
 	return late
 }
 
-// Mirror reports whether the scene is a match on a mirror.
-func (s *Scene) Mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }
+// save hands this tick's batch to the store.
+func (s *Scene) save() {
+	sent := s.gate.Save(func(slot entity.Slot) {
+		s.attrs.Save(slot)
+		r := s.residents.at(slot)
+		if r.player == nil {
+			return
+		}
+		if !r.gone {
+			r.character.Place.At = s.spotOf(slot)
+		}
+		s.gate.PutPlace(s.attrs.Owner(slot), &r.character.Place)
+	})
+	if sent {
+		s.stats.Batches++
+	}
+}
 
-// ticks is a time as a number of ticks.
-func (s *Scene) ticks(d time.Duration) uint64 { return uint64(d / s.Period()) }
+// followStore shows the values that the store has made safe.
+func (s *Scene) followStore() {
+	confirmed := s.gate.Confirmed()
+	if s.journal != nil {
+		confirmed = s.journal.Confirmed(confirmed)
+	}
+	if s.gate.Follow(confirmed) {
+		s.attrs.Release()
+	}
+}
+
+func (s *Scene) endTick() {
+	for _, slot := range s.entities.Removed() {
+		s.attrs.Free(slot)
+		s.residents.put(slot, nil)
+	}
+	s.entities.Reclaim()
+	if s.journal != nil && !s.journal.End() {
+		s.journal = nil
+		s.attrs.StopHashing()
+	}
+}
+
+// emptied is list with no items and no references, and its memory kept.
+func emptied[T any](list []T) []T {
+	clear(list)
+	return list[:0]
+}

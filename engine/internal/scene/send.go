@@ -2,7 +2,14 @@ package scene
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -10,9 +17,20 @@ import (
 // realmWork is what a message to every player of the realm counts for.
 const realmWork = 20_000
 
+// A send is a message to clients in this scene, kept until its transaction commits.
+type send struct {
+	route   abi.Route
+	entity  entity.Slot
+	id      uint16
+	payload []byte
+	// on and at are where the entity was when a message to its view was sent.
+	on *space.Map
+	at maps.Point
+}
+
 // send obeys an OpSend.
 func (s *Scene) send(r *abi.Reader) {
-	t, fields := &s.tx, r.Rest()
+	t, record := &s.tx, r.Rest()
 	route, to, scene, id, payload := abi.Route(r.U8()), r.U64(), borrow(r.Bytes()), r.U16(), r.Bytes()
 	if id < abi.FirstMessage {
 		t.fail("message ID %d belongs to the engine; use %d or above", id, abi.FirstMessage)
@@ -21,49 +39,59 @@ func (s *Scene) send(r *abi.Reader) {
 	if t.migrating || !t.fits("a message", len(payload), protocol.MaxPayload) {
 		return
 	}
-	copies := 1 + len(payload)/64
-	if route == abi.ToScenePlayers && (scene == "" || scene == s.cfg.Name) {
-		t.work += copies * len(s.players)
-		t.sends = append(t.sends, send{route: route, id: id, payload: t.keep(payload)})
-		return
-	}
-	switch route {
-	case abi.ToEntity, abi.ToView:
-		if e := s.entity(to); e != nil {
-			if route == abi.ToView {
-				t.work += copies * min(len(s.players), s.cfg.MaxInView)
-			}
-			t.sends = append(t.sends, send{route, e, id, t.keep(payload), e.space, e.pos})
+	elsewhere := func() {
+		notice := &Notice{
+			ID: id, Payload: slices.Clone(payload), ForClients: route < abi.Call,
+			FromScene: s.cfg.Name, From: s.residents.playerID(t.subject), Cause: t.cause,
 		}
-	case abi.Call, abi.Announce:
+		s.request(Send{route, to, strings.Clone(scene), notice}, abi.OpSend, record)
+	}
+	switch here := scene == "" || scene == s.cfg.Name; {
+	case route == abi.ToEntity || route == abi.ToView || route == abi.ToScenePlayers && here:
+		s.sendHere(route, to, id, payload)
+	case route == abi.Call || route == abi.Announce:
 		// An entity that the caller has just removed leaves the message without a subject.
 		m := message{id: id, origin: abi.OriginCall, subject: s.find(to), payload: t.keep(payload), optional: route == abi.Announce}
-		if t.calls = append(t.calls, m); len(t.calls) > maxCalls {
+		t.calls = append(t.calls, m)
+		if len(t.calls) > maxCalls {
 			t.fail("modules call each other more than %d times in one transaction", maxCalls)
 		}
-	case abi.PostScene:
+	case route == abi.PostScene:
 		if s.knowsScene(scene) {
-			s.post(SceneOwner(scene), id, payload)
+			s.post(saved.SceneOwner(scene), id, payload)
 		}
-	case abi.PostPlayer:
-		if s.Mirror() && s.byPlayer[to] == nil {
-			t.fail("player %d is not in this match's scene, so a post cannot reach their home; pay in OnDisconnect at the latest", to)
-			return
-		}
-		s.post(PlayerOwner(to), id, payload)
-	case abi.ToRealm:
+	case route == abi.PostPlayer && s.Mirror() && s.Slot(to) == entity.Nobody:
+		t.fail("player %d is not in this match's scene, so a post cannot reach their home; pay in OnDisconnect at the latest", to)
+	case route == abi.PostPlayer:
+		s.post(saved.PlayerOwner(to), id, payload)
+	case route == abi.ToRealm:
 		t.work += realmWork
-		s.errand(abi.OpSend, fields, 0)
-	case abi.ToScenePlayers, abi.NotifyScene:
-		if scene == "" || scene == s.cfg.Name || s.knowsScene(scene) {
+		elsewhere()
+	case route == abi.ToScenePlayers || route == abi.NotifyScene:
+		if here || s.knowsScene(scene) {
 			t.work += realmWork / 10
-			s.errand(abi.OpSend, fields, 0)
+			elsewhere()
 		}
-	case abi.ToPlayer, abi.NotifyPlayer:
-		s.errand(abi.OpSend, fields, 0)
+	case route == abi.ToPlayer || route == abi.NotifyPlayer:
+		elsewhere()
 	default:
 		t.fail("this server does not know route %d; upgrade it", route)
 	}
+}
+
+func (s *Scene) sendHere(route abi.Route, to uint64, id uint16, payload []byte) {
+	t, players, copies := &s.tx, len(s.entities.Players()), 1+len(payload)/64
+	m := send{route: route, id: id, payload: t.keep(payload)}
+	if route == abi.ToScenePlayers {
+		t.work += copies * players
+	} else {
+		m.entity = s.entity(to)
+	}
+	if route == abi.ToView {
+		m.on, m.at = s.space.MapOf(m.entity), s.space.Body(m.entity).Pos
+		t.work += copies * min(players, s.cfg.MaxInView)
+	}
+	t.sends = append(t.sends, m)
 }
 
 // knowsScene reports whether a permanent scene can be reached from here, or dooms the transaction.
@@ -73,79 +101,61 @@ func (s *Scene) knowsScene(name string) bool {
 		return false
 	}
 	if !slices.ContainsFunc(s.cfg.World.Scenes, func(l Listing) bool { return l.Name == name }) {
-		s.tx.fail("hotbay.toml has no scene %q", clip(name, maxNameBytes))
+		s.tx.fail("hotbay.toml has no scene %q", clip(name, attr.MaxNameBytes))
 		return false
 	}
 	return true
 }
 
-// post adds a post to the transaction. If refused, it returns to the transaction's player, or else to the scene.
-func (s *Scene) post(to OwnerID, id uint16, payload []byte) {
-	t := &s.tx
-	from := s.root.state.owner
-	if player := t.subject.playerID(); player != 0 {
-		from = PlayerOwner(player)
-	} else if s.cfg.Instance != nil && !s.Mirror() {
-		from = SceneOwner(s.cfg.World.Scenes[0].Name) // an instance may be gone by then
-	}
-	if postID, ok := s.newID(); ok {
-		t.posts = append(t.posts, Post{ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.cause})
-	}
-}
-
-func (s *Scene) newID() (uint64, bool) {
-	id, ok := s.cfg.Realm.NextID()
-	if s.tape != nil {
-		id, ok = s.tape.newID(id, ok)
-	}
-	if !ok {
-		s.tx.refuse(&refusal{code: protocol.RefusedStore, reason: "no IDs can be reserved right now"})
-	}
-	return id, ok
-}
-
-func (s *Scene) errand(op abi.Op, fields []byte, owner uint64) {
-	t := &s.tx
-	if len(s.gate.errands) >= maxErrands {
-		t.refuse(&refusal{code: protocol.RefusedUnavailable, reason: "too many messages to other scenes are waiting"})
-		return
-	}
-	t.errands = append(t.errands, Errand{Op: op, Fields: slices.Clone(fields), Module: t.module.name(), From: t.subject.playerID(), Cause: t.cause, Owner: owner})
-}
-
-// askRealm checks a record that the realm obeys after the commit.
-func (s *Scene) askRealm(op abi.Op, r *abi.Reader) {
-	t, fields := &s.tx, r.Rest()
-	if op != abi.OpRequest && s.Mirror() {
-		t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "instances and sign-ups work only at home, not on a mirror"})
-		return
-	}
-	var owner *entity
-	switch op {
-	case abi.OpRequest:
-		owner = s.owner(r.U64())
-		t.fits("a service's name", len(r.Bytes()), maxNameBytes)
-		t.fits("a request", len(r.Bytes()), protocol.MaxPayload)
-		r.U32()
-		t.fits("a request's note", len(r.Bytes()), maxValueBytes)
-	case abi.OpEnterInstance:
-		if template := r.Text(); !slices.Contains(s.cfg.World.Templates, template) {
-			t.fail("hotbay.toml has no template %q", clip(template, maxNameBytes))
+// emit puts a message into the outboxes of its receivers, where it waits for a tick's commit.
+func (s *Scene) emit(m *send, wait uint64) {
+	s.frame = protocol.AppendMessage(s.frame[:0], m.id, m.payload)
+	switch r := s.residents.at(m.entity); {
+	case m.route == abi.ToScenePlayers:
+		for _, player := range s.entities.Players() {
+			s.pushMessage(s.residents.at(player), m, wait)
 		}
-		t.fits("an instance's key", len(r.Bytes()), maxNameBytes)
-		t.fits("an instance's parameters", len(r.Bytes()), maxValueBytes)
-		t.group(r.Count(8))
-	case abi.OpFileTicket:
-		t.fits("an activity's name", len(r.Bytes()), maxNameBytes)
-		t.fits("a template's name", len(r.Bytes()), maxNameBytes)
-		t.fits("a ticket's data", len(r.Bytes()), maxTicketBytes)
-		t.group(r.Count(20))
+	case r != nil:
+		s.pushMessage(r, m, wait)
+	case m.route == abi.ToEntity:
+		s.minds.Mail(m.entity, mind.Letter{From: s.entities.ID(s.tx.subject), ID: m.id, Payload: string(m.payload)})
 	}
-	s.errand(op, fields, owner.playerID())
+	if m.on == nil {
+		return
+	}
+	for _, near := range s.space.Within(m.on, m.at, s.cfg.ViewRadius) {
+		if r := s.residents.at(near.Slot); r != nil && near.Slot != m.entity && s.views.Sees(near.Slot, m.entity) {
+			s.pushMessage(r, m, wait)
+		}
+	}
 }
 
-func (t *tx) group(players int) {
-	if players < 1 || players > maxGroup {
-		t.fail("a group takes 1 to %d players, not %d", maxGroup, players)
+// pushMessage queues s.frame, which holds m.
+func (s *Scene) pushMessage(r *resident, m *send, wait uint64) {
+	if s.journal != nil {
+		s.journal.Effect(Effect{Kind: EffectMessage, Player: r.id, ID: m.id, Payload: m.payload})
+	}
+	s.push(r, s.frame, wait)
+	if s.trace != nil {
+		s.trace(Trace{Kind: "sent", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: r.id, Payload: m.payload})
+	}
+}
+
+// refuseFrame tells a client that one of its frames had no effect. A refusal can
+// depend on what the handler read, so it waits as that handler's output would have.
+func (s *Scene) refuseFrame(r *resident, number uint64, id uint16, refused *refusal, wait uint64) {
+	if s.down != nil {
+		wait = 0
+	}
+	if s.journal != nil {
+		s.journal.Effect(Effect{Kind: EffectRefusal, Player: r.id, ID: id, Payload: []byte(refused.reason)})
+	}
+	s.frame = protocol.AppendRefused(s.frame[:0], number, id, refused.code, refused.reason)
+	s.push(r, s.frame, wait)
+}
+
+func (s *Scene) push(r *resident, frames []byte, wait uint64) {
+	if !r.seat.Push(s.gate, frames, wait) {
+		r.player.Evict(protocol.CloseBacklog, "the game sent more than the session can hold")
 	}
 }

@@ -56,7 +56,9 @@ type MessageStats struct {
 }
 
 func (st *MessageStats) add(m *message, took time.Duration, refused *refusal) {
-	st.Count, st.Bytes, st.Time = st.Count+1, st.Bytes+uint64(len(m.payload)), st.Time+took
+	st.Count++
+	st.Bytes += uint64(len(m.payload))
+	st.Time += took
 	if refused != nil {
 		st.Errors++
 	}
@@ -94,7 +96,23 @@ func (s *Scene) measure(took time.Duration) {
 	share := int32(min(1000*took/s.Period(), 3000))
 	s.strain.Store((s.strain.Load()*19 + share) / 20)
 	if !s.deadline.IsZero() {
-		s.adapt()
+		s.thinUnderStrain()
+	}
+}
+
+// Strain is the share of its time that the scene has lately spent in ticks. Any goroutine may ask.
+func (s *Scene) Strain() float64 { return float64(s.strain.Load()) / 1000 }
+
+func (s *Scene) thinUnderStrain() {
+	// Thinning lowers the strain, so it ends well below where it begins.
+	const thinAbove, thinBelow = 0.5, 0.2
+	switch strain, thin := s.Strain(), s.views.Thin(); {
+	case !thin && strain > thinAbove:
+		s.views.SetThin(true)
+		s.log.Warn("the scene is strained, so far entities update less often", "players", len(s.entities.Players()), "entities", s.entities.Len())
+	case thin && strain < thinBelow:
+		s.views.SetThin(false)
+		s.log.Info("the scene is no longer strained")
 	}
 }
 
@@ -113,30 +131,28 @@ type Trace struct {
 }
 
 // SetTrace has f called, on the scene's goroutine, after every transaction, call and message to a client. nil ends that.
-func (s *Scene) SetTrace(f func(Trace)) { s.control(&traceOrder{trace: f}) }
+func (s *Scene) SetTrace(f func(Trace)) { s.order(&SetTrace{f}) }
 
-type traceOrder struct {
-	bare
-	trace func(Trace)
-}
+// SetTrace is the order of Scene.SetTrace.
+type SetTrace struct{ trace func(Trace) }
 
-func (o *traceOrder) obey(s *Scene, _ *entity) { s.trace = o.trace }
+func (o *SetTrace) obey(s *Scene, _ *resident) { s.trace = o.trace }
 
-// count records a transaction that has ended. r is nil if nobody has ever subscribed to it.
-func (s *Scene) count(r *route, m *message, t *tx, refused *refusal) {
+// count records a message that has been handled. r is nil if nobody has ever subscribed to it.
+func (s *Scene) count(r *route, m *message, took time.Duration, refused *refusal) {
 	if refused == tryLater {
 		return
 	}
 	if r != nil {
-		r.add(m, t.time, refused)
+		r.add(m, took, refused)
 	}
 	if s.trace != nil {
-		s.traceHandled(m, t.time, refused)
+		s.traceHandled(m, took, refused)
 	}
 }
 
 func (s *Scene) traceHandled(m *message, took time.Duration, refused *refusal) {
-	trace := Trace{Kind: "module", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: m.subject.playerID(), Payload: m.payload, Time: took}
+	trace := Trace{Kind: "module", Scene: s.cfg.Name, Tick: s.tick, ID: m.id, Player: s.residents.playerID(m.subject), Payload: m.payload, Time: took}
 	switch {
 	case m.id < abi.FirstMessage:
 		trace.Kind = "event"
@@ -152,31 +168,32 @@ func (s *Scene) traceHandled(m *message, took time.Duration, refused *refusal) {
 }
 
 // Stats waits for the next tick and returns the scene's counters.
-func (s *Scene) Stats(ctx context.Context) (Stats, error) {
-	return ask(ctx, s, func() Stats {
-		st := s.stats
-		st.Name, st.Tick, st.Players, st.Entities = s.cfg.Name, s.tick, len(s.players), len(s.entities)
-		st.Strain, st.Thinned = s.Strain(), s.views.thin
-		st.Waiting = len(s.events.waiting) + len(s.timers.parked)
-		st.Ticks.ring, st.Pauses.ring = slices.Clone(st.Ticks.ring), slices.Clone(st.Pauses.ring)
-		if s.cfg.Instance != nil {
-			st.Template = s.cfg.Instance.Template
+func (s *Scene) Stats(ctx context.Context) (Stats, error) { return ask(ctx, s, s.LastStats) }
+
+// LastStats is Stats for the scene's goroutine, or for any once the scene has been retired.
+func (s *Scene) LastStats() Stats {
+	st := s.stats
+	st.Name, st.Tick, st.Players, st.Entities = s.cfg.Name, s.tick, len(s.entities.Players()), s.entities.Len()
+	st.Strain, st.Thinned, st.Searches = s.Strain(), s.views.Thin(), s.space.Searches()
+	st.Waiting = len(s.events.waiting) + len(s.timers.parked)
+	st.Ticks.ring, st.Pauses.ring = slices.Clone(st.Ticks.ring), slices.Clone(st.Pauses.ring)
+	if s.cfg.Instance != nil {
+		st.Template = s.cfg.Instance.Template
+	}
+	for _, m := range s.space.Maps() {
+		st.Maps = append(st.Maps, m.Name)
+	}
+	for _, b := range s.modules.bound {
+		m := ModuleStats{Name: b.name(), Calls: b.calls, Time: b.time, Fuel: b.fuel}
+		if b.Copy != nil {
+			usage := b.Copy.Usage()
+			m.Fuel, m.MemoryBytes = m.Fuel+usage.Fuel, usage.MemoryBytes
 		}
-		for _, sp := range s.spaces {
-			st.Maps = append(st.Maps, sp.Name)
-		}
-		for _, b := range s.modules.bound {
-			m := ModuleStats{Name: b.name(), Calls: b.calls, Time: b.time, Fuel: b.fuel}
-			if b.Copy != nil {
-				usage := b.Copy.Usage()
-				m.Fuel, m.MemoryBytes = m.Fuel+usage.Fuel, usage.MemoryBytes
-			}
-			st.Modules = append(st.Modules, m)
-		}
-		st.Messages = map[uint16]MessageStats{}
-		for id, r := range s.modules.routes {
-			st.Messages[id] = r.MessageStats
-		}
-		return st
-	})
+		st.Modules = append(st.Modules, m)
+	}
+	st.Messages = map[uint16]MessageStats{}
+	for id, r := range s.modules.routes {
+		st.Messages[id] = r.MessageStats
+	}
+	return st
 }

@@ -1,14 +1,19 @@
 package scene
 
-import "time"
+import (
+	"time"
 
-// Strikes counts, by module, the faults that one account's actions have caused.
-// After a few, that module refuses the account for a time that doubles with each.
-type Strikes map[string]strike
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+)
 
-type strike struct {
-	count  int
-	lastMS int64
+// Strikes counts the faults that one account's actions have caused, by the hash of the module's version, so that
+// a fix lifts them. After a few, that module refuses the account for a time that doubles with each.
+type Strikes map[string]Streak
+
+// A Streak is a number of faults, and the time of the last.
+type Streak struct {
+	Count  int
+	LastMS int64
 }
 
 const (
@@ -24,32 +29,29 @@ const anyModule = ""
 
 // Strike counts a fault that the player's action caused in another scene. There is
 // no telling which of their messages led there, so it counts against all.
-func (p *Player) Strike() { p.control(&strikeOrder{}) }
+func (p *Player) Strike() { p.order(&Strike{}) }
 
-type strikeOrder struct{ bare }
+// Strike is the order of Player.Strike.
+type Strike struct{}
 
-func (*strikeOrder) obey(s *Scene, e *entity) { s.strike(e.player, anyModule) }
+func (*Strike) obey(s *Scene, r *resident) { r.character.Strikes.add(anyModule, s.nowMS) }
 
-// strike counts against one version, by its hash, so that a fix lifts it.
-func (s *Scene) strike(p *Player, hash string) {
-	if p.strikes == nil {
-		p.strikes = Strikes{}
+func (all *Strikes) add(hash string, nowMS int64) {
+	streak := (*all)[hash]
+	if nowMS-streak.LastMS > StrikeMemory.Milliseconds() {
+		streak.Count = 0
 	}
-	k := p.strikes[hash]
-	if s.nowMS-k.lastMS > StrikeMemory.Milliseconds() {
-		k.count = 0
-	}
-	p.strikes[hash] = strike{k.count + 1, s.nowMS}
+	put(all, hash, Streak{streak.Count + 1, nowMS})
 }
 
 // throttled is how much longer a module refuses an entity's account.
-func (s *Scene) throttled(e *entity, b *binding) time.Duration {
-	if e == nil || e.player == nil || e.player.strikes == nil {
+func (s *Scene) throttled(slot entity.Slot, b *binding) (left time.Duration) {
+	r := s.residents.at(slot)
+	if r == nil || len(r.character.Strikes) == 0 {
 		return 0
 	}
-	var left time.Duration
-	for _, k := range [...]strike{e.player.strikes[b.Hash], e.player.strikes[anyModule]} {
-		left = max(left, throttle(k.count)-time.Duration(s.nowMS-k.lastMS)*time.Millisecond)
+	for _, streak := range [...]Streak{r.character.Strikes[b.Hash], r.character.Strikes[anyModule]} {
+		left = max(left, throttle(streak.Count)-time.Duration(s.nowMS-streak.LastMS)*time.Millisecond)
 	}
 	return left
 }

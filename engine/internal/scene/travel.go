@@ -3,240 +3,230 @@ package scene
 import (
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A Spot is somewhere in the realm. An empty Map is the scene's first, and a zero position that map's start.
-type Spot struct {
-	Scene  string           `json:"scene"`
-	Map    string           `json:"map"`
-	X      float64          `json:"x"`
-	Y      float64          `json:"y"`
-	Facing protocol.Heading `json:"-"`
+// Admit queues a loaded or travelling player's arrival, and takes their character over. It reports false if the scene has finished.
+func (s *Scene) Admit(p *Player, c Character) bool { return s.order(admission(p, c)) }
+
+// Admit is the order of Scene.Admit.
+type Admit struct {
+	Identity  seat.Identity
+	Character Character
+	// Pending is the input that the last scene had taken and did not get to.
+	Pending []seat.Input
+	player  *Player
 }
 
-// place is where a player is, and where they stood before they went into an instance.
-type place struct {
-	Spot
-	exit Spot
+func admission(p *Player, c Character) *Admit {
+	pending := slices.Clone(p.seat.Pending())
+	for i := range pending {
+		pending[i].Payload = slices.Clone(pending[i].Payload)
+	}
+	return &Admit{p.Identity, c, pending, p}
 }
 
-// write appends the place as a row's value.
-func (p *place) write(w, scratch *abi.Writer) {
-	scratch.Reset()
-	for _, spot := range [...]*Spot{&p.Spot, &p.exit} {
-		scratch.Text(spot.Scene).Text(spot.Map).F64(spot.X).F64(spot.Y).U8(uint8(spot.Facing))
+// who returns the player, whom a replay has to make up.
+func (o *Admit) who() *Player {
+	if o.player == nil {
+		o.player = NewPlayer(o.Identity, Nowhere{})
+		o.player.seat.SetPending(o.Pending)
 	}
-	w.U8(uint8(abi.Bytes)).Bytes(scratch.Done())
+	return o.player
 }
 
-func readPlace(row Row) (p place) {
-	_, _, v := row.Attribute()
-	r := abi.Fields([]byte(v.Data))
-	for _, spot := range [...]*Spot{&p.Spot, &p.exit} {
-		*spot = Spot{r.Text(), r.Text(), r.F64(), r.F64(), protocol.Heading(r.U8())}
+func (o *Admit) obey(s *Scene, _ *resident) {
+	switch {
+	case s.life.finished:
+		o.who().Abandon(protocol.CloseShutdown, "the server is stopping")
+	case o.Character.Generation > s.modules.generation:
+		s.order(o) // the player's state is newer than this scene's modules, whose switch is on its way
+	default:
+		s.admit(o.who(), o.Character)
 	}
-	return p
 }
 
-// SavedSpot is where a player's rows say that they are.
-func SavedSpot(rows []Row) Spot {
-	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Key == placeKey }); i >= 0 {
-		return readPlace(rows[i]).Spot
-	}
-	return Spot{}
-}
-
-func (s *Scene) spotOf(e *entity) Spot {
-	spot := Spot{Scene: s.cfg.Name, X: e.pos.X, Y: e.pos.Y, Facing: e.facing}
-	if e.space != nil {
-		spot.Map = e.space.Name
-	}
-	return spot
-}
-
-// Destination is where a loaded or travelling player is bound for.
-func (p *Player) Destination() Spot { return p.place.Spot }
-
-// Redirect binds a loaded or travelling player for another spot.
-func (p *Player) Redirect(to Spot) { p.place.Spot = to }
-
-// TakeExit binds a player whose destination is gone for their exit, and reports whether they had one.
-func (p *Player) TakeExit() bool {
-	p.place = place{Spot: p.place.exit}
-	return p.place.Scene != ""
-}
-
-// Admit queues a loaded or travelling player's arrival. It reports false if the scene has finished.
-func (s *Scene) Admit(p *Player) bool { return s.control(&admitOrder{p}) }
-
-type admitOrder struct{ player *Player }
-
-func (o *admitOrder) obey(s *Scene, _ *entity) { s.admit(o.player) }
-
-func (s *Scene) admit(p *Player) {
-	if s.life.finished {
-		p.Abandon(protocol.CloseShutdown, "the server is stopping")
-		return
-	}
-	if p.generation > s.modules.generation {
-		// The player's state is newer than this scene's modules, whose switch is on its way.
-		s.Admit(p)
-		return
-	}
-	e := s.add(abi.Player, p.state)
-	e.player, e.viewer, e.name, e.mode = p, &viewer{fresh: true}, p.Name, p.mode
-	s.slotView(e.slot).player = true
-	e.fresh, e.facing, e.index = p.first && !p.arrived, p.place.Facing, len(s.players)
-	if p.ownSpeed {
-		e.speed = p.speed
-	}
+func (s *Scene) admit(p *Player, c Character) {
+	slot := s.entities.Add(entity.Info{Kind: abi.Player, Player: p.Player, Name: p.Name, Realm: p.Realm})
+	r := s.seatPlayer(slot, p, c)
+	r.fresh, r.character.Arrived = c.First && !c.Arrived, true
 	if s.cfg.Instance == nil {
-		p.place.exit = Spot{}
+		r.character.Place.Exit = saved.Spot{}
 	}
-	e.gone = false
-	if sp, at := s.space(p.place.Map), (maps.Point{X: p.place.X, Y: p.place.Y}); sp != nil {
-		e.space, e.pos = sp, s.landing(sp, at)
-	} else if len(s.spaces) > 0 {
-		e.space, e.pos = s.spaces[0], s.start(s.spaces[0])
+	at := c.Place.At
+	body := space.Body{Pos: maps.Point{X: at.X, Y: at.Y}, Speed: s.space.Speed(), Facing: at.Facing, Mode: c.Mode}
+	if c.OwnSpeed {
+		body.Speed = c.Speed
 	}
-	s.players, s.byPlayer[p.Player] = append(s.players, e), e
-	s.file(e)
-	s.adopt(e, p.committed)
-	for i := range p.out.held {
-		if h := &p.out.held[i]; h.wait > p.committed {
-			h.wait = s.barrier()
-		} else {
-			h.wait = 0
-		}
+	s.space.Enter(slot, s.space.Map(at.Map), body)
+	s.views.Pause(slot, c.Paused)
+	var owner saved.OwnerID
+	if p.Realm == "" {
+		owner = saved.PlayerOwner(p.Player)
 	}
-	p.setScene(s)
-	s.stall(e)
-	s.saveSoon(e, e.fresh)
-	s.migrateAll(e)
+	s.adopt(r, owner, c.Attributes, c.Committed)
+	r.seat.Rebase(s.gate, c.Committed)
+	r.seat.Attach(r)
+	s.residents.stall(r)
+	s.gate.SaveSoon(slot, r.fresh)
+	s.migrateAll(r)
 
-	if !p.arrived {
-		p.arrived = true
+	ref := s.entities.Ref(slot)
+	if !c.Arrived {
 		if s.Mirror() {
-			p.status = abi.Away
+			r.character.Status = abi.Away
 		}
-		var w abi.Writer
-		s.raise(event{id: abi.EventConnect, entity: e, payload: w.Bool(p.first).Done()})
+		s.raise(Event{ID: abi.EventConnect, Entity: ref, Payload: new(abi.Writer).Bool(c.First).Done()})
 	}
-	s.raise(event{id: abi.EventSceneEnter, entity: e})
-	s.rezone(e)
+	s.raise(Event{ID: abi.EventSceneEnter, Entity: ref})
+	s.space.Rezone(slot)
 }
 
-// A departure is a player's way out of the scene: to another, or off the server.
-type departure struct {
-	to Spot
-	// A final one ends the stay. Once the last output has gone, the session is
-	// closed with closeCode and reason, or left to the lender of a loan.
-	final     bool
-	closeCode protocol.CloseCode
-	reason    string
-	loan      *lendOrder
-	// begun is set once the leaving handlers run, which can no longer change the way.
-	begun bool
+// A Departure is a player's way out of the scene: To another, or off the server.
+type Departure struct {
+	To saved.Spot
+	// A Final one ends the stay. Once the last output has gone, the session is
+	// closed with Code and Reason, or left to the lender of a Loan.
+	Final  bool
+	Code   protocol.CloseCode
+	Reason string
+	Loan   *Lend
+	// Begun is set once the leaving handlers run, which can no longer change the way.
+	Begun bool
 }
 
-func closeWith(code protocol.CloseCode, reason string) *departure {
-	return &departure{final: true, closeCode: code, reason: reason}
-}
-
-func (p *Player) bidFarewell() {
-	if d := p.farewell; d.loan != nil {
-		d.loan.lender.Gone()
-	} else {
-		p.link.Close(d.closeCode, d.reason)
-	}
+func closeWith(code protocol.CloseCode, reason string) *Departure {
+	return &Departure{Final: true, Code: code, Reason: reason}
 }
 
 var leaving = &refusal{code: protocol.RefusedLeaving, reason: "the session is ending"}
 
-// leave sets a player's way out. Leaving the server outranks travelling.
-func (e *entity) leave(d *departure) {
-	if e.leaving == nil || !e.leaving.begun && !e.leaving.final {
-		e.leaving = d
+// setDeparture sets a player's way out. Leaving the server outranks travelling.
+func (r *resident) setDeparture(d *Departure) {
+	if r.leaving == nil || !r.leaving.Begun && !r.leaving.Final {
+		r.leaving = d
 	}
 }
 
-// sendOff is leave outside a transaction.
-func (s *Scene) sendOff(e *entity, d *departure) {
-	e.leave(d)
-	s.listDeparture(e)
+// leave has a player go once the open transaction commits.
+func (s *Scene) leave(r *resident, d *Departure) {
+	before := r.leaving
+	s.tx.undo = append(s.tx.undo, func() { r.leaving = before })
+	s.space.Touch(r.slot)
+	r.setDeparture(d)
 }
 
-func (s *Scene) listDeparture(e *entity) {
-	if e.leaving != nil && !e.departs {
-		e.departs = true
-		s.departing = append(s.departing, e)
+// sendOff is leave outside a transaction.
+func (s *Scene) sendOff(r *resident, d *Departure) {
+	r.setDeparture(d)
+	s.residents.listDeparture(r)
+}
+
+func (all *residents) listDeparture(r *resident) {
+	if r.leaving != nil && !r.departs {
+		r.departs = true
+		all.departing = append(all.departing, r)
 	}
 }
 
 // wayOut is how a player leaves this instance.
-func (s *Scene) wayOut(e *entity) *departure {
+func (s *Scene) wayOut(r *resident) *Departure {
 	if s.Mirror() {
 		return closeWith(protocol.CloseReturn, "the match is over")
 	}
-	return &departure{to: e.player.place.exit}
+	return &Departure{To: r.character.Place.Exit}
 }
 
 // departAll lets the listed players go, unless a copy that should hear of it is being replaced.
 func (s *Scene) departAll() {
-	n := 0
-	for ; n < len(s.departing) && !s.restarting(); n++ {
-		s.depart(s.departing[n])
+	all, n := &s.residents, 0
+	for ; n < len(all.departing) && !s.restarting(); n++ {
+		s.depart(all.departing[n])
 	}
-	s.departing = dropFirst(s.departing, n)
+	all.departing = slices.Delete(all.departing, 0, n)
 }
 
-func (s *Scene) depart(e *entity) {
-	p, d := e.player, e.leaving
-	d.begun = true
-	s.hurryEvents(e)
-	s.leaveZones(e)
-	s.raise(event{id: abi.EventSceneLeave, entity: e})
-	if d.final {
-		s.raise(event{id: abi.EventDisconnect, entity: e})
+func (s *Scene) depart(r *resident) {
+	d, ref := r.leaving, s.entities.Ref(r.slot)
+	d.Begun = true
+	s.events.hurry(ref)
+	s.space.LeaveZones(r.slot)
+	s.raise(Event{ID: abi.EventSceneLeave, Entity: ref})
+	if d.Final {
+		s.raise(Event{ID: abi.EventDisconnect, Entity: ref})
 	}
 	s.runEvents()
 
-	here := s.spotOf(e)
-	switch {
-	case d.final:
-		p.place.Spot = here
+	switch place, here := &r.character.Place, s.spotOf(r.slot); {
+	case d.Final:
+		place.At = here
 	case s.cfg.Instance == nil:
-		p.place = place{d.to, here}
+		place.At, place.Exit = d.To, here
 	default:
-		p.place.Spot = d.to
+		place.At = d.To
 	}
-	if d.loan != nil {
-		d.loan.finish(s, e)
+	if d.Loan != nil {
+		d.Loan.finish(s, r)
 	}
-	p.mode, p.generation, p.speed, p.ownSpeed = e.mode, s.modules.generation, e.speed, e.speed != s.cfg.Speed
-	e.gone = true
-	s.saveSoon(e, true)
-	s.blind(e)
-	s.drop(e)
-	last := s.players[len(s.players)-1]
-	s.players[e.index], last.index = last, e.index
-	s.players[len(s.players)-1] = nil
-	s.players = s.players[:len(s.players)-1]
-	delete(s.byPlayer, p.Player)
+	s.unseat(r)
 
-	// The errand leaves after this tick's batch, so no later save of the player can come before it.
-	if !d.final {
-		p.setScene(nil)
-		s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Traveller: p}})
+	// The request leaves after this tick's batch, so no later save of the player can come before it.
+	if !d.Final {
+		r.seat.Detach()
+		s.hold(0, then(func() { s.handOver(r) }))
 		return
 	}
-	for _, in := range p.shut(s.tape) {
-		s.refuseFrame(p, in.number, in.messageID(), leaving, 0)
+	for _, in := range r.player.shut(s.journal) {
+		s.refuseFrame(r, in.Number, in.MessageID(), leaving, 0)
 	}
-	p.farewell = d
-	s.gate.closing = append(s.gate.closing, p)
-	s.gate.errands = append(s.gate.errands, heldErrand{0, Errand{Leaver: p}})
+	s.residents.closing = append(s.residents.closing, r)
+	s.hold(0, Left{r.player, r.character.Strikes})
+}
+
+// unseat takes a player out of the scene's parts. Their attributes stay until they have been saved.
+func (s *Scene) unseat(r *resident) {
+	c, b := &r.character, s.space.Body(r.slot)
+	c.Mode, c.Speed, c.OwnSpeed = b.Mode, b.Speed, b.Speed != s.space.Speed()
+	c.Generation, c.Paused = s.modules.generation, s.views.Viewer(r.slot).Paused
+	r.gone = true
+	delete(s.residents.byPlayer, r.id)
+	s.gate.SaveSoon(r.slot, true)
+	s.views.Blind(r.slot)
+	s.space.Leave(r.slot)
+	(*observer)(s).Removed(r.slot)
+}
+
+// packDeparted gives those who have left in this tick their attributes back, if anyone may still need them.
+func (s *Scene) packDeparted() {
+	for _, slot := range s.entities.Removed() {
+		if r := s.residents.at(slot); r != nil && (!r.leaving.Final || s.Mirror()) {
+			r.character.Attributes = s.attrs.Export(slot)
+		}
+	}
+}
+
+func (s *Scene) handOver(r *resident) {
+	r.seat.Flush(s.gate, seat.Output{})
+	r.character.Committed = s.gate.Committed()
+	s.cfg.Realm.Carry(Travel{r.player, r.character})
+}
+
+// bidFarewell closes the session of a player who has left, and reports false if their last output must wait first.
+func (s *Scene) bidFarewell(r *resident) bool {
+	r.seat.Flush(s.gate, seat.Output{})
+	switch d := r.leaving; {
+	case r.seat.Held() && s.down == nil:
+		return false
+	case d.Loan != nil:
+		d.Loan.to().Gone()
+	default:
+		r.seat.Link().Close(d.Code, d.Reason)
+	}
+	return true
 }

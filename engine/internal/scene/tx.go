@@ -1,10 +1,15 @@
 package scene
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
+	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -21,64 +26,51 @@ type refusal struct {
 // faulted copy has been replaced or the store is back.
 var tryLater = &refusal{code: protocol.RefusedUnavailable, reason: "the server is recovering; try again"}
 
-// tx is the transaction under way. Writes go straight to the scene, with notes
-// that undo them; sends are gathered and go out on commit.
+func refusalf(code protocol.Refusal, format string, args ...any) *refusal {
+	return &refusal{code: code, reason: fmt.Sprintf(format, args...)}
+}
+
+// tx is the transaction under way. Writes go straight to the parts, which can
+// undo them; sends are gathered and go out on commit.
 type tx struct {
-	serial uint64
+	txHead
+	undo, after []func()
+	calls       []message
+	sends       []send
+	requests    []Request
+	posts       []saved.Post
+	// effects describes the requests, for a journal.
+	effects []Effect
+	// arena holds the payloads of calls and sends.
+	arena []byte
+}
+
+// txHead is what each transaction starts afresh.
+type txHead struct {
 	// subject is the entity that the transaction is about, and cause the player
 	// whose action led to it, at any distance. Either may be missing.
-	subject *entity
+	subject entity.Slot
 	cause   uint64
 	// client is set when the subject's own client asked for it.
 	client bool
 	// migrating is set in a migration, which may touch state that is behind and sends nothing.
 	migrating bool
-	module    *binding // the one running
-	err       *refusal
-
-	// durable is set once it has changed something durable.
+	// durable is set if it must be saved before it is shown. Changing something durable sets it at its end.
 	durable bool
-	// wait is the tick whose commit its output must wait for.
-	wait uint64
-
-	cells   []cellNote
-	bodies  []bodyNote
-	undo    []func()
-	after   []func()
-	calls   []message
-	sends   []send
-	errands []Errand
-	posts   []Post
-	// arena holds the payloads of calls and sends.
-	arena []byte
+	// removes is set once it has removed an entity, which is then Gone but still has its slot.
+	removes bool
+	module  *binding // the one running
+	err     *refusal
 
 	records, bytes, logs, work int
 	time                       time.Duration // in modules
 	charged                    time.Duration // the part of it that they answer for
 }
 
-type cellNote struct {
-	entity  *entity
-	cell    *cell
-	value   abi.Value
-	keeping abi.Keeping
-}
-
-type bodyNote struct {
-	entity *entity
-	body   body
-}
-
-func (s *Scene) open(subject *entity, cause uint64) *tx {
-	t := &s.tx
-	if cause == 0 {
-		cause = subject.playerID()
-	}
-	t.serial++
-	t.subject, t.cause, t.client, t.migrating, t.module, t.err = subject, cause, false, false, nil, nil
-	t.durable, t.wait = false, 0
-	t.records, t.bytes, t.logs, t.work, t.time, t.charged = 0, 0, 0, 0, 0, 0
-	return t
+func (s *Scene) begin(subject entity.Slot, cause uint64) *tx {
+	s.tx.txHead = txHead{subject: subject, cause: cmp.Or(cause, s.residents.playerID(subject))}
+	s.attrs.Begin()
+	return &s.tx
 }
 
 // refuse dooms the transaction. The first refusal stands.
@@ -90,7 +82,7 @@ func (t *tx) refuse(r *refusal) {
 
 // fail dooms the transaction for something that the running module got wrong.
 func (t *tx) fail(format string, args ...any) {
-	r := &refusal{code: protocol.RefusedByModule, reason: fmt.Sprintf(format, args...)}
+	r := refusalf(protocol.RefusedByModule, format, args...)
 	if t.module != nil {
 		r.module = t.module.name()
 	}
@@ -102,51 +94,24 @@ func (t *tx) keep(b []byte) []byte {
 	return t.arena[len(t.arena)-len(b):]
 }
 
-// read returns a cell's value, and makes the transaction wait for whatever that value waits for.
-func (s *Scene) read(e *entity, key string) abi.Value {
-	c, ok := e.state.cells.Get(key)
-	if !ok {
-		return abi.Value{}
-	}
-	s.tx.wait = max(s.tx.wait, c.stamp)
-	return c.value
-}
-
-// write changes a cell. key may be borrowed. It returns nil if there was nothing to delete.
-func (s *Scene) write(e *entity, key string, v abi.Value) *cell {
-	t := &s.tx
-	c, ok := e.state.cells.Get(key)
-	if !ok {
-		if v.Kind == abi.None {
-			return nil
-		}
-		c = &cell{key: strings.Clone(key)}
-		s.declare(c)
-		e.state.cells.Set(c.key, c)
-	}
-	t.wait = max(t.wait, c.stamp)
-	if c.value == v {
-		return c
-	}
-	t.cells = append(t.cells, cellNote{e, c, c.value, c.keeping})
-	before := e.state.bytes
-	e.state.assign(c, v)
+// write is attr.Table.Write within the limit on an entity's size.
+func (s *Scene) write(slot entity.Slot, name, key string, v abi.Value) *attr.Entry {
+	before := s.attrs.Bytes(slot)
+	e := s.attrs.Write(slot, name, key, v)
 	limit, what := maxEntityBytes, "an entity's attributes and timers"
-	if e == s.root {
+	if slot == entity.Scene {
 		limit, what = maxStoreBytes, "the scene's store and timers"
 	}
-	if e.state.bytes > limit && e.state.bytes > before {
-		t.fail("%s would pass %d MiB", what, limit>>20)
+	if s.attrs.Bytes(slot) > max(limit, before) {
+		s.tx.fail("%s would pass %d MiB", what, limit>>20)
 	}
-	return c
+	return e
 }
 
-// touch notes an entity's body before the transaction first changes it.
-func (s *Scene) touch(e *entity) {
-	if t := &s.tx; e.touched != t.serial {
-		e.touched = t.serial
-		t.bodies = append(t.bodies, bodyNote{e, e.body})
-	}
+// erase deletes an entry in the open transaction.
+func (s *Scene) erase(slot entity.Slot, e *attr.Entry) {
+	name, key := e.Names()
+	s.attrs.Write(slot, name, key, abi.Value{})
 }
 
 // How a transaction ends that needs the store while the store is down.
@@ -161,18 +126,13 @@ const (
 // end commits the transaction, or undoes it and says why.
 func (s *Scene) end(u urgency) *refusal {
 	t := &s.tx
-	for _, n := range t.cells {
-		if n.entity.state.owner != "" && (n.cell.keeping == abi.Durable || n.keeping == abi.Durable && n.value.Kind != abi.None) {
-			t.durable = true
-		}
-	}
-	t.durable = t.durable || len(t.posts) > 0
-	if t.err == nil && s.gate.down != nil && (t.durable || t.wait > s.gate.committed) {
+	t.durable = t.durable || len(t.posts) > 0 || s.attrs.Durable()
+	if s.down != nil && (t.durable || s.attrs.Wait() > s.gate.Committed()) {
 		switch u {
 		case refuseIfDown:
-			t.err = s.gate.down
+			t.refuse(s.down)
 		case waitIfDown:
-			t.err = tryLater
+			t.refuse(tryLater)
 		}
 	}
 	if t.err == nil {
@@ -180,85 +140,50 @@ func (s *Scene) end(u urgency) *refusal {
 	} else {
 		s.rollback()
 	}
-	t.cells, t.bodies, t.undo, t.after = emptied(t.cells), emptied(t.bodies), emptied(t.undo), emptied(t.after)
-	t.calls, t.sends, t.errands, t.posts = emptied(t.calls), emptied(t.sends), emptied(t.errands), emptied(t.posts)
-	t.arena = t.arena[:0]
+	t.undo, t.after, t.calls, t.sends = emptied(t.undo), emptied(t.after), emptied(t.calls), emptied(t.sends)
+	t.requests, t.posts, t.effects, t.arena = emptied(t.requests), emptied(t.posts), emptied(t.effects), t.arena[:0]
 	return t.err
 }
 
 func (s *Scene) rollback() {
 	t := &s.tx
-	for i := len(t.cells) - 1; i >= 0; i-- {
-		n := t.cells[i]
-		n.entity.state.assign(n.cell, n.value)
-		n.cell.keeping = n.keeping
+	s.attrs.Rollback()
+	for _, undo := range slices.Backward(t.undo) {
+		undo()
 	}
-	for _, n := range t.cells {
-		s.prune(n.entity, n.cell)
-	}
-	for i := len(t.undo) - 1; i >= 0; i-- {
-		t.undo[i]()
-	}
-	for _, n := range t.bodies {
-		n.entity.body = n.body
-		if n.entity.gone {
-			s.drop(n.entity)
-		} else {
-			s.file(n.entity)
-		}
-	}
+	s.space.Rollback()
 	if t.err.module != "" {
-		s.moduleLog(t.err.module, 4, "a handler failed: "+t.err.reason)
+		s.moduleLog(t.err.module, slog.LevelWarn, "a handler failed: "+t.err.reason)
 	}
 }
 
 func (s *Scene) commit() {
 	t := &s.tx
-	if t.durable {
-		t.wait = s.barrier()
+	s.attrs.Commit(t.durable)
+	for _, w := range s.attrs.Writes() {
+		if t.removes && s.space.Body(w.Slot).Gone {
+			continue
+		}
+		if w.Entry.Is(saved.TimerName) {
+			s.timers.schedule(w.Slot, w.Entry)
+		}
+		s.minds.Changed(w.Slot, w.Entry.Key)
 	}
-	for _, n := range t.cells {
-		s.commitCell(n.entity, n.cell)
-	}
-	for i := range t.bodies {
-		s.commitBody(t.bodies[i].entity, &t.bodies[i].body)
-	}
+	s.space.Commit(t.cause)
 	for _, f := range t.after {
 		f()
 	}
 	if t.migrating {
 		return
 	}
-	if len(t.posts) > 0 {
-		b := s.batch()
-		b.Posts = append(b.Posts, t.posts...)
-	}
+	s.gate.Append(saved.Batch{Posts: t.posts})
 	for i := range t.sends {
-		s.emit(&t.sends[i], t.wait)
+		s.emit(&t.sends[i], s.attrs.Wait())
 	}
-	for _, e := range t.errands {
-		s.gate.errands = append(s.gate.errands, heldErrand{t.wait, e})
+	for _, r := range t.requests {
+		s.hold(s.attrs.Wait(), r)
 	}
-	if s.tape != nil {
-		s.tapeErrands()
+	if s.journal != nil {
+		s.journalRequests()
 	}
-}
-
-func (s *Scene) commitCell(e *entity, c *cell) {
-	if e.gone {
-		return
-	}
-	c.stamp = s.tx.wait
-	if e.state.owner != "" && (c.keeping != abi.Unsaved || c.stored) {
-		if !c.dirty {
-			c.dirty = true
-			e.state.dirty = append(e.state.dirty, c)
-		}
-		s.saveSoon(e, s.tx.durable)
-	}
-	if strings.HasPrefix(c.key, timerName) {
-		s.schedule(e, c)
-	}
-	s.mindChanged(e, c)
-	s.show(e, c)
 }

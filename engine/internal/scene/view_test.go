@@ -8,53 +8,62 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
+func (s *Scene) inWall(slot entity.Slot) bool {
+	return !s.space.MapOf(slot).Live.Walkable(s.space.Body(slot).Pos.Cell())
+}
+
 // bruteForce lists whom a player should see, by looking at everyone.
-func bruteForce(s *Scene, viewer *entity) []uint64 {
-	squared := func(e *entity) float32 {
-		dx, dy := float32(e.pos.X)-float32(viewer.pos.X), float32(e.pos.Y)-float32(viewer.pos.Y)
+func bruteForce(s *Scene, viewer entity.Slot) []uint64 {
+	from := s.space.Body(viewer)
+	squared := func(slot entity.Slot) float32 {
+		at := s.space.Body(slot).Pos
+		dx, dy := float32(at.X)-float32(from.Pos.X), float32(at.Y)-float32(from.Pos.Y)
 		return float32(dx*dx) + float32(dy*dy)
 	}
-	var near []*entity
-	for _, e := range s.entities {
-		if e != viewer && e.space == viewer.space && !e.hiddenTo(viewer) && squared(e) <= float32(s.cfg.ViewRadius*s.cfg.ViewRadius) {
-			near = append(near, e)
+	var near []entity.Slot
+	for slot := range s.entities.All() {
+		hidden := s.views.HiddenFrom(slot)[0] || s.views.HiddenFrom(slot)[s.entities.ID(viewer)]
+		if slot != viewer && s.space.Body(slot).Map == from.Map && !hidden && squared(slot) <= float32(s.cfg.ViewRadius*s.cfg.ViewRadius) {
+			near = append(near, slot)
 		}
 	}
-	slices.SortFunc(near, func(a, b *entity) int {
-		return cmp.Or(cmp.Compare(squared(a), squared(b)), cmp.Compare(a.slot, b.slot))
-	})
-	ids := []uint64{viewer.id}
-	for _, e := range near[:min(len(near), s.cfg.MaxInView)] {
-		ids = append(ids, e.id)
+	slices.SortStableFunc(near, func(a, b entity.Slot) int { return cmp.Compare(squared(a), squared(b)) })
+	ids := []uint64{s.entities.ID(viewer)}
+	for _, slot := range near[:min(len(near), s.cfg.MaxInView)] {
+		ids = append(ids, s.entities.ID(slot))
 	}
 	slices.Sort(ids)
 	return ids
 }
 
-func checkView(t *testing.T, s *Scene, c *client, viewer *entity) {
+func checkView(t *testing.T, s *Scene, c *client, viewer entity.Slot) {
 	var ids []uint64
 	for _, im := range c.seen {
 		ids = append(ids, im.id)
 	}
-	if slices.Sort(ids); !slices.Equal(ids, bruteForce(s, viewer)) {
-		t.Fatalf("tick %d: entity %d sees %v, want %v", s.tick, viewer.id, ids, bruteForce(s, viewer))
+	slices.Sort(ids)
+	if !slices.Equal(ids, bruteForce(s, viewer)) {
+		t.Fatalf("tick %d: slot %d sees %v, want %v", s.tick, viewer, ids, bruteForce(s, viewer))
 	}
 	for _, im := range c.seen {
-		e, want := s.entities[im.id], map[string]int64{}
-		for name, v := range Attributes(e.state.rows(math.MaxInt)) {
-			if name == "public" || name == "own" && e == viewer {
+		slot, want := s.entities.Find(im.id), map[string]int64{}
+		attributes, _ := s.inspectAttributes(slot)
+		for name, v := range attributes {
+			if name == "public" || name == "own" && slot == viewer {
 				want[name] = v.(int64)
 			}
 		}
 		if fmt.Sprint(im.attrs) != fmt.Sprint(want) {
-			t.Fatalf("tick %d: entity %d is told %v of entity %d, want %v", s.tick, viewer.id, im.attrs, e.id, want)
+			t.Fatalf("tick %d: slot %d is told %v of entity %d, want %v", s.tick, viewer, im.attrs, im.id, want)
 		}
-		if p := c.position(im, s.tick); math.Hypot(p.X-e.pos.X, p.Y-e.pos.Y) > 1.0/16 {
-			t.Fatalf("tick %d: entity %d is drawn at %v and is at %v", s.tick, e.id, p, e.pos)
+		if p, at := c.position(im, s.tick), s.space.Body(slot).Pos; space.Distance(p, at) > 1.0/16 {
+			t.Fatalf("tick %d: entity %d is drawn at %v and is at %v", s.tick, im.id, p, at)
 		}
 	}
 }
@@ -71,11 +80,8 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 			clients := []*client{st.join()}
 			coordinate := func() float64 { return random.Float64() * side }
 			anyone := func() uint64 {
-				for {
-					if e := st.slots[random.IntN(len(st.slots))]; e != nil {
-						return e.id
-					}
-				}
+				all := slices.Collect(st.entities.All())
+				return st.entities.ID(all[random.IntN(len(all))])
 			}
 			for st.step(); st.tick < 400; {
 				for range random.IntN(6) {
@@ -121,26 +127,25 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 				}
 				// Odd seeds spend some ticks strained, and must be exact again in the first tick that is not.
 				for range seed % 2 * random.Uint64N(4) {
-					st.views.thin = true
+					st.views.SetThin(true)
 					st.step()
 				}
-				st.views.thin = false
+				st.views.SetThin(false)
 				st.step()
 				st.step() // a change that read something durable is shown a tick later
-				watchers := map[uint64]int32{}
+				watchers := map[uint64]int{}
 				for _, c := range clients {
-					if e := st.byPlayer[c.Player.Player]; e != nil {
-						checkView(t, st.Scene, c, e)
+					if slot := st.Slot(c.Player.Player); slot != entity.Nobody {
+						checkView(t, st.Scene, c, slot)
 						for _, im := range c.seen {
-							if st.entities[im.id].player == nil {
-								watchers[im.id]++
-							}
+							watchers[im.id]++
 						}
 					}
 				}
-				for _, e := range st.entities {
-					if !e.space.grid.Walkable(e.pos.Cell()) || e.watchers != watchers[e.id] {
-						t.Fatalf("tick %d: entity %d at %v is in a wall, or has %d watchers and not %d", st.tick, e.id, e.pos, e.watchers, watchers[e.id])
+				for slot := range st.entities.All() {
+					id := st.entities.ID(slot)
+					if st.inWall(slot) || st.entities.Kind(slot) != abi.Player && st.views.Watchers(slot) != watchers[id] {
+						t.Fatalf("tick %d: entity %d is in a wall, or has %d watchers and not %d", st.tick, id, st.views.Watchers(slot), watchers[id])
 					}
 				}
 			}
@@ -153,9 +158,9 @@ func open(int, int) bool { return false }
 func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
 	settings := DefaultSettings()
 	settings.ViewRadius = 1000 // one bucket, since each gets its memory when it is first walked into
+	settings.Speed = 1
 	st := newStage(t, settings, terrain(t, "a", 1000, open))
 	a, b := st.join(), st.join()
-	st.cfg.Speed = 1
 	a.send(protocol.FrameSteer, []byte{0})
 	b.send(protocol.FrameMove, protocol.AppendPosition(nil, 990, 501))
 	for range keptSamples {
@@ -167,8 +172,8 @@ func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
 			st.step()
 		}
 	})
-	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.players[0].pos.X < 640 {
-		t.Errorf("%d bytes and %v allocations, at %v", sent, allocations, st.players[0].pos)
+	if sent := a.bytes + b.bytes - before; sent != 0 || allocations != 0 || st.space.Body(st.Slot(1)).Pos.X < 640 {
+		t.Errorf("%d bytes and %v allocations, at %v", sent, allocations, st.space.Body(st.Slot(1)).Pos)
 	}
 }
 
@@ -194,7 +199,8 @@ func TestUnderStrainFarEntitiesUpdateLessOften(t *testing.T) {
 	watcher, near, far := st.join(), st.join(), st.join()
 	var w abi.Writer
 	far.command(w.Begin(abi.OpTeleport).U64(3).Text("").Text("").F64(66.5).F64(50.5))
-	st.views.thin = true
+	st.views.SetThin(true)
+	const thinTicks = 4
 	updates := map[uint64]int{}
 	for tick := range 8 + 10*thinTicks {
 		near.send(protocol.FrameSteer, []byte{byte(tick % 2 * 128)})
@@ -208,26 +214,6 @@ func TestUnderStrainFarEntitiesUpdateLessOften(t *testing.T) {
 	}
 	if updates[2] != 10*thinTicks || updates[3] != 10 {
 		t.Errorf("the near one was updated %d times and the far one %d", updates[2], updates[3])
-	}
-}
-
-func TestAFloodOfClicksDelaysPathsAndNoneIsLost(t *testing.T) {
-	settings := DefaultSettings()
-	settings.PathBudget = 100
-	st := newStage(t, settings, terrain(t, "a", 64, func(x, y int) bool { return x == 40 && y > 0 }))
-	for range 50 {
-		st.join().send(protocol.FrameMove, protocol.AppendPosition(nil, 60, 60))
-	}
-	for st.stats.Searches < 50 {
-		before := st.stats.Searches
-		if st.step(); st.stats.Searches-before > uint64(settings.PathBudget/leastWork) || st.tick > 1000 {
-			t.Fatalf("tick %d made %d searches", st.tick, st.stats.Searches-before)
-		}
-	}
-	for _, e := range st.players {
-		if e.request != 1 {
-			t.Fatalf("entity %d never set off", e.id)
-		}
 	}
 }
 
@@ -248,8 +234,8 @@ func FuzzRecords(f *testing.F) {
 		for range 5 {
 			st.step()
 		}
-		if e := st.byPlayer[c.Player.Player]; e != nil {
-			checkView(t, st.Scene, c, e)
+		if slot := st.Slot(c.Player.Player); slot != entity.Nobody {
+			checkView(t, st.Scene, c, slot)
 		}
 	})
 }

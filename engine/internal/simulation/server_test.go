@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
@@ -51,7 +52,7 @@ func (r *run) start() {
 	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	s.realm = realm.New(realm.Options{
 		Plan: r.plan, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
-		Stepped: &realm.Stepped{Seed: r.random.Uint64(), Now: s.now, Pump: s.disk.pump},
+		Seed: r.random.Uint64(), Scheduler: &stepped.Scheduler{Now: s.now, Pump: s.disk.pump},
 	})
 	r.server = s
 	if r.lineups == nil {
@@ -73,7 +74,7 @@ func (s *server) now() time.Time {
 // step lets a tick's time pass, and ticks the scenes. Beside this, only a swap (see switching), an instance's opening and a stop tick them.
 func (s *server) step() {
 	time.Sleep(tick)
-	s.realm.Step()
+	s.realm.Scheduler.(*stepped.Scheduler).Step()
 }
 
 // kill stops the server without saving anything more.
@@ -143,7 +144,7 @@ func (r *run) restart() {
 
 // present lists the players of a scene.
 func (r *run) present(s *scene.Scene) (players []scene.EntityInfo) {
-	r.server.realm.Ask(s, func() { players, _ = s.Entities(r.t.Context(), "", math.MaxInt) }) // a scene that has closed has none
+	r.server.realm.Scheduler.Ask(s, func() { players, _ = s.Entities(r.t.Context(), "", math.MaxInt) }) // a scene that has closed has none
 	return players
 }
 
@@ -177,7 +178,7 @@ func (r *run) describe() string {
 	fmt.Fprintln(&b, r.loaded(), r.server.catalog.Current().Generation, len(r.trace))
 	for _, s := range r.server.realm.Scenes() {
 		for _, e := range append(r.present(s), scene.EntityInfo{}) {
-			r.server.realm.Ask(s, func() {
+			r.server.realm.Scheduler.Ask(s, func() {
 				if info, _ := s.Inspect(r.t.Context(), e.Player, 0); info != nil {
 					fmt.Fprintln(&b, *info)
 				}

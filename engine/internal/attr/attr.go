@@ -1,0 +1,299 @@
+// Package attr owns the attributes of a scene's entities: their values, how they are declared, how a
+// transaction's writes are undone, which commit each value waits for, and what clients may be told.
+package attr
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/btree"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// The limits of attributes. docs/limits.md says what happens past each.
+const (
+	MaxNameBytes  = 128
+	MaxKeyBytes   = 512
+	MaxValueBytes = 64 << 10
+	// EntryBytes is what an entry counts for beside its key and value.
+	EntryBytes = 32
+)
+
+// Check says what is wrong with an attribute that is to be written, if anything.
+func Check(name, key string, v abi.Value) error {
+	if len(key) > MaxKeyBytes || len(v.Data) > MaxValueBytes {
+		return fmt.Errorf("a key takes at most %d bytes, and a value %d", MaxKeyBytes, MaxValueBytes)
+	}
+	if name == "" || len(name) > MaxNameBytes || name[0] == '$' || strings.IndexByte(name, 0) >= 0 {
+		shown := strings.ToValidUTF8(name[:min(len(name), MaxNameBytes)], "\uFFFD")
+		return fmt.Errorf("%q is no attribute name: it takes 1 to %d bytes, without NUL, and cannot start with $", shown, MaxNameBytes)
+	}
+	return nil
+}
+
+// An Entry is one value: a plain attribute, or one key of a map attribute. A deleted entry stays until its
+// deletion is saved, because reading its absence must wait too. Only this package changes one that is in a Table.
+type Entry struct {
+	// Key is that of its row.
+	Key   string
+	Value abi.Value
+	// Shown is what clients have been told. It trails Value while a commit is under way.
+	Shown abi.Value `cbor:",omitzero"`
+	// Stamp is the tick whose commit the value depends on.
+	Stamp    uint64       `cbor:",omitempty"`
+	Audience abi.Audience `cbor:",omitempty"`
+	Keeping  abi.Keeping  `cbor:",omitempty"`
+	// Faults counts those of a timer's handler, in a row.
+	Faults uint8 `cbor:",omitempty"`
+	// Dirty is set while it differs from its row, and Stored if it has one.
+	Dirty  bool `cbor:",omitempty"`
+	Stored bool `cbor:",omitempty"`
+
+	listed bool // among its entity's news
+}
+
+// Names splits the entry's key into the attribute's name and the key within it.
+func (e *Entry) Names() (name, key string) {
+	name, key, _ = strings.Cut(e.Key, "\x00")
+	return name, key
+}
+
+// Is reports whether the entry belongs to an attribute.
+func (e *Entry) Is(name string) bool {
+	return len(e.Key) > len(name) && e.Key[len(name)] == 0 && e.Key[:len(name)] == name
+}
+
+// Deleted reports an entry without a value.
+func (e *Entry) Deleted() bool { return e.Value.Kind == abi.None }
+
+// Size is what the entry counts for against its entity's limit. Posts have limits of their own.
+func (e *Entry) Size() int {
+	if e.Deleted() || e.Is(saved.PostName) {
+		return 0
+	}
+	return EntryBytes + len(e.Key) + len(e.Value.Data)
+}
+
+// Row is the entry as an owner's row.
+func (e *Entry) Row(owner saved.OwnerID) saved.Row {
+	name, key := e.Names()
+	return saved.AttributeRow(owner, name, key, e.Value)
+}
+
+// FromRows makes entries of an owner's rows, which are stored unless the owner is never saved.
+func FromRows(rows []saved.Row, stored bool) []Entry {
+	entries := make([]Entry, 0, len(rows))
+	for _, row := range rows {
+		if row.Key != saved.PlaceKey {
+			_, _, v := row.Attribute()
+			entries = append(entries, Entry{Key: row.Key, Value: v, Stored: stored})
+		}
+	}
+	return entries
+}
+
+// A set is all the entries of one entity.
+type set struct {
+	// plain holds the plain attributes that have numbers, by number. The tree holds them too.
+	plain []*Entry
+	owner saved.OwnerID // empty if it is never saved
+	bytes int
+	tree  btree.Map[string, *Entry]
+	dirty []*Entry
+	news  News
+	// sum is the hash of all values, which is kept up while summed is set.
+	sum    uint64
+	summed bool
+}
+
+// maxNumbers is how many declared names get a number. Any further ones are found by their text.
+const maxNumbers = 128
+
+// A Table is the attributes of all entities of one scene, and of the scene itself.
+type Table struct {
+	entities *entity.Table
+	gate     *saved.Gate
+	sets     entity.Column[set]
+
+	declared map[string]abi.Attribute
+	numbers  map[string]int
+	key      []byte // scratch
+
+	writes []Write
+	wait   uint64
+
+	held    []heldValue
+	changed []entity.Slot
+}
+
+// NewTable makes a table to which the scene and its entities have yet to be added.
+func NewTable(entities *entity.Table, gate *saved.Gate) *Table {
+	return &Table{entities: entities, gate: gate}
+}
+
+// Add takes in an entity with entries that were loaded, or that come from a scene which had
+// committed up to the given tick of its own. Its owner is empty if it is never saved.
+func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []Entry, committed uint64) {
+	for _, e := range t.fill(slot, owner, entries) {
+		t.declare(e)
+		e.Stamp = t.gate.Rebase(e.Stamp, committed)
+		t.showAfresh(slot, e)
+		t.prune(slot, e)
+	}
+}
+
+func (t *Table) fill(slot entity.Slot, owner saved.OwnerID, entries []Entry) []*Entry {
+	t.sets.Reset(slot).owner = owner
+	t.gate.Add(slot, owner != "")
+	filled := make([]*Entry, len(entries))
+	for i, e := range entries {
+		filled[i] = t.Insert(slot, e)
+	}
+	return filled
+}
+
+// Insert adds an entry outside a transaction, in place of any of its key.
+func (t *Table) Insert(slot entity.Slot, copied Entry) *Entry {
+	s, e := t.sets.At(slot), &copied
+	if old, replaced := s.tree.Set(e.Key, e); replaced {
+		s.count(old, -1)
+	}
+	s.count(e, 1)
+	t.index(s, e, e)
+	if e.Dirty {
+		s.dirty = append(s.dirty, e)
+	}
+	return e
+}
+
+// index puts an entry, or nil, under the number of e's name, if it has one.
+func (t *Table) index(s *set, e, found *Entry) {
+	name, key := e.Names()
+	if n, ok := t.numbers[name]; ok && key == "" && e.Is(name) {
+		s.plain = entity.Extend(s.plain, n)
+		s.plain[n] = found
+	}
+}
+
+// count adds an entry to its set's size and hash, or takes it off for a sign of -1.
+func (s *set) count(e *Entry, sign int) {
+	s.bytes += sign * e.Size()
+	if s.summed {
+		s.sum += uint64(sign) * e.hash()
+	}
+}
+
+// Export copies an entity's entries, for another scene to Add.
+func (t *Table) Export(slot entity.Slot) []Entry {
+	entries := make([]Entry, 0, t.sets.At(slot).tree.Len())
+	for e := range t.Each(slot, "") {
+		entries = append(entries, *e)
+		entries[len(entries)-1].listed = false
+	}
+	return entries
+}
+
+// Free lets go of a removed entity's memory.
+func (t *Table) Free(slot entity.Slot) { t.sets.Reset(slot) }
+
+// Owner is whose rows an entity's entries are saved as, or empty.
+func (t *Table) Owner(slot entity.Slot) saved.OwnerID { return t.sets.At(slot).owner }
+
+// Bytes is the sum of the sizes of an entity's entries.
+func (t *Table) Bytes(slot entity.Slot) int { return t.sets.At(slot).bytes }
+
+// Find returns an entry, which may be deleted, or nil. Unlike Read, it makes no transaction wait.
+func (t *Table) Find(slot entity.Slot, name, key string) *Entry {
+	s := t.sets.At(slot)
+	if key == "" {
+		if n, ok := t.numbers[name]; ok && n < len(s.plain) {
+			return s.plain[n]
+		} else if ok {
+			return nil
+		}
+	}
+	e, _ := s.tree.Get(t.join(name, key))
+	return e
+}
+
+// Value is that of the entry which Find gives.
+func (t *Table) Value(slot entity.Slot, name, key string) abi.Value {
+	if e := t.Find(slot, name, key); e != nil {
+		return e.Value
+	}
+	return abi.Value{}
+}
+
+// Each visits in order the entries whose keys start with prefix, deleted ones too.
+func (t *Table) Each(slot entity.Slot, prefix string) iter.Seq[*Entry] {
+	return func(yield func(*Entry) bool) {
+		t.sets.At(slot).tree.Ascend(prefix, func(key string, e *Entry) bool {
+			return strings.HasPrefix(key, prefix) && yield(e)
+		})
+	}
+}
+
+// prune forgets a deleted entry once nothing depends on it.
+func (t *Table) prune(slot entity.Slot, e *Entry) {
+	if !e.Deleted() || e.Shown.Kind != abi.None || e.Dirty || e.Stamp > t.gate.Committed() {
+		return
+	}
+	if s := t.sets.At(slot); s.holds(e) {
+		s.tree.Delete(e.Key)
+		t.index(s, e, nil)
+	}
+}
+
+func (s *set) holds(e *Entry) bool {
+	current, _ := s.tree.Get(e.Key)
+	return current == e
+}
+
+// Declared is what the modules have declared, by name.
+func (t *Table) Declared() map[string]abi.Attribute { return t.declared }
+
+// Declare takes the modules' declarations, and applies them to the entries that exist.
+func (t *Table) Declare(declared map[string]abi.Attribute) {
+	t.number(declared)
+	for _, slot := range slices.AppendSeq([]entity.Slot{entity.Scene}, t.entities.All()) {
+		s := t.sets.At(slot)
+		clear(s.plain)
+		for e := range t.Each(slot, "") {
+			t.index(s, e, e)
+			audience, keeping := e.Audience, e.Keeping
+			t.declare(e)
+			if e.Keeping != keeping && !e.Stored && !e.Dirty && s.owner != "" {
+				s.markDirty(e)
+				t.gate.SaveSoon(slot, false)
+			}
+			if e.Audience != audience {
+				t.retract(slot, e, audience)
+			}
+			if e.Audience != audience && !e.Deleted() {
+				t.show(slot, e)
+			}
+		}
+	}
+}
+
+func (t *Table) number(declared map[string]abi.Attribute) {
+	t.declared, t.numbers = declared, map[string]int{}
+	names := slices.Sorted(maps.Keys(declared))
+	for n, name := range names[:min(len(names), maxNumbers)] {
+		t.numbers[name] = n
+	}
+}
+
+// declare gives an entry the audience and keeping that the modules have declared. The engine's own keep theirs.
+func (t *Table) declare(e *Entry) {
+	if name, _ := e.Names(); !strings.HasPrefix(name, "$") {
+		d := t.declared[name]
+		e.Audience, e.Keeping = d.Audience, d.Keeping
+	}
+}

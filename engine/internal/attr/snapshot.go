@@ -1,0 +1,93 @@
+package attr
+
+import (
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// A Snapshot is a table between two ticks, without its declarations.
+type Snapshot struct {
+	Sets []Set
+	Held []Held
+}
+
+// A Set is the entries of one entity, or of the scene.
+type Set struct {
+	Slot    entity.Slot
+	Owner   saved.OwnerID
+	Entries []Entry
+}
+
+// Held is a value that is shown once the commit of the tick Wait is safe.
+type Held struct {
+	Wait  uint64
+	Slot  entity.Slot
+	Key   string
+	Value abi.Value
+}
+
+// Snapshot copies the table.
+func (t *Table) Snapshot() (s Snapshot) {
+	for _, slot := range slices.AppendSeq([]entity.Slot{entity.Scene}, t.entities.All()) {
+		s.Sets = append(s.Sets, Set{slot, t.Owner(slot), t.Export(slot)})
+	}
+	for _, h := range t.held {
+		if t.entities.Holds(h.entity) && t.sets.At(h.entity.Slot).holds(h.entry) {
+			s.Held = append(s.Held, Held{h.wait, h.entity.Slot, h.entry.Key, h.value})
+		}
+	}
+	return s
+}
+
+// Restore fills a new table.
+func (t *Table) Restore(s Snapshot, declared map[string]abi.Attribute) {
+	t.number(declared)
+	for _, set := range s.Sets {
+		t.fill(set.Slot, set.Owner, set.Entries)
+	}
+	for _, h := range s.Held {
+		e, _ := t.sets.At(h.Slot).tree.Get(h.Key)
+		t.held = append(t.held, heldValue{h.Wait, t.entities.Ref(h.Slot), e, h.Value})
+	}
+}
+
+// Hash stands for all of an entity's values. It takes a pass over them the first
+// time, and is kept up from then until StopHashing. Journals depend on its results.
+func (t *Table) Hash(slot entity.Slot) uint64 {
+	s := t.sets.At(slot)
+	if !s.summed {
+		s.sum, s.summed = 0, true
+		for e := range t.Each(slot, "") {
+			s.sum += e.hash()
+		}
+	}
+	return s.sum
+}
+
+// StopHashing spares writes the cost of Hash.
+func (t *Table) StopHashing() {
+	t.sets.At(entity.Scene).summed = false
+	for slot := range t.entities.All() {
+		t.sets.At(slot).summed = false
+	}
+}
+
+func (e *Entry) hash() uint64 {
+	if e.Deleted() {
+		return 0
+	}
+	return Mix(Mix(xxhash.Sum64String(e.Key)+uint64(e.Value.Kind), e.Value.Bits), xxhash.Sum64String(e.Value.Data))
+}
+
+// Mix folds a number into a hash, by the output function of SplitMix64. Journals depend on its results.
+func Mix(hash, n uint64) uint64 {
+	x := (hash ^ n) + 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

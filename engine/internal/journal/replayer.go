@@ -1,0 +1,291 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// replayOptions are what a replayer needs beside its snapshot.
+type replayOptions struct {
+	maps []*space.Terrain
+	// start starts a copy of a WASM module that the journal holds.
+	start func(hash, scene string, seed uint64) (plugins.Copy, error)
+	// patches run in place of the recorded modules of their names.
+	patches []*patch
+	// restart names modules that get their start event in the first tick, as if they had just been swapped in.
+	restart []string
+	log     *slog.Logger
+}
+
+// A replayer runs a recorded scene again, a tick at a time. It is that scene's Journal and its Realm.
+//
+// With patches, its world may part from the recorded one. It then goes on with
+// whatever of the recorded input still fits.
+type replayer struct {
+	replayOptions
+	scene *scene.Scene
+	name  string
+	// number is the scene's for the latest tick.
+	number uint64
+	patched
+
+	tick tick[[]seat.Input]
+	// own holds the orders that the replay gives itself, ahead of the next tick's inbox.
+	own []seat.Input
+	// queued holds players' input until their turns, and last that which they left with.
+	queued, last map[uint64][]seat.Input
+	calls        map[callKey]*recordedCall
+	// invented counts the IDs that patches have needed beyond the recorded ones.
+	invented uint64
+
+	// These are the latest tick's.
+	got     digest
+	effects []scene.Effect
+	faults  []replayedFault
+	// recordedFault is how the latest call faulted when it was recorded, or nil.
+	recordedFault *plugins.Fault
+	err           error
+}
+
+type callKey struct {
+	hash string
+	seed uint64
+}
+
+// A replayedFault is recorded if the same call had the same fault on the server.
+type replayedFault struct {
+	scene.Fault
+	recorded bool
+}
+
+// newReplayer restores a snapshot. Copies that it has started are the module host's to close.
+func newReplayer(coded []byte, o replayOptions) (r *replayer, err error) {
+	defer blameJournal(&err)
+	var snap scene.Snapshot
+	if err := decoding.Unmarshal(coded, &snap); err != nil {
+		return nil, fmt.Errorf("the snapshot cannot be used: %w", err)
+	}
+	cfg := &snap.Config
+	r = &replayer{replayOptions: o, name: cfg.Name, number: snap.Tick, queued: map[uint64][]seat.Input{}}
+	r.byHash = map[string]*patch{}
+	cfg.Maps, cfg.Store, cfg.Realm, cfg.Log = o.maps, scene.Nowhere{}, r, o.log
+	cfg.World.TimeZone = time.FixedZone(snap.TimeZone, 0) // each tick brings its offset
+	r.startLineup(&snap.Lineup)
+	for _, resident := range snap.Residents {
+		if resident.Admit != nil {
+			r.complete(resident.Admit.Pending)
+		}
+	}
+	if len(o.patches)+len(o.restart) > 0 {
+		r.own = []seat.Input{{Order: r.reload(&snap.Lineup)}}
+	}
+	if r.err == nil {
+		r.scene, r.err = scene.Replay(&snap, r)
+	}
+	return r, r.err
+}
+
+// blameJournal turns a panic into an error. A scene trusts its own state, and a made-up journal can give it one that is impossible.
+func blameJournal(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("it describes a scene that cannot be: %v", cause)
+	}
+}
+
+func (r *replayer) now() time.Time { return time.Unix(0, r.tick.UnixNS) }
+
+// step runs the next tick, and reports whether the world and the effects came out as recorded.
+func (r *replayer) step(coded []byte) (same bool, err error) {
+	defer blameJournal(&err)
+	r.tick, r.got, r.effects, r.faults = tick[[]seat.Input]{}, digest{}, r.effects[:0], nil
+	if err := decoding.Unmarshal(coded, &r.tick); err != nil {
+		return false, fmt.Errorf("the tick cannot be used: %w", err)
+	}
+	r.load()
+	if r.err == nil {
+		r.number++
+		r.scene.Step(time.Time{})
+	}
+	return r.got == r.tick.Digest, r.err
+}
+
+// maxQueued bounds the input that is kept for a player whom a patch holds up.
+const maxQueued = 4096
+
+func (r *replayer) load() {
+	t := &r.tick
+	r.calls, r.last = map[callKey]*recordedCall{}, map[uint64][]seat.Input{}
+	for i, call := range t.Calls {
+		r.calls[callKey{call.Hash, call.Seed}] = &t.Calls[i]
+	}
+	// A player whom a patch has kept from leaving cannot come back.
+	t.Inbox = slices.DeleteFunc(r.complete(t.Inbox), func(in seat.Input) bool {
+		o, arrives := in.Order.(*scene.Admit)
+		return arrives && r.scene.Slot(o.Identity.Player) != entity.Nobody
+	})
+	t.Inbox, r.own = append(r.own, t.Inbox...), nil
+	// Input is left over only where a patch has held a player up.
+	t.Woken = append(t.Woken, slices.Sorted(maps.Keys(r.queued))...)
+	for _, q := range t.Queues {
+		if q.Last {
+			r.last[q.Player] = r.complete(q.Inputs)
+		} else if len(r.queued[q.Player]) < maxQueued {
+			r.queued[q.Player] = append(r.queued[q.Player], r.complete(q.Inputs)...)
+		}
+	}
+}
+
+// complete makes decoded orders fit for a scene: it points to them, and starts their copies.
+func (r *replayer) complete(inputs []seat.Input) []seat.Input {
+	for i, in := range inputs {
+		if in.Order == nil {
+			continue
+		}
+		pointer := reflect.New(reflect.TypeOf(in.Order))
+		pointer.Elem().Set(reflect.ValueOf(in.Order))
+		inputs[i].Order = pointer.Interface()
+		switch o := inputs[i].Order.(type) {
+		case *scene.Admit:
+			r.complete(o.Pending)
+		case *scene.Replace:
+			r.startCopy(o.Hash, o.Copy)
+			o.Unused = func() { o.Copy.Close() }
+		case *scene.Switch:
+			r.startLineup(&o.Lineup)
+			o.Done = func(result scene.Switched) { result.Retired.Close() }
+		}
+	}
+	return inputs
+}
+
+func (r *replayer) startLineup(l *scene.Lineup) {
+	r.applyPatches(l)
+	eachModule(l, func(m *scene.Module) {
+		if m.Manifest.Schema > abi.MaxSchema {
+			r.err = errDamaged
+		} else if m.Copy != nil {
+			r.startCopy(m.Hash, m.Copy)
+		}
+	})
+}
+
+func (r *replayer) startCopy(hash string, c *scene.Copy) {
+	var err error
+	switch p := r.byHash[hash]; {
+	case p != nil:
+		c.Copy, err = p.start(r.name, c.Seed)
+	case c.Repeatable:
+		c.Copy, err = r.start(hash, r.name, c.Seed)
+	default:
+		c.Copy = absentProcess{}
+	}
+	r.err = cmp.Or(r.err, err)
+}
+
+// An absentProcess does nothing in a call that the journal does not have.
+type absentProcess struct{}
+
+func (absentProcess) Call(time.Time, []byte, plugins.Exchanger) error { return nil }
+func (absentProcess) Usage() plugins.Usage                            { return plugins.Usage{} }
+func (absentProcess) Close()                                          {}
+
+func (r *replayer) Begin(scene.Conditions) scene.Conditions { return r.tick.Conditions }
+func (r *replayer) Lapsed(player uint64, _ bool) bool       { return slices.Contains(r.tick.Lapsed, player) }
+func (r *replayer) Inbox([]seat.Input) []seat.Input         { return r.tick.Inbox }
+func (r *replayer) Woken([]uint64) []uint64                 { return r.tick.Woken }
+func (r *replayer) Late(bool) bool                          { return r.tick.Late.next() }
+func (r *replayer) Confirmed(live uint64) uint64            { return next(&r.tick.Confirmed, live) }
+func (r *replayer) Close()                                  {}
+
+func next(list *[]uint64, otherwise uint64) uint64 {
+	if len(*list) == 0 {
+		return otherwise
+	}
+	first := (*list)[0]
+	*list = (*list)[1:]
+	return first
+}
+
+func (r *replayer) Queue(player uint64, last bool, _ []seat.Input) []seat.Input {
+	if last {
+		return r.last[player]
+	}
+	defer delete(r.queued, player)
+	return r.queued[player]
+}
+
+func (r *replayer) NewID(uint64) uint64 {
+	const firstInvented = 1 << 52
+	if len(r.tick.IDs) == 0 {
+		r.invented++
+	}
+	return next(&r.tick.IDs, firstInvented+r.invented)
+}
+
+func (r *replayer) Call(c scene.Call) error {
+	call, patch := r.calls[callKey{c.Hash, c.Seed}], r.byHash[c.Hash]
+	r.recordedFault = nil
+	if call != nil {
+		r.recordedFault = call.Fault
+	}
+	if patch != nil {
+		patch.calls++
+	}
+	if !c.Repeatable {
+		r.Effect(c.Question)
+	}
+	if call == nil || patch != nil {
+		return c.Run(c.Scene)
+	}
+	for _, records := range call.Exchanges {
+		if _, err := c.Scene.Exchange(records); err != nil && call.Fault == nil {
+			return err
+		}
+	}
+	if call.Fault == nil {
+		return nil
+	}
+	return call.Fault
+}
+
+func (r *replayer) Effect(e scene.Effect) {
+	e.Payload = slices.Clone(e.Payload)
+	r.got.Effects = fold(r.got.Effects, e)
+	r.effects = append(r.effects, e)
+}
+
+func (r *replayer) End() bool {
+	r.got.State = hash(r.scene.Parts())
+	maps.DeleteFunc(r.queued, func(player uint64, _ []seat.Input) bool { return r.scene.Slot(player) == entity.Nobody })
+	return true
+}
+
+// NextID implements scene.Realm. The journal has the IDs.
+func (r *replayer) NextID() (uint64, bool) { return 0, false }
+
+// Carry implements scene.Realm.
+func (r *replayer) Carry(scene.Request) {}
+
+// Fault implements scene.Realm. A recorded fault's replacement is in the journal, and any other gets one at once.
+func (r *replayer) Fault(f scene.Fault) {
+	was := r.recordedFault
+	r.faults = append(r.faults, replayedFault{f, was != nil && was.Kind == f.Kind && was.Message == f.Fault.Message})
+	f.Copy.Close()
+	if was == nil {
+		c := &scene.Copy{Repeatable: f.Copy.Repeatable, Seed: r.number}
+		r.startCopy(f.Hash, c)
+		r.own = append(r.own, seat.Input{Order: &scene.Replace{Hash: f.Hash, Copy: c, Unused: func() { c.Close() }}})
+	}
+}

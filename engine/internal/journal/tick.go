@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/plugins"
+)
+
+// A tick is what a journal holds of one. Its lists of input are encoded as they are
+// taken, since obeying them changes them, and decoded together with the rest.
+type tick[Inputs cbor.RawMessage | []seat.Input] struct {
+	scene.Conditions
+	Inbox  Inputs          `cbor:",omitempty"`
+	Queues []queue[Inputs] `cbor:",omitempty"`
+	// Woken and Lapsed hold players' IDs. In IDs, 0 stands for none to be had.
+	Woken, Lapsed, IDs, Confirmed []uint64       `cbor:",omitempty"`
+	Late                          answers        `cbor:",omitzero"`
+	Calls                         []recordedCall `cbor:",omitempty"`
+	Digest                        digest
+}
+
+// A queue is the input that a player had for a turn or, if it is their Last, left with.
+type queue[Inputs any] struct {
+	Player uint64
+	Last   bool `cbor:",omitempty"`
+	Inputs Inputs
+}
+
+// A digest is the hash of the world after a tick, and that of all the tick's effects.
+type digest struct{ State, Effects uint64 }
+
+// A recordedCall is one that cannot be repeated: into a process, or with a fault at its end.
+type recordedCall struct {
+	Hash      string
+	Seed      uint64
+	Exchanges [][]byte
+	Fault     *plugins.Fault
+}
+
+// answers are those to a question that a tick asks again and again.
+type answers struct {
+	// Flips counts the questions up to each whose answer differs from the one before. The answers start with no.
+	Flips []uint64
+	asked uint64
+}
+
+// IsZero leaves answers that were all no out of a record.
+func (a answers) IsZero() bool { return len(a.Flips) == 0 }
+
+func (a *answers) note(answer bool) bool {
+	a.asked++
+	if answer != (len(a.Flips)%2 == 1) {
+		a.Flips = append(a.Flips, a.asked)
+	}
+	return answer
+}
+
+func (a *answers) next() bool {
+	a.asked++
+	flips, _ := slices.BinarySearch(a.Flips, a.asked+1)
+	return flips%2 == 1
+}
+
+// firstOrderTag is the CBOR tag of the first of scene.Orders.
+const firstOrderTag = 80_000
+
+var encoding, decoding = func() (cbor.EncMode, cbor.DecMode) {
+	tags := cbor.NewTagSet()
+	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagOptional}
+	var tagErr error
+	for i, order := range scene.Orders {
+		tagErr = errors.Join(tagErr, tags.Add(required, reflect.TypeOf(order), firstOrderTag+uint64(i)))
+	}
+	// Go's strings hold any bytes, and a NaN keeps its bits.
+	enc, encErr := cbor.EncOptions{String: cbor.StringToByteString, NaNConvert: cbor.NaNConvertNone}.EncModeWithTags(tags)
+	dec, decErr := cbor.DecOptions{
+		ByteStringToString: cbor.ByteStringToStringAllowed, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
+	}.DecModeWithTags(tags)
+	if err := errors.Join(tagErr, encErr, decErr); err != nil {
+		panic(err)
+	}
+	return enc, dec
+}()
+
+// encode is for plain values, which always encode.
+func encode(v any) []byte {
+	coded, err := encoding.Marshal(v)
+	if err != nil {
+		panic(err)
+	}
+	return coded
+}
+
+// eachModule visits the modules of a lineup, each followed by the one that migrates down to it.
+func eachModule(l *scene.Lineup, visit func(m *scene.Module)) {
+	for i := range l.Modules {
+		m := &l.Modules[i]
+		visit(m)
+		if m.Down != nil {
+			visit(m.Down)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package seat
+
+import "github.com/hotbay-engine/hotbay/engine/internal/saved"
+
+// maxOutboxBytes is the most of one player's output that may be waiting to leave the scene.
+const maxOutboxBytes = 8 << 20
+
+// An Outbox holds one player's numbered frames, in order, until what they tell of is saved.
+type Outbox struct {
+	link  Link
+	ready []byte
+	held  []heldFrames
+	// waiting holds the frames that held describes, end to end.
+	waiting []byte
+	full    bool
+}
+
+type heldFrames struct {
+	wait  uint64
+	bytes int
+}
+
+// Link is the player's session. Any goroutine may ask.
+func (o *Outbox) Link() Link { return o.link }
+
+// Held reports that frames wait for a commit.
+func (o *Outbox) Held() bool { return len(o.held) > 0 }
+
+// Push queues whole frames that wait for a tick's commit. Once the outbox has passed its limit,
+// it takes nothing more and reports false, and the session must end.
+func (o *Outbox) Push(g *saved.Gate, frames []byte, wait uint64) bool {
+	o.full = o.full || len(o.ready)+len(o.waiting) > maxOutboxBytes
+	switch last := len(o.held) - 1; {
+	case o.full:
+		return false
+	case last < 0 && wait <= g.Committed():
+		o.ready = append(o.ready, frames...)
+		return true
+	case last >= 0 && o.held[last].wait == wait:
+		o.held[last].bytes += len(frames)
+	default:
+		o.held = append(o.held, heldFrames{wait, len(frames)})
+	}
+	o.waiting = append(o.waiting, frames...)
+	return true
+}
+
+// Rebase makes the held frames wait in another scene, as Gate.Rebase does.
+func (o *Outbox) Rebase(g *saved.Gate, committed uint64) {
+	for i := range o.held {
+		o.held[i].wait = g.Rebase(o.held[i].wait, committed)
+	}
+}
+
+// Flush sends the player a view, if out has one, and the frames that no longer wait.
+func (o *Outbox) Flush(g *saved.Gate, out Output) {
+	if o.Held() {
+		o.release(g)
+	}
+	out.Frames = o.ready
+	if len(out.Frames) > 0 || len(out.View) > 0 {
+		o.link.Send(out)
+		o.ready = recycled(o.ready)
+	}
+}
+
+func (o *Outbox) release(g *saved.Gate) {
+	held, waiting, rest := o.held[:0], o.waiting[:0], o.waiting
+	for _, h := range o.held {
+		if g.Passes(h.wait, len(held) > 0) {
+			o.ready = append(o.ready, rest[:h.bytes]...)
+		} else {
+			held, waiting = append(held, h), append(waiting, rest[:h.bytes]...)
+		}
+		rest = rest[h.bytes:]
+	}
+	o.held, o.waiting = held, waiting
+	if len(held) == 0 {
+		o.waiting = recycled(waiting)
+	}
+}

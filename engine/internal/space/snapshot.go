@@ -1,0 +1,91 @@
+package space
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/maps"
+)
+
+// A Snapshot is a space between two ticks.
+type Snapshot struct {
+	Bodies []Placed
+	// Doors holds, for each map, the cells that differ from its terrain.
+	Doors   [][]maps.Cell
+	Walkers []entity.Ref
+	Seekers [2][]entity.Ref
+	Debt    int
+	Random  []byte
+}
+
+// Placed is one entity in a Snapshot.
+type Placed struct {
+	Slot entity.Slot
+	Body
+	// Rank orders it among its neighbours in the index.
+	Rank int32
+	// It is in these Zones of the map Zoned, and Cause is the player who last moved it.
+	Zones []int32
+	Zoned MapID
+	Cause uint64
+}
+
+// Snapshot copies the space. It also drops the caches whose contents could tell the space from its copy.
+func (s *Space) Snapshot() Snapshot {
+	snap := Snapshot{Walkers: slices.Clone(s.walkers), Debt: s.debt}
+	snap.Seekers = [2][]entity.Ref{slices.Clone(s.seekers[0]), slices.Clone(s.seekers[1])}
+	snap.Random, _ = s.random.MarshalBinary() // it never fails
+	for slot := range s.entities.All() {
+		r, in := s.bodies.At(slot), s.zones.At(slot)
+		snap.Bodies = append(snap.Bodies, Placed{slot, r.Body, r.filed.rank, slices.Clone(in.Zones), in.Zoned, in.Cause})
+	}
+	for _, m := range s.Maps() {
+		snap.Doors = append(snap.Doors, m.Doors())
+	}
+	s.dropCaches()
+	return snap
+}
+
+// Restore fills a new space.
+func (s *Space) Restore(snap Snapshot) error {
+	s.walkers, s.debt = slices.Clone(snap.Walkers), snap.Debt
+	s.seekers = [2][]entity.Ref{slices.Clone(snap.Seekers[0]), slices.Clone(snap.Seekers[1])}
+	byRank := func(a, b Placed) int { return cmp.Compare(a.Rank, b.Rank) }
+	for _, p := range slices.SortedStableFunc(slices.Values(snap.Bodies), byRank) {
+		if !(p.Speed <= MaxSpeed && p.PushSpeed <= MaxSpeed) {
+			return errors.New("an entity is too fast")
+		}
+		s.file(p.Slot, s.add(p.Slot, p.Body))
+		*s.zones.At(p.Slot) = zoning{slices.Clone(p.Zones), p.Zoned, p.Cause}
+	}
+	for _, ref := range s.walkers {
+		if s.entities.Holds(ref) {
+			s.bodies.At(ref.Slot).walking = true
+		}
+	}
+	for _, ref := range slices.Concat(s.seekers[:]...) {
+		if s.entities.Holds(ref) {
+			s.bodies.At(ref.Slot).seeking = true
+		}
+	}
+	for i, cells := range snap.Doors {
+		for _, c := range cells {
+			s.Maps()[i].doors[c] = true
+		}
+	}
+	s.dropCaches()
+	return s.random.UnmarshalBinary(snap.Random)
+}
+
+func (s *Space) dropCaches() {
+	s.finder = newFinder(s.cfg)
+	s.round++
+	for _, m := range s.Maps() {
+		m.Live = m.Grid.Clone()
+		for _, c := range m.Doors() {
+			m.Live.SetBlocked(c, m.Grid.Walkable(c))
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package view
+
+import (
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// number is the slot by which clients know an entity.
+func number(slot entity.Slot) uint32 { return uint32(slot - entity.First) }
+
+// A card caches an entity's enter record and, from cut on, its public attributes. It is empty when stale.
+type card struct {
+	records []byte
+	cut     int
+}
+
+// encodeNews encodes, once, what all who see an entity are told of it in this tick.
+func (v *Views) encodeNews(slot entity.Slot, attributes bool) {
+	if !v.Entities.Present(slot) || v.targets[slot].changed {
+		return
+	}
+	t, start := &v.targets[slot], len(v.records)
+	t.changed, t.attributes = true, attributes
+	v.encoded = append(v.encoded, slot)
+	v.Space.Stir(slot)
+	if t.watchers > 0 || t.player {
+		v.records = v.appendMotion(v.records, slot, v.Space.News(slot))
+	}
+	if attributes {
+		news, c, before := v.Attributes.News(slot), v.cards.At(slot), len(v.records)
+		v.records = appendRetracted(v.records, slot, news, abi.Public)
+		v.records = appendChanged(v.records, slot, news, abi.Public)
+		if len(v.records) > before {
+			c.records = c.records[:0]
+		}
+	}
+	t.news = span{uint32(start), uint32(len(v.records))}
+}
+
+// appendMotion appends an entity's gait and its course, as far as news asks for them.
+func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []byte {
+	b, n := v.Space.Body(slot), number(slot)
+	if news&space.NewGait != 0 {
+		out = protocol.AppendGait(out, n, b.Pace(), b.Mode, b.KeepsFacing, b.Facing)
+	}
+	switch {
+	case news&space.NewCourse == 0:
+		return out
+	case b.Gait == space.Standing:
+		return protocol.AppendStand(out, n, b.Pos.X, b.Pos.Y, b.Facing)
+	case b.Gait == space.Steering:
+		return protocol.AppendSteer(out, n, b.Pos.X, b.Pos.Y, b.Heading)
+	}
+	return protocol.AppendPath(out, n, b.Pos.X, b.Pos.Y, b.Path)
+}
+
+// intro is the records that show an entity to someone who has not seen it.
+func (v *Views) intro(slot entity.Slot) []byte {
+	t := &v.targets[slot]
+	if t.intro.end == 0 {
+		c, start := v.card(slot), len(v.records)
+		v.records = append(v.records, c.records[:c.cut]...)
+		v.records = v.appendMotion(v.records, slot, space.NewGait|space.NewCourse)
+		v.records = append(v.records, c.records[c.cut:]...)
+		t.intro = span{uint32(start), uint32(len(v.records))}
+		v.encoded = append(v.encoded, slot)
+	}
+	return v.records[t.intro.start:t.intro.end]
+}
+
+func (v *Views) card(slot entity.Slot) *card {
+	c := v.cards.At(slot)
+	if len(c.records) == 0 {
+		info := v.Entities.Info(slot)
+		c.records = protocol.AppendEnter(c.records, number(slot), protocol.Enter{
+			Entity: v.Entities.ID(slot), Kind: info.Kind, Name: info.Name, Type: info.Type, Player: info.Player, Realm: info.Realm,
+		})
+		c.cut = len(c.records)
+		c.records = v.appendShown(c.records, slot, abi.Public)
+	}
+	return c
+}
+
+// appendReset starts a player's view from nothing.
+func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte {
+	reset, on := protocol.Reset{Scene: v.Scene, TickRate: v.TickRate, TimeMS: nowMS}, v.Space.MapOf(player)
+	if on != nil {
+		reset.Map, reset.Width, reset.Height = on.Name, on.Live.Width(), on.Live.Height()
+	}
+	out = protocol.AppendReset(out, number(player), reset)
+	out = append(out, v.intro(player)...)
+	out = v.appendShown(out, player, abi.Owner)
+	if v.Space.News(player)&space.NewFrame != 0 {
+		out = protocol.AppendRequest(out, number(player), v.Space.Body(player).Frame)
+		out = v.appendMotion(out, player, space.NewCourse)
+	}
+	if on != nil {
+		for _, c := range on.Doors() {
+			out = protocol.AppendCell(out, c.X, c.Y, !on.Live.Walkable(c))
+		}
+	}
+	return out
+}
+
+// appendOwnNews appends what has changed of a player's map and of the player.
+func (v *Views) appendOwnNews(out []byte, player entity.Slot, on *space.Map) []byte {
+	if on != nil {
+		out = append(out, on.DoorNews...)
+	}
+	t := &v.targets[player]
+	if !t.changed {
+		return out
+	}
+	if t.attributes {
+		out = appendRetracted(out, player, v.Attributes.News(player), abi.Owner)
+	}
+	if v.Space.News(player)&space.NewFrame != 0 {
+		out = protocol.AppendRequest(out, number(player), v.Space.Body(player).Frame)
+	}
+	out = append(out, v.records[t.news.start:t.news.end]...)
+	if t.attributes {
+		out = appendChanged(out, player, v.Attributes.News(player), abi.Owner)
+	}
+	return out
+}
+
+func appendEntry(out []byte, slot entity.Slot, e *attr.Entry) []byte {
+	name, key := e.Names()
+	return protocol.AppendAttr(out, number(slot), name, key, e.Shown)
+}
+
+func appendRetracted(out []byte, slot entity.Slot, news *attr.News, audience abi.Audience) []byte {
+	for i := range news.Retracted {
+		if e := &news.Retracted[i]; e.Audience == audience {
+			out = appendEntry(out, slot, e)
+		}
+	}
+	return out
+}
+
+func appendChanged(out []byte, slot entity.Slot, news *attr.News, audience abi.Audience) []byte {
+	for _, e := range news.Shown {
+		if e.Audience == audience {
+			out = appendEntry(out, slot, e)
+		}
+	}
+	return out
+}
+
+// appendShown appends all of an entity's attributes of one audience.
+func (v *Views) appendShown(out []byte, slot entity.Slot, audience abi.Audience) []byte {
+	for e := range v.Attributes.Each(slot, "") {
+		if e.Audience == audience && e.Shown.Kind != abi.None {
+			out = appendEntry(out, slot, e)
+		}
+	}
+	return out
+}
