@@ -34,10 +34,35 @@ linters:
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/modules, desc: no game rule lives in the engine}
             - {pkg: github.com/hotbay-engine/hotbay/cmd, desc: commands import the engine}
-        scene:
-          files: ["${base-path}/engine/internal/scene/**", "!$test"]
+        parts:
+          files:
+            - ${base-path}/engine/internal/{entity,saved,seat,attr,space,view,mind}/**
+          list-mode: lax
+          allow: &parts
+            - github.com/hotbay-engine/hotbay/engine/internal/entity
+            - github.com/hotbay-engine/hotbay/engine/internal/saved
+            - github.com/hotbay-engine/hotbay/engine/internal/seat
+            - github.com/hotbay-engine/hotbay/engine/internal/attr
+            - github.com/hotbay-engine/hotbay/engine/internal/space
+            - github.com/hotbay-engine/hotbay/engine/internal/view
+            - github.com/hotbay-engine/hotbay/engine/internal/mind
           deny:
-            - {pkg: github.com/hotbay-engine/hotbay/engine, desc: scene imports none of its siblings}
+            - {pkg: github.com/hotbay-engine/hotbay/engine, desc: a part of a scene imports only other parts}
+            - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only the scene calls modules}
+        scene:
+          files: ["${base-path}/engine/internal/scene/**"]
+          list-mode: lax
+          allow: *parts
+          deny:
+            - {pkg: github.com/hotbay-engine/hotbay/engine, desc: the scene imports only its parts}
+        gateway:
+          files: ["${base-path}/engine/internal/gateway/**"]
+          deny:
+            - {pkg: github.com/hotbay-engine/hotbay/engine/internal/scene, desc: the gateway knows players only by their seats}
+        stepped:
+          files: ["${base-path}/engine/**", "!${base-path}/engine/enginetest/**", "!$test"]
+          deny:
+            - {pkg: github.com/hotbay-engine/hotbay/engine/internal/realm/stepped, desc: the stepped clock is for tests}
         modules:
           files: ["${base-path}/modules/**", "!$test"]
           deny:

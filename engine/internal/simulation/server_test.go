@@ -46,10 +46,10 @@ func (r *run) openHost() {
 // start makes a server from what the run's folder holds. This is the one place where a realm is made.
 func (r *run) start() {
 	ctx, s := r.t.Context(), &server{}
+	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	var err error
 	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Dir: filepath.Join(r.dir, "modules"), Stepped: true})
 	r.must(err)
-	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	s.realm = realm.New(realm.Options{
 		Plan: r.plan, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
 		Seed: r.random.Uint64(), Scheduler: &stepped.Scheduler{Now: s.now, Pump: s.disk.pump},
