@@ -20,9 +20,12 @@ func isDamage(err error) bool {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return e.Code == "XX001" || e.Code == "XX002" // data_corrupted, index_corrupted
 	}
-	const corrupt, readError, corruptFileSystem = 11, 266, 8458 // SQLite's result codes
+	const corrupt, notADatabase, readError, corruptFileSystem = 11, 26, 266, 8458 // SQLite's result codes
 	var e interface{ Code() int }
-	return errors.As(err, &e) && (e.Code()&0xff == corrupt || e.Code() == readError || e.Code() == corruptFileSystem)
+	if !errors.As(err, &e) {
+		return false
+	}
+	return e.Code()&0xff == corrupt || slices.Contains([]int{notADatabase, readError, corruptFileSystem}, e.Code())
 }
 
 // A partError is a commit's failure that may go away if one part of it is left out or sent another way.

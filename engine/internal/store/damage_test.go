@@ -127,3 +127,11 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		t.Errorf("with the page put back, %d are unreadable and %s rows are aside: %v", n, aside, err)
 	}
 }
+
+func TestADamagedFirstPageIsRefusedWithTheRemedy(t *testing.T) {
+	o := storetest.Options(t)
+	check(t, storetest.Open(t, o).Close(t.Context()))
+	check(t, os.WriteFile(filepath.Join(o.Dir, "realm.db"), bytes.Repeat([]byte("x"), 8192), 0o600))
+	_, err := store.Open(t.Context(), o)
+	wantError(t, err, "restore a backup")
+}

@@ -194,7 +194,28 @@ func (b *postgres) header(q *session) (header, error) {
 
 func (b *postgres) dialect(s script) string { return s.postgres }
 
+// save writes many rows a statement, so an error about damage does not say whose they were. The
+// transaction is lost by then, and halves of the rows are tried in others, which are never committed.
 func (b *postgres) save(q *session, rows []saved.Row) error {
+	damage := b.write(q, rows)
+	if !isDamage(damage) {
+		return damage
+	}
+	for len(rows) > 1 {
+		if err := q.script("ROLLBACK; BEGIN"); err != nil {
+			return err
+		}
+		half := len(rows) / 2
+		if isDamage(b.write(q, rows[:half])) {
+			rows = rows[:half]
+		} else {
+			rows = rows[half:]
+		}
+	}
+	return blame(rows[0].Owner, damage)
+}
+
+func (b *postgres) write(q *session, rows []saved.Row) error {
 	for len(rows) > 0 {
 		var owners, keys, values [][]byte
 		for size := 0; len(rows) > 0 && size < postgresChunkBytes; rows = rows[1:] {

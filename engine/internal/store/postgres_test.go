@@ -6,12 +6,15 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +22,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
@@ -318,6 +322,69 @@ func TestASlowReadInPostgreSQLTakesNothingDown(t *testing.T) {
 	wantContents(t, s, "a", "1")
 	execute(t, other, "ROLLBACK")
 	check(t, <-read)
+}
+
+// A test cannot reach PostgreSQL's pages, so a trigger gives the error of a damaged one.
+func TestASaveThatMeetsDamageInPostgreSQLIsKeptAside(t *testing.T) {
+	o := storetest.Options(t)
+	s := storetest.Open(t, o)
+	db := outsider(t, o)
+	execute(t, db, `
+CREATE FUNCTION damaged() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE data_corrupted; END $$;
+CREATE TRIGGER damaged BEFORE INSERT ON state FOR EACH ROW WHEN (new.owner IN ('s:3', 's:8')) EXECUTE FUNCTION damaged()`)
+	var b saved.Batch
+	for i := range 10 {
+		b.Rows = append(b.Rows, saved.Row{Owner: saved.OwnerID(fmt.Sprint("s:", i)), Key: "a", Value: []byte{byte(i)}})
+	}
+	rows := slices.Clone(b.Rows)
+	done := commit(s, b)
+	waitFor(t, "the batch is saved, or the store is down", func() bool { return done() || s.Down() != nil })
+	check(t, s.Down())
+	wantAside := func(want string) {
+		t.Helper()
+		aside, err := s.Query(t.Context(), "SELECT coalesce(string_agg(encode(owner, 'escape'), ' ' ORDER BY owner), '') FROM detour")
+		if aside != want || err != nil {
+			t.Errorf("aside are %q, and should be %q: %v", aside, want, err)
+		}
+		for _, row := range rows {
+			if got, err := storetest.Load(s, row.Owner); !reflect.DeepEqual(got, []saved.Row{row}) {
+				t.Errorf("%s has %q: %v", row.Owner, got, err)
+			}
+		}
+	}
+	wantAside("s:3 s:8")
+	s = reopen(t, s, o)
+	wantAside("s:3 s:8")
+	execute(t, db, "DROP TRIGGER damaged ON state")
+	s = reopen(t, s, o)
+	wantAside("")
+}
+
+// After a failover, a former primary may come back with this server's mark and without its later saves.
+func TestAReadNeverComesFromAFormerPrimary(t *testing.T) {
+	o, former := storetest.Options(t), storetest.Options(t)
+	db, formerDB := outsider(t, o), outsider(t, former)
+	var schema, formerSchema string
+	check(t, db.QueryRow("SELECT current_schema()").Scan(&schema))
+	check(t, formerDB.QueryRow("SELECT current_schema()").Scan(&formerSchema))
+	// A role's search_path decides where its next connection leads.
+	execute(t, db, fmt.Sprintf("CREATE ROLE %[1]s SUPERUSER LOGIN PASSWORD 'test'; ALTER ROLE %[1]s SET search_path = %[1]s", schema))
+	u, err := url.Parse(os.Getenv("HOTBAY_TEST_POSTGRES"))
+	check(t, err)
+	u.User = url.UserPassword(schema, "test")
+	o.URL = u.String()
+	s := storetest.Open(t, o)
+	save(t, s, "a", "stale")
+	execute(t, formerDB, fmt.Sprintf("CREATE TABLE realm AS TABLE %[1]s.realm; CREATE TABLE state AS TABLE %[1]s.state", schema))
+	save(t, s, "a", "fresh")
+
+	execute(t, db, fmt.Sprintf("ALTER ROLE %s SET search_path = %s", schema, formerSchema))
+	holdLoad(t, s, func([]saved.Row, error) {})
+	if rows, err := storetest.Load(s, town); err == nil {
+		t.Fatalf("a load got %q", rows)
+	}
+	execute(t, db, fmt.Sprintf("ALTER ROLE %[1]s SET search_path = %[1]s", schema))
+	wantContents(t, s, "a", "fresh")
 }
 
 func TestADatabaseThatIsNotUTF8IsRefusedAndARealmInOneLosesOnlyAName(t *testing.T) {

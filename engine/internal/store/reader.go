@@ -18,7 +18,7 @@ const (
 	readTimeout  = 2 * time.Minute
 )
 
-var errNotMine = errors.New("the connection leads to a database that this server does not hold")
+var errNotMine = errors.New("the connection leads to a database that lacks this server's saves, such as a former primary")
 
 // A reader is a connection that runs one read at a time. The writer goroutine starts each read
 // and gives its answer, so reads keep their place among the commits.
@@ -28,6 +28,8 @@ type reader struct {
 	beside *session
 
 	request *request
+	// commits is how many the database had when the read began.
+	commits int64
 	began   time.Time
 	cancel  context.CancelFunc
 	// missed is what has been saved for a load's owner since it began.
@@ -47,7 +49,7 @@ type readers struct {
 
 // openReaders makes the first connection at once, so that a limit on connections shows at the start.
 func (s *Store) openReaders(ctx context.Context) (err error) {
-	first := new(reader)
+	first := &reader{commits: s.db.commits}
 	if first.beside, err = s.db.connection(ctx); err != nil {
 		return err
 	}
@@ -68,8 +70,9 @@ func (r *reader) connect(ctx context.Context, db *database) (err error) {
 	return err
 }
 
+// probe refuses a copy of the database that has this server's mark, but not all that it has saved.
 func (r *reader) probe(db *database) error {
-	mine, err := r.q.row(`SELECT 1 FROM realm WHERE holder = $1`, []any{db.holder}, new(int))
+	mine, err := r.q.row(`SELECT 1 FROM realm WHERE holder = $1 AND commits >= $2`, []any{db.holder, r.commits}, new(int))
 	if err == nil && !mine {
 		return errNotMine
 	}
@@ -159,7 +162,7 @@ func (s *Store) startRead(ctx context.Context, request *request, beside *session
 	if n := len(all.idle); n > 0 {
 		r, all.idle = all.idle[n-1], all.idle[:n-1]
 	}
-	r.request, r.began = request, time.Now()
+	r.request, r.commits, r.began = request, s.db.commits, time.Now()
 	ctx, r.cancel = context.WithTimeout(ctx, readTimeout)
 	all.busy = append(all.busy, r)
 	go func() {
