@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -50,12 +51,10 @@ func Decode(data []byte) ([]byte, error) {
 	if err != nil {
 		return data, At(data, 0, ErrNotUTF8)
 	}
-	offset := 0
-	for line := range bytes.Lines(text) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return text, At(text, offset, ErrNotUTF8)
-		}
-		offset += len(line)
+	// A NUL is valid, but only UTF-16 without its mark has any.
+	beforeNUL, _, _ := bytes.Cut(text, []byte{0})
+	if _, valid, _ := transform.Bytes(encoding.UTF8Validator, beforeNUL); valid < len(text) {
+		return text, At(text, valid, ErrNotUTF8)
 	}
 	return text, nil
 }

@@ -30,6 +30,9 @@ func TestAnotherEncodingIsRefusedWithItsLine(t *testing.T) {
 			t.Errorf("%s gave %v", encoding, err)
 		}
 	}
+	if _, err := Decode([]byte("{\"caf\xe9\": 1}")); !strings.HasPrefix(fmt.Sprint(err), "line 1, column 6:") {
+		t.Errorf("a file of one line gave %v", err)
+	}
 }
 
 func TestAKeyThatWouldReplaceAnotherIsFound(t *testing.T) {
