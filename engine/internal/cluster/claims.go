@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -49,12 +50,9 @@ func trialsOf(o order, tickets []*ticket) (trials []trial) {
 	return trials
 }
 
-// A presence is a link that can tell whether its client is still there.
-type presence interface{ Present(context.Context) bool }
-
 // present reports whether a player's client is there. It waits for a sign of that until ctx ends.
 func present(ctx context.Context, p *scene.Player) bool {
-	client, ok := p.Link().(presence)
+	client, ok := p.Link().(seat.Client)
 	return !ok || client.Present(ctx)
 }
 

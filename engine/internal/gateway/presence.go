@@ -4,13 +4,15 @@ import (
 	"context"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
 
 const presencePoll = 20 * time.Millisecond
 
-// Present waits for a sign of life from the client, and reports false once its heartbeat is overdue.
-// If ctx ends first, the client gets the benefit of the doubt. Unlike a Link's methods, it blocks.
+var _ seat.Client = (*session)(nil)
+
+// Present implements seat.Client.
 func (s *session) Present(ctx context.Context) bool {
 	s.drive.Lock()
 	asked := link.Now()

@@ -87,5 +87,5 @@ func (g *Gateway) loginURL(r *http.Request, said string) string {
 	return cmp.Or(g.settings.publicURL, scheme+"://"+r.Host[:min(len(r.Host), maxURLBytes)])
 }
 
-// LoginURL is the server's URL as this session's client reaches it, for a hand-over.
+// LoginURL implements seat.Client.
 func (s *session) LoginURL() string { return s.url }

@@ -3,7 +3,11 @@
 // lose nor reorder a message.
 package seat
 
-import "github.com/hotbay-engine/hotbay/sdk/protocol"
+import (
+	"context"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
 
 // Identity is who a login proved to be.
 type Identity struct {
@@ -33,6 +37,16 @@ type Link interface {
 	Close(code protocol.CloseCode, reason string)
 	// Address is the client's IP address.
 	Address() string
+}
+
+// A Client is the Link of someone who has logged in over the network, and so can be handed over to another server.
+type Client interface {
+	Link
+	// LoginURL is this server's URL as the client reaches it.
+	LoginURL() string
+	// Present waits for a sign of life, and reports false once the client's heartbeat is overdue.
+	// If ctx ends first, the client gets the benefit of the doubt. Unlike the other methods, it blocks.
+	Present(ctx context.Context) bool
 }
 
 // A Player is someone in the realm, as their session sees them. Its methods may be
