@@ -19,7 +19,7 @@ const (
 var (
 	// wordStart finds the capital in "NonCollision", which tells it from "CannonCollision".
 	wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	negation  = regexp.MustCompile(`(^|\PL)(no|non|not|without|ignore|disable)[^\pL\pN]*collision|` +
+	negation  = regexp.MustCompile(`(^|\PL)(no|non|not|without|w/o|zero|ignore|disable)[^\pL\pN]*collision|` +
 		`collisions?[^\pL\pN]*(less|free|off|disabled|none|false)(\PL|$)`)
 )
 

@@ -165,6 +165,7 @@ func TestALayerThatSaysItHasNoCollisionBlocksNothing(t *testing.T) {
 	for name, blocks := range map[string]bool{
 		"Decor (no collision)": false, "NonCollision": false, "non-collision": false, "NOCOLLISION": false, "TreesNoCollisions": false,
 		"decor_no_collision": false, "without collision": false, "Collisionless": false, "collision: off": false,
+		"Decor (w/o collision)": false, "Zero collision": false,
 		"Collision": true, "Piano collision": true, "CannonCollision": true, "casino_collisions": true, "Collision offices": true,
 	} {
 		for _, layer := range []string{tileAt25(`name="`+name+`"`, 1), tileAt25(`name="`+name+`"`, 2), objects(name, `gid="1" x="32" y="96"`)} {

@@ -16,7 +16,7 @@ type tiledObject struct {
 	set       *tileset  // nil unless it is a tile object
 	tile      *tile     // nil if the tileset says nothing of it
 	picture   Point     // the size of the tile's
-	unblocked bool      // it, or its template, has a false "collides" property
+	unblocked bool      // it, its template or their class has a false "collides" property
 }
 
 // readGeometry reads the place and shape of an object that is written in file.
@@ -61,7 +61,7 @@ func (r *tiledReader) resolve(own *element) (*tiledObject, error) {
 		}
 	}
 	stated := r.addProperties(inherit(nil, o.template.properties), own)
-	collides, has := property(stated, "collides")
+	collides, has := property(inherit(r.classProperties(o.Kind), stated), "collides")
 	o.unblocked = has && !truth(collides)
 	var ofTile map[string]string
 	if o.tile != nil {

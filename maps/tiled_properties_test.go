@@ -59,6 +59,24 @@ func TestAClassGivesItsDefaultsFromTheNearestProject(t *testing.T) {
 	}
 }
 
+func TestAnObjectsOwnClassSwitchesItsBlockingOff(t *testing.T) {
+	const classes = `{"propertyTypes": [
+		{"name": "Ghost", "type": "class", "members": [{"name": "collides", "type": "bool", "value": false}]},
+		{"name": "Tree", "type": "class", "members": [{"name": "collides", "type": "bool", "value": false}]}]}`
+	// The tile's class, Tree, takes nothing from the shapes that were drawn on the tile.
+	for class, want := range map[string]string{`type="Ghost"`: "", "": "3,5"} {
+		m, err := loadAmong(t, map[string]string{
+			"a.tiled-project": classes, "maps/east/a.tmx": field(treeTileset, objects("Trees", `gid="1" x="32" y="96" `+class)),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := walls(m); got != want {
+			t.Errorf("a tree with %q blocks %q, want %q", class, got, want)
+		}
+	}
+}
+
 func TestAnOlderProjectGivesDefaultsFromItsObjectTypes(t *testing.T) {
 	for _, types := range []string{
 		`<objecttypes><objecttype name="spawn"><property name="count" type="int" default="5"/></objecttype></objecttypes>`,
