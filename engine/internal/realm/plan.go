@@ -33,7 +33,6 @@ type Settings struct {
 		CollisionLayers []string `toml:"collision_layers"`
 		WalkableValues  []string `toml:"walkable_values"`
 		NameSize        int      `toml:"name_size"`
-		NameEncoding    string   `toml:"name_encoding"`
 	} `toml:"maps"`
 	Defaults  scene.Settings            `toml:"defaults"`
 	Scenes    []SceneSettings           `toml:"scene"`
@@ -252,7 +251,8 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 	}
 	o := l.plan.Maps
 	m, err := maps.Load(path, maps.Options{
-		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize, NameEncoding: o.NameEncoding,
+		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize,
+		NameEncoding: "utf-8", // a map is known by its file's name, so the one in it needs no warning
 	})
 	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
 		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
