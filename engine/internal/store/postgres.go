@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -63,8 +65,13 @@ func newPostgres(o Options, holder int64, checkHolder func(*session) error) (*po
 	return &postgres{config: config, settings: settings, lockWait: o.LockWait, log: o.Logger, holder: holder, checkHolder: checkHolder}, nil
 }
 
+// String names every host, since any of them may be the primary.
 func (b *postgres) String() string {
-	return fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(b.config.Host, strconv.Itoa(int(b.config.Port))), b.config.Database)
+	var hosts []string
+	for _, host := range hostsOf(b.config) {
+		hosts = append(hosts, net.JoinHostPort(host.Host, strconv.Itoa(int(host.Port))))
+	}
+	return fmt.Sprintf("postgres://%s/%s", strings.Join(slices.Compact(hosts), ","), b.config.Database)
 }
 
 func (b *postgres) kind() string { return "postgres" }

@@ -245,6 +245,7 @@ func TestAFailoverToAStandbyThatLaggedIsNamedAndRefusedUntilAccepted(t *testing.
 	wantError(t, s.Close(t.Context()), "lost its last 1 commits, as after a restore or a failover")
 	_, err := store.Open(t.Context(), o)
 	wantError(t, err, "standby that lagged")
+	wantError(t, err, "postgres://"+os.Getenv("HOTBAY_TEST_STANDBY")+",127.0.0.1:")
 	wantError(t, err, "hotbay accept-loss")
 	check(t, store.AcceptLoss(t.Context(), o.Dir))
 	wantContents(t, storetest.Open(t, o), "a", "replicated")
