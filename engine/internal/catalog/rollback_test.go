@@ -113,6 +113,18 @@ func TestAnUploadRemovesDataFilesOnlyIfItSaysSo(t *testing.T) {
 	}
 }
 
+func TestADataFileSentInAnotherLetterCaseReplacesTheOneThatIsKept(t *testing.T) {
+	r := newRig(t)
+	code := module("a", "1").Code
+	r.load(plugins.Source{Code: code, Files: map[string][]byte{"stock.json": {1}, "cave.txt": {1}}})
+	if _, err := r.Upload(t.Context(), KeepOthers, plugins.Source{Code: code, Files: map[string][]byte{"Stock.JSON": {2}}}); err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(r.Current().Modules[0].Module.Source.Files); got != "map[cave.txt:[1] stock.json:[2]]" {
+		t.Errorf("the module's files are %s", got)
+	}
+}
+
 func TestAVersionThatFaultsOnPlayersMessagesIsAProblem(t *testing.T) {
 	r := newRig(t)
 	hash := r.load(module("a", "1"))[0].Hash

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,8 +78,18 @@ func (d *draft) openUpload(ctx context.Context, src plugins.Source, others Other
 	if others != KeepOthers {
 		return nil, fmt.Errorf("%w: module %s has data files that this upload lacks: %s", ErrConflict, name, listOf(lacking))
 	}
+	// A file that is sent in another letter case is the same one to its author, so it replaces the old content.
+	spelling := map[string]string{}
+	for _, name := range lacking {
+		spelling[strings.ToLower(name)] = name
+	}
 	files := maps.Clone(had)
-	maps.Copy(files, src.Files)
+	for name, content := range src.Files {
+		if _, known := had[name]; !known {
+			name = cmp.Or(spelling[strings.ToLower(name)], name)
+		}
+		files[name] = content
+	}
 	return d.c.open(ctx, plugins.Source{Code: src.Code, Files: files})
 }
 
