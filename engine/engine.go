@@ -47,6 +47,8 @@ type Options struct {
 	Roles []string
 	// Guests lets clients log in by a name alone.
 	Guests bool
+	// ShowErrors gives clients the text of modules' errors, as `hotbay dev` does. Otherwise only a veto's reaches them.
+	ShowErrors bool
 	// AllowProcessUpload lets the admin API load native code, which runs outside the sandbox.
 	AllowProcessUpload bool
 	// Token is the admin API's; by default HOTBAY_TOKEN, or else one that is made and kept in Data.
@@ -205,6 +207,7 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 		s.log.Warn("free memory cannot be measured, so only max_instances limits instances", "error", err)
 	}
 	guard := &memory.Guard{Measure: memory.Measure}
+	s.settings.plan.World.ShowErrors = s.options.ShowErrors
 	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log, Room: guard.Admit})
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil

@@ -95,8 +95,8 @@ func checkManifest(m, identity abi.Manifest, runtime string) error {
 			return fmt.Errorf("it subscribes to ID %d, which is no engine event; messages start at %d", s.ID, abi.FirstMessage)
 		case event && s.Senders != 0:
 			return fmt.Errorf("it takes ID %d from clients or modules, but that is an engine event; messages start at %d", s.ID, abi.FirstMessage)
-		case !event && (s.Senders == 0 || s.Senders > abi.FromClients|abi.FromModules):
-			return fmt.Errorf("its subscription to ID %d has senders %d; use 1 for clients, 2 for modules or 3 for both", s.ID, s.Senders)
+		case !event && (s.Senders == 0 || s.Senders > abi.FromClients|abi.FromModules|abi.FromReturns):
+			return fmt.Errorf("its subscription to ID %d has senders %d; use the sum of 1 for clients, 2 for modules and 4 for returned posts", s.ID, s.Senders)
 		}
 	}
 	for i, a := range m.Attributes {

@@ -60,8 +60,16 @@ func (s *services) init(m *Module) {
 	s.alive, s.stop = context.WithCancel(m.host.alive)
 }
 
+// A Failure is the error that a service has answered with.
+type Failure struct {
+	Reason string
+	Veto   bool
+}
+
+func (f *Failure) Error() string { return f.Reason }
+
 // Serve asks one of a process module's services, and waits until it answers or
-// ctx ends. An OpFail's reason is the error's whole text. If the process faults
+// ctx ends. An OpFail gives a *Failure. If the process faults
 // the error wraps a *Fault, and if ctx ends it is ctx's. Of the requests without a
 // player that are lost with the process, at most one gets a *Fault, and none if a
 // player's request was under way, since that may have been the cause.
@@ -340,7 +348,7 @@ func (a *serviceAnswer) Exchange(records []byte) ([]byte, error) {
 		case abi.OpResult:
 			a.reply = slices.Clone(r.Bytes())
 		case abi.OpFail:
-			a.reply, a.err = nil, errors.New(clip(r.Bytes(), maxReasonBytes))
+			a.reply, a.err = nil, &Failure{clip(r.Bytes(), maxReasonBytes), r.Bool()}
 		default:
 			return nil, &Fault{Kind: "trap", Message: fmt.Sprintf("a service sent record %d; it may only answer, fail or log", r.Op())}
 		}

@@ -21,8 +21,9 @@ type Message struct {
 	// FromPlayer and FromScene say whose transaction sent a notice or a post.
 	FromPlayer PlayerID
 	FromScene  string
-	// Returned marks a post that has come back because its receiver refused it or does not exist.
+	// Returned is set for an OnReturn handler. Reason then says why the post has come back, and FromPlayer or FromScene from whom.
 	Returned bool
+	Reason   string
 
 	origin abi.Origin
 }
@@ -37,7 +38,7 @@ func (msg Message) Reply(id uint16, payload []byte) {
 }
 
 // A Handler handles one message. An error undoes the writes and sends of every
-// module that has handled it, and its text goes to the client or NPC that sent it.
+// module that has handled it, and is logged. A client is told its text only if it is a Veto.
 type Handler func(tx *Tx, msg Message) error
 
 type vetoError string
@@ -45,8 +46,8 @@ type vetoError string
 func (v vetoError) Error() string { return string(v) }
 
 // Veto is the error for a message that the game's rules do not allow. Like any
-// error it undoes the transaction and its text goes to the sender, but it is not
-// logged as a failure. A timer or an event has no sender, so there nobody learns of it.
+// error it undoes the transaction, but its text goes to the sender and it is not
+// logged. A timer or an event has no sender, so there nobody learns of it.
 func Veto(reason string) error { return vetoError(reason) }
 
 type handler struct {
@@ -70,10 +71,16 @@ func (m *Module) Handle(id uint16, h Handler, options ...Option) {
 	m.subscribeMessage(id, abi.FromClients, h, options)
 }
 
-// Listen takes the messages of one ID from modules: calls, announcements, notices
-// and posts. No client can send it, unless a module also gives it to Handle.
+// Listen takes the messages of one ID from modules: calls, announcements, notices and posts, and NPCs'
+// messages unless this module gives the ID to Handle too. No client can reach it.
 func (m *Module) Listen(id uint16, h Handler, options ...Option) {
 	m.subscribeMessage(id, abi.FromModules, h, options)
+}
+
+// OnReturn asks for this module's posts of one ID back when their receiver refuses them, has too many or does not exist.
+// The subject is the player whose transaction sent the post, if there was one. Without it, such a post waits.
+func (m *Module) OnReturn(id uint16, h Handler, options ...Option) {
+	m.subscribeMessage(id, abi.FromReturns, h, options)
 }
 
 func (m *Module) subscribeMessage(id uint16, senders abi.Senders, h Handler, options []Option) {
@@ -110,6 +117,8 @@ func (m *Module) deliver(r *abi.Reader) error {
 	from := abi.FromModules
 	if msg.origin == abi.OriginClient {
 		from = abi.FromClients
+	} else if msg.Returned {
+		from = abi.FromReturns
 	}
 	for _, h := range m.handlers[msg.ID] {
 		if msg.ID >= abi.FirstMessage && h.senders&from == 0 {

@@ -22,21 +22,23 @@ type Mind struct {
 
 	id, target EntityID
 	nowMS      int64
-	at, home   Point
-	facing     float64
-	events     abi.Events
-	unheard    abi.Events // since Wait last told of them
-	outcome    Outcome
-	retry      bool
-	asking     bool  // interrupt is running
-	intents    int32 // in this turn
-	refusal    string
-	interrupt  func() bool
-	letters    []Letter
-	sightings  []byte
-	sensed     []string // the attributes in a sighting
-	pcg        rand.PCG
-	random     *rand.Rand
+	// setBackMS is how far the clock has been set back in all, which timeouts leave out.
+	setBackMS int64
+	at, home  Point
+	facing    float64
+	events    abi.Events
+	unheard   abi.Events // since Wait last told of them
+	outcome   Outcome
+	retry     bool
+	asking    bool  // interrupt is running
+	intents   int32 // in this turn
+	refusal   string
+	interrupt func() bool
+	letters   []Letter
+	sightings []byte
+	sensed    []string // the attributes in a sighting
+	pcg       rand.PCG
+	random    *rand.Rand
 
 	attributes, notes                table
 	typ, name, mapName, group, state string
@@ -91,7 +93,7 @@ func (n *Mind) Sleep(d time.Duration) bool {
 }
 
 // Yield waits for the next tick, and so for fresh senses.
-func (n *Mind) Yield() { n.suspend(0, n.nowMS) }
+func (n *Mind) Yield() { n.suspend(0, n.deadline(0)) }
 
 // Events is a set of things that can happen to an NPC.
 type Events = abi.Events
@@ -146,7 +148,7 @@ func (n *Mind) Ask(id uint16, payload []byte, timeout time.Duration) error {
 			return nil
 		case !n.retry:
 			return errors.New(n.refusal)
-		case n.nowMS >= deadline:
+		case n.deadline(0) >= deadline:
 			return ErrTimeout
 		}
 	}

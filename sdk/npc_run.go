@@ -115,7 +115,9 @@ func (all *minds) begin(id EntityID, r *abi.Reader) *Mind {
 
 // sense reads a wake-up. The sightings are only copied, since most are never looked at.
 func (n *Mind) sense(r *abi.Reader) {
+	before := n.nowMS
 	n.nowMS, n.events, n.at, n.facing = r.I64(), abi.Events(r.U8()), Point{r.F64(), r.F64()}, r.F64()
+	n.setBackMS += max(before-n.nowMS, 0)
 	n.outcome, n.refusal, n.retry = Outcome(r.U8()), r.Text(), r.Bool()
 	for range r.Count(9) {
 		n.attributes.set(r.Bytes(), r.Bytes(), r.Value())
@@ -146,13 +148,13 @@ func (n *Mind) intend(op abi.Op) *abi.Writer {
 
 // deadline is when a timeout that starts now is over.
 func (n *Mind) deadline(timeout time.Duration) int64 {
-	return n.nowMS + max(timeout, 0).Milliseconds()
+	return n.nowMS + n.setBackMS + max(timeout, 0).Milliseconds()
 }
 
 // suspend ends the turn, and returns at the next wake-up.
 func (n *Mind) suspend(events abi.Events, deadline int64) {
 	n.mayBlock()
-	n.intend(abi.OpAwait).U8(uint8(events)).U32(uint32(min(max(deadline-n.nowMS, 0), abi.NoTimeout)))
+	n.intend(abi.OpAwait).U8(uint8(events)).U32(uint32(min(max(deadline-n.deadline(0), 0), abi.NoTimeout)))
 	if !n.yield(struct{}{}) {
 		panic(ended{})
 	}

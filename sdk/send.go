@@ -57,7 +57,7 @@ func (tx *Tx) NotifyPlayer(player PlayerID, id uint16, payload []byte) {
 }
 
 // PostToScene sends a message to the modules of a permanent scene. It is saved with
-// this transaction and consumed exactly once. If it is refused, it comes back as Returned.
+// this transaction and consumed exactly once. If it is refused, it waits and is tried again, unless the module has an OnReturn.
 // A scene that hotbay.toml lacks fails the transaction, and so does any scene on a mirror.
 func (tx *Tx) PostToScene(scene string, id uint16, payload []byte) {
 	tx.send(abi.PostScene, 0, scene, id, payload)

@@ -16,15 +16,15 @@ type Request struct {
 	Payload []byte
 	// Timeout is 10 seconds if 0, and at most 5 minutes.
 	Timeout time.Duration
-	// Owner is who the reply goes to: a player wherever they are by then, another
-	// entity, or the scene if zero. The reply is dropped if the owner is gone, or is in a scene without this module.
+	// Owner is who the reply goes to: a player, another entity, or the scene if zero. A player's waits
+	// until they are online in a scene with this module. The scene gets that of any other entity that is gone.
 	Owner Entity
 	// Note comes back with the reply, and the service does not see it.
 	Note []byte
 }
 
-// Request asks a service after the commit. One Reply follows, also across a swap,
-// unless the server stops first.
+// Request asks a service after the commit. One Reply follows, also across a swap or a
+// restart. If the transaction is durable, it follows across a crash too.
 func (tx *Tx) Request(r Request) {
 	tx.begins(abi.OpRequest).U64(r.Owner.id).Text(r.Service).Bytes(r.Payload).
 		U32(uint32(min(max(r.Timeout, 0), time.Hour).Milliseconds())).Bytes(r.Note)
@@ -65,7 +65,7 @@ type Service func(ctx context.Context, player PlayerID, payload []byte) ([]byte,
 // as a process and no other offers the name.
 //
 // The name "login" is asked about every login, with a JSON object of player,
-// account, name, guest and address; its error refuses that login.
+// account, name, guest and address; its error refuses that login. Only the text of a Veto reaches the client.
 func (m *Module) Service(name string, s Service) {
 	m.provide(abi.Provision{Role: abi.RoleService, Name: name})
 	services, _ := m.parts[abi.OpServe].(map[string]Service)

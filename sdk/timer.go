@@ -12,7 +12,8 @@ import (
 // swaps, and a player's travels with them.
 type Timer struct {
 	// Name picks the handler by its part before any colon, so that "respawn:7"
-	// and "respawn:8" are two timers for OnTimer("respawn"). Setting a name again replaces it.
+	// and "respawn:8" are two timers for OnTimer("respawn"). Setting a name again replaces it,
+	// but a saved timer that is overdue still fires once.
 	Name string
 	// Owner is an entity, or zero for the scene.
 	Owner Entity
@@ -20,6 +21,7 @@ type Timer struct {
 	At    time.Time
 	After time.Duration
 	// Every repeats it. Missed turns are not made up for.
+	// Set again with the same Every in OnStart, OnConnect or OnSceneEnter, a saved timer keeps its rhythm.
 	Every time.Duration
 	// Saved makes a player's or a permanent scene's timer durable. If it is overdue when loaded, it fires once.
 	Saved   bool
@@ -27,7 +29,8 @@ type Timer struct {
 }
 
 // OnTimer handles the module's timers of one name, which has no colon and one handler. The Timer has
-// its Name, Owner and Payload. If the handler fails, the timer has had its turn, and no client is told.
+// its Name, Owner and Payload. If the handler fails, a Saved timer waits and is tried again, unless
+// the handler itself has returned a Veto. Any other timer has had its turn. No client is told.
 func (m *Module) OnTimer(name string, h func(tx *Tx, t Timer) error, options ...Option) {
 	m.askFor(abi.EventTimer, 0, options)
 	switch {
@@ -67,8 +70,9 @@ func (tx *Tx) SetTimer(t Timer) {
 	if _, err := tx.m.timerHandler(t.Name); err != nil && !tx.migrating {
 		tx.reject(err.Error())
 	}
-	due := t.At.UnixMilli()
+	due, clock := t.At.UnixMilli(), abi.TimeOfDay
 	if t.At.IsZero() {
+		clock = abi.Duration
 		if t.After == 0 {
 			t.After = t.Every
 		}
@@ -78,7 +82,7 @@ func (tx *Tx) SetTimer(t Timer) {
 	if t.Every > 0 {
 		period = max(period, 1)
 	}
-	tx.begins(abi.OpSetTimer).U64(t.Owner.id).Text(t.Name).I64(due).I64(period).Bool(t.Saved).Bytes(t.Payload)
+	tx.begins(abi.OpSetTimer).U64(t.Owner.id).Text(t.Name).I64(due).I64(period).Bool(t.Saved).Bytes(t.Payload).U8(uint8(clock))
 }
 
 // CancelTimer cancels one of the module's timers, if it is set.

@@ -18,11 +18,12 @@ func devCommand() *cobra.Command {
 		Use:   "dev [DIR]",
 		Short: "Build and serve a game for guests, and swap a module whenever its source is saved",
 		Long: "Build and serve a game for guests, and swap a module whenever its source is saved.\n" +
-			"A compile error is shown, and the old version keeps running.",
+			"A compile error is shown, and the old version keeps running. Clients are told the text of handlers' errors.",
 		Example: "  hotbay dev mygame",
 		Args:    needArgs(0, 1),
 	}
 	o := serveFlags(cmd, true)
+	o.ShowErrors = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var rebuilding sync.WaitGroup
 		defer rebuilding.Wait()

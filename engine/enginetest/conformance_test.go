@@ -177,16 +177,6 @@ func TestAServiceRepliesOrTimesOutAcrossASwap(t *testing.T) {
 	g.hears(ann, "reply n later <nil>", "newer")
 }
 
-func TestAServicesReplyIsDroppedInASceneWithoutItsModule(t *testing.T) {
-	g := start(t, enginetest.Options{Settings: "[module.a]\nscenes = ['home']"}, basic+"onreply", "handle 310")
-	g.ok(g.LoadProcess("testdata/b"))
-	g.setUp("b", "handle 310; service")
-	ann := g.Join("ann")
-	g.asks(ann, "request near", "reply n near <nil>")
-	g.asks(ann, "request far; teleport island 1 1")
-	g.same(ann.Ask(310, "teleport field 1 1; say back"), []string{"back"})
-}
-
 func TestTheSameSeedGivesTheSameRandomNumbers(t *testing.T) {
 	draw := func(seed uint64) string {
 		return fmt.Sprint(start(t, enginetest.Options{Seed: seed}, basic).Join("ann").Do(do, "random; random"))

@@ -49,6 +49,8 @@ type Options struct {
 	Seed uint64
 	// AllowFaults lets a module panic or run away without failing the test.
 	AllowFaults bool
+	// HideErrors keeps the text of handlers' errors from players, as `hotbay serve` does and `hotbay dev` does not.
+	HideErrors bool
 }
 
 // A Game is a realm under test. It is closed when the test ends, and is for one goroutine.
@@ -134,6 +136,7 @@ func (g *Game) readSettings() {
 	g.must(err)
 	g.plan = realm.NewPlan(settings, f, dir)
 	g.must(f.Err())
+	g.plan.World.ShowErrors = !o.HideErrors
 	g.tick = time.Second / time.Duration(g.plan.FastestTickRate())
 }
 

@@ -61,12 +61,6 @@ func init() {
 		})
 		m.OnSceneEnter(func(tx *sdk.Tx, _ sdk.Entity) error { return advance(tx, reward) })
 		m.Listen(game.Killed, func(tx *sdk.Tx, _ sdk.Message) error { return advance(tx, reward) })
-		// Each player posts their own reward, so that one which cannot be delivered never goes back to the killer.
-		m.OnTimer("reward", func(tx *sdk.Tx, t sdk.Timer) error {
-			tx.PostToPlayer(t.Owner.Player(), game.Give, t.Payload)
-			t.Owner.Send(game.DungeonCleared, t.Payload)
-			return nil
-		})
 	})
 }
 
@@ -131,7 +125,8 @@ func advance(tx *sdk.Tx, reward game.Goods) error {
 	if stage == boss && alive[boss] == 0 {
 		stage = cleared
 		for _, player := range players {
-			tx.SetTimer(sdk.Timer{Name: "reward", Owner: player, At: tx.Now(), Saved: true, Payload: typed.Encode(reward)})
+			tx.PostToPlayer(player.Player(), game.Give, typed.Encode(reward))
+			player.Send(game.DungeonCleared, typed.Encode(reward))
 		}
 	}
 	tx.Store().SetText(stageKey, stage)

@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
@@ -14,12 +13,6 @@ import (
 
 // outfitted marks a player who has had their starting goods.
 const outfitted = "outfitted"
-
-// A scene keeps goods that have come back to it in a timer "owed:PLAYER:ID", which posts them again.
-const (
-	owed      = "owed"
-	owedPause = time.Minute
-)
 
 type settings struct {
 	// Slots is how many kinds of item a bag holds.
@@ -45,23 +38,11 @@ func init() {
 		m.OnStart(crowd.Sweep(m, "outfit", sdk.Player, s.outfit))
 
 		// A mirror saves nothing, so there these change only the borrowed copy. A reward is posted home instead.
+		// A post that finds the bag full waits for room.
 		typed.Listen(m, game.Give, func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
-			if !msg.Returned || msg.Subject.ID() != 0 || msg.FromPlayer == 0 {
-				return s.give(tx, msg, goods)
-			}
-			// The scene posted it, and has no bag to take it back into.
-			m.Warnf("player %d does not exist or could not take %s; trying again in %v", msg.FromPlayer, msg.Payload, owedPause)
-			name := fmt.Sprintf("%s:%d:%d", owed, msg.FromPlayer, tx.NewID())
-			tx.SetTimer(sdk.Timer{Name: name, Every: owedPause, Saved: true, Payload: msg.Payload})
-			return nil
+			return s.change(tx, msg.Subject, goods, +1)
 		}, sdk.OnMirror())
-		m.OnTimer(owed, postAgain)
-		take := func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
-			if msg.Returned {
-				return nil // what one player could not pay is not taken from another
-			}
-			return s.change(tx, msg.Subject, goods, -1)
-		}
+		take := func(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error { return s.change(tx, msg.Subject, goods, -1) }
 		typed.Listen(m, game.Take, take, sdk.OnMirror())
 		typed.Handle(m, game.Discard, take)
 	})
@@ -80,31 +61,6 @@ func (s settings) outfit(tx *sdk.Tx, player sdk.Entity) error {
 	player.SetInt(outfitted, 1)
 	s.Slots = game.MaxAmount // the starting goods always fit
 	return s.change(tx, player, s.start(), +1)
-}
-
-// give never refuses someone else's post for want of room, which would send the goods back
-// to whoever set it off. The player posts them to themself instead, and such a post waits.
-func (s settings) give(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
-	player := msg.Subject.Player()
-	fromAfar := msg.Sender.ID() == 0 && player != 0 && msg.FromPlayer != player && !msg.Returned
-	if fromAfar && goods.Check() == nil && !tx.Scene().Mirror {
-		if _, err := s.after(msg.Subject, goods, +1); err != nil {
-			tx.PostToPlayer(player, game.Give, msg.Payload)
-			return nil
-		}
-	}
-	return s.change(tx, msg.Subject, goods, +1)
-}
-
-// postAgain cancels its timer itself, so that the timer repeats if this transaction fails.
-func postAgain(tx *sdk.Tx, t sdk.Timer) error {
-	var player sdk.PlayerID
-	if _, err := fmt.Sscanf(t.Name, owed+":%d:", &player); err != nil {
-		return err
-	}
-	tx.CancelTimer(t.Owner, t.Name)
-	tx.PostToPlayer(player, game.Give, t.Payload)
-	return nil
 }
 
 // change adds goods, or removes them if sign is -1.

@@ -102,7 +102,6 @@ func TestAPostedGiveIsNeverDroppedNorGivenToWhoeverSetItOff(t *testing.T) {
 	ann.Do(5000, fmt.Sprintf(`%d %d {"items": {"tusk": 1}}`, bob.ID, game.Give))
 	ann.Do(5100, fmt.Sprintf(`%d {"gold": 1, "items": {"tusk": 2}}`, bob.ID))
 	g.Step(20)
-	// Without the module, the scene's post goes back to the scene.
 	if err := g.Unload("inventory"); err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +117,7 @@ func TestAPostedGiveIsNeverDroppedNorGivenToWhoeverSetItOff(t *testing.T) {
 		t.Fatalf("while his bag is full, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
 	}
 	bob.Do(game.Discard, `{"items": {"potion": 2}}`)
-	g.Advance(3 * owedPause)
+	g.Advance(time.Minute)
 	if ann.Int("bag/tusk") != 0 || bob.Int("bag/tusk") != 7 || bob.Int("gold") != 101 {
 		t.Errorf("once there is room, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
@@ -18,12 +17,6 @@ import (
 
 // sent is a player's map from today's date to the letters that they have sent.
 const sent = "mail_sent"
-
-// The World scene keeps a letter that even its sender cannot take in a timer "held:ID", which posts it again.
-const (
-	held      = "held"
-	heldPause = time.Minute
-)
 
 type settings struct {
 	// Mailbox is how many letters a player can hold.
@@ -41,20 +34,11 @@ func init() {
 		m.Declare(game.Mailbox, sdk.Owner, sdk.Durable)
 		typed.Handle(m, game.MailSend, s.send)
 		typed.Handle(m, game.MailCollect, collect)
-		typed.Listen(m, game.RouteLetter, s.route)
-		typed.Listen(m, game.DeliverLetter, func(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
-			if l.ID == 0 {
-				return errors.New("DeliverLetter is the mail module's own; post game.GiveLetter")
-			}
-			if !msg.Returned || l.Returned == "" || msg.Subject.ID() != 0 {
-				return s.deliver(tx, msg, l)
-			}
-			m.Warnf("letter %d cannot go back to player %d; trying again in %v", l.ID, l.FromPlayer, heldPause)
-			tx.SetTimer(sdk.Timer{Name: fmt.Sprintf("%s:%d", held, l.ID), Every: heldPause, Saved: true, Payload: msg.Payload})
-			return nil
-		})
-		m.OnTimer(held, postAgain)
-		takeGifts(m)
+		typed.Listen(m, game.RouteLetter, route)
+		typed.Listen(m, game.DeliverLetter, s.deliver)
+		typed.OnReturn(m, game.RouteLetter, sendBack)
+		typed.OnReturn(m, game.DeliverLetter, sendBack)
+		typed.Listen(m, game.GiveLetter, takeGift)
 	})
 }
 
@@ -85,12 +69,8 @@ func (s settings) send(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
 	return nil
 }
 
-// route runs in the World scene, and then at the sender if that has refused the letter.
-func (s settings) route(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
-	if msg.Returned {
-		l.Returned = "nobody has that name, or it cannot be looked up just now"
-		return s.put(msg.Subject, l)
-	}
+// route runs in the World scene.
+func route(tx *sdk.Tx, _ sdk.Message, l game.Letter) error {
 	to, found := names.Find(tx, l.To)
 	if !found {
 		return sdk.Veto("nobody has that name")
@@ -100,34 +80,40 @@ func (s settings) route(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
 	return nil
 }
 
-// deliver runs at the receiver. A veto sends a post back to whoever posted it, and
-// one that has nowhere to go back to waits, and is tried again from time to time.
-func (s settings) deliver(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
-	if msg.Returned && l.Returned == "" {
-		l.Returned = "the receiver's mailbox is full, or there is no such player"
+// deliver runs at the receiver. A letter that has come back is always taken, since it has nowhere else to go.
+func (s settings) deliver(_ *sdk.Tx, msg sdk.Message, l game.Letter) error {
+	if l.ID == 0 {
+		return errors.New("DeliverLetter is the mail module's own; post game.GiveLetter")
 	}
-	// A letter on its way back passes through the World scene if it went that way. The sender
-	// then posts it to themself, so that a full mailbox makes it wait instead of bouncing again.
-	if l.Returned != "" && (msg.Subject.ID() == 0 || msg.FromPlayer == 0) {
-		tx.PostToPlayer(sdk.PlayerID(l.FromPlayer), game.DeliverLetter, typed.Encode(l))
-		return nil
+	if l.Returned == "" && len(msg.Subject.Map(game.Mailbox).Entries()) >= s.Mailbox {
+		return sdk.Veto("the receiver's mailbox is full")
 	}
-	return s.put(msg.Subject, l)
+	file(msg.Subject, l)
+	return nil
 }
 
-// postAgain cancels its timer itself, so that the timer repeats if this transaction fails.
-func postAgain(tx *sdk.Tx, t sdk.Timer) error {
-	l, err := typed.Decode[game.Letter](t.Payload)
-	tx.CancelTimer(t.Owner, t.Name)
-	tx.PostToPlayer(sdk.PlayerID(l.FromPlayer), game.DeliverLetter, t.Payload)
-	return err
+// sendBack runs where a refused letter was posted: at its writer, or in the World scene.
+func sendBack(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+	if l.Returned != "" {
+		return sdk.Veto("its writer cannot take it either") // so it waits here
+	}
+	l.Returned = msg.Reason
+	tx.PostToPlayer(sdk.PlayerID(l.FromPlayer), game.DeliverLetter, typed.Encode(l))
+	return nil
 }
 
-func (s settings) put(player sdk.Entity, l game.Letter) error {
-	if len(player.Map(game.Mailbox).Entries()) >= s.Mailbox {
-		return sdk.Veto("the mailbox is full")
+// takeGift takes a letter from another module. That has no writer to go back to, so a full mailbox does not refuse it.
+func takeGift(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+	to := msg.Subject.Info()
+	if to.Player == 0 {
+		return fmt.Errorf("post GiveLetter to a player, not to a scene: %s", msg.Payload)
 	}
-	file(player, l)
+	if err := l.Goods.Check(); err != nil {
+		return err
+	}
+	file(msg.Subject, game.Letter{
+		ID: tx.NewID(), To: to.Name, ToPlayer: uint64(to.Player), From: l.From, SentMS: tx.Now().UnixMilli(), Text: l.Text, Goods: l.Goods,
+	})
 	return nil
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -84,7 +85,7 @@ func TestALetterToAnOfflinePlayerOutlivesACrashAtEveryStep(t *testing.T) {
 	}
 }
 
-func TestReturnedMailWaitsForRoomInTheMailboxAndInTheBag(t *testing.T) {
+func TestReturnedMailEntersAFullMailboxAndWaitsForRoomInTheBag(t *testing.T) {
 	g := start(t)
 	bob := g.Join("bob")
 	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
@@ -97,12 +98,11 @@ func TestReturnedMailWaitsForRoomInTheMailboxAndInTheBag(t *testing.T) {
 		ann.Do(game.MailSend, l)
 		ann.Set("bag/rock", 1)
 		g.Step(20)
-		if len(mailbox(ann)) != 1 || len(mailbox(bob)) != 1 {
+		if len(mailbox(ann)) != 2 || len(mailbox(bob)) != 1 {
 			t.Fatalf("%s: the mailboxes hold %v and %v", name, mailbox(ann), mailbox(bob))
 		}
-		ann.Do(game.MailCollect, next(g, ann))
-		g.Skip(time.Minute)
-		back := next(g, ann)
+		letters := mailbox(ann)
+		back := letters[slices.IndexFunc(letters, func(l game.Letter) bool { return l.Goods.Gold > 0 })]
 		if got := ann.Ask(game.MailCollect, back); back.Returned == "" || !strings.Contains(got.Refused(), "bag is full") {
 			t.Errorf("%s: collecting %+v: %v", name, back, got)
 		}
@@ -113,17 +113,14 @@ func TestReturnedMailWaitsForRoomInTheMailboxAndInTheBag(t *testing.T) {
 	}
 }
 
-func TestALetterThatNobodyCanTakeIsKeptAndDoesNotBounceEveryTick(t *testing.T) {
+func TestALetterToOnesOwnFullMailboxIsNotLost(t *testing.T) {
 	g := start(t)
 	bob := g.Join("bob")
 	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
-	bob.Do(5000, fmt.Sprintf(`world %d {"id": 7, "to": "bob", "from_player": 999999}`, game.RouteLetter))
-	for want := 1; want <= 2; want++ {
-		g.Step(40)
-		if tries := strings.Count(g.Log(), "letter 7 cannot go back"); tries != want {
-			t.Fatalf("it was tried %d times, not %d", tries, want)
-		}
-		g.Skip(heldPause)
+	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this one comes back to him", Goods: parcel})
+	g.Step(20)
+	if letters := mailbox(bob); len(letters) != 2 {
+		t.Errorf("he has %v", letters)
 	}
 }
 
@@ -150,12 +147,9 @@ func TestALetterFromTheGameThatComesBackGoesToNobodyElse(t *testing.T) {
 	ann.Do(5000, fmt.Sprintf(`999999 %d {"goods": {"gold": 5}}`, game.GiveLetter))
 	ann.Do(5000, fmt.Sprintf(`world %d {}`, game.GiveLetter))
 	ann.Do(5000, fmt.Sprintf(`%d %d {}`, ann.ID, game.DeliverLetter))
-	for want := 1; want <= 2; want++ {
-		g.Step(40)
-		if tries := strings.Count(g.Log(), "player 999999 does not exist"); tries != want || len(mailbox(ann)) > 0 {
-			t.Fatalf("it was tried %d times, not %d, and ann has %v", tries, want, mailbox(ann))
-		}
-		g.Skip(heldPause)
+	g.Advance(time.Minute)
+	if !strings.Contains(g.Log(), "there is no such player") || len(mailbox(ann)) > 0 {
+		t.Fatalf("ann has %v", mailbox(ann))
 	}
 	if !strings.Contains(g.Log(), "post game.GiveLetter") || !strings.Contains(g.Log(), "not to a scene") {
 		t.Errorf("a module's mistakes are not named:\n%s", g.Log())

@@ -3,7 +3,7 @@ package abi
 // Origin says where an OpEvent came from.
 type Origin uint8
 
-// The origins. An NPC counts as a client.
+// The origins. An NPC counts as a client where a subscription takes those, and else as a call.
 const (
 	OriginEngine Origin = iota
 	OriginClient
@@ -11,6 +11,15 @@ const (
 	OriginNotice // by NotifyScene or NotifyPlayer
 	OriginPost
 	OriginReturnedPost
+)
+
+// Clock says what a timer's due time stands for, which matters when the server's clock is set back.
+type Clock uint8
+
+// The clocks. If a timer gives neither, a saved one is taken for a TimeOfDay and any other for a Duration.
+const (
+	TimeOfDay Clock = 1
+	Duration  Clock = 2
 )
 
 // Route says where an OpSend goes.

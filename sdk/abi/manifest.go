@@ -19,6 +19,7 @@ type Senders uint8
 const (
 	FromClients Senders = 1 << iota
 	FromModules
+	FromReturns // the module's own posts, when they are refused
 )
 
 // Audience says who is told an attribute.

@@ -17,7 +17,7 @@ const (
 	OpFile Op = 3
 	// OpEvent delivers a message or an engine event: id u16, sender entity,
 	// payload bytes, origin u8, from-player u64, from-scene text, tick u64,
-	// time i64, UTC offset in seconds i32, random seed u64.
+	// time i64, UTC offset in seconds i32, random seed u64, why a post has returned text.
 	OpEvent Op = 4
 	// OpMigrate moves a player or the scene's store by one schema step. It has
 	// the fields of OpEvent, with the owner as sender and the payload: from u32, to u32.
@@ -64,7 +64,7 @@ const (
 	OpSet Op = 40
 	// OpPut writes to the scene's key-value store: key text, value.
 	OpPut Op = 41
-	// OpSetTimer: owner entity, name text, due time i64, period in ms i64 (0: once), saved bool, payload bytes.
+	// OpSetTimer: owner entity, name text, due time i64, period in ms i64 (0: once), saved bool, payload bytes, clock u8.
 	OpSetTimer Op = 42
 	// OpCancelTimer: owner entity, name text.
 	OpCancelTimer Op = 43

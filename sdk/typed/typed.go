@@ -80,11 +80,20 @@ func Handle[T any](m *sdk.Module, id uint16, h func(tx *sdk.Tx, msg sdk.Message,
 
 // Listen is Module.Listen for payloads of type T. One that does not decode is an error.
 func Listen[T any](m *sdk.Module, id uint16, h func(tx *sdk.Tx, msg sdk.Message, v T) error, options ...sdk.Option) {
-	m.Listen(id, func(tx *sdk.Tx, msg sdk.Message) error {
+	m.Listen(id, decoding(h), options...)
+}
+
+// OnReturn is Module.OnReturn for payloads of type T. One that does not decode is an error.
+func OnReturn[T any](m *sdk.Module, id uint16, h func(tx *sdk.Tx, msg sdk.Message, v T) error, options ...sdk.Option) {
+	m.OnReturn(id, decoding(h), options...)
+}
+
+func decoding[T any](h func(tx *sdk.Tx, msg sdk.Message, v T) error) sdk.Handler {
+	return func(tx *sdk.Tx, msg sdk.Message) error {
 		v, err := Decode[T](msg.Payload)
 		if err != nil {
 			return fmt.Errorf("bad payload: %w", err)
 		}
 		return h(tx, msg, v)
-	}, options...)
+	}
 }

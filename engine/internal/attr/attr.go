@@ -49,6 +49,8 @@ type Entry struct {
 	Stamp    uint64       `cbor:",omitempty"`
 	Audience abi.Audience `cbor:",omitempty"`
 	Keeping  abi.Keeping  `cbor:",omitempty"`
+	// Orphan marks an Unsaved value that no module declares any more. It stays so until it is written.
+	Orphan bool `cbor:",omitempty"`
 	// Faults counts those of a timer's handler, in a row.
 	Faults uint8 `cbor:",omitempty"`
 	// Dirty is set while it differs from its row, and Stored if it has one.
@@ -293,7 +295,10 @@ func (t *Table) number(declared map[string]abi.Attribute) {
 // declare gives an entry the audience and keeping that the modules have declared. The engine's own keep theirs.
 func (t *Table) declare(e *Entry) {
 	if name, _ := e.Names(); !strings.HasPrefix(name, "$") {
-		d := t.declared[name]
-		e.Audience, e.Keeping = d.Audience, d.Keeping
+		d, declared := t.declared[name]
+		e.Audience, e.Orphan = d.Audience, !declared && e.Keeping == abi.Unsaved
+		if !e.Orphan {
+			e.Keeping = d.Keeping
+		}
 	}
 }

@@ -73,9 +73,12 @@ func (t *Table) Write(slot entity.Slot, name, key string, v abi.Value) *Entry {
 		t.declare(e)
 	}
 	t.wait = max(t.wait, e.Stamp)
-	if e.Value != v {
+	if e.Value != v || e.Orphan {
 		t.writes = append(t.writes, Write{slot, e, e.Value, e.Keeping})
 		t.sets.At(slot).assign(e, v)
+	}
+	if e.Orphan {
+		e.Keeping = abi.Durable
 	}
 	return e
 }
@@ -135,12 +138,21 @@ func (t *Table) Commit(durable bool) {
 	}
 	for _, w := range t.writes {
 		s, e := t.sets.At(w.Slot), w.Entry
-		e.Stamp = t.wait
+		e.Stamp, e.Orphan = t.wait, false
 		if s.owner != "" && (e.Keeping != abi.Unsaved || e.Stored) {
 			s.markDirty(e)
 			t.gate.SaveSoon(w.Slot, durable)
 		}
 		t.show(w.Slot, e)
+	}
+}
+
+// Conceal follows Commit. It withholds the values that the transaction has replaced, from clients that have yet to be told them.
+func (t *Table) Conceal() {
+	for _, w := range t.writes {
+		if w.Entry.Stamp > t.gate.Committed() {
+			w.Entry.Shown = abi.Value{}
+		}
 	}
 }
 

@@ -90,7 +90,7 @@ func (c *chaos) swap() {
 		for id := range uint16(20) {
 			m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: id, OnMirror: true})
 		}
-		m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: 300, Senders: abi.FromClients | abi.FromModules, OnMirror: true})
+		m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: 300, Senders: abi.FromClients | abi.FromModules | abi.Senders(version%2)*abi.FromReturns, OnMirror: true})
 		l.Declare(m.Manifest)
 		l.Modules = append(l.Modules, m)
 	}
@@ -168,7 +168,9 @@ func (c *chaos) act(w *abi.Writer) {
 			w.Begin(abi.OpKick).U64(who).Text("out")
 		}
 	case 21:
-		w.Begin(abi.OpFail).Text("no").Bool(true)
+		w.Begin(abi.OpFail).Text("no").Bool(c.oneIn(2))
+	case 22:
+		w.Begin(abi.OpRequest).U64(who).Text("service").Bytes(nil).U32(100)
 	}
 }
 
@@ -198,7 +200,13 @@ func (c *chaos) save(odds int) {
 
 func (c *chaos) NextID() (uint64, bool) { c.lastID++; return c.lastID, !c.oneIn(20) }
 
+func (c *chaos) Backlogged(scene.Send) bool { return c.oneIn(20) }
+
 func (c *chaos) Carry(r scene.Request) {
+	if q, ok := r.(scene.Serve); ok && c.oneIn(2) {
+		reply := &scene.Reply{Key: q.Key, Answer: []byte("answer")}
+		c.later = append(c.later, func() { c.Reply(reply); pick(c, c.players...).Reply(reply) })
+	}
 	if travel, ok := r.(scene.Travel); ok {
 		c.later = append(c.later, func() {
 			travel.Character.Committed, travel.Character.Generation = pick(c, 0, c.tick), c.swaps+pick[uint64](c, 0, 0, 1)
@@ -276,12 +284,13 @@ func (c *chaos) step() {
 	case 15, 16, 17:
 		c.Notify(&scene.Notice{ID: 300, Cause: c.Uint64N(9)})
 		c.Notify(&scene.Notice{ID: 300, ForClients: true})
-		c.Reply(&scene.Reply{Owner: c.anyone(), Module: "m0"})
 	case 18:
 		c.Tell(300, nil, func(error) {})
 		c.SetTrace(nil)
 	case 19, 20, 21:
 		c.Parts().Views.SetThin(!c.Parts().Views.Thin())
+	case 23:
+		c.clock = c.clock.Add(-2 * time.Second)
 	case 22:
 		if c.tick > 500 {
 			c.Stop()
@@ -328,7 +337,6 @@ func (c *chaos) play(p *scene.Player) {
 	case 6:
 		p.Notify(&scene.Notice{ID: 300})
 		p.Notify(&scene.Notice{ID: 300, ForClients: true})
-		p.Reply(&scene.Reply{Module: "m1"})
 	case 7:
 		for range 40 {
 			p.Receive(1, protocol.FrameMessage, []byte{300 & 0xff, 300 >> 8})

@@ -183,18 +183,17 @@ func (f *format1) input(in *seat.Input) {
 	case order:
 		in.Order = f.order()
 	default:
-		owner := f.number()
-		n, module := f.notice()
+		f.number() // the entity that owns a reply
+		n := f.notice()
 		n.ForClients, in.Order = kind == forClients, n
 		if kind == reply {
-			in.Order = scene.Reply{Owner: owner, Module: module, Cause: n.Cause, Payload: n.Payload}
+			in.Order = scene.Reply{} // it does not say which request it ends
 		}
 	}
 }
 
-func (f *format1) notice() (n *scene.Notice, module string) {
-	n = optional1(f, func(n *scene.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, &module) })
-	return n, module
+func (f *format1) notice() *scene.Notice {
+	return optional1(f, func(n *scene.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, new(string)) })
 }
 
 func (f *format1) order() any {

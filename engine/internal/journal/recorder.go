@@ -93,6 +93,8 @@ func (r *recorder) Queue(player uint64, last bool, live []seat.Input) []seat.Inp
 
 func (r *recorder) Late(live bool) bool { return r.tick.Late.note(live) }
 
+func (r *recorder) Backlogged(live bool) bool { return r.tick.Backlogged.note(live) }
+
 func (r *recorder) NewID(live uint64) uint64 {
 	r.tick.IDs = append(r.tick.IDs, live)
 	return live

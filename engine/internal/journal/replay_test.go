@@ -67,7 +67,7 @@ func (r *reel) replay(t testing.TB, terrains []*space.Terrain, patches ...*patch
 // scenes can be compared by. A new field must be in its part's snapshot, or listed here.
 var notReplayed = strings.Fields(`
 	scene.Scene.log scene.Scene.inbox scene.Scene.journal scene.Scene.replayed scene.Scene.trace scene.Scene.stats scene.Scene.strain
-	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.nowMS scene.Scene.utcOffset scene.Scene.call scene.Scene.reply
+	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.utcOffset scene.Scene.call scene.Scene.reply
 	scene.Scene.fields scene.Scene.frame scene.calendar.madeMS scene.Life.finished scene.Config.Store scene.Config.Realm scene.Config.Log
 	scene.Config.Maps scene.World.TimeZone scene.Module.Copy scene.binding.calls scene.binding.fuel scene.binding.time
 	scene.binding.unmetered scene.dice.tick scene.dice.thrown scene.modules.routes scene.timers.heap scene.timers.parked
@@ -79,7 +79,7 @@ var notReplayed = strings.Fields(`
 	space.Map.Terrain space.Map.Live space.bucket.stirred
 	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.mark view.Views.out view.Views.sink view.viewer.outbox view.target.mark
 	mind.Config.World mind.Minds.tick mind.Minds.nowMS mind.Minds.minds mind.Minds.senses mind.Minds.looks mind.Minds.found mind.Minds.inRange
-	mind.Minds.fields mind.Minds.sink mind.Stats.Turns mind.Stats.Stale mind.Stats.Crashes mind.Stats.LostLetters mind.Stats.DelaysMS
+	mind.Minds.fields mind.Minds.sink mind.Minds.warned mind.Stats.Turns mind.Stats.Stale mind.Stats.Crashes mind.Stats.LostLetters mind.Stats.DelaysMS
 	mind.worker.batch mind.Driver.Worker`)
 
 // bySlot names the plain arrays that, like columns, count only at the slots of entities.

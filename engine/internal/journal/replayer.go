@@ -29,7 +29,7 @@ type replayOptions struct {
 	log     *slog.Logger
 }
 
-// A replayer runs a recorded scene again, a tick at a time. It is that scene's Journal and its Realm.
+// A replayer runs a recorded scene again, a tick at a time. It is that scene's Journal.
 //
 // With patches, its world may part from the recorded one. It then goes on with
 // whatever of the recorded input still fits.
@@ -80,7 +80,7 @@ func newReplayer(coded []byte, o replayOptions) (r *replayer, err error) {
 	cfg := &snap.Config
 	r = &replayer{replayOptions: o, name: cfg.Name, number: snap.Tick, queued: map[uint64][]seat.Input{}}
 	r.byHash = map[string]*patch{}
-	cfg.Maps, cfg.Store, cfg.Realm, cfg.Log = o.maps, scene.Nowhere{}, r, o.log
+	cfg.Maps, cfg.Store, cfg.Realm, cfg.Log = o.maps, scene.Nowhere{}, replayedRealm{replayer: r}, o.log
 	cfg.World.TimeZone = time.FixedZone(snap.TimeZone, 0) // each tick brings its offset
 	r.startLineup(&snap.Lineup)
 	for _, resident := range snap.Residents {
@@ -206,6 +206,7 @@ func (r *replayer) Lapsed(player uint64, _ bool) bool       { return slices.Cont
 func (r *replayer) Inbox([]seat.Input) []seat.Input         { return r.tick.Inbox }
 func (r *replayer) Woken([]uint64) []uint64                 { return r.tick.Woken }
 func (r *replayer) Late(bool) bool                          { return r.tick.Late.next() }
+func (r *replayer) Backlogged(bool) bool                    { return r.tick.Backlogged.next() }
 func (r *replayer) Confirmed(live uint64) uint64            { return next(&r.tick.Confirmed, live) }
 func (r *replayer) Close()                                  {}
 
@@ -272,14 +273,17 @@ func (r *replayer) End() bool {
 	return true
 }
 
-// NextID implements scene.Realm. The journal has the IDs.
-func (r *replayer) NextID() (uint64, bool) { return 0, false }
+// A replayedRealm is what lies around a replayed scene. The journal has its answers.
+type replayedRealm struct {
+	scene.Nowhere
+	replayer *replayer
+}
 
-// Carry implements scene.Realm.
-func (r *replayer) Carry(scene.Request) {}
+func (replayedRealm) NextID() (uint64, bool) { return 0, false }
 
-// Fault implements scene.Realm. A recorded fault's replacement is in the journal, and any other gets one at once.
-func (r *replayer) Fault(f scene.Fault) {
+// Fault gives the module a new copy at once, unless the fault was recorded, and so its replacement too.
+func (realm replayedRealm) Fault(f scene.Fault) {
+	r := realm.replayer
 	was := r.recordedFault
 	r.faults = append(r.faults, replayedFault{f, was != nil && was.Kind == f.Kind && was.Message == f.Fault.Message})
 	f.Copy.Close()

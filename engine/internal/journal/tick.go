@@ -21,7 +21,7 @@ type tick[Inputs cbor.RawMessage | []seat.Input] struct {
 	Queues []queue[Inputs] `cbor:",omitempty"`
 	// Woken and Lapsed hold players' IDs. In IDs, 0 stands for none to be had.
 	Woken, Lapsed, IDs, Confirmed []uint64       `cbor:",omitempty"`
-	Late                          answers        `cbor:",omitzero"`
+	Late, Backlogged              answers        `cbor:",omitzero"`
 	Calls                         []recordedCall `cbor:",omitempty"`
 	Digest                        digest
 }

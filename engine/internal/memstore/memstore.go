@@ -10,9 +10,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
-// maxWaitingPosts is how many posts may wait for one receiver before more go back, as in a server's store.
-const maxWaitingPosts = 10_000
-
 var firstPostKey, lastPostKey = saved.Post{}.Row().Key, saved.Post{ID: math.MaxUint64}.Row().Key
 
 // A Store implements realm.Store. Its zero value is empty and ready.
@@ -25,7 +22,7 @@ type Store struct {
 	pumping sync.Mutex
 	mu      sync.Mutex
 	rows    map[saved.OwnerID]map[string][]byte
-	posts   map[saved.OwnerID]int // how many of an owner's rows are posts
+	posts   map[saved.OwnerID]saved.Backlog
 	queue   []func()
 	held    bool
 	down    error
@@ -42,12 +39,14 @@ func (s *Store) later(f func()) {
 func (s *Store) Commit(b saved.Batch, done func()) {
 	s.later(func() {
 		posts := slices.Clone(b.Posts)
-		added := map[saved.OwnerID]int{}
+		added := map[saved.OwnerID]saved.Backlog{}
 		for i, post := range posts {
-			if !s.takes(post, added[post.To]) {
-				posts[i] = post.Return()
+			if reason := s.refuses(post, added[post.To]); reason != "" {
+				posts[i] = post.Return(reason)
 			}
-			added[posts[i].To]++
+			backlog := added[posts[i].To]
+			backlog.Add(posts[i])
+			added[posts[i].To] = backlog
 		}
 		for _, row := range b.Rows {
 			s.put(row)
@@ -64,34 +63,38 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 	})
 }
 
-// takes reports whether a post goes to its receiver, for whom its batch has so many before it.
-func (s *Store) takes(p saved.Post, before int) bool {
+// refuses says why a post cannot go to its receiver, for whom its batch has some before it, or is empty.
+func (s *Store) refuses(p saved.Post, before saved.Backlog) string {
 	if id, isPlayer := p.To.Player(); isPlayer && s.Exists != nil && !s.Exists(id) {
-		return false
+		return saved.NoSuchPlayer
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return p.Returned || p.From == "" || p.From == p.To || s.posts[p.To]+before < maxWaitingPosts
+	if p.CanReturn() && s.posts[p.To].FullWith(before) {
+		return saved.TooManyPosts
+	}
+	return ""
 }
 
 func (s *Store) put(row saved.Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.rows == nil {
-		s.rows, s.posts = map[saved.OwnerID]map[string][]byte{}, map[saved.OwnerID]int{}
+		s.rows, s.posts = map[saved.OwnerID]map[string][]byte{}, map[saved.OwnerID]saved.Backlog{}
 	}
 	if s.rows[row.Owner] == nil {
 		s.rows[row.Owner] = map[string][]byte{}
 	}
 	rows := s.rows[row.Owner]
-	before := len(rows)
+	before, bytes := len(rows), len(row.Value)-len(rows[row.Key])
 	if row.Value == nil {
 		delete(rows, row.Key)
 	} else {
 		rows[row.Key] = slices.Clone(row.Value)
 	}
 	if firstPostKey <= row.Key && row.Key <= lastPostKey {
-		s.posts[row.Owner] += len(rows) - before
+		n := s.posts[row.Owner]
+		s.posts[row.Owner] = saved.Backlog{Posts: n.Posts + len(rows) - before, Bytes: n.Bytes + bytes}
 	}
 }
 

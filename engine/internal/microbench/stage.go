@@ -63,6 +63,7 @@ func (st *stage) join() *scene.Player {
 func (st *stage) Commit(_ saved.Batch, done func()) { done() }
 func (st *stage) Down() error                       { return nil }
 func (st *stage) NextID() (uint64, bool)            { st.lastID++; return st.lastID, true }
+func (st *stage) Backlogged(scene.Send) bool        { return false }
 func (st *stage) Carry(scene.Request)               {}
 func (st *stage) Fault(f scene.Fault)               { st.fault = errors.Join(st.fault, f.Fault) }
 

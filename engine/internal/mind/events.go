@@ -1,6 +1,7 @@
 package mind
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -78,6 +79,7 @@ func (all *Minds) Mail(slot entity.Slot, l Letter) {
 func (all *Minds) deliver(m *mind, l Letter) {
 	if len(m.Letters) == maxLetters || len(l.Payload) > maxLetterBytes {
 		all.stats.LostLetters++
+		all.warn("", fmt.Sprintf("letters to NPCs of the behaviour %q are dropped: they are too long or too many", m.Behaviour))
 		return
 	}
 	m.Letters = append(m.Letters, l)

@@ -142,6 +142,7 @@ type Minds struct {
 	obeyed int
 	roomAt uint64
 	stats  Stats
+	warned map[string]bool
 
 	senses         map[string]*Senses // by their record, so that NPCs share them
 	looks          []look             // by slot
@@ -151,7 +152,9 @@ type Minds struct {
 }
 
 // New makes the minds of a scene without entities.
-func New(cfg Config) *Minds { return &Minds{Config: cfg, senses: map[string]*Senses{}} }
+func New(cfg Config) *Minds {
+	return &Minds{Config: cfg, senses: map[string]*Senses{}, warned: map[string]bool{}}
+}
 
 // Begin starts a tick.
 func (all *Minds) Begin(tick uint64, nowMS int64) { all.tick, all.nowMS = tick, nowMS }

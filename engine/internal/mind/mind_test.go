@@ -2,6 +2,7 @@ package mind
 
 import (
 	"log/slog"
+	"strings"
 	"testing"
 	"time"
 
@@ -240,5 +241,17 @@ func TestNPCsThatComeAndGoLeaveNothingOnTheListsOfAWorkerThatNeverAnswers(t *tes
 	}
 	if len(st.starting) > each || len(c.queue) > 3*each {
 		t.Errorf("%d NPCs leave %d to start and %d to wake", st.stats.NPCs, len(st.starting), len(c.queue))
+	}
+}
+
+func TestAMisspeltBehaviourIsLoggedOnce(t *testing.T) {
+	st, _ := herd(t, 0, true)
+	for range 3 {
+		st.spawn(abi.Object, false)
+		st.Add(st.Entities.Find(uint64(st.Entities.Len())), "wlof", "", true)
+	}
+	st.step()
+	if len(st.log) != 1 || !strings.Contains(st.log[0], `"wlof"`) {
+		t.Errorf("the log has %q", st.log)
 	}
 }

@@ -141,6 +141,7 @@ func (all *Minds) writeSighting(w *abi.Writer, n *Senses, slot entity.Slot, at m
 			v := all.Attributes.Value(slot, name, "")
 			if len(v.Data) > maxSensedBytes {
 				v = abi.Value{}
+				all.warn("", fmt.Sprintf("the attribute %q is longer than %d bytes, so NPCs sense it as absent", name, maxSensedBytes))
 			}
 			all.fields.Value(v)
 		}

@@ -1,6 +1,8 @@
 package mind
 
 import (
+	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -38,6 +40,7 @@ type worker struct {
 // Drive changes the drivers. Each NPC goes to the first that may take it, and starts afresh if that is
 // another than before. An NPC that nobody watches goes dormant after dormantAfter.
 func (all *Minds) Drive(drivers []Driver, dormantAfter time.Duration) {
+	clear(all.warned)
 	old := all.workers
 	all.workers, all.dormantAfter = nil, all.ticks(dormantAfter)
 	for _, d := range drivers {
@@ -92,12 +95,22 @@ func (all *Minds) beginRun(m *mind) {
 	w := all.workerFor(m)
 	if w == nil {
 		m.Phase = undriven
+		all.warn("", fmt.Sprintf("no loaded module has the behaviour %q, so its NPCs stand still", m.Behaviour))
 		return
 	}
 	m.worker, m.Senses, m.Phase, m.EventMS = w, nil, ready, 0
 	m.Run++
 	w.queue = append(w.queue, m.NPC)
 	w.running++
+}
+
+// warn logs a line once for each change of drivers.
+func (all *Minds) warn(module, line string) {
+	const most = 256
+	if !all.warned[line] && len(all.warned) < most {
+		all.warned[line] = true
+		all.World.Log(module, slog.LevelWarn, line)
+	}
 }
 
 // Think sends each worker its batch, after this tick's views. What a slow worker has

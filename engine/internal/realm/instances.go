@@ -62,6 +62,9 @@ func (r *Realm) summon(players []uint64, to *site, failure error) {
 	if failure != nil {
 		r.Log.Warn("an instance cannot open", "error", failure)
 	}
+	if _, private := errors.AsType[startError](failure); private && !r.Plan.World.ShowErrors {
+		failure = errors.New("a module does not start")
+	}
 	for _, id := range players {
 		if p := r.Player(id); p != nil && failure == nil {
 			p.Summon(to.Name())
@@ -70,6 +73,11 @@ func (r *Realm) summon(players []uint64, to *site, failure error) {
 		}
 	}
 }
+
+// A startError may hold the text of a module's error, which is not for players.
+type startError struct{ error }
+
+func (e startError) Unwrap() error { return e.error }
 
 // OpenMatch opens a scene for borrowed players, whose posts go to st in place of this realm's store.
 func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, st saved.Store) (*scene.Scene, error) {
@@ -99,12 +107,12 @@ func (r *Realm) open(ctx context.Context, template string, i scene.Instance, st 
 	i.Template, i.Linger, i.Lifetime = template, time.Duration(l.LingerSeconds)*time.Second, time.Duration(l.LifetimeSeconds)*time.Second
 	s := r.newSite(l, scene.Config{Name: fmt.Sprintf("%s#%d", template, id), Instance: &i, Store: st})
 	if err := s.start(ctx); err != nil {
-		return nil, err
+		return nil, startError{err}
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if r.closing {
-		s.Stop()
+		s.Shutdown()
 	}
 	return s, nil
 }

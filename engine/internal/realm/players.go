@@ -37,6 +37,8 @@ type stay struct {
 	loaded bool
 	// next is a later login of the account, which waits for this one to end.
 	next *scene.Player
+	// after is called once it has ended.
+	after []func()
 }
 
 type keptStrikes struct {
@@ -65,6 +67,10 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 	case r.closing:
 		r.mu.Unlock()
 		p.Abandon(protocol.CloseShutdown, "the server is stopping")
+	case old == nil && r.full() != nil:
+		err := r.full()
+		r.mu.Unlock()
+		p.Abandon(protocol.CloseRefused, err.Error())
 	case old == nil:
 		r.load(p)
 		r.mu.Unlock()
@@ -95,6 +101,9 @@ func (r *Realm) load(p *scene.Player) {
 		if err != nil {
 			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
 			err = errors.New("your player cannot be loaded right now; try again")
+		}
+		if err == nil && r.overloaded(c.Place.At.Scene) {
+			err = errors.New("your part of the world is overloaded; try again shortly")
 		}
 		for _, o := range r.observing() {
 			if err == nil && o.Admit != nil {
@@ -173,7 +182,7 @@ func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
 		r.mu.Unlock()
 		return
 	}
-	next := r.accounts[p.Account].next
+	next, after := r.accounts[p.Account].next, r.accounts[p.Account].after
 	delete(r.accounts, p.Account)
 	r.players.Delete(p.Player)
 	r.keepStrikes(p.Account, strikes)
@@ -184,6 +193,22 @@ func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
 	r.mu.Unlock()
 	if next != nil {
 		next.Abandon(protocol.CloseShutdown, "the server is stopping")
+	}
+	for _, f := range after {
+		f()
+	}
+}
+
+// afterStay calls f once a stay has ended.
+func (r *Realm) afterStay(st *stay, f func()) {
+	r.mu.Lock()
+	lasts := r.stay(st.player.Player) == st
+	if lasts {
+		st.after = append(st.after, f)
+	}
+	r.mu.Unlock()
+	if !lasts {
+		f()
 	}
 }
 
@@ -229,8 +254,17 @@ func (r *Realm) Online() int {
 	return r.players.Len() + len(r.borrowed)
 }
 
-// maxStrain is the share of its time that a scene may spend in ticks while the realm still takes logins.
+// maxStrain is the share of its time that a scene may spend in ticks while it still takes logins.
 const maxStrain = 0.75
+
+// overloaded reports whether a login is bound for a permanent scene that can take no more.
+func (r *Realm) overloaded(name string) bool {
+	s := r.site(name)
+	if name == "" {
+		s = r.site(r.Plan.World.Scenes[0].Name)
+	}
+	return s != nil && !isInstance(name) && s.Strain() > maxStrain
+}
 
 // Full says why the realm takes no more players just now, or nil. An account that is online can always log in again.
 func (r *Realm) Full(account uint64) error {
@@ -241,13 +275,14 @@ func (r *Realm) Full(account uint64) error {
 		return errors.New("the server is stopping")
 	case r.accounts[account] != nil:
 		return nil
-	case r.players.Len() >= r.Plan.Realm.MaxPlayers:
-		return fmt.Errorf("the realm is full, with %d players; try again later", r.players.Len())
 	}
-	for _, l := range r.Plan.World.Scenes {
-		if s := r.sites[l.Name]; s != nil && s.Strain() > maxStrain {
-			return errors.New("the realm is overloaded; try again shortly")
-		}
+	return r.full()
+}
+
+// full is called under the lock.
+func (r *Realm) full() error {
+	if n := r.players.Len(); n >= r.Plan.Realm.MaxPlayers {
+		return fmt.Errorf("the realm is full, with %d players; try again later", n)
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -82,6 +83,8 @@ func New(o Options) *Realm {
 	}
 	r.seeds = rand.New(rand.NewPCG(r.Seed, 0))
 	r.ctx, r.cancel = context.WithCancel(context.Background())
+	r.services.ctx, r.services.cancel = context.WithCancel(r.ctx)
+	r.services.unheard.First, r.services.unheard.Interval = 10, 10*time.Second
 	return r
 }
 
@@ -172,8 +175,11 @@ func (r *Realm) Close(ctx context.Context) error {
 	}
 	err := r.await(ctx, func() bool { return len(r.accounts)+len(r.borrowed) == 0 })
 	if err == nil {
+		err = r.drainRequests(ctx)
+	}
+	if err == nil {
 		for _, s := range r.allSites() {
-			s.Stop()
+			s.Shutdown()
 		}
 		err = r.await(ctx, func() bool { return len(r.sites) == 0 })
 	}

@@ -33,6 +33,16 @@ func (s *site) Carry(request scene.Request) {
 	}
 }
 
+// Backlogged implements scene.Realm. A message to everyone waits for nobody.
+func (s *site) Backlogged(q scene.Send) bool {
+	if q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer {
+		p := s.realm.reach(s, q.Player)
+		return p != nil && p.Backlogged()
+	}
+	to := s.realm.site(q.Scene)
+	return to != nil && to.Scene.Backlogged()
+}
+
 // reach finds a player whom a scene may send to. A realm and a match on a mirror are sealed from each other.
 func (r *Realm) reach(from *site, player uint64) *scene.Player {
 	if !from.Mirror() {

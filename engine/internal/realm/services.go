@@ -9,16 +9,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 const (
-	maxRequests    = 4096 // under way in the realm
-	defaultTimeout = 10 * time.Second
-	maxTimeout     = 5 * time.Minute
+	maxRequests = 4096 // under way in the realm
+	// drainTime is how long a server that is stopping waits for them.
+	drainTime = 5 * time.Second
 )
 
 // ErrNoService reports a service that no loaded module offers.
@@ -26,8 +29,13 @@ var ErrNoService = errors.New("no loaded module offers the service")
 
 // services knows which module offers which service. It is a Target of the catalog.
 type services struct {
-	detach  func()
+	detach func()
+	// ctx ends the requests that are pending, and lets no further ones start.
+	ctx     context.Context
+	cancel  context.CancelFunc
 	pending atomic.Int32
+	// unheard limits the lines on failures that no module hears of.
+	unheard rate.Sometimes
 
 	mu        sync.Mutex
 	providers map[string]catalog.Entry
@@ -86,7 +94,7 @@ func (r *Realm) Serve(ctx context.Context, service string, payload []byte, playe
 		return nil, fmt.Errorf("%w %q", ErrNoService, service)
 	}
 	if e.Quarantined {
-		return nil, &plugins.Fault{Kind: "closed", Message: e.Module.Manifest.Name + " is quarantined after repeated faults"}
+		return nil, &plugins.Fault{Kind: "closed", Message: e.Module.Manifest.Name + " is quarantined, since it has failed"}
 	}
 	reply, err := e.Module.Serve(ctx, service, payload, player)
 	if fault := (*plugins.Fault)(nil); errors.As(err, &fault) && ctx.Err() == nil {
@@ -95,35 +103,82 @@ func (r *Realm) Serve(ctx context.Context, service string, payload []byte, playe
 	return reply, err
 }
 
-// request asks a service off the tick, and sends the end of that to its owner.
-func (r *Realm) request(from *site, serve scene.Serve) {
-	timeout := min(cmp.Or(serve.Timeout, defaultTimeout), maxTimeout)
-	finish := func(answer []byte, failure string) {
-		reply := serve.Reply
-		reply.Payload = new(abi.Writer).Text(serve.Service).Bytes(serve.Note).Bytes(answer).Text(failure).Done()
-		if serve.Player == 0 {
-			from.Reply(&reply)
-		} else if p := r.reach(from, serve.Player); p != nil {
-			p.Reply(&reply)
-		}
-	}
-	if r.services.pending.Add(1) > maxRequests {
-		r.services.pending.Add(-1)
-		finish(nil, fmt.Sprintf("%d requests are under way already", maxRequests))
+// request asks a service off the tick, and sends the end of that to whoever holds the request.
+func (r *Realm) request(from *site, q scene.Serve) {
+	s := &r.services
+	if s.ctx.Err() != nil {
+		r.Log.Warn("a request came too late for the server's stop, and will time out", "service", q.Service, "module", q.Module)
 		return
 	}
+	tooMany := s.pending.Add(1) > maxRequests
 	r.Scheduler.Go(func() {
-		defer r.services.pending.Add(-1)
-		deadline := time.Now().Add(timeout)
-		ctx, cancel := context.WithDeadline(r.ctx, deadline)
-		defer cancel()
-		switch reply, err := r.Serve(ctx, serve.Service, serve.Payload, serve.Reply.Cause); {
-		case err == nil:
-			finish(reply, "")
-		case time.Until(deadline) < 2*time.Millisecond: // the service's own deadline is rounded down to a millisecond
-			finish(nil, "timeout")
-		default:
-			finish(nil, cmp.Or(err.Error(), "the service failed"))
+		defer s.pending.Add(-1)
+		reply, err := &scene.Reply{Key: q.Key}, fmt.Errorf("%d requests are under way already", maxRequests)
+		if !tooMany {
+			reply.Answer, err = r.ask(q)
+		}
+		if err != nil {
+			reply.Failure = cmp.Or(err.Error(), "the service failed")
+		}
+		if err != nil && q.Key == "" || errors.Is(err, ErrNoService) {
+			s.unheard.Do(func() { r.Log.Warn("a request has failed", "service", q.Service, "module", q.Module, "error", err) })
+		}
+		if q.Player != 0 {
+			r.replyTo(q.Player, reply)
+		} else if q.Key != "" {
+			from.Reply(reply)
 		}
 	})
+}
+
+func (r *Realm) ask(q scene.Serve) ([]byte, error) {
+	deadline := time.Now().Add(q.Timeout)
+	ctx, cancel := context.WithDeadline(r.services.ctx, deadline)
+	defer cancel()
+	answer, err := r.Serve(ctx, q.Service, q.Payload, q.Cause)
+	// The service's own deadline is rounded down to a millisecond.
+	if err != nil && (ctx.Err() != nil || time.Until(deadline) < 2*time.Millisecond) {
+		return nil, errors.New(scene.Timeout)
+	}
+	return answer, err
+}
+
+// replyTo gives a reply to a player or, if they are offline, saves it for their next login.
+func (r *Realm) replyTo(player uint64, reply *scene.Reply) {
+	r.mu.RLock()
+	st := r.stay(player)
+	r.mu.RUnlock()
+	if st != nil {
+		reply.Missed = func() { r.afterStay(st, func() { r.replyTo(player, reply) }) }
+		st.player.Reply(reply)
+		return
+	}
+	r.services.pending.Add(1)
+	r.Store.Load(saved.PlayerOwner(player), func(rows []saved.Row, _ error) {
+		defer r.services.pending.Add(-1)
+		// Rows that cannot be read still hold the request, which then times out.
+		row, waits := reply.Row(rows)
+		r.mu.Lock()
+		back := r.stay(player) != nil
+		if waits && !back {
+			r.Store.Commit(saved.Batch{Rows: []saved.Row{row}}, nil)
+		}
+		r.mu.Unlock()
+		if back {
+			r.replyTo(player, reply)
+		}
+	})
+}
+
+// drainRequests gives the requests that are under way some time, and ends the rest with a timeout.
+func (r *Realm) drainRequests(ctx context.Context) error {
+	s := &r.services
+	done := func() bool { return s.pending.Load() == 0 }
+	patience, cancel := context.WithTimeout(ctx, drainTime)
+	defer cancel()
+	if r.await(patience, done) != nil {
+		r.Log.Warn("the server is stopping, so requests to services end with a timeout", "requests", s.pending.Load())
+	}
+	s.cancel()
+	return r.await(ctx, done)
 }

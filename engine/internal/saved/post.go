@@ -18,12 +18,44 @@ type Post struct {
 	Payload  []byte  `json:"payload"`
 	// Cause is the player whose action led to the post, or 0.
 	Cause uint64 `json:"cause,omitempty"`
+	// Module has sent it, if that is known, and Reason is why it has Returned.
+	Module string `json:"module,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// The limits on the posts that wait for one receiver. Past either, further ones go back.
+const (
+	MaxWaitingPosts     = 10_000
+	MaxWaitingPostBytes = 64 << 20
+)
+
+// The reasons for which a store returns a post.
+const (
+	NoSuchPlayer = "there is no such player"
+	TooManyPosts = "too many posts are waiting for the receiver"
+)
+
+// A Backlog is the posts that wait for one receiver, and the bytes of their rows' values.
+type Backlog struct{ Posts, Bytes int }
+
+// Add counts a post in.
+func (b *Backlog) Add(p Post) {
+	b.Posts++
+	b.Bytes += len(p.Row().Value)
+}
+
+// FullWith reports that this backlog and another leave no room for a further post.
+func (b Backlog) FullWith(more Backlog) bool {
+	return b.Posts+more.Posts >= MaxWaitingPosts || b.Bytes+more.Bytes >= MaxWaitingPostBytes
 }
 
 // Row is the post as it is saved.
 func (p Post) Row() Row {
 	var w abi.Writer
 	w.U64(p.ID).Text(string(p.From)).Bool(p.Returned).U16(p.Message).Bytes(p.Payload).U64(p.Cause)
+	if p.Module != "" || p.Reason != "" {
+		w.Text(p.Module).Text(p.Reason)
+	}
 	return AttributeRow(p.To, PostName, fmt.Sprintf("%016x", p.ID), abi.BytesValue(w.Done()))
 }
 
@@ -32,13 +64,22 @@ func ReadPost(to OwnerID, v abi.Value) Post {
 	r := abi.Fields([]byte(v.Data))
 	return Post{
 		To: to, ID: r.U64(), From: OwnerID(r.Text()), Returned: r.Bool(),
-		Message: r.U16(), Payload: r.Bytes(), Cause: r.U64(),
+		Message: r.U16(), Payload: r.Bytes(), Cause: r.U64(), Module: r.Text(), Reason: r.Text(),
 	}
 }
 
+// CanReturn reports that the post has a sender to go back to.
+func (p Post) CanReturn() bool { return !p.Returned && p.From != "" && p.From != p.To }
+
 // Return is the post on its way back to its sender.
-func (p Post) Return() Post {
-	p.To, p.From, p.Returned = p.From, p.To, true
+func (p Post) Return(reason string) Post {
+	p.To, p.From, p.Returned, p.Reason = p.From, p.To, true, reason
+	return p
+}
+
+// Resend undoes Return.
+func (p Post) Resend() Post {
+	p.To, p.From, p.Returned, p.Reason = p.From, p.To, false, ""
 	return p
 }
 

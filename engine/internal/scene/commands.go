@@ -1,7 +1,6 @@
 package scene
 
 import (
-	"math"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
@@ -25,7 +24,7 @@ func (s *Scene) command(r *abi.Reader) {
 	case abi.OpPut:
 		s.setValue(entity.Scene, saved.StoreName, borrow(r.Bytes()), r.Value())
 	case abi.OpSetTimer:
-		s.readTimer(r)
+		s.setTimer(r)
 	case abi.OpCancelTimer:
 		if owner := s.find(r.U64()); owner != entity.Nobody {
 			s.write(owner, saved.TimerName, t.timerKey(r.Bytes()), abi.Value{})
@@ -71,15 +70,6 @@ func (s *Scene) setValue(slot entity.Slot, name, key string, v abi.Value) {
 	t := &s.tx
 	if s.readable(slot) && t.fits("a key", len(key), attr.MaxKeyBytes) && t.fits("a value", len(v.Data), attr.MaxValueBytes) {
 		s.write(slot, name, key, v)
-	}
-}
-
-func (s *Scene) readTimer(r *abi.Reader) {
-	t, owner, name := &s.tx, s.owner(r.U64()), r.Bytes()
-	timer := timerValue{dueMS: r.I64(), periodMS: min(r.I64(), math.MaxInt64/4), saved: r.Bool(), payload: r.Bytes()}
-	fits := t.fits("a timer's name", len(name), attr.MaxNameBytes) && t.fits("a timer's payload", len(timer.payload), attr.MaxValueBytes)
-	if owner != entity.Nobody && fits {
-		s.setTimer(owner, t.timerKey(name), timer)
 	}
 }
 

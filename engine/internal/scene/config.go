@@ -52,6 +52,8 @@ type World struct {
 	// Scenes are the permanent ones, in the order of hotbay.toml. New players start in the first.
 	Scenes    []Listing
 	Templates []string
+	// ShowErrors gives clients the text of modules' errors, which otherwise only the log gets.
+	ShowErrors bool
 }
 
 // A Listing is a permanent scene's name and maps.
@@ -74,15 +76,19 @@ type Instance struct {
 type Realm interface {
 	// NextID returns an ID that is unique across realms, unless none is reserved.
 	NextID() (uint64, bool)
+	// Backlogged reports that the one receiver of a Send has too many waiting.
+	Backlogged(q Send) bool
 	// Carry takes over something that leaves the scene.
 	Carry(r Request)
 	// Fault reports a faulted copy, which the realm closes and replaces.
 	Fault(f Fault)
 }
 
-// Nowhere stands for the store, the sessions and the lenders of a scene that is only replayed or rehearsed.
+// Nowhere stands for the store, the other scenes, the sessions and the lenders of a scene that is only replayed or rehearsed.
 type Nowhere struct{}
 
+func (Nowhere) Backlogged(Send) bool             { return false }
+func (Nowhere) Carry(Request)                    {}
 func (Nowhere) Commit(saved.Batch, func())       {}
 func (Nowhere) Down() error                      { return nil }
 func (Nowhere) Send(seat.Output)                 {}

@@ -21,6 +21,19 @@ type message struct {
 	fromScene string
 	// optional marks one that needs no subscriber.
 	optional bool
+	// A post that has returned is for the module that sent it, if that is known, and says why.
+	module, why string
+}
+
+// senders is the kind of subscription that takes the message.
+func (m *message) senders() abi.Senders {
+	switch m.origin {
+	case abi.OriginClient:
+		return abi.FromClients
+	case abi.OriginReturnedPost:
+		return abi.FromReturns
+	}
+	return abi.FromModules
 }
 
 // A route is who takes one ID, in order, and what it has cost so far.
@@ -61,17 +74,17 @@ func (s *Scene) transact(m *message, u urgency) *refusal {
 // fanOut calls a message's subscribers in order, until one refuses. It returns their route, which may be nil.
 func (s *Scene) fanOut(m *message, depth int) *route {
 	t, r, taken := &s.tx, s.modules.routes[m.id], false
-	from := abi.FromModules
-	if m.origin == abi.OriginClient {
-		from = abi.FromClients
-	}
 	var subscribers []subscriber
 	if r != nil {
 		subscribers = r.subscribers
 	}
 	for _, sub := range subscribers {
+		m := *m
+		if m.origin == abi.OriginClient && sub.Senders&abi.FromClients == 0 && s.entities.Kind(m.subject) == abi.NPC {
+			m.origin = abi.OriginCall // a behaviour is a module too
+		}
 		switch homeOnly := s.Mirror() && !sub.OnMirror; {
-		case m.id >= abi.FirstMessage && sub.Senders&from == 0:
+		case m.id >= abi.FirstMessage && sub.Senders&m.senders() == 0, m.module != "" && m.module != sub.name():
 			continue
 		case homeOnly && m.origin != abi.OriginClient:
 			continue
@@ -79,7 +92,7 @@ func (s *Scene) fanOut(m *message, depth int) *route {
 			t.refuse(refusalf(protocol.RefusedHomeOnly, "%s works only at home, not on a mirror", sub.name()))
 		default:
 			taken = true
-			s.invoke(sub.binding, abi.OpEvent, m, depth)
+			s.invoke(sub.binding, abi.OpEvent, &m, depth)
 		}
 		if t.err != nil {
 			return r
@@ -109,9 +122,12 @@ func (s *Scene) invoke(b *binding, op abi.Op, m *message, depth int) {
 	s.call.Reset()
 	s.call.Begin(op).U16(m.id).U64(subject).Bytes(m.payload).U8(uint8(m.origin)).U64(m.from).Text(m.fromScene).
 		U64(s.tick).I64(s.nowMS).I32(s.utcOffset).U64(seed)
+	if m.why != "" {
+		s.call.Text(m.why)
+	}
 
 	first := len(t.calls)
-	t.module = b
+	t.module, t.message = b, m.id
 	var err error
 	if s.journal == nil {
 		err = s.callCopy(b, (*exchanger)(s))
@@ -179,7 +195,7 @@ func (s *Scene) bars(b *binding, subject entity.Slot) *refusal {
 	}
 	switch {
 	case b.Quarantined:
-		return refusalf(protocol.RefusedUnavailable, "%s is quarantined after repeated faults", b.name())
+		return refusalf(protocol.RefusedUnavailable, "%s is quarantined, since it has failed", b.name())
 	case b.Copy == nil:
 		return tryLater
 	case t.migrating:

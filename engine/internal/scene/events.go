@@ -48,7 +48,7 @@ func (s *Scene) raise(ev Event) {
 // postpone leaves an event to the next tick. A player who is leaving has none, so their cascade ends here.
 func (s *Scene) postpone(ev Event) {
 	if s.cannotWait(&ev) {
-		s.stats.Dropped++
+		s.drop(1, "events of a player who is leaving")
 	} else {
 		s.keepEvent(&s.events.postponed, ev)
 	}
@@ -62,7 +62,7 @@ func (s *Scene) cannotWait(ev *Event) bool {
 
 func (s *Scene) keepEvent(list *[]Event, ev Event) {
 	if len(*list) >= maxWaitingEvents {
-		s.stats.Dropped++
+		s.drop(1, "events")
 	} else {
 		*list = append(*list, ev)
 	}
@@ -109,7 +109,7 @@ func (s *Scene) runEvent(ev *Event) {
 		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		s.begin(m.subject, ev.Cause)
+		s.begin(m.subject, ev.Cause).starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
 		if s.transactWith(sub.binding, &m, u) == tryLater && ev.ID != abi.EventTick {
 			again := *ev
 			again.Module = sub.name()
@@ -142,13 +142,26 @@ func (s *Scene) hears(sub subscriber, ev *Event) bool {
 func (s *Scene) resume() {
 	s.retry()
 	s.rerun(&s.events.postponed)
+	if s.tick%s.ticks(retryFaultyEvery) == 0 {
+		s.forgiveFaults()
+	}
+	if s.tick%s.ticks(retryEvery) == 0 {
+		s.timers.unpark(false)
+		s.posts.retry()
+	}
+}
+
+// forgiveFaults gives the timers and posts that have made a module fault another try.
+func (s *Scene) forgiveFaults() {
+	s.timers.unpark(true)
+	clear(s.posts.poisoned)
 }
 
 // retry runs what has waited, if its module or the store may be back.
 func (s *Scene) retry() {
 	if s.events.retry {
 		s.events.retry = false
-		s.timers.unpark()
+		s.timers.unpark(false)
 		s.posts.retry()
 		s.rerun(&s.events.waiting)
 	}

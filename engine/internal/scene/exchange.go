@@ -51,7 +51,7 @@ func (s *Scene) takeRecord(r *abi.Reader) {
 	t.records++
 	switch op := r.Op(); {
 	case op == abi.OpFail:
-		refused := &refusal{code: protocol.RefusedByModule, reason: clip(r.Text(), maxReasonBytes)}
+		refused := &refusal{code: protocol.RefusedByModule, reason: clip(r.Text(), maxReasonBytes), by: t.module.name()}
 		if veto := r.Bool(); !veto {
 			refused.module = t.module.name()
 		}
@@ -86,17 +86,20 @@ func (t *tx) flooded() error {
 type logLimit struct {
 	second  uint64
 	printed int
+	// nextDrop is the first tick that may log what was dropped.
+	nextDrop uint64
 }
 
-func (s *Scene) moduleLog(module string, level slog.Level, line string) {
+func (s *Scene) moduleLog(module string, level slog.Level, line string, attrs ...any) {
 	l := &s.logLimit
 	if second := s.tick / s.ticks(time.Second); l.second != second {
-		*l = logLimit{second: second}
+		l.second, l.printed = second, 0
 	}
 	l.printed++
 	switch {
 	case l.printed <= logsPerSecond:
-		s.log.Log(context.Background(), min(level, slog.LevelError), strings.Clone(clip(line, maxLogBytes)), "module", module)
+		line, attrs = strings.Clone(clip(line, maxLogBytes)), append([]any{"module", module}, attrs...)
+		s.log.Log(context.Background(), min(level, slog.LevelError), line, attrs...)
 	case l.printed == logsPerSecond+1:
 		s.log.Warn(fmt.Sprintf("modules log more than %d lines a second; the rest of this second's are dropped", logsPerSecond), "module", module)
 	}

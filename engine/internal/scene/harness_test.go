@@ -40,6 +40,7 @@ type stage struct {
 func (*stage) Commit(_ saved.Batch, done func()) { done() }
 func (*stage) Down() error                       { return nil }
 func (st *stage) NextID() (uint64, bool)         { st.lastID++; return st.lastID, true }
+func (*stage) Backlogged(Send) bool              { return false }
 func (*stage) Carry(Request)                     {}
 func (st *stage) Fault(f Fault)                  { st.Replace(f.Hash, &Copy{Copy: puppet{}}, func() {}) }
 

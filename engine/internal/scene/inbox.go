@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -27,34 +28,18 @@ type Notice struct {
 	From, Cause uint64
 }
 
-// A Reply is a service's answer to a module.
-type Reply struct {
-	// Owner is the ID of the entity that it is for, unless it is in a player's queue.
-	Owner   uint64
-	Module  string
-	Cause   uint64
-	Payload []byte
-}
-
-func (o *Reply) obey(s *Scene, r *resident) {
-	owner := r.slot
-	if r.player == nil {
-		s.retry()
-		owner = s.entities.Find(o.Owner)
-	}
-	if owner != entity.Nobody {
-		s.raise(Event{ID: abi.EventReply, Entity: s.entities.Ref(owner), Payload: o.Payload, Module: o.Module, Cause: o.Cause})
-	}
-}
+// weight is what a notice counts for in a queue.
+func (n *Notice) weight() int { return 1 + len(n.Payload)/1024 }
 
 // inbox is how other goroutines reach the scene.
 type inbox struct {
-	mu        sync.Mutex
-	closed    bool
-	inputs    []seat.Input
-	ready     []*resident // whose own queues hold something
-	dropped   uint64
-	questions []func()
+	mu     sync.Mutex
+	closed bool
+	inputs []seat.Input
+	ready  []*resident // whose own queues hold something
+	// notices is the weight of those among the inputs, and dropped counts those that had no room.
+	notices, dropped int
+	questions        []func()
 
 	// The scene's goroutine works through these, swapped with the above.
 	taken      []seat.Input
@@ -68,9 +53,11 @@ func (b *inbox) put(o any) bool {
 	if b.closed {
 		return false
 	}
-	if _, notice := o.(*Notice); notice && len(b.inputs) >= maxInbox {
+	if n, notice := o.(*Notice); notice && b.notices >= sceneBacklog+maxOutgoing {
 		b.dropped++
 		return false
+	} else if notice {
+		b.notices += n.weight()
 	}
 	b.inputs = append(b.inputs, seat.Input{Order: o})
 	return true
@@ -93,8 +80,12 @@ func (b *inbox) closeIfEmpty() bool {
 // Notify queues a message for the scene's modules or clients.
 func (s *Scene) Notify(n *Notice) { s.inbox.put(n) }
 
-// Reply queues an EventReply.
-func (s *Scene) Reply(r *Reply) { s.order(r) }
+// Backlogged reports that so many notices wait for the scene that their senders should be refused.
+func (s *Scene) Backlogged() bool {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	return s.inbox.notices >= sceneBacklog
+}
 
 // order queues an order for the next tick, and reports whether it will be obeyed.
 func (s *Scene) order(o order) bool { return s.inbox.put(o) }
@@ -135,9 +126,10 @@ func (s *Scene) takeInbox() {
 	b := &s.inbox
 	b.mu.Lock()
 	b.taken, b.inputs = b.inputs, b.taken
-	s.stats.Dropped += b.dropped
-	b.dropped = 0
+	dropped := b.dropped
+	b.notices, b.dropped = 0, 0
 	b.mu.Unlock()
+	s.drop(dropped, "notices for the scene")
 	if s.journal != nil {
 		b.taken = s.journal.Inbox(b.taken)
 	}
@@ -157,6 +149,10 @@ func (s *Scene) takePlayers() {
 		if !r.gone {
 			all.stall(r)
 		}
+	}
+	// However late the tick is by now, the players get a share of it.
+	if least := time.Now().Add(s.Period() / 4); !s.deadline.IsZero() && s.deadline.Before(least) {
+		s.deadline = least
 	}
 	n := 0
 	for turns := len(all.stalled); n < turns && (n == 0 || !s.late()); n++ {
@@ -197,7 +193,7 @@ func (s *Scene) woken() []*resident {
 func (s *Scene) takeTurn(r *resident) bool {
 	leftOver := len(r.seat.Pending()) > 0
 	if !leftOver {
-		r.seat.Refill()
+		s.drop(r.seat.Refill(), "notices for a player")
 	}
 	if !leftOver && s.journal != nil {
 		r.seat.SetPending(s.journal.Queue(r.id, false, r.seat.Pending()))

@@ -29,6 +29,7 @@ type Journal interface {
 	Woken(live []uint64) []uint64
 	Queue(player uint64, last bool, live []seat.Input) []seat.Input
 	Late(live bool) bool
+	Backlogged(live bool) bool
 	// NewID is 0 if none can be had.
 	NewID(live uint64) uint64
 	// Call makes a call into a module, or stands in for it.

@@ -137,7 +137,7 @@ func (s *Scene) lend(player entity.Slot, terms Terms, keep bool) (Lent, error) {
 	t := s.begin(player, 0)
 	t.durable = true
 	route := s.fanOut(&m, 0)
-	another := func(w attr.Write) bool { return w.Slot != player && s.attrs.Owner(w.Slot) != "" }
+	another := func(w attr.Write) bool { return w.Slot != player && s.attrs.Owner(w.Slot) != "" && !isReply(w.Entry) }
 	if len(t.posts) > 0 || slices.ContainsFunc(s.attrs.Writes(), another) {
 		t.fail("OnLend may change nothing saved but its player, and cannot post, because a failed hand-over must undo it")
 	}

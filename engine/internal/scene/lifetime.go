@@ -3,6 +3,7 @@ package scene
 import (
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -12,17 +13,24 @@ type Life struct {
 	Occupied uint64
 	// Told is set once the realm knows that the scene is Closing.
 	Closing, Told bool
-	finished      bool
+	// Hurried is set when the server is stopping.
+	Hurried  bool
+	finished bool
 }
 
 // Stop makes the scene finish once its last player has gone and all its output has left.
-// An instance sends its players out.
+// An instance sends its players out, and waits for the replies to its requests.
 func (s *Scene) Stop() { s.order(&Stop{}) }
 
-// Stop is the order of Scene.Stop.
-type Stop struct{}
+// Shutdown is Stop for a server that is stopping, and will bring no more replies.
+func (s *Scene) Shutdown() { s.order(&Stop{Hurried: true}) }
 
-func (*Stop) obey(s *Scene, _ *resident) { s.life.Closing = true }
+// Stop is the order of Scene.Stop.
+type Stop struct{ Hurried bool }
+
+func (o *Stop) obey(s *Scene, _ *resident) {
+	s.life.Closing, s.life.Hurried = true, s.life.Hurried || o.Hurried
+}
 
 // Finished reports, on the scene's goroutine, that it takes no more input and needs no more ticks.
 func (s *Scene) Finished() bool { return s.life.finished }
@@ -53,8 +61,11 @@ func (s *Scene) age() {
 	if s.cfg.Instance != nil {
 		s.ageInstance()
 	}
-	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.replayed {
+	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.replayed && !s.awaitsReply() {
 		l.finished = s.inbox.closeIfEmpty()
+	}
+	if l.finished {
+		s.gate.SaveSoon(entity.Scene, true)
 	}
 }
 

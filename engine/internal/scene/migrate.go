@@ -88,6 +88,11 @@ func (s *Scene) migrate(r *resident, b *binding) {
 	s.write(r.slot, saved.SchemaName, b.name(), abi.IntValue(int64(to)))
 	refused := s.end(applyIfDown)
 	if refused == nil {
+		// One who has just arrived is shown nothing of the old layout.
+		if r.player != nil && s.views.Viewer(r.slot).Fresh {
+			s.attrs.Conceal()
+			s.views.Await(r.slot, s.attrs.Wait())
+		}
 		return
 	}
 	if refused != tryLater {
@@ -97,6 +102,7 @@ func (s *Scene) migrate(r *resident, b *binding) {
 		}
 		refused = refusalf(protocol.RefusedUnavailable, "%s cannot migrate %s from schema %d to %d: %s",
 			b.name(), whose, from, to, refused.reason)
+		refused.module = b.name()
 		s.log.Error(refused.reason)
 	}
 	r.fallBehind(b.name(), refused)
@@ -110,6 +116,7 @@ type Rehearsal struct {
 	players []*Admit
 
 	// The rehearsal is the realm of its scene, and keeps nothing but a fault.
+	Nowhere
 	lastID uint64
 	fault  *Fault
 }
@@ -156,9 +163,6 @@ func (h *Rehearsal) NextID() (uint64, bool) {
 	h.lastID++
 	return h.lastID, true
 }
-
-// Carry implements Realm.
-func (h *Rehearsal) Carry(Request) {}
 
 // Fault implements Realm.
 func (h *Rehearsal) Fault(f Fault) { h.fault = &f }

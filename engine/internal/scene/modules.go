@@ -61,6 +61,7 @@ type modules struct {
 	all        []*binding // with their downs
 	routes     map[uint16]*route
 	listened   map[uint16]bool
+	returns    map[uint16][]string
 	schemas    map[string]uint32
 }
 
@@ -74,6 +75,8 @@ type Lineup struct {
 	// Listened holds the IDs that any of them takes from modules. A player's post
 	// of such an ID waits through scenes that do not take it.
 	Listened map[uint16]bool
+	// Returns holds, by ID, those that take their posts back when they are refused.
+	Returns map[uint16][]string
 	// Schemas holds the schema of each that has one, which a new player starts at.
 	Schemas map[string]uint32
 }
@@ -88,6 +91,9 @@ func (l *Lineup) Declare(m *abi.Manifest) {
 	}
 	for _, sub := range m.Subscriptions {
 		put(&l.Listened, sub.ID, l.Listened[sub.ID] || sub.Senders&abi.FromModules != 0)
+		if sub.Senders&abi.FromReturns != 0 {
+			put(&l.Returns, sub.ID, append(l.Returns[sub.ID], m.Name))
+		}
 	}
 }
 
@@ -102,7 +108,7 @@ func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
 // lineup is the one that the scene runs, with its copies as they are now.
 func (s *Scene) lineup() Lineup {
 	m := &s.modules
-	l := Lineup{Generation: m.generation, Attributes: s.attrs.Declared(), Listened: m.listened, Schemas: m.schemas}
+	l := Lineup{Generation: m.generation, Attributes: s.attrs.Declared(), Listened: m.listened, Returns: m.returns, Schemas: m.schemas}
 	for _, b := range m.bound {
 		module := b.Module
 		if b.down != nil {
@@ -143,7 +149,7 @@ func (o *Switch) obey(s *Scene, _ *resident) {
 func (s *Scene) switchTo(l Lineup) (retired Copies) {
 	earlier := s.modules.bound
 	retired = s.bindAll(l)
-	clear(s.posts.poisoned)
+	s.forgiveFaults()
 	if !maps.Equal(s.attrs.Declared(), l.Attributes) {
 		s.attrs.Declare(l.Attributes)
 	}
@@ -161,7 +167,8 @@ func (s *Scene) switchTo(l Lineup) (retired Copies) {
 func (s *Scene) bindAll(l Lineup) (retired Copies) {
 	m := &s.modules
 	old := m.all
-	m.generation, m.listened, m.schemas, m.bound, m.all = l.Generation, l.Listened, l.Schemas, nil, nil
+	m.generation, m.listened, m.returns, m.schemas = l.Generation, l.Listened, l.Returns, l.Schemas
+	m.bound, m.all = nil, nil
 	bind := func(next Module) *binding {
 		b := &binding{Module: next, brokenAt: s.tick, dice: newDice(s.cfg.Seed, next.Manifest.Name)}
 		i := slices.IndexFunc(old, func(b *binding) bool { return b.Hash == next.Hash && b.Quarantined == next.Quarantined })

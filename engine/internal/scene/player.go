@@ -38,6 +38,8 @@ type Character struct {
 	Mode     uint8
 	// Committed is how far the scene that they come from had committed, and Generation that of its modules.
 	Committed, Generation uint64
+	// LeftMS is when they left it.
+	LeftMS int64
 }
 
 // NewPlayer makes a player who can queue input while their character loads.
@@ -73,10 +75,12 @@ func (p *Player) Receive(number uint64, t protocol.FrameType, body []byte) bool 
 func (p *Player) Leaving() bool { return p.seat.Leaving() }
 
 // Notify queues a message for the player's client, or for the modules where they are.
-func (p *Player) Notify(n *Notice) bool { return p.seat.PutNotice(n) }
+func (p *Player) Notify(n *Notice) bool {
+	return p.seat.PutNotice(n, n.weight(), playerBacklog+maxOutgoing)
+}
 
-// Reply queues an EventReply, wherever the player is.
-func (p *Player) Reply(r *Reply) { p.order(r) }
+// Backlogged reports that so many notices wait for the player that their senders should be refused.
+func (p *Player) Backlogged() bool { return p.seat.Notices() >= playerBacklog }
 
 // order queues an order for the player's scene, after all that the player has queued.
 func (p *Player) order(o order) {

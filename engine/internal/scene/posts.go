@@ -1,6 +1,8 @@
 package scene
 
 import (
+	"cmp"
+	"log/slog"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
@@ -23,6 +25,9 @@ func (o *Deliver) obey(s *Scene, r *resident) {
 	entry := attr.FromRows([]saved.Row{o.Post.Row()}, s.attrs.Owner(r.slot) != "")[0]
 	s.attrs.Insert(r.slot, entry)
 	delete(r.tried, entry.Key)
+	if o.Post.Returned && !s.takesBack(o.Post) {
+		s.posts.setAside(r, entry.Key, o.Post) // sending it again at once would only bounce it again
+	}
 	s.posts.expect(r)
 }
 
@@ -31,7 +36,7 @@ type posts struct {
 	due []*resident
 	// stuck holds those with a post that could be neither consumed nor returned.
 	stuck []*resident
-	// poisoned holds the IDs of such posts that made a module fault. They wait for a swap.
+	// poisoned holds the IDs of such posts that made a module fault. See forgiveFaults.
 	poisoned map[uint64]bool
 }
 
@@ -42,7 +47,10 @@ func (p *posts) expect(r *resident) {
 	}
 }
 
-func (p *posts) setAside(r *resident, key string) {
+func (p *posts) setAside(r *resident, key string, post saved.Post) {
+	if post.Returned || post.From == post.To {
+		r.stranded += 1 + len(post.Payload)/1024
+	}
 	put(&r.tried, key, true)
 	if !r.stuck {
 		r.stuck = true
@@ -52,7 +60,7 @@ func (p *posts) setAside(r *resident, key string) {
 
 func (p *posts) retry() {
 	for _, r := range p.stuck {
-		r.stuck, r.tried = false, nil
+		r.stuck, r.tried, r.stranded = false, nil, 0
 		if !r.gone {
 			p.expect(r)
 		}
@@ -61,9 +69,6 @@ func (p *posts) retry() {
 }
 
 func (s *Scene) consumePosts() {
-	if s.tick%s.ticks(retryEvery) == 0 {
-		s.posts.retry()
-	}
 	if s.down != nil || s.modules.generation == 0 {
 		return
 	}
@@ -91,8 +96,9 @@ func (s *Scene) consumeAll(r *resident) {
 		if r.leaving != nil {
 			return
 		}
-		if !s.consume(r, e) {
-			s.posts.setAside(r, e.Key)
+		post := saved.ReadPost(s.attrs.Owner(r.slot), e.Value)
+		if s.posts.poisoned[post.ID] || !s.consume(r, e, post) {
+			s.posts.setAside(r, e.Key, post)
 		}
 		s.settle()
 	}
@@ -101,17 +107,22 @@ func (s *Scene) consumeAll(r *resident) {
 	}
 }
 
-// consume runs a post's handlers and deletes it in the same transaction, or returns
-// it to its sender. It reports false if the post must stay for now: its module
-// is away, or it has come back already, or there is no sender to go back to.
-func (s *Scene) consume(r *resident, e *attr.Entry) bool {
-	post := saved.ReadPost(s.attrs.Owner(r.slot), e.Value)
-	if s.posts.poisoned[post.ID] {
-		return false
+// takesBack reports whether the module that sent a post has a handler for its return.
+func (s *Scene) takesBack(post saved.Post) bool {
+	takers := s.modules.returns[post.Message]
+	return slices.Contains(takers, post.Module) || post.Module == "" && len(takers) > 0
+}
+
+// consume runs a post's handlers and deletes it in the same transaction, or turns it round.
+// It reports false if the post must stay for now.
+func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
+	if post.Returned && !s.takesBack(post) {
+		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
+		return post.Reason != saved.NoSuchPlayer && s.turnRound(r, e, post.Resend())
 	}
 	m := message{id: post.Message, origin: abi.OriginPost, subject: r.slot, payload: post.Payload}
 	if post.Returned {
-		m.origin = abi.OriginReturnedPost
+		m.origin, m.module, m.why = abi.OriginReturnedPost, post.Module, post.Reason
 	}
 	if id, isPlayer := post.From.Player(); isPlayer {
 		m.from = id
@@ -124,30 +135,46 @@ func (s *Scene) consume(r *resident, e *attr.Entry) bool {
 	if refused == nil {
 		return true
 	}
-	elsewhere := refused.code == protocol.RefusedUnknown && s.modules.listened[post.Message] && r.player != nil
-	if post.Returned || post.From == "" || post.From == post.To || refused.code == protocol.RefusedUnavailable || elsewhere {
-		if refused.code == protocol.RefusedFault {
-			s.posts.poisoned[post.ID] = true
-		}
-		return false
+	takenElsewhere := refused.code == protocol.RefusedUnknown && r.player != nil && (post.Returned || s.modules.listened[post.Message])
+	switch {
+	case takenElsewhere || refused == tryLater:
+	case refused.code != protocol.RefusedUnavailable && post.CanReturn() && s.takesBack(post):
+		return s.turnRound(r, e, post.Return(refused.reason))
+	case refused.code == protocol.RefusedFault:
+		s.posts.poisoned[post.ID] = true
+	case refused.by == "" && !refused.isLogged():
+		s.logWaiting(post, refused.reason)
 	}
+	return false
+}
+
+func (s *Scene) logWaiting(post saved.Post, why string) {
+	s.moduleLog(post.Module, slog.LevelWarn, "a post waits: "+why, "message", post.Message, "with", string(post.To), "from", string(post.From))
+}
+
+// turnRound sends a post on, in place of its entry.
+func (s *Scene) turnRound(r *resident, e *attr.Entry, post saved.Post) bool {
 	t := s.begin(r.slot, post.Cause)
 	s.erase(r.slot, e)
-	t.posts = append(t.posts, post.Return())
+	t.posts = append(t.posts, post)
 	return s.end(waitIfDown) == nil
 }
 
-// post adds a post to the transaction. If refused, it returns to the transaction's player, or else to the scene.
+// post adds a post to the transaction. It is from the transaction's player, or else from the scene.
 func (s *Scene) post(to saved.OwnerID, id uint16, payload []byte) {
 	t := &s.tx
-	from := s.attrs.Owner(entity.Scene)
-	if player := s.residents.playerID(t.subject); player != 0 {
-		from = saved.PlayerOwner(player)
+	sender, from := cmp.Or(s.residents.at(t.subject), s.residents.scene), s.attrs.Owner(entity.Scene)
+	if sender.player != nil {
+		from = saved.PlayerOwner(sender.id)
 	} else if s.cfg.Instance != nil && !s.Mirror() {
 		from = saved.SceneOwner(s.cfg.World.Scenes[0].Name) // an instance may be gone by then
 	}
-	if postID := s.newID(); postID != 0 {
-		t.posts = append(t.posts, saved.Post{ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.cause})
+	if sender.stranded >= maxStranded {
+		t.overloaded("too many earlier posts have nowhere to go")
+	} else if postID := s.newID(); postID != 0 {
+		t.posts = append(t.posts, saved.Post{
+			ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.cause, Module: t.module.name(),
+		})
 	}
 }
 

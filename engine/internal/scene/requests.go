@@ -2,14 +2,13 @@ package scene
 
 import (
 	"slices"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A Request is what a scene asks of its realm: one of the types below. It leaves the scene once its transaction is saved.
+// A Request is what a scene asks of its realm: a Serve, or one of the types below. It leaves the scene once its transaction is saved.
 type Request any
 
 // Travel takes a player to where their character is bound for.
@@ -33,15 +32,6 @@ type Send struct {
 	Player uint64
 	Scene  string
 	Notice *Notice
-}
-
-// Serve asks a service. Its Reply goes to Player, or to the scene if that is 0.
-type Serve struct {
-	Service       string
-	Payload, Note []byte
-	Timeout       time.Duration
-	Player        uint64
-	Reply         Reply
 }
 
 // EnterInstance opens an instance unless it is open, and brings players there.
@@ -84,7 +74,7 @@ func (s *Scene) hold(wait uint64, r Request) { s.outgoing = append(s.outgoing, h
 func (s *Scene) request(r Request, op abi.Op, record []byte) {
 	t := &s.tx
 	if len(s.outgoing) >= maxOutgoing {
-		t.refuse(&refusal{code: protocol.RefusedUnavailable, reason: "too many messages to other scenes are waiting"})
+		t.overloaded("too many messages to other scenes are waiting")
 		return
 	}
 	t.requests = append(t.requests, r)
@@ -98,7 +88,7 @@ func (s *Scene) askRealm(r *abi.Reader) {
 	t, op, record := &s.tx, r.Op(), r.Rest()
 	switch {
 	case op == abi.OpRequest:
-		s.request(s.readServe(r), op, record)
+		s.request(s.serve(r), op, record)
 	case s.Mirror():
 		t.refuse(&refusal{code: protocol.RefusedHomeOnly, reason: "instances and sign-ups work only at home, not on a mirror"})
 	case op == abi.OpEnterInstance:
@@ -108,19 +98,6 @@ func (s *Scene) askRealm(r *abi.Reader) {
 	default:
 		s.request(CancelTicket{r.U64()}, op, record)
 	}
-}
-
-func (s *Scene) readServe(r *abi.Reader) Serve {
-	t, id := &s.tx, r.U64()
-	owner := s.owner(id)
-	serve := Serve{
-		Service: r.Text(), Payload: slices.Clone(r.Bytes()), Timeout: time.Duration(r.U32()) * time.Millisecond, Note: slices.Clone(r.Bytes()),
-		Player: s.residents.playerID(owner), Reply: Reply{Owner: id, Module: t.module.name(), Cause: t.cause},
-	}
-	t.fits("a service's name", len(serve.Service), attr.MaxNameBytes)
-	t.fits("a request", len(serve.Payload), protocol.MaxPayload)
-	t.fits("a request's note", len(serve.Note), attr.MaxValueBytes)
-	return serve
 }
 
 func (s *Scene) readEnterInstance(r *abi.Reader) EnterInstance {

@@ -22,7 +22,9 @@ type resident struct {
 	// fresh marks state that was never saved, so there is nothing to migrate.
 	fresh bool
 	// tried holds the keys of the posts that could be neither consumed nor returned.
-	tried map[string]bool
+	// stranded is the weight of those among them that the resident has sent.
+	tried    map[string]bool
+	stranded int
 	// leaving is set once a player is on the way out of the scene, and gone once they have left it.
 	leaving *Departure
 	gone    bool

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -184,6 +185,7 @@ func (s *Scene) beginTick(now time.Time) {
 	}
 	s.tick++
 	s.now, s.utcOffset = time.Unix(0, c.UnixNS), c.UTCOffset
+	backMS := s.nowMS - s.now.UnixMilli()
 	s.nowMS = s.now.UnixMilli()
 	s.views.SetThin(c.Thin)
 	s.minds.Begin(s.tick, s.nowMS)
@@ -195,6 +197,9 @@ func (s *Scene) beginTick(now time.Time) {
 		s.down, s.events.retry = nil, true
 	}
 	s.followStore()
+	if backMS > 0 {
+		s.followClock(backMS+s.Period().Milliseconds(), slices.AppendSeq([]entity.Slot{entity.Scene}, s.entities.All())...)
+	}
 }
 
 // brief is why the store is down, in words that are fit for players: the error itself may name hosts and paths.

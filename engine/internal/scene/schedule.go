@@ -11,22 +11,42 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// A timerValue is what a timer's entry holds. The entry's key is the module's name, NUL, and the timer's.
+// A timerValue is what a timer's entry holds.
 type timerValue struct {
 	dueMS, periodMS int64
 	cause           uint64
 	payload         []byte
-	saved           bool
+	// A fixed one is due at a time of day, and any other after a duration.
+	saved, fixed bool
 }
+
+// In an entry, a timer is fixed if it is saved, unless a last byte says the opposite.
 
 func readTimer(v abi.Value) timerValue {
 	r := abi.Fields([]byte(v.Data))
-	return timerValue{r.I64(), r.I64(), r.U64(), r.Bytes(), r.Bool()}
+	t := timerValue{dueMS: r.I64(), periodMS: r.I64(), cause: r.U64(), payload: r.Bytes(), saved: r.Bool()}
+	t.fixed = t.saved != r.Bool()
+	return t
 }
 
-func (t timerValue) write(w *abi.Writer) abi.Value {
+func (t timerValue) value(w *abi.Writer) abi.Value {
 	w.Reset()
-	return abi.BytesValue(w.I64(t.dueMS).I64(t.periodMS).U64(t.cause).Bytes(t.payload).Bool(t.saved).Done())
+	w.I64(t.dueMS).I64(t.periodMS).U64(t.cause).Bytes(t.payload).Bool(t.saved)
+	if t.fixed != t.saved {
+		w.Bool(true)
+	}
+	return abi.BytesValue(w.Done())
+}
+
+// earlierBy is how much earlier a timer is due once the clock has been set back to nowMS.
+func (t timerValue) earlierBy(backMS, nowMS int64) int64 {
+	switch running := t.periodMS > 0 && t.dueMS <= nowMS+backMS+t.periodMS; {
+	case !t.fixed:
+		return backMS
+	case running:
+		return backMS - backMS%t.periodMS // it keeps its time of day
+	}
+	return 0
 }
 
 // dueOf reads no more of a timer than its due time.
@@ -49,7 +69,8 @@ type timers struct {
 	heap    timerHeap
 	order   uint64
 	byEntry map[*attr.Entry]*timer
-	// parked holds those that are due and wait for their module, for one that it calls, or for the store.
+	// parked holds those that are due and wait: for their module, for one that it calls, or for the store.
+	// It holds true for one that has made a module fault.
 	parked map[*timer]bool
 }
 
@@ -83,16 +104,19 @@ func (q *timers) due(nowMS int64, order uint64) bool {
 
 func (q *timers) pop() *timer { return heap.Pop(&q.heap).(*timer) }
 
-func (q *timers) unpark() {
-	for t := range q.parked {
-		heap.Push(&q.heap, t)
+// unpark lets those that wait try again, and if asked, also those that have made a module fault.
+func (q *timers) unpark(faulty bool) {
+	for t, faulted := range q.parked {
+		if faulty || !faulted {
+			heap.Push(&q.heap, t)
+			delete(q.parked, t)
+		}
 	}
-	clear(q.parked)
 }
 
 func (q *timers) snapshot() (list []Timer) {
 	for e, t := range q.byEntry {
-		list = append(list, Timer{t.owner, e.Key, t.order, q.parked[t]})
+		list = append(list, Timer{t.owner, e.Key, t.order, t.index < 0, q.parked[t]})
 	}
 	slices.SortFunc(list, func(a, b Timer) int { return cmp.Compare(a.Order, b.Order) })
 	return list
@@ -103,7 +127,7 @@ func (q *timers) restore(list []Timer, order uint64, attrs *attr.Table) {
 	for _, listed := range list {
 		name, key, _ := strings.Cut(listed.Key, "\x00")
 		if t := q.add(listed.Owner, attrs.Find(listed.Owner, name, key), listed.Order); listed.Parked {
-			q.parked[t] = true
+			q.parked[t] = listed.Faulted
 		} else {
 			heap.Push(&q.heap, t)
 		}

@@ -44,7 +44,7 @@ func (s *Scene) send(r *abi.Reader) {
 			ID: id, Payload: slices.Clone(payload), ForClients: route < abi.Call,
 			FromScene: s.cfg.Name, From: s.residents.playerID(t.subject), Cause: t.cause,
 		}
-		s.request(Send{route, to, strings.Clone(scene), notice}, abi.OpSend, record)
+		s.sendElsewhere(Send{route, to, strings.Clone(scene), notice}, record)
 	}
 	switch here := scene == "" || scene == s.cfg.Name; {
 	case route == abi.ToEntity || route == abi.ToView || route == abi.ToScenePlayers && here:
@@ -79,6 +79,17 @@ func (s *Scene) send(r *abi.Reader) {
 	}
 }
 
+func (s *Scene) sendElsewhere(q Send, record []byte) {
+	backlogged := s.cfg.Realm.Backlogged(q)
+	if s.journal != nil {
+		backlogged = s.journal.Backlogged(backlogged)
+	}
+	if backlogged {
+		s.tx.overloaded("too many messages are waiting for their receiver; try again shortly")
+	}
+	s.request(q, abi.OpSend, record)
+}
+
 func (s *Scene) sendHere(route abi.Route, to uint64, id uint16, payload []byte) {
 	t, players, copies := &s.tx, len(s.entities.Players()), 1+len(payload)/64
 	m := send{route: route, id: id, payload: t.keep(payload)}
@@ -89,7 +100,11 @@ func (s *Scene) sendHere(route abi.Route, to uint64, id uint16, payload []byte) 
 	}
 	if route == abi.ToView {
 		m.on, m.at = s.space.MapOf(m.entity), s.space.Body(m.entity).Pos
-		t.work += copies * min(players, s.cfg.MaxInView)
+	}
+	if m.on != nil {
+		// Everyone near is looked at, and each player's view is searched for the sender.
+		_, near := m.on.Crowd(m.at, s.cfg.ViewRadius)
+		t.work += near/4 + min(near, players)*(copies+min(near, s.cfg.MaxInView)/32)
 	}
 	t.sends = append(t.sends, m)
 }
@@ -147,10 +162,14 @@ func (s *Scene) refuseFrame(r *resident, number uint64, id uint16, refused *refu
 	if s.down != nil {
 		wait = 0
 	}
-	if s.journal != nil {
-		s.journal.Effect(Effect{Kind: EffectRefusal, Player: r.id, ID: id, Payload: []byte(refused.reason)})
+	reason := refused.reason
+	if refused.module != "" && !s.cfg.World.ShowErrors {
+		reason = refused.module + " failed, and nothing was changed"
 	}
-	s.frame = protocol.AppendRefused(s.frame[:0], number, id, refused.code, refused.reason)
+	if s.journal != nil {
+		s.journal.Effect(Effect{Kind: EffectRefusal, Player: r.id, ID: id, Payload: []byte(reason)})
+	}
+	s.frame = protocol.AppendRefused(s.frame[:0], number, id, refused.code, reason)
 	s.push(r, s.frame, wait)
 }
 

@@ -22,6 +22,7 @@ type Snapshot struct {
 	TimeZone string
 	Calendar []Shift
 	Tick     uint64
+	NowMS    int64
 	Life     Life
 	// Down is the reason for refusing durable messages, or empty.
 	Down string
@@ -55,24 +56,25 @@ type Resident struct {
 	// Admit describes a player, but for their attributes.
 	Admit *Admit
 	// Behind holds, by module, why their schema is not its own. The reason is empty if the migration is to be tried again.
-	Behind  map[string]string
-	Fresh   bool
-	Tried   map[string]bool
-	Leaving *Departure
+	Behind   map[string]string
+	Fresh    bool
+	Tried    map[string]bool
+	Stranded int
+	Leaving  *Departure
 }
 
 // A Timer is a timer's place in the schedule, in a Snapshot.
 type Timer struct {
-	Owner  entity.Slot
-	Key    string
-	Order  uint64
-	Parked bool
+	Owner           entity.Slot
+	Key             string
+	Order           uint64
+	Parked, Faulted bool
 }
 
 // Snapshot copies the scene, on its goroutine.
 func (s *Scene) Snapshot() *Snapshot {
 	snap := &Snapshot{
-		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.shifts, Tick: s.tick, Life: s.life,
+		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.shifts, Tick: s.tick, NowMS: s.nowMS, Life: s.life,
 		Entities: s.entities.Snapshot(), Gate: s.gate.Snapshot(), Attributes: s.attrs.Snapshot(),
 		Space: s.space.Snapshot(), Views: s.views.Snapshot(), Minds: s.minds.Snapshot(),
 		Lineup: s.lineup(), BrokenAt: map[string]uint64{},
@@ -107,7 +109,7 @@ func slotsOf(list []*resident) []entity.Slot {
 }
 
 func (r *resident) snapshot() Resident {
-	snap := Resident{Slot: r.slot, Behind: map[string]string{}, Fresh: r.fresh, Tried: maps.Clone(r.tried)}
+	snap := Resident{Slot: r.slot, Behind: map[string]string{}, Fresh: r.fresh, Tried: maps.Clone(r.tried), Stranded: r.stranded}
 	if r.player != nil {
 		snap.Admit = admission(r.player, r.character)
 		snap.Admit.Character.Strikes = maps.Clone(r.character.Strikes)
@@ -132,7 +134,7 @@ func Replay(snap *Snapshot, j Journal) (*Scene, error) {
 	}
 	s := assemble(snap.Config)
 	s.journal, s.replayed = j, true
-	s.tick, s.life, s.calendar.shifts = snap.Tick, snap.Life, snap.Calendar
+	s.tick, s.nowMS, s.life, s.calendar.shifts = snap.Tick, snap.NowMS, snap.Life, snap.Calendar
 	if snap.Down != "" {
 		s.down = &refusal{code: protocol.RefusedStore, reason: snap.Down}
 	}
@@ -194,11 +196,11 @@ func (s *Scene) restoreResident(snap Resident) {
 	if snap.Admit != nil {
 		r = s.seatPlayer(snap.Slot, snap.Admit.who(), snap.Admit.Character)
 	}
-	r.fresh, r.tried, r.leaving = snap.Fresh, snap.Tried, snap.Leaving
+	r.fresh, r.tried, r.stranded, r.leaving = snap.Fresh, snap.Tried, snap.Stranded, snap.Leaving
 	for module, reason := range snap.Behind {
 		why := tryLater
 		if reason != "" {
-			why = &refusal{code: protocol.RefusedUnavailable, reason: reason}
+			why = &refusal{code: protocol.RefusedUnavailable, reason: reason, module: module}
 		}
 		r.fallBehind(module, why)
 	}

@@ -100,6 +100,15 @@ func (s *Scene) measure(took time.Duration) {
 	}
 }
 
+// drop counts what has met a full queue, and logs the count now and then.
+func (s *Scene) drop(n int, what string) {
+	s.stats.Dropped += uint64(n)
+	if n > 0 && s.tick >= s.logLimit.nextDrop {
+		s.logLimit.nextDrop = s.tick + s.ticks(dropLogEvery)
+		s.log.Warn(what+" have met a full queue, and were dropped", "dropped_so_far", s.stats.Dropped)
+	}
+}
+
 // Strain is the share of its time that the scene has lately spent in ticks. Any goroutine may ask.
 func (s *Scene) Strain() float64 { return float64(s.strain.Load()) / 1000 }
 

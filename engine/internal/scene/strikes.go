@@ -44,6 +44,12 @@ func (all *Strikes) add(hash string, nowMS int64) {
 	put(all, hash, Streak{streak.Count + 1, nowMS})
 }
 
+func (all Strikes) setBack(ms int64) {
+	for hash, streak := range all {
+		all[hash] = Streak{streak.Count, streak.LastMS - ms}
+	}
+}
+
 // throttled is how much longer a module refuses an entity's account.
 func (s *Scene) throttled(slot entity.Slot, b *binding) (left time.Duration) {
 	r := s.residents.at(slot)

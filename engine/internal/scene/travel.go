@@ -2,6 +2,7 @@ package scene
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -75,6 +76,9 @@ func (s *Scene) admit(p *Player, c Character) {
 	r.seat.Attach(r)
 	s.residents.stall(r)
 	s.gate.SaveSoon(slot, r.fresh)
+	if back := c.LeftMS - s.nowMS; back > time.Second.Milliseconds() {
+		s.followClock(back, slot)
+	}
 	s.migrateAll(r)
 
 	ref := s.entities.Ref(slot)
@@ -193,7 +197,7 @@ func (s *Scene) depart(r *resident) {
 func (s *Scene) unseat(r *resident) {
 	c, b := &r.character, s.space.Body(r.slot)
 	c.Mode, c.Speed, c.OwnSpeed = b.Mode, b.Speed, b.Speed != s.space.Speed()
-	c.Generation, c.Paused = s.modules.generation, s.views.Viewer(r.slot).Paused
+	c.Generation, c.LeftMS, c.Paused = s.modules.generation, s.nowMS, s.views.Viewer(r.slot).Paused
 	r.gone = true
 	delete(s.residents.byPlayer, r.id)
 	s.gate.SaveSoon(r.slot, true)

@@ -18,13 +18,19 @@ import (
 type refusal struct {
 	code   protocol.Refusal
 	reason string
-	// module is set when the refusal is a failure that its author should hear of.
+	// module is set when the refusal is a failure. Its reason is then for that module's author, and not for players.
 	module string
+	// by is the module whose handler has returned it, as an error or a veto.
+	by string
+	// logged is set for one that is no failure and belongs in the log all the same.
+	logged bool
 }
 
 // tryLater is the refusal of a transaction that should run again, unchanged, when a
 // faulted copy has been replaced or the store is back.
 var tryLater = &refusal{code: protocol.RefusedUnavailable, reason: "the server is recovering; try again"}
+
+func (r *refusal) isLogged() bool { return r.module != "" || r.logged }
 
 func refusalf(code protocol.Refusal, format string, args ...any) *refusal {
 	return &refusal{code: code, reason: fmt.Sprintf(format, args...)}
@@ -39,6 +45,9 @@ type tx struct {
 	sends       []send
 	requests    []Request
 	posts       []saved.Post
+	// rows go into the batch beside those of the attributes, and pending holds the timers of requests to services.
+	rows    []saved.Row
+	pending []attr.Write
 	// effects describes the requests, for a journal.
 	effects []Effect
 	// arena holds the payloads of calls and sends.
@@ -51,6 +60,10 @@ type txHead struct {
 	// whose action led to it, at any distance. Either may be missing.
 	subject entity.Slot
 	cause   uint64
+	// message is the ID that modules were last called with.
+	message uint16
+	// starting is set in the events in which a module sets up a scene or a player.
+	starting bool
 	// client is set when the subject's own client asked for it.
 	client bool
 	// migrating is set in a migration, which may touch state that is behind and sends nothing.
@@ -87,6 +100,11 @@ func (t *tx) fail(format string, args ...any) {
 		r.module = t.module.name()
 	}
 	t.refuse(r)
+}
+
+// overloaded dooms the transaction for a queue that is full.
+func (t *tx) overloaded(reason string) {
+	t.refuse(&refusal{code: protocol.RefusedUnavailable, reason: reason, logged: true})
 }
 
 func (t *tx) keep(b []byte) []byte {
@@ -126,7 +144,10 @@ const (
 // end commits the transaction, or undoes it and says why.
 func (s *Scene) end(u urgency) *refusal {
 	t := &s.tx
-	t.durable = t.durable || len(t.posts) > 0 || s.attrs.Durable()
+	t.durable = t.durable || len(t.posts)+len(t.rows) > 0 || s.attrs.Durable()
+	if t.durable {
+		s.keepRequests()
+	}
 	if s.down != nil && (t.durable || s.attrs.Wait() > s.gate.Committed()) {
 		switch u {
 		case refuseIfDown:
@@ -142,6 +163,7 @@ func (s *Scene) end(u urgency) *refusal {
 	}
 	t.undo, t.after, t.calls, t.sends = emptied(t.undo), emptied(t.after), emptied(t.calls), emptied(t.sends)
 	t.requests, t.posts, t.effects, t.arena = emptied(t.requests), emptied(t.posts), emptied(t.effects), t.arena[:0]
+	t.rows, t.pending = emptied(t.rows), emptied(t.pending)
 	return t.err
 }
 
@@ -152,9 +174,27 @@ func (s *Scene) rollback() {
 		undo()
 	}
 	s.space.Rollback()
-	if t.err.module != "" {
-		s.moduleLog(t.err.module, slog.LevelWarn, "a handler failed: "+t.err.reason)
+	if t.err.isLogged() {
+		s.logFailure()
 	}
+}
+
+// logFailure says which message has failed, for whom and where.
+func (s *Scene) logFailure() {
+	t := &s.tx
+	about, module := []any{"message", t.message}, t.err.module
+	if r := s.residents.at(t.subject); r != nil && r.player != nil {
+		about = append(about, "player", r.id, "name", r.player.Name)
+	} else if t.subject >= entity.First {
+		about = append(about, "entity", s.entities.ID(t.subject))
+	}
+	if at := s.spotOf(t.subject); at.Map != "" {
+		about = append(about, "at", fmt.Sprintf("%s %.1f,%.1f", at.Map, at.X, at.Y))
+	}
+	if module == "" && t.module != nil {
+		module = t.module.name()
+	}
+	s.moduleLog(module, slog.LevelWarn, "a handler failed: "+t.err.reason, about...)
 }
 
 func (s *Scene) commit() {
@@ -176,7 +216,7 @@ func (s *Scene) commit() {
 	if t.migrating {
 		return
 	}
-	s.gate.Append(saved.Batch{Posts: t.posts})
+	s.gate.Append(saved.Batch{Rows: t.rows, Posts: t.posts})
 	for i := range t.sends {
 		s.emit(&t.sends[i], s.attrs.Wait())
 	}

@@ -14,7 +14,6 @@ import (
 const (
 	maxFrames     = 256     // a client's frames waiting for their turn
 	maxFrameBytes = 1 << 20 // and their bytes
-	maxNotices    = 4096    // messages from elsewhere
 	// spareBytes is the most memory that an empty buffer keeps.
 	spareBytes = 16 << 10
 )
@@ -66,9 +65,10 @@ type Seat struct {
 }
 
 type queue struct {
-	inputs          []Input
-	arena           []byte // the frames' bodies
-	frames, notices int
+	inputs []Input
+	arena  []byte // the frames' bodies
+	// notices is the weight of those among the inputs, and dropped counts those that had no room.
+	frames, notices, dropped int
 }
 
 // New makes a seat that is attached to no scene yet.
@@ -117,15 +117,23 @@ func (s *Seat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
 	return s.put(Input{Frame: t, Number: number, Payload: q.arena[len(q.arena)-len(body):]})
 }
 
-// PutNotice is PutOrder for a message from elsewhere. It also reports false if too many are waiting.
-func (s *Seat) PutNotice(notice any) bool {
+// PutNotice is PutOrder for a message from elsewhere. It drops that if the weight of those that wait is at a limit.
+func (s *Seat) PutNotice(notice any, weight, limit int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.filling.notices >= maxNotices {
+	if s.filling.notices >= limit {
+		s.filling.dropped++
 		return false
 	}
-	s.filling.notices++
+	s.filling.notices += weight
 	return s.put(Input{Order: notice})
+}
+
+// Notices is the weight of those that wait to be taken.
+func (s *Seat) Notices() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.filling.notices
 }
 
 // PutOrder queues an order behind all other input. It reports false if the seat is closed.
@@ -175,12 +183,13 @@ func (s *Seat) Done() { s.next++ }
 // PutBack undoes Done.
 func (s *Seat) PutBack() { s.next-- }
 
-// Refill takes all that has come meanwhile. Nothing may be pending.
-func (s *Seat) Refill() {
+// Refill takes all that has come meanwhile. Nothing may be pending. It returns how many notices were dropped.
+func (s *Seat) Refill() (dropped int) {
 	empty := queue{inputs: slices.Delete(s.taken.inputs, 0, len(s.taken.inputs)), arena: recycled(s.taken.arena)}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.taken, s.filling, s.next, s.awake = s.filling, empty, 0, false
+	return s.taken.dropped
 }
 
 // Close takes no more input, and returns what was pending and what was yet to be taken.

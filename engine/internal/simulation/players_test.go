@@ -140,7 +140,7 @@ func (r *run) burst() {
 
 var verbs = slices.Concat(
 	slices.Repeat([]string{"ping", "trade"}, 8), slices.Repeat([]string{"mail"}, 4), slices.Repeat([]string{"withdraw", "lend", "boast", "travel"}, 2),
-	[]string{"deposit", "enter", "exit"},
+	[]string{"give", "give", "deposit", "enter", "exit"},
 )
 
 // order sends a random order, if the player is online.
@@ -166,7 +166,7 @@ func (r *run) orderTo(p *player, verb string) {
 		o.Where = pick(r, "a", "b", "c")
 	case o.Verb == "mail" && r.chance(8):
 		o.To = nobody
-	case (o.Verb == "deposit" || o.Verb == "mail" && o.To != p.id) && r.chance(5): // a post to oneself has nowhere to return to
+	case slices.Contains([]string{"deposit", "mail", "give", "lend"}, o.Verb) && r.chance(5):
 		o.Fate = pick(r, "error", "error", "error", "panic")
 	}
 	switch {

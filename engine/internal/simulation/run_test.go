@@ -38,6 +38,10 @@ type run struct {
 	// lastDown is when the store was last found down, and lastUnwell when it was last so much as slow.
 	lastDown, lastUnwell time.Time
 
+	// skew is how wrong the server's clock is, and pulses counts those that clients have heard.
+	skew   time.Duration
+	pulses int
+
 	trace   []string
 	reached map[string]int
 	broken  string // the first promise that was
@@ -74,7 +78,7 @@ func (r *run) play() {
 		every int // steps, on average
 	}
 	events := []event{{r.logIn, 6}, {r.move, 3}, {r.send, 1}, {r.send, 2}, {r.burst, 25}}
-	for _, e := range []event{{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.restart, 400}} {
+	for _, e := range []event{{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.restart, 400}, {r.setClockBack, 400}} {
 		if r.chance(5) {
 			continue
 		}
@@ -97,6 +101,9 @@ func (r *run) settle() {
 		return
 	}
 	r.calmDown()
+	if r.skew != 0 {
+		r.skew = time.Hour // a timer that was saved before a jump, and not running then, has kept its time
+	}
 	r.load(mustSucceed, r.newVersion(maxSchema), true)
 	for end := time.Now().Add(patience); r.broken == ""; r.step() {
 		left := r.books.unsettled

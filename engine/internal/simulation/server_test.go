@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,7 @@ type server struct {
 	catalog *catalog.Catalog
 	realm   *realm.Realm
 	dead    bool
+	r       *run
 	// beforeTick is set during a swap.
 	beforeTick func()
 }
@@ -45,7 +47,7 @@ func (r *run) openHost() {
 
 // start makes a server from what the run's folder holds. This is the one place where a realm is made.
 func (r *run) start() {
-	ctx, s := r.t.Context(), &server{}
+	ctx, s := r.t.Context(), &server{r: r}
 	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	var err error
 	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Dir: filepath.Join(r.dir, "modules"), Stepped: true})
@@ -68,7 +70,30 @@ func (s *server) now() time.Time {
 	if s.disk.watch(); s.beforeTick != nil {
 		s.beforeTick()
 	}
-	return time.Now()
+	return time.Now().Add(s.r.skew)
+}
+
+// setClockBack holds that a repeating timer goes on when the server's clock loses an hour.
+func (r *run) setClockBack() {
+	pulses := func() int {
+		before := r.pulses
+		for range 3 * game.Pulse / tick {
+			r.step()
+		}
+		return r.pulses - before
+	}
+	r.calmDown()
+	pulses()
+	since, before := time.Now(), pulses()
+	r.note("the clock is set back")
+	r.skew -= time.Hour
+	after := pulses()
+	if before > 0 && !r.flawedSince(since) && slices.ContainsFunc(r.players, func(p *player) bool { return p.session != nil }) {
+		r.reach("clock set back")
+		if after == 0 {
+			r.fail("a repeating timer has stopped with the clock")
+		}
+	}
 }
 
 // step lets a tick's time pass, and ticks the scenes. Beside this, only a swap (see switching), an instance's opening and a stop tick them.

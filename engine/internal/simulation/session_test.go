@@ -82,6 +82,8 @@ func (s *session) Send(out seat.Output) {
 			var id uint16
 			if id, body, err = protocol.ParseMessage(body); id == game.AnswerID {
 				s.answered(game.Decode[game.Answer](body))
+			} else if id == game.PulseID {
+				s.r.pulses++
 			} else {
 				s.r.note("%s hears %s", s.name, body)
 				s.r.checkClaim(s.player, game.Decode[game.Claim](body))
@@ -117,11 +119,15 @@ func (s *session) settle(is func(*order) bool) *order {
 func (s *session) answered(a game.Answer) {
 	r := s.r
 	r.note("%s is answered %+v", s.name, a)
+	a.AtMS += time.Since(time.UnixMilli(a.AtMS)).Round(time.Hour).Milliseconds() // as if the clock had never jumped
 	o := s.settle(func(o *order) bool { return o.Serial == a.Serial })
 	if o == nil {
 		return
 	}
 	r.reach("took effect: " + o.Verb)
+	if o.Fate != "" {
+		r.reach(o.Verb + " with the fate " + o.Fate)
+	}
 	switch {
 	case o.Doom != "":
 		r.fail("order %+v failed, and its answer was sent", o.Order)

@@ -56,7 +56,7 @@ type database struct {
 	commits int64
 	// postCounts is at least how many posts wait for a receiver. Consumed ones are not taken
 	// off, so the rows are counted again when it reaches the limit, and not at every commit.
-	postCounts map[saved.OwnerID]int
+	postCounts map[saved.OwnerID]saved.Backlog
 	// detoured holds the owners whose rows are saved aside. Readers ask only anyDetours.
 	detoured   map[saved.OwnerID]bool
 	anyDetours atomic.Bool

@@ -258,11 +258,11 @@ func TestPostsAreSavedOnceAndThoseToNobodyReturn(t *testing.T) {
 	unknown.Store(2)
 	s.Commit(saved.Batch{Posts: []saved.Post{toAnn, toNobody, toTown}}, func() { events = append(events, "done") })
 	check(t, s.Flush(t.Context()))
-	if want := []any{toAnn, toNobody.Return(), toTown, "done"}; !reflect.DeepEqual(events, want) {
+	if want := []any{toAnn, toNobody.Return(saved.NoSuchPlayer), toTown, "done"}; !reflect.DeepEqual(events, want) {
 		t.Errorf("told of %+v", events)
 	}
 	for owner, want := range map[saved.OwnerID][]saved.Row{
-		ann: {toAnn.Row(), toNobody.Return().Row()}, town: {toTown.Row()}, toNobody.To: nil,
+		ann: {toAnn.Row(), toNobody.Return(saved.NoSuchPlayer).Row()}, town: {toTown.Row()}, toNobody.To: nil,
 	} {
 		if got, err := storetest.Load(s, owner); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s holds %q, %v", owner, got, err)

@@ -60,6 +60,8 @@ type Viewer struct {
 	Lags []Lag
 	// Fresh asks for a view that starts from nothing. Paused holds views back during an outage.
 	Fresh, Paused bool
+	// Wait is the tick whose commit a fresh view, and all behind it, waits for while the store works.
+	Wait uint64
 }
 
 type viewer struct {
@@ -102,6 +104,9 @@ func (v *Views) Refresh(player entity.Slot) { v.Viewer(player).Fresh = true }
 
 // Pause stops sending a player's views, or goes on with it.
 func (v *Views) Pause(player entity.Slot, paused bool) { v.Viewer(player).Paused = paused }
+
+// Await holds a player's fresh view back until the commit of a tick is safe.
+func (v *Views) Await(player entity.Slot, tick uint64) { v.Viewer(player).Wait = tick }
 
 // Blind empties a player's view.
 func (v *Views) Blind(player entity.Slot) {
@@ -184,6 +189,9 @@ func (v *Views) Send(tick uint64, nowMS int64) {
 			v.prefetch(players[i:min(i+prefetchRun, len(players))])
 		}
 		viewer := v.viewers.At(player)
+		if viewer.Wait > v.Gate.Committed() && !v.Gate.Down() && viewer.Fresh {
+			continue
+		}
 		out := seat.Output{Fresh: viewer.Fresh}
 		out.View = v.look(player, &viewer.Viewer, nowMS)
 		if viewer.Paused {

@@ -83,11 +83,13 @@ func (p probe) setUp(w words) {
 		}, sdk.Priority(int32(w.i(2))))
 	case "listen":
 		p.Listen(Inner, func(tx *sdk.Tx, msg sdk.Message) error {
-			if msg.Returned {
-				return p.run(tx, msg.Subject, w[1])
-			}
 			return p.run(tx, msg.Subject, string(msg.Payload))
 		})
+		if w[1] != "" {
+			p.OnReturn(Inner, func(tx *sdk.Tx, msg sdk.Message) error {
+				return p.run(tx, msg.Subject, strings.ReplaceAll(w[1], "WHY", "{"+msg.Reason+"}"))
+			})
+		}
 		fallthrough
 	case "timers":
 		p.OnTimer("t", func(tx *sdk.Tx, t sdk.Timer) error { return p.run(tx, t.Owner, string(t.Payload)) })
@@ -228,6 +230,13 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 				t.Owner = e
 			}
 			tx.SetTimer(t)
+		case "weekly":
+			monday := tx.Now().Truncate(7 * 24 * time.Hour).Add(7 * 24 * time.Hour)
+			tx.SetTimer(sdk.Timer{Name: "t:weekly", At: monday, Saved: true, Payload: []byte(w[1])})
+		case "broken":
+			if _, mended := p.File("mended"); !mended {
+				err = p.run(tx, e, w[1])
+			}
 		case "cancel":
 			tx.CancelTimer(e, "t:"+w[1])
 		case "time":

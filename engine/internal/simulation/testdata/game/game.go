@@ -4,6 +4,7 @@ package game
 import (
 	"fmt"
 	"strings"
+	"time"
 )
 
 // The message IDs.
@@ -11,11 +12,16 @@ const (
 	OrderID  = 300 // an Order from a client, which the ledger obeys and the guard then countersigns
 	AnswerID = 301 // an Answer to that client
 	ClaimID  = 302 // a Claim to any client
+	PulseID  = 303 // nothing, to every client, from a repeating timer
 
 	ReceiptID = 400 // an Answer from the guard to the ledger
 	ParcelID  = 401 // a Parcel, as a post
 	RumourID  = 402 // a Claim, as a notice
+	GiftID    = 403 // a Parcel, as a post that nobody takes back
 )
+
+// Pulse is the period of that timer.
+const Pulse = 200 * time.Millisecond
 
 // What a player is given at their first login.
 const (
@@ -41,7 +47,7 @@ type Order struct {
 	// Doom is how the order fails once all its writes and sends are made: in the
 	// ledger (error, panic, loop), in the guard (veto, guard-panic) or in a call (call).
 	Doom string
-	// Fate is how the receiver of its parcel fails: error or panic.
+	// Fate is how the receiver of its parcel, or its timer, fails until a later version: error or panic.
 	Fate string
 }
 
@@ -65,6 +71,8 @@ type Claim struct {
 type Parcel struct {
 	Gold, Wanted int64
 	Item, Fate   string
+	// Version is that of the ledger which packed it.
+	Version int
 }
 
 // A Version is a module's data file "version".
@@ -86,7 +94,7 @@ func (a *Answer) fields() []any {
 	return []any{&a.Serial, &a.Ledger, &a.Guard, &a.AtMS, &a.Pings, &a.Verb, &a.Doom}
 }
 func (c *Claim) fields() []any   { return []any{&c.Player, &c.Revision, &c.Gold} }
-func (p *Parcel) fields() []any  { return []any{&p.Gold, &p.Wanted, &p.Item, &p.Fate} }
+func (p *Parcel) fields() []any  { return []any{&p.Gold, &p.Wanted, &p.Item, &p.Fate, &p.Version} }
 func (v *Version) fields() []any { return []any{&v.Number, &v.Schema, &v.Flaw, &v.Victim} }
 
 // Encode writes a payload as words. JSON would double the time that the modules take to compile.

@@ -19,16 +19,17 @@ type values interface {
 // A holder is a player, or a scene's store.
 type holder struct {
 	values
-	tx     *sdk.Tx
-	player sdk.Entity
-	schema int
+	tx      *sdk.Tx
+	player  sdk.Entity
+	schema  int
+	version int
 }
 
 func (l ledger) holder(tx *sdk.Tx, e sdk.Entity) holder {
 	if e.ID() == 0 {
-		return holder{tx.Store(), tx, e, l.Schema}
+		return holder{tx.Store(), tx, e, l.Schema, l.Number}
 	}
-	return holder{e, tx, e, l.Schema}
+	return holder{e, tx, e, l.Schema, l.Number}
 }
 
 // add changes what the holder owns, and tells them.
@@ -69,7 +70,7 @@ func (h holder) takeItem() string {
 
 // pack takes an order's gold and an item, for a post.
 func (h holder) pack(o game.Order) []byte {
-	p := game.Parcel{Gold: o.Gold, Item: h.takeItem(), Fate: o.Fate}
+	p := game.Parcel{Gold: o.Gold, Item: h.takeItem(), Fate: o.Fate, Version: h.version}
 	h.add(-o.Gold, "")
 	return game.Encode(p)
 }

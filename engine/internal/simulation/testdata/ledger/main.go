@@ -35,6 +35,13 @@ func init() {
 		m.Handle(game.OrderID, l.obey)
 		m.Listen(game.ReceiptID, l.answer)
 		m.Listen(game.ParcelID, l.receive)
+		m.Listen(game.GiftID, l.receive)
+		m.OnReturn(game.ParcelID, l.receive)
+		m.OnStart(func(tx *sdk.Tx) error {
+			tx.SetTimer(sdk.Timer{Name: "pulse", Every: game.Pulse})
+			return nil
+		})
+		m.OnTimer("pulse", func(tx *sdk.Tx, _ sdk.Timer) error { tx.SendToScene("", game.PulseID, nil); return nil })
 		m.Listen(game.RumourID, func(_ *sdk.Tx, msg sdk.Message) error { msg.Reply(game.ClaimID, msg.Payload); return nil })
 		m.OnTimer("repay", l.repay)
 		m.OnTimer("bomb", func(tx *sdk.Tx, t sdk.Timer) error {
@@ -107,6 +114,8 @@ func (l ledger) obey(tx *sdk.Tx, msg sdk.Message) error {
 		partner.add(o.Gold, "")
 	case "mail":
 		tx.PostToPlayer(to, game.ParcelID, h.pack(o))
+	case "give":
+		tx.PostToPlayer(to, game.GiftID, h.pack(o))
 	case "deposit":
 		tx.PostToScene("hall", game.ParcelID, h.pack(o))
 	case "withdraw":
@@ -115,7 +124,7 @@ func (l ledger) obey(tx *sdk.Tx, msg sdk.Message) error {
 		h.add(-o.Gold, "")
 		name := fmt.Sprint("repay:", o.Serial)
 		e.Map("lent").SetInt(name, o.Gold)
-		tx.SetTimer(sdk.Timer{Name: name, Owner: e, After: delay, Saved: true, Payload: fmt.Append(nil, o.Gold, tx.Now().Add(delay).UnixMilli())})
+		tx.SetTimer(sdk.Timer{Name: name, Owner: e, After: delay, Saved: true, Payload: game.Encode(game.Parcel{Gold: o.Gold, Wanted: tx.Now().Add(delay).UnixMilli(), Fate: o.Fate, Version: l.Number})})
 	case "bomb":
 		tx.SetTimer(sdk.Timer{Name: "bomb", Owner: e, After: delay, Saved: o.Serial%2 == 0, Payload: []byte(o.Fate)})
 	case "boast":
@@ -164,18 +173,24 @@ func (l ledger) receive(tx *sdk.Tx, msg sdk.Message) error {
 	if p.Wanted > 0 {
 		tx.PostToPlayer(msg.FromPlayer, game.ParcelID, h.pack(game.Order{Gold: min(p.Wanted, h.Int("gold")/game.Unit(l.Schema))}))
 	}
+	return l.meet(p)
+}
+
+// meet fails as a parcel's fate says, until a later version mends that.
+func (l ledger) meet(p game.Parcel) error {
+	if l.Number > p.Version {
+		return nil
+	}
 	return fail(p.Fate)
 }
 
 func (l ledger) repay(tx *sdk.Tx, t sdk.Timer) error {
-	var gold, dueMS int64
-	if _, err := fmt.Sscan(string(t.Payload), &gold, &dueMS); err != nil {
-		return err
-	}
-	if early := dueMS - tx.Now().UnixMilli(); early > 0 {
+	p := game.Decode[game.Parcel](t.Payload)
+	// Wanted is the time that it was set for. The clock jumps by whole hours.
+	if early := p.Wanted - tx.Now().UnixMilli(); early > 0 && early < time.Minute.Milliseconds() {
 		t.Owner.SetText("harm", fmt.Sprintf("timer %s fired %d ms early", t.Name, early))
 	}
 	t.Owner.Map("lent").Delete(t.Name)
-	l.holder(tx, t.Owner).add(gold, "")
-	return nil
+	l.holder(tx, t.Owner).add(p.Gold, "")
+	return l.meet(p)
 }
