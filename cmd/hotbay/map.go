@@ -23,7 +23,8 @@ func mapCommand() *cobra.Command {
 	cmd := parentCommand("map", "Inspect, search, draw, convert and check maps",
 		"  hotbay map info maps/town.tmx\n  hotbay map render world.ldtk#Cave -o cave.png",
 		mapInfoCommand(o), mapPathCommand(o), mapRenderCommand(o), mapConvertCommand(o), mapCheckCommand(o))
-	cmd.Long = cmd.Short + ".\n\nTiled, LDtk, Moving AI, classic binary and Hotbay maps are recognised by their content."
+	cmd.Long = cmd.Short + ".\n\nTiled, LDtk, Moving AI, classic binary and Hotbay maps are recognised by their content,\n" +
+		"and so are navigation meshes from Detour, Godot and OBJ files."
 	flags := cmd.PersistentFlags()
 	flags.StringArrayVar(&o.CollisionLayers, "collision-layer", nil, "a `layer` that blocks, besides those with \"collision\" in their name (repeatable)")
 	flags.StringArrayVar(&o.WalkableValues, "walkable-value", nil, "an LDtk IntGrid `value` that does not block (repeatable)")
@@ -58,6 +59,7 @@ type mapValueInfo struct {
 }
 
 type mapInfo struct {
+	Kind       string            `json:"kind"`
 	Name       string            `json:"name"`
 	ID         int               `json:"id"`
 	Format     maps.Format       `json:"format"`
@@ -74,7 +76,7 @@ type mapInfo struct {
 }
 
 func describeMap(m *maps.Map) mapInfo {
-	info := mapInfo{Name: m.Name, ID: m.ID, Format: m.Format, Width: m.Grid.Width(), Height: m.Grid.Height(), CellSize: m.CellSize,
+	info := mapInfo{Kind: "grid", Name: m.Name, ID: m.ID, Format: m.Format, Width: m.Grid.Width(), Height: m.Grid.Height(), CellSize: m.CellSize,
 		Origin: [2]int{m.Origin.X, m.Origin.Y}, HasHeights: m.Heights != nil, Properties: m.Properties, Warnings: m.Warnings, Zones: []mapZoneInfo{}}
 	for y := range info.Height {
 		for x := range info.Width {
@@ -99,13 +101,16 @@ func describeMap(m *maps.Map) mapInfo {
 func mapInfoCommand(o *maps.Options) *cobra.Command {
 	return &cobra.Command{
 		Use:     "info FILE",
-		Short:   "Print a map's size, walls and zones, in cells",
+		Short:   "Print a map's size, walls and zones, or a mesh's polygons, links and zones",
 		Example: "  hotbay map info maps/town.tmx --json",
 		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			m, err := maps.Load(args[0], *o)
+			m, navigation, err := loadMap(args[0], *o)
 			if err != nil {
 				return err
+			}
+			if navigation != nil {
+				return printMeshInfo(cmd, navigation)
 			}
 			info := describeMap(m)
 			if asJSON(cmd) {
@@ -159,10 +164,16 @@ func mapCheckCommand(o *maps.Options) *cobra.Command {
 				Error    string   `json:"error,omitempty"`
 				Warnings []string `json:"warnings"`
 			}{Warnings: []string{}}
-			m, err := maps.Load(args[0], *o)
-			if err != nil {
+			m, navigation, err := loadMap(args[0], *o)
+			switch {
+			case err != nil:
 				report.Error = err.Error()
-			} else if report.Warnings = append(report.Warnings, m.Check()...); strict && len(report.Warnings) > 0 {
+			case navigation != nil:
+				report.Warnings = append(report.Warnings, navigation.Warnings...)
+			default:
+				report.Warnings = append(report.Warnings, m.Check()...)
+			}
+			if strict && len(report.Warnings) > 0 {
 				err = fmt.Errorf("%s has warnings; mend them, or leave out --strict", args[0])
 			}
 			if report.OK = err == nil; asJSON(cmd) {
@@ -205,9 +216,12 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 			if format == "" {
 				return fmt.Errorf("%s: the extension names no format; end it in .tmx, .tmj, .bin, .map or .hbmap, or give --to", args[1])
 			}
-			m, err := maps.Load(args[0], *o)
+			m, navigation, err := loadMap(args[0], *o)
 			if err != nil {
 				return err
+			}
+			if navigation != nil {
+				return fmt.Errorf("%s is a navigation mesh, and only grids are converted; use the file as it is", args[0])
 			}
 			written.NameSize, written.NameEncoding = cmp.Or(written.NameSize, o.NameSize), o.NameEncoding
 			data, err := m.Encode(format, written)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/internal/textfile"
 	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
 
 type mapPathAnswer struct {
@@ -25,26 +26,42 @@ type mapPathAnswer struct {
 }
 
 func mapPathCommand(o *maps.Options) *cobra.Command {
-	var within, limit int
+	var (
+		within, limit int
+		costs         []string
+	)
 	cmd := &cobra.Command{
 		Use:   "path FILE",
 		Short: `Find a path for each line "SX SY GX GY" of standard input`,
-		Long: "Find a path for each line \"SX SY GX GY\" of standard input, in whole cells.\n\n" +
-			"A blocked start or goal is moved to the nearest walkable cell. Empty lines, and those that begin with #, are skipped.",
-		Example: "  echo 2 3 40 25 | hotbay map path maps/town.tmx --json",
-		Args:    needArgs(1, 1),
+		Long: "Find a path for each line \"SX SY GX GY\" of standard input, in whole cells.\n" +
+			"For a mesh, a line is \"SX SY SZ GX GY GZ\", in the file's own coordinates with Y up.\n\n" +
+			"A blocked start or goal is moved to the nearest walkable place. Empty lines, and those that begin with #, are skipped.",
+		Example: "  echo 2 3 40 25 | hotbay map path maps/town.tmx --json\n" +
+			"  echo 0 0 0 12.5 4 -3 | hotbay map path level.obj --cost swamp=3",
+		Args: needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if within < 0 || limit < 0 {
 				return errors.New("--range and --limit cannot be negative")
 			}
-			m, err := maps.Load(args[0], *o)
+			m, navigation, err := loadMap(args[0], *o)
 			if err != nil {
 				return err
 			}
-			finder := maps.Finder{Range: cmp.Or(within, -1), Limit: cmp.Or(limit, math.MaxInt)}
+			within, limit = cmp.Or(within, -1), cmp.Or(limit, math.MaxInt)
+			answer := gridAnswers(cmd, m, &maps.Finder{Range: within, Limit: limit})
+			if navigation != nil {
+				walker, err := meshWalker(navigation, costs)
+				if err != nil {
+					return err
+				}
+				warnOfMesh(cmd, args[0], navigation)
+				answer = meshAnswers(cmd, navigation, &mesh.Finder{Walker: walker, Range: float64(within), Limit: limit})
+			} else if len(costs) > 0 {
+				return errors.New("--cost is for meshes, and this is a grid; leave it out")
+			}
 			// Reading standard input cannot be interrupted, so an interrupt does not wait for it.
 			done := make(chan error, 1)
-			go func() { done <- answerMapQueries(cmd, &finder, m.Grid) }()
+			go func() { done <- answerMapQueries(cmd, answer) }()
 			select {
 			case err := <-done:
 				return err
@@ -53,25 +70,43 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 			}
 		},
 	}
-	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells a blocked start or goal may be moved")
+	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells, or units of a mesh, a blocked start or goal may be moved")
 	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default no limit)")
+	cmd.Flags().StringArrayVar(&costs, "cost", nil, "what an area of a mesh costs, as `AREA=COST`; inf keeps off it (repeatable)")
 	return cmd
 }
 
-func answerMapQueries(cmd *cobra.Command, finder *maps.Finder, grid *maps.Grid) error {
+func gridAnswers(cmd *cobra.Command, m *maps.Map, finder *maps.Finder) func(query string) error {
+	return func(query string) error {
+		from, to, err := parseMapQuery(query)
+		if err != nil {
+			return err
+		}
+		path, err := finder.Find(m.Grid, from, to)
+		return printMapPath(cmd, path, err)
+	}
+}
+
+func meshAnswers(cmd *cobra.Command, m *mesh.Mesh, finder *mesh.Finder) func(query string) error {
+	return func(query string) error {
+		from, to, err := parseMeshQuery(query)
+		if err != nil {
+			return err
+		}
+		path, err := findOnMesh(finder, m, from, to)
+		return printMeshPath(cmd, path, err)
+	}
+}
+
+func answerMapQueries(cmd *cobra.Command, answer func(query string) error) error {
 	lines := bufio.NewScanner(textfile.NewReader(cmd.InOrStdin()))
 	for number := 1; lines.Scan(); number++ {
 		line := strings.TrimSpace(lines.Text())
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		from, to, err := parseMapQuery(line)
-		if err != nil {
+		if err := answer(line); err != nil {
 			return fmt.Errorf("standard input, line %d: %w", number, err)
-		}
-		path, err := finder.Find(grid, from, to)
-		if err := printMapPath(cmd, path, err); err != nil {
-			return err
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -80,8 +115,12 @@ func answerMapQueries(cmd *cobra.Command, finder *maps.Finder, grid *maps.Grid) 
 	return nil
 }
 
+func queryFields(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
 func parseMapQuery(text string) (from, to maps.Cell, err error) {
-	fields := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	fields := queryFields(text)
 	var n [4]int
 	for i := 0; i < len(n) && i < len(fields) && err == nil; i++ {
 		n[i], err = strconv.Atoi(fields[i])

@@ -45,45 +45,66 @@ func mapRenderCommand(o *maps.Options) *cobra.Command {
 			if output == "" {
 				return errors.New("no picture is named; give -o FILE.png")
 			}
-			m, err := maps.Load(args[0], *o)
+			m, navigation, err := loadMap(args[0], *o)
 			if err != nil {
 				return err
 			}
-			width, height := m.Grid.Width(), m.Grid.Height()
-			if scale == 0 {
-				scale = min(max(1200/max(width, height), 1), 32)
+			var (
+				picture *image.RGBA
+				pixels  float64
+				unit    = "a cell"
+			)
+			if navigation != nil {
+				warnOfMesh(cmd, args[0], navigation)
+				unit = "a unit"
+				picture, pixels, err = renderMesh(navigation, query, float64(scale))
+			} else {
+				picture, pixels, err = renderGrid(m, query, scale)
 			}
-			if most := int(math.Sqrt(float64(maxMapPixels / (width * height)))); scale < 1 || scale > most {
-				return fmt.Errorf("--scale is %d; for this map it must be from 1 to %d", scale, most)
+			if err != nil {
+				return err
 			}
-			var path maps.Path
-			if query != "" {
-				from, to, err := parseMapQuery(query)
-				if err == nil {
-					path, err = (&maps.Finder{Limit: math.MaxInt}).Find(m.Grid, from, to)
-				}
-				if err != nil {
-					return fmt.Errorf("--path %s: %w", query, err)
-				}
-			}
+			width, height := picture.Rect.Dx(), picture.Rect.Dy()
 			var file bytes.Buffer
-			if err := png.Encode(&file, renderMap(m, path.Points, scale)); err != nil {
+			if err := png.Encode(&file, picture); err != nil {
 				return err
 			}
 			if err := writeMapOutput(args[0], output, file.Bytes()); err != nil {
 				return fmt.Errorf("%s: %w", output, err)
 			}
 			if asJSON(cmd) {
-				return printJSON(cmd, map[string]any{"file": output, "width": width * scale, "height": height * scale, "scale": scale})
+				return printJSON(cmd, map[string]any{"file": output, "width": width, "height": height, "scale": pixels})
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %s (%d x %d pixels, %d a cell)\n", output, width*scale, height*scale, scale)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "wrote %s (%d x %d pixels, %.4g %s)\n", output, width, height, pixels, unit)
 			return err
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the PNG `file` to write")
-	cmd.Flags().StringVar(&query, "path", "", "draw the path between two cells, as `SX,SY,GX,GY`")
-	cmd.Flags().IntVar(&scale, "scale", 0, "pixels for each cell (default about 1,200 pixels in all)")
+	cmd.Flags().StringVar(&query, "path", "", "draw the path between two cells, as `SX,SY,GX,GY`; for a mesh, SX,SY,SZ,GX,GY,GZ")
+	cmd.Flags().IntVar(&scale, "scale", 0, "pixels for each cell, or unit of a mesh (default about 1,200 pixels in all)")
 	return cmd
+}
+
+// renderGrid returns the picture and its pixels for each cell.
+func renderGrid(m *maps.Map, query string, scale int) (*image.RGBA, float64, error) {
+	width, height := m.Grid.Width(), m.Grid.Height()
+	if scale == 0 {
+		scale = min(max(1200/max(width, height), 1), 32)
+	}
+	if most := int(math.Sqrt(float64(maxMapPixels / (width * height)))); scale < 1 || scale > most {
+		return nil, 0, fmt.Errorf("--scale is %d; for this map it must be from 1 to %d", scale, most)
+	}
+	var path maps.Path
+	if query != "" {
+		from, to, err := parseMapQuery(query)
+		if err == nil {
+			path, err = (&maps.Finder{Limit: math.MaxInt}).Find(m.Grid, from, to)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("--path %s: %w", query, err)
+		}
+	}
+	return renderMap(m, path.Points, scale), float64(scale), nil
 }
 
 func renderMap(m *maps.Map, path []maps.Cell, scale int) *image.RGBA {

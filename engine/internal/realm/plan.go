@@ -18,6 +18,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
 
 // Settings are the tables of hotbay.toml that describe the game's world.
@@ -254,6 +255,9 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize,
 		NameEncoding: "utf-8", // a map is known by its file's name, so the one in it needs no warning
 	})
+	if err != nil && mesh.Recognize(path) {
+		return nil, fmt.Errorf("%s is a navigation mesh, and scenes take only grids; name a grid map, such as a Tiled file", path)
+	}
 	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
 		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
 	} else if err != nil {
