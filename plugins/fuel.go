@@ -3,9 +3,12 @@ package plugins
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tetratelabs/wazero/api"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 const (
@@ -15,6 +18,8 @@ const (
 	exchangesPerSlice = 16
 	hostCallFuel      = 50
 	bytesPerFuel      = 16
+	// zoneFuel is given for each byte of a list of zones that is longer than shortZoneList.
+	zoneFuel, shortZoneList = 64, 16 << 10
 	// timePerFuel backs fuel up where a unit is dear: cache misses, or the engine's work on queries.
 	timePerFuel = 10 * time.Nanosecond
 	minCallTime = 200 * time.Millisecond
@@ -30,11 +35,34 @@ type tank struct {
 	budget, granted int64
 	grace           int
 	stopwatch       stopwatch
+	// listed holds the maps for whose zones the budget has been raised.
+	listed []string
 }
 
 func (t *tank) fill(budget int64) {
 	t.budget, t.granted = budget, min(budget, sliceFuel)
 	t.gauge.Set(uint64(t.granted))
+	t.listed = nil
+}
+
+// payForZones raises the budget by what it takes to read a map's zones, whose number is not the module's choice.
+// It does so once for each map, so that a loop which asks for them still runs out.
+func (t *tank) payForZones(records, reply []byte) {
+	if len(reply) <= shortZoneList {
+		return
+	}
+	var last abi.Op
+	var mapName []byte
+	for r := abi.Records(records); r.Next(); {
+		last = r.Op()
+		if last == abi.OpZones {
+			mapName = r.Bytes()
+		}
+	}
+	if last == abi.OpZones && !slices.Contains(t.listed, string(mapName)) {
+		t.listed = append(t.listed, string(mapName))
+		t.budget += zoneFuel * int64(len(reply))
+	}
 }
 
 func (t *tank) burnt() int64 { return t.granted - int64(t.gauge.Get()) }

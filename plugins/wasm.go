@@ -208,6 +208,7 @@ func (c *wasmCopy) exchange(stack []uint64) {
 		if err != nil {
 			c.stop(refusalFault(err))
 		}
+		c.payForZones(out, reply)
 	}
 	if len(c.pending) <= len(in) && len(c.pending) > 0 {
 		c.charge(copy(in, c.pending) / bytesPerFuel)

@@ -3,6 +3,7 @@ package sdk
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -11,10 +12,12 @@ import (
 // Zones lists the zones of one of the scene's maps; "" is its first.
 // Like every call that names a map, it fails the transaction if the scene has no such map.
 //
-// One call has the fuel for about 10,000 zones that have properties. ZonesOfKind and ZoneNamed
-// spend almost none on the zones that they pass over.
+// A call is given the fuel to read each map's zones once. ZonesOfKind and ZoneNamed are faster on a large map.
 func (tx *Tx) Zones(mapName string) []Zone {
 	list := tx.listZones(mapName)
+	if len(list) > hugeZoneList {
+		runtime.GC() // a copy has no room for these zones beside the garbage of earlier calls
+	}
 	count := 0
 	for at := 0; at < len(list); at = list.next(at) {
 		count++
@@ -58,6 +61,7 @@ const (
 	recordHeaderBytes = 6
 	zoneNumbersBytes  = 12 // its index, ID and script
 	zoneBoxBytes      = 32
+	hugeZoneList      = 2 << 20
 )
 
 func (tx *Tx) listZones(mapName string) zoneList {
