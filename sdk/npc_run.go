@@ -40,7 +40,7 @@ type minds struct {
 const (
 	// callTime is how long a process goes on taking turns in one call. WASM gets one turn a call.
 	callTime = 20 * time.Millisecond
-	// maxLetters is the size of a mailbox. Past it the oldest letter is lost.
+	// maxLetters is the size of a mailbox. Past it the oldest letter is lost, which the engine counts.
 	maxLetters = 32
 	// maxIntents is the scene's limit for a turn. Meeting it here tells where the loop is, and spares the copy's other NPCs.
 	maxIntents = 256
@@ -154,7 +154,8 @@ func (n *Mind) deadline(timeout time.Duration) int64 {
 // suspend ends the turn, and returns at the next wake-up.
 func (n *Mind) suspend(events abi.Events, deadline int64) {
 	n.mayBlock()
-	n.intend(abi.OpAwait).U8(uint8(events)).U32(uint32(min(max(deadline-n.deadline(0), 0), abi.NoTimeout)))
+	n.intend(abi.OpAwait).U8(uint8(events)).U32(uint32(min(max(deadline-n.deadline(0), 0), abi.NoTimeout))).
+		U8(uint8(len(n.letters)))
 	if !n.yield(struct{}{}) {
 		panic(ended{})
 	}

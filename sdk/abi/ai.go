@@ -30,7 +30,7 @@ const (
 const (
 	// OpTurn: entity, run u32.
 	OpTurn Op = 210
-	// OpAwait: the events to wake for u8, timeout in ms u32 (NoTimeout: none).
+	// OpAwait: the events to wake for u8, timeout in ms u32 (NoTimeout: none), unread letters u8.
 	OpAwait Op = 211
 	// OpEnded: ending u8, message text, stack text.
 	OpEnded Op = 212

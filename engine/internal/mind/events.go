@@ -78,12 +78,18 @@ func (all *Minds) Mail(slot entity.Slot, l Letter) {
 
 func (all *Minds) deliver(m *mind, l Letter) {
 	if len(m.Letters) == maxLetters || len(l.Payload) > maxLetterBytes {
-		all.stats.LostLetters++
-		all.warn("", fmt.Sprintf("letters to NPCs of the behaviour %q are dropped: they are too long or too many", m.Behaviour))
+		all.loseLetters(m, 1, "they are too long or too many")
 		return
 	}
 	m.Letters = append(m.Letters, l)
 	all.happen(m, abi.Mailed)
+}
+
+func (all *Minds) loseLetters(m *mind, n int, why string) {
+	if n > 0 {
+		all.stats.LostLetters += uint64(n)
+		all.warn("", fmt.Sprintf("letters to NPCs of the behaviour %q are dropped: %s", m.Behaviour, why))
+	}
 }
 
 // An Acquaintance is a player who was within an NPC's senses at a tick.

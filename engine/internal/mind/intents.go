@@ -58,6 +58,7 @@ func (all *Minds) TakeTurns(turns []byte, nowMS int64) (rest []byte) {
 		case op == abi.OpAwait:
 			all.stats.countTurn(m.EventMS, nowMS)
 			all.await(m, abi.Events(r.U8()), r.U32())
+			m.Unread = r.U8()
 		default:
 			intents++
 			all.obey(m, &r, intents)

@@ -98,6 +98,7 @@ type Mind struct {
 	Refusal          string
 	Changed          []string // keys of attributes
 	Letters          []Letter
+	Unread           uint8 // letters that the run has been given, and had not taken when it last waited
 	Goal             maps.Point
 	Within           float64
 	Known            []Acquaintance
@@ -262,12 +263,15 @@ func (all *Minds) endRun(m *mind) {
 			w.unanswered--
 		}
 	}
-	m.worker, m.Walking, m.Events = nil, false, 0
+	m.worker, m.Walking, m.Events, m.Unread = nil, false, 0, 0
 	m.WakeAt, m.FollowAt, m.Changed, m.Known = 0, 0, nil, nil
 }
 
 // restart ends a run, and starts the next after a pause that doubles with each crash.
 func (all *Minds) restart(m *mind, how abi.Ending) {
+	if how == abi.Lost {
+		all.loseLetters(m, int(m.Unread), "they were unread when it was started again")
+	}
 	all.endRun(m)
 	if how == abi.Lost {
 		all.queueStart(m)

@@ -145,6 +145,26 @@ func TestLateAndRepeatedTurnsAreDropped(t *testing.T) {
 	}
 }
 
+func TestLettersThatAFullMailboxOrASwapDropsAreCounted(t *testing.T) {
+	st, _ := herd(t, 1, true)
+	wait := func(unread uint8) []byte {
+		return new(abi.Writer).Begin(abi.OpTurn).U64(1).U32(1).Begin(abi.OpAwait).U8(uint8(abi.Mailed)).U32(abi.NoTimeout).U8(unread).Done()
+	}
+	st.step(wait(maxLetters - 2))
+	for range 5 {
+		st.Mail(st.Entities.Find(1), Letter{ID: 300})
+	}
+	st.step()
+	if st.stats.LostLetters != 3 {
+		t.Errorf("%d were counted for a full mailbox", st.stats.LostLetters)
+	}
+	st.step(wait(10))
+	st.Drive(nil, time.Second)
+	if st.stats.LostLetters != 13 {
+		t.Errorf("%d were counted after a swap", st.stats.LostLetters)
+	}
+}
+
 func TestTurnsThatALateTickHasNoTimeForWaitForTheNext(t *testing.T) {
 	st, _ := herd(t, 3, true)
 	var w abi.Writer

@@ -81,6 +81,7 @@ func (all *Minds) wake(m *mind) {
 		name, key, _ := strings.Cut(changed, "\x00")
 		w.Text(name).Text(key).Value(all.Attributes.Value(slot, name, key))
 	}
+	all.loseLetters(m, int(m.Unread)+len(m.Letters)-maxLetters, "their mailboxes are full; read them with Receive")
 	w.U32(uint32(len(m.Letters)))
 	for _, l := range m.Letters {
 		w.U64(l.From).U16(l.ID).Text(l.Payload)
