@@ -190,7 +190,9 @@ func (l *lender) posts(player uint64, r result) (posts []saved.Post, ok bool) {
 			return nil, false
 		}
 		if p.Message >= abi.FirstMessage && len(p.Payload) <= protocol.MaxPayload {
-			posts = append(posts, saved.Post{ID: id, To: saved.PlayerOwner(player), Message: p.Message, Payload: p.Payload, Cause: player})
+			posts = append(posts, saved.Post{
+				ID: id, To: saved.PlayerOwner(player), Message: p.Message, Payload: p.Payload, Cause: player, Module: p.Module,
+			})
 		}
 	}
 	return posts, true

@@ -83,7 +83,7 @@ func (r rig) holdings() (h [3]int64) {
 }
 
 func reward(number uint64, potions int64) result {
-	return result{Number: number, Arrived: true, Left: []int64{potions}, Posts: []post{{Message: 300}}}
+	return result{Number: number, Arrived: true, Left: []int64{potions}, Posts: []post{{Message: 300, Module: "arena"}}}
 }
 
 func TestAResultIsPaidOnceInOrderAndOnlyForTheCurrentEpoch(t *testing.T) {
@@ -103,6 +103,9 @@ func TestAResultIsPaidOnceInOrderAndOnlyForTheCurrentEpoch(t *testing.T) {
 	r.report(adaEpoch, result{Number: 3, Arrived: true, Left: []int64{99}, Final: true}, reward(4, 0))
 	if h := r.holdings(); h != [3]int64{2, 5, 0} {
 		t.Errorf("posts, potions and gold are %v", h)
+	}
+	if first := saved.PostsAmong(r.store.Rows(saved.PlayerOwner(ada.Player))).Oldest[0]; first.Module != "arena" {
+		t.Errorf("the post is from the module %q", first.Module)
 	}
 }
 

@@ -334,7 +334,7 @@ func (b *hostedMatch) Commit(batch saved.Batch, done func()) {
 	for _, p := range batch.Posts {
 		player, _ := p.To.Player()
 		if s := b.participants[player]; s != nil && !s.left {
-			posts[s] = append(posts[s], post{p.Message, p.Payload})
+			posts[s] = append(posts[s], post{p.Message, p.Payload, p.Module})
 		} else {
 			b.mirror.Log.Warn("a post from a mirror is dropped: its player is not in the match, or has left it", "player", player, "message", p.Message)
 		}

@@ -184,6 +184,7 @@ type result struct {
 type post struct {
 	Message uint16 `json:"message"`
 	Payload []byte `json:"payload"`
+	Module  string `json:"module,omitempty"`
 }
 
 func (r result) bytes() int {
@@ -194,7 +195,7 @@ func (r result) bytes() int {
 	return n
 }
 
-func (p post) bytes() int { return 32 + len(p.Payload) }
+func (p post) bytes() int { return 48 + len(p.Module) + len(p.Payload) }
 
 type grants struct {
 	Asked int64   `json:"asked"`
