@@ -86,7 +86,11 @@ func (m *Module) finish(err error) {
 
 func (m *Module) fail(err error) {
 	var veto vetoError
-	m.out.Begin(abi.OpFail).Text(err.Error()).Bool(errors.As(err, &veto))
+	vetoed := errors.As(err, &veto)
+	if vetoed {
+		err = veto // what is wrapped around it is not for players
+	}
+	m.out.Begin(abi.OpFail).Text(err.Error()).Bool(vetoed)
 }
 
 // exchange sends what has been written and returns the reply, which is valid until the next one.

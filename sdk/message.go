@@ -48,6 +48,7 @@ func (v vetoError) Error() string { return string(v) }
 // Veto is the error for a message that the game's rules do not allow. Like any
 // error it undoes the transaction, but its text goes to the sender and it is not
 // logged. A timer or an event has no sender, so there nobody learns of it.
+// If another error wraps it, only its own text is sent.
 func Veto(reason string) error { return vetoError(reason) }
 
 type handler struct {
