@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -108,6 +109,39 @@ func TestWhatAPlayerWasToldIsSaved(t *testing.T) {
 		}
 	})
 
+	t.Run("SIGTERM ends each of 400 waiting requests once", func(t *testing.T) {
+		const ask, countEnds, enterInstance = 5010, 5011, 5014
+		g := newDurableGame(t, shared, 0)
+		built, err := enginetest.Build("testdata/slow", false)
+		g.must(err)
+		code, err := os.ReadFile(built)
+		g.must(errors.Join(err, os.WriteFile(filepath.Join(g.dir, "modules", "slow.plugin"), code, 0o755)))
+		g.start()
+		ann := g.join("ann")
+		ann.send(ask, "50 player")
+		ann.send(ask, "50 scene")
+		ann.send(enterInstance, "")
+		for range 3 {
+			ann.await(client.Message)
+		}
+		// These are more than a tick that is late fires.
+		ann.send(ask, "300 instance")
+		ann.await(client.Message)
+		if code := g.end(syscall.SIGTERM); code != 0 || !strings.Contains(g.log.String(), "requests to services end with a timeout") {
+			t.Errorf("the exit code is %d, or the log says nothing of the requests", code)
+		}
+		g.start()
+		ann = g.join("ann")
+		// The player's replies, and then their posts, take a tick and a commit each.
+		for n := range 5 {
+			ann.click(n + 1)
+		}
+		ann.send(countEnds, "")
+		if got := string(ann.await(client.Message).Payload); got != "400 requests, 400 ends" {
+			t.Error(got)
+		}
+	})
+
 	t.Run("a crash of the engine leaves every goroutine's trace, and what was told is saved", func(t *testing.T) {
 		g := newDurableGame(t, shared, 0)
 		g.start()
@@ -181,6 +215,7 @@ type durableGame struct {
 	ctx         context.Context
 	shared, dir string
 	server      *exec.Cmd
+	log         strings.Builder // to be read once the server has ended
 	urls        struct{ HTTP, Admin string }
 }
 
@@ -189,8 +224,10 @@ const durableToken = "operator-token-of-this-test"
 func newDurableGame(t *testing.T, shared string, commitDelayMS int) *durableGame {
 	g := &durableGame{t: t, shared: shared, dir: t.TempDir()}
 	files := map[string][]byte{
-		"hotbay.toml": fmt.Appendf(nil, "scene = [{name = 'town', maps = ['a.tmx']}]\nstore.commit_delay_ms = %d", commitDelayMS),
-		"maps/a.tmx":  []byte(enginetest.Map(enginetest.Field(10, 3))),
+		"hotbay.toml": fmt.Appendf(nil, `scene = [{name = 'town', maps = ['a.tmx']}]
+			template = [{name = 'room', maps = ['a.tmx']}]
+			store.commit_delay_ms = %d`, commitDelayMS),
+		"maps/a.tmx": []byte(enginetest.Map(enginetest.Field(10, 3))),
 	}
 	for name, source := range map[string]string{"counter": counterSource, "chat": "../modules/chat"} {
 		built, err := enginetest.Build(source, false)
@@ -220,7 +257,7 @@ func (g *durableGame) start() {
 	const anyPort = "127.0.0.1:0"
 	server := exec.CommandContext(g.ctx, filepath.Join(g.shared, "hotbay"), "serve", g.dir, "--json", "--guests",
 		"--kcp", anyPort, "--http", anyPort, "--admin", anyPort, "--cache", filepath.Join(g.shared, "cache"))
-	server.Env, server.Stderr = append(os.Environ(), "HOTBAY_TOKEN="+durableToken), g.t.Output()
+	server.Env, server.Stderr = append(os.Environ(), "HOTBAY_TOKEN="+durableToken), io.MultiWriter(g.t.Output(), &g.log)
 	output, err := server.StdoutPipe()
 	g.must(err)
 	g.must(server.Start())

@@ -230,10 +230,40 @@ func TestAServiceModuleCanVetoALogin(t *testing.T) {
 	if got := refusal("mallory"); got != "vetoed: not from 127.0.0.1" {
 		t.Error(got)
 	}
+	if got := refusal("unlucky"); got != "vetoed: the login check has failed" {
+		t.Error(got)
+	}
 	tb.join("ann", client.Options{})
 	if got := refusal("bob"); !strings.HasPrefix(got, "full: ") {
 		t.Error(got)
 	}
+	tb.join("ann", client.Options{})
+}
+
+func TestABusySceneRefusesOnlyTheLoginsThatAreBoundForIt(t *testing.T) {
+	const goToCave, beBusy = 5012, 5013
+	tb := newTable(t, "scene = [{name = 'town', maps = ['town.tmx']}, {name = 'cave', maps = ['cave.tmx']}]\nlimits.call_timeout_ms = 60000")
+	tb.write("maps/town.tmx", enginetest.Map(enginetest.Field(3, 3)))
+	tb.write("maps/cave.tmx", enginetest.Map(enginetest.Field(3, 3)))
+	tb.addModule("testdata/slow", map[bool]string{false: "slow.plugin", true: "slow.plugin.exe"}[runtime.GOOS == "windows"])
+	tb.ok(tb.open())
+	ann, bob := tb.join("ann", client.Options{}), tb.join("bob", client.Options{})
+	for _, c := range []*client.Client{ann, bob} {
+		_, err := c.Send(goToCave, nil)
+		tb.ok(err)
+		tb.next(c, client.Message)
+	}
+	tb.ok(bob.Close(t.Context()))
+	_, err := ann.Send(beBusy, nil)
+	tb.ok(err)
+	tb.next(ann, client.Message)
+
+	bob, err = client.Dial(t.Context(), client.Options{URL: tb.URL(), Login: protocol.LoginRequest{Guest: "bob"}})
+	tb.ok(err)
+	if end := tb.next(bob, client.Closed, client.Joined); end.Code != protocol.CloseRefused || !strings.Contains(end.Reason, "overloaded") {
+		t.Errorf("a login to the busy scene got %s %v %q", end.Kind, end.Code, end.Reason)
+	}
+	tb.join("cy", client.Options{})
 	tb.join("ann", client.Options{})
 }
 

@@ -72,7 +72,7 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 		r.mu.Unlock()
 		p.Abandon(protocol.CloseRefused, err.Error())
 	case old == nil:
-		r.load(p)
+		r.load(p, false)
 		r.mu.Unlock()
 	default:
 		passed := old.next
@@ -86,8 +86,8 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 	return p
 }
 
-// load begins a stay, under the lock.
-func (r *Realm) load(p *scene.Player) {
+// load begins a stay, under the lock. One that replaces another adds nothing to the load on the server.
+func (r *Realm) load(p *scene.Player, replaces bool) {
 	st := &stay{player: p}
 	r.accounts[p.Account] = st
 	r.players.Set(p.Player, st)
@@ -102,7 +102,7 @@ func (r *Realm) load(p *scene.Player) {
 			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
 			err = errors.New("your player cannot be loaded right now; try again")
 		}
-		if err == nil && r.overloaded(c.Place.At.Scene) {
+		if err == nil && !replaces && r.overloaded(c.Place.At.Scene) {
 			err = errors.New("your part of the world is overloaded; try again shortly")
 		}
 		for _, o := range r.observing() {
@@ -187,7 +187,7 @@ func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
 	r.players.Delete(p.Player)
 	r.keepStrikes(p.Account, strikes)
 	if next != nil && !r.closing {
-		r.load(next)
+		r.load(next, true)
 		next = nil
 	}
 	r.mu.Unlock()

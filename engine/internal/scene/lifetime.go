@@ -64,8 +64,12 @@ func (s *Scene) age() {
 	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.replayed && !s.awaitsReply() {
 		l.finished = s.inbox.closeIfEmpty()
 	}
-	if l.finished {
-		s.gate.SaveSoon(entity.Scene, true)
+	if !l.finished {
+		return
+	}
+	s.gate.SaveSoon(entity.Scene, true)
+	if n := len(s.openRequests()); n > 0 {
+		s.log.Warn("the instance has closed with replies that its modules did not take; durable ones come after a restart", "replies", n)
 	}
 }
 

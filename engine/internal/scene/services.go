@@ -148,15 +148,21 @@ func (o *Reply) obey(s *Scene, r *resident) {
 	}
 }
 
-// awaitsReply reports that an instance which is closing should stay for a request, of which it would hear nothing otherwise.
-func (s *Scene) awaitsReply() bool {
-	if s.cfg.Instance == nil || s.life.Hurried || s.tick-s.life.Occupied > s.ticks(s.cfg.Instance.Linger+maxTimeout+replyGrace) {
-		return false
-	}
+// openRequests lists the timers of an instance's own requests, which end with it.
+func (s *Scene) openRequests() (open []*timer) {
 	for e := range s.attrs.Each(entity.Scene, saved.TimerName) {
-		if !e.Deleted() && isReply(e) {
-			return true
+		if t := s.timers.byEntry[e]; s.cfg.Instance != nil && t != nil && isReply(e) {
+			open = append(open, t)
 		}
 	}
-	return false
+	return open
+}
+
+// awaitsReply reports that an instance which is closing should stay for a request, of which it would hear nothing otherwise.
+// When the server is stopping, it stays only for the replies that have come, and that a late tick has not got to.
+func (s *Scene) awaitsReply() bool {
+	if s.cfg.Instance == nil || s.tick-s.life.Occupied > s.ticks(s.cfg.Instance.Linger+maxTimeout+replyGrace) {
+		return false
+	}
+	return slices.ContainsFunc(s.openRequests(), func(t *timer) bool { return !s.life.Hurried || t.index >= 0 && t.dueMS <= s.nowMS })
 }

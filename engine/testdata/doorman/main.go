@@ -1,6 +1,6 @@
 //go:build !wasip1
 
-// Doorman refuses the login of anyone named mallory.
+// Doorman refuses the login of mallory, and fails at that of unlucky.
 package main
 
 import (
@@ -15,10 +15,14 @@ func init() {
 	sdk.Register("doorman", "1.0.0", func(m *sdk.Module) {
 		m.Service("login", func(_ context.Context, _ sdk.PlayerID, payload []byte) ([]byte, error) {
 			var who struct{ Name, Address string }
-			if err := json.Unmarshal(payload, &who); err != nil || who.Name != "mallory" {
-				return nil, err
+			err := json.Unmarshal(payload, &who)
+			switch who.Name {
+			case "mallory":
+				return nil, sdk.Veto("not from " + who.Address)
+			case "unlucky":
+				return nil, errors.New("a secret of the server")
 			}
-			return nil, errors.New("not from " + who.Address)
+			return nil, err
 		})
 	})
 }

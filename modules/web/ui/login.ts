@@ -7,13 +7,14 @@ const ENDINGS: Partial<Record<string, string>> = {
   timeout: "The connection was lost.",
   replaced: "You have logged in somewhere else.",
   shutdown: "The server has stopped.",
+  refused: "The server cannot let you in:",
   kicked: "You were removed from the game.",
   banned: "You are banned.",
 };
 
 function explain({ code, reason }: CloseError): string {
   const ending = ENDINGS[code] ?? `The session has ended (${code}).`;
-  return code === "kicked" || code === "banned" || !ENDINGS[code] ? `${ending} ${reason}`.trim() : ending;
+  return ["kicked", "banned", "refused"].includes(code) || !ENDINGS[code] ? `${ending} ${reason}`.trim() : ending;
 }
 
 /** Shows the login until a client has connected, and again when that has closed. */
