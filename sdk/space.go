@@ -28,24 +28,29 @@ type Area struct {
 	shape   abi.Shape
 	mapName string
 	n       [5]float64
+	typ     string
 }
 
 // WholeMap is all of one map.
 func WholeMap(mapName string) Area { return Area{mapName: mapName} }
 
+// OfType is the entities of one type on a map, or in the whole scene if that is "".
+// It costs no fuel for the others, however many there are.
+func OfType(mapName, typ string) Area { return Area{shape: abi.OfType, mapName: mapName, typ: typ} }
+
 // Circle is the area within a radius of a point.
 func Circle(mapName string, center Point, radius float64) Area {
-	return Area{abi.Circle, mapName, [5]float64{center.X, center.Y, radius}}
+	return Area{shape: abi.Circle, mapName: mapName, n: [5]float64{center.X, center.Y, radius}}
 }
 
 // Rectangle is an upright rectangle, given by its top left corner.
 func Rectangle(mapName string, corner Point, width, height float64) Area {
-	return Area{abi.Rectangle, mapName, [5]float64{corner.X, corner.Y, width, height}}
+	return Area{shape: abi.Rectangle, mapName: mapName, n: [5]float64{corner.X, corner.Y, width, height}}
 }
 
 // Cone is the slice of a circle that opens by an angle around a direction.
 func Cone(mapName string, tip Point, radius, direction, opening float64) Area {
-	return Area{abi.Cone, mapName, [5]float64{tip.X, tip.Y, radius, direction, opening}}
+	return Area{shape: abi.Cone, mapName: mapName, n: [5]float64{tip.X, tip.Y, radius, direction, opening}}
 }
 
 // Find lists entities of the given kinds (0 for all) in an area, hidden ones too,
@@ -56,6 +61,9 @@ func (tx *Tx) Find(a Area, kinds Kind, limit int) []Entity {
 		w.F64(n)
 	}
 	w.U32(uint32(max(limit, 0)))
+	if a.shape == abi.OfType {
+		w.Text(a.typ)
+	}
 	return list(tx, func(r *abi.Reader) Entity { return Entity{tx, r.U64()} })
 }
 

@@ -45,7 +45,9 @@ func (e Entity) ZoneOfKind(kind string) (Zone, bool) {
 }
 
 // Area is the zone's exact shape.
-func (z Zone) Area() Area { return Area{abi.InZone, z.Map, [5]float64{float64(z.Index)}} }
+func (z Zone) Area() Area {
+	return Area{shape: abi.InZone, mapName: z.Map, n: [5]float64{float64(z.Index)}}
+}
 
 // A ZoneEvent is an entity's entering or leaving a zone.
 type ZoneEvent struct {

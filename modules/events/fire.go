@@ -42,7 +42,7 @@ func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
 		case "spawn":
 			spawn(tx, e, a, mapName)
 		case "despawn":
-			despawn(tx, a.Text)
+			despawn(tx, s.find(a.Text))
 		}
 	}
 }
@@ -55,8 +55,8 @@ func (s script) holds(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) b
 			return c.Kind != s.phase(tx)
 		case "players":
 			n = int64(len(tx.Find(sdk.WholeMap(mapName), sdk.Player, 0)))
-		case "count":
-			n = countNPCs(tx, mapName, func(npc sdk.Entity) bool { return npc.Info().Type == c.Name })
+		case "count": // one more than the number settles any comparison
+			n = int64(len(tx.Find(sdk.OfType(mapName, c.Name), sdk.NPC, int(max(c.Number, 0)+1))))
 		case "player":
 			name, key, inMap := strings.Cut(c.Name, "/")
 			if n = player.Int(name); inMap {
@@ -103,7 +103,9 @@ func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
 		return
 	}
 	mark := e.ID + "/" + a.Text + "/" + a.Zone
-	for range a.Count - countNPCs(tx, mapName, func(npc sdk.Entity) bool { return npc.Text(spawnedBy) == mark }) {
+	others := func(npc sdk.Entity) bool { return npc.Text(spawnedBy) != mark }
+	present := slices.DeleteFunc(tx.Find(sdk.OfType(mapName, a.Text), sdk.NPC, 0), others)
+	for range int(a.Count) - len(present) {
 		at := sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
 		tx.Spawn(sdk.Spawn{Type: a.Text, Name: a.Text, Map: mapName, At: at, Behaviour: game.Monster, Group: e.ID}).SetText(spawnedBy, mark)
 	}
@@ -116,21 +118,27 @@ func spawnerOf(npc sdk.Entity) (id string, spawned bool) {
 }
 
 // despawn removes the NPCs that an event has spawned.
-func despawn(tx *sdk.Tx, event string) {
-	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
-		if id, spawned := spawnerOf(npc); spawned && id == event {
-			npc.Remove()
+func despawn(tx *sdk.Tx, e *event) {
+	for _, typ := range e.spawns() {
+		for _, npc := range tx.Find(sdk.OfType("", typ), sdk.NPC, 0) {
+			if id, _ := spawnerOf(npc); id == e.ID {
+				npc.Remove()
+			}
 		}
 	}
 }
 
-func countNPCs(tx *sdk.Tx, mapName string, counts func(sdk.Entity) bool) (n int64) {
-	for _, npc := range tx.Find(sdk.WholeMap(mapName), sdk.NPC, 0) {
-		if counts(npc) {
-			n++
+// spawns lists the types of NPC that an event spawns. One that is nil spawns none.
+func (e *event) spawns() (types []string) {
+	if e == nil {
+		return nil
+	}
+	for _, a := range e.Actions {
+		if a.Kind == "spawn" {
+			types = append(types, a.Text)
 		}
 	}
-	return n
+	return types
 }
 
 // warnOfMissingZones returns a handler that catches what set-up cannot: a zone that is in [names], but not on the

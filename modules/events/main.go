@@ -29,7 +29,7 @@ func init() {
 
 		warnOfMissingZones := s.warnOfMissingZones(m)
 		removeOrphans := crowd.Sweep(m, "orphans", sdk.NPC, func(_ *sdk.Tx, npc sdk.Entity) error {
-			if id, spawned := spawnerOf(npc); spawned && s.find(id) == nil {
+			if id, spawned := spawnerOf(npc); spawned && !slices.Contains(s.find(id).spawns(), npc.Info().Type) {
 				npc.Remove()
 			}
 			return nil

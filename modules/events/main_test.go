@@ -240,3 +240,31 @@ func FuzzEventsAreSoundOrRefusedWithALine(f *testing.F) {
 		}
 	})
 }
+
+func TestEventsCountSpawnAndDespawnAmongThousandsOfNPCs(t *testing.T) {
+	zones := make([]enginetest.Zone, 11)
+	for i := range zones {
+		zones[i] = enginetest.Zone{Kind: "spawn", Name: "rat", Width: 100, Height: 100, Properties: map[string]string{"count": "1000"}}
+	}
+	zones = append(zones, enginetest.Zone{Kind: "place", Name: "Well", Width: 1, Height: 1})
+	g := enginetest.New(t, enginetest.Options{
+		Modules: []string{".", "../spawns"}, Files: map[string]string{"maps/m.tmx": enginetest.Map(enginetest.Field(100, 100), zones...)},
+		Settings: "scene = [{name = 'm', maps = ['m.tmx']}]",
+	})
+	g.Step(2)
+	if err := g.Unload("spawns"); err != nil { // its rats stay
+		t.Fatal(err)
+	}
+	var events string
+	for i := range 20 {
+		events += write(fmt.Sprint("cats", i), "if: count rat > 100", "spawn: 2 cat at Well")
+	}
+	load(t, g, events+write("chase", "on: every 3s", "despawn: cats0"))
+	g.Advance(5 * time.Second)
+	if cats := len(g.Entities("m", "cat")); cats != 38 {
+		t.Errorf("there are %d cats", cats)
+	}
+	if !strings.Contains(g.Log(), "a search has stopped at its limit") {
+		t.Error("the look for orphans among all NPCs was cut short without a word")
+	}
+}

@@ -298,3 +298,23 @@ func TestAsManyQuestsAsTheLimitAllowsCanBePlayed(t *testing.T) {
 		}
 	}
 }
+
+func TestVillagersArePlacedOnceAmongThousandsOfNPCs(t *testing.T) {
+	zones := make([]enginetest.Zone, 11)
+	for i := range zones {
+		zones[i] = enginetest.Zone{Kind: "spawn", Width: 100, Height: 100, Properties: map[string]string{"count": "1000"}}
+	}
+	zones = append(zones, enginetest.Zone{Kind: "giver", Name: "Ada", Width: 1, Height: 1})
+	g := enginetest.New(t, enginetest.Options{
+		Modules: []string{"../spawns"}, Files: map[string]string{"maps/v.tmx": enginetest.Map(enginetest.Field(100, 100), zones...)},
+		Settings: "scene = [{name = 'v', maps = ['v.tmx']}]",
+	})
+	g.Step(2)
+	if err := g.Load("."); err != nil {
+		t.Fatal(err)
+	}
+	load(t, g, fromAda("hunt", "kill: 1 wolf"))
+	if got := len(g.Entities("v", game.Villager)); got != 1 {
+		t.Errorf("there are %d villagers", got)
+	}
+}

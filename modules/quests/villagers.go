@@ -30,10 +30,8 @@ func posts(tx *sdk.Tx) map[string]sdk.Zone {
 // placeVillagers adds only those who are missing, since it runs again after each swap.
 func placeVillagers(tx *sdk.Tx) {
 	present := map[string]bool{}
-	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
-		if info := npc.Info(); info.Type == game.Villager {
-			present[info.Name] = true
-		}
+	for _, npc := range tx.Find(sdk.OfType("", game.Villager), sdk.NPC, 0) {
+		present[npc.Info().Name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(posts(tx))) {
 		if zone := posts(tx)[name]; !present[name] {

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxCount   = 1000 // in one zone
-	maxRespawn = 7 * 24 * 60 * 60
+	maxCount    = 1000 // in one zone
+	maxWarnings = 20
+	maxRespawn  = 7 * 24 * 60 * 60
 )
 
 // A place is room for one NPC: its entity, or else when the next is due. A zone's
@@ -31,8 +32,10 @@ func init() {
 	sdk.Register("spawns", "1.0.0", func(m *sdk.Module) {
 		m.RunOnMirrors()
 		m.OnStart(func(tx *sdk.Tx) error {
+			warned := 0
 			for name, zone := range spawnZones(tx) {
-				if _, err := readRule(zone); err != nil {
+				if _, err := readRule(zone); err != nil && warned < maxWarnings {
+					warned++
 					m.Warnf("the spawn zone %q on map %s: %v", zone.Name, zone.Map, err)
 				}
 				if _, set := tx.TimerDue(sdk.Entity{}, name); !set {

@@ -77,3 +77,19 @@ func TestAZoneMayHoldTheMostNPCs(t *testing.T) {
 	g.Advance(3 * time.Second)
 	expect(t, g, "wolf", maxCount)
 }
+
+func TestThousandsOfZonesSpawnEvenIfAllHaveAMistake(t *testing.T) {
+	zones := make([]enginetest.Zone, 6000)
+	for i := range zones {
+		zones[i] = enginetest.Zone{
+			Name: "wolf", Kind: "spawn", X: float64(i % 120), Y: float64(i / 120), Width: 1, Height: 1,
+			Properties: map[string]string{"respawn": "soon"},
+		}
+	}
+	g := enginetest.New(t, enginetest.Options{
+		Modules: []string{"."}, Files: map[string]string{"maps/field.tmx": enginetest.Map(enginetest.Field(120, 50), zones...)},
+		Settings: "scene = [{name = 'field', maps = ['field.tmx']}]",
+	})
+	g.Step(1)
+	expect(t, g, "wolf", len(zones))
+}

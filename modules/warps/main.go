@@ -12,12 +12,16 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
+const maxWarnings = 20
+
 func init() {
 	sdk.Register("warps", "1.0.0", func(m *sdk.Module) {
 		m.OnStart(func(tx *sdk.Tx) error {
+			warned := 0
 			for _, name := range tx.Scene().Maps {
 				for _, zone := range tx.ZonesOfKind(name, "warp") {
-					if _, err := destination(tx, zone); err != nil {
+					if _, err := destination(tx, zone); err != nil && warned < maxWarnings {
+						warned++
 						m.Warnf("the warp %q on map %s leads nowhere: %v", zone.Name, name, err)
 					}
 				}

@@ -61,6 +61,7 @@ const (
 	Rectangle               // x, y, width, height
 	Cone                    // x, y, radius, direction, full opening angle
 	InZone                  // the zone's index
+	OfType                  // as Everywhere, for the entities of one type, whose text follows the limit
 )
 
 // MoveKind is what an EventMove asks for.

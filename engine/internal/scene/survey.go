@@ -2,6 +2,7 @@ package scene
 
 import (
 	"cmp"
+	"log/slog"
 	"math"
 	"slices"
 
@@ -79,42 +80,55 @@ func (s *Scene) findAll(r *abi.Reader) {
 	t := &s.tx
 	shape, kinds, mapName := abi.Shape(r.U8()), cmp.Or(abi.EntityKind(r.U8()), ^abi.EntityKind(0)), r.Bytes()
 	numbers := [5]float64{r.F64(), r.F64(), r.F64(), r.F64(), r.F64()}
-	limit := min(cmp.Or(int(r.U32()), maxFound), maxFound)
-	if shape == abi.Everywhere && len(mapName) == 0 {
-		s.findEverywhere(nil, kinds, limit)
-		return
+	asked, typ := int(r.U32()), borrow(r.Bytes())
+	limit, count := min(cmp.Or(asked, maxFound), maxFound), 0
+	everywhere := shape == abi.Everywhere || shape == abi.OfType
+	var on *space.Map
+	if !everywhere || len(mapName) > 0 {
+		on = s.mapNamed(mapName)
+		if on == nil {
+			return
+		}
 	}
-	on := s.mapNamed(mapName)
-	if on != nil && shape == abi.Everywhere {
-		s.findEverywhere(on, kinds, limit)
-		return
+	if everywhere {
+		wanted := func(slot entity.Slot) bool { return shape != abi.OfType || s.entities.Info(slot).Type == typ }
+		count = s.findEverywhere(on, kinds, limit, wanted)
+	} else if t.finite(numbers[:]...) {
+		count = s.findIn(on, shape, numbers, kinds, limit)
 	}
-	if on == nil || !t.finite(numbers[:]...) {
-		return
-	}
-	area, ok := on.Area(shape, numbers)
-	if !ok {
-		t.fail("there is no such shape or zone on map %s", on.Name)
-		return
-	}
-	found, work := s.space.Find(on, area, kinds, limit)
-	t.work += work
-	for _, other := range found {
-		s.result().U64(s.entities.ID(other.Slot))
+	if count == maxFound && asked != maxFound {
+		s.moduleLog(t.module.name(), slog.LevelWarn, "a search has stopped at its limit; search a smaller area, or by type", "found", count)
 	}
 }
 
-// findEverywhere lists the entities of one map, or of all for nil.
-func (s *Scene) findEverywhere(on *space.Map, kinds abi.EntityKind, limit int) {
+// findIn lists the entities in a shape, and counts them.
+func (s *Scene) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, kinds abi.EntityKind, limit int) int {
+	area, ok := on.Area(shape, numbers)
+	if !ok {
+		s.tx.fail("there is no such shape or zone on map %s", on.Name)
+		return 0
+	}
+	found, work := s.space.Find(on, area, kinds, limit)
+	s.tx.work += work
+	for _, other := range found {
+		s.result().U64(s.entities.ID(other.Slot))
+	}
+	return len(found)
+}
+
+// findEverywhere lists the entities of one map, or of all for nil, and counts them.
+func (s *Scene) findEverywhere(on *space.Map, kinds abi.EntityKind, limit int, wanted func(entity.Slot) bool) (count int) {
 	all, work := s.entities.All(), s.entities.Slots()
 	if kinds == abi.Player {
 		all, work = slices.Values(s.entities.Players()), len(s.entities.Players())
 	}
 	s.tx.work += work
 	for slot := range all {
-		if b := s.space.Body(slot); s.entities.Kind(slot)&kinds != 0 && !b.Gone && (on == nil || b.Map == on.ID) && limit > 0 {
+		b := s.space.Body(slot)
+		if count < limit && s.entities.Kind(slot)&kinds != 0 && !b.Gone && (on == nil || b.Map == on.ID) && wanted(slot) {
 			s.result().U64(s.entities.ID(slot))
-			limit--
+			count++
 		}
 	}
+	return count
 }
