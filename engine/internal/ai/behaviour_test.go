@@ -76,9 +76,9 @@ func TestAnNPCNoticesFollowsFacesAndLosesAPlayer(t *testing.T) {
 	p.expect(npc, "true 12 arrived 2 true false failed")
 }
 
-func TestNPCsAskByClientsRulesSleepOnTimeAndCallTheirGroup(t *testing.T) {
+func TestNPCsAskHandlersAndListenersSleepOnTimeAndCallTheirGroup(t *testing.T) {
 	p := start(t, enginetest.Options{})
-	p.expect(p.spawn("talk 2"), "<nil> no only modules may send message 5006 true false 1.5s psst true")
+	p.expect(p.spawn("talk 2"), "<nil> no <nil> true false 1.5s psst true")
 }
 
 func TestAnNPCIsAwakeOnlyWhileWatchedAndSomeTimeAfter(t *testing.T) {
