@@ -85,7 +85,7 @@ func (l *loader) readCompanion(path string) error {
 }
 
 func decodeCompanion(data []byte) (c companion, err error) {
-	text, err := textfile.Decode(data)
+	text, err := decodeText(data)
 	if err != nil {
 		return c, err
 	}

@@ -48,7 +48,7 @@ func unquote(text string) string {
 	if len(quoted) < 2 || quoted[0] != '"' {
 		return text
 	}
-	if plain, err := strconv.Unquote(strings.NewReplacer("\r\n", `\n`, "\n", `\n`, `\'`, "'").Replace(quoted)); err == nil {
+	if plain, err := strconv.Unquote(strings.NewReplacer("\n", `\n`, `\'`, "'").Replace(quoted)); err == nil {
 		return plain
 	}
 	return quoted[1 : len(quoted)-1]
@@ -147,7 +147,7 @@ func (s *godotScanner) heading(into *section) (tag string, err error) {
 }
 
 func (r *godotReader) parse(path string, data []byte) (*godotFile, error) {
-	text, err := textfile.Decode(data)
+	text, err := decodeText(data)
 	if err != nil {
 		return nil, err
 	}

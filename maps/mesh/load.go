@@ -84,6 +84,12 @@ func (l *loader) read(path string) ([]byte, error) {
 	return data, err
 }
 
+// decodeText is textfile.Decode, with every kind of line end made a line feed.
+func decodeText(data []byte) ([]byte, error) {
+	text, err := textfile.Decode(data)
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), err
+}
+
 // headBytes are enough to recognise a file by.
 const headBytes = 64 << 10
 
@@ -154,7 +160,7 @@ func readerFor(head []byte) reader {
 	if isDetour(head) {
 		return (*loader).readDetour
 	}
-	text, _ := textfile.Decode(head) // each reader says what is wrong with the text
+	text, _ := decodeText(head) // each reader says what is wrong with the text
 	text = bytes.TrimSpace(text)
 	switch {
 	case godotHead.Match(text):

@@ -148,6 +148,7 @@ func TestTextFilesReadTheSameHoweverTheyAreSaved(t *testing.T) {
 		want := mustLoad(t, files...)
 		for name, save := range map[string]func(string) string{
 			"CRLF and a mark": func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+			"CR":              func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 			"UTF-16":          func(s string) string { s, _ = utf16.String(s); return s },
 			"loose spaces":    func(s string) string { return "\n\t" + strings.TrimSpace(strings.ReplaceAll(s, "\n", " \n ")) },
 		} {

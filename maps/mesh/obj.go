@@ -35,7 +35,7 @@ type objReader struct {
 func (l *loader) readOBJ(_ string, data []byte) error {
 	l.format = FormatOBJ
 	// Exporters write names and comments in any encoding, and the numbers are the same in all of them.
-	text, _ := textfile.Decode(data)
+	text, _ := decodeText(data)
 	r := objReader{draft: &l.draft}
 	var words []string
 	number := 0
