@@ -30,7 +30,7 @@ func TestTheMapsFolderGivesItsMapsAsTheSettingsSayAndNothingElse(t *testing.T) {
 	if f.Err() != nil || len(p.Terrains) != 1 {
 		t.Fatalf("got %d maps, %v", len(p.Terrains), f.Err())
 	}
-	if grid := p.Terrains["field"].Map.Grid; grid.Walkable(maps.Cell{}) || !grid.Walkable(maps.Cell{X: 1}) {
+	if grid := p.Terrains["field"].Grid; grid.Walkable(maps.Cell{}) || !grid.Walkable(maps.Cell{X: 1}) {
 		t.Error("the wrong value is walkable")
 	}
 }

@@ -113,11 +113,11 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *refusal {
 	precious := e.Keeping != abi.Unsaved && (timer.periodMS <= 0 || timer.periodMS > retryEvery.Milliseconds())
 	s.useUp(owner, e, timer, m.subject)
 	refused := s.transactWith(b, &m, waitIfDown)
-	switch {
-	case refused == nil:
+	switch refused {
+	case nil:
 		s.attrs.SetFaults(e, 0)
 		return nil
-	case refused == tryLater:
+	case tryLater:
 		return refused
 	}
 	// A module may decline its own timer by a veto, and its reply by any error.
