@@ -36,7 +36,7 @@ linters:
             - {pkg: github.com/hotbay-engine/hotbay/cmd, desc: commands import the engine}
         parts:
           files:
-            - ${base-path}/engine/internal/{entity,saved,seat,attr,space,view,mind}/**
+            - ${base-path}/engine/internal/{entity,saved,seat,attr,space,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
           list-mode: lax
           allow: &parts
             - github.com/hotbay-engine/hotbay/engine/internal/entity
@@ -46,15 +46,28 @@ linters:
             - github.com/hotbay-engine/hotbay/engine/internal/space
             - github.com/hotbay-engine/hotbay/engine/internal/view
             - github.com/hotbay-engine/hotbay/engine/internal/mind
+            - github.com/hotbay-engine/hotbay/engine/internal/timer
+            - github.com/hotbay-engine/hotbay/engine/internal/txn
+            - github.com/hotbay-engine/hotbay/engine/internal/request
+            - github.com/hotbay-engine/hotbay/engine/internal/world
+            - github.com/hotbay-engine/hotbay/engine/internal/loan
+            - github.com/hotbay-engine/hotbay/engine/internal/module
+            - github.com/hotbay-engine/hotbay/engine/internal/host
+            - github.com/hotbay-engine/hotbay/engine/internal/inspect
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: a part of a scene imports only other parts}
-            - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only the scene calls modules}
         scene:
           files: ["${base-path}/engine/internal/scene/**"]
           list-mode: lax
           allow: *parts
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: the scene imports only its parts}
+        runtimes:
+          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,space,view,mind,timer,txn,request,world,loan,gateway}/**"]
+          deny:
+            - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only module and host know the runtimes}
+            - {pkg: github.com/hotbay-engine/hotbay/engine/internal/module, desc: only module and host know the runtimes}
+            - {pkg: github.com/hotbay-engine/hotbay/engine/internal/host, desc: only module and host know the runtimes}
         gateway:
           files: ["${base-path}/engine/internal/gateway/**"]
           deny:

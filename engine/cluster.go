@@ -9,8 +9,8 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 )
 
@@ -19,7 +19,7 @@ type clusterTables struct {
 	Cluster    cluster.Settings `toml:"cluster"`
 	NATS       bus.Settings     `toml:"nats"`
 	Match      match.Settings   `toml:"match"`
-	Activities []scene.Terms    `toml:"activity"`
+	Activities []loan.Terms     `toml:"activity"`
 }
 
 type clusterPart struct {

@@ -23,7 +23,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -311,9 +311,9 @@ func (g *durableGame) readiness() (ready bool, said string) {
 }
 
 // scene is answered at the end of a tick.
-func (g *durableGame) scene() scene.Stats {
+func (g *durableGame) scene() inspect.Stats {
 	g.t.Helper()
-	var scenes []scene.Stats
+	var scenes []inspect.Stats
 	g.until("the scene answers", func() bool { g.get("/api/scenes", &scenes); return len(scenes) > 0 })
 	return scenes[0]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -61,14 +62,14 @@ func (m *Matchmaker) File(activity string, data []byte, powers ...int64) uint64 
 	return t.ID
 }
 
-func (m *Matchmaker) cancel(c scene.CancelTicket) {
+func (m *Matchmaker) cancel(c request.CancelTicket) {
 	m.mu.Lock()
 	id := m.tickets[c.Player]
 	m.mu.Unlock()
 	m.service.Cancel(id)
 }
 
-func (m *Matchmaker) file(filed scene.FileTicket) {
+func (m *Matchmaker) file(filed request.FileTicket) {
 	m.mu.Lock()
 	t := match.Ticket{ID: m.newID(), Realm: m.g.plan.Realm.Name, Activity: filed.Activity, Template: filed.Template, Data: filed.Data}
 	for _, member := range filed.Members {

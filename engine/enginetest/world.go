@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
@@ -68,7 +69,7 @@ func (g *Game) scene(name string) *scene.Scene {
 
 func (g *Game) inspect(s *scene.Scene, player, entity uint64) (Entity, bool) {
 	g.t.Helper()
-	var info *scene.EntityInfo
+	var info *inspect.EntityInfo
 	var err error
 	g.realm.Scheduler.Ask(s, func() { info, err = s.Inspect(g.t.Context(), player, entity) })
 	if g.must(err); info == nil {
@@ -87,7 +88,7 @@ func (g *Game) Entity(sceneName string, id uint64) (Entity, bool) {
 func (g *Game) Entities(sceneName, typ string) (list []Entity) {
 	g.t.Helper()
 	s := g.scene(sceneName)
-	var infos []scene.EntityInfo
+	var infos []inspect.EntityInfo
 	var err error
 	g.realm.Scheduler.Ask(s, func() { infos, err = s.Entities(g.t.Context(), "", math.MaxInt) })
 	g.must(err)

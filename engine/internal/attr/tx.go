@@ -83,6 +83,12 @@ func (t *Table) Write(slot entity.Slot, name, key string, v abi.Value) *Entry {
 	return e
 }
 
+// Erase deletes an entry.
+func (t *Table) Erase(slot entity.Slot, e *Entry) {
+	name, key := e.Names()
+	t.Write(slot, name, key, abi.Value{})
+}
+
 // Keep sets how one of the engine's own entries is saved, once the transaction has written it.
 func (t *Table) Keep(e *Entry, keeping abi.Keeping) { e.Keeping = keeping }
 

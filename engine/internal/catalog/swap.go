@@ -132,7 +132,8 @@ func (c *Catalog) swap(ctx context.Context, d *draft) error {
 	// All at once, since each waits for its own next tick.
 	var switches sync.WaitGroup
 	for _, p := range pending {
-		if switches.Go(p.Switch); c.opts.Stepped {
+		switches.Go(p.Switch)
+		if c.opts.Stepped {
 			switches.Wait()
 		}
 	}
@@ -148,7 +149,8 @@ func (c *Catalog) prepare(ctx context.Context, next *Set) ([]Pending, error) {
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
 	group, groupCtx := errgroup.WithContext(ctx)
-	if group.SetLimit(maxPreparing); c.opts.Stepped {
+	group.SetLimit(maxPreparing)
+	if c.opts.Stepped {
 		group.SetLimit(1)
 	}
 	pending := make([]Pending, len(targets))

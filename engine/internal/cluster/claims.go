@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -106,7 +107,7 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	})
 }
 
-func carriedNames(terms scene.Terms) (names []string) {
+func carriedNames(terms loan.Terms) (names []string) {
 	for _, s := range terms.Carry {
 		name, _ := s.Split()
 		names = append(names, name)

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 )
 
 func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
@@ -23,7 +24,7 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 	f.Fuzz(func(t *testing.T, rows []byte) {
 		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(saved.Post) {}}
 		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, rows...)}}}, nil)
-		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
+		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &world.Info{}}
 		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
 		n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Log: log})
 		if err != nil {
@@ -54,10 +55,10 @@ func FuzzASelectorThatPassesNamesOneOfTheGamesAttributes(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if checkSelectors(file, "carry", []scene.Selector{scene.Selector(text)}); file.Err() != nil {
+		if checkSelectors(file, "carry", []loan.Selector{loan.Selector(text)}); file.Err() != nil {
 			return
 		}
-		name, key := scene.Selector(text).Split()
+		name, key := loan.Selector(text).Split()
 		if name == "" || name[0] == '$' || strings.Contains(name, "\x00") || text != name && text != name+"["+key+"]" || key == "" && text != name {
 			t.Errorf("%q passed as the key %q of %q", text, key, name)
 		}

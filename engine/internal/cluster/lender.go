@@ -20,9 +20,9 @@ type lender struct {
 	*Node
 
 	mu        sync.Mutex
-	loans     map[uint64]*loan // by player
-	byAccount map[uint64]*loan
-	byToken   map[digest]*loan
+	loans     map[uint64]*absence // by player
+	byAccount map[uint64]*absence
+	byToken   map[digest]*absence
 	// expected holds, by player, those whose loan is over and who have yet to log in. tokens holds them too.
 	expected map[uint64]*homecoming
 	tokens   map[digest]*homecoming
@@ -38,7 +38,7 @@ type homecoming struct {
 
 func openLender(ctx context.Context, n *Node) (*lender, error) {
 	l := &lender{
-		Node: n, loans: map[uint64]*loan{}, byAccount: map[uint64]*loan{}, byToken: map[digest]*loan{},
+		Node: n, loans: map[uint64]*absence{}, byAccount: map[uint64]*absence{}, byToken: map[digest]*absence{},
 		expected: map[uint64]*homecoming{}, tokens: map[digest]*homecoming{},
 	}
 	rows, err := n.Realm.Rows(ctx, loansOwner)
@@ -46,7 +46,7 @@ func openLender(ctx context.Context, n *Node) (*lender, error) {
 		return nil, fmt.Errorf("the realm's loans cannot be loaded: %w", err)
 	}
 	for _, r := range rows {
-		kept := &loan{lender: l, granted: true}
+		kept := &absence{lender: l, granted: true}
 		err := json.Unmarshal(r.Value, &kept.record)
 		if err == nil && kept.row(nil).Key != r.Key {
 			err = fmt.Errorf("it names player %d", kept.Who.Player) // its end would delete another row, and leave this one
@@ -75,7 +75,7 @@ func (l *lender) start() {
 	l.every(l.heartbeat/2, nil, l.sweep)
 }
 
-func (l *lender) list(n *loan) {
+func (l *lender) list(n *absence) {
 	l.loans[n.Who.Player], l.byAccount[n.Who.Account], l.byToken[n.HomeToken] = n, n, n
 }
 
@@ -108,7 +108,7 @@ func (l *lender) sweep(now time.Time) {
 }
 
 // current is the epoch check: it finds the loan that a report is about, unless that one has ended.
-func (l *lender) current(r report) *loan {
+func (l *lender) current(r report) *absence {
 	if n := l.loans[r.Player]; n != nil && n.Epoch == r.Epoch {
 		return n
 	}
@@ -150,7 +150,7 @@ func (l *lender) take(in reports) {
 }
 
 // accept commits the results that are next in order, as posts, together with their last number.
-func (l *lender) accept(n *loan, results []result, mirror string) {
+func (l *lender) accept(n *absence, results []result, mirror string) {
 	var posts []saved.Post
 	var last *result
 	for i, r := range results {
@@ -199,7 +199,7 @@ func (l *lender) posts(player uint64, r result) (posts []saved.Post, ok bool) {
 }
 
 // end takes a player back, with their last posts and what they still carry, in one commit.
-func (l *lender) end(n *loan, posts []saved.Post, code match.Code, done func()) {
+func (l *lender) end(n *absence, posts []saved.Post, code match.Code, done func()) {
 	n.ending = true
 	rows := append(unpackRows(saved.PlayerOwner(n.Who.Player), n.Back), n.row(nil))
 	l.Realm.Store.Commit(saved.Batch{Rows: rows, Posts: posts}, func() {
@@ -215,13 +215,13 @@ func (l *lender) end(n *loan, posts []saved.Post, code match.Code, done func()) 
 }
 
 // expect opens the way home.
-func (l *lender) expect(n *loan, code match.Code) {
+func (l *lender) expect(n *absence, code match.Code) {
 	h := &homecoming{n.Who, n.HomeToken, n.Activity, code, time.Now().Add(homeTokenLife)}
 	l.expected[h.who.Player], l.tokens[h.token], n.over = h, h, true
 	n.handOver()
 }
 
-func (l *lender) stillAway(n *loan) error {
+func (l *lender) stillAway(n *absence) error {
 	return &protocol.LoginError{
 		Code: protocol.LoginAway, RetryAfterMS: max(l.HeartbeatMS/4, 1),
 		Message: fmt.Sprintf("%s is away in a match of %s; try again when it is over", n.Who.Name, n.Activity),

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -60,9 +61,9 @@ func (r *record) keep(left []int64) {
 	}
 }
 
-// A loan is one player's time away, as their home sees it. It is the scene.Lender
+// An absence is one player's time away, as their home sees it. It is the loan.Lender
 // that follows them out. Its lender's lock guards it.
-type loan struct {
+type absence struct {
 	record
 	lender *lender
 	// expires is when every lease that was granted has run out, with the margin. It is zero until the loan is saved.
@@ -79,7 +80,7 @@ type loan struct {
 	gone     bool
 }
 
-func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
+func (l *lender) lend(p *scene.Player, terms loan.Terms, o order) {
 	epoch, ok := l.Realm.Store.NextID()
 	if !ok {
 		l.ticketTable.stayed(p, terms.Activity, match.Interrupted)
@@ -88,7 +89,7 @@ func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 	h := protocol.Handover{URL: l.urlFor(p, o.Mirror, o.MirrorURL), Token: rand.Text(), HomeToken: rand.Text()}
 	who := p.Identity
 	who.Realm = l.Realm.Plan.Realm.Name
-	p.Lend(terms, &loan{
+	p.Lend(terms, &absence{
 		record: record{
 			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.incarnation,
 			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS,
@@ -98,8 +99,8 @@ func (l *lender) lend(p *scene.Player, terms scene.Terms, o order) {
 	})
 }
 
-// Record implements scene.Lender. It comes before the player's stay ends, so no login can slip in between.
-func (n *loan) Record(lent scene.Lent) saved.Row {
+// Record implements loan.Lender. It comes before the player's stay ends, so no login can slip in between.
+func (n *absence) Record(lent loan.Lent) saved.Row {
 	l := n.lender
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -109,8 +110,8 @@ func (n *loan) Record(lent scene.Lent) saved.Row {
 	return n.row(encode(n.record))
 }
 
-// Saved implements scene.Lender.
-func (n *loan) Saved() {
+// Saved implements loan.Lender.
+func (n *absence) Saved() {
 	l := n.lender
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -118,8 +119,8 @@ func (n *loan) Saved() {
 	l.send(address(n.Mirror, verbOffer), n.offer)
 }
 
-// Failed implements scene.Lender.
-func (n *loan) Failed(err error, left bool) {
+// Failed implements loan.Lender.
+func (n *absence) Failed(err error, left bool) {
 	l := n.lender
 	code := l.codeOf(n.player, err)
 	if !left {
@@ -131,18 +132,18 @@ func (n *loan) Failed(err error, left bool) {
 	l.expect(n, code)
 }
 
-// Gone implements scene.Lender.
-func (n *loan) Gone() {
+// Gone implements loan.Lender.
+func (n *absence) Gone() {
 	n.lender.mu.Lock()
 	defer n.lender.mu.Unlock()
 	n.gone = true
 	n.handOver()
 }
 
-func (n *loan) extend(now time.Time) { n.expires = now.Add(millis(n.LeaseMS) + n.lender.margin) }
+func (n *absence) extend(now time.Time) { n.expires = now.Add(millis(n.LeaseMS) + n.lender.margin) }
 
 // handOver sends the client on its way, once its session is free and the loan has been taken or is over.
-func (n *loan) handOver() {
+func (n *absence) handOver() {
 	if n.player == nil || !n.gone || !n.granted && !n.over {
 		return
 	}

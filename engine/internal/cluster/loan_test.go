@@ -10,13 +10,16 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -46,9 +49,9 @@ func lentStore() *memstore.Store {
 
 func newRig(t testing.TB, store *memstore.Store, modules *catalog.Catalog) rig {
 	log := slog.New(slog.DiscardHandler)
-	plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &scene.World{}}
+	plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &world.Info{}}
 	r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
-	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Activities: []scene.Terms{{Activity: "duel"}}, Realm: r, Catalog: modules, Log: log})
+	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Activities: []loan.Terms{{Activity: "duel"}}, Realm: r, Catalog: modules, Log: log})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -190,7 +193,7 @@ func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing
 	if !stands(first, second) || stands(older, second) {
 		t.Fatal("the sequence number decides nothing")
 	}
-	d.cancel(scene.CancelTicket{Player: 2})
+	d.cancel(request.CancelTicket{Player: 2})
 	d.confirm(order{Match: "A", Tickets: []match.Ticket{first, second}}, func(c claimed) {
 		if c.Current {
 			t.Error("a match with a cancelled ticket is confirmed")
@@ -226,11 +229,11 @@ func TestCancelsThatNoServiceTakesAreLimited(t *testing.T) {
 func TestBadSettingsAreNamed(t *testing.T) {
 	f, _ := config.Parse("hotbay.toml", nil, &struct{}{}, true)
 	s := DefaultSettings()
-	if Check(f, s, []scene.Terms{{Activity: "duel", Carry: []scene.Selector{"bag[potion]"}}}); f.Err() != nil {
+	if Check(f, s, []loan.Terms{{Activity: "duel", Carry: []loan.Selector{"bag[potion]"}}}); f.Err() != nil {
 		t.Fatal(f.Err())
 	}
 	s.Roles, s.LeaseMS = []string{"king"}, s.HeartbeatMS
-	Check(f, s, []scene.Terms{{Activity: "duel", Attributes: []scene.Selector{"$post"}}, {Activity: "duel"}})
+	Check(f, s, []loan.Terms{{Activity: "duel", Attributes: []loan.Selector{"$post"}}, {Activity: "duel"}})
 	for _, want := range []string{`no role "king"`, "lease_ms is 1000", `"$post" is no attribute`, `two activities are named "duel"`} {
 		if f.Err() == nil || !strings.Contains(f.Err().Error(), want) {
 			t.Errorf("%q is missing from %v", want, f.Err())

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -201,7 +202,7 @@ func (m *mirror) offered(o offer) {
 		n.Carried, keys = append(n.Carried, name), append(keys, r.Key)
 	}
 	err := m.reads(n)
-	if o.Who.Realm == "" || slices.ContainsFunc(rows, func(r saved.Row) bool { return !scene.Borrowable(r) }) {
+	if o.Who.Realm == "" || slices.ContainsFunc(rows, func(r saved.Row) bool { return !loan.Borrowable(r) }) {
 		err = errors.New("the offer is malformed")
 	}
 	m.mu.Lock()

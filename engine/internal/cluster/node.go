@@ -20,9 +20,9 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -30,7 +30,7 @@ import (
 // Options are all that a Node is made from.
 type Options struct {
 	Settings
-	Activities []scene.Terms
+	Activities []loan.Terms
 	Match      match.Settings
 	// URL is where clients log in at this server.
 	URL string
@@ -265,10 +265,10 @@ func signal(c chan<- none) {
 	}
 }
 
-func (n *Node) terms(activity string) (scene.Terms, bool) {
-	i := slices.IndexFunc(n.Activities, func(t scene.Terms) bool { return t.Activity == activity })
+func (n *Node) terms(activity string) (loan.Terms, bool) {
+	i := slices.IndexFunc(n.Activities, func(t loan.Terms) bool { return t.Activity == activity })
 	if i < 0 {
-		return scene.Terms{}, false
+		return loan.Terms{}, false
 	}
 	return n.Activities[i], true
 }

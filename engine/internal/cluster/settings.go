@@ -7,7 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -40,7 +40,7 @@ func DefaultSettings() Settings {
 }
 
 // Check notes the mistakes of the [cluster] and [[activity]] tables in f.
-func Check(f *config.File, s Settings, activities []scene.Terms) {
+func Check(f *config.File, s Settings, activities []loan.Terms) {
 	for _, role := range s.Roles {
 		if role != Realm && role != Match && role != Mirror {
 			f.Errorf("cluster.roles", "there is no role %q; the roles are realm, match and mirror", role)
@@ -59,7 +59,7 @@ func Check(f *config.File, s Settings, activities []scene.Terms) {
 		table := fmt.Sprint("activity.", i)
 		if a.Activity == "" || len(a.Activity) > maxNameBytes {
 			f.Errorf(table+".name", "an activity needs a name of 1 to %d bytes", maxNameBytes)
-		} else if slices.ContainsFunc(activities[:i], func(b scene.Terms) bool { return b.Activity == a.Activity }) {
+		} else if slices.ContainsFunc(activities[:i], func(b loan.Terms) bool { return b.Activity == a.Activity }) {
 			f.Errorf(table+".name", "two activities are named %q", a.Activity)
 		}
 		checkSelectors(f, table+".attributes", a.Attributes)
@@ -67,7 +67,7 @@ func Check(f *config.File, s Settings, activities []scene.Terms) {
 	}
 }
 
-func checkSelectors(f *config.File, key string, list []scene.Selector) {
+func checkSelectors(f *config.File, key string, list []loan.Selector) {
 	for _, s := range list {
 		name, mapKey := s.Split()
 		if err := attr.Check(name, mapKey, abi.Value{}); err != nil {

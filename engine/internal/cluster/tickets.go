@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -61,7 +62,7 @@ func (tt *ticketTable) count() int {
 	return len(tt.tickets)
 }
 
-func (tt *ticketTable) cancel(c scene.CancelTicket) {
+func (tt *ticketTable) cancel(c request.CancelTicket) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
 	if t := tt.byPlayer[c.Player]; t != nil && t.status == abi.Matched {
@@ -71,7 +72,7 @@ func (tt *ticketTable) cancel(c scene.CancelTicket) {
 	}
 }
 
-func (tt *ticketTable) add(filed scene.FileTicket) {
+func (tt *ticketTable) add(filed request.FileTicket) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
 	now, home := time.Now(), tt.Realm.Plan.Realm.Name

@@ -10,11 +10,15 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -58,12 +62,12 @@ func newChaos(t testing.TB, seed uint64) *chaos {
 	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), clock: time.Unix(1.8e9, 0)}
 	zone, _ := time.LoadLocation("Europe/Berlin")
 	cfg := scene.Config{
-		Name: "test", Settings: scene.DefaultSettings(), Maps: chaosMaps(t), Seed: seed, Store: c, Realm: c, Log: slog.New(slog.DiscardHandler),
-		World: &scene.World{Realm: "r", TimeZone: zone, Scenes: []scene.Listing{{Name: "test"}, {Name: "other"}}, Templates: []string{"t"}},
+		Name: "test", Settings: world.DefaultSettings(), Maps: chaosMaps(t), Seed: seed, Store: c, Realm: c, Log: slog.New(slog.DiscardHandler),
+		World: &world.Info{Realm: "r", TimeZone: zone, Scenes: []world.Listing{{Name: "test"}, {Name: "other"}}, Templates: []string{"t"}},
 	}
 	cfg.ViewRadius, cfg.MaxInView, cfg.PathBudget = 10, 6, 100
 	if seed%4 == 3 {
-		cfg.Instance = &scene.Instance{Template: "t", Mirror: seed%8 == 3, Params: []byte("p"), Linger: time.Hour, Lifetime: 25 * time.Second}
+		cfg.Instance = &world.Instance{Template: "t", Mirror: seed%8 == 3, Params: []byte("p"), Linger: time.Hour, Lifetime: 25 * time.Second}
 	}
 	c.Scene = scene.New(cfg)
 	c.swap()
@@ -77,12 +81,12 @@ func pick[T any](c *chaos, among ...T) T { return among[c.IntN(len(among))] }
 
 func (c *chaos) swap() {
 	c.swaps++
-	l := scene.Lineup{Generation: c.swaps}
+	l := module.Lineup{Generation: c.swaps}
 	for i := range c.versions {
-		m := scene.Module{Manifest: &abi.Manifest{Name: fmt.Sprint("m", i)}}
+		m := module.Version{Manifest: &abi.Manifest{Name: fmt.Sprint("m", i)}}
 		if c.swaps == 1 || c.oneIn(2) {
 			c.versions[i]++
-			m.Copy = &scene.Copy{Copy: c}
+			m.Copy = &module.Copy{Copy: c}
 		}
 		version := c.versions[i]
 		m.Hash, m.Manifest.Schema = fmt.Sprint(i, "-", version), uint32(version/2)
@@ -200,10 +204,10 @@ func (c *chaos) save(odds int) {
 
 func (c *chaos) NextID() (uint64, bool) { c.lastID++; return c.lastID, !c.oneIn(20) }
 
-func (c *chaos) Backlogged(scene.Send) bool { return c.oneIn(20) }
+func (c *chaos) Backlogged(request.Send) bool { return c.oneIn(20) }
 
 func (c *chaos) Carry(r scene.Request) {
-	if q, ok := r.(scene.Serve); ok && c.oneIn(2) {
+	if q, ok := r.(request.Serve); ok && c.oneIn(2) {
 		reply := &scene.Reply{Key: q.Key, Answer: []byte("answer")}
 		c.later = append(c.later, func() { c.Reply(reply); pick(c, c.players...).Reply(reply) })
 	}
@@ -215,8 +219,8 @@ func (c *chaos) Carry(r scene.Request) {
 	}
 }
 
-func (c *chaos) Fault(f scene.Fault) {
-	c.later = append(c.later, func() { c.Replace(f.Hash, &scene.Copy{Copy: c}, func() {}) })
+func (c *chaos) Fault(f module.Fault) {
+	c.later = append(c.later, func() { c.Replace(f.Hash, &module.Copy{Copy: c}, func() {}) })
 }
 
 // hurried is a recorder in whose ticks chaos decides when time is up.
@@ -282,8 +286,8 @@ func (c *chaos) step() {
 	case 5, 6, 7, 8, 9, 10, 11, 12, 13, 14:
 		c.down = nil
 	case 15, 16, 17:
-		c.Notify(&scene.Notice{ID: 300, Cause: c.Uint64N(9)})
-		c.Notify(&scene.Notice{ID: 300, ForClients: true})
+		c.Notify(&request.Notice{ID: 300, Cause: c.Uint64N(9)})
+		c.Notify(&request.Notice{ID: 300, ForClients: true})
 	case 18:
 		c.Tell(300, nil, func(error) {})
 		c.SetTrace(nil)
@@ -315,7 +319,7 @@ func (c *chaos) step() {
 }
 
 func (c *chaos) play(p *scene.Player) {
-	terms := scene.Terms{Activity: "x", Carry: []scene.Selector{"plain[k]"}, Attributes: []scene.Selector{"a0"}}
+	terms := loan.Terms{Activity: "x", Carry: []loan.Selector{"plain[k]"}, Attributes: []loan.Selector{"a0"}}
 	switch c.IntN(40) {
 	case 0:
 		pick(c, p.Leave, p.Strike, p.Pause, p.Refresh, p.Refresh)()
@@ -335,8 +339,8 @@ func (c *chaos) play(p *scene.Player) {
 		c.lastID++
 		p.Deliver(saved.Post{ID: c.lastID, From: pick[saved.OwnerID](c, "", "s:test"), Message: pick[uint16](c, 300, 302)})
 	case 6:
-		p.Notify(&scene.Notice{ID: 300})
-		p.Notify(&scene.Notice{ID: 300, ForClients: true})
+		p.Notify(&request.Notice{ID: 300})
+		p.Notify(&request.Notice{ID: 300, ForClients: true})
 	case 7:
 		for range 40 {
 			p.Receive(1, protocol.FrameMessage, []byte{300 & 0xff, 300 >> 8})

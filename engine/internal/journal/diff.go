@@ -12,8 +12,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -39,7 +41,7 @@ func (r *replayer) differences(recorded *replayer, limit int) []Difference {
 	}
 	was, is := recorded.scene.Parts(), r.scene.Parts()
 	ids := []uint64{0}
-	for _, world := range [...]scene.Parts{was, is} {
+	for _, world := range [...]world.Parts{was, is} {
 		for slot := range world.Entities.All() {
 			ids = append(ids, world.Entities.ID(slot))
 		}
@@ -59,15 +61,15 @@ func (r *replayer) differences(recorded *replayer, limit int) []Difference {
 }
 
 // about starts a difference of an entity.
-func about(world scene.Parts, slot entity.Slot) Difference {
+func about(world world.Parts, slot entity.Slot) Difference {
 	info, d := world.Entities.Info(slot), Difference{Entity: world.Entities.ID(slot), Who: "the scene"}
 	if d.Entity != 0 {
-		d.Who, d.Player = strings.TrimSpace(scene.KindNames[info.Kind]+" "+cmp.Or(info.Name, info.Type)), info.Player
+		d.Who, d.Player = strings.TrimSpace(inspect.KindNames[info.Kind]+" "+cmp.Or(info.Name, info.Type)), info.Player
 	}
 	return d
 }
 
-func diffEntity(was, is scene.Parts, id uint64) (list []Difference) {
+func diffEntity(was, is world.Parts, id uint64) (list []Difference) {
 	a, b := was.Entities.Find(id), is.Entities.Find(id)
 	d := about(was, a)
 	if a == entity.Nobody {
@@ -92,7 +94,7 @@ func diffEntity(was, is scene.Parts, id uint64) (list []Difference) {
 	return list
 }
 
-func diffDoors(was, is scene.Parts) (list []Difference) {
+func diffDoors(was, is world.Parts) (list []Difference) {
 	words, d := map[bool]string{true: "open", false: "blocked"}, about(is, entity.Scene)
 	for i, m := range is.Space.Maps() {
 		recorded := was.Space.Maps()[i]
@@ -107,7 +109,7 @@ func diffDoors(was, is scene.Parts) (list []Difference) {
 	return list
 }
 
-func valuesOf(world scene.Parts, slot entity.Slot) map[string]abi.Value {
+func valuesOf(world world.Parts, slot entity.Slot) map[string]abi.Value {
 	values := map[string]abi.Value{}
 	for e := range world.Attributes.Each(slot, "") {
 		values[e.Key] = e.Value
@@ -166,13 +168,13 @@ func diffTraits(a, b traits, note func(attribute, recorded, replayed string)) {
 }
 
 // comparable leaves out the calls into a process that a patch stands in for, since the patch answers for itself.
-func (r *replayer) comparable(effects []scene.Effect) []scene.Effect {
-	return slices.DeleteFunc(slices.Clone(effects), func(e scene.Effect) bool {
-		return e.Kind == scene.EffectCall && slices.ContainsFunc(r.patches, func(p *patch) bool { return p.manifest.Name == e.To })
+func (r *replayer) comparable(effects []txn.Effect) []txn.Effect {
+	return slices.DeleteFunc(slices.Clone(effects), func(e txn.Effect) bool {
+		return e.Kind == txn.EffectCall && slices.ContainsFunc(r.patches, func(p *patch) bool { return p.manifest.Name == e.To })
 	})
 }
 
-func (r *replayer) diffEffects(was, is []scene.Effect) []Difference {
+func (r *replayer) diffEffects(was, is []txn.Effect) []Difference {
 	for len(was) > 0 && len(is) > 0 && fold(0, was[0]) == fold(0, is[0]) {
 		was, is = was[1:], is[1:]
 	}
@@ -188,21 +190,21 @@ func (r *replayer) diffEffects(was, is []scene.Effect) []Difference {
 	return []Difference{d}
 }
 
-func title(e scene.Effect) string {
+func title(e txn.Effect) string {
 	switch e.Kind {
-	case scene.EffectMessage:
+	case txn.EffectMessage:
 		return fmt.Sprintf("message %d to player %d", e.ID, e.Player)
-	case scene.EffectRefusal:
+	case txn.EffectRefusal:
 		return fmt.Sprintf("refusal of message %d to player %d", e.ID, e.Player)
-	case scene.EffectPost:
+	case txn.EffectPost:
 		return fmt.Sprintf("post %d to %s", e.ID, e.To)
-	case scene.EffectRequest:
+	case txn.EffectRequest:
 		return fmt.Sprintf("operation %d from %s to the realm", e.ID, e.To)
 	}
 	return fmt.Sprintf("message %d to the process module %s", e.ID, e.To)
 }
 
-func showFirst(effects []scene.Effect) string {
+func showFirst(effects []txn.Effect) string {
 	if len(effects) == 0 {
 		return absent
 	}

@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -192,8 +195,8 @@ func (f *format1) input(in *seat.Input) {
 	}
 }
 
-func (f *format1) notice() *scene.Notice {
-	return optional1(f, func(n *scene.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, new(string)) })
+func (f *format1) notice() *request.Notice {
+	return optional1(f, func(n *request.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, new(string)) })
 }
 
 func (f *format1) order() any {
@@ -238,7 +241,7 @@ func (f *format1) order() any {
 	}
 }
 
-func (f *format1) terms() (t scene.Terms) {
+func (f *format1) terms() (t loan.Terms) {
 	f.read(&t.Activity, &t.Attributes, &t.Carry)
 	return t
 }
@@ -279,20 +282,20 @@ func (f *format1) driver(d *mind.Driver) {
 	})
 }
 
-func (f *format1) lineup() scene.Lineup {
-	return scene.Lineup{
+func (f *format1) lineup() module.Lineup {
+	return module.Lineup{
 		Generation: f.number(),
 		Attributes: map1[string](f, func(a *abi.Attribute) { f.read(&a.Name, &a.Audience, &a.Keeping) }),
 		Listened:   plainMap1[uint16, bool](f),
 		Schemas:    plainMap1[string, uint32](f),
-		Modules: list1(f, func(m *scene.Module) {
+		Modules: list1(f, func(m *module.Version) {
 			f.module(m)
 			m.Down = optional1(f, f.module)
 		}),
 	}
 }
 
-func (f *format1) module(m *scene.Module) {
+func (f *format1) module(m *module.Version) {
 	m.Manifest = new(abi.Manifest)
 	for records := abi.Records(plain[[]byte](f)); records.Next(); {
 		m.Manifest.Read(&records)
@@ -301,11 +304,11 @@ func (f *format1) module(m *scene.Module) {
 	m.Copy = f.copy()
 }
 
-func (f *format1) copy() *scene.Copy {
+func (f *format1) copy() *module.Copy {
 	const none, process = 0, 1
 	how, seed := f.number(), f.number()
 	if how == none {
 		return nil
 	}
-	return &scene.Copy{Repeatable: how != process, Seed: seed}
+	return &module.Copy{Repeatable: how != process, Seed: seed}
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/engine/internal/view"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -31,7 +33,7 @@ func (s *snapshot1) snapshot() *scene.Snapshot {
 	f.read(&s.Tick, &s.Entities.LastID)
 	s.Entities.Free = list1(f, s.slot)
 	f.read(&s.Space.Random, &s.Life.Occupied, &s.Life.Closing, &s.Life.Told, new(int), &s.Views.WasThin, new(bool), &s.Space.Debt)
-	s.Calendar = list1(f, func(shift *scene.Shift) { f.read(&shift.FromMS, &shift.Offset) })
+	s.Calendar = list1(f, func(shift *timer.Shift) { f.read(&shift.FromMS, &shift.Offset) })
 	s.Lineup, s.BrokenAt = f.lineup(), plainMap1[string, uint64](f)
 	for range f.maps {
 		s.Space.Doors = append(s.Space.Doors, list1(f, func(c *maps.Cell) { f.read(&c.X, &c.Y) }))
@@ -68,18 +70,18 @@ func (s *snapshot1) snapshot() *scene.Snapshot {
 func (s *snapshot1) config(c *scene.Config) {
 	f := s.format1
 	f.read(&c.Name, &c.Seed, &c.TickRate, &c.ViewRadius, &c.MaxInView, &c.Speed, &c.MaxEntities, &c.PathBudget, &c.PathRange)
-	c.Instance = optional1(f, func(i *scene.Instance) { f.read(&i.Template, &i.Params, &i.Mirror, &i.Linger, &i.Lifetime) })
-	c.World = optional1(f, func(w *scene.World) {
+	c.Instance = optional1(f, func(i *world.Instance) { f.read(&i.Template, &i.Params, &i.Mirror, &i.Linger, &i.Lifetime) })
+	c.World = optional1(f, func(w *world.Info) {
 		w.ShowErrors = true
 		f.read(&w.Realm, &s.TimeZone, &w.Templates)
-		w.Scenes = list1(f, func(l *scene.Listing) { f.read(&l.Name, &l.Maps) })
+		w.Scenes = list1(f, func(l *world.Listing) { f.read(&l.Name, &l.Maps) })
 	})
 }
 
 func (s *snapshot1) timersAndEvents() {
 	f := s.format1
 	f.read(&s.LastTimer)
-	s.Timers = list1(f, func(t *scene.Timer) {
+	s.Timers = list1(f, func(t *timer.Listed) {
 		f.read(new(int64), &t.Order)
 		s.slotOfEntity(&t.Owner)
 		f.read(&t.Key, &t.Parked)

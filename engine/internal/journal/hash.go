@@ -7,15 +7,16 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
 // Every journal of every format depends on the results of this file's functions.
 
 // hash stands for a world as it is now: every entity with its attributes and timers, the store, and the doors.
-func hash(world scene.Parts) uint64 {
+func hash(world world.Parts) uint64 {
 	sum := world.Attributes.Hash(entity.Scene)
 	for slot := range world.Entities.All() {
 		sum += attr.Mix(traitsOf(world, slot).hash(), world.Attributes.Hash(slot))
@@ -36,7 +37,7 @@ func mix(hash uint64, numbers ...uint64) uint64 {
 }
 
 // fold adds an effect to a hash of those before it.
-func fold(hash uint64, e scene.Effect) uint64 {
+func fold(hash uint64, e txn.Effect) uint64 {
 	return mix(hash, uint64(e.Kind)<<16|uint64(e.ID), e.Player, xxhash.Sum64String(e.To), xxhash.Sum64(e.Payload))
 }
 
@@ -55,7 +56,7 @@ type traits struct {
 	target uint64
 }
 
-func traitsOf(world scene.Parts, slot entity.Slot) traits {
+func traitsOf(world world.Parts, slot entity.Slot) traits {
 	info, b := world.Entities.Info(slot), world.Space.Body(slot)
 	t := traits{
 		id: world.Entities.ID(slot), player: info.Player, name: info.Name, typ: info.Type, onMap: world.Space.MapName(slot),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -30,9 +31,9 @@ type patched struct {
 }
 
 // applyPatches puts the patches into a recorded lineup, with their declarations.
-func (r *replayer) applyPatches(l *scene.Lineup) {
+func (r *replayer) applyPatches(l *module.Lineup) {
 	for _, p := range r.patches {
-		i := slices.IndexFunc(l.Modules, func(m scene.Module) bool { return m.Manifest.Name == p.manifest.Name })
+		i := slices.IndexFunc(l.Modules, func(m module.Version) bool { return m.Manifest.Name == p.manifest.Name })
 		if i >= 0 {
 			p.replaced = l.Modules[i].Manifest
 		} else if p.adds && p.replaced == nil {
@@ -60,18 +61,18 @@ func (r *replayer) applyPatches(l *scene.Lineup) {
 }
 
 // addModule makes room in a lineup for a patch that the recording has had no version of, and returns its index.
-func (r *replayer) addModule(l *scene.Lineup, name string) int {
-	added := scene.Module{Manifest: &abi.Manifest{Name: name}, Hash: "+" + name}
+func (r *replayer) addModule(l *module.Lineup, name string) int {
+	added := module.Version{Manifest: &abi.Manifest{Name: name}, Hash: "+" + name}
 	if r.byHash[added.Hash] == nil {
-		added.Copy = &scene.Copy{Repeatable: true}
+		added.Copy = &module.Copy{Repeatable: true}
 	}
-	i, _ := slices.BinarySearchFunc(l.Modules, name, func(m scene.Module, name string) int { return cmp.Compare(m.Manifest.Name, name) })
+	i, _ := slices.BinarySearchFunc(l.Modules, name, func(m module.Version, name string) int { return cmp.Compare(m.Manifest.Name, name) })
 	l.Modules = slices.Insert(l.Modules, i, added)
 	return i
 }
 
 // reload is the order that brings a snapshot in line with the patches.
-func (r *replayer) reload(l *scene.Lineup) *scene.Reload {
+func (r *replayer) reload(l *module.Lineup) *scene.Reload {
 	o := &scene.Reload{Migrate: r.migrates}
 	for _, m := range l.Modules {
 		if p := r.byHash[m.Hash]; p != nil && p.replaced == nil || slices.Contains(r.restart, m.Manifest.Name) {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -30,7 +31,7 @@ func BenchmarkRecording(b *testing.B) {
 		for key := range byte(20) {
 			w.Begin(abi.OpSet).U64(id + 1).Text("bag").Bytes([]byte{'a' + key}).Value(abi.IntValue(1))
 		}
-		st.Notify(&scene.Notice{ID: 300, Payload: w.Done()})
+		st.Notify(&request.Notice{ID: 300, Payload: w.Done()})
 	}
 	st.calmStep()
 	tick := func(b *testing.B) {

@@ -5,8 +5,11 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -22,7 +25,7 @@ type output interface {
 
 // A recorder is the scene.Journal of a live scene.
 type recorder struct {
-	parts scene.Parts
+	parts world.Parts
 	to    output
 	tick  tick[cbor.RawMessage]
 
@@ -39,11 +42,11 @@ func record(s *scene.Scene, snap *scene.Snapshot, to output) scene.Journal {
 	return r
 }
 
-func (r *recorder) noteLineup(l *scene.Lineup) {
-	eachModule(l, func(m *scene.Module) { r.noteCopy(m.Copy) })
+func (r *recorder) noteLineup(l *module.Lineup) {
+	eachModule(l, func(m *module.Version) { r.noteCopy(m.Copy) })
 }
 
-func (r *recorder) noteCopy(c *scene.Copy) {
+func (r *recorder) noteCopy(c *module.Copy) {
 	if c != nil && c.Repeatable {
 		r.to.code(c.Module)
 	}
@@ -115,7 +118,7 @@ func (r *recorder) Call(c scene.Call) error {
 		start = end
 	}
 	if err != nil {
-		call.Fault = scene.AsFault(err)
+		call.Fault = module.AsFault(err)
 	}
 	r.tick.Calls = append(r.tick.Calls, call)
 	return err
@@ -128,7 +131,7 @@ func (r *recorder) Exchange(records []byte) ([]byte, error) {
 	return r.scene.Exchange(records)
 }
 
-func (r *recorder) Effect(e scene.Effect) { r.tick.Digest.Effects = fold(r.tick.Digest.Effects, e) }
+func (r *recorder) Effect(e txn.Effect) { r.tick.Digest.Effects = fold(r.tick.Digest.Effects, e) }
 
 func (r *recorder) End() bool {
 	r.tick.Digest.State = hash(r.parts)

@@ -14,9 +14,12 @@ import (
 	"unsafe"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -67,11 +70,11 @@ func (r *reel) replay(t testing.TB, terrains []*space.Terrain, patches ...*patch
 // scenes can be compared by. A new field must be in its part's snapshot, or listed here.
 var notReplayed = strings.Fields(`
 	scene.Scene.log scene.Scene.inbox scene.Scene.journal scene.Scene.replayed scene.Scene.trace scene.Scene.stats scene.Scene.strain
-	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.utcOffset scene.Scene.call scene.Scene.reply
-	scene.Scene.fields scene.Scene.frame scene.calendar.madeMS scene.Life.finished scene.Config.Store scene.Config.Realm scene.Config.Log
-	scene.Config.Maps scene.World.TimeZone scene.Module.Copy scene.binding.calls scene.binding.fuel scene.binding.time
-	scene.binding.unmetered scene.dice.tick scene.dice.thrown scene.modules.routes scene.timers.heap scene.timers.parked
-	scene.timers.byEntry scene.resident.seat scene.Player.seat scene.Character.Paused scene.residents.closing scene.Lend.lender scene.heldRequest.Request
+	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.utcOffset scene.Scene.call scene.Scene.host
+	scene.Scene.fields scene.Scene.frame timer.Calendar.madeMS scene.Life.finished scene.Config.Store scene.Config.Realm scene.Config.Log
+	scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
+	module.Binding.unmetered module.dice.tick module.dice.thrown module.Set.Routes timer.Schedule.heap timer.Schedule.parked
+	timer.Schedule.byEntry scene.resident.seat scene.Player.seat scene.Character.Paused scene.residents.closing scene.Lend.lender scene.heldRequest.Request
 	entity.Table.recent entity.Table.heads
 	saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
 	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.set.sum attr.set.summed
@@ -279,11 +282,11 @@ func newCalm(t testing.TB, side int) (*chaos, []*space.Terrain) {
 	}
 	c := &chaos{clock: time.Unix(1e9, 0)}
 	c.Scene = scene.New(scene.Config{
-		Name: "test", Settings: scene.DefaultSettings(), Maps: []*space.Terrain{field}, World: &scene.World{TimeZone: time.UTC},
+		Name: "test", Settings: world.DefaultSettings(), Maps: []*space.Terrain{field}, World: &world.Info{TimeZone: time.UTC},
 		Store: scene.Nowhere{}, Realm: &scene.Rehearsal{}, Log: slog.New(slog.DiscardHandler),
 	})
-	idle := &scene.Copy{Copy: script(func(*abi.Writer) error { return nil })}
-	c.Switch(scene.Lineup{Generation: 1, Modules: []scene.Module{{Manifest: puppet, Hash: "1", Copy: idle}}}, func(scene.Switched) {})
+	idle := &module.Copy{Copy: script(func(*abi.Writer) error { return nil })}
+	c.Switch(module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: puppet, Hash: "1", Copy: idle}}}, func(scene.Switched) {})
 	return c, c.Maps()
 }
 
@@ -315,7 +318,7 @@ func TestAPatchIsPinpointedWhateverItChanges(t *testing.T) {
 	c, terrains := newCalm(t, 16)
 	player := scene.NewPlayer(seat.Identity{Player: 1}, scene.Nowhere{})
 	c.Admit(player, scene.Character{})
-	c.Notify(&scene.Notice{ID: 300, Payload: new(abi.Writer).Begin(abi.OpSpawn).U8(uint8(abi.NPC)).Text("wolf").Text("").Text("").F64(2.5).F64(2.5).Done()})
+	c.Notify(&request.Notice{ID: 300, Payload: new(abi.Writer).Begin(abi.OpSpawn).U8(uint8(abi.NPC)).Text("wolf").Text("").Text("").F64(2.5).F64(2.5).Done()})
 	c.calmStep()
 	reel := c.record(t)
 	for hp := range int64(3) {

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -52,7 +54,7 @@ type replayer struct {
 
 	// These are the latest tick's.
 	got     digest
-	effects []scene.Effect
+	effects []txn.Effect
 	faults  []replayedFault
 	// recordedFault is how the latest call faulted when it was recorded, or nil.
 	recordedFault *plugins.Fault
@@ -66,7 +68,7 @@ type callKey struct {
 
 // A replayedFault is recorded if the same call had the same fault on the server.
 type replayedFault struct {
-	scene.Fault
+	module.Fault
 	recorded bool
 }
 
@@ -170,9 +172,9 @@ func (r *replayer) complete(inputs []seat.Input) []seat.Input {
 	return inputs
 }
 
-func (r *replayer) startLineup(l *scene.Lineup) {
+func (r *replayer) startLineup(l *module.Lineup) {
 	r.applyPatches(l)
-	eachModule(l, func(m *scene.Module) {
+	eachModule(l, func(m *module.Version) {
 		if m.Manifest.Schema > abi.MaxSchema {
 			r.err = errDamaged
 		} else if m.Copy != nil {
@@ -181,7 +183,7 @@ func (r *replayer) startLineup(l *scene.Lineup) {
 	})
 }
 
-func (r *replayer) startCopy(hash string, c *scene.Copy) {
+func (r *replayer) startCopy(hash string, c *module.Copy) {
 	var err error
 	switch p := r.byHash[hash]; {
 	case p != nil:
@@ -261,7 +263,7 @@ func (r *replayer) Call(c scene.Call) error {
 	return call.Fault
 }
 
-func (r *replayer) Effect(e scene.Effect) {
+func (r *replayer) Effect(e txn.Effect) {
 	e.Payload = slices.Clone(e.Payload)
 	r.got.Effects = fold(r.got.Effects, e)
 	r.effects = append(r.effects, e)
@@ -282,13 +284,13 @@ type replayedRealm struct {
 func (replayedRealm) NextID() (uint64, bool) { return 0, false }
 
 // Fault gives the module a new copy at once, unless the fault was recorded, and so its replacement too.
-func (realm replayedRealm) Fault(f scene.Fault) {
+func (realm replayedRealm) Fault(f module.Fault) {
 	r := realm.replayer
 	was := r.recordedFault
 	r.faults = append(r.faults, replayedFault{f, was != nil && was.Kind == f.Kind && was.Message == f.Fault.Message})
 	f.Copy.Close()
 	if was == nil {
-		c := &scene.Copy{Repeatable: f.Copy.Repeatable, Seed: r.number}
+		c := &module.Copy{Repeatable: f.Copy.Repeatable, Seed: r.number}
 		r.startCopy(f.Hash, c)
 		r.own = append(r.own, seat.Input{Order: &scene.Replace{Hash: f.Hash, Copy: c, Unused: func() { c.Close() }}})
 	}

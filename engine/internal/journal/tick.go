@@ -8,6 +8,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -99,7 +100,7 @@ func encode(v any) []byte {
 }
 
 // eachModule visits the modules of a lineup, each followed by the one that migrates down to it.
-func eachModule(l *scene.Lineup, visit func(m *scene.Module)) {
+func eachModule(l *module.Lineup, visit func(m *module.Version)) {
 	for i := range l.Modules {
 		m := &l.Modules[i]
 		visit(m)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -35,7 +36,7 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	st, err := newStage(ctx, m, grid, scene.DefaultSettings())
+	st, err := newStage(ctx, m, grid, world.DefaultSettings())
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,9 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/internal/town"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -61,13 +63,13 @@ func newCrowd(ctx context.Context, m *plugins.Module, players int) (*crowd, erro
 	if err != nil {
 		return nil, err
 	}
-	if t.stage, err = newStage(ctx, m, grid, scene.DefaultSettings()); err != nil {
+	if t.stage, err = newStage(ctx, m, grid, world.DefaultSettings()); err != nil {
 		return nil, err
 	}
 	for range players {
 		t.seats = append(t.seats, t.join())
 	}
-	entities, err := askStage(t.stage, func() ([]scene.EntityInfo, error) { return t.Entities(ctx, "", players) })
+	entities, err := askStage(t.stage, func() ([]inspect.EntityInfo, error) { return t.Entities(ctx, "", players) })
 	t.goals = make([]maps.Point, players)
 	for _, e := range entities {
 		t.goals[e.Player-1] = maps.Point{X: e.X, Y: e.Y}
@@ -96,7 +98,7 @@ func (t *crowd) play() time.Duration {
 
 // check is an error unless the scene has done all that it was asked.
 func (t *crowd) check(ctx context.Context) error {
-	stats, err := askStage(t.stage, func() (scene.Stats, error) { return t.Stats(ctx) })
+	stats, err := askStage(t.stage, func() (inspect.Stats, error) { return t.Stats(ctx) })
 	if err == nil && (t.refusals > 0 || stats.Searches < uint64(t.moves)*99/100) {
 		err = fmt.Errorf("of %d moves, %d were searched, and %d frames were refused", t.moves, stats.Searches, t.refusals)
 	}

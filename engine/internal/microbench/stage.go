@@ -6,10 +6,13 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -28,7 +31,7 @@ type stage struct {
 }
 
 // newStage opens the scene on a grid, with one zone to start in that covers it.
-func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings scene.Settings) (*stage, error) {
+func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings world.Settings) (*stage, error) {
 	everywhere := maps.Zone{Kind: "start", Width: float64(grid.Width()), Height: float64(grid.Height())}
 	terrain, err := space.NewTerrain(&maps.Map{Name: "field", Grid: grid, Zones: []maps.Zone{everywhere}})
 	if err != nil {
@@ -39,10 +42,10 @@ func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings 
 		return nil, err
 	}
 	st.Scene = scene.New(scene.Config{
-		Name: "stage", Settings: settings, Maps: []*space.Terrain{terrain}, World: &scene.World{TimeZone: time.UTC},
+		Name: "stage", Settings: settings, Maps: []*space.Terrain{terrain}, World: &world.Info{TimeZone: time.UTC},
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
-	lineup := scene.Lineup{Generation: 1, Modules: []scene.Module{{Manifest: &m.Manifest, Hash: m.Hash, Copy: &scene.Copy{Copy: st.copy}}}}
+	lineup := module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: &m.Manifest, Hash: m.Hash, Copy: &module.Copy{Copy: st.copy}}}}
 	lineup.Declare(&m.Manifest)
 	st.Switch(lineup, func(scene.Switched) {})
 	return st, nil
@@ -63,9 +66,9 @@ func (st *stage) join() *scene.Player {
 func (st *stage) Commit(_ saved.Batch, done func()) { done() }
 func (st *stage) Down() error                       { return nil }
 func (st *stage) NextID() (uint64, bool)            { st.lastID++; return st.lastID, true }
-func (st *stage) Backlogged(scene.Send) bool        { return false }
+func (st *stage) Backlogged(request.Send) bool      { return false }
 func (st *stage) Carry(scene.Request)               {}
-func (st *stage) Fault(f scene.Fault)               { st.fault = errors.Join(st.fault, f.Fault) }
+func (st *stage) Fault(f module.Fault)              { st.fault = errors.Join(st.fault, f.Fault) }
 
 type stageLink struct{ *stage }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -32,7 +34,7 @@ type messageRow struct {
 	ID          uint16       `json:"id"`
 	Event       string       `json:"event,omitempty" doc:"the name of one of the engine's events"`
 	Subscribers []subscriber `json:"subscribers" doc:"in the order in which they are called"`
-	scene.MessageStats
+	module.MessageStats
 }
 
 type subscriber struct {
@@ -100,7 +102,7 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 	}
 	outcome := make(chan error, 1)
 	done := func(err error) { outcome <- err }
-	notice := &scene.Notice{ForClients: true, ID: in.ID, Payload: payload}
+	notice := &request.Notice{ForClients: true, ID: in.ID, Payload: payload}
 	switch {
 	case in.ToAll:
 		note("to every client")

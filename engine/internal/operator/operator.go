@@ -18,8 +18,10 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -123,10 +125,10 @@ func (api *API) opening(sc *scene.Scene) (closed func()) {
 // totals are the counters that add up over scenes.
 type totals struct {
 	ticks, refused, faults, searches, dropped uint64
-	messages                                  map[uint16]scene.MessageStats
+	messages                                  map[uint16]module.MessageStats
 }
 
-func totalsOf(st scene.Stats) totals {
+func totalsOf(st inspect.Stats) totals {
 	return totals{st.Tick, st.Refused, st.Faults, st.Searches, st.Dropped, st.Messages}
 }
 
@@ -134,11 +136,11 @@ func (t *totals) add(o totals) {
 	t.ticks, t.refused, t.faults = t.ticks+o.ticks, t.refused+o.refused, t.faults+o.faults
 	t.searches, t.dropped = t.searches+o.searches, t.dropped+o.dropped
 	if t.messages == nil {
-		t.messages = map[uint16]scene.MessageStats{}
+		t.messages = map[uint16]module.MessageStats{}
 	}
 	for id, m := range o.messages {
 		sum := t.messages[id]
-		t.messages[id] = scene.MessageStats{Count: sum.Count + m.Count, Bytes: sum.Bytes + m.Bytes, Errors: sum.Errors + m.Errors, Time: sum.Time + m.Time}
+		t.messages[id] = module.MessageStats{Count: sum.Count + m.Count, Bytes: sum.Bytes + m.Bytes, Errors: sum.Errors + m.Errors, Time: sum.Time + m.Time}
 	}
 }
 
@@ -179,7 +181,7 @@ func (api *API) survey(ctx context.Context) ([]sceneRow, totals) {
 }
 
 type usage struct {
-	scene.ModuleStats
+	module.Stats
 	Copies int `json:"copies"`
 }
 

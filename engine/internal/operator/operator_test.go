@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -18,8 +18,8 @@ func TestAFollowerWhoNeverReadsCostsNeitherASceneNorAnotherFollower(t *testing.T
 	payload := make([]byte, 3*maxTracePayload)
 	for i := range traceBacklog + 5 {
 		payload[0] = byte(i)
-		tr.offer(scene.Trace{ID: 300, Player: 1, Payload: payload})
-		tr.offer(scene.Trace{ID: 301, Player: 2})
+		tr.offer(inspect.Trace{ID: 300, Player: 1, Payload: payload})
+		tr.offer(inspect.Trace{ID: 301, Player: 2})
 		payload[0]++ // as a scene reuses its memory
 		if got := <-ann.backlog; got.Payload[0] != byte(i) || len(got.Payload) != maxTracePayload || got.bytes != len(payload) {
 			t.Fatalf("trace %d came as %d, with %d of %d bytes", i, got.Payload[0], len(got.Payload), got.bytes)
@@ -40,7 +40,7 @@ func TestFollowersAreLimitedAndOneWhoLeavesMakesRoom(t *testing.T) {
 		t.Fatalf("the limit is not %d", maxFollowers)
 	}
 	tr.unfollow(last)
-	if tr.offer(scene.Trace{Player: 1}); len(last.backlog) > 0 || tr.follow(1, 0) == nil {
+	if tr.offer(inspect.Trace{Player: 1}); len(last.backlog) > 0 || tr.follow(1, 0) == nil {
 		t.Error("the follower who left still counts")
 	}
 }
@@ -48,8 +48,8 @@ func TestFollowersAreLimitedAndOneWhoLeavesMakesRoom(t *testing.T) {
 func TestATracedTextThatIsCutInsideACharacterStaysText(t *testing.T) {
 	api := &API{Options: Options{Realm: realm.New(realm.Options{})}}
 	f := api.tracer.follow(0, 300)
-	api.tracer.offer(scene.Trace{ID: 300, Payload: []byte(strings.Repeat("€", 500))})
-	api.tracer.offer(scene.Trace{ID: 300, Payload: []byte{1, 0}})
+	api.tracer.offer(inspect.Trace{ID: 300, Payload: []byte(strings.Repeat("€", 500))})
+	api.tracer.offer(inspect.Trace{ID: 300, Payload: []byte{1, 0}})
 	if line := api.describeTrace(<-f.backlog, seat.Identity{}); line.Text != strings.Repeat("€", maxTracePayload/3) || line.Bytes != 1500 {
 		t.Errorf("got %+v", line)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/maps"
@@ -31,14 +32,14 @@ func (api *API) scene(name string) (*scene.Scene, error) {
 }
 
 type sceneRow struct {
-	scene.Stats
+	inspect.Stats
 	Period  time.Duration `json:"period_ns" doc:"the time between two ticks"`
 	TickP50 time.Duration `json:"tick_p50_ns" doc:"over the latest 200 ticks, as are the next two"`
 	TickP99 time.Duration `json:"tick_p99_ns"`
 	TickMax time.Duration `json:"tick_max_ns"`
 }
 
-func describeScene(sc *scene.Scene, st scene.Stats) sceneRow {
+func describeScene(sc *scene.Scene, st inspect.Stats) sceneRow {
 	row := sceneRow{Stats: st, Period: sc.Period()}
 	row.Maps = append([]string{}, st.Maps...)
 	if ticks := st.Ticks.Since(st.Ticks.Count - min(st.Ticks.Count, recentTicks)); len(ticks) > 0 {
@@ -134,7 +135,7 @@ type entitiesQuery struct {
 	Limit uint   `query:"limit" doc:"2,000 by default, and 20,000 at most"`
 }
 
-func (api *API) entities(r *http.Request, q entitiesQuery) (none scene.Sighting, err error) {
+func (api *API) entities(r *http.Request, q entitiesQuery) (none inspect.Sighting, err error) {
 	sc, err := api.scene(q.Name)
 	if err != nil {
 		return none, err
@@ -155,7 +156,7 @@ type entityQuery struct {
 }
 
 type entity struct {
-	scene.EntityInfo
+	inspect.EntityInfo
 	AI *mind.Info `json:"ai,omitempty" doc:"of an NPC with a behaviour"`
 }
 

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -42,7 +43,7 @@ type follower struct {
 
 // traced is a trace whose payload is a copy, and may have been cut.
 type traced struct {
-	scene.Trace
+	inspect.Trace
 	at    time.Time
 	bytes int
 }
@@ -104,7 +105,7 @@ func (t *tracer) replace(followers []*follower) {
 }
 
 // offer runs on scenes' goroutines, and never waits.
-func (t *tracer) offer(trace scene.Trace) {
+func (t *tracer) offer(trace inspect.Trace) {
 	for _, f := range t.current() {
 		if f.player != 0 && f.player != trace.Player || f.id != 0 && f.id != trace.ID {
 			continue

@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -26,7 +28,7 @@ type opening struct {
 // An instance is named "template#number", which no permanent scene can be, and which is never used again.
 func isInstance(name string) bool { return strings.Contains(name, "#") }
 
-func (r *Realm) enterInstance(enter scene.EnterInstance) {
+func (r *Realm) enterInstance(enter request.EnterInstance) {
 	key, params, players := instanceKey{enter.Template, enter.Key}, enter.Params, enter.Players
 	r.mu.Lock()
 	o, known := r.instances[key]
@@ -45,7 +47,7 @@ func (r *Realm) enterInstance(enter scene.EnterInstance) {
 		r.summon(players, open, nil)
 	} else if !known {
 		r.Scheduler.Go(func() {
-			s, err := r.open(r.ctx, key.template, scene.Instance{Params: params}, r.Store)
+			s, err := r.open(r.ctx, key.template, world.Instance{Params: params}, r.Store)
 			r.mu.Lock()
 			waiting := o.waiting
 			o.site, o.waiting = s, nil
@@ -81,14 +83,14 @@ func (e startError) Unwrap() error { return e.error }
 
 // OpenMatch opens a scene for borrowed players, whose posts go to st in place of this realm's store.
 func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, st saved.Store) (*scene.Scene, error) {
-	s, err := r.open(ctx, template, scene.Instance{Params: params, Mirror: true}, st)
+	s, err := r.open(ctx, template, world.Instance{Params: params, Mirror: true}, st)
 	if err != nil {
 		return nil, err
 	}
 	return s.Scene, nil
 }
 
-func (r *Realm) open(ctx context.Context, template string, i scene.Instance, st saved.Store) (*site, error) {
+func (r *Realm) open(ctx context.Context, template string, i world.Instance, st saved.Store) (*site, error) {
 	if !slices.Contains(r.Plan.World.Templates, template) {
 		return nil, fmt.Errorf("hotbay.toml has no template %q", template)
 	}

@@ -14,8 +14,8 @@ import (
 	_ "time/tzdata" // so that time_zone works on a machine without zone files
 
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/maps/mesh"
@@ -35,7 +35,7 @@ type Settings struct {
 		WalkableValues  []string `toml:"walkable_values"`
 		NameSize        int      `toml:"name_size"`
 	} `toml:"maps"`
-	Defaults  scene.Settings            `toml:"defaults"`
+	Defaults  world.Settings            `toml:"defaults"`
 	Scenes    []SceneSettings           `toml:"scene"`
 	Templates []TemplateSettings        `toml:"template"`
 	Modules   map[string]ModuleSettings `toml:"module"`
@@ -48,7 +48,7 @@ type SceneSettings struct {
 	Maps []string `toml:"maps"`
 	// Without names modules that do not run here.
 	Without []string `toml:"without"`
-	scene.Settings
+	world.Settings
 }
 
 // TemplateSettings are one [[template]] table.
@@ -67,7 +67,7 @@ type ModuleSettings struct {
 
 // DefaultSettings are those of an empty file.
 func DefaultSettings() Settings {
-	s := Settings{Defaults: scene.DefaultSettings()}
+	s := Settings{Defaults: world.DefaultSettings()}
 	s.Realm.Name, s.Realm.ID, s.Realm.TimeZone, s.Realm.MaxPlayers, s.Realm.MaxInstances = "hotbay", 1, "UTC", 10_000, 500
 	return s
 }
@@ -75,7 +75,7 @@ func DefaultSettings() Settings {
 // A Plan is settings that have been checked, with their maps loaded.
 type Plan struct {
 	Settings
-	World *scene.World
+	World *world.Info
 	// Terrains holds the maps by name, and Warnings what their readers passed over.
 	Terrains map[string]*space.Terrain
 	Warnings []string
@@ -98,7 +98,7 @@ var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
 // NewPlan checks settings that were read from f, and loads the maps of the game in dir.
 // Mistakes are noted in f, and then the plan must not be used.
 func NewPlan(s Settings, f *config.File, dir string) *Plan {
-	p := &Plan{Settings: s, World: &scene.World{Realm: s.Realm.Name}, Terrains: map[string]*space.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
+	p := &Plan{Settings: s, World: &world.Info{Realm: s.Realm.Name}, Terrains: map[string]*space.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
 	checkName(f, "realm.name", s.Realm.Name)
 	config.Within(f, "realm.id", s.Realm.ID, 1, maxRealmID)
 	config.Within(f, "realm.max_players", s.Realm.MaxPlayers, 1, 1_000_000)
@@ -123,7 +123,7 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 	}
 	for i, settings := range p.Scenes {
 		l := p.addLayout(loader, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
-		listing := scene.Listing{Name: l.Name}
+		listing := world.Listing{Name: l.Name}
 		for _, t := range l.terrains {
 			listing.Maps = append(listing.Maps, t.Name)
 		}
@@ -159,7 +159,7 @@ func checkName(f *config.File, key, name string) {
 	}
 }
 
-func checkScene(f *config.File, table string, s scene.Settings) {
+func checkScene(f *config.File, table string, s world.Settings) {
 	config.Within(f, table+".tick_rate", s.TickRate, 1, 120)
 	config.Within(f, table+".view_radius", s.ViewRadius, 1, 8192)
 	config.Within(f, table+".max_in_view", s.MaxInView, 1, 4096)

@@ -15,6 +15,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -153,7 +154,7 @@ func (r *Realm) place(p *scene.Player, c scene.Character) {
 	for c.Place != (saved.Place{}) {
 		// The scene may have been renamed since, or its map moved.
 		to := &c.Place.At
-		i := slices.IndexFunc(r.Plan.World.Scenes, func(l scene.Listing) bool { return slices.Contains(l.Maps, to.Map) })
+		i := slices.IndexFunc(r.Plan.World.Scenes, func(l world.Listing) bool { return slices.Contains(l.Maps, to.Map) })
 		if i >= 0 && r.site(to.Scene) == nil && !isInstance(to.Scene) {
 			to.Scene = r.Plan.World.Scenes[i].Name
 		}

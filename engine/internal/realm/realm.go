@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -53,8 +54,8 @@ type Observer struct {
 	// Left is told of each player who has left, once their last save is with the store.
 	Left func(p *scene.Player)
 	// FileTicket and CancelTicket take sign-ups for matches.
-	FileTicket   func(scene.FileTicket)
-	CancelTicket func(scene.CancelTicket)
+	FileTicket   func(request.FileTicket)
+	CancelTicket func(request.CancelTicket)
 }
 
 // A Realm is one game server's world. Its methods may be called from any goroutine.

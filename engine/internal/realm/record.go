@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -48,7 +49,7 @@ func (s *site) record(ctx context.Context, start startJournal) (err error) {
 	}
 	s.mu.Unlock()
 
-	var fresh scene.Copies
+	var fresh module.Copies
 	for _, m := range versions {
 		c, err := s.startCopy(ctx, m)
 		if err != nil {
@@ -57,7 +58,7 @@ func (s *site) record(ctx context.Context, start startJournal) (err error) {
 		}
 		fresh = append(fresh, c)
 	}
-	var spare scene.Copies
+	var spare module.Copies
 	s.realm.Scheduler.Ask(s.Scene, func() { spare, err = s.Record(fresh, start) })
 	spare.Close()
 	return err

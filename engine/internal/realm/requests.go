@@ -3,28 +3,29 @@ package realm
 import (
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // Carry implements scene.Realm.
-func (s *site) Carry(request scene.Request) {
-	switch r := s.realm; q := request.(type) {
+func (s *site) Carry(asked scene.Request) {
+	switch r := s.realm; q := asked.(type) {
 	case scene.Travel:
 		r.place(q.Player, q.Character)
 	case scene.Left:
 		r.left(q.Player, q.Strikes)
-	case scene.Closing:
+	case request.Closing:
 		r.unlist(s)
-	case scene.Send:
+	case request.Send:
 		r.send(s, q)
-	case scene.Serve:
+	case request.Serve:
 		r.request(s, q)
-	case scene.EnterInstance:
+	case request.EnterInstance:
 		r.enterInstance(q)
-	case scene.FileTicket:
+	case request.FileTicket:
 		r.fileTicket(q)
-	case scene.CancelTicket:
+	case request.CancelTicket:
 		for _, o := range r.observing() {
 			if o.CancelTicket != nil {
 				o.CancelTicket(q)
@@ -34,7 +35,7 @@ func (s *site) Carry(request scene.Request) {
 }
 
 // Backlogged implements scene.Realm. A message to everyone waits for nobody.
-func (s *site) Backlogged(q scene.Send) bool {
+func (s *site) Backlogged(q request.Send) bool {
 	if q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer {
 		p := s.realm.reach(s, q.Player)
 		return p != nil && p.Backlogged()
@@ -57,7 +58,7 @@ func (r *Realm) reach(from *site, player uint64) *scene.Player {
 	return p
 }
 
-func (r *Realm) send(from *site, q scene.Send) {
+func (r *Realm) send(from *site, q request.Send) {
 	switch {
 	case q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer:
 		if p := r.reach(from, q.Player); p != nil {
@@ -85,7 +86,7 @@ func (r *Realm) send(from *site, q scene.Send) {
 }
 
 // fileTicket passes a sign-up on to whoever speaks to the match service.
-func (r *Realm) fileTicket(ticket scene.FileTicket) {
+func (r *Realm) fileTicket(ticket request.FileTicket) {
 	for _, o := range r.observing() {
 		if o.FileTicket != nil {
 			o.FileTicket(ticket)

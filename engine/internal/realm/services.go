@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -104,7 +105,7 @@ func (r *Realm) Serve(ctx context.Context, service string, payload []byte, playe
 }
 
 // request asks a service off the tick, and sends the end of that to whoever holds the request.
-func (r *Realm) request(from *site, q scene.Serve) {
+func (r *Realm) request(from *site, q request.Serve) {
 	s := &r.services
 	if s.ctx.Err() != nil {
 		r.Log.Warn("a request came too late for the server's stop, and will time out", "service", q.Service, "module", q.Module)
@@ -131,7 +132,7 @@ func (r *Realm) request(from *site, q scene.Serve) {
 	})
 }
 
-func (r *Realm) ask(q scene.Serve) ([]byte, error) {
+func (r *Realm) ask(q request.Serve) ([]byte, error) {
 	deadline := time.Now().Add(q.Timeout)
 	ctx, cancel := context.WithDeadline(r.services.ctx, deadline)
 	defer cancel()

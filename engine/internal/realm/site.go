@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -85,7 +86,7 @@ func (s *site) retire() {
 func (s *site) NextID() (uint64, bool) { return s.realm.Store.NextID() }
 
 // Fault implements scene.Realm.
-func (s *site) Fault(f scene.Fault) {
+func (s *site) Fault(f module.Fault) {
 	if p := s.realm.Player(f.Player); p != nil && f.Account == 0 {
 		f.Account = p.Account
 		p.Strike()
@@ -133,7 +134,7 @@ func (s *site) replace(hash string, own bool) {
 	}
 }
 
-func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Copy, error) {
+func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*module.Copy, error) {
 	s.mu.Lock()
 	seed := s.seeds.Uint64()
 	s.mu.Unlock()
@@ -141,7 +142,7 @@ func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*scene.Copy, e
 	if err != nil {
 		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.Name(), err)
 	}
-	return &scene.Copy{Copy: c, Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: seed}, nil
+	return &module.Copy{Copy: c, Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: seed}, nil
 }
 
 // hold keeps the versions that run here for their replacements, and lets the earlier ones go.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -14,10 +15,10 @@ import (
 // A change is a scene's next lineup, with the copies that were started for it.
 type change struct {
 	site     *site
-	lineup   scene.Lineup
+	lineup   module.Lineup
 	versions map[string]*plugins.Module
 	schemas  map[string]uint32
-	started  scene.Copies
+	started  module.Copies
 }
 
 // Prepare implements catalog.Target.
@@ -42,10 +43,10 @@ func (s *site) Prepare(ctx context.Context, next *catalog.Set) (catalog.Pending,
 func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*plugins.Module, wanted func(*abi.Manifest) bool) (*change, error) {
 	c := &change{site: s, versions: map[string]*plugins.Module{}, schemas: map[string]uint32{}}
 	// A scene takes generation 0 to mean that it has no modules yet.
-	c.lineup = scene.Lineup{Generation: next.Generation + 1}
+	c.lineup = module.Lineup{Generation: next.Generation + 1}
 	var err error
-	bind := func(m *plugins.Module) scene.Module {
-		bound := scene.Module{Manifest: &m.Manifest, Hash: m.Hash}
+	bind := func(m *plugins.Module) module.Version {
+		bound := module.Version{Manifest: &m.Manifest, Hash: m.Hash}
 		c.versions[m.Hash] = m
 		if running[m.Hash] == nil && err == nil {
 			bound.Copy, err = s.startCopy(ctx, m)
@@ -64,7 +65,7 @@ func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*
 		homeOnly := !slices.ContainsFunc(m.Subscriptions, func(sub abi.Subscription) bool { return sub.OnMirror })
 		if e.Quarantined || homeOnly && s.Mirror() {
 			// It gets no copy, and stays in the lineup so that its messages are refused with the reason.
-			c.lineup.Modules = append(c.lineup.Modules, scene.Module{Manifest: m, Hash: e.Module.Hash, Quarantined: true})
+			c.lineup.Modules = append(c.lineup.Modules, module.Version{Manifest: m, Hash: e.Module.Hash, Quarantined: true})
 			continue
 		}
 		bound := bind(e.Module)

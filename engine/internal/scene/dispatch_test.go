@@ -5,6 +5,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -29,10 +31,10 @@ func TestAChainOfCallsFaultsForItsOwnWorkAndNotForAStalledMachine(t *testing.T) 
 		refusals int
 	}{"WASM that waits for a core": {1000, 0}, "WASM that computes": {15_000_000, 1}, "a slow process": {0, 1}} {
 		synctest.Test(t, func(t *testing.T) {
-			st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+			st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 			player := st.join()
 			st.step()
-			st.modules.bound[0].Copy = &Copy{Copy: &laggard{fuel: c.fuel}}
+			st.modules.Bound[0].Copy = &module.Copy{Copy: &laggard{fuel: c.fuel}}
 			st.deadline = time.Now().Add(time.Hour) // as on the server's clock
 			var w abi.Writer
 			for range freeCalls + 1 {

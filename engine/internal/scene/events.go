@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -18,7 +21,7 @@ type Event struct {
 	Cause  uint64
 	Depth  int
 	// Notice is set for a message from another scene that had to wait, which is one transaction.
-	Notice *Notice
+	Notice *request.Notice
 }
 
 type events struct {
@@ -34,7 +37,7 @@ type events struct {
 
 // raise queues an event, to run when the current transaction is over.
 func (s *Scene) raise(ev Event) {
-	if ev.Module == "" && len(s.subscribers(ev.ID)) == 0 {
+	if ev.Module == "" && len(s.modules.Subscribers(ev.ID)) == 0 {
 		return
 	}
 	ev.Depth = s.events.depth + 1
@@ -90,7 +93,7 @@ func (s *Scene) runEvents() {
 		q.depth = ev.Depth
 		s.runEvent(&ev)
 	}
-	q.queue, q.depth = emptied(q.queue), 0
+	q.queue, q.depth = txn.Emptied(q.queue), 0
 }
 
 func (s *Scene) runEvent(ev *Event) {
@@ -99,41 +102,41 @@ func (s *Scene) runEvent(ev *Event) {
 		u = applyIfDown
 	}
 	if ev.Notice != nil {
-		if s.entities.Holds(ev.Entity) && s.runNotice(ev.Entity.Slot, ev.Notice, u) == tryLater {
+		if s.entities.Holds(ev.Entity) && s.runNotice(ev.Entity.Slot, ev.Notice, u) == txn.TryLater {
 			s.keepEvent(&s.events.waiting, *ev)
 		}
 		return
 	}
-	m := message{id: ev.ID, subject: ev.Entity.Slot, payload: ev.Payload}
-	for _, sub := range s.subscribers(ev.ID) {
+	m := txn.Message{ID: ev.ID, Subject: ev.Entity.Slot, Payload: ev.Payload}
+	for _, sub := range s.modules.Subscribers(ev.ID) {
 		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		s.begin(m.subject, ev.Cause).starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
-		if s.transactWith(sub.binding, &m, u) == tryLater && ev.ID != abi.EventTick {
+		s.begin(m.Subject, ev.Cause).Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
+		if s.transactWith(sub.Binding, &m, u) == txn.TryLater && ev.ID != abi.EventTick {
 			again := *ev
-			again.Module = sub.name()
+			again.Module = sub.Name()
 			s.keepEvent(&s.events.waiting, again)
 		}
 	}
 }
 
 // transactWith is transact for one subscriber alone.
-func (s *Scene) transactWith(b *binding, m *message, u urgency) *refusal {
+func (s *Scene) transactWith(b *module.Binding, m *txn.Message, u urgency) *txn.Refusal {
 	s.invoke(b, abi.OpEvent, m, 0)
 	refused := s.end(u)
-	s.count(s.modules.routes[m.id], m, s.tx.time, refused)
+	s.count(s.modules.Routes[m.ID], m, s.tx.Time, refused)
 	return refused
 }
 
 // hears reports whether a subscriber is to get an event.
-func (s *Scene) hears(sub subscriber, ev *Event) bool {
-	if ev.Module != "" && ev.Module != sub.name() || s.Mirror() && !sub.OnMirror || sub.Quarantined {
+func (s *Scene) hears(sub module.Subscriber, ev *Event) bool {
+	if ev.Module != "" && ev.Module != sub.Name() || s.Mirror() && !sub.OnMirror || sub.Quarantined {
 		return false
 	}
 	switch ev.ID {
 	case abi.EventZoneEnter, abi.EventZoneLeave, abi.EventArrive: // a throttled player can cause these at will
-		return s.throttled(ev.Entity.Slot, sub.binding) == 0
+		return s.throttled(ev.Entity.Slot, sub.Binding) == 0
 	}
 	return true
 }
@@ -146,14 +149,14 @@ func (s *Scene) resume() {
 		s.forgiveFaults()
 	}
 	if s.tick%s.ticks(retryEvery) == 0 {
-		s.timers.unpark(false)
+		s.timers.Unpark(false)
 		s.posts.retry()
 	}
 }
 
 // forgiveFaults gives the timers and posts that have made a module fault another try.
 func (s *Scene) forgiveFaults() {
-	s.timers.unpark(true)
+	s.timers.Unpark(true)
 	clear(s.posts.poisoned)
 }
 
@@ -161,7 +164,7 @@ func (s *Scene) forgiveFaults() {
 func (s *Scene) retry() {
 	if s.events.retry {
 		s.events.retry = false
-		s.timers.unpark(false)
+		s.timers.Unpark(false)
 		s.posts.retry()
 		s.rerun(&s.events.waiting)
 	}

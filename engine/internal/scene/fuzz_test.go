@@ -7,6 +7,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -21,7 +22,7 @@ func FuzzAPlayerWithAnyRowsArrivesOnWalkableGround(f *testing.F) {
 	f.Add("\x00", gold.Value, "", gold.Value, true)
 	a := terrain(f, "a", 16, func(x, y int) bool { return x == y })
 	f.Fuzz(func(t *testing.T, key1 string, value1 []byte, key2 string, value2 []byte, borrowed bool) {
-		st, c, who := newStage(t, DefaultSettings(), a), &client{t: t}, seat.Identity{Player: 1}
+		st, c, who := newStage(t, world.DefaultSettings(), a), &client{t: t}, seat.Identity{Player: 1}
 		if borrowed {
 			who.Realm = "north"
 		}
@@ -37,7 +38,7 @@ func FuzzAPlayerWithAnyRowsArrivesOnWalkableGround(f *testing.F) {
 }
 
 func TestASavedPlayerWhoNowStandsInAWallIsMovedOut(t *testing.T) {
-	st, c := newStage(t, DefaultSettings(), terrain(t, "a", 16, func(x, y int) bool { return x >= 3 && x <= 5 })), &client{t: t}
+	st, c := newStage(t, world.DefaultSettings(), terrain(t, "a", 16, func(x, y int) bool { return x >= 3 && x <= 5 })), &client{t: t}
 	c.Player = NewPlayer(seat.Identity{Player: 1}, c)
 	st.Admit(c.Player, Character{Place: saved.Place{At: saved.Spot{Map: "a", X: 5.5, Y: 9.5}}})
 	st.step()

@@ -6,9 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -40,9 +43,9 @@ type stage struct {
 func (*stage) Commit(_ saved.Batch, done func()) { done() }
 func (*stage) Down() error                       { return nil }
 func (st *stage) NextID() (uint64, bool)         { st.lastID++; return st.lastID, true }
-func (*stage) Backlogged(Send) bool              { return false }
+func (*stage) Backlogged(request.Send) bool      { return false }
 func (*stage) Carry(Request)                     {}
-func (st *stage) Fault(f Fault)                  { st.Replace(f.Hash, &Copy{Copy: puppet{}}, func() {}) }
+func (st *stage) Fault(f module.Fault)           { st.Replace(f.Hash, &module.Copy{Copy: puppet{}}, func() {}) }
 
 func terrain(t testing.TB, name string, side int, blocked func(x, y int) bool) *space.Terrain {
 	grid, err := maps.NewGrid(side, side, blocked)
@@ -56,14 +59,14 @@ func terrain(t testing.TB, name string, side int, blocked func(x, y int) bool) *
 	return terrain
 }
 
-func newStage(t testing.TB, settings Settings, terrains ...*space.Terrain) *stage {
+func newStage(t testing.TB, settings world.Settings, terrains ...*space.Terrain) *stage {
 	st := &stage{t: t, clock: time.Unix(1e9, 0)}
 	st.Scene = New(Config{
-		Name: "test", Settings: settings, Maps: terrains, World: &World{TimeZone: time.UTC, Scenes: []Listing{{Name: "test"}}},
+		Name: "test", Settings: settings, Maps: terrains, World: &world.Info{TimeZone: time.UTC, Scenes: []world.Listing{{Name: "test"}}},
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
 	manifest := &abi.Manifest{Name: "puppet", Subscriptions: []abi.Subscription{{ID: 300, Senders: abi.FromClients | abi.FromModules}}}
-	st.Switch(Lineup{Generation: 1, Modules: []Module{{Manifest: manifest, Hash: "1", Copy: &Copy{Copy: puppet{}}}}, Attributes: map[string]abi.Attribute{
+	st.Switch(module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: manifest, Hash: "1", Copy: &module.Copy{Copy: puppet{}}}}, Attributes: map[string]abi.Attribute{
 		"public": {Audience: abi.Public, Keeping: abi.Unsaved}, "own": {Audience: abi.Owner, Keeping: abi.Unsaved},
 	}}, func(Switched) {})
 	st.step()

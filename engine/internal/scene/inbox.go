@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -17,19 +19,6 @@ import (
 
 // ErrClosed reports a scene that has finished.
 var ErrClosed = errors.New("the scene has closed")
-
-// A Notice is a message from elsewhere in the realm, for modules unless it is ForClients.
-type Notice struct {
-	ID         uint16
-	Payload    []byte
-	ForClients bool
-	FromScene  string
-	// From is the player that the sender's transaction was about, and Cause the one whose action led to it.
-	From, Cause uint64
-}
-
-// weight is what a notice counts for in a queue.
-func (n *Notice) weight() int { return 1 + len(n.Payload)/1024 }
 
 // inbox is how other goroutines reach the scene.
 type inbox struct {
@@ -53,11 +42,11 @@ func (b *inbox) put(o any) bool {
 	if b.closed {
 		return false
 	}
-	if n, notice := o.(*Notice); notice && b.notices >= sceneBacklog+maxOutgoing {
+	if n, notice := o.(*request.Notice); notice && b.notices >= sceneBacklog+maxOutgoing {
 		b.dropped++
 		return false
 	} else if notice {
-		b.notices += n.weight()
+		b.notices += n.Weight()
 	}
 	b.inputs = append(b.inputs, seat.Input{Order: o})
 	return true
@@ -78,7 +67,7 @@ func (b *inbox) closeIfEmpty() bool {
 }
 
 // Notify queues a message for the scene's modules or clients.
-func (s *Scene) Notify(n *Notice) { s.inbox.put(n) }
+func (s *Scene) Notify(n *request.Notice) { s.inbox.put(n) }
 
 // Backlogged reports that so many notices wait for the scene that their senders should be refused.
 func (s *Scene) Backlogged() bool {
@@ -134,12 +123,12 @@ func (s *Scene) takeInbox() {
 		b.taken = s.journal.Inbox(b.taken)
 	}
 	for i := range b.taken {
-		if _, notice := b.taken[i].Order.(*Notice); notice {
+		if _, notice := b.taken[i].Order.(*request.Notice); notice {
 			s.retry() // what has waited came first
 		}
 		s.apply(s.residents.scene, &b.taken[i])
 	}
-	b.taken = emptied(b.taken)
+	b.taken = txn.Emptied(b.taken)
 }
 
 // takePlayers gives each player with input a turn, first those who missed the last tick's.
@@ -169,7 +158,7 @@ func (s *Scene) takePlayers() {
 func (s *Scene) woken() []*resident {
 	b := &s.inbox
 	b.mu.Lock()
-	b.takenReady, b.ready = b.ready, emptied(b.takenReady)
+	b.takenReady, b.ready = b.ready, txn.Emptied(b.takenReady)
 	b.mu.Unlock()
 	if s.journal == nil {
 		return b.takenReady
@@ -222,7 +211,7 @@ func (s *Scene) apply(r *resident, in *seat.Input) bool {
 	switch o := in.Order.(type) {
 	case nil:
 		taken = s.takeFrame(r, in)
-	case *Notice:
+	case *request.Notice:
 		taken = s.takeNotice(r, o)
 	case order:
 		o.obey(s, r)
@@ -233,7 +222,7 @@ func (s *Scene) apply(r *resident, in *seat.Input) bool {
 	return taken
 }
 
-var malformed = &refusal{code: protocol.RefusedUnknown, reason: "the frame is cut short or of an unknown type"}
+var malformed = &txn.Refusal{Code: protocol.RefusedUnknown, Reason: "the frame is cut short or of an unknown type"}
 
 // takeFrame obeys one of a client's frames or refuses it. It reports false if the frame must wait.
 func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
@@ -251,7 +240,7 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 	case in.Frame == protocol.FrameStop:
 		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveStop, Frame: in.Number})
 	}
-	if refused == tryLater && s.restarting() {
+	if refused == txn.TryLater && s.restarting() {
 		return false
 	}
 	if refused != nil {
@@ -262,13 +251,13 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 }
 
 // takeNotice passes on a message from another scene. It reports false if that must wait in a player's queue.
-func (s *Scene) takeNotice(r *resident, n *Notice) bool {
+func (s *Scene) takeNotice(r *resident, n *request.Notice) bool {
 	switch {
 	case n.ForClients && r.player != nil:
-		s.emit(&send{route: abi.ToEntity, entity: r.slot, id: n.ID, payload: n.Payload}, 0)
+		s.emit(&txn.Send{Route: abi.ToEntity, Entity: r.slot, ID: n.ID, Payload: n.Payload}, 0)
 	case n.ForClients:
-		s.emit(&send{route: abi.ToScenePlayers, id: n.ID, payload: n.Payload}, 0)
-	case s.runNotice(r.slot, n, waitIfDown) != tryLater:
+		s.emit(&txn.Send{Route: abi.ToScenePlayers, ID: n.ID, Payload: n.Payload}, 0)
+	case s.runNotice(r.slot, n, waitIfDown) != txn.TryLater:
 	case r.player != nil && s.restarting():
 		// A player's queue stands still for a copy's restart, but not for as long as the store is down.
 		return false
@@ -278,10 +267,10 @@ func (s *Scene) takeNotice(r *resident, n *Notice) bool {
 	return true
 }
 
-func (s *Scene) runNotice(subject entity.Slot, n *Notice, u urgency) *refusal {
+func (s *Scene) runNotice(subject entity.Slot, n *request.Notice, u urgency) *txn.Refusal {
 	s.begin(subject, n.Cause)
-	return s.transact(&message{
-		id: n.ID, origin: abi.OriginNotice, subject: subject, payload: n.Payload,
-		from: n.From, fromScene: n.FromScene, optional: true,
+	return s.transact(&txn.Message{
+		ID: n.ID, Origin: abi.OriginNotice, Subject: subject, Payload: n.Payload,
+		From: n.From, FromScene: n.FromScene, Optional: true,
 	}, u)
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
-	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/engine/internal/view"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -34,7 +34,7 @@ type Journal interface {
 	NewID(live uint64) uint64
 	// Call makes a call into a module, or stands in for it.
 	Call(c Call) error
-	Effect(e Effect)
+	Effect(e txn.Effect)
 	// End follows a tick, and reports whether the journal goes on. Close follows the scene's last.
 	End() bool
 	Close()
@@ -56,63 +56,34 @@ type Call struct {
 	Seed       uint64
 	Repeatable bool
 	// Question is what the copy is asked.
-	Question Effect
+	Question txn.Effect
 	// Run makes the call. What the copy sends must reach Scene.
 	Run   func(plugins.Exchanger) error
 	Scene plugins.Exchanger
 }
 
-// An Effect is something that leaves the scene.
-type Effect struct {
-	Kind   EffectKind
-	Player uint64
-	// To is a post's receiver, or the module of a request or a call.
-	To      string
-	ID      uint16
-	Payload []byte
-}
-
-// An EffectKind is part of the hashes in journals.
-type EffectKind uint8
-
-// The kinds of effect.
-const (
-	EffectMessage EffectKind = iota
-	EffectRefusal
-	EffectPost
-	EffectRequest // ID and Payload are the module's record
-	EffectCall
-)
-
-func (s *Scene) journalCall(b *binding, m *message, seed uint64) error {
+func (s *Scene) journalCall(b *module.Binding, m *txn.Message, seed uint64) error {
 	return s.journal.Call(Call{
-		Hash: b.Hash, Seed: seed, Repeatable: b.Copy.Repeatable, Scene: (*exchanger)(s),
-		Question: Effect{EffectCall, s.residents.playerID(m.subject), b.name(), m.id, m.payload},
+		Hash: b.Hash, Seed: seed, Repeatable: b.Copy.Repeatable, Scene: s.host,
+		Question: txn.Effect{Kind: txn.EffectCall, Player: s.residents.playerID(m.Subject), To: b.Name(), ID: m.ID, Payload: m.Payload},
 		Run:      func(x plugins.Exchanger) error { return s.callCopy(b, x) },
 	})
 }
 
 // journalRequests tells of what a committed transaction sends to other scenes.
 func (s *Scene) journalRequests() {
-	for _, p := range s.tx.posts {
-		s.journal.Effect(Effect{Kind: EffectPost, To: string(p.To), ID: p.Message, Payload: p.Payload})
+	for _, p := range s.tx.Posts {
+		s.journal.Effect(txn.Effect{Kind: txn.EffectPost, To: string(p.To), ID: p.Message, Payload: p.Payload})
 	}
-	for _, e := range s.tx.effects {
+	for _, e := range s.tx.Effects {
 		s.journal.Effect(e)
 	}
 }
 
-// Parts are what a journal reads, on the scene's goroutine, to hash a world and to compare two.
-type Parts struct {
-	Entities   *entity.Table
-	Attributes *attr.Table
-	Space      *space.Space
-	Views      *view.Views
-	Minds      *mind.Minds
+// Parts returns the scene's, for its goroutine.
+func (s *Scene) Parts() world.Parts {
+	return world.Parts{Entities: s.entities, Attributes: s.attrs, Space: s.space, Views: s.views, Minds: s.minds}
 }
-
-// Parts returns the scene's.
-func (s *Scene) Parts() Parts { return Parts{s.entities, s.attrs, s.space, s.views, s.minds} }
 
 // Slot finds a player who is here, or returns Nobody. It is for the scene's goroutine.
 func (s *Scene) Slot(player uint64) entity.Slot {
@@ -128,27 +99,26 @@ var ErrSwapped = errors.New("the scene's modules have just changed")
 // Record has start make a journal of a snapshot after the next tick, in place of any earlier one. What a WASM copy has
 // in its memory decides the order of its maps and the fuel that it burns, so each gives way to one of fresh, which holds
 // copies that have had no call. Record returns the copies that the caller must close.
-func (s *Scene) Record(fresh Copies, start func(*Scene, *Snapshot) Journal) (spare Copies, err error) {
+func (s *Scene) Record(fresh module.Copies, start func(*Scene, *Snapshot) Journal) (spare module.Copies, err error) {
 	spare = slices.Clone(fresh)
 	refused, err := ask(context.Background(), s, func() error {
 		if s.life.finished {
 			return ErrClosed
 		}
-		successors := map[*binding]int{}
-		for _, b := range s.modules.all {
+		successors := map[*module.Binding]int{}
+		for _, b := range s.modules.All {
 			if b.Copy == nil || !b.Copy.Repeatable {
 				continue
 			}
-			successors[b] = slices.IndexFunc(fresh, func(c *Copy) bool { return c.Module.Hash == b.Hash })
+			successors[b] = slices.IndexFunc(fresh, func(c *module.Copy) bool { return c.Module.Hash == b.Hash })
 			if successors[b] < 0 {
 				return ErrSwapped
 			}
 		}
 		for b, i := range successors {
-			b.fuel += b.Copy.Usage().Fuel
-			b.Copy, spare[i] = spare[i], b.Copy
+			spare[i] = b.SwapCopy(spare[i])
 		}
-		s.calendar = newCalendar(s.now.In(s.cfg.World.TimeZone))
+		s.calendar = timer.NewCalendar(s.now.In(s.cfg.World.TimeZone))
 		s.journal = start(s, s.Snapshot())
 		return nil
 	})

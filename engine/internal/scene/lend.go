@@ -8,73 +8,25 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// maxLentBytes bounds the attributes that go out with one player, so that they fit one message between servers.
-const maxLentBytes = 512 << 10
-
 // ErrNotNow reports a player who cannot be lent while the store is down or a module restarts.
 var ErrNotNow = errors.New("the realm is recovering")
 
-// A Selector names an attribute, or one key of a map attribute: "level", "bag" or "bag[potion]".
-type Selector string
-
-// Split is the attribute's name, and the key if there is one.
-func (s Selector) Split() (name, key string) {
-	if name, rest, ok := strings.Cut(string(s), "["); ok && strings.HasSuffix(rest, "]") {
-		return name, strings.TrimSuffix(rest, "]")
-	}
-	return string(s), ""
-}
-
-func selects(list []Selector, e *attr.Entry) bool {
-	name, key := e.Names()
-	return slices.ContainsFunc(list, func(s Selector) bool {
-		n, k := s.Split()
-		return n == name && (k == "" || k == key)
-	})
-}
-
-// Terms say what goes out with a player who is lent for an activity.
-type Terms struct {
-	Activity string `toml:"name"`
-	// Attributes are copied.
-	Attributes []Selector `toml:"attributes"`
-	// Carry names counts that leave home with the player, to be used up on the mirror or brought back.
-	Carry []Selector `toml:"carry"`
-}
-
-// Lent is what lending has made of a player's state.
-type Lent struct {
-	// Rows go out, and Carried are the counts among them that home no longer has.
-	Rows, Carried []saved.Row
-	// Undo, once committed, leaves the player as if they had never been lent.
-	Undo []saved.Row
-}
-
-// A Lender follows one player out of the realm. Its methods return at once. Either
-// Failed is called or Record and then Saved, and Gone too unless the player stayed.
-type Lender interface {
-	// Record returns the row that is committed together with the player's debits.
-	Record(Lent) saved.Row
-	Saved()
-	// Failed says why nothing was changed, and whether the player has left the server all the same.
-	Failed(err error, left bool)
-	// Gone says that the session has had its last output, and is the Lender's to close.
-	Gone()
-}
-
 // CanLend tries the lending without effect, and gives the player's schemas or why it would fail.
-func (p *Player) CanLend(terms Terms, done func(map[string]uint32, error)) {
+func (p *Player) CanLend(terms loan.Terms, done func(map[string]uint32, error)) {
 	p.order(&CanLend{terms, done})
 }
 
 // CanLend is the order of Player.CanLend.
 type CanLend struct {
-	Terms Terms
+	Terms loan.Terms
 	done  func(map[string]uint32, error)
 }
 
@@ -93,15 +45,15 @@ func (o *CanLend) obey(s *Scene, r *resident) {
 
 // Lend takes the player off the server, and leaves their session open for the hand-over.
 // OnLend runs last, on final state, so that undoing it can overwrite nothing else.
-func (p *Player) Lend(terms Terms, l Lender) { p.order(&Lend{terms, l}) }
+func (p *Player) Lend(terms loan.Terms, l loan.Lender) { p.order(&Lend{terms, l}) }
 
 // Lend is the order of Player.Lend.
 type Lend struct {
-	Terms  Terms
-	lender Lender
+	Terms  loan.Terms
+	lender loan.Lender
 }
 
-func (o *Lend) to() Lender { return cmp.Or[Lender](o.lender, Nowhere{}) }
+func (o *Lend) to() loan.Lender { return cmp.Or[loan.Lender](o.lender, Nowhere{}) }
 
 func (o *Lend) missed() { o.to().Failed(ErrLeft, false) }
 
@@ -125,76 +77,39 @@ func (o *Lend) finish(s *Scene, r *resident) {
 	s.hold(s.tick, then(o.to().Saved))
 }
 
-var onlyTried = &refusal{code: protocol.RefusedUnavailable, reason: "it was only a trial"}
+var onlyTried = &txn.Refusal{Code: protocol.RefusedUnavailable, Reason: "it was only a trial"}
 
 // lend runs OnLend and takes out what the player carries, as one transaction, which it keeps or undoes.
-func (s *Scene) lend(player entity.Slot, terms Terms, keep bool) (Lent, error) {
+func (s *Scene) lend(player entity.Slot, terms loan.Terms, keep bool) (loan.Lent, error) {
 	if s.down != nil {
-		return Lent{}, ErrNotNow
+		return loan.Lent{}, ErrNotNow
 	}
 	var w abi.Writer
-	m := message{id: abi.EventLend, subject: player, payload: w.Text(terms.Activity).Done(), optional: true}
+	m := txn.Message{ID: abi.EventLend, Subject: player, Payload: w.Text(terms.Activity).Done(), Optional: true}
 	t := s.begin(player, 0)
-	t.durable = true
+	t.Durable = true
 	route := s.fanOut(&m, 0)
-	another := func(w attr.Write) bool { return w.Slot != player && s.attrs.Owner(w.Slot) != "" && !isReply(w.Entry) }
-	if len(t.posts) > 0 || slices.ContainsFunc(s.attrs.Writes(), another) {
-		t.fail("OnLend may change nothing saved but its player, and cannot post, because a failed hand-over must undo it")
+	another := func(w attr.Write) bool {
+		return w.Slot != player && s.attrs.Owner(w.Slot) != "" && !timer.IsReply(w.Entry)
 	}
-	lent := s.pack(player, terms)
+	if len(t.Posts) > 0 || slices.ContainsFunc(s.attrs.Writes(), another) {
+		t.Fail("OnLend may change nothing saved but its player, and cannot post, because a failed hand-over must undo it")
+	}
+	lent := loan.Pack(s.attrs, t, player, terms)
 	if !keep {
-		t.refuse(onlyTried)
+		t.Refuse(onlyTried)
 	}
 	switch refused := s.end(applyIfDown); refused {
 	case nil:
-		s.count(route, &m, t.time, nil)
+		s.count(route, &m, t.Time, nil)
 		return lent, nil
 	case onlyTried:
 		return lent, nil
-	case tryLater:
-		return Lent{}, ErrNotNow
+	case txn.TryLater:
+		return loan.Lent{}, ErrNotNow
 	default:
-		return Lent{}, errors.New(refused.reason)
+		return loan.Lent{}, errors.New(refused.Reason)
 	}
-}
-
-// pack gathers what goes out, and deletes from home what is carried or was made for the trip by OnLend.
-func (s *Scene) pack(player entity.Slot, terms Terms) (lent Lent) {
-	made := map[*attr.Entry]bool{}
-	for _, w := range slices.Backward(s.attrs.Writes()) {
-		made[w.Entry] = w.OldValue.Kind == abi.None
-	}
-	var moved []*attr.Entry
-	owner, size := s.attrs.Owner(player), 0
-	for e := range s.attrs.Each(player, "") {
-		listed := selects(terms.Carry, e)
-		if e.Deleted() || !listed && !e.Is(saved.SchemaName) && !selects(terms.Attributes, e) {
-			continue
-		}
-		lent.Rows = append(lent.Rows, e.Row(owner))
-		size += e.Size()
-		carried := listed && e.Value.Kind == abi.Int && e.Value.Int() > 0 && e.Keeping != abi.Unsaved
-		if carried {
-			lent.Carried = append(lent.Carried, e.Row(owner))
-		}
-		if carried || made[e] {
-			moved = append(moved, e)
-		}
-	}
-	if size > maxLentBytes {
-		s.tx.refuse(refusalf(0, "the attributes that go out pass %d KiB; list fewer for the activity", maxLentBytes>>10))
-	}
-	for _, e := range moved {
-		s.erase(player, e)
-	}
-	lent.Undo = s.attrs.UndoRows(player)
-	return lent
-}
-
-// Borrowable reports whether another server's row may be among those that a borrowed player is loaded from.
-func Borrowable(r saved.Row) bool {
-	name, key, v := r.Attribute()
-	return strings.Contains(r.Key, "\x00") && (name == saved.SchemaName || attr.Check(name, key, v) == nil)
 }
 
 // Holdings reads a borrowed player's integers by their rows' keys, and reports false if no scene has

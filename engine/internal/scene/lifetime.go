@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -55,7 +57,7 @@ func (s *Scene) checkLeases(now time.Time) {
 
 func (s *Scene) age() {
 	l := &s.life
-	if len(s.entities.Players()) > 0 || s.modules.generation == 0 {
+	if len(s.entities.Players()) > 0 || s.modules.Generation == 0 {
 		l.Occupied = s.tick
 	}
 	if s.cfg.Instance != nil {
@@ -83,7 +85,7 @@ func (s *Scene) ageInstance() {
 	}
 	if !l.Told {
 		l.Told = true
-		s.cfg.Realm.Carry(Closing{})
+		s.cfg.Realm.Carry(request.Closing{})
 	}
 	for _, r := range s.everyone()[1:] {
 		s.sendOff(r, s.wayOut(r))
@@ -92,7 +94,7 @@ func (s *Scene) ageInstance() {
 }
 
 // Retire returns every copy of a scene that will never be stepped again, and answers what is left in its inbox.
-func (s *Scene) Retire() (copies Copies) {
+func (s *Scene) Retire() (copies module.Copies) {
 	if s.journal != nil {
 		s.journal.Close()
 		s.journal = nil
@@ -102,7 +104,7 @@ func (s *Scene) Retire() (copies Copies) {
 		s.takeInbox()
 	}
 	s.Answer()
-	for _, b := range s.modules.all {
+	for _, b := range s.modules.All {
 		if b.Copy != nil {
 			copies = append(copies, b.Copy)
 			b.Copy = nil

@@ -15,29 +15,13 @@ const (
 	maxStranded      = 10_000 // the weight, as of notices, of a sender's posts that have nowhere to go
 	maxPostsPerTick  = 256    // for one receiver
 
-	maxEntityBytes = 1 << 20   // attributes and timers of one entity
-	maxStoreBytes  = 256 << 20 // a scene's store and timers
-	maxReasonBytes = 512
-	maxTicketBytes = 1024
-	maxLogBytes    = 4096
-	logsPerSecond  = 100 // module lines that one scene prints
+	maxLogBytes   = 4096
+	logsPerSecond = 100 // module lines that one scene prints
 
 	maxCallDepth = 8
 	// A transaction with more than freeCalls calls between modules may take maxTxTime in modules.
-	freeCalls   = 4
-	maxTxTime   = 200 * time.Millisecond
-	timePerFuel = 10 * time.Nanosecond // the most that a unit counts for in that
-	maxCalls    = 256                  // Call and Announce in one transaction
-	maxRecords  = 100_000
-	maxSends    = 16_384
-	maxTxBytes  = 8 << 20
-	maxLogs     = 1000
-	maxWork     = 3_000_000 // the engine's own labour for one transaction, in steps of some 20 ns
-
-	maxScan      = 1000
-	maxScanBytes = 1 << 20
-	maxFound     = 10_000
-	maxGroup     = 256 // players in one ticket or one EnterInstance
+	freeCalls = 4
+	maxTxTime = 200 * time.Millisecond
 
 	// restartPatience is how long a client's message waits for a faulted copy's replacement.
 	restartPatience = 5 * time.Second

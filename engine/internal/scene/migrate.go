@@ -11,25 +11,27 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // behind says why a module's schema is not that of an entity's state, or nil.
-func (s *Scene) behind(slot entity.Slot, b *binding) *refusal {
+func (s *Scene) behind(slot entity.Slot, name string) *txn.Refusal {
 	if r := s.residents.at(slot); r != nil && r.behind != nil {
-		return r.behind[b.name()]
+		return r.behind[name]
 	}
 	return nil
 }
 
-func (r *resident) fallBehind(module string, why *refusal) { put(&r.behind, module, why) }
+func (r *resident) fallBehind(name string, why *txn.Refusal) { put(&r.behind, name, why) }
 
 // migrateEveryone follows a switch from the earlier modules.
-func (s *Scene) migrateEveryone(earlier []*binding) {
-	same := slices.EqualFunc(earlier, s.modules.bound, func(a, b *binding) bool {
-		return a.name() == b.name() && a.Manifest.Schema == b.Manifest.Schema && a.Quarantined == b.Quarantined
+func (s *Scene) migrateEveryone(earlier []*module.Binding) {
+	same := slices.EqualFunc(earlier, s.modules.Bound, func(a, b *module.Binding) bool {
+		return a.Name() == b.Name() && a.Manifest.Schema == b.Manifest.Schema && a.Quarantined == b.Quarantined
 	})
 	for _, r := range s.everyone() {
 		if !same || r.behind != nil || r.player == nil {
@@ -44,12 +46,12 @@ func (s *Scene) migrateAll(r *resident) {
 	if r.fresh {
 		r.fresh = false
 		s.begin(r.slot, 0)
-		for _, module := range slices.Sorted(maps.Keys(s.modules.schemas)) {
-			s.write(r.slot, saved.SchemaName, module, abi.IntValue(int64(s.modules.schemas[module])))
+		for _, name := range slices.Sorted(maps.Keys(s.modules.Schemas)) {
+			s.host.Write(r.slot, saved.SchemaName, name, abi.IntValue(int64(s.modules.Schemas[name])))
 		}
 		s.end(applyIfDown)
 	}
-	for _, b := range s.modules.bound {
+	for _, b := range s.modules.Bound {
 		s.migrate(r, b)
 	}
 }
@@ -57,9 +59,9 @@ func (s *Scene) migrateAll(r *resident) {
 // resumeMigrations goes on with those that met a faulted copy.
 func (s *Scene) resumeMigrations() {
 	for _, r := range s.everyone() {
-		for _, b := range s.modules.bound {
-			if r.behind[b.name()] == tryLater {
-				delete(r.behind, b.name())
+		for _, b := range s.modules.Bound {
+			if r.behind[b.Name()] == txn.TryLater {
+				delete(r.behind, b.Name())
 				s.migrate(r, b)
 			}
 		}
@@ -67,25 +69,25 @@ func (s *Scene) resumeMigrations() {
 }
 
 // migrate takes all the steps in one transaction, so a failure leaves the state untouched.
-func (s *Scene) migrate(r *resident, b *binding) {
-	from, to := uint32(s.attrs.Value(r.slot, saved.SchemaName, b.name()).Int()), b.Manifest.Schema
+func (s *Scene) migrate(r *resident, b *module.Binding) {
+	from, to := uint32(s.attrs.Value(r.slot, saved.SchemaName, b.Name()).Int()), b.Manifest.Schema
 	if from == to || b.Quarantined {
 		return
 	}
 	t := s.begin(r.slot, 0)
-	t.migrating = true
+	t.Migrating = true
 	stepper, step := b, uint32(1)
 	if from > to {
-		stepper, step = b.down, ^uint32(0)
+		stepper, step = b.Downgrade, ^uint32(0)
 		if stepper == nil || stepper.Manifest.Schema < from || stepper.Manifest.DownTo > to {
-			t.refuse(&refusal{reason: "no loaded version can migrate it down"})
+			t.Refuse(&txn.Refusal{Reason: "no loaded version can migrate it down"})
 		}
 	}
-	for at := from; at != to && t.err == nil; at += step {
+	for at := from; at != to && t.Err == nil; at += step {
 		var w abi.Writer
-		s.invoke(stepper, abi.OpMigrate, &message{subject: r.slot, payload: w.U32(at).U32(at + step).Done()}, 0)
+		s.invoke(stepper, abi.OpMigrate, &txn.Message{Subject: r.slot, Payload: w.U32(at).U32(at + step).Done()}, 0)
 	}
-	s.write(r.slot, saved.SchemaName, b.name(), abi.IntValue(int64(to)))
+	s.host.Write(r.slot, saved.SchemaName, b.Name(), abi.IntValue(int64(to)))
 	refused := s.end(applyIfDown)
 	if refused == nil {
 		// One who has just arrived is shown nothing of the old layout.
@@ -95,17 +97,17 @@ func (s *Scene) migrate(r *resident, b *binding) {
 		}
 		return
 	}
-	if refused != tryLater {
+	if refused != txn.TryLater {
 		whose := "the store of scene " + s.cfg.Name
 		if r.player != nil {
 			whose = fmt.Sprintf("player %d (%s)", r.id, r.player.Name)
 		}
-		refused = refusalf(protocol.RefusedUnavailable, "%s cannot migrate %s from schema %d to %d: %s",
-			b.name(), whose, from, to, refused.reason)
-		refused.module = b.name()
-		s.log.Error(refused.reason)
+		refused = txn.Refusalf(protocol.RefusedUnavailable, "%s cannot migrate %s from schema %d to %d: %s",
+			b.Name(), whose, from, to, refused.Reason)
+		refused.Module = b.Name()
+		s.log.Error(refused.Reason)
 	}
-	r.fallBehind(b.name(), refused)
+	r.fallBehind(b.Name(), refused)
 }
 
 // A Rehearsal is a copy of a scene's store and players, to try a migration on.
@@ -118,7 +120,7 @@ type Rehearsal struct {
 	// The rehearsal is the realm of its scene, and keeps nothing but a fault.
 	Nowhere
 	lastID uint64
-	fault  *Fault
+	fault  *module.Fault
 }
 
 // Rehearsal copies the state that a migration would rewrite, leaving out whoever is already stuck.
@@ -136,7 +138,7 @@ func (s *Scene) Rehearsal(ctx context.Context) (*Rehearsal, error) {
 }
 
 // Run migrates with copies that the caller then throws away, and returns the first failure.
-func (h *Rehearsal) Run(l Lineup) error {
+func (h *Rehearsal) Run(l module.Lineup) error {
 	cfg := h.cfg
 	cfg.Store, cfg.Realm, cfg.Log = Nowhere{}, h, slog.New(slog.DiscardHandler)
 	s := assemble(cfg)
@@ -152,7 +154,7 @@ func (h *Rehearsal) Run(l Lineup) error {
 	}
 	for _, r := range s.everyone() {
 		for _, why := range r.behind {
-			return errors.New("a rehearsal failed: " + why.reason)
+			return errors.New("a rehearsal failed: " + why.Reason)
 		}
 	}
 	return nil
@@ -165,4 +167,4 @@ func (h *Rehearsal) NextID() (uint64, bool) {
 }
 
 // Fault implements Realm.
-func (h *Rehearsal) Fault(f Fault) { h.fault = &f }
+func (h *Rehearsal) Fault(f module.Fault) { h.fault = &f }

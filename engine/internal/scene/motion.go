@@ -2,19 +2,21 @@ package scene
 
 import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 var (
-	noMap       = &refusal{code: protocol.RefusedNoPath, reason: "this scene has no map"}
-	beingPushed = &refusal{code: protocol.RefusedByModule, reason: "being pushed"}
+	noMap       = &txn.Refusal{Code: protocol.RefusedNoPath, Reason: "this scene has no map"}
+	beingPushed = &txn.Refusal{Code: protocol.RefusedByModule, Reason: "being pushed"}
 )
 
 // requestMove asks the modules, and obeys unless one objects.
-func (s *Scene) requestMove(slot entity.Slot, move space.Move) *refusal {
+func (s *Scene) requestMove(slot entity.Slot, move space.Move) *txn.Refusal {
 	switch b := s.space.Body(slot); {
 	case b.Map == 0:
 		return noMap
@@ -22,17 +24,17 @@ func (s *Scene) requestMove(slot entity.Slot, move space.Move) *refusal {
 		return beingPushed
 	}
 	t := s.begin(slot, 0)
-	t.client = true
-	m := message{id: abi.EventMove, subject: slot, optional: true}
-	var r *route
-	if move.Kind != abi.MoveStop && len(s.subscribers(abi.EventMove)) > 0 {
+	t.Client = true
+	m := txn.Message{ID: abi.EventMove, Subject: slot, Optional: true}
+	var r *module.Route
+	if move.Kind != abi.MoveStop && len(s.modules.Subscribers(abi.EventMove)) > 0 {
 		s.fields.Reset()
-		m.payload = t.keep(s.fields.U8(uint8(move.Kind)).F64(move.To.X).F64(move.To.Y).F64(move.Angle).Done())
+		m.Payload = t.Keep(s.fields.U8(uint8(move.Kind)).F64(move.To.X).F64(move.To.Y).F64(move.Angle).Done())
 		r = s.fanOut(&m, 0)
 	}
 	s.space.Obey(slot, move)
 	refused := s.end(refuseIfDown)
-	s.count(r, &m, t.time, refused)
+	s.count(r, &m, t.Time, refused)
 	return refused
 }
 
@@ -47,13 +49,10 @@ func (s *Scene) searchPaths() {
 	s.space.Search()
 	// The handlers of failed moves run next tick, so that no door can shut between here and the views.
 	s.events.postponed = append(s.events.postponed, s.events.queue...)
-	s.events.queue = emptied(s.events.queue)
+	s.events.queue = txn.Emptied(s.events.queue)
 }
 
-func (s *Scene) spotOf(slot entity.Slot) saved.Spot {
-	b := s.space.Body(slot)
-	return saved.Spot{Scene: s.cfg.Name, Map: s.space.MapName(slot), X: b.Pos.X, Y: b.Pos.Y, Facing: b.Facing}
-}
+func (s *Scene) spotOf(slot entity.Slot) saved.Spot { return s.Parts().Spot(s.cfg.Name, slot) }
 
 // observer is the scene as its space.Observer.
 type observer Scene
@@ -62,11 +61,11 @@ func (o *observer) raise(id uint16, slot entity.Slot, payload []byte, cause uint
 	(*Scene)(o).raise(Event{ID: id, Entity: o.entities.Ref(slot), Payload: payload, Cause: cause})
 }
 
-func (o *observer) Appeared(slot entity.Slot) { o.raise(abi.EventSpawn, slot, nil, o.tx.cause) }
+func (o *observer) Appeared(slot entity.Slot) { o.raise(abi.EventSpawn, slot, nil, o.tx.Cause) }
 
 func (o *observer) Removed(slot entity.Slot) {
 	for e := range o.attrs.Each(slot, saved.TimerName) {
-		o.timers.cancel(e)
+		o.timers.Cancel(e)
 	}
 	o.minds.Remove(slot)
 	o.entities.Remove(slot)
@@ -77,7 +76,7 @@ func (o *observer) Touched(slot entity.Slot, otherMap bool) {
 		if otherMap {
 			o.views.Refresh(slot)
 		}
-		o.gate.SaveSoon(slot, o.tx.durable)
+		o.gate.SaveSoon(slot, o.tx.Durable)
 		o.residents.listDeparture(r)
 	}
 }
@@ -101,6 +100,6 @@ func (o *observer) Crossed(slot entity.Slot, event uint16, payload []byte, cause
 }
 
 func (o *observer) NoPath(slot entity.Slot, frame uint64, err error) {
-	refused := &refusal{code: protocol.RefusedNoPath, reason: err.Error()}
+	refused := &txn.Refusal{Code: protocol.RefusedNoPath, Reason: err.Error()}
 	(*Scene)(o).refuseFrame(o.residents.at(slot), frame, protocol.MoveID, refused, 0)
 }

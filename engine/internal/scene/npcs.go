@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 )
 
 // Drive queues a change of the NPCs' drivers. See mind.Minds.Drive.
@@ -64,30 +65,30 @@ func (s *Scene) think() {
 	s.minds.Think()
 }
 
-// world is the scene as its mind.World.
-type world Scene
+// actor is the scene as its mind.World.
+type actor Scene
 
-func (w *world) Move(npc entity.Slot, m space.Move) bool {
+func (w *actor) Move(npc entity.Slot, m space.Move) bool {
 	return (*Scene)(w).requestMove(npc, m) == nil
 }
-func (w *world) Settle()    { (*Scene)(w).settle() }
-func (w *world) Late() bool { return (*Scene)(w).late() }
+func (w *actor) Settle()    { (*Scene)(w).settle() }
+func (w *actor) Late() bool { return (*Scene)(w).late() }
 
-func (w *world) Log(module string, level slog.Level, line string) {
+func (w *actor) Log(module string, level slog.Level, line string) {
 	(*Scene)(w).moduleLog(module, level, line)
 }
 
-func (w *world) Face(npc entity.Slot, angle float64) {
+func (w *actor) Face(npc entity.Slot, angle float64) {
 	s := (*Scene)(w)
 	s.begin(npc, 0)
 	s.space.Face(npc, angle)
 	s.end(applyIfDown)
 }
 
-func (w *world) Act(npc entity.Slot, id uint16, payload []byte) (refusal string, retry bool) {
+func (w *actor) Act(npc entity.Slot, id uint16, payload []byte) (refusal string, retry bool) {
 	refused := (*Scene)(w).act(npc, id, payload)
 	if refused == nil {
 		return "", false
 	}
-	return cmp.Or(refused.reason, "refused"), refused == tryLater
+	return cmp.Or(refused.Reason, "refused"), refused == txn.TryLater
 }

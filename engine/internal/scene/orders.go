@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -19,7 +21,7 @@ type order interface {
 
 // Orders lists one of each type that an input may hold. A journal knows them by their places, so a new one goes at the end.
 var Orders = []any{
-	Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
+	request.Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
 	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, SetAttribute{}, Strike{}, CanLend{}, Lend{}, Reload{},
 }
 
@@ -68,7 +70,9 @@ type Evict struct {
 func (o *Evict) obey(s *Scene, r *resident) { s.sendOff(r, closeWith(o.Code, o.Reason)) }
 
 // Refuse tells the client that something which a module asked for on its behalf has failed.
-func (p *Player) Refuse(id uint16, reason string) { p.order(&Refuse{id, clip(reason, maxReasonBytes)}) }
+func (p *Player) Refuse(id uint16, reason string) {
+	p.order(&Refuse{id, txn.Clip(reason, txn.MaxReasonBytes)})
+}
 
 // Refuse is the order of Player.Refuse.
 type Refuse struct {
@@ -77,7 +81,7 @@ type Refuse struct {
 }
 
 func (o *Refuse) obey(s *Scene, r *resident) {
-	s.refuseFrame(r, 0, o.ID, &refusal{code: protocol.RefusedUnavailable, reason: o.Reason}, 0)
+	s.refuseFrame(r, 0, o.ID, &txn.Refusal{Code: protocol.RefusedUnavailable, Reason: o.Reason}, 0)
 }
 
 // Summon brings the player to the start of an instance.
@@ -140,7 +144,7 @@ func (o *Message) obey(s *Scene, r *resident) {
 		return
 	}
 	s.begin(r.slot, 0)
-	o.give(s, s.transact(&message{id: o.ID, origin: abi.OriginNotice, subject: r.slot, payload: o.Payload}, refuseIfDown))
+	o.give(s, s.transact(&txn.Message{ID: o.ID, Origin: abi.OriginNotice, Subject: r.slot, Payload: o.Payload}, refuseIfDown))
 }
 
 // SetAttribute writes an attribute for an operator. done is as for Act.
@@ -156,8 +160,8 @@ type SetAttribute struct {
 }
 
 func (o *SetAttribute) obey(s *Scene, r *resident) {
-	s.begin(r.slot, 0).durable = true
-	s.setAttribute(r.slot, o.Name, o.Key, o.Value)
+	s.begin(r.slot, 0).Durable = true
+	s.host.SetAttribute(r.slot, o.Name, o.Key, o.Value)
 	o.give(s, s.end(refuseIfDown))
 }
 
@@ -173,9 +177,9 @@ func (done verdict) tell(err error) {
 func (done verdict) missed() { done.tell(ErrLeft) }
 
 // give reports the outcome of the transaction that has just ended.
-func (done verdict) give(s *Scene, refused *refusal) {
+func (done verdict) give(s *Scene, refused *txn.Refusal) {
 	if refused != nil {
-		done.tell(errors.New(refused.reason))
+		done.tell(errors.New(refused.Reason))
 	} else {
 		s.hold(s.attrs.Wait(), then(func() { done.tell(nil) }))
 	}

@@ -8,7 +8,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -17,10 +20,10 @@ import (
 // jammed is a realm in which every receiver has a backlog.
 type jammed struct{ *stage }
 
-func (jammed) Backlogged(Send) bool { return true }
+func (jammed) Backlogged(request.Send) bool { return true }
 
 func TestASendToAReceiverWithABacklogIsRefused(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 	c := st.join()
 	st.cfg.Realm = jammed{st}
 	c.command(new(abi.Writer).Begin(abi.OpSend).U8(uint8(abi.NotifyPlayer)).U64(9).Text("").U16(300).Bytes(nil))
@@ -31,10 +34,10 @@ func TestASendToAReceiverWithABacklogIsRefused(t *testing.T) {
 }
 
 func TestNoticesPastAllRoomAreCountedAndLogged(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 	var log strings.Builder
 	st.log = slog.New(slog.NewTextHandler(&log, nil))
-	c, notice := st.join(), &Notice{ID: 301}
+	c, notice := st.join(), &request.Notice{ID: 301}
 	for range playerBacklog + maxOutgoing + 3 {
 		c.Notify(notice)
 	}
@@ -50,7 +53,7 @@ func TestNoticesPastAllRoomAreCountedAndLogged(t *testing.T) {
 
 func TestEveryPlayerGetsATurnInATickThatIsLateAlready(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+		st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 		for range 20 {
 			st.join().send(protocol.FrameSteer, []byte{0})
 		}
@@ -63,7 +66,7 @@ func TestEveryPlayerGetsATurnInATickThatIsLateAlready(t *testing.T) {
 }
 
 func TestSendsToTheViewOfACrowdAreStoppedAsAFlood(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 	for id := range uint64(1000) {
 		st.Admit(NewPlayer(seat.Identity{Player: 100 + id}, Nowhere{}), Character{})
 	}
@@ -94,12 +97,12 @@ func (l *listener) Call(_ time.Time, input []byte, _ plugins.Exchanger) error {
 }
 
 func TestListenTakesAnNPCsMessageAndNoClients(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 	c, l := st.join(), &listener{}
 	c.command(new(abi.Writer).Begin(abi.OpSpawn).U8(uint8(abi.NPC)))
 	st.step()
 	manifest := &abi.Manifest{Name: "boss", Subscriptions: []abi.Subscription{{ID: 300, Senders: abi.FromModules}}}
-	st.Switch(Lineup{Generation: 2, Modules: []Module{{Manifest: manifest, Hash: "2", Copy: &Copy{Copy: l}}}}, func(Switched) {})
+	st.Switch(module.Lineup{Generation: 2, Modules: []module.Version{{Manifest: manifest, Hash: "2", Copy: &module.Copy{Copy: l}}}}, func(Switched) {})
 	c.command(new(abi.Writer))
 	st.step()
 	if refused := st.act(st.entities.Find(2), 300, nil); refused != nil || c.refusals != 1 || !slices.Equal(l.origins, []abi.Origin{abi.OriginCall}) {

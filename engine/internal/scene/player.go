@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -75,8 +76,8 @@ func (p *Player) Receive(number uint64, t protocol.FrameType, body []byte) bool 
 func (p *Player) Leaving() bool { return p.seat.Leaving() }
 
 // Notify queues a message for the player's client, or for the modules where they are.
-func (p *Player) Notify(n *Notice) bool {
-	return p.seat.PutNotice(n, n.weight(), playerBacklog+maxOutgoing)
+func (p *Player) Notify(n *request.Notice) bool {
+	return p.seat.PutNotice(n, n.Weight(), playerBacklog+maxOutgoing)
 }
 
 // Backlogged reports that so many notices wait for the player that their senders should be refused.
@@ -115,7 +116,7 @@ func (p *Player) shut(j Journal) (frames []seat.Input) {
 func (p *Player) Abandon(code protocol.CloseCode, reason string) {
 	var refusals []byte
 	for _, in := range p.shut(nil) {
-		refusals = protocol.AppendRefused(refusals, in.Number, in.MessageID(), leaving.code, leaving.reason)
+		refusals = protocol.AppendRefused(refusals, in.Number, in.MessageID(), leaving.Code, leaving.Reason)
 	}
 	if len(refusals) > 0 {
 		p.Link().Send(seat.Output{Frames: refusals})

@@ -3,11 +3,12 @@ package scene
 import (
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 func TestAFullQueueIsToldApartFromAStayThatEnds(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 8, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
 	c := st.join()
 	for c.Receive(1, protocol.FrameStop, nil) {
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -25,7 +26,7 @@ func (o *Deliver) obey(s *Scene, r *resident) {
 	entry := attr.FromRows([]saved.Row{o.Post.Row()}, s.attrs.Owner(r.slot) != "")[0]
 	s.attrs.Insert(r.slot, entry)
 	delete(r.tried, entry.Key)
-	if o.Post.Returned && !s.takesBack(o.Post) {
+	if o.Post.Returned && !s.modules.TakesBack(o.Post) {
 		s.posts.setAside(r, entry.Key, o.Post) // sending it again at once would only bounce it again
 	}
 	s.posts.expect(r)
@@ -65,11 +66,11 @@ func (p *posts) retry() {
 			p.expect(r)
 		}
 	}
-	p.stuck = emptied(p.stuck)
+	p.stuck = txn.Emptied(p.stuck)
 }
 
 func (s *Scene) consumePosts() {
-	if s.down != nil || s.modules.generation == 0 {
+	if s.down != nil || s.modules.Generation == 0 {
 		return
 	}
 	n := len(s.posts.due)
@@ -107,43 +108,37 @@ func (s *Scene) consumeAll(r *resident) {
 	}
 }
 
-// takesBack reports whether the module that sent a post has a handler for its return.
-func (s *Scene) takesBack(post saved.Post) bool {
-	takers := s.modules.returns[post.Message]
-	return slices.Contains(takers, post.Module) || post.Module == "" && len(takers) > 0
-}
-
 // consume runs a post's handlers and deletes it in the same transaction, or turns it round.
 // It reports false if the post must stay for now.
 func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
-	if post.Returned && !s.takesBack(post) {
+	if post.Returned && !s.modules.TakesBack(post) {
 		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
 		return post.Reason != saved.NoSuchPlayer && s.turnRound(r, e, post.Resend())
 	}
-	m := message{id: post.Message, origin: abi.OriginPost, subject: r.slot, payload: post.Payload}
+	m := txn.Message{ID: post.Message, Origin: abi.OriginPost, Subject: r.slot, Payload: post.Payload}
 	if post.Returned {
-		m.origin, m.module, m.why = abi.OriginReturnedPost, post.Module, post.Reason
+		m.Origin, m.Module, m.Why = abi.OriginReturnedPost, post.Module, post.Reason
 	}
 	if id, isPlayer := post.From.Player(); isPlayer {
-		m.from = id
+		m.From = id
 	} else if name, isScene := post.From.Scene(); isScene {
-		m.fromScene = name
+		m.FromScene = name
 	}
 	s.begin(r.slot, post.Cause)
-	s.erase(r.slot, e)
+	s.attrs.Erase(r.slot, e)
 	refused := s.transact(&m, waitIfDown)
 	if refused == nil {
 		return true
 	}
-	takenElsewhere := refused.code == protocol.RefusedUnknown && r.player != nil && (post.Returned || s.modules.listened[post.Message])
+	takenElsewhere := refused.Code == protocol.RefusedUnknown && r.player != nil && (post.Returned || s.modules.Listened[post.Message])
 	switch {
-	case takenElsewhere || refused == tryLater:
-	case refused.code != protocol.RefusedUnavailable && post.CanReturn() && s.takesBack(post):
-		return s.turnRound(r, e, post.Return(refused.reason))
-	case refused.code == protocol.RefusedFault:
+	case takenElsewhere || refused == txn.TryLater:
+	case refused.Code != protocol.RefusedUnavailable && post.CanReturn() && s.modules.TakesBack(post):
+		return s.turnRound(r, e, post.Return(refused.Reason))
+	case refused.Code == protocol.RefusedFault:
 		s.posts.poisoned[post.ID] = true
-	case refused.by == "" && !refused.isLogged():
-		s.logWaiting(post, refused.reason)
+	case refused.By == "" && !refused.Logged():
+		s.logWaiting(post, refused.Reason)
 	}
 	return false
 }
@@ -155,25 +150,25 @@ func (s *Scene) logWaiting(post saved.Post, why string) {
 // turnRound sends a post on, in place of its entry.
 func (s *Scene) turnRound(r *resident, e *attr.Entry, post saved.Post) bool {
 	t := s.begin(r.slot, post.Cause)
-	s.erase(r.slot, e)
-	t.posts = append(t.posts, post)
+	s.attrs.Erase(r.slot, e)
+	t.Posts = append(t.Posts, post)
 	return s.end(waitIfDown) == nil
 }
 
 // post adds a post to the transaction. It is from the transaction's player, or else from the scene.
 func (s *Scene) post(to saved.OwnerID, id uint16, payload []byte) {
 	t := &s.tx
-	sender, from := cmp.Or(s.residents.at(t.subject), s.residents.scene), s.attrs.Owner(entity.Scene)
+	sender, from := cmp.Or(s.residents.at(t.Subject), s.residents.scene), s.attrs.Owner(entity.Scene)
 	if sender.player != nil {
 		from = saved.PlayerOwner(sender.id)
 	} else if s.cfg.Instance != nil && !s.Mirror() {
 		from = saved.SceneOwner(s.cfg.World.Scenes[0].Name) // an instance may be gone by then
 	}
 	if sender.stranded >= maxStranded {
-		t.overloaded("too many earlier posts have nowhere to go")
+		t.Overloaded("too many earlier posts have nowhere to go")
 	} else if postID := s.newID(); postID != 0 {
-		t.posts = append(t.posts, saved.Post{
-			ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.cause, Module: t.module.name(),
+		t.Posts = append(t.Posts, saved.Post{
+			ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.Cause, Module: t.Module,
 		})
 	}
 }
@@ -188,7 +183,7 @@ func (s *Scene) newID() uint64 {
 		id = s.journal.NewID(id)
 	}
 	if id == 0 {
-		s.tx.refuse(&refusal{code: protocol.RefusedStore, reason: "no IDs can be reserved right now"})
+		s.tx.Refuse(&txn.Refusal{Code: protocol.RefusedStore, Reason: "no IDs can be reserved right now"})
 	}
 	return id
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 )
 
 // A resident is whoever has saved state, posts and schemas in a scene: a player, or the scene itself.
@@ -18,7 +19,7 @@ type resident struct {
 	character Character
 
 	// behind holds, by module, why that module's schema is not this resident's.
-	behind map[string]*refusal
+	behind map[string]*txn.Refusal
 	// fresh marks state that was never saved, so there is nothing to migrate.
 	fresh bool
 	// tried holds the keys of the posts that could be neither consumed nor returned.
@@ -103,7 +104,7 @@ func (s *Scene) seatPlayer(slot entity.Slot, p *Player, c Character) *resident {
 func (s *Scene) adopt(r *resident, owner saved.OwnerID, entries []attr.Entry, committed uint64) {
 	s.attrs.Add(r.slot, owner, entries, committed)
 	for e := range s.attrs.Each(r.slot, saved.TimerName) {
-		s.timers.schedule(r.slot, e)
+		s.timers.Schedule(r.slot, e)
 	}
 	for e := range s.attrs.Each(r.slot, saved.PostName) {
 		if !e.Deleted() {

@@ -15,9 +15,14 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/host"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/engine/internal/view"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -36,11 +41,11 @@ type Scene struct {
 	now       time.Time
 	nowMS     int64
 	utcOffset int32
-	calendar  calendar
+	calendar  timer.Calendar
 	// deadline is when a live tick stops taking players' input. It is zero when the clock is stepped.
 	deadline time.Time
 	// down is the refusal of durable messages while the store is down, else nil.
-	down *refusal
+	down *txn.Refusal
 
 	entities *entity.Table
 	gate     *saved.Gate
@@ -50,23 +55,24 @@ type Scene struct {
 	minds    *mind.Minds
 
 	residents residents
-	modules   modules
-	tx        tx
+	modules   module.Set
+	host      *host.Host
+	tx        txn.Tx
 	events    events
-	timers    timers
+	timers    *timer.Schedule
 	posts     posts
 	outgoing  []heldRequest
 	life      Life
 
-	call, reply abi.Writer
-	fields      abi.Writer // scratch for an event's payload
-	frame       []byte     // scratch for a frame to clients
-	logLimit    logLimit
+	call     abi.Writer
+	fields   abi.Writer // scratch for an event's payload
+	frame    []byte     // scratch for a frame to clients
+	logLimit logLimit
 
-	stats Stats
+	stats inspect.Stats
 	// strain is a moving average of the share of its period that a tick takes, in thousandths.
 	strain atomic.Int32
-	trace  func(Trace)
+	trace  func(inspect.Trace)
 }
 
 // New makes a scene with no modules and no players.
@@ -93,11 +99,13 @@ func assemble(cfg Config) *Scene {
 	})
 	s.minds = mind.New(mind.Config{
 		TickRate: cfg.TickRate, PathRange: cfg.PathRange, Seed: cfg.Seed,
-		Entities: s.entities, Space: s.space, Attributes: s.attrs, Views: s.views, World: (*world)(s),
+		Entities: s.entities, Space: s.space, Attributes: s.attrs, Views: s.views, World: (*actor)(s),
 	})
 	s.residents = newResidents()
-	s.modules.routes = map[uint16]*route{}
-	s.timers = timers{byEntry: map[*attr.Entry]*timer{}, parked: map[*timer]bool{}}
+	s.host = &host.Host{
+		Name: cfg.Name, Settings: cfg.Settings, World: cfg.World, Instance: cfg.Instance, Parts: s.Parts(), Tx: &s.tx, Scene: (*hosted)(s),
+	}
+	s.timers = timer.NewSchedule()
 	s.posts.poisoned = map[uint64]bool{}
 	return s
 }
@@ -130,13 +138,13 @@ const maxLag = 250 * time.Millisecond
 // Run ticks on the server's clock until the scene has finished or ctx ends.
 func (s *Scene) Run(ctx context.Context) {
 	next := time.Now()
-	timer := time.NewTimer(0)
-	defer timer.Stop()
+	wake := time.NewTimer(0)
+	defer wake.Stop()
 	for !s.Finished() {
 		select {
 		case <-ctx.Done():
 			return
-		case <-timer.C:
+		case <-wake.C:
 		}
 		now := time.Now()
 		s.deadline = now.Add(s.Period() * 4 / 5)
@@ -145,7 +153,7 @@ func (s *Scene) Run(ctx context.Context) {
 		if time.Since(next) > maxLag {
 			next = time.Now()
 		}
-		timer.Reset(time.Until(next))
+		wake.Reset(time.Until(next))
 	}
 }
 
@@ -192,7 +200,7 @@ func (s *Scene) beginTick(now time.Time) {
 	s.gate.Begin(s.tick, c.Down != "")
 	switch {
 	case c.Down != "" && s.down == nil:
-		s.down = &refusal{code: protocol.RefusedStore, reason: "nothing can be saved right now: " + c.Down}
+		s.down = &txn.Refusal{Code: protocol.RefusedStore, Reason: "nothing can be saved right now: " + c.Down}
 	case c.Down == "" && s.down != nil:
 		s.down, s.events.retry = nil, true
 	}
@@ -261,10 +269,4 @@ func (s *Scene) endTick() {
 		s.journal = nil
 		s.attrs.StopHashing()
 	}
-}
-
-// emptied is list with no items and no references, and its memory kept.
-func emptied[T any](list []T) []T {
-	clear(list)
-	return list[:0]
 }

@@ -8,34 +8,22 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/host"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
-	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // A request to a service is a timer, which holds the reply "timeout" until the real one takes its place and makes
 // it due. So a request ends exactly once, and its end travels, waits and is saved as any timer does.
 
-// The times of a request. docs/limits.md says what happens past them.
-const (
-	defaultTimeout = 10 * time.Second
-	maxTimeout     = 5 * time.Minute
-	// replyGrace is how much longer than its timeout a request waits, in case the server that was to answer has stopped.
-	replyGrace = 5 * time.Second
-)
+// replyGrace is how much longer than its timeout a request waits, in case the server that was to answer has stopped.
+const replyGrace = 5 * time.Second
 
 // Timeout is the failure of a request that got no answer in time.
 const Timeout = "timeout"
-
-// Serve asks a service for a Module. The Reply goes to Player, or to the scene if that is 0.
-type Serve struct {
-	Service, Module string
-	Payload         []byte
-	Timeout         time.Duration
-	Player, Cause   uint64
-	// Key is for the Reply, and is empty if the module takes none.
-	Key string
-}
 
 // A Reply is the end of a request.
 type Reply struct {
@@ -52,30 +40,22 @@ func (s *Scene) Reply(r *Reply) { s.order(r) }
 // Reply queues the end of a request, wherever the player is.
 func (p *Player) Reply(r *Reply) { p.order(r) }
 
-// serve reads an OpRequest, and sets the timer that waits for its reply.
-func (s *Scene) serve(r *abi.Reader) Serve {
-	t, id := &s.tx, r.U64()
-	holder := s.owner(id)
-	q := Serve{Service: r.Text(), Payload: slices.Clone(r.Bytes()), Module: t.module.name(), Cause: t.cause}
-	q.Timeout = min(cmp.Or(time.Duration(r.U32())*time.Millisecond, defaultTimeout), maxTimeout)
-	note := r.Bytes()
-	t.fits("a service's name", len(q.Service), attr.MaxNameBytes)
-	t.fits("a request", len(q.Payload), protocol.MaxPayload)
-	t.fits("a request's note", len(note), attr.MaxValueBytes)
-	if t.err != nil || t.migrating || s.handler(abi.EventReply, q.Module) == nil {
-		return q
+// await sets the timer that waits for a request's reply, if its module takes replies.
+func (s *Scene) await(holder entity.Slot, q *request.Serve, note []byte) {
+	t, id := &s.tx, s.entities.ID(holder)
+	if s.modules.Handler(abi.EventReply, q.Module, s.Mirror()) == nil {
+		return
 	}
 	// The scene holds the requests of those who may vanish for good.
 	if s.residents.playerID(holder) == 0 || s.Mirror() {
 		holder = entity.Scene
 	}
-	q.Player, q.Key = s.residents.playerID(holder), taggedKey(q.Module, replyTag, strconv.FormatUint(s.newID(), 16))
-	pending := timerValue{dueMS: s.nowMS + (q.Timeout + replyGrace).Milliseconds(), cause: t.cause}
-	pending.payload = new(abi.Writer).Text(s.runName()).U64(id).Text(q.Service).Bytes(note).Bytes(nil).Text(Timeout).Done()
+	q.Player, q.Key = s.residents.playerID(holder), timer.Key(q.Module, timer.ReplyTag, strconv.FormatUint(s.newID(), 16))
+	pending := timer.Value{DueMS: s.nowMS + (q.Timeout + replyGrace).Milliseconds(), Cause: t.Cause}
+	pending.Payload = new(abi.Writer).Text(s.runName()).U64(id).Text(q.Service).Bytes(note).Bytes(nil).Text(Timeout).Done()
 	e := s.writeTimer(holder, q.Key, pending)
 	s.attrs.Keep(e, abi.Lazy)
-	t.pending = append(t.pending, attr.Write{Slot: holder, Entry: e})
-	return q
+	t.Pending = append(t.Pending, attr.Write{Slot: holder, Entry: e})
 }
 
 // runName tells this scene from those of the same name before a restart, whose entities' IDs meant others.
@@ -83,7 +63,7 @@ func (s *Scene) runName() string { return s.cfg.Name + strconv.FormatUint(s.cfg.
 
 // keepRequests makes the requests of a durable transaction durable too.
 func (s *Scene) keepRequests() {
-	for _, w := range s.tx.pending {
+	for _, w := range s.tx.Pending {
 		s.attrs.Keep(w.Entry, abi.Durable)
 		s.backUpRequest(w.Slot, w.Entry, w.Entry.Value)
 	}
@@ -92,35 +72,29 @@ func (s *Scene) keepRequests() {
 // backUpRequest saves or deletes a durable request of an instance as a row of the realm's first
 // scene. No instance outlives its server, so after a restart that scene hears of the timeout.
 func (s *Scene) backUpRequest(holder entity.Slot, e *attr.Entry, v abi.Value) {
-	if holder == entity.Scene && s.cfg.Instance != nil && !s.Mirror() && e.Keeping == abi.Durable && isReply(e) {
+	if holder == entity.Scene && s.cfg.Instance != nil && !s.Mirror() && e.Keeping == abi.Durable && timer.IsReply(e) {
 		name, key := e.Names()
-		s.tx.rows = append(s.tx.rows, saved.AttributeRow(saved.SceneOwner(s.cfg.World.Scenes[0].Name), name, key, v))
+		s.tx.Rows = append(s.tx.Rows, saved.AttributeRow(saved.SceneOwner(s.cfg.World.Scenes[0].Name), name, key, v))
 	}
 }
 
-func isReply(e *attr.Entry) bool {
-	name, key := e.Names()
-	_, tag, _ := splitTimerKey(key)
-	return name == saved.TimerName && tag == replyTag
-}
-
 // replyMessage is the event for a request's timer. It is about the scene if the request's owner is gone.
-func (s *Scene) replyMessage(holder entity.Slot, payload []byte) message {
+func (s *Scene) replyMessage(holder entity.Slot, payload []byte) txn.Message {
 	r := abi.Fields(payload)
 	run, id := r.Text(), r.U64()
 	if holder == entity.Scene && run == s.runName() {
 		holder = cmp.Or(s.entities.Find(id), entity.Scene)
 	}
-	return message{id: abi.EventReply, subject: holder, payload: r.Rest()}
+	return txn.Message{ID: abi.EventReply, Subject: holder, Payload: r.Rest()}
 }
 
 // answered is a request's timer with this reply in it, which is due at once.
 func (o *Reply) answered(pending abi.Value) abi.Value {
-	timer := readTimer(pending)
-	r := abi.Fields(timer.payload)
-	timer.payload = new(abi.Writer).Text(r.Text()).U64(r.U64()).Bytes(r.Bytes()).Bytes(r.Bytes()).Bytes(o.Answer).Text(o.Failure).Done()
-	timer.dueMS = 0
-	return timer.value(new(abi.Writer))
+	value := timer.Read(pending)
+	r := abi.Fields(value.Payload)
+	value.Payload = new(abi.Writer).Text(r.Text()).U64(r.U64()).Bytes(r.Bytes()).Bytes(r.Bytes()).Bytes(o.Answer).Text(o.Failure).Done()
+	value.DueMS = 0
+	return value.Encode(new(abi.Writer))
 }
 
 // Row finds the request among the rows of a player who is offline, and returns its row with the reply in it.
@@ -149,10 +123,10 @@ func (o *Reply) obey(s *Scene, r *resident) {
 }
 
 // openRequests lists the timers of an instance's own requests, which end with it.
-func (s *Scene) openRequests() (open []*timer) {
+func (s *Scene) openRequests() (open []*attr.Entry) {
 	for e := range s.attrs.Each(entity.Scene, saved.TimerName) {
-		if t := s.timers.byEntry[e]; s.cfg.Instance != nil && t != nil && isReply(e) {
-			open = append(open, t)
+		if s.cfg.Instance != nil && !e.Deleted() && timer.IsReply(e) {
+			open = append(open, e)
 		}
 	}
 	return open
@@ -161,8 +135,8 @@ func (s *Scene) openRequests() (open []*timer) {
 // awaitsReply reports that an instance which is closing should stay for a request, of which it would hear nothing otherwise.
 // When the server is stopping, it stays only for the replies that have come, and that a late tick has not got to.
 func (s *Scene) awaitsReply() bool {
-	if s.cfg.Instance == nil || s.tick-s.life.Occupied > s.ticks(s.cfg.Instance.Linger+maxTimeout+replyGrace) {
+	if s.cfg.Instance == nil || s.tick-s.life.Occupied > s.ticks(s.cfg.Instance.Linger+host.MaxTimeout+replyGrace) {
 		return false
 	}
-	return slices.ContainsFunc(s.openRequests(), func(t *timer) bool { return !s.life.Hurried || t.index >= 0 && t.dueMS <= s.nowMS })
+	return slices.ContainsFunc(s.openRequests(), func(e *attr.Entry) bool { return !s.life.Hurried || s.timers.Ready(e, s.nowMS) })
 }

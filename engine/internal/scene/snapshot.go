@@ -9,8 +9,11 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/engine/internal/view"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -20,7 +23,7 @@ import (
 type Snapshot struct {
 	Config   Config
 	TimeZone string
-	Calendar []Shift
+	Calendar []timer.Shift
 	Tick     uint64
 	NowMS    int64
 	Life     Life
@@ -34,7 +37,7 @@ type Snapshot struct {
 	Views      view.Snapshot
 	Minds      mind.Snapshot
 
-	Lineup Lineup
+	Lineup module.Lineup
 	// BrokenAt holds, by hash, the tick of each module's latest fault or start.
 	BrokenAt  map[string]uint64
 	Residents []Resident
@@ -42,7 +45,7 @@ type Snapshot struct {
 	Stalled, Departing, PostsDue, PostsStuck []entity.Slot
 	Poisoned                                 map[uint64]bool
 
-	Timers                     []Timer
+	Timers                     []timer.Listed
 	LastTimer                  uint64
 	Events, Postponed, Waiting []Event
 	Retry                      bool
@@ -63,31 +66,23 @@ type Resident struct {
 	Leaving  *Departure
 }
 
-// A Timer is a timer's place in the schedule, in a Snapshot.
-type Timer struct {
-	Owner           entity.Slot
-	Key             string
-	Order           uint64
-	Parked, Faulted bool
-}
-
 // Snapshot copies the scene, on its goroutine.
 func (s *Scene) Snapshot() *Snapshot {
 	snap := &Snapshot{
-		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.shifts, Tick: s.tick, NowMS: s.nowMS, Life: s.life,
+		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.Shifts, Tick: s.tick, NowMS: s.nowMS, Life: s.life,
 		Entities: s.entities.Snapshot(), Gate: s.gate.Snapshot(), Attributes: s.attrs.Snapshot(),
 		Space: s.space.Snapshot(), Views: s.views.Snapshot(), Minds: s.minds.Snapshot(),
-		Lineup: s.lineup(), BrokenAt: map[string]uint64{},
+		Lineup: s.modules.Snapshot(), BrokenAt: map[string]uint64{},
 		Stalled: slotsOf(s.residents.stalled), Departing: slotsOf(s.residents.departing),
 		PostsDue: slotsOf(s.posts.due), PostsStuck: slotsOf(s.posts.stuck), Poisoned: maps.Clone(s.posts.poisoned),
-		Timers: s.timers.snapshot(), LastTimer: s.timers.order, Retry: s.events.retry,
+		Timers: s.timers.Snapshot(), LastTimer: s.timers.Newest(), Retry: s.events.retry,
 		Events: slices.Clone(s.events.queue), Postponed: slices.Clone(s.events.postponed), Waiting: slices.Clone(s.events.waiting),
 	}
 	if s.down != nil {
-		snap.Down = s.down.reason
+		snap.Down = s.down.Reason
 	}
-	for _, b := range s.modules.all {
-		snap.BrokenAt[b.Hash] = b.brokenAt
+	for _, b := range s.modules.All {
+		snap.BrokenAt[b.Hash] = b.BrokenAt
 	}
 	for _, r := range s.everyone() {
 		snap.Residents = append(snap.Residents, r.snapshot())
@@ -117,10 +112,10 @@ func (r *resident) snapshot() Resident {
 	if r.leaving != nil {
 		snap.Leaving = new(*r.leaving)
 	}
-	for module, why := range r.behind {
-		snap.Behind[module] = why.reason
-		if why == tryLater {
-			snap.Behind[module] = ""
+	for name, why := range r.behind {
+		snap.Behind[name] = why.Reason
+		if why == txn.TryLater {
+			snap.Behind[name] = ""
 		}
 	}
 	return snap
@@ -134,13 +129,13 @@ func Replay(snap *Snapshot, j Journal) (*Scene, error) {
 	}
 	s := assemble(snap.Config)
 	s.journal, s.replayed = j, true
-	s.tick, s.nowMS, s.life, s.calendar.shifts = snap.Tick, snap.NowMS, snap.Life, snap.Calendar
+	s.tick, s.nowMS, s.life, s.calendar.Shifts = snap.Tick, snap.NowMS, snap.Life, snap.Calendar
 	if snap.Down != "" {
-		s.down = &refusal{code: protocol.RefusedStore, reason: snap.Down}
+		s.down = &txn.Refusal{Code: protocol.RefusedStore, Reason: snap.Down}
 	}
-	s.bindAll(snap.Lineup)
-	for _, b := range s.modules.all {
-		b.brokenAt = snap.BrokenAt[b.Hash]
+	s.modules.Bind(snap.Lineup, s.tick, s.cfg.Seed)
+	for _, b := range s.modules.All {
+		b.BrokenAt = snap.BrokenAt[b.Hash]
 	}
 
 	s.entities.Restore(snap.Entities)
@@ -160,7 +155,7 @@ func Replay(snap *Snapshot, j Journal) (*Scene, error) {
 	s.posts.due = s.restoreList(snap.PostsDue, func(r *resident) { r.posted = true })
 	s.posts.stuck = s.restoreList(snap.PostsStuck, func(r *resident) { r.stuck = true })
 	maps.Copy(s.posts.poisoned, snap.Poisoned)
-	s.timers.restore(snap.Timers, snap.LastTimer, s.attrs)
+	s.timers.Restore(snap.Timers, snap.LastTimer, s.attrs)
 	s.events = events{queue: snap.Events, postponed: snap.Postponed, waiting: snap.Waiting, retry: snap.Retry}
 	for _, wait := range snap.Outgoing {
 		s.hold(wait, then(func() {}))
@@ -197,12 +192,12 @@ func (s *Scene) restoreResident(snap Resident) {
 		r = s.seatPlayer(snap.Slot, snap.Admit.who(), snap.Admit.Character)
 	}
 	r.fresh, r.tried, r.stranded, r.leaving = snap.Fresh, snap.Tried, snap.Stranded, snap.Leaving
-	for module, reason := range snap.Behind {
-		why := tryLater
+	for name, reason := range snap.Behind {
+		why := txn.TryLater
 		if reason != "" {
-			why = &refusal{code: protocol.RefusedUnavailable, reason: reason, module: module}
+			why = &txn.Refusal{Code: protocol.RefusedUnavailable, Reason: reason, Module: name}
 		}
-		r.fallBehind(module, why)
+		r.fallBehind(name, why)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/module"
 )
 
 // Strikes counts the faults that one account's actions have caused, by the hash of the module's version, so that
@@ -51,7 +52,7 @@ func (all Strikes) setBack(ms int64) {
 }
 
 // throttled is how much longer a module refuses an entity's account.
-func (s *Scene) throttled(slot entity.Slot, b *binding) (left time.Duration) {
+func (s *Scene) throttled(slot entity.Slot, b *module.Binding) (left time.Duration) {
 	r := s.residents.at(slot)
 	if r == nil || len(r.character.Strikes) == 0 {
 		return 0

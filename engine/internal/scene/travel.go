@@ -8,6 +8,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -46,7 +47,7 @@ func (o *Admit) obey(s *Scene, _ *resident) {
 	switch {
 	case s.life.finished:
 		o.who().Abandon(protocol.CloseShutdown, "the server is stopping")
-	case o.Character.Generation > s.modules.generation:
+	case o.Character.Generation > s.modules.Generation:
 		s.order(o) // the player's state is newer than this scene's modules, whose switch is on its way
 	default:
 		s.admit(o.who(), o.Character)
@@ -109,7 +110,7 @@ func closeWith(code protocol.CloseCode, reason string) *Departure {
 	return &Departure{Final: true, Code: code, Reason: reason}
 }
 
-var leaving = &refusal{code: protocol.RefusedLeaving, reason: "the session is ending"}
+var leaving = &txn.Refusal{Code: protocol.RefusedLeaving, Reason: "the session is ending"}
 
 // setDeparture sets a player's way out. Leaving the server outranks travelling.
 func (r *resident) setDeparture(d *Departure) {
@@ -119,9 +120,10 @@ func (r *resident) setDeparture(d *Departure) {
 }
 
 // leave has a player go once the open transaction commits.
-func (s *Scene) leave(r *resident, d *Departure) {
+func (s *Scene) leave(player entity.Slot, d *Departure) {
+	r := s.residents.at(player)
 	before := r.leaving
-	s.tx.undo = append(s.tx.undo, func() { r.leaving = before })
+	s.tx.Undo = append(s.tx.Undo, func() { r.leaving = before })
 	s.space.Touch(r.slot)
 	r.setDeparture(d)
 }
@@ -197,7 +199,7 @@ func (s *Scene) depart(r *resident) {
 func (s *Scene) unseat(r *resident) {
 	c, b := &r.character, s.space.Body(r.slot)
 	c.Mode, c.Speed, c.OwnSpeed = b.Mode, b.Speed, b.Speed != s.space.Speed()
-	c.Generation, c.LeftMS, c.Paused = s.modules.generation, s.nowMS, s.views.Viewer(r.slot).Paused
+	c.Generation, c.LeftMS, c.Paused = s.modules.Generation, s.nowMS, s.views.Viewer(r.slot).Paused
 	r.gone = true
 	delete(s.residents.byPlayer, r.id)
 	s.gate.SaveSoon(r.slot, true)

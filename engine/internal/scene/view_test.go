@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -53,8 +55,7 @@ func checkView(t *testing.T, s *Scene, c *client, viewer entity.Slot) {
 	}
 	for _, im := range c.seen {
 		slot, want := s.entities.Find(im.id), map[string]int64{}
-		attributes, _ := s.inspectAttributes(slot)
-		for name, v := range attributes {
+		for name, v := range s.inspected().Entity(slot).Attributes {
 			if name == "public" || name == "own" && slot == viewer {
 				want[name] = v.(int64)
 			}
@@ -73,7 +74,7 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			const side = 48
 			random := rand.New(rand.NewPCG(seed, 0))
-			settings := DefaultSettings()
+			settings := world.DefaultSettings()
 			settings.ViewRadius, settings.MaxInView = 3+random.Float64()*15, 1+random.IntN(25)
 			walls := func(int, int) bool { return random.IntN(8) == 0 }
 			st := newStage(t, settings, terrain(t, "a", side, walls), terrain(t, "b", side, walls))
@@ -156,14 +157,14 @@ func TestViewsEqualBruteForceUnderMovesTeleportsAndRemovals(t *testing.T) {
 func open(int, int) bool { return false }
 
 func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
-	settings := DefaultSettings()
+	settings := world.DefaultSettings()
 	settings.ViewRadius = 1000 // one bucket, since each gets its memory when it is first walked into
 	settings.Speed = 1
 	st := newStage(t, settings, terrain(t, "a", 1000, open))
 	a, b := st.join(), st.join()
 	a.send(protocol.FrameSteer, []byte{0})
 	b.send(protocol.FrameMove, protocol.AppendPosition(nil, 990, 501))
-	for range keptSamples {
+	for range inspect.KeptSamples {
 		st.step()
 	}
 	before := a.bytes + b.bytes
@@ -178,7 +179,7 @@ func TestAnEntityThatKeepsItsCourseCostsNoBytesAndNoMemory(t *testing.T) {
 }
 
 func TestHandlingAMessageOrAMoveCostsNoMemory(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 100, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 100, open))
 	a := st.join()
 	message := []byte{300 & 0xff, 300 >> 8}
 	tick := func() {
@@ -186,7 +187,7 @@ func TestHandlingAMessageOrAMoveCostsNoMemory(t *testing.T) {
 		a.send(protocol.FrameStop, nil)
 		st.step()
 	}
-	for range keptSamples {
+	for range inspect.KeptSamples {
 		tick()
 	}
 	if allocations := testing.AllocsPerRun(100, tick); allocations != 0 || a.refusals != 0 {
@@ -195,7 +196,7 @@ func TestHandlingAMessageOrAMoveCostsNoMemory(t *testing.T) {
 }
 
 func TestUnderStrainFarEntitiesUpdateLessOften(t *testing.T) {
-	st := newStage(t, DefaultSettings(), terrain(t, "a", 100, open))
+	st := newStage(t, world.DefaultSettings(), terrain(t, "a", 100, open))
 	watcher, near, far := st.join(), st.join(), st.join()
 	var w abi.Writer
 	far.command(w.Begin(abi.OpTeleport).U64(3).Text("").Text("").F64(66.5).F64(50.5))
@@ -227,7 +228,7 @@ func FuzzRecords(f *testing.F) {
 	}
 	a := terrain(f, "a", 16, func(x, y int) bool { return x == y })
 	f.Fuzz(func(t *testing.T, records []byte) {
-		st := newStage(t, DefaultSettings(), a)
+		st := newStage(t, world.DefaultSettings(), a)
 		c := st.join()
 		var w abi.Writer
 		c.command(w.Raw(records))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -168,7 +169,7 @@ func (r *run) restart() {
 }
 
 // present lists the players of a scene.
-func (r *run) present(s *scene.Scene) (players []scene.EntityInfo) {
+func (r *run) present(s *scene.Scene) (players []inspect.EntityInfo) {
 	r.server.realm.Scheduler.Ask(s, func() { players, _ = s.Entities(r.t.Context(), "", math.MaxInt) }) // a scene that has closed has none
 	return players
 }
@@ -202,7 +203,7 @@ func (r *run) describe() string {
 	var b strings.Builder
 	fmt.Fprintln(&b, r.loaded(), r.server.catalog.Current().Generation, len(r.trace))
 	for _, s := range r.server.realm.Scenes() {
-		for _, e := range append(r.present(s), scene.EntityInfo{}) {
+		for _, e := range append(r.present(s), inspect.EntityInfo{}) {
 			r.server.realm.Scheduler.Ask(s, func() {
 				if info, _ := s.Inspect(r.t.Context(), e.Player, 0); info != nil {
 					fmt.Fprintln(&b, *info)

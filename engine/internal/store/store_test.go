@@ -294,7 +294,7 @@ func TestPostsPastTheLimitGoBackUntilTheReceiverHasConsumedSome(t *testing.T) {
 	send(saved.Batch{Posts: []saved.Post{post(limit, town), post(limit+1, town)}})
 	s = reopen(t, s, o)
 	// The last three have nowhere else to go.
-	back := saved.Post{ID: limit + 5, To: town, From: ann}.Return()
+	back := saved.Post{ID: limit + 5, To: town, From: ann}.Return(saved.TooManyPosts)
 	send(saved.Batch{Posts: []saved.Post{post(limit+2, town), post(limit+3, ""), post(limit+4, ann), back}})
 	var consumed saved.Batch
 	for _, p := range flood.Posts[:4] {

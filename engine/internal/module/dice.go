@@ -1,4 +1,4 @@
-package scene
+package module
 
 import (
 	"github.com/cespare/xxhash/v2"

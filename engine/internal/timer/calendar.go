@@ -1,12 +1,12 @@
-package scene
+package timer
 
 import "time"
 
-// A calendar lists the realm's offsets from UTC, from a year ago to ten years ahead. It is part
+// A Calendar lists the realm's offsets from UTC, from a year ago to ten years ahead. It is part
 // of a journal's snapshot, so a replay does not depend on its own machine's time zone rules.
-type calendar struct {
+type Calendar struct {
 	madeMS int64
-	shifts []Shift
+	Shifts []Shift
 }
 
 // A Shift is an offset from UTC in seconds, and when it begins.
@@ -17,19 +17,17 @@ type Shift struct {
 
 const calendarLife = 24 * time.Hour
 
-func (s *Scene) shifts() []Shift {
-	c := &s.calendar
-	if s.journal == nil && (c.shifts == nil || s.now.Sub(time.UnixMilli(c.madeMS)).Abs() > calendarLife) {
-		*c = newCalendar(s.now.In(s.cfg.World.TimeZone))
-	}
-	return c.shifts
+// Stale reports that a new one is due.
+func (c *Calendar) Stale(now time.Time) bool {
+	return c.Shifts == nil || now.Sub(time.UnixMilli(c.madeMS)).Abs() > calendarLife
 }
 
-func newCalendar(now time.Time) calendar {
-	c := calendar{madeMS: now.UnixMilli()}
+// NewCalendar makes that of a time's zone.
+func NewCalendar(now time.Time) Calendar {
+	c := Calendar{madeMS: now.UnixMilli()}
 	for at, last := now.AddDate(-1, 0, 0), now.AddDate(10, 0, 0); at.Before(last); {
 		_, offset := at.Zone()
-		c.shifts = append(c.shifts, Shift{at.UnixMilli(), int32(offset)})
+		c.Shifts = append(c.Shifts, Shift{at.UnixMilli(), int32(offset)})
 		_, next := at.ZoneBounds()
 		if next.IsZero() {
 			break

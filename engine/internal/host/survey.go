@@ -1,0 +1,135 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// The queries in this file ask about maps, and about who stands where on them.
+
+func (h *Host) listZones(mapName []byte) {
+	if len(mapName) == 0 && len(h.Space.Maps()) == 0 {
+		return
+	}
+	if on := h.mapNamed(mapName); on != nil {
+		for zone := range on.Zones {
+			h.result().Raw(on.ZoneFields(zone))
+		}
+	}
+}
+
+func (h *Host) listZonesOf(slot entity.Slot) {
+	on, at := h.Space.MapOf(slot), h.Space.Body(slot).Pos
+	if on == nil {
+		return
+	}
+	for _, zone := range on.ZonesNear(at) {
+		h.Tx.Work++
+		if on.Zones[zone].Contains(at) {
+			h.result().Raw(on.ZoneFields(int(zone)))
+		}
+	}
+}
+
+// workPerNode is what one node of a path search counts for in a transaction.
+const workPerNode = 25
+
+// survey answers an OpPath or an OpSight.
+func (h *Host) survey(r *abi.Reader) {
+	t, on := h.Tx, h.mapNamed(r.Bytes())
+	from, to := maps.Point{X: r.F64(), Y: r.F64()}, maps.Point{X: r.F64(), Y: r.F64()}
+	if on == nil || !t.Finite(from.X, from.Y, to.X, to.Y) {
+		return
+	}
+	from = on.Inside(from)
+	if r.Op() == abi.OpSight {
+		t.Work += int(min(math.Abs(to.X-from.X)+math.Abs(to.Y-from.Y), 1e4))
+		h.result().Bool(on.Live.LineOfSight(from, on.Inside(to)))
+		return
+	}
+	path, work, err := h.Space.Path(on, from, to)
+	t.Work += work * workPerNode
+	if err == nil {
+		h.result().F64(from.X).F64(from.Y)
+		for _, p := range path {
+			h.result().F64(p.X).F64(p.Y)
+		}
+	}
+}
+
+func (h *Host) nearest(r *abi.Reader) {
+	on, p, within := h.mapNamed(r.Bytes()), maps.Point{X: r.F64(), Y: r.F64()}, int(min(r.U32(), space.MaxRange))
+	if on == nil || !h.Tx.Finite(p.X, p.Y) {
+		return
+	}
+	h.Tx.Work += within * within
+	if c, ok := on.Live.Nearest(p.Cell(), within); ok {
+		h.result().F64(c.Center().X).F64(c.Center().Y).F64(on.HeightAt(c))
+	}
+}
+
+// findAll answers an OpFind.
+func (h *Host) findAll(r *abi.Reader) {
+	t := h.Tx
+	shape, kinds, mapName := abi.Shape(r.U8()), cmp.Or(abi.EntityKind(r.U8()), ^abi.EntityKind(0)), r.Bytes()
+	numbers := [5]float64{r.F64(), r.F64(), r.F64(), r.F64(), r.F64()}
+	asked, typ := int(r.U32()), borrow(r.Bytes())
+	limit, count := min(cmp.Or(asked, maxFound), maxFound), 0
+	everywhere := shape == abi.Everywhere || shape == abi.OfType
+	var on *space.Map
+	if !everywhere || len(mapName) > 0 {
+		on = h.mapNamed(mapName)
+		if on == nil {
+			return
+		}
+	}
+	if everywhere {
+		wanted := func(slot entity.Slot) bool { return shape != abi.OfType || h.Entities.Info(slot).Type == typ }
+		count = h.findEverywhere(on, kinds, limit, wanted)
+	} else if t.Finite(numbers[:]...) {
+		count = h.findIn(on, shape, numbers, kinds, limit)
+	}
+	if count == maxFound && asked != maxFound {
+		h.Scene.Log(t.Module, slog.LevelWarn, fmt.Sprintf("a search has stopped at its limit of %d; search a smaller area, or by type", count))
+	}
+}
+
+// findIn lists the entities in a shape, and counts them.
+func (h *Host) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, kinds abi.EntityKind, limit int) int {
+	area, ok := on.Area(shape, numbers)
+	if !ok {
+		h.Tx.Fail("there is no such shape or zone on map %s", on.Name)
+		return 0
+	}
+	found, work := h.Space.Find(on, area, kinds, limit)
+	h.Tx.Work += work
+	for _, other := range found {
+		h.result().U64(h.Entities.ID(other.Slot))
+	}
+	return len(found)
+}
+
+// findEverywhere lists the entities of one map, or of all for nil, and counts them.
+func (h *Host) findEverywhere(on *space.Map, kinds abi.EntityKind, limit int, wanted func(entity.Slot) bool) (count int) {
+	all, work := h.Entities.All(), h.Entities.Slots()
+	if kinds == abi.Player {
+		all, work = slices.Values(h.Entities.Players()), len(h.Entities.Players())
+	}
+	h.Tx.Work += work
+	for slot := range all {
+		b := h.Space.Body(slot)
+		if count < limit && h.Entities.Kind(slot)&kinds != 0 && !b.Gone && (on == nil || b.Map == on.ID) && wanted(slot) {
+			h.result().U64(h.Entities.ID(slot))
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,73 @@
+// Package world says what a scene is made of: its settings, what it knows of its realm, and its parts.
+package world
+
+import (
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/mind"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/view"
+)
+
+// Settings are what hotbay.toml may say of any scene.
+type Settings struct {
+	TickRate    int     `toml:"tick_rate" json:"tick_rate"`
+	ViewRadius  float64 `toml:"view_radius" json:"view_radius"`
+	MaxInView   int     `toml:"max_in_view" json:"max_in_view"`
+	Speed       float64 `toml:"speed" json:"speed"`
+	MaxEntities int     `toml:"max_entities" json:"max_entities"`
+	// PathBudget is how much searching one tick may do, in nodes.
+	PathBudget int `toml:"path_budget" json:"path_budget"`
+	// PathRange is how far a blocked destination may be moved, in cells.
+	PathRange int `toml:"path_range" json:"path_range"`
+}
+
+// DefaultSettings are those of a scene that says nothing.
+func DefaultSettings() Settings {
+	return Settings{TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 20_000, PathRange: 4}
+}
+
+// Info is what every scene knows of its realm. It never changes.
+type Info struct {
+	Realm    string
+	TimeZone *time.Location `cbor:"-"`
+	// Scenes are the permanent ones, in the order of hotbay.toml. New players start in the first.
+	Scenes    []Listing
+	Templates []string
+	// ShowErrors gives clients the text of modules' errors, which otherwise only the log gets.
+	ShowErrors bool
+}
+
+// A Listing is a permanent scene's name and maps.
+type Listing struct {
+	Name string
+	Maps []string
+}
+
+// Instance is what sets an instance apart from a permanent scene.
+type Instance struct {
+	Template string
+	Params   []byte
+	// Mirror marks a match on a mirror, whose players are borrowed and never saved.
+	Mirror bool
+	// It closes when it has been empty for Linger, or open for Lifetime.
+	Linger, Lifetime time.Duration
+}
+
+// Parts are the data of one scene. Only its goroutine may use them.
+type Parts struct {
+	Entities   *entity.Table
+	Attributes *attr.Table
+	Space      *space.Space
+	Views      *view.Views
+	Minds      *mind.Minds
+}
+
+// Spot is where an entity of the named scene stands.
+func (p Parts) Spot(scene string, slot entity.Slot) saved.Spot {
+	b := p.Space.Body(slot)
+	return saved.Spot{Scene: scene, Map: p.Space.MapName(slot), X: b.Pos.X, Y: b.Pos.Y, Facing: b.Facing}
+}
