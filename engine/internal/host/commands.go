@@ -124,7 +124,7 @@ func (h *Host) spawn(r *abi.Reader) {
 	h.result().U64(h.Entities.ID(slot))
 }
 
-// ifKept runs f once the open transaction has committed, unless that has removed an entity.
+// ifKept runs f once the open transaction has committed, unless that has removed the entity in the slot.
 func (h *Host) ifKept(slot entity.Slot, f func()) {
 	h.Tx.After = append(h.Tx.After, func() {
 		if h.Entities.Present(slot) {
@@ -164,7 +164,7 @@ func (h *Host) drive(slot entity.Slot, r *abi.Reader) {
 	case abi.OpStop:
 		h.Space.Halt(slot)
 	case abi.OpPush:
-		h.shove(slot, a, max(b, 0), c)
+		h.push(slot, a, max(b, 0), c)
 	case abi.OpSetSpeed:
 		h.Space.SetSpeed(slot, a)
 	case abi.OpSetFacing:
@@ -172,7 +172,7 @@ func (h *Host) drive(slot entity.Slot, r *abi.Reader) {
 	}
 }
 
-func (h *Host) shove(slot entity.Slot, angle, distance, speed float64) {
+func (h *Host) push(slot entity.Slot, angle, distance, speed float64) {
 	if space.HeldSpeed(speed) == 0 {
 		h.Tx.Fail("a push needs a speed above 0")
 		return

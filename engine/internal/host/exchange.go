@@ -69,7 +69,7 @@ func (h *Host) find(id uint64) entity.Slot {
 
 // The methods below check what a record names. When they return Nobody, nil or false, they have doomed the transaction.
 
-// entity finds an entity.
+// entity finds a player, an NPC or an object.
 func (h *Host) entity(id uint64) entity.Slot {
 	slot := h.find(id)
 	if slot < entity.First {
@@ -97,7 +97,7 @@ func (h *Host) owner(id uint64) entity.Slot {
 	return h.entity(id)
 }
 
-// player finds a player, since only a player can do what is named.
+// player finds a player. what completes the error "only a player can".
 func (h *Host) player(id uint64, what string) entity.Slot {
 	slot := h.entity(id)
 	if h.Entities.Kind(slot) != abi.Player {

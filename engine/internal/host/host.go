@@ -31,21 +31,22 @@ const (
 
 // A Scene is what a host needs beside the parts. Where its methods cannot do as asked, they doom the transaction.
 type Scene interface {
-	// Slot finds a player who is here, or returns Nobody. Describe is for one who is.
+	// Slot finds a player who is here, or returns Nobody.
 	Slot(player uint64) entity.Slot
+	// Describe takes the slot of a player who is here.
 	Describe(player entity.Slot) (seat.Identity, abi.Status)
 	// Behind says why a module's schema is not that of an entity's state, or nil.
 	Behind(slot entity.Slot, module string) *txn.Refusal
-	// These have a player go on commit. LeaveInstance closes the instance if it is given the Scene.
+	// These three make a player leave when the transaction commits. Given entity.Scene, LeaveInstance closes the instance.
 	Travel(player entity.Slot, to saved.Spot)
 	Kick(player entity.Slot, reason string)
 	LeaveInstance(player entity.Slot)
 
 	SetTimer(owner entity.Slot, name string, t timer.Value)
-	// Await sets the timer that waits for a request's reply, and completes the request.
+	// Await sets the timer that waits for a request's reply, and fills in the request's Player and Key.
 	Await(owner entity.Slot, q *request.Serve, note []byte)
 	Post(to saved.OwnerID, id uint16, payload []byte)
-	// Request adds one, which the running module has made by a record.
+	// Request adds q, a value of package request, to the transaction. The module's op and record are for the journal.
 	Request(q any, op abi.Op, record []byte)
 	NewID() uint64
 	Shifts() []timer.Shift

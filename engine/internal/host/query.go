@@ -13,7 +13,7 @@ import (
 
 func (h *Host) result() *abi.Writer { return h.reply.Begin(abi.OpResult) }
 
-// query answers one of a module's reads into s.reply.
+// query answers one of a module's reads into h.reply.
 func (h *Host) query(r *abi.Reader) {
 	t := h.Tx
 	switch op := r.Op(); op {
@@ -50,7 +50,7 @@ func (h *Host) query(r *abi.Reader) {
 			t.Work += 20
 		}
 	case abi.OpPath, abi.OpSight:
-		h.survey(r)
+		h.pathOrSight(r)
 	case abi.OpNearest:
 		h.nearest(r)
 	case abi.OpNewID:

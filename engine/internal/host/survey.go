@@ -42,8 +42,8 @@ func (h *Host) listZonesOf(slot entity.Slot) {
 // workPerNode is what one node of a path search counts for in a transaction.
 const workPerNode = 25
 
-// survey answers an OpPath or an OpSight.
-func (h *Host) survey(r *abi.Reader) {
+// pathOrSight answers an OpPath or an OpSight.
+func (h *Host) pathOrSight(r *abi.Reader) {
 	t, on := h.Tx, h.mapNamed(r.Bytes())
 	from, to := maps.Point{X: r.F64(), Y: r.F64()}, maps.Point{X: r.F64(), Y: r.F64()}
 	if on == nil || !t.Finite(from.X, from.Y, to.X, to.Y) {

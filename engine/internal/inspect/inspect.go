@@ -26,7 +26,7 @@ type EntityInfo struct {
 	Posts saved.WaitingPosts `json:"posts,omitzero"`
 }
 
-// A Scene is the parts of one, with its name. Only its goroutine may use it.
+// A Scene is a scene's name and parts. Only that scene's goroutine may use it.
 type Scene struct {
 	Name string
 	world.Parts
@@ -65,13 +65,13 @@ func (s Scene) List(mapName string, limit int) (list []EntityInfo) {
 	return list
 }
 
-// Entity runs on the tick, so it stops at either of these.
+// Scene.Entity runs on the tick, so it lists attributes only up to these limits.
 const (
 	maxInspected      = 10_000
 	maxInspectedBytes = 4 << 20
 )
 
-// Entity describes one with its attributes, or the scene's store. It returns nil for Nobody.
+// Entity describes an entity with its attributes, or the scene's store. It returns nil for Nobody.
 func (s Scene) Entity(slot entity.Slot) *EntityInfo {
 	if slot == entity.Nobody {
 		return nil

@@ -17,7 +17,7 @@ type Copy struct {
 	Seed       uint64
 }
 
-// Copies are some that their holder must close.
+// Copies is a list of copies that its holder must close.
 type Copies []*Copy
 
 // Close closes each. It may wait for a process, so keep it off the tick.
@@ -27,7 +27,7 @@ func (all Copies) Close() {
 	}
 }
 
-// A Version is one of a module, with its copy for this scene.
+// A Version is one build of a module, with its copy for this scene.
 type Version struct {
 	Manifest *abi.Manifest
 	Hash     string

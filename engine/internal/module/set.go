@@ -62,7 +62,7 @@ func (b *Binding) burnt() (fuel uint64) {
 	return fuel
 }
 
-// SwapCopy gives the binding another copy, or none, and returns the one that it had.
+// SwapCopy gives the binding another copy, or none, and returns the one that it had. It must have had one.
 func (b *Binding) SwapCopy(next *Copy) (old *Copy) {
 	b.stats.Fuel += b.Copy.Usage().Fuel
 	old, b.Copy = b.Copy, next
@@ -94,13 +94,14 @@ type Subscriber struct {
 
 // A Set is the modules of one scene. Its zero value has none.
 type Set struct {
-	// Lineup is the latest, without its Modules. Those are Bound, by name, and All with their downgrades.
+	// Lineup is the latest, without its Modules.
 	Lineup
+	// Bound holds a binding for each module, in order of name. All also holds their downgrades.
 	Bound, All []*Binding
 	Routes     map[uint16]*Route
 }
 
-// Subscribers lists those of an ID.
+// Subscribers lists who takes an ID, in the order in which they are called.
 func (s *Set) Subscribers(id uint16) []Subscriber {
 	if r := s.Routes[id]; r != nil {
 		return r.Subscribers
@@ -108,7 +109,7 @@ func (s *Set) Subscribers(id uint16) []Subscriber {
 	return nil
 }
 
-// Handler finds a module that takes an engine event, on a mirror if that is set, or nil.
+// Handler returns the named module if it takes an engine event and may run here, or else nil.
 func (s *Set) Handler(event uint16, name string, mirror bool) *Binding {
 	for _, sub := range s.Subscribers(event) {
 		if sub.Name() == name && !sub.Quarantined && (sub.OnMirror || !mirror) {

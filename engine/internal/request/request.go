@@ -20,13 +20,13 @@ type Notice struct {
 // Weight is what a notice counts for in a queue.
 func (n *Notice) Weight() int { return 1 + len(n.Payload)/1024 }
 
-// Serve asks a service for a Module. The Reply goes to Player, or to the scene if that is 0.
+// Serve asks a service on behalf of a Module. The reply goes to Player, or to the scene if that is 0.
 type Serve struct {
 	Service, Module string
 	Payload         []byte
 	Timeout         time.Duration
 	Player, Cause   uint64
-	// Key is for the Reply, and is empty if the module takes none.
+	// Key names the timer that waits for the reply. It is empty if the module takes no replies.
 	Key string
 }
 

@@ -17,12 +17,12 @@ type Shift struct {
 
 const calendarLife = 24 * time.Hour
 
-// Stale reports that a new one is due.
+// Stale reports that the calendar is empty, or was made more than a day from now.
 func (c *Calendar) Stale(now time.Time) bool {
 	return c.Shifts == nil || now.Sub(time.UnixMilli(c.madeMS)).Abs() > calendarLife
 }
 
-// NewCalendar makes that of a time's zone.
+// NewCalendar makes the calendar of now's time zone.
 func NewCalendar(now time.Time) Calendar {
 	c := Calendar{madeMS: now.UnixMilli()}
 	for at, last := now.AddDate(-1, 0, 0), now.AddDate(10, 0, 0); at.Before(last); {

@@ -13,11 +13,11 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// A timer's key is its module's name, NUL, and its own name. The engine's timers for a module put $ and a tag after its name.
 // ReplyTag marks a request to a service.
 const ReplyTag = "reply"
 
-// Key is the key of a module's timer, with a tag unless it is the module's own.
+// Key is a timer's key: its module's name, NUL, and its own name. A timer that the engine
+// sets for a module has a tag, which follows the module's name after a $.
 func Key(module, tag, name string) string {
 	if tag != "" {
 		module += "$" + tag
@@ -48,9 +48,7 @@ type Value struct {
 	Saved, Fixed bool
 }
 
-// In an entry, a timer is fixed if it is saved, unless a last byte says the opposite.
-
-// Read reads an entry's value.
+// Read reads an entry's value. A timer is fixed if it is saved, unless a last byte says the opposite.
 func Read(v abi.Value) Value {
 	r := abi.Fields([]byte(v.Data))
 	t := Value{DueMS: r.I64(), PeriodMS: r.I64(), Cause: r.U64(), Payload: r.Bytes(), Saved: r.Bool()}
@@ -94,7 +92,7 @@ type Item struct {
 	Entry *attr.Entry
 }
 
-// A Schedule is that of one scene's timers.
+// A Schedule holds one scene's timers in the order in which they are due.
 type Schedule struct {
 	heap    timerHeap
 	order   uint64
@@ -133,10 +131,10 @@ func (q *Schedule) Cancel(e *attr.Entry) {
 	delete(q.parked, t)
 }
 
-// Newest is the order of the timer that was set last.
+// Newest is the serial number of the timer that was set last.
 func (q *Schedule) Newest() uint64 { return q.order }
 
-// Due reports that the first timer is due, and was set no later than the one of an order.
+// Due reports that the first timer is due, and was set no later than when Newest returned order.
 func (q *Schedule) Due(nowMS int64, order uint64) bool {
 	return len(q.heap) > 0 && q.heap[0].DueMS <= nowMS && q.heap[0].order <= order
 }
@@ -150,7 +148,7 @@ func (q *Schedule) Ready(e *attr.Entry, nowMS int64) bool {
 // Pop takes the first timer out to fire. It must then be scheduled again, cancelled or parked.
 func (q *Schedule) Pop() *Item { return heap.Pop(&q.heap).(*Item) }
 
-// Park has a timer that could not fire wait.
+// Park sets a timer that could not fire aside until Unpark.
 func (q *Schedule) Park(t *Item, faulted bool) { q.parked[t] = faulted }
 
 // Parked counts those that wait.

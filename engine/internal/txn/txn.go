@@ -85,7 +85,7 @@ type Send struct {
 	At maps.Point
 }
 
-// An Effect is something that leaves the scene.
+// An Effect is what a journal notes of something that leaves the scene, or of a call into a module.
 type Effect struct {
 	Kind   EffectKind
 	Player uint64
@@ -111,15 +111,17 @@ const (
 // undo them; sends are gathered here, and go out on commit.
 type Tx struct {
 	Head
+	// Undo runs, last first, if it fails. After runs if it commits.
 	Undo, After []func()
-	Calls       []Message
-	Sends       []Send
+	// Calls are the messages from one module to others within it.
+	Calls []Message
+	Sends []Send
 	// Requests are for the realm, and Effects describes them while the scene has a journal.
 	Requests []any
 	Effects  []Effect
 	// Batch is saved beside the rows of the attributes.
 	saved.Batch
-	// Pending holds the timers of its requests to services.
+	// Pending holds the timers that wait for the replies to its requests to services.
 	Pending []attr.Write
 	arena   []byte
 }
@@ -143,8 +145,9 @@ type Head struct {
 	Removes bool
 	Err     *Refusal
 
+	// These count towards its limits. Work is the engine's own, in steps of some 20 ns.
 	Records, Bytes, Logs, Work int
-	// Time is that in modules, and Charged the part of it that they answer for.
+	// Time is how long it has spent in modules, and Charged the part of it that they answer for.
 	Time, Charged time.Duration
 }
 
@@ -184,7 +187,7 @@ func (t *Tx) Overloaded(reason string) {
 	t.Refuse(&Refusal{Code: protocol.RefusedUnavailable, Reason: reason, Overload: true})
 }
 
-// Finite reports whether all the numbers are, or dooms the transaction.
+// Finite reports whether all the numbers are usable on a map, or dooms the transaction.
 func (t *Tx) Finite(numbers ...float64) bool {
 	for _, n := range numbers {
 		if !space.Usable(n) {

@@ -66,7 +66,7 @@ type Parts struct {
 	Minds      *mind.Minds
 }
 
-// Spot is where an entity of the named scene stands.
+// Spot is where an entity stands. scene is the name of the scene that has these parts.
 func (p Parts) Spot(scene string, slot entity.Slot) saved.Spot {
 	b := p.Space.Body(slot)
 	return saved.Spot{Scene: scene, Map: p.Space.MapName(slot), X: b.Pos.X, Y: b.Pos.Y, Facing: b.Facing}
