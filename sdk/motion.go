@@ -48,7 +48,7 @@ func (e Entity) HideFrom(viewer Entity, hidden bool) {
 	e.begins(abi.OpHide).U64(viewer.id).Bool(hidden)
 }
 
-// A MoveRequest is a client's or an NPC's wish to move.
+// A MoveRequest is a client's or an NPC's request to move.
 type MoveRequest struct {
 	Entity Entity
 	// Steering is set for a direction, Angle; otherwise the destination is To.

@@ -30,7 +30,7 @@ type tokenChecker struct {
 
 type claims struct {
 	jwt.RegisteredClaims
-	// Name is a wish for the name of the account's first player.
+	// Name suggests the name of the account's first player.
 	Name string `json:"name"`
 }
 

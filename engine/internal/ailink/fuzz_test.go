@@ -42,7 +42,7 @@ func FuzzNothingFromAnAIServerBreaksTheRealm(f *testing.F) {
 		r := &remote{pipe: newPipe(context.Background(), nil), hub: h, streams: map[uint64]*scene.Scene{}, waiting: map[uint64]chan struct{}{}}
 		h.servers = map[string]*remote{"one": r}
 		r.Want(nil)
-		r.shelf["hash"] = parcel{code: []byte("code"), files: []byte("files")}
+		r.offered["hash"] = download{code: []byte("code"), files: []byte("files")}
 		director.Join(r)
 		defer director.Leave(r)
 		r.take(bus.Message{Subject: subject("", "up.fetch"), Data: data})

@@ -22,28 +22,28 @@ type remote struct {
 
 	state   sync.Mutex
 	offers  offers
-	shelf   map[string]parcel // by hash
+	offered   map[string]download // by hash
 	asked   uint64
 	waiting map[uint64]chan struct{}
 	streams map[uint64]*scene.Scene
 	opened  uint64
 }
 
-// A parcel is a module that the AI server may fetch.
-type parcel struct {
+// A download is a module that the AI server may fetch.
+type download struct {
 	wanted
 	code, files []byte
 }
 
 func codeSum(code []byte) string { return fmt.Sprintf("%x", sha256.Sum256(code)) }
 
-func pack(m *plugins.Module) parcel {
+func pack(m *plugins.Module) download {
 	var w abi.Writer
 	for path, content := range m.Source.Files {
 		w.Begin(abi.OpFile).Text(path).Bytes(content)
 	}
 	code, files := m.Source.Code, w.Done()
-	return parcel{wanted{m.Manifest.Name, m.Hash, m.Runtime, codeSum(code), len(code), len(files), m.Settings}, code, files}
+	return download{wanted{m.Manifest.Name, m.Hash, m.Runtime, codeSum(code), len(code), len(files), m.Settings}, code, files}
 }
 
 func (r *remote) Name() string { return r.hello.Name }
@@ -65,19 +65,19 @@ func (r *remote) Want(modules []*plugins.Module) <-chan struct{} {
 	r.state.Lock()
 	defer r.state.Unlock()
 	r.asked++
-	list, shelf, settled := wants{Number: r.asked}, map[string]parcel{}, make(chan struct{})
+	list, offered, settled := wants{Number: r.asked}, map[string]download{}, make(chan struct{})
 	for _, m := range modules {
 		// A module under a debugger has no code to send.
-		if _, twice := shelf[m.Hash]; twice || len(m.Source.Code) == 0 {
+		if _, twice := offered[m.Hash]; twice || len(m.Source.Code) == 0 {
 			continue
 		}
-		p, packed := r.shelf[m.Hash]
+		p, packed := r.offered[m.Hash]
 		if !packed {
 			p = pack(m)
 		}
-		shelf[m.Hash], list.Modules = p, append(list.Modules, p.wanted)
+		offered[m.Hash], list.Modules = p, append(list.Modules, p.wanted)
 	}
-	r.shelf, r.waiting[r.asked] = shelf, settled
+	r.offered, r.waiting[r.asked] = offered, settled
 	r.sendJSON(opWant, list)
 	return settled
 }
@@ -106,7 +106,7 @@ func (r *remote) take(m bus.Message) {
 	}
 	request := abi.Fields(m.Data)
 	r.state.Lock()
-	p := r.shelf[request.Text()]
+	p := r.offered[request.Text()]
 	r.state.Unlock()
 	part := p.files
 	if request.Bool() {

@@ -109,8 +109,8 @@ type Door struct {
 	Blocked bool `json:"blocked"`
 }
 
-// A Sighting is what stands on a map after one tick.
-type Sighting struct {
+// A MapState is what stands on a map after one tick.
+type MapState struct {
 	Tick     uint64       `json:"tick"`
 	Entities []EntityInfo `json:"entities"`
 	// More is set if a limit left entities or doors out.
@@ -118,10 +118,10 @@ type Sighting struct {
 	Doors []Door `json:"doors"`
 }
 
-// Sight lists what List does, and up to limit doors of the map.
-func (s Scene) Sight(tick uint64, mapName string, limit int) Sighting {
+// MapState lists what List does, and up to limit doors of the map.
+func (s Scene) MapState(tick uint64, mapName string, limit int) MapState {
 	list := s.List(mapName, limit+1)
-	seen := Sighting{Tick: tick, Entities: append([]EntityInfo{}, list[:min(len(list), limit)]...), More: len(list) > limit, Doors: []Door{}}
+	seen := MapState{Tick: tick, Entities: append([]EntityInfo{}, list[:min(len(list), limit)]...), More: len(list) > limit, Doors: []Door{}}
 	if on := s.Space.Map(mapName); on != nil {
 		doors := on.Doors()
 		seen.More = seen.More || len(doors) > limit

@@ -169,10 +169,12 @@ func (f *Folder) create(stem string) (name string, file *os.File, err error) {
 		return "", nil, err
 	}
 	for n := 1; ; n++ {
-		if name = stem + ending; n > 1 {
+		name = stem + ending
+		if n > 1 {
 			name = fmt.Sprintf("%s-%d%s", stem, n, ending)
 		}
-		if file, err = os.OpenFile(filepath.Join(f.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); !errors.Is(err, fs.ErrExist) {
+		file, err = os.OpenFile(filepath.Join(f.Dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if !errors.Is(err, fs.ErrExist) {
 			return name, file, err
 		}
 	}

@@ -13,7 +13,7 @@ package match
 
 import "time"
 
-// A Ticket is one player's or party's wish for a match.
+// A Ticket is one player's or party's sign-up for a match.
 type Ticket struct {
 	// ID is unique across realms.
 	ID    uint64 `json:"id"`

@@ -121,13 +121,15 @@ func (all *Minds) intend(m *mind, r *abi.Reader) (err error) {
 	switch op := r.Op(); op {
 	case abi.OpWalk:
 		to := maps.Point{X: r.F64(), Y: r.F64()}
-		if err = usable(to.X, to.Y); err == nil {
+		err = usable(to.X, to.Y)
+		if err == nil {
 			m.Events, m.FollowAt = m.Events&^abi.Moved, 0
 			all.setOut(m, to)
 		}
 	case abi.OpFollow:
 		m.Followed, m.Within = r.U64(), r.F64()
-		if err = usable(m.Within); err == nil {
+		err = usable(m.Within)
+		if err == nil {
 			m.Events, m.Walking, m.Within = m.Events&^abi.Moved, false, max(m.Within, 0)
 			all.follow(m)
 		}
@@ -136,7 +138,8 @@ func (all *Minds) intend(m *mind, r *abi.Reader) (err error) {
 		all.stand(m)
 	case abi.OpFace:
 		x, y, b := r.F64(), r.F64(), all.Space.Body(m.NPC.Slot)
-		if err = usable(x, y); err == nil && b.Gait != space.Pushed {
+		err = usable(x, y)
+		if err == nil && b.Gait != space.Pushed {
 			all.World.Face(m.NPC.Slot, math.Atan2(y-b.Pos.Y, x-b.Pos.X))
 		}
 	case abi.OpAct:

@@ -69,6 +69,12 @@ func (b *Binding) SwapCopy(next *Copy) (old *Copy) {
 	return old
 }
 
+// Break takes away a copy that has faulted.
+func (b *Binding) Break(tick uint64) {
+	b.SwapCopy(nil)
+	b.BrokenAt = tick
+}
+
 // Stats says what it has used.
 func (b *Binding) Stats() Stats {
 	st := b.stats
@@ -128,6 +134,28 @@ func (s *Set) TakesBack(post saved.Post) bool {
 // Broken reports that a copy has faulted within some ticks of this one, and has yet to be replaced.
 func (s *Set) Broken(tick, within uint64) bool {
 	return slices.ContainsFunc(s.All, func(b *Binding) bool { return b.Copy == nil && !b.Quarantined && tick-b.BrokenAt < within })
+}
+
+// Replace gives a new copy to the broken binding of a version, and reports false if there is none.
+func (s *Set) Replace(hash string, next *Copy) bool {
+	for _, b := range s.All {
+		if b.Hash == hash && b.Copy == nil && !b.Quarantined {
+			b.Copy = next
+			return true
+		}
+	}
+	return false
+}
+
+// Release gives up every copy.
+func (s *Set) Release() (copies Copies) {
+	for _, b := range s.All {
+		if b.Copy != nil {
+			copies = append(copies, b.Copy)
+			b.Copy = nil
+		}
+	}
+	return copies
 }
 
 // Snapshot is the lineup with its copies as they are now.

@@ -135,7 +135,7 @@ type entitiesQuery struct {
 	Limit uint   `query:"limit" doc:"2,000 by default, and 20,000 at most"`
 }
 
-func (api *API) entities(r *http.Request, q entitiesQuery) (none inspect.Sighting, err error) {
+func (api *API) entities(r *http.Request, q entitiesQuery) (none inspect.MapState, err error) {
 	sc, err := api.scene(q.Name)
 	if err != nil {
 		return none, err
@@ -147,7 +147,7 @@ func (api *API) entities(r *http.Request, q entitiesQuery) (none inspect.Sightin
 	if err != nil {
 		return none, err
 	}
-	return sc.Sight(r.Context(), q.Map, limit)
+	return sc.MapState(r.Context(), q.Map, limit)
 }
 
 type entityQuery struct {

@@ -17,7 +17,8 @@ func (s *Scene) act(sender entity.Slot, id uint16, payload []byte) *txn.Refusal 
 	if id < abi.FirstMessage {
 		return txn.Refusalf(protocol.RefusedForbidden, "IDs below %d are the engine's own", abi.FirstMessage)
 	}
-	s.begin(sender, 0).Client = true
+	s.begin(sender, 0)
+	s.tx.Client = true
 	return s.transact(&txn.Message{ID: id, Origin: abi.OriginClient, Subject: sender, Payload: payload}, refuseIfDown)
 }
 
@@ -71,7 +72,7 @@ func (s *Scene) fanOut(m *txn.Message, depth int) *module.Route {
 // invoke calls one module, and then the modules that it has called.
 func (s *Scene) invoke(b *module.Binding, op abi.Op, m *txn.Message, depth int) {
 	t := &s.tx
-	if r := s.bars(b, m.Subject); r != nil {
+	if r := s.blocked(b, m.Subject); r != nil {
 		t.Refuse(r)
 		return
 	}
@@ -121,8 +122,8 @@ func (s *Scene) callCopy(b *module.Binding, x plugins.Exchanger) error {
 	return err
 }
 
-// bars says why a module cannot be called now, or nil.
-func (s *Scene) bars(b *module.Binding, subject entity.Slot) *txn.Refusal {
+// blocked says why a module cannot be called now, or nil.
+func (s *Scene) blocked(b *module.Binding, subject entity.Slot) *txn.Refusal {
 	t := &s.tx
 	if t.Client {
 		if left := s.throttled(t.Subject, b); left > 0 {
@@ -147,8 +148,7 @@ func (s *Scene) fault(b *module.Binding, id uint16, err error) {
 		f.Account = r.player.Account
 		r.character.Strikes.add(b.Hash, s.nowMS)
 	}
-	b.SwapCopy(nil)
-	b.BrokenAt = s.tick
+	b.Break(s.tick)
 	s.stats.Faults++
 	// A fault outranks any refusal before it: its message must never be delivered again.
 	t.Err = txn.Refusalf(protocol.RefusedFault, "%s failed (%s), and nothing was changed", b.Name(), f.Kind)

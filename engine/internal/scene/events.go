@@ -112,7 +112,8 @@ func (s *Scene) runEvent(ev *Event) {
 		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		s.begin(m.Subject, ev.Cause).Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
+		s.begin(m.Subject, ev.Cause)
+		s.tx.Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
 		if s.transactWith(sub.Binding, &m, u) == txn.TryLater && ev.ID != abi.EventTick {
 			again := *ev
 			again.Module = sub.Name()

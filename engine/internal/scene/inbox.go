@@ -42,10 +42,11 @@ func (b *inbox) put(o any) bool {
 	if b.closed {
 		return false
 	}
-	if n, notice := o.(*request.Notice); notice && b.notices >= sceneBacklog+maxOutgoing {
-		b.dropped++
-		return false
-	} else if notice {
+	if n, ok := o.(*request.Notice); ok {
+		if b.notices >= sceneBacklog+maxOutgoing {
+			b.dropped++
+			return false
+		}
 		b.notices += n.Weight()
 	}
 	b.inputs = append(b.inputs, seat.Input{Order: o})
@@ -252,18 +253,23 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 
 // takeNotice passes on a message from another scene. It reports false if that must wait in a player's queue.
 func (s *Scene) takeNotice(r *resident, n *request.Notice) bool {
-	switch {
-	case n.ForClients && r.player != nil:
-		s.emit(&txn.Send{Route: abi.ToEntity, Entity: r.slot, ID: n.ID, Payload: n.Payload}, 0)
-	case n.ForClients:
-		s.emit(&txn.Send{Route: abi.ToScenePlayers, ID: n.ID, Payload: n.Payload}, 0)
-	case s.runNotice(r.slot, n, waitIfDown) != txn.TryLater:
-	case r.player != nil && s.restarting():
-		// A player's queue stands still for a copy's restart, but not for as long as the store is down.
-		return false
-	default:
-		s.keepEvent(&s.events.waiting, Event{Entity: s.entities.Ref(r.slot), Notice: n})
+	if n.ForClients {
+		send := txn.Send{Route: abi.ToScenePlayers, ID: n.ID, Payload: n.Payload}
+		if r.player != nil {
+			send.Route, send.Entity = abi.ToEntity, r.slot
+		}
+		s.emit(&send, 0)
+		return true
 	}
+	refused := s.runNotice(r.slot, n, waitIfDown)
+	if refused != txn.TryLater {
+		return true
+	}
+	// A player's queue stands still for a copy's restart, but not for as long as the store is down.
+	if r.player != nil && s.restarting() {
+		return false
+	}
+	s.keepEvent(&s.events.waiting, Event{Entity: s.entities.Ref(r.slot), Notice: n})
 	return true
 }
 

@@ -27,9 +27,9 @@ func (s *Scene) Inspect(ctx context.Context, player, id uint64) (*inspect.Entity
 	})
 }
 
-// Sight lists the entities and doors of a map.
-func (s *Scene) Sight(ctx context.Context, mapName string, limit int) (inspect.Sighting, error) {
-	return ask(ctx, s, func() inspect.Sighting { return s.inspected().Sight(s.tick, mapName, limit) })
+// MapState lists the entities and doors of a map.
+func (s *Scene) MapState(ctx context.Context, mapName string, limit int) (inspect.MapState, error) {
+	return ask(ctx, s, func() inspect.MapState { return s.inspected().MapState(s.tick, mapName, limit) })
 }
 
 // MindStats returns the NPCs' counters.

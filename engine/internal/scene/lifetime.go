@@ -104,11 +104,5 @@ func (s *Scene) Retire() (copies module.Copies) {
 		s.takeInbox()
 	}
 	s.Answer()
-	for _, b := range s.modules.All {
-		if b.Copy != nil {
-			copies = append(copies, b.Copy)
-			b.Copy = nil
-		}
-	}
-	return copies
+	return append(copies, s.modules.Release()...)
 }

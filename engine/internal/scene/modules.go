@@ -77,12 +77,10 @@ type Replace struct {
 }
 
 func (o *Replace) obey(s *Scene, _ *resident) {
-	for _, b := range s.modules.All {
-		if b.Hash == o.Hash && b.Copy == nil && !b.Quarantined {
-			b.Copy, s.events.retry = o.Copy, true
-			s.resumeMigrations()
-			return
-		}
+	if s.modules.Replace(o.Hash, o.Copy) {
+		s.events.retry = true
+		s.resumeMigrations()
+		return
 	}
 	o.Unused()
 }

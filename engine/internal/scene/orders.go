@@ -133,7 +133,7 @@ func (s *Scene) Tell(id uint16, payload []byte, done func(error)) {
 
 // Message is the order of Act and Tell.
 type Message struct {
-	verdict `cbor:"-"`
+	outcome `cbor:"-"`
 	ID      uint16
 	Payload []byte
 }
@@ -154,30 +154,31 @@ func (p *Player) SetAttribute(name, key string, v abi.Value, done func(error)) {
 
 // SetAttribute is the order of Player.SetAttribute.
 type SetAttribute struct {
-	verdict   `cbor:"-"`
+	outcome   `cbor:"-"`
 	Name, Key string
 	Value     abi.Value
 }
 
 func (o *SetAttribute) obey(s *Scene, r *resident) {
-	s.begin(r.slot, 0).Durable = true
+	s.begin(r.slot, 0)
+	s.tx.Durable = true
 	s.host.SetAttribute(r.slot, o.Name, o.Key, o.Value)
 	o.give(s, s.end(refuseIfDown))
 }
 
-// A verdict is how an operator hears the outcome of an order.
-type verdict func(error)
+// An outcome is how an operator hears what came of an order.
+type outcome func(error)
 
-func (done verdict) tell(err error) {
+func (done outcome) tell(err error) {
 	if done != nil {
 		done(err)
 	}
 }
 
-func (done verdict) missed() { done.tell(ErrLeft) }
+func (done outcome) missed() { done.tell(ErrLeft) }
 
 // give reports the outcome of the transaction that has just ended.
-func (done verdict) give(s *Scene, refused *txn.Refusal) {
+func (done outcome) give(s *Scene, refused *txn.Refusal) {
 	if refused != nil {
 		done.tell(errors.New(refused.Reason))
 	} else {

@@ -113,7 +113,7 @@ func (s *Scene) consumeAll(r *resident) {
 func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	if post.Returned && !s.modules.TakesBack(post) {
 		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
-		return post.Reason != saved.NoSuchPlayer && s.turnRound(r, e, post.Resend())
+		return post.Reason != saved.NoSuchPlayer && s.forward(r, e, post.Resend())
 	}
 	m := txn.Message{ID: post.Message, Origin: abi.OriginPost, Subject: r.slot, Payload: post.Payload}
 	if post.Returned {
@@ -134,7 +134,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	switch {
 	case takenElsewhere || refused == txn.TryLater:
 	case refused.Code != protocol.RefusedUnavailable && post.CanReturn() && s.modules.TakesBack(post):
-		return s.turnRound(r, e, post.Return(refused.Reason))
+		return s.forward(r, e, post.Return(refused.Reason))
 	case refused.Code == protocol.RefusedFault:
 		s.posts.poisoned[post.ID] = true
 	case refused.By == "" && !refused.Logged():
@@ -147,8 +147,8 @@ func (s *Scene) logWaiting(post saved.Post, why string) {
 	s.moduleLog(post.Module, slog.LevelWarn, "a post waits: "+why, "message", post.Message, "with", string(post.To), "from", string(post.From))
 }
 
-// turnRound sends a post on, in place of its entry.
-func (s *Scene) turnRound(r *resident, e *attr.Entry, post saved.Post) bool {
+// forward sends a post on, in place of its entry.
+func (s *Scene) forward(r *resident, e *attr.Entry, post saved.Post) bool {
 	t := s.begin(r.slot, post.Cause)
 	s.attrs.Erase(r.slot, e)
 	t.Posts = append(t.Posts, post)

@@ -43,5 +43,5 @@ func (s *Scene) deliver() {
 	}
 	clear(s.outgoing[len(kept):])
 	s.outgoing = kept
-	s.residents.closing = slices.DeleteFunc(s.residents.closing, s.bidFarewell)
+	s.residents.closing = slices.DeleteFunc(s.residents.closing, s.closeSession)
 }

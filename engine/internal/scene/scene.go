@@ -1,5 +1,5 @@
 // Package scene owns one scene's tick: it takes input, runs it through the modules as transactions, and fires
-// timers and posts. The data that those change belongs to its parts: entity, attr, space, view, mind, seat and saved.
+// timers and posts. The data that those change belongs to its parts, which docs/architecture.md lists.
 //
 // One goroutine calls Step. Other goroutines reach a scene only through its inbox and its players' seats.
 package scene

@@ -79,7 +79,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 		return txn.TryLater
 	}
 	// One that comes round again before a retry would is better left to do so.
-	precious := e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
+	mustRetry := e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
 	s.useUp(owner, e, value, m.Subject)
 	refused := s.transactWith(b, &m, waitIfDown)
 	switch refused {
@@ -91,7 +91,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 	}
 	// A module may decline its own timer by a veto, and its reply by any error.
 	declined := refused.By == whose && (refused.Module == "" || tag == timer.ReplyTag)
-	if refused.Code == protocol.RefusedUnavailable || refused.Code == protocol.RefusedStore || precious && !declined {
+	if refused.Code == protocol.RefusedUnavailable || refused.Code == protocol.RefusedStore || mustRetry && !declined {
 		if !refused.Logged() {
 			s.moduleLog(whose, slog.LevelWarn, what+" waits: "+refused.Reason)
 		}
@@ -109,7 +109,8 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 
 // useUp begins a transaction that deletes a timer, or sets it for its next turn.
 func (s *Scene) useUp(owner entity.Slot, e *attr.Entry, t timer.Value, subject entity.Slot) {
-	t.Cause = s.begin(subject, t.Cause).Cause
+	s.begin(subject, t.Cause)
+	t.Cause = s.tx.Cause
 	if t.PeriodMS <= 0 {
 		s.backUpRequest(owner, e, abi.Value{})
 		s.attrs.Erase(owner, e)

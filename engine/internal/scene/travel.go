@@ -223,8 +223,8 @@ func (s *Scene) handOver(r *resident) {
 	s.cfg.Realm.Carry(Travel{r.player, r.character})
 }
 
-// bidFarewell closes the session of a player who has left, and reports false if their last output must wait first.
-func (s *Scene) bidFarewell(r *resident) bool {
+// closeSession closes the session of a player who has left, and reports false if their last output must wait first.
+func (s *Scene) closeSession(r *resident) bool {
 	r.seat.Flush(s.gate, seat.Output{})
 	switch d := r.leaving; {
 	case r.seat.Held() && s.down == nil:

@@ -150,8 +150,8 @@ func (s *Space) Enter(slot entity.Slot, m *Map, b Body) {
 	r := s.add(slot, b)
 	if m != nil {
 		r.Map, r.Pos = m.ID, s.landing(m, b.Pos)
-	} else if m = s.Map(""); m != nil {
-		r.Map, r.Pos = m.ID, s.start(m)
+	} else if first := s.Map(""); first != nil {
+		r.Map, r.Pos = first.ID, s.start(first)
 	} else {
 		r.Pos = maps.Point{}
 	}
