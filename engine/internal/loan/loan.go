@@ -8,6 +8,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -92,7 +93,8 @@ func Pack(attrs *attr.Table, t *txn.Tx, player entity.Slot, terms Terms) (lent L
 	for _, e := range moved {
 		attrs.Erase(player, e)
 	}
-	lent.Undo = attrs.UndoRows(player)
+	// A request to a service has gone out for good, so it must still end in a reply.
+	lent.Undo = slices.DeleteFunc(attrs.UndoRows(player), func(r saved.Row) bool { return timer.IsReply(&attr.Entry{Key: r.Key}) })
 	return lent
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -33,11 +34,12 @@ func TestCarriedCountsLeaveHomeAndCopiedAttributesStay(t *testing.T) {
 	attrs.Commit(false)
 
 	attrs.Begin()
+	attrs.Write(player, saved.TimerName, timer.Key("rank", timer.ReplyTag, "1"), abi.BytesValue([]byte("pending")))
 	lent := Pack(attrs, &txn.Tx{}, player, Terms{Attributes: []Selector{"level"}, Carry: []Selector{"bag[potion]"}})
 	if !slices.Equal(keys(lent.Rows), []string{"bag/potion", "level/"}) || !slices.Equal(keys(lent.Carried), []string{"bag/potion"}) {
 		t.Errorf("out go %q, of which %q are carried", keys(lent.Rows), keys(lent.Carried))
 	}
 	if !slices.Equal(keys(lent.Undo), []string{"bag/potion"}) || !attrs.Find(player, "bag", "potion").Deleted() || attrs.Find(player, "level", "").Deleted() {
-		t.Errorf("home has lost %q", keys(lent.Undo))
+		t.Errorf("an undo would restore %q", keys(lent.Undo))
 	}
 }
