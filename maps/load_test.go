@@ -204,9 +204,9 @@ func TestBadFilesAreRefusedWithFilePlaceAndCause(t *testing.T) {
 	for _, c := range []struct{ main, other, want string }{
 		{"", "", "empty"},
 		{"hello", "", `begins with "hello"`},
-		{"{\"layers\": [],\n\"name\": \"\xb1\xa6\"}", "", "line 2, column 1: the text is not UTF-8"},
+		{"{\"layers\": [],\n\"name\": \"\xb1\xa6\"}", "", "line 2, column 10: the text is not UTF-8"},
 		{tmx("<group name=\"caf\xe9\"/>"), "", "line 2: the text is not UTF-8"},
-		{tmx(`<tileset firstgid="1" source="other"/>`), "{\"name\": \"caf\xe9\"}", "other: line 1, column 1: the text is not UTF-8"},
+		{tmx(`<tileset firstgid="1" source="other"/>`), "{\"name\": \"caf\xe9\"}", "other: line 1, column 14: the text is not UTF-8"},
 		{`{"layers": [], “width”: 1}`, "", "the curly quote “"},
 		{`{"layers": [], "width": 80, "width": 8}`, "", `the key "width" is also on line 1`},
 		{strings.Replace(tmx(""), "orthogonal", "oblique", 1), "", `orientation is "oblique"`},

@@ -186,17 +186,18 @@ func (f *format1) input(in *seat.Input) {
 	case order:
 		in.Order = f.order()
 	default:
-		f.number() // the entity that owns a reply
-		n := f.notice()
+		owner := f.number()
+		n, module := f.notice()
 		n.ForClients, in.Order = kind == forClients, n
 		if kind == reply {
-			in.Order = scene.Reply{} // it does not say which request it ends
+			in.Order = scene.Format1Reply{Owner: owner, Module: module, Cause: n.Cause, Payload: n.Payload}
 		}
 	}
 }
 
-func (f *format1) notice() *request.Notice {
-	return optional1(f, func(n *request.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, new(string)) })
+func (f *format1) notice() (n *request.Notice, module string) {
+	n = optional1(f, func(n *request.Notice) { f.read(&n.ID, &n.Payload, &n.FromScene, &n.From, &n.Cause, &module) })
+	return n, module
 }
 
 func (f *format1) order() any {

@@ -72,7 +72,7 @@ func (s *snapshot1) config(c *scene.Config) {
 	f.read(&c.Name, &c.Seed, &c.TickRate, &c.ViewRadius, &c.MaxInView, &c.Speed, &c.MaxEntities, &c.PathBudget, &c.PathRange)
 	c.Instance = optional1(f, func(i *world.Instance) { f.read(&i.Template, &i.Params, &i.Mirror, &i.Linger, &i.Lifetime) })
 	c.World = optional1(f, func(w *world.Info) {
-		w.ShowErrors = true
+		w.ShowErrors, w.Format1 = true, true
 		f.read(&w.Realm, &s.TimeZone, &w.Templates)
 		w.Scenes = list1(f, func(l *world.Listing) { f.read(&l.Name, &l.Maps) })
 	})
@@ -91,7 +91,7 @@ func (s *snapshot1) timersAndEvents() {
 		*list = list1(f, func(ev *scene.Event) {
 			f.read(&ev.ID, &ev.Payload, &ev.Module, &ev.Cause, &ev.Depth)
 			s.entity(&ev.Entity)
-			ev.Notice = f.notice()
+			ev.Notice, _ = f.notice()
 		})
 	}
 }

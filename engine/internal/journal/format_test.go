@@ -26,14 +26,7 @@ func readReels(t testing.TB, path string) (reels [][][]byte) {
 }
 
 func TestSnapshotsAndTicksOfFormat1Replay(t *testing.T) {
-	// Its posts are refused and its saved timers fail, which ends otherwise today, so it can only be run.
-	replayFormat1(t, "testdata/format1.gob.gz", false)
-	// Another processor may round otherwise.
-	replayFormat1(t, "testdata/format1-exact.gob.gz", runtime.GOARCH == "amd64")
-}
-
-func replayFormat1(t *testing.T, path string, exact bool) {
-	for _, parts := range readReels(t, path) {
+	for _, parts := range readReels(t, "testdata/format1.gob.gz") {
 		converter := format1{maps: 2}
 		snapshot, err := converter.convert(snapshotRecord, parts[0])
 		if err != nil {
@@ -45,8 +38,9 @@ func replayFormat1(t *testing.T, path string, exact bool) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if same, err := replay.step(converted); err != nil || !same && exact {
-				t.Fatalf("%s, tick %d: %v", path, replay.number, err)
+			// Another processor may round otherwise.
+			if same, err := replay.step(converted); err != nil || !same && runtime.GOARCH == "amd64" {
+				t.Fatalf("tick %d: %v", replay.number, err)
 			}
 		}
 	}

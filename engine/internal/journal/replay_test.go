@@ -249,6 +249,7 @@ func TestAReplayEqualsItsSceneFieldForFieldWhereverTheRecordingStarts(t *testing
 			}
 		}
 	}
+	orders[reflect.TypeFor[scene.Format1Reply]()] = true // TestSnapshotsAndTicksOfFormat1Replay has those
 	for _, order := range scene.Orders {
 		if _, ownOrder := order.(scene.Reload); !orders[reflect.TypeOf(order)] && !ownOrder {
 			t.Errorf("no run had a %T", order)

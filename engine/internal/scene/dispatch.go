@@ -39,11 +39,9 @@ func (s *Scene) fanOut(m *txn.Message, depth int) *module.Route {
 	}
 	for _, sub := range subscribers {
 		m := *m
-		if m.Origin == abi.OriginClient && sub.Senders&abi.FromClients == 0 && s.entities.Kind(m.Subject) == abi.NPC {
-			m.Origin = abi.OriginCall // a behaviour is a module too
-		}
+		senders := s.presentTo(sub, &m)
 		switch homeOnly := s.Mirror() && !sub.OnMirror; {
-		case m.ID >= abi.FirstMessage && sub.Senders&m.Senders() == 0, m.Module != "" && m.Module != sub.Name():
+		case m.ID >= abi.FirstMessage && sub.Senders&senders == 0, m.Module != "" && m.Module != sub.Name():
 			continue
 		case homeOnly && m.Origin != abi.OriginClient:
 			continue
@@ -67,6 +65,17 @@ func (s *Scene) fanOut(m *txn.Message, depth int) *module.Route {
 		t.Refuse(txn.Refusalf(protocol.RefusedUnknown, "no module takes message %d here", m.ID))
 	}
 	return r
+}
+
+// presentTo gives a message the origin that a subscriber sees, and returns the kind of subscription that takes it.
+func (s *Scene) presentTo(sub module.Subscriber, m *txn.Message) abi.Senders {
+	switch {
+	case s.format1() && m.Origin == abi.OriginReturnedPost:
+		return abi.FromModules
+	case m.Origin == abi.OriginClient && sub.Senders&abi.FromClients == 0 && s.entities.Kind(m.Subject) == abi.NPC && !s.format1():
+		m.Origin = abi.OriginCall // a behaviour is a module too
+	}
+	return m.Senders()
 }
 
 // invoke calls one module, and then the modules that it has called.
@@ -131,6 +140,8 @@ func (s *Scene) blocked(b *module.Binding, subject entity.Slot) *txn.Refusal {
 		}
 	}
 	switch {
+	case b.Quarantined && s.format1():
+		return txn.Refusalf(protocol.RefusedUnavailable, "%s is quarantined after repeated faults", b.Name())
 	case b.Quarantined:
 		return txn.Refusalf(protocol.RefusedUnavailable, "%s is quarantined, since it has failed", b.Name())
 	case b.Copy == nil:

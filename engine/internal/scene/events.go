@@ -146,7 +146,7 @@ func (s *Scene) hears(sub module.Subscriber, ev *Event) bool {
 func (s *Scene) resume() {
 	s.retry()
 	s.rerun(&s.events.postponed)
-	if s.tick%s.ticks(retryFaultyEvery) == 0 {
+	if s.tick%s.ticks(retryFaultyEvery) == 0 && !s.format1() {
 		s.forgiveFaults()
 	}
 	if s.tick%s.ticks(retryEvery) == 0 {

@@ -91,7 +91,7 @@ func (s *Scene) migrate(r *resident, b *module.Binding) {
 	refused := s.end(applyIfDown)
 	if refused == nil {
 		// One who has just arrived is shown nothing of the old layout.
-		if r.player != nil && s.views.Viewer(r.slot).Fresh {
+		if r.player != nil && s.views.Viewer(r.slot).Fresh && !s.format1() {
 			s.attrs.Conceal()
 			s.views.Await(r.slot, s.attrs.Wait())
 		}

@@ -22,7 +22,7 @@ type order interface {
 // Orders lists one of each type that an input may hold. A journal knows them by their places, so a new one goes at the end.
 var Orders = []any{
 	request.Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
-	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, SetAttribute{}, Strike{}, CanLend{}, Lend{}, Reload{},
+	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, SetAttribute{}, Strike{}, CanLend{}, Lend{}, Reload{}, Format1Reply{},
 }
 
 // Pause implements seat.Player.

@@ -26,7 +26,7 @@ func (o *Deliver) obey(s *Scene, r *resident) {
 	entry := attr.FromRows([]saved.Row{o.Post.Row()}, s.attrs.Owner(r.slot) != "")[0]
 	s.attrs.Insert(r.slot, entry)
 	delete(r.tried, entry.Key)
-	if o.Post.Returned && !s.modules.TakesBack(o.Post) {
+	if o.Post.Returned && !s.takesBack(o.Post) {
 		s.posts.setAside(r, entry.Key, o.Post) // sending it again at once would only bounce it again
 	}
 	s.posts.expect(r)
@@ -108,10 +108,12 @@ func (s *Scene) consumeAll(r *resident) {
 	}
 }
 
+func (s *Scene) takesBack(post saved.Post) bool { return s.format1() || s.modules.TakesBack(post) }
+
 // consume runs a post's handlers and deletes it in the same transaction, or turns it round.
 // It reports false if the post must stay for now.
 func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
-	if post.Returned && !s.modules.TakesBack(post) {
+	if post.Returned && !s.takesBack(post) {
 		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
 		return post.Reason != saved.NoSuchPlayer && s.forward(r, e, post.Resend())
 	}
@@ -130,10 +132,10 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	if refused == nil {
 		return true
 	}
-	takenElsewhere := refused.Code == protocol.RefusedUnknown && r.player != nil && (post.Returned || s.modules.Listened[post.Message])
+	takenElsewhere := refused.Code == protocol.RefusedUnknown && r.player != nil && (post.Returned && !s.format1() || s.modules.Listened[post.Message])
 	switch {
 	case takenElsewhere || refused == txn.TryLater:
-	case refused.Code != protocol.RefusedUnavailable && post.CanReturn() && s.modules.TakesBack(post):
+	case refused.Code != protocol.RefusedUnavailable && post.CanReturn() && s.takesBack(post):
 		return s.forward(r, e, post.Return(refused.Reason))
 	case refused.Code == protocol.RefusedFault:
 		s.posts.poisoned[post.ID] = true

@@ -43,7 +43,7 @@ func (p *Player) Reply(r *Reply) { p.order(r) }
 // await sets the timer that waits for a request's reply, if its module takes replies.
 func (s *Scene) await(holder entity.Slot, q *request.Serve, note []byte) {
 	t, id := &s.tx, s.entities.ID(holder)
-	if s.modules.Handler(abi.EventReply, q.Module, s.Mirror()) == nil {
+	if s.modules.Handler(abi.EventReply, q.Module, s.Mirror()) == nil || s.format1() {
 		return
 	}
 	// The scene holds the requests of those who may vanish for good.

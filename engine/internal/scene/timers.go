@@ -18,7 +18,10 @@ import (
 // setTimer sets a timer of the running module.
 func (s *Scene) setTimer(owner entity.Slot, name string, value timer.Value) {
 	t, key := &s.tx, timer.Key(s.tx.Module, "", name)
-	if old := s.attrs.Find(owner, saved.TimerName, key); old != nil && !old.Deleted() && old.Keeping == abi.Durable && !t.Migrating {
+	old := s.attrs.Find(owner, saved.TimerName, key)
+	if s.format1() {
+		value.Fixed = value.Saved
+	} else if old != nil && !old.Deleted() && old.Keeping == abi.Durable && !t.Migrating {
 		s.keepTurn(owner, name, timer.Read(old.Value), &value)
 	}
 	s.writeTimer(owner, key, value)
@@ -79,7 +82,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 		return txn.TryLater
 	}
 	// One that comes round again before a retry would is better left to do so.
-	mustRetry := e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
+	mustRetry := !s.format1() && e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
 	s.useUp(owner, e, value, m.Subject)
 	refused := s.transactWith(b, &m, waitIfDown)
 	switch refused {
@@ -126,6 +129,9 @@ func (s *Scene) useUp(owner entity.Slot, e *attr.Entry, t timer.Value, subject e
 
 // followClock keeps timers and throttles going when the clock has been set back, for everyone or for one who arrives.
 func (s *Scene) followClock(backMS int64, slots ...entity.Slot) {
+	if s.format1() {
+		return
+	}
 	s.begin(entity.Nobody, 0)
 	for _, slot := range slots {
 		for _, e := range slices.Collect(s.attrs.Each(slot, saved.TimerName)) {

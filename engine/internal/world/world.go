@@ -39,6 +39,8 @@ type Info struct {
 	Templates []string
 	// ShowErrors gives clients the text of modules' errors, which otherwise only the log gets.
 	ShowErrors bool
+	// Format1 is set in the replay of a journal of that format, which must come out as it was recorded.
+	Format1 bool `cbor:",omitempty"`
 }
 
 // A Listing is a permanent scene's name and maps.
