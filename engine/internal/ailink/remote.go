@@ -22,7 +22,7 @@ type remote struct {
 
 	state   sync.Mutex
 	offers  offers
-	offered   map[string]download // by hash
+	offered map[string]download // by hash
 	asked   uint64
 	waiting map[uint64]chan struct{}
 	streams map[uint64]*scene.Scene

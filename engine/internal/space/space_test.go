@@ -53,7 +53,7 @@ func TestARollbackUndoesBodiesDoorsAndSpawns(t *testing.T) {
 	f.Spawn(f.Entities.Add(entity.Info{Kind: abi.Object}))
 	f.Rollback()
 	near := f.Within(m, maps.Point{X: 1, Y: 1}, 2)
-	if len(near) != 1 || f.Body(slot).Moving() || !m.Live.Walkable(maps.Cell{X: 3, Y: 3}) || f.Entities.Len() != 1 || len(f.Space.Changed()) > 0 {
+	if len(near) != 1 || f.Body(slot).Moving() || !m.Live.Walkable(maps.Cell{X: 3, Y: 3}) || f.Entities.Len() != 1 || len(f.Changed()) > 0 {
 		t.Errorf("%v are near, and the body is %+v", near, f.Body(slot))
 	}
 }
