@@ -12,7 +12,7 @@ internal sealed class MirrorTests(Rig rig)
     public Action[] All =>
     [
         PlayersGoToAMirrorAndComeHome,
-        AHandOverThatFallsIntoAnOutageIsFollowed,
+        ATicketOutlastsAnOutageAndItsHandOverIsFollowed,
         APlayerWhoseTokensAreRefusedComesHomeByItsPassword,
         WhatWasSentOnTheWayToAMirrorThatNeverAnswersArrivesAtHome,
     ];
@@ -44,17 +44,18 @@ internal sealed class MirrorTests(Rig rig)
         Equal(ada.RoundTrip(), 2);
     }
 
-    private void AHandOverThatFallsIntoAnOutageIsFollowed()
+    private void ATicketOutlastsAnOutageAndItsHandOverIsFollowed()
     {
         Player ada = rig.JoinByRelay(0), bob = rig.Join();
         ada.Client.Send(BattleJoin);
         ada.Until(() => ada.Log.Contains("status matching"));
         rig.Call("/down");
         bob.Client.Send(BattleJoin);
-        bob.Until(() => bob.Client.World.Place!.Map == "battleground");
+        bob.Until(() => bob.Log.Contains("status matching"));
         rig.Call("/up");
         ada.Client.NetworkChanged();
         ada.Until(() => ada.Client.World.Place!.Map == "battleground");
+        bob.Until(() => bob.Client.World.Place!.Map == "battleground");
         Equal(ada.RoundTrip(), 1);
     }
 
