@@ -24,12 +24,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 const (
@@ -56,6 +57,11 @@ type Options struct {
 	// OwnEventsOnly leaves out the enter, leave, move and attribute events of other
 	// entities. World still follows them.
 	OwnEventsOnly bool
+	// NoPrediction gives every entity, the player too, as the server last told of it. The map is then not fetched.
+	NoPrediction bool
+	// OnCorrection, unless nil, is told by how many cells each word of the server's has moved the predicted
+	// position, which is mostly 0. It must return at once, and must not call the client.
+	OnCorrection func(cells float64)
 }
 
 // The errors of a Client, beside *protocol.LoginError and *CloseError.
@@ -64,6 +70,9 @@ var (
 	ErrClosed      = errors.New("the client is closed")
 	ErrTooLarge    = errors.New("the payload is over 64 KiB; split it")
 	ErrBacklog     = errors.New("4 MiB await the server's acknowledgement; send it again later")
+
+	ErrLatestTooLarge = errors.New("a latest-wins message carries at most 1 KiB")
+	ErrUnanswered     = errors.New("the session ended before the answer came; the request may have taken effect")
 )
 
 // A CloseError says why a session ended.
@@ -114,6 +123,12 @@ type Client struct {
 	goodbye bool
 	over    bool
 	err     error
+
+	requests map[uint64]chan outcome // by number
+	dropMap  context.CancelFunc      // ends the fetching of a map
+	trip     time.Duration
+	// serverEpoch is the server's time when link.Now was 0.
+	serverEpoch time.Time
 }
 
 // Dial logs in and opens the session; ctx bounds only that. The first event is
@@ -125,11 +140,14 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 		o.EventBuffer = defaultEventBuffer
 	}
 	c := &Client{options: o, events: make(chan Event, o.EventBuffer), closing: make(chan struct{}), done: make(chan struct{})}
+	c.requests, c.dropMap = map[uint64]chan outcome{}, func() {}
+	c.world.plain, c.world.onCorrection = o.NoPrediction, o.OnCorrection
+	c.life, c.abort = context.WithCancel(context.Background())
 	s, err := c.open(ctx, o.URL, o.Login)
 	if err != nil {
+		c.abort()
 		return nil, err
 	}
-	c.life, c.abort = context.WithCancel(context.Background())
 	go c.run(s)
 	return c, nil
 }
@@ -156,6 +174,23 @@ func (c *Client) Err() error {
 	return c.err
 }
 
+// RoundTrip is the time that the network takes to the server and back. It is 0 until the first has been measured.
+func (c *Client) RoundTrip() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.trip
+}
+
+// ServerTime is what the server's clock shows now. Until the first round trip, it is this machine's time.
+func (c *Client) ServerTime() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.serverEpoch.IsZero() {
+		return time.Now()
+	}
+	return c.serverEpoch.Add(link.Now())
+}
+
 // Stats reads the counters.
 func (c *Client) Stats() Stats {
 	return Stats{
@@ -169,7 +204,7 @@ func (c *Client) Send(id uint16, payload []byte) (uint64, error) {
 	if len(payload) > protocol.MaxPayload {
 		return 0, ErrTooLarge
 	}
-	return c.queue(func(b []byte) []byte { return protocol.AppendMessage(b, id, payload) })
+	return c.queue(nil, func(b []byte) []byte { return protocol.AppendMessage(b, id, payload) })
 }
 
 // SendJSON is Send with v as JSON.
@@ -181,44 +216,34 @@ func (c *Client) SendJSON(id uint16, v any) (uint64, error) {
 	return c.Send(id, payload)
 }
 
-// Move asks to walk to a point, in cells. The Move or Refused event that answers
-// it repeats the number, unless a later request overtakes it within a tick.
-func (c *Client) Move(x, y float64) (uint64, error) {
-	if !(x >= 0 && x <= protocol.MaxMapSide && y >= 0 && y <= protocol.MaxMapSide) {
-		return 0, fmt.Errorf("(%v, %v) is on no map; give cells from 0 to %d", x, y, protocol.MaxMapSide)
-	}
-	return c.queue(func(b []byte) []byte {
-		return protocol.AppendPosition(protocol.AppendHeader(b, protocol.FrameMove, 4), x, y)
-	})
-}
-
-// Steer asks to keep walking at an angle, in radians from +x towards +y.
-func (c *Client) Steer(angle float64) (uint64, error) {
-	if math.IsNaN(angle) || math.IsInf(angle, 0) {
-		return 0, fmt.Errorf("%v is no direction; give an angle", angle)
-	}
-	return c.queue(func(b []byte) []byte {
-		return append(protocol.AppendHeader(b, protocol.FrameSteer, 1), byte(protocol.HeadingOf(angle)))
-	})
-}
-
-// Stop asks to stand still.
-func (c *Client) Stop() (uint64, error) {
-	return c.queue(func(b []byte) []byte { return protocol.AppendHeader(b, protocol.FrameStop, 0) })
-}
-
-func (c *Client) queue(appendFrame func([]byte) []byte) (uint64, error) {
+func (c *Client) queue(in *motion.Input, appendFrame func([]byte) []byte) (uint64, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.add(appendFrame(c.scratch()), in)
+}
+
+func (c *Client) scratch() []byte { return link.Emptied(c.frame) }
+
+// add sends a numbered frame, and predicts its input if it has one. The caller holds c.mu.
+func (c *Client) add(frame []byte, in *motion.Input) (uint64, error) {
+	c.frame = frame
 	if c.goodbye || c.over {
 		return 0, ErrClosed
 	}
-	c.frame = appendFrame(link.Emptied(c.frame))
-	if len(c.backlog.Frames())+len(c.frame) > maxBacklog {
+	if len(c.backlog.Frames())+len(frame) > maxBacklog {
 		return 0, ErrBacklog
 	}
-	number := c.backlog.Add(c.frame)
-	c.write(c.frame)
+	number := c.backlog.Add(frame)
+	moment := c.world.moment(number, in)
+	if l := c.conn; l != nil && l.up {
+		if moment != (protocol.Moment{}) {
+			l.stream = protocol.AppendMoment(l.stream, moment)
+		}
+		if l.kcp != nil && in != nil && in.Kind != motion.Move {
+			l.kcp.Hurry()
+		}
+		c.write(frame)
+	}
 	return number, nil
 }
 

@@ -19,6 +19,9 @@ const (
 	farewells = 3
 	// statusEnded plus a close code is the WebSocket status of a session that has ended.
 	statusEnded = 4000
+	// A session's firstPings follow each other closely, so that its round trip is soon known.
+	firstPings   = 5
+	firstPingGap = 200 * time.Millisecond
 )
 
 // A conn is one link of a session: a UDP socket with its KCP state, or a WebSocket.
@@ -41,8 +44,10 @@ type conn struct {
 	up      bool   // the server's first frame has come
 	stalled bool   // the reader waits for room in Events
 
-	timer                              *time.Timer
-	timerAt, helloAt, sentAt, pingedAt time.Duration
+	newest link.Newest
+
+	timer                    *time.Timer
+	timerAt, helloAt, pingAt time.Duration
 }
 
 // dial starts the session's next link and makes it the client's.
@@ -62,7 +67,7 @@ func (c *Client) dial(ctx context.Context, s *session) (*conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.udp, l.kcp = udp, link.NewKCP(s.links, link.ClientAckDelay, link.ServerAckDelay)
+		l.udp, l.kcp = udp, link.NewClientKCP(s.links)
 		l.emit = func(body []byte) { l.send(protocol.DatagramData, body) }
 	}
 	c.mu.Lock()
@@ -125,9 +130,12 @@ func (l *conn) service(now time.Duration) {
 
 func (l *conn) flush(now time.Duration) (due time.Duration) {
 	s := l.s
-	pingAt := func() time.Duration { return max(min(l.sentAt, s.heardAt), l.pingedAt) + s.heartbeat }
-	if now >= pingAt() {
-		l.stream, l.pingedAt = protocol.AppendHeader(l.stream, protocol.FramePing, 0), now
+	if now >= l.pingAt {
+		l.stream, l.pingAt = protocol.AppendPing(l.stream, now), now+s.heartbeat
+		s.pings++
+		if s.pings < firstPings {
+			l.pingAt = min(l.pingAt, now+firstPingGap)
+		}
 	}
 	if s.told < s.received && (len(l.stream) > 0 || s.untoldBytes >= link.AckBytes) {
 		l.stream, s.told, s.untoldBytes = protocol.AppendAck(l.stream, s.received), s.received, 0
@@ -140,18 +148,15 @@ func (l *conn) flush(now time.Duration) (due time.Duration) {
 		taken = l.socket.Flush(l.stream)
 		l.c.countOut(taken)
 	}
-	if taken > 0 {
-		l.sentAt = now
-		if taken == len(l.stream) {
-			l.stream = link.Emptied(l.stream)
-		} else {
-			l.stream = l.stream[taken:]
-		}
+	if taken == len(l.stream) {
+		l.stream = link.Emptied(l.stream)
+	} else {
+		l.stream = l.stream[taken:]
 	}
 	if !l.stalled {
 		due = min(due, s.heardAt+s.silence)
 	}
-	return min(due, pingAt())
+	return min(due, l.pingAt)
 }
 
 // read waits for a packet and applies it. An error means that the link is broken.
@@ -207,10 +212,13 @@ func (l *conn) receive() ([]byte, error) {
 // datagram reports whether d carried this link's stream.
 func (l *conn) datagram(now time.Duration, d []byte) bool {
 	kind, body, _, err := l.s.cipher.Open(d)
+	takeLatest := func(frame []byte) error { return l.takeLatest(frame, protocol.DatagramCounter(d)) }
 	switch {
 	case err != nil:
 	case kind == protocol.DatagramData && l.kcp.Input(now, body, &l.inbox):
 		return true
+	case kind == protocol.DatagramLatest && link.EachLatest(body, takeLatest) == nil:
+		return false
 	case kind == protocol.DatagramChallenge && len(body) >= protocol.CookieSize:
 		l.hello.Cookie = [protocol.CookieSize]byte(body)
 		l.sendHello(now)

@@ -1,8 +1,6 @@
 package client
 
 import (
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -22,6 +20,8 @@ const (
 	Refreshed EventKind = "refreshed"
 	// Message: ID, Payload.
 	Message EventKind = "message"
+	// Latest is a latest-wins message about an entity: Entity, ID, Payload.
+	Latest EventKind = "latest"
 	// Refused: Number, ID (protocol.MoveID for a move request), Refusal, Reason.
 	Refused EventKind = "refused"
 	// Enter: Entity, EntityKind, Name, Type, X, Y.
@@ -71,12 +71,7 @@ type Event struct {
 }
 
 // JSON decodes a message's payload into v.
-func (e Event) JSON(v any) error {
-	if err := json.Unmarshal(e.Payload, v); err != nil {
-		return fmt.Errorf("message %d: %w", e.ID, err)
-	}
-	return nil
-}
+func (e Event) JSON(v any) error { return Answer{e.ID, e.Payload}.JSON(v) }
 
 // deafWait is how long a closing client waits for its events to be read.
 const deafWait = time.Second

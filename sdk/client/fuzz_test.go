@@ -17,7 +17,7 @@ func FuzzAServerSettlesOnlyTheFramesThatWereSent(f *testing.F) {
 	f.Add(protocol.AppendClose(nil, protocol.Close{Code: protocol.CloseKicked, Received: 3, Reason: "out"}))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		const sent = 2
-		l := &conn{c: new(Client), s: new(session)}
+		l := &conn{c: &Client{options: Options{NoPrediction: true}}, s: new(session)}
 		for range sent {
 			l.c.backlog.Add(protocol.AppendMessage(nil, 300, nil))
 		}

@@ -25,6 +25,7 @@ var errSilent = errors.New("it did not answer")
 
 // A session is one login. Client.mu guards what changes.
 type session struct {
+	base               *url.URL
 	socketURL, kcpAddr string
 	token              [protocol.TokenSize]byte
 	cipher             *protocol.Cipher
@@ -33,6 +34,9 @@ type session struct {
 	heartbeat, silence, expiry time.Duration
 
 	links          uint32
+	pings          int
+	trips          link.Trips
+	mapName        string
 	heardAt        time.Duration
 	received, told uint64
 	untoldBytes    int
@@ -64,7 +68,7 @@ func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
 	heartbeat := time.Duration(r.HeartbeatMS) * time.Millisecond
 	silence := protocol.SilentHeartbeats * heartbeat
 	return &session{
-		socketURL: base.JoinPath("ws").String(), kcpAddr: net.JoinHostPort(host, port),
+		base: base, socketURL: base.JoinPath("ws").String(), kcpAddr: net.JoinHostPort(host, port),
 		token: [protocol.TokenSize]byte(r.Token), cipher: cipher,
 		heartbeat: heartbeat, silence: silence, expiry: silence + time.Duration(r.ResumeMS)*time.Millisecond,
 	}, nil
@@ -162,7 +166,19 @@ func (l *conn) obey(t protocol.FrameType, body []byte) error {
 	case protocol.FrameClose:
 		return l.closed(body)
 	case protocol.FrameView:
-		return c.world.apply(body, c.options.OwnEventsOnly, &c.pending)
+		defer c.followMap(s)
+		return c.world.apply(link.Now(), body, c.options.OwnEventsOnly, &c.pending)
+	case protocol.FramePong:
+		return l.pong(body)
+	case protocol.FrameLatest:
+		return l.takeLatest(body, 0)
+	case protocol.FrameAnswer:
+		number, id, payload, err := protocol.ParseAnswer(body)
+		answer := Answer{id, bytes.Clone(payload)}
+		if err == nil && !c.conclude(number, outcome{Answer: answer}) && id != 0 {
+			c.pending = append(c.pending, Event{Kind: Message, ID: id, Payload: answer.Payload})
+		}
+		return err
 	case protocol.FrameMessage:
 		id, payload, err := protocol.ParseMessage(body)
 		if err != nil {
@@ -174,7 +190,7 @@ func (l *conn) obey(t protocol.FrameType, body []byte) error {
 		if err != nil {
 			return err
 		}
-		c.pending = append(c.pending, Event{Kind: Refused, Number: r.Number, ID: r.ID, Refusal: r.Code, Reason: r.Reason})
+		c.refused(r)
 	case protocol.FrameStatus:
 		status := new(protocol.Status)
 		if err := json.Unmarshal(body, status); err != nil {
@@ -188,10 +204,28 @@ func (l *conn) obey(t protocol.FrameType, body []byte) error {
 	return nil
 }
 
+// pong takes the measure of a round trip, and lets the server take its own.
+func (l *conn) pong(body []byte) error {
+	p, err := protocol.ParsePong(body)
+	if err != nil {
+		return err
+	}
+	c, trips, now := l.c, &l.s.trips, link.Now()
+	trip := now - p.Stamp - p.Held
+	trips.Add(trip)
+	c.trip = trips.RoundTrip()
+	if trip <= c.trip { // a slow one says little of when it left
+		c.serverEpoch = p.Time.Add(trip/2 - now)
+	}
+	c.world.setTrip(now, c.trip, trips.Count() == 1)
+	l.stream = protocol.AppendHeader(l.stream, protocol.FramePong, 0)
+	return nil
+}
+
 // comeUp starts the client's stream with what the server has not had.
 func (l *conn) comeUp() {
 	c := l.c
-	l.up, l.sentAt = true, link.Now()
+	l.up, l.pingAt = true, link.Now()
 	l.stream = append(l.stream, c.backlog.Frames()...)
 	if c.goodbye {
 		l.stream = append(l.stream, goodbyeFrame()...)
@@ -200,7 +234,7 @@ func (l *conn) comeUp() {
 		c.resumes.Add(1)
 		c.pending = append(c.pending, Event{Kind: Resumed})
 	}
-	l.s.heardAt = l.sentAt
+	l.s.heardAt = l.pingAt
 }
 
 func (l *conn) closed(body []byte) error {
@@ -226,10 +260,15 @@ func (c *Client) refuseUnsent(certain bool) {
 		t, body, n, _ := protocol.SplitFrame(frames, protocol.MaxClientFrame)
 		frames, number = frames[n:], number+1
 		id := uint16(protocol.MoveID)
-		if t == protocol.FrameMessage {
+		if t == protocol.FrameMessage || t == protocol.FrameRequest {
 			id, _, _ = protocol.ParseMessage(body)
 		}
-		c.pending = append(c.pending, Event{Kind: Refused, Number: number, ID: id, Refusal: protocol.RefusedLeaving, Reason: reason})
+		if certain || c.requests[number] == nil {
+			c.refused(protocol.Refused{Number: number, ID: id, Code: protocol.RefusedLeaving, Reason: reason})
+		}
+	}
+	for number := range c.requests {
+		c.conclude(number, outcome{err: ErrUnanswered})
 	}
 	c.backlog = link.Backlog{}
 	c.settle()

@@ -8,10 +8,8 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
-
-// originDrift is by what share a late frame moves the clock, so that it follows a server that has lost time.
-const originDrift = 16
 
 // A newcomer is an enter event that awaits the position which follows in its frame.
 type newcomer struct {
@@ -22,27 +20,110 @@ type newcomer struct {
 func (w *World) newSession() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.joined = false
+	w.joined, w.ground, w.own = false, nil, prediction{}
 }
 
-// apply obeys a view frame and appends its events.
-func (w *World) apply(body []byte, ownOnly bool, events *[]Event) error {
+// setTrip takes the link's round trip. The first is taken at once, and later ones gently.
+func (w *World) setTrip(now, trip time.Duration, first bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	tick, r := w.view.Start(body), &w.view.Record
+	w.clock.trip = trip
+	if first {
+		w.own.correct(now, func() { w.clock.jump(now) })
+	}
+}
+
+// setGround takes a map that has been fetched, if the player is still on it.
+func (w *World) setGround(name string, g *ground) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if name != w.place.Map || !w.joined {
+		return
+	}
+	now := link.Now()
+	self := w.show(now)
+	w.ground, w.own.walls = g, w.blocks
+	if w.own.active() {
+		w.own.offset, w.own.offsetAt = motion.Between(w.own.ahead(now).At, motion.Point{X: self.X, Y: self.Y}), now
+	}
+}
+
+func (w *World) blocks(x, y int) bool {
+	if blocked, changed := w.cells[[2]int{x, y}]; changed {
+		return blocked
+	}
+	return w.ground.blocks(x, y)
+}
+
+// refuse takes back what was predicted of a frame.
+func (w *World) refuse(number uint64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if i, predicted := w.own.find(number); predicted {
+		w.report(w.own.correct(link.Now(), func() { w.own.drop(i, i+1) }))
+	}
+}
+
+func (w *World) report(correction float64) {
+	if w.onCorrection != nil {
+		w.onCorrection(correction)
+	}
+}
+
+// A frameNews is what a view frame has said of the player's own motion and of time.
+type frameNews struct{ reset, own, placed, step bool }
+
+// apply obeys a view frame and appends its events.
+func (w *World) apply(now time.Duration, body []byte, ownOnly bool, events *[]Event) (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	tick := w.view.Start(body)
+	var news frameNews
+	correction := w.own.correct(now, func() {
+		// The course has held until now, among the doors as they were.
+		if w.own.active() {
+			w.own.confirmed.Advance(w.own.walls, float64(tick), w.place.TickRate)
+		}
+		news, err = w.read(tick, ownOnly, events)
+		switch {
+		case news.reset:
+			w.clock.start(now, tick, w.place.TickRate)
+		case err == nil && !news.step && w.place.TickRate > 0:
+			w.clock.follow(now, tick)
+		}
+	})
+	switch {
+	case news.reset || news.placed:
+		w.own.offset, w.shown = motion.Point{}, protocol.Moment{}
+	case w.own.active() && (news.own || correction > 1e-6):
+		w.report(correction)
+	}
+	return err
+}
+
+// read obeys the records of the frame that has been started.
+func (w *World) read(tick uint64, ownOnly bool, events *[]Event) (news frameNews, err error) {
+	r := &w.view.Record
 	w.frames++
 	reset, before, wasSelf := -1, w.place, w.slot(w.self)
 	for w.view.Next() {
 		switch {
 		case r.Kind == protocol.RecordReset:
 			if r.Reset.TickRate == 0 {
-				return errors.New("a reset record has no tick rate")
+				return news, errors.New("a reset record has no tick rate")
 			}
-			w.place, w.self, w.slots, w.cells = r.Reset, r.Slot, nil, nil
-			reset = len(*events)
+			w.restart(r)
+			reset, news.reset = len(*events), true
 			*events = append(*events, Event{Kind: Joined, Scene: r.Reset.Scene, Map: r.Reset.Map})
 		case w.place.TickRate == 0:
-			return errors.New("the view does not start with a reset record")
+			return news, errors.New("the view does not start with a reset record")
+		case r.Kind == protocol.RecordStep:
+			news.step = true
+		case r.Kind == protocol.RecordOwn:
+			if self := w.slot(w.self); self != nil && len(self.courses) > 0 {
+				w.own.confirm(motion.NewWalker(self.courses[len(self.courses)-1].Course, r.Own), r.Own.Taken)
+				news.own, news.placed = true, news.placed || r.Own.Placed
+			}
 		case r.Kind == protocol.RecordCell:
 			if w.cells == nil {
 				w.cells = map[[2]int]bool{}
@@ -65,21 +146,19 @@ func (w *World) apply(body []byte, ownOnly bool, events *[]Event) error {
 		}
 	}
 	w.joined = w.joined || reset >= 0
-	w.setClock(tick, reset >= 0)
-	return w.view.Err()
+	return news, w.view.Err()
 }
 
-func (w *World) setClock(tick uint64, afresh bool) {
-	if w.place.TickRate == 0 {
-		return
+// restart obeys a reset record.
+func (w *World) restart(r *protocol.Record) {
+	if r.Reset.Map != w.place.Map {
+		w.ground = nil
 	}
-	origin := link.Now() - time.Duration(float64(tick)/float64(w.place.TickRate)*float64(time.Second))
-	if afresh || origin < w.origin {
-		w.origin = origin
-	} else {
-		w.origin += (origin - w.origin) / originDrift
+	w.place, w.self, w.slots, w.cells = r.Reset, r.Slot, nil, nil
+	w.own = prediction{clock: &w.clock}
+	if w.ground != nil {
+		w.own.walls = w.blocks
 	}
-	w.latest = tick
 }
 
 // change applies a record about one entity. One about an empty slot is ignored.
@@ -110,6 +189,8 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 	switch r.Kind {
 	case protocol.RecordGait:
 		e.Speed, e.Mode, e.keepsFacing, e.Facing = r.Speed, r.Mode, r.KeepsFacing, r.Heading.Angle()
+	case protocol.RecordBody:
+		e.Radius = r.Radius
 	case protocol.RecordRequest:
 		e.request = r.Number
 	case protocol.RecordAttr:
@@ -118,28 +199,35 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 			*events = append(*events, Event{Kind: Attribute, Entity: e.ID, Name: r.Name, Key: r.Key, Value: r.Value})
 		}
 	case protocol.RecordStand, protocol.RecordSteer, protocol.RecordPath:
-		e.follow(r, tick)
+		e.follow(r, tick, w.place.TickRate)
 		// That a newcomer stands is no news beside its enter event.
 		if tell && (e.Moving || e.frame != w.frames || e.request != 0) {
 			*events = append(*events, Event{Kind: Move, Entity: e.ID, X: e.X, Y: e.Y, Moving: e.Moving,
-				Path: slices.Concat(e.path), Number: e.request})
+				Path: slices.Clone(e.courses[len(e.courses)-1].Path), Number: e.request})
 		}
 		e.request = 0
 	}
 }
 
-func (e *entity) follow(r *protocol.Record, tick uint64) {
-	e.X, e.Y, e.tick, e.path = r.X, r.Y, tick, e.path[:0]
-	e.steered = r.Kind == protocol.RecordSteer
+// keptCourses is how many seconds of an entity's earlier courses are kept, which is more than any delay.
+const keptCourses = 0.5
+
+func (e *entity) follow(r *protocol.Record, tick uint64, tickRate int) {
+	next := motion.Course{Tick: tick, From: motion.Point{X: r.X, Y: r.Y}, Speed: e.Speed}
 	switch r.Kind {
 	case protocol.RecordStand:
 		e.Facing = r.Heading.Angle()
 	case protocol.RecordSteer:
-		e.heading = r.Heading.Angle()
+		next.Steered, next.Heading = true, r.Heading
 	default:
-		e.path = append(e.path, r.Points...)
+		next.Path = slices.Concat(r.Points)
 	}
-	e.Moving = e.steered || len(e.path) > 0
+	e.X, e.Y, e.Moving = r.X, r.Y, next.Steered || len(next.Path) > 0
+	over := 0
+	for over+1 < len(e.courses) && float64(tick)-float64(e.courses[over+1].Tick) > keptCourses*float64(tickRate) {
+		over++
+	}
+	e.courses = append(slices.Delete(e.courses, 0, over), course{next, e.Facing, e.keepsFacing})
 }
 
 func (e *entity) set(name, key string, v abi.Value) {

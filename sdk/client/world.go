@@ -11,6 +11,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 // An Entity is a copy of one entity at one moment.
@@ -24,21 +25,31 @@ type Entity struct {
 	X, Y, Facing, Speed float64
 	Moving              bool
 	Mode                uint8
+	// Radius is that of its body, or 0.
+	Radius float64
 	// Attrs holds the plain attributes by name, and Maps the map attributes by name and key.
 	Attrs map[string]abi.Value
 	Maps  map[string]map[string]abi.Value
 }
 
-// A World mirrors what the player sees. Its methods may be called from any goroutine.
+// A World mirrors what the player sees, as it is to be drawn: the player is predicted, and others are
+// a little behind, by as much as the link jitters. A message tells the server what was last read here, so
+// that its handler can look back. A World's methods may be called from any goroutine.
 type World struct {
-	mu    sync.Mutex
-	place protocol.Reset
-	slots []*entity
-	self  uint32
-	cells map[[2]int]bool
-	// origin is the local time of tick 0, going by the frames that came soonest.
-	origin time.Duration
-	latest uint64
+	mu     sync.Mutex
+	place  protocol.Reset
+	slots  []*entity
+	self   uint32
+	cells  map[[2]int]bool
+	clock  clock
+	own    prediction
+	ground *ground // of place.Map, once it has come
+	// shown is what was last read, at the time shownAt.
+	shown   protocol.Moment
+	shownAt time.Duration
+
+	plain        bool // nothing is predicted or delayed
+	onCorrection func(cells float64)
 
 	joined    bool // this session has had a reset
 	frames    uint64
@@ -47,14 +58,18 @@ type World struct {
 }
 
 type entity struct {
-	Entity      // as at tick
-	tick        uint64
+	Entity // as the latest records have it
+	// courses holds the latest, and those before it that may still be drawn.
+	courses     []course
 	keepsFacing bool
-	steered     bool
-	heading     float64
-	path        []protocol.Point
 	request     uint64 // for the next motion
 	frame       uint64 // in which it entered
+}
+
+type course struct {
+	motion.Course
+	facing      float64
+	keepsFacing bool
 }
 
 // Place is the scene and map that the player is in. It is zero before Joined.
@@ -68,61 +83,121 @@ func (w *World) Place() protocol.Reset {
 func (w *World) Tick() float64 {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.tick()
+	return w.clock.newest(link.Now())
 }
 
-func (w *World) tick() float64 {
-	return max(float64(w.latest), (link.Now()-w.origin).Seconds()*float64(w.place.TickRate))
+// Delay is how far behind that tick other entities are drawn.
+func (w *World) Delay() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.plain {
+		return 0
+	}
+	return w.clock.delay()
 }
 
 // Position is where the player is now. Unlike Self it copies nothing.
 func (w *World) Position() (x, y float64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if e := w.slot(w.self); e != nil {
-		now := e.at(w.tick(), w.place.TickRate)
-		return now.X, now.Y
-	}
-	return 0, 0
+	self := w.show(link.Now())
+	return self.X, self.Y
 }
 
 // Self is the player's own entity now.
 func (w *World) Self() (Entity, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if e := w.slot(w.self); e != nil {
-		return w.snapshot(e, w.tick()), true
-	}
-	return Entity{}, false
+	return w.show(link.Now()).clone(), w.slot(w.self) != nil
 }
 
 // Entity is the entity with an ID now, if it is in view.
 func (w *World) Entity(id uint64) (Entity, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	self := w.show(link.Now())
 	for _, e := range w.slots {
 		if e != nil && e.ID == id {
-			return w.snapshot(e, w.tick()), true
+			return w.drawn(e, self), true
 		}
 	}
 	return Entity{}, false
 }
 
 // Entities are all in view now, the player too, in the order of their IDs.
-func (w *World) Entities() []Entity { return w.EntitiesAt(w.Tick()) }
+func (w *World) Entities() []Entity {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	self := w.show(link.Now())
+	return w.each(func(e *entity) Entity { return w.drawn(e, self) })
+}
 
-// EntitiesAt is Entities at a tick. One whose course is newer is at that course's start.
+// EntitiesAt is all in view at a tick, by the server's courses alone. One whose courses are all newer is at the start of the first.
 func (w *World) EntitiesAt(tick float64) []Entity {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var all []Entity
+	return w.each(func(e *entity) Entity { return e.at(tick, w.place.TickRate).clone() })
+}
+
+func (w *World) each(copyOf func(*entity) Entity) (all []Entity) {
 	for _, e := range w.slots {
 		if e != nil {
-			all = append(all, w.snapshot(e, tick))
+			all = append(all, copyOf(e))
 		}
 	}
 	slices.SortFunc(all, func(a, b Entity) int { return cmp.Compare(a.ID, b.ID) })
 	return all
+}
+
+// show notes the moment that is being read, and returns the player in it.
+func (w *World) show(now time.Duration) (self Entity) {
+	e := w.slot(w.self)
+	if e == nil {
+		return self
+	}
+	tick := w.clock.newest(now)
+	self = e.at(tick, w.place.TickRate)
+	if !w.plain {
+		tick, _ = w.clock.ticks(now)
+	}
+	if w.own.active() {
+		walker := w.own.drawn(now)
+		self.X, self.Y, self.Moving = walker.At.X, walker.At.Y, walker.Moving()
+		if !e.keepsFacing {
+			self.face(walker.Way)
+		}
+	}
+	w.shown, w.shownAt = protocol.Moment{Seen: tick, At: motion.Point{X: self.X, Y: self.Y}}, now
+	return self
+}
+
+// drawn copies an entity as it is in the moment that show has noted.
+func (w *World) drawn(e *entity, self Entity) Entity {
+	if e == w.slot(w.self) {
+		return self.clone()
+	}
+	return e.at(w.shown.Seen, w.place.TickRate).clone()
+}
+
+// shownFor is how long what was last read counts as what the player sees.
+const shownFor = 100 * time.Millisecond
+
+// moment describes the frame of a number, and predicts its input if it has one.
+func (w *World) moment(number uint64, in *motion.Input) protocol.Moment {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.place.Map == "" || !w.joined {
+		return protocol.Moment{}
+	}
+	now := link.Now()
+	if now-w.shownAt > shownFor || w.shown.Seen == 0 {
+		w.show(now)
+	}
+	m := w.shown
+	if in != nil {
+		m.Due = w.own.add(now, number, *in)
+	}
+	return m
 }
 
 // Cell reports whether a module has changed a cell of the map, and whether it is then blocked.
@@ -140,42 +215,34 @@ func (w *World) slot(slot uint32) *entity {
 	return nil
 }
 
-func (w *World) snapshot(e *entity, tick float64) Entity {
-	now := e.at(tick, w.place.TickRate)
-	now.Attrs, now.Maps = maps.Clone(now.Attrs), maps.Clone(now.Maps)
-	for name, keys := range now.Maps {
-		now.Maps[name] = maps.Clone(keys)
+func (e Entity) clone() Entity {
+	e.Attrs, e.Maps = maps.Clone(e.Attrs), maps.Clone(e.Maps)
+	for name, keys := range e.Maps {
+		e.Maps[name] = maps.Clone(keys)
 	}
-	return now
+	return e
 }
 
-// at follows the entity's course to a tick.
+func (e *Entity) face(way motion.Point) {
+	if way != (motion.Point{}) {
+		e.Facing = math.Mod(math.Atan2(way.Y, way.X)+2*math.Pi, 2*math.Pi)
+	}
+}
+
+// at follows the entity's courses to a tick.
 func (e *entity) at(tick float64, tickRate int) Entity {
-	now := e.Entity
-	if !e.Moving {
+	now, i := e.Entity, len(e.courses)-1
+	if i < 0 {
 		return now
 	}
-	left, way := max(0, tick-float64(e.tick))/float64(tickRate)*e.Speed, e.Facing
-	if e.steered {
-		way = e.heading
-		now.X, now.Y = now.X+left*math.Cos(way), now.Y+left*math.Sin(way)
-	} else {
-		now.Moving = false
-		for _, p := range e.path {
-			dx, dy := p.X-now.X, p.Y-now.Y
-			length := math.Hypot(dx, dy)
-			if length > 0 {
-				way = math.Atan2(dy, dx)
-			}
-			if left < length {
-				now.X, now.Y, now.Moving = now.X+dx*left/length, now.Y+dy*left/length, true
-				break
-			}
-			now.X, now.Y, left = p.X, p.Y, left-length
-		}
+	for i > 0 && float64(e.courses[i].Tick) > tick {
+		i--
 	}
-	if !e.keepsFacing {
-		now.Facing = math.Mod(way+2*math.Pi, 2*math.Pi)
+	c := &e.courses[i]
+	at, way, moving := c.At(tick, tickRate)
+	now.X, now.Y, now.Facing, now.Moving = at.X, at.Y, c.facing, moving
+	if !c.keepsFacing {
+		now.face(way)
 	}
 	return now
 }

@@ -15,7 +15,7 @@ func views(t testing.TB) []vectors.View { return vectors.Read(t, "../../docs/pro
 
 func apply(t *testing.T, w *World, body []byte, ownOnly bool) (events []Event) {
 	t.Helper()
-	if err := w.apply(body, ownOnly, &events); err != nil {
+	if err := w.apply(0, body, ownOnly, &events); err != nil {
 		t.Fatal(err)
 	}
 	return events
@@ -86,7 +86,7 @@ func FuzzNoViewBreaksTheWorld(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		var w World
 		var events []Event
-		if w.apply(first, false, &events) != nil || w.apply(second, false, &events) != nil {
+		if w.apply(0, first, false, &events) != nil || w.apply(0, second, false, &events) != nil {
 			return
 		}
 		for _, e := range w.Entities() {

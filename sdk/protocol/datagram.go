@@ -33,6 +33,7 @@ const (
 	DatagramChallenge DatagramKind = 2 // from the server: a cookie
 	DatagramData      DatagramKind = 3 // either way: KCP segments
 	DatagramClosed    DatagramKind = 4 // either way: a Close; its sender has forgotten the stream
+	DatagramLatest    DatagramKind = 5 // either way: whole FrameLatests, outside the stream
 )
 
 // Why a datagram is not opened.
@@ -44,11 +45,14 @@ var (
 // DatagramSession is the session that a datagram names. It reports false if the
 // datagram's size or kind is impossible.
 func DatagramSession(d []byte) (uint32, bool) {
-	if len(d) < DatagramOverhead || len(d) > MaxDatagram || d[0] < byte(DatagramHello) || d[0] > byte(DatagramClosed) {
+	if len(d) < DatagramOverhead || len(d) > MaxDatagram || d[0] < byte(DatagramHello) || d[0] > byte(DatagramLatest) {
 		return 0, false
 	}
 	return binary.LittleEndian.Uint32(d[1:]), true
 }
+
+// DatagramCounter tells which of one side's datagrams was sent later. d must have passed DatagramSession.
+func DatagramCounter(d []byte) uint32 { return binary.LittleEndian.Uint32(d[5:]) }
 
 // A Cipher seals and opens one side's datagrams for a whole session, without
 // allocating. It is not safe for concurrent use.
@@ -94,7 +98,7 @@ func (c *Cipher) Open(d []byte) (kind DatagramKind, body []byte, newest bool, er
 	if session, ok := DatagramSession(d); !ok || session != c.session {
 		return 0, nil, false, errForged
 	}
-	counter := binary.LittleEndian.Uint32(d[5:])
+	counter := DatagramCounter(d)
 	word, bit := counter/64%replayWords, uint64(1)<<(counter%64)
 	newest = counter > c.highest
 	if !newest && (c.highest-counter >= replayWindow || c.seen[word]&bit != 0) {

@@ -14,8 +14,11 @@ package protocol
 
 import "encoding/binary"
 
-// MaxPayload is the most bytes that a message carries.
-const MaxPayload = 64 << 10
+// The most bytes that a message carries, and a latest-wins message, which must fit a datagram.
+const (
+	MaxPayload       = 64 << 10
+	MaxLatestPayload = 1 << 10
+)
 
 // FrameType is a frame's first byte.
 type FrameType uint8
@@ -24,6 +27,8 @@ type FrameType uint8
 const (
 	// FrameView, from the server, is not numbered: uvarint tick, then view records.
 	FrameView FrameType = 16
+	// FrameLatest, either way, is not numbered: a Latest.
+	FrameLatest FrameType = 17
 
 	// FirstNumbered is the lowest type of numbered frame.
 	FirstNumbered FrameType = 32
@@ -42,6 +47,10 @@ const (
 	FrameStatus FrameType = 37
 	// FrameHandover, from the server: a Handover as JSON.
 	FrameHandover FrameType = 38
+	// FrameRequest, from the client, is a FrameMessage that gets one FrameAnswer or FrameRefused.
+	FrameRequest FrameType = 39
+	// FrameAnswer, from the server: uvarint number of the request, u16 id (0 if no handler replied), payload.
+	FrameAnswer FrameType = 40
 )
 
 // MoveID is the ID under which a move request is refused.
@@ -76,7 +85,53 @@ func AppendFrame(dst []byte, t FrameType, body []byte) []byte {
 
 // AppendMessage appends a FrameMessage.
 func AppendMessage(dst []byte, id uint16, payload []byte) []byte {
-	dst = AppendHeader(dst, FrameMessage, 2+len(payload))
+	return appendIdentified(dst, FrameMessage, nil, id, payload)
+}
+
+// AppendRequestFrame appends a FrameRequest.
+func AppendRequestFrame(dst []byte, id uint16, payload []byte) []byte {
+	return appendIdentified(dst, FrameRequest, nil, id, payload)
+}
+
+// AppendAnswer appends a FrameAnswer.
+func AppendAnswer(dst []byte, number uint64, id uint16, payload []byte) []byte {
+	var buf [binary.MaxVarintLen64]byte
+	return appendIdentified(dst, FrameAnswer, binary.AppendUvarint(buf[:0], number), id, payload)
+}
+
+// ParseAnswer reads the body of a FrameAnswer. The payload is part of body.
+func ParseAnswer(body []byte) (number uint64, id uint16, payload []byte, err error) {
+	r := reader{b: body}
+	number = r.uvarint()
+	id, payload, err = ParseMessage(r.b)
+	return number, id, payload, err
+}
+
+// A Latest is a latest-wins message: uvarint entity, u16 id, payload. It is never sent again, and
+// gives way to a later one of the same ID and Entity. A client's Entity is 0.
+type Latest struct {
+	Entity  uint64
+	ID      uint16
+	Payload []byte
+}
+
+// AppendLatest appends a FrameLatest.
+func AppendLatest(dst []byte, l Latest) []byte {
+	var buf [binary.MaxVarintLen64]byte
+	return appendIdentified(dst, FrameLatest, binary.AppendUvarint(buf[:0], l.Entity), l.ID, l.Payload)
+}
+
+// ParseLatest reads the body of a FrameLatest. The payload is part of body.
+func ParseLatest(body []byte) (l Latest, err error) {
+	l.Entity, l.ID, l.Payload, err = ParseAnswer(body)
+	if len(l.Payload) > MaxLatestPayload {
+		return Latest{}, ErrMalformed
+	}
+	return l, err
+}
+
+func appendIdentified(dst []byte, t FrameType, head []byte, id uint16, payload []byte) []byte {
+	dst = append(AppendHeader(dst, t, len(head)+2+len(payload)), head...)
 	return append(binary.LittleEndian.AppendUint16(dst, id), payload...)
 }
 
@@ -87,7 +142,7 @@ func AppendRefused(dst []byte, number uint64, id uint16, code Refusal, reason st
 	return append(append(AppendHeader(dst, FrameRefused, len(head)+len(reason)), head...), reason...)
 }
 
-// ParseMessage reads the body of a FrameMessage. The payload is part of body.
+// ParseMessage reads the body of a FrameMessage or a FrameRequest. The payload is part of body.
 func ParseMessage(body []byte) (id uint16, payload []byte, err error) {
 	if len(body) < 2 || len(body) > 2+MaxPayload {
 		return 0, nil, ErrMalformed

@@ -19,6 +19,11 @@ func toSteps(cells float64) uint16 {
 	return uint16(min(cells*positionSteps+0.5, math.MaxUint16))
 }
 
+// Rounded is a point as a position carries it.
+func Rounded(p Point) Point {
+	return Point{float64(toSteps(p.X)) / positionSteps, float64(toSteps(p.Y)) / positionSteps}
+}
+
 // AppendPosition appends a position given in cells.
 func AppendPosition(dst []byte, x, y float64) []byte {
 	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(dst, toSteps(x)), toSteps(y))

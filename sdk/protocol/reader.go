@@ -27,6 +27,12 @@ func (r *reader) fixed(n int) []byte {
 
 func (r *reader) u8() byte { return r.fixed(1)[0] }
 
+func (r *reader) f32() float64 {
+	return float64(math.Float32frombits(binary.LittleEndian.Uint32(r.fixed(4))))
+}
+
+func (r *reader) f64() float64 { return math.Float64frombits(binary.LittleEndian.Uint64(r.fixed(8))) }
+
 func (r *reader) uvarint() uint64 {
 	v, n := binary.Uvarint(r.b)
 	if n <= 0 {

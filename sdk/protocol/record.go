@@ -20,6 +20,9 @@ const (
 	RecordGait                          // Speed, Mode, KeepsFacing, Heading
 	RecordAttr                          // Name, Key, Value
 	RecordRequest                       // Number
+	RecordOwn                           // Own
+	RecordBody                          // Radius
+	RecordStep                          //
 )
 
 // A Point is a position in cells.
@@ -42,6 +45,8 @@ type Record struct {
 	Value       abi.Value
 	Reset       Reset
 	Enter       Enter
+	Own         Own
+	Radius      float64
 }
 
 // A ViewReader decodes view frames. Its zero value is ready for Start.
@@ -122,6 +127,12 @@ func (v *ViewReader) sized() bool {
 		rec.Enter = Enter{Entity: r.uvarint(), Kind: abi.EntityKind(r.u8()), Player: r.uvarint(), Name: r.text(), Type: r.text(), Realm: r.text()}
 	case subCell:
 		rec.Kind, rec.X, rec.Y, rec.Blocked = RecordCell, float64(r.count()), float64(r.count()), r.u8() != 0
+	case subOwn:
+		rec.Kind, rec.Own = RecordOwn, r.own()
+	case subBody:
+		rec.Kind, rec.Radius = RecordBody, float64(r.count())/SpeedSteps
+	case subStep:
+		rec.Kind = RecordStep
 	default:
 		return false
 	}
@@ -129,4 +140,24 @@ func (v *ViewReader) sized() bool {
 		v.r.fail()
 	}
 	return true
+}
+
+func (r *reader) own() Own {
+	o := Own{At: r.point(), Wanted: Heading(r.u8())}
+	flags := r.u8()
+	o.Pushed, o.Dashes, o.Steers, o.Placed = flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0
+	o.Speed, o.Taken = float64(r.count())/SpeedSteps, r.uvarint()
+	if o.Pushed {
+		o.End = r.point()
+	}
+	return o
+}
+
+// point reads two f64, which must lie on a map.
+func (r *reader) point() Point {
+	p := Point{r.f64(), r.f64()}
+	if !(p.X >= 0 && p.X <= MaxMapSide && p.Y >= 0 && p.Y <= MaxMapSide) {
+		r.fail()
+	}
+	return p
 }

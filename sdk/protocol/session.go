@@ -11,10 +11,15 @@ const (
 	// FrameAck, either way: uvarint count of the numbered frames received in the session.
 	// It is the first frame from the server on every link.
 	FrameAck FrameType = 1
-	// FramePing, from the client, is empty. The server answers with a FrameAck.
+	// FramePing, from the client, is empty or holds a uvarint stamp. The server answers
+	// with a FrameAck, and a stamp with a FramePong too.
 	FramePing FrameType = 2
 	// FrameClose, either way: a Close. No numbered frame follows it.
 	FrameClose FrameType = 3
+	// FramePong, from the server: a Pong. The client answers at once with an empty one.
+	FramePong FrameType = 4
+	// FrameMoment, from the client: the Moment of its next numbered frame.
+	FrameMoment FrameType = 5
 )
 
 // The largest size field of a frame, by its sender.

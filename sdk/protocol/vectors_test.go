@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/internal/vectors"
@@ -102,6 +103,30 @@ func TestFramesAreAsThePageSays(t *testing.T) {
 		case FrameRefused:
 			made = AppendRefused(nil, v.Number, v.ID, Refusal(v.Code), v.Reason)
 			same(t, must(ParseRefused(body)), Refused{v.Number, v.ID, Refusal(v.Code), v.Reason})
+		case FramePing:
+			stamp, stamped := ParsePing(body)
+			same(t, []any{stamp.Microseconds(), stamped}, []any{v.Stamp, v.Stamp != 0})
+			if made = AppendFrame(nil, kind, nil); stamped {
+				made = AppendPing(nil, stamp)
+			}
+		case FramePong:
+			pong := Pong{time.Duration(v.Stamp) * time.Microsecond, time.Duration(v.Held) * time.Microsecond, time.UnixMicro(v.Time)}
+			made = AppendPong(nil, pong)
+			same(t, must(ParsePong(body)), pong)
+		case FrameMoment:
+			m := Moment{v.Due, v.Seen, Point{v.X, v.Y}}
+			made = AppendMoment(nil, m)
+			same(t, must(ParseMoment(body)), m)
+		case FrameLatest:
+			l := Latest{v.Entity, v.ID, v.Payload}
+			made = AppendLatest(nil, l)
+			same(t, must(ParseLatest(body)), l)
+		case FrameRequest:
+			made = AppendRequestFrame(nil, v.ID, v.Payload)
+		case FrameAnswer:
+			made = AppendAnswer(nil, v.Number, v.ID, v.Payload)
+			number, id, payload, err := ParseAnswer(body)
+			same(t, []any{number, id, payload, err}, []any{v.Number, v.ID, []byte(v.Payload), nil})
 		case FrameMove:
 			made = AppendFrame(nil, kind, AppendPosition(nil, v.X, v.Y))
 		case FrameSteer:
@@ -130,14 +155,18 @@ func TestFramesAreAsThePageSays(t *testing.T) {
 func recordOf(v vectors.Record) Record {
 	r := Record{
 		Slot: v.Slot, X: v.X, Y: v.Y, Heading: Heading(v.Heading), Speed: v.Speed, Mode: v.Mode,
-		KeepsFacing: v.KeepsFacing, Blocked: v.Blocked, Number: v.Number,
+		KeepsFacing: v.KeepsFacing, Blocked: v.Blocked, Number: v.Number, Radius: v.Radius,
 		Kind: map[string]RecordKind{"reset": RecordReset, "enter": RecordEnter, "cell": RecordCell, "leave": RecordLeave, "stand": RecordStand,
-			"path": RecordPath, "steer": RecordSteer, "gait": RecordGait, "attr": RecordAttr, "request": RecordRequest}[v.Record],
+			"path": RecordPath, "steer": RecordSteer, "gait": RecordGait, "attr": RecordAttr, "request": RecordRequest,
+			"own": RecordOwn, "body": RecordBody, "step": RecordStep}[v.Record],
 	}
 	for _, p := range v.Points {
 		r.Points = append(r.Points, Point{p[0], p[1]})
 	}
 	switch r.Kind {
+	case RecordOwn:
+		own := Own{Point{v.X, v.Y}, r.Points[0], r.Heading, v.Flags&1 != 0, v.Flags&2 != 0, v.Flags&4 != 0, v.Flags&8 != 0, v.Speed, v.Number}
+		r = Record{Kind: RecordOwn, Slot: v.Slot, Own: own}
 	case RecordReset:
 		r.Reset = Reset{v.Scene, v.Map, v.TickRate, v.Width, v.Height, v.TimeMS}
 	case RecordEnter:
@@ -166,6 +195,12 @@ func appendRecord(b []byte, r Record) []byte {
 		return AppendEnter(b, r.Slot, r.Enter)
 	case RecordCell:
 		return AppendCell(b, int(r.X), int(r.Y), r.Blocked)
+	case RecordOwn:
+		return AppendOwn(b, r.Slot, r.Own)
+	case RecordBody:
+		return AppendBody(b, r.Slot, r.Radius)
+	case RecordStep:
+		return AppendStep(b)
 	case RecordLeave:
 		return AppendLeave(b, r.Slot)
 	case RecordStand:

@@ -23,8 +23,11 @@ const (
 	subReset = 0 // slot is the player's own: text scene, text map, uvarint ticks a second, width, height, UTC ms
 	subEnter = 1 // uvarint entity, u8 abi.EntityKind, uvarint player, text name, text type, text realm
 	subCell  = 2 // slot 0: uvarint x, uvarint y, u8 blocked
+	subOwn   = 3 // an Own: f64 x, f64 y, u8 wanted, u8 flags, uvarint speed, uvarint taken, and if pushed f64 x, f64 y
+	subBody  = 4 // uvarint radius in 1/256 cell
+	subStep  = 5 // slot 0, empty: the frame was sent between its tick and the next
 
-	// SpeedSteps is how many units of a gait's speed make one cell a second.
+	// SpeedSteps is how many units of a gait's speed make one cell a second, and of a radius one cell.
 	SpeedSteps = 256
 )
 
@@ -45,6 +48,44 @@ type Enter struct {
 	Name, Type string
 	Realm      string // a borrowed player's home, on a mirror
 }
+
+// Own follows each record of the player's own motion, with what a prediction needs beside it.
+type Own struct {
+	// At is the exact position, and End that of a push's end.
+	At, End Point
+	// Wanted is the direction that is steered for, where the course may slide along a wall.
+	Wanted Heading
+	// A push that Dashes takes requests to steer and to stop. If it Steers, the entity goes on towards Wanted after it.
+	Pushed, Dashes, Steers bool
+	// Placed says that the player was put here without walking.
+	Placed bool
+	// Speed is the walking speed, also during a push.
+	Speed float64
+	// Taken is the number of the client's last frame that the course allows for.
+	Taken uint64
+}
+
+// AppendOwn appends an own record.
+func AppendOwn(dst []byte, slot uint32, o Own) []byte {
+	point := func(b []byte, p Point) []byte {
+		return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, math.Float64bits(p.X)), math.Float64bits(p.Y))
+	}
+	flags := flag(o.Pushed) | flag(o.Dashes)<<1 | flag(o.Steers)<<2 | flag(o.Placed)<<3
+	b := append(point(make([]byte, 0, 64), o.At), byte(o.Wanted), flags)
+	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(math.Round(o.Speed*SpeedSteps))), o.Taken)
+	if o.Pushed {
+		b = point(b, o.End)
+	}
+	return appendSized(dst, slot, subOwn, b)
+}
+
+// AppendBody appends the record of an entity's radius, in cells.
+func AppendBody(dst []byte, slot uint32, radius float64) []byte {
+	return appendSized(dst, slot, subBody, binary.AppendUvarint(make([]byte, 0, 16), uint64(math.Round(radius*SpeedSteps))))
+}
+
+// AppendStep appends the record which says that a frame was sent between two ticks.
+func AppendStep(dst []byte) []byte { return appendSized(dst, 0, subStep, nil) }
 
 func appendHead(dst []byte, slot uint32, op uint64) []byte {
 	return binary.AppendUvarint(dst, uint64(slot)<<3|op)

@@ -109,7 +109,7 @@ func (s *session) hello(now time.Duration, from route, body []byte, newest bool)
 	case h.Link > s.number:
 		s.route = from
 		if s.attach(now, h, from.peer.Addr()) {
-			s.kcp = link.NewKCP(h.Link, link.ServerAckDelay, link.ClientAckDelay)
+			s.kcp = link.NewServerKCP(h.Link)
 		}
 	case from == s.route || newest:
 		if from != s.route {

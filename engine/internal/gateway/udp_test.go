@@ -92,7 +92,7 @@ func (p *peer) connect() {
 
 // segment carries the start of the client's stream.
 func (p *peer) segment(frames []byte) (segment []byte) {
-	link.NewKCP(1, 0, 0).Flush(link.Now(), frames, func(body []byte) { segment = bytes.Clone(body) })
+	link.NewClientKCP(1).Flush(link.Now(), frames, func(body []byte) { segment = bytes.Clone(body) })
 	return segment
 }
 

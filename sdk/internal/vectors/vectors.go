@@ -58,6 +58,9 @@ type Frame struct {
 	Type, Code, Heading uint8
 	ID                  uint16
 	Received, Number    uint64
+	Entity, Due         uint64
+	Stamp, Held, Time   int64
+	Seen                float64
 	Reason              string
 	X, Y                float64
 	JSON                json.RawMessage
@@ -81,17 +84,17 @@ type View struct {
 type Record struct {
 	Record, Scene, Map, Name, Type, Realm, Key string
 
-	Slot                   uint32
-	TickRate               int   `json:"tick_rate"`
-	TimeMS                 int64 `json:"time_ms"`
-	Width, Height          int
-	Entity, Player, Number uint64
-	Kind, Mode, Heading    uint8
-	X, Y, Speed            float64
-	Points                 [][2]float64
-	KeepsFacing            bool `json:"keeps_facing"`
-	Blocked                bool
-	Value                  any
+	Slot                       uint32
+	TickRate                   int   `json:"tick_rate"`
+	TimeMS                     int64 `json:"time_ms"`
+	Width, Height              int
+	Entity, Player, Number     uint64
+	Kind, Mode, Heading, Flags uint8
+	X, Y, Speed, Radius        float64
+	Points                     [][2]float64
+	KeepsFacing                bool `json:"keeps_facing"`
+	Blocked                    bool
+	Value                      any
 }
 
 // Read parses the page at a path.

@@ -2,6 +2,7 @@ package link
 
 import (
 	"encoding/binary"
+	"reflect"
 	"slices"
 	"time"
 
@@ -27,8 +28,8 @@ const (
 	// ackSegments is how many segments are acknowledged without delay, so that a bulk transfer keeps flowing.
 	ackSegments = 16
 
-	// flushGap is the least interval that kcp-go allows between two flushes.
-	flushGap = 10 * time.Millisecond
+	// leastInterval is the shortest that kcp-go allows.
+	leastInterval = 10 * time.Millisecond
 	// resendPoll is over a tick, so that a link with steady output is never polled.
 	resendPoll = 60 * time.Millisecond
 	// jitterRoom is what a retransmission waits beyond the round trip and the peer's delay.
@@ -42,6 +43,9 @@ type KCP struct {
 	conv     uint32
 	ackDelay time.Duration
 	rtoRoom  time.Duration
+	// updated is a field of kcp-go's. It has no call to flush at once, but Update does so whenever that field is 0.
+	updated *uint32
+	repeats repeats
 
 	acks, held []byte // segments that kcp-go has put out: acknowledgements, and the others
 	next       uint32 // the segment that the stream waits for
@@ -50,21 +54,32 @@ type KCP struct {
 	// direct, unless nil, takes kcp-go's datagrams as they are, which spares a copy.
 	direct func(body []byte)
 
-	flushAt, ackAt, resendAt time.Duration
+	ackAt, resendAt time.Duration
 }
 
-// NewKCP starts link number conv, given this side's acknowledgement delay and the peer's.
-func NewKCP(conv uint32, ackDelay, peerAckDelay time.Duration) *KCP {
+// NewServerKCP starts the server's side of link number conv.
+func NewServerKCP(conv uint32) *KCP { return newKCP(conv, ServerAckDelay, ClientAckDelay, false) }
+
+// NewClientKCP starts the client's side of link number conv.
+func NewClientKCP(conv uint32) *KCP { return newKCP(conv, ClientAckDelay, ServerAckDelay, true) }
+
+func newKCP(conv uint32, ackDelay, peerAckDelay time.Duration, eager bool) *KCP {
 	k := &KCP{conv: conv, ackDelay: ackDelay, rtoRoom: peerAckDelay + jitterRoom, ackAt: Never, resendAt: Never}
+	k.repeats = repeats{eager: eager, dueAt: Never}
 	k.kcp = kcp.NewKCP(conv, k.collect)
+	k.updated = (*uint32)(reflect.ValueOf(k.kcp).Elem().FieldByName("updated").Addr().UnsafePointer())
 	k.kcp.SetMtu(mtu)
 	k.kcp.WndSize(window, window)
-	k.kcp.NoDelay(1, int(flushGap.Milliseconds()), 1, 1)
+	k.kcp.NoDelay(1, int(leastInterval.Milliseconds()), 1, 1)
 	return k
 }
 
-func segmentBytes(s []byte) int { return segmentHead + int(binary.LittleEndian.Uint32(s[20:])) }
-func segmentSN(s []byte) uint32 { return binary.LittleEndian.Uint32(s[12:]) }
+func segmentBytes(s []byte) int  { return segmentHead + int(binary.LittleEndian.Uint32(s[20:])) }
+func segmentSN(s []byte) uint32  { return binary.LittleEndian.Uint32(s[12:]) }
+func segmentUNA(s []byte) uint32 { return binary.LittleEndian.Uint32(s[16:]) }
+
+// before compares two numbers of segments, which wrap.
+func before(a, b uint32) bool { return int32(a-b) < 0 }
 
 func (k *KCP) collect(buf []byte, size int) {
 	if k.direct != nil {
@@ -77,7 +92,7 @@ func (k *KCP) collect(buf []byte, size int) {
 			k.held = append(k.held, buf[:n]...)
 		} else {
 			// The una of this acknowledgement covers an earlier one that was in order.
-			if last := len(k.acks) - segmentHead; last >= 0 && int32(segmentSN(k.acks[last:])-binary.LittleEndian.Uint32(buf[16:])) < 0 {
+			if last := len(k.acks) - segmentHead; last >= 0 && before(segmentSN(k.acks[last:]), segmentUNA(buf)) {
 				k.acks = k.acks[:last]
 			}
 			k.acks = append(k.acks, buf[:n]...)
@@ -108,14 +123,24 @@ func (k *KCP) Input(now time.Duration, body []byte, in *Inbox) bool {
 	}
 	expected := k.next
 	for s := body; len(s) > 0; s = s[segmentBytes(s):] {
-		switch s[4] {
+		k.repeats.forget(segmentUNA(s))
+		switch sn := segmentSN(s); s[4] {
 		case kcp.IKCP_CMD_PUSH:
 			k.ackAt = min(k.ackAt, now+k.ackDelay)
-			// A gap or a repeat means loss, which the sender should learn of at once.
-			if k.owed++; segmentSN(s) != expected || k.owed >= ackSegments {
+			k.owed++
+			if sn == expected {
+				expected++
+			} else if before(expected, sn) {
+				k.ackAt = now // the sender should learn of a gap at once
+				k.repeats.noteLoss(now)
+			}
+			if k.owed >= ackSegments {
 				k.ackAt = now
 			}
-			expected++
+		case kcp.IKCP_CMD_ACK:
+			if before(segmentUNA(s), sn) {
+				k.repeats.noteLoss(now)
+			}
 		case kcp.IKCP_CMD_WASK:
 			k.ackAt = now
 		}
@@ -123,7 +148,7 @@ func (k *KCP) Input(now time.Duration, body []byte, in *Inbox) bool {
 	// kcp-go sets its timeout to the round trip plus at least its interval, and does so only here.
 	k.kcp.NoDelay(-1, int(k.rtoRoom.Milliseconds()), -1, -1)
 	k.kcp.Input(body, kcp.IKCP_PACKET_REGULAR, false)
-	k.kcp.NoDelay(-1, int(flushGap.Milliseconds()), -1, -1)
+	k.kcp.NoDelay(-1, int(leastInterval.Milliseconds()), -1, -1)
 	for n := k.kcp.PeekSize(); n >= 0; n = k.kcp.PeekSize() {
 		in.buf = slices.Grow(in.buf, n)[:len(in.buf)+n]
 		k.kcp.Recv(in.buf[len(in.buf)-n:])
@@ -141,15 +166,15 @@ func (k *KCP) Drained() bool { return k.kcp.WaitSnd() == 0 }
 // Congested reports whether half of the send window is in use.
 func (k *KCP) Congested() bool { return k.kcp.WaitSnd() >= window/2 }
 
+// Hurry has the next Flush, and all that the peer lacks before it, get through a lost datagram without a resend.
+func (k *KCP) Hurry() { k.repeats.hurried = true }
+
 // Due is when Flush next has work, given whether stream bytes are waiting.
 func (k *KCP) Due(waiting bool) time.Duration {
-	switch {
-	case len(k.held) > 0:
+	if len(k.held) > 0 || waiting && k.kcp.WaitSnd() < window {
 		return 0
-	case waiting && k.kcp.WaitSnd() < window:
-		return k.flushAt
 	}
-	return max(k.flushAt, min(k.ackAt, k.resendAt))
+	return min(k.ackAt, k.resendAt, k.repeats.dueAt)
 }
 
 // Flush takes as much of waiting as the window has room for and returns how much.
@@ -158,31 +183,34 @@ func (k *KCP) Flush(now time.Duration, waiting []byte, emit func(body []byte)) (
 	if now < k.Due(len(waiting) > 0) {
 		return 0
 	}
-	if now >= k.flushAt {
-		poll := resendPoll
-		if k.Drained() {
-			poll = k.rtoRoom + flushGap
-		}
-		for taken < len(waiting) && k.kcp.WaitSnd() < window {
-			n := min(len(waiting)-taken, segmentData)
-			k.kcp.Send(waiting[taken : taken+n])
-			taken += n
-		}
-		// With no acknowledgement owed or held, there is nothing to hold back or to add.
-		if k.ackAt == Never && len(k.held)+len(k.acks) == 0 {
-			k.direct = emit
-		}
-		k.kcp.Update()
-		k.direct = nil
-		k.flushAt, k.resendAt = Now()+flushGap, Never
-		if !k.Drained() {
-			k.resendAt = now + poll
-		}
-		if len(k.held) == 0 && now < k.ackAt {
-			return taken
-		}
-		k.ackAt, k.owed = Never, 0
+	poll := resendPoll
+	if k.Drained() {
+		poll = k.rtoRoom + leastInterval
 	}
+	for taken < len(waiting) && k.kcp.WaitSnd() < window {
+		n := min(len(waiting)-taken, segmentData)
+		k.kcp.Send(waiting[taken : taken+n])
+		taken += n
+	}
+	// With no acknowledgement owed or held, and nothing to repeat, there is nothing to hold back or to add.
+	if k.ackAt == Never && len(k.held)+len(k.acks) == 0 && !k.repeats.active(now) {
+		k.direct = emit
+	}
+	*k.updated = 0
+	k.kcp.Update()
+	k.direct, k.resendAt = nil, Never
+	if !k.Drained() {
+		k.resendAt = now + poll
+	}
+	k.held = k.repeats.prepend(now, k.held, mtu-len(k.acks))
+	if len(k.held) > 0 || now >= k.ackAt {
+		k.emitHeld(emit)
+	}
+	return taken
+}
+
+// emitHeld packs the held segments and acknowledgements into datagrams.
+func (k *KCP) emitHeld(emit func(body []byte)) {
 	k.held = append(k.held, k.acks...)
 	for rest := k.held; len(rest) > 0; {
 		n := 0
@@ -193,5 +221,5 @@ func (k *KCP) Flush(now time.Duration, waiting []byte, emit func(body []byte)) (
 		rest = rest[n:]
 	}
 	k.held, k.acks = Emptied(k.held), k.acks[:0]
-	return taken
+	k.ackAt, k.owed = Never, 0
 }

@@ -13,9 +13,9 @@ const page = "../../../docs/protocol.md"
 
 func TestSegmentsYieldTheStreamAsThePageSays(t *testing.T) {
 	v := vectors.Read(t, page).KCP
-	k, in := NewKCP(v.Conv, ClientAckDelay, ServerAckDelay), Inbox{}
+	k, in := NewClientKCP(v.Conv), Inbox{}
 	for _, body := range v.Bodies {
-		if !k.Input(0, body, &in) || NewKCP(v.Conv+1, 0, 0).Input(0, body, &in) {
+		if !k.Input(0, body, &in) || NewClientKCP(v.Conv+1).Input(0, body, &in) {
 			t.Fatalf("%x is not of link %d alone", body, v.Conv)
 		}
 	}
@@ -24,15 +24,13 @@ func TestSegmentsYieldTheStreamAsThePageSays(t *testing.T) {
 	}
 }
 
-// flush waits out kcp-go's own clock, which no test can step, and flushes as at a later time.
 func flush(k *KCP, at time.Duration, waiting string) (bodies [][]byte) {
-	time.Sleep(k.flushAt - Now())
 	k.Flush(at, []byte(waiting), func(body []byte) { bodies = append(bodies, bytes.Clone(body)) })
 	return bodies
 }
 
 func TestAnAcknowledgementRidesWithDataOrWaitsUnlessThereIsAGap(t *testing.T) {
-	client, server := NewKCP(1, ClientAckDelay, ServerAckDelay), NewKCP(1, ServerAckDelay, ClientAckDelay)
+	client, server := NewClientKCP(1), NewServerKCP(1)
 	var in Inbox
 	now := Now() + time.Hour
 	push := func() []byte {
@@ -88,7 +86,7 @@ func FuzzNoSegmentsBreakALink(f *testing.F) {
 	f.Add([]byte(v.Bodies[0]), []byte(v.Bodies[1]))
 	f.Add([]byte(v.Bodies[1][:30]), make([]byte, 1500))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		k, in := NewKCP(v.Conv, 0, 0), Inbox{}
+		k, in := NewClientKCP(v.Conv), Inbox{}
 		for _, body := range [][]byte{first, second} {
 			k.Input(0, body, &in)
 			k.Flush(0, first, func(body []byte) {
@@ -104,4 +102,50 @@ func FuzzNoSegmentsBreakALink(f *testing.F) {
 			_, _, ok, _ = in.Next(protocol.MaxClientFrame)
 		}
 	})
+}
+
+func TestAHurriedPieceGetsThroughLostDatagramsWithoutAResend(t *testing.T) {
+	client, server := NewClientKCP(1), NewServerKCP(1)
+	var in Inbox
+	if lost := flush(client, 0, "chat "); len(lost) != 1 || client.Due(false) < ServerAckDelay {
+		t.Fatalf("an ordinary piece on a good link made %d datagrams, and more is due at %v", len(lost), client.Due(false))
+	}
+	client.Hurry()
+	flush(client, 0, "steer") // lost too
+	for _, body := range flush(client, repeatGap, "") {
+		server.Input(repeatGap, body, &in)
+	}
+	if string(in.buf) != "chat steer" {
+		t.Errorf("the stream is %q", in.buf)
+	}
+	flush(client, 2*repeatGap, "")
+	if client.Due(false) < ServerAckDelay {
+		t.Error("the repeats do not end")
+	}
+}
+
+func TestOnALossyLinkTheServersNextDatagramMakesGoodTheLast(t *testing.T) {
+	client, server := NewClientKCP(1), NewServerKCP(1)
+	var in, discard Inbox
+	flush(client, 0, "lost")
+	server.Input(0, flush(client, 0, "shows the gap")[0], &discard)
+	flush(server, 0, "one ")
+	bodies := flush(server, time.Millisecond, "two")
+	if client.Input(0, bodies[0], &in); len(bodies) != 1 || string(in.buf) != "one two" {
+		t.Errorf("%d datagrams brought %q", len(bodies), in.buf)
+	}
+}
+
+func TestALatestWinsMessageGivesWayOnlyToItsOwnKind(t *testing.T) {
+	var n Newest
+	aim, wave, other := protocol.Latest{ID: 300}, protocol.Latest{ID: 301}, protocol.Latest{Entity: 2, ID: 300}
+	if !n.Take(aim, 9) || n.Take(aim, 8) || !n.Take(wave, 7) || !n.Take(other, 6) || !n.Take(aim, 10) {
+		t.Error("the wrong messages were taken")
+	}
+	for entity := range uint64(2 * maxSubjects) {
+		n.Take(protocol.Latest{Entity: 3 + entity}, 11)
+	}
+	if n.Take(aim, 9) || len(n.counters) > maxSubjects {
+		t.Errorf("with %d subjects remembered, an old message was taken", len(n.counters))
+	}
 }

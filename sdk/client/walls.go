@@ -1,0 +1,78 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+const (
+	maxMapBytes = 256 << 20
+	mapWait     = time.Minute
+	// mapRetry is the pause after a map has failed to come.
+	mapRetry = 2 * time.Second
+)
+
+// A ground is the walls of a map as its file has them.
+type ground struct {
+	Width, Height int
+	Blocked       []byte
+}
+
+func (g *ground) blocks(x, y int) bool {
+	i := y*g.Width + x
+	return x < 0 || y < 0 || x >= g.Width || y >= g.Height || g.Blocked[i/8]&(1<<(i%8)) != 0
+}
+
+// followMap fetches the map that the player is on, unless it has come or is on its way. The caller holds c.mu.
+func (c *Client) followMap(s *session) {
+	place := c.world.Place()
+	if c.options.NoPrediction || place.Map == s.mapName {
+		return
+	}
+	s.mapName = place.Map
+	c.dropMap()
+	if place.Map == "" {
+		return
+	}
+	ctx, cancel := context.WithCancel(c.life)
+	c.dropMap = cancel
+	go func() {
+		for ctx.Err() == nil {
+			if g, err := c.fetchMap(ctx, s.base, place.Map); err == nil {
+				c.world.setGround(place.Map, g)
+				return
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(mapRetry):
+			}
+		}
+	}()
+}
+
+func (c *Client) fetchMap(ctx context.Context, base *url.URL, name string) (*ground, error) {
+	ctx, cancel := context.WithTimeout(ctx, mapWait)
+	defer cancel()
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("maps", url.PathEscape(name)).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	res, err := c.httpClient().Do(get)
+	if err != nil {
+		return nil, err
+	}
+	defer res.Body.Close()
+	var g ground
+	if err := json.NewDecoder(io.LimitReader(res.Body, maxMapBytes)).Decode(&g); err != nil {
+		return nil, err
+	}
+	if g.Width <= 0 || g.Height <= 0 || g.Height > 8*len(g.Blocked)/g.Width {
+		return nil, fmt.Errorf("map %s lacks some of its cells", name)
+	}
+	return &g, nil
+}
