@@ -102,4 +102,10 @@ export function uvarint(value: number): Bytes {
   return Uint8Array.of(...bytes, value);
 }
 
+export function f32(value: number): Bytes {
+  const bytes = new Uint8Array(4);
+  new DataView(bytes.buffer).setFloat32(0, value, true);
+  return bytes;
+}
+
 export const u16 = (value: number): Bytes => Uint8Array.of(value & 255, value >> 8);

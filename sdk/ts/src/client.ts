@@ -1,26 +1,24 @@
-import { toUTF8, type Int } from "./bytes.js";
-import { Emitter, notify } from "./emitter.js";
-import { CloseError, describe, LoginError, UnreachableError } from "./errors.js";
-import { encode, MOVE_ID, type MatchStatus, type Refusal, type ServerFrame } from "./frames.js";
-import { pause, within } from "./http.js";
+import type { Int } from "./bytes.js";
+import { Emitter } from "./emitter.js";
+import { CloseError, describe, LoginError, RefusedError, UnreachableError } from "./errors.js";
+import { checkDash, encode, MOVE_ID, type MatchStatus, type Refusal, type ServerFrame } from "./frames.js";
 import { defaultSocket, type SocketConstructor } from "./link.js";
-import { login, type Credentials, type Grant, type Proof } from "./login.js";
-import { GameMap } from "./map.js";
-import type { MessageType } from "./messages.js";
+import { login, type Credentials, type Grant } from "./login.js";
+import { GameMap, MapFollower } from "./map.js";
+import { Listeners, pack, type Incoming, type Outgoing } from "./messages.js";
+import { headingOf, type Dash, type Input } from "./motion.js";
 import { Outbox } from "./outbox.js";
+import { readAnswer, Requests, type Answer, type RequestOptions } from "./requests.js";
 import { Session } from "./session.js";
-import { World } from "./world.js";
+import { Traveller, type Journey } from "./travel.js";
+import { World, type PredictionOptions } from "./world.js";
 
-/** How long a mirror may keep the player out, and how long it may be silent, before the client goes home. */
-const MIRROR_MS = 10_000;
+/** How long a mirror may be silent before the client goes home. */
 const MIRROR_OUTAGE_MS = 25_000;
-/** How long the client keeps trying to log in at home, and its pause when the server names none. */
-const HOME_MS = 120_000;
-const RETRY_MS = 500;
 /** How long `close` waits for the server's last answers. */
 const GOODBYE_MS = 5000;
 
-export interface ClientOptions {
+export interface ClientOptions extends PredictionOptions {
   /** The server's --http address, such as "https://play.example.com". */
   readonly url: string;
   readonly login: Credentials;
@@ -35,6 +33,8 @@ export type ClientState = "new" | "connecting" | "playing" | "interrupted" | "tr
 export interface ClientEvents {
   /** Any message. `handled` says whether an `onMessage` listener took it. */
   message: { id: number; payload: Uint8Array; handled: boolean };
+  /** Any latest-wins message, with the ID of the entity that it is about, which may be out of view. */
+  latest: { entity: Int; id: number; payload: Uint8Array; handled: boolean };
   /** A message that its type could not decode. */
   undecodable: { id: number; payload: Uint8Array; error: unknown };
   refused: Refusal;
@@ -43,7 +43,7 @@ export interface ClientEvents {
   interrupted: undefined;
   resumed: undefined;
   /** The client is on its way to a mirror, or home. */
-  travelling: { url: string; home: boolean; why: CloseError };
+  travelling: Journey;
   state: ClientState;
   /** The last event of a client that had connected. After its own `close` the code is "bye". */
   closed: CloseError;
@@ -51,23 +51,33 @@ export interface ClientEvents {
 
 /** A player's connection to a realm. It outlives outages, and follows the player to a mirror and back. */
 export class Client extends Emitter<ClientEvents> {
-  readonly world = new World();
+  readonly world: World;
 
-  private readonly handlers = new Map<number, readonly ((payload: Uint8Array) => void)[]>();
+  private readonly messageListeners = new Listeners<[]>((event) => this.emit("undecodable", event));
+  private readonly latestListeners = new Listeners<[entity: Int]>((event) => this.emit("undecodable", event));
+  private readonly requests = new Requests();
+  private readonly maps = new MapFollower((map) => this.world.setMap(map));
+  private readonly traveller: Traveller;
   /** Aborted when the user closes the client. */
   private readonly life = new AbortController();
   private current: ClientState = "new";
   private outbox = new Outbox();
   private session: Session | undefined;
   private grant: Grant | undefined;
-  private mirror = false;
+  /** The server's Unix time when `performance.now()` was 0. */
+  private epoch: number | undefined;
   private running: Promise<CloseError> | undefined;
-  private flushes: { number: number; settle: (error?: CloseError) => void }[] = [];
 
   /** Add listeners, and then call `connect`. */
   constructor(private readonly options: ClientOptions) {
     super();
     if (!/^https?:\/\/[^/]/i.test(options.url)) throw new TypeError(`the server's URL is "${options.url}", and must start with http:// or https://`);
+    this.world = new World(options);
+    if (options.predict ?? true) this.world.on("reset", ({ place }) => this.maps.follow(this.url, place.map));
+    this.traveller = new Traveller(options, this.life.signal, (journey) => {
+      this.become("travelling");
+      this.emit("travelling", journey);
+    });
   }
 
   get state(): ClientState {
@@ -89,7 +99,17 @@ export class Client extends Emitter<ClientEvents> {
   }
 
   get onMirror(): boolean {
-    return this.mirror;
+    return this.traveller.onMirror;
+  }
+
+  /** The time that the network takes to the server and back, or 0 until the session has measured it. */
+  get roundTripMs(): number {
+    return this.session?.trips.median ?? 0;
+  }
+
+  /** What the server's clock shows now, as Unix time in ms. Until the first round trip, it is this machine's. */
+  serverTime(): number {
+    return this.epoch === undefined ? Date.now() : this.epoch + performance.now();
   }
 
   /** Logs in, and resolves once `world` shows the player. Rejects with a LoginError, an UnreachableError or a CloseError. */
@@ -114,52 +134,83 @@ export class Client extends Emitter<ClientEvents> {
   /**
    * Sends a message, and returns the number by which a refusal would name it. In an outage or a hand-over it is kept until it
    * can go. Throws a CloseError once the client is closed, and a RangeError for a payload over 64 KiB or a backlog over 4 MiB.
+   * A type that is `latest` goes by `sendLatest`, and has the number 0.
    */
-  send(type: MessageType<undefined>): number;
-  send<T>(type: MessageType<T>, value: NoInfer<T>): number;
+  send(type: Outgoing<undefined>): number;
+  send<T>(type: Outgoing<T>, value: NoInfer<T>): number;
   send(id: number, payload?: Uint8Array | string): number;
-  send(type: MessageType<unknown> | number, value?: unknown): number {
-    if (typeof type !== "number") return this.send(type.id, type.encode(value));
-    return this.queue(type, encode.message(type, value instanceof Uint8Array ? value : toUTF8((value as string | undefined) ?? "")));
+  send(type: Outgoing<unknown> | number, value?: unknown): number {
+    if (typeof type !== "number" && type.latest) {
+      this.sendLatest(type, value);
+      return 0;
+    }
+    const [id, payload] = pack(type, value);
+    return this.queue(id, encode.message(id, payload));
+  }
+
+  /**
+   * Sends a message and resolves to its answer, decoded if the type has an `answer`. Rejects with a RefusedError if it had
+   * no effect. After a RequestTimeoutError, a CloseError or an abort it may have had one, and a late answer comes as a message.
+   */
+  request<T, R>(type: Outgoing<T> & { answer: Incoming<R> }, value: NoInfer<T>, options?: RequestOptions): Promise<R>;
+  request<T>(type: Outgoing<T>, value: NoInfer<T>, options?: RequestOptions): Promise<Answer>;
+  request(type: Outgoing<undefined>): Promise<Answer>;
+  request(id: number, payload?: Uint8Array | string, options?: RequestOptions): Promise<Answer>;
+  async request(
+    type: (Outgoing<unknown> & { answer?: Incoming<unknown> }) | number,
+    value?: unknown,
+    options: RequestOptions = {},
+  ): Promise<unknown> {
+    const [id, payload] = pack(type, value);
+    const answer = await this.requests.make(id, options, () => this.queue(id, encode.request(id, payload)));
+    return typeof type !== "number" && type.answer ? readAnswer(id, answer, type.answer) : answer;
+  }
+
+  /** `send` for a message whose handler makes the player dash. The dash is drawn at once. */
+  sendDash<T>(type: Outgoing<T>, value: NoInfer<T>, dash: Dash): number;
+  sendDash(id: number, payload: Uint8Array | string, dash: Dash): number;
+  sendDash(type: Outgoing<unknown> | number, value: unknown, dash: Dash): number {
+    const [id, payload] = pack(type, value);
+    return this.queue(id, encode.message(id, payload), { kind: "dash", ...checkDash(dash) });
+  }
+
+  /** Sends a latest-wins message of at most 1 KiB. It is never sent again, and is dropped if the link is down or behind. */
+  sendLatest<T>(type: Outgoing<T>, value: NoInfer<T>): void;
+  sendLatest(id: number, payload?: Uint8Array | string): void;
+  sendLatest(type: Outgoing<unknown> | number, value?: unknown): void {
+    const frame = encode.latest(...pack(type, value));
+    this.checkOpen();
+    this.session?.offer(frame);
   }
 
   /** Walks to a point, in cells, by a path that the server finds. */
   move(x: number, y: number): number {
-    return this.queue(MOVE_ID, encode.move(x, y));
+    return this.queue(MOVE_ID, encode.move(x, y), { kind: "move", to: { x, y } });
   }
 
   /** Keeps walking one way, in radians from +x towards +y. */
   steer(direction: number): number {
-    return this.queue(MOVE_ID, encode.steer(direction));
+    return this.queue(MOVE_ID, encode.steer(direction), { kind: "steer", heading: headingOf(direction) });
   }
 
   stop(): number {
-    return this.queue(MOVE_ID, encode.stop());
+    return this.queue(MOVE_ID, encode.stop(), { kind: "stop" });
   }
 
   /** Listens for one type of message, and returns the function that stops that. */
-  onMessage<T>(type: MessageType<T>, listener: (value: T) => void): () => void {
-    const { id } = type;
-    const handler = (payload: Uint8Array) => {
-      let value;
-      try {
-        value = type.decode(payload);
-      } catch (error) {
-        this.emit("undecodable", { id, payload, error });
-        return;
-      }
-      notify(listener, value);
-    };
-    this.handlers.set(id, [...(this.handlers.get(id) ?? []), handler]);
-    return () => this.handlers.set(id, this.handlers.get(id)?.filter((other) => other !== handler) ?? []);
+  onMessage<T>(type: Incoming<T>, listener: (value: T) => void): () => void {
+    return this.messageListeners.add(type, listener);
+  }
+
+  /** The same for a latest-wins message, which comes with the ID of its entity. */
+  onLatest<T>(type: Incoming<T>, listener: (value: T, entity: Int) => void): () => void {
+    return this.latestListeners.add(type, listener);
   }
 
   /** Resolves when the server has all that was sent, and rejects with a CloseError if the session ends first. */
   flush(): Promise<void> {
-    const number = this.outbox.waiting.at(-1)?.number;
-    if (number === undefined) return Promise.resolve();
-    this.session?.transmit(encode.ping());
-    return new Promise((resolve, reject) => this.flushes.push({ number, settle: (error) => (error ? reject(error) : resolve()) }));
+    if (this.outbox.waiting.length > 0) this.session?.transmit(encode.ping());
+    return this.outbox.flushed();
   }
 
   /** Fetches the map that the player is on, or another of the same server. */
@@ -179,11 +230,16 @@ export class Client extends Emitter<ClientEvents> {
     this.become("closed");
   }
 
-  private queue(id: number, frame: Uint8Array): number {
+  private checkOpen(): void {
     if (this.current === "closed" || this.life.signal.aborted) throw new CloseError("bye", "the client is closed");
     if (!this.running && !this.session) throw new Error("the client is not connected; await connect() first");
+  }
+
+  private queue(id: number, frame: Uint8Array, input?: Input): number {
+    this.checkOpen();
     const number = this.outbox.add(id, frame);
-    this.session?.transmit(frame);
+    const moment = this.world.moment(number, input);
+    this.session?.transmit(...(moment ? [encode.moment(moment), frame] : [frame]));
     return number;
   }
 
@@ -193,20 +249,22 @@ export class Client extends Emitter<ClientEvents> {
 
   /** Plays one session after another, and returns why the last has ended. */
   private async run(Socket: SocketConstructor, first: Grant): Promise<CloseError> {
-    let homeToken = "";
+    let counted: boolean;
     let end: CloseError;
     for (let grant = first; ; ) {
       const session = this.open(Socket, grant);
       end = await session.ended;
+      counted = session.counted;
       this.session = undefined;
+      this.maps.stop();
+      this.world.depart();
       // A hand-over stands even if the close that follows it never arrives.
       const handover = end.code === "handover" || end.code === "timeout" ? session.handover : undefined;
-      if (this.life.signal.aborted || (!handover && !this.mirror)) break;
+      if (this.life.signal.aborted || (!handover && !this.onMirror)) break;
       // What was sent on the way to a mirror that never answered is still for the next session.
-      if (session.reached || end.code !== "timeout") this.refuseUnsent(end);
-      homeToken = handover?.home_token ?? homeToken;
+      if (session.reached || end.code !== "timeout") this.refuseUnsent(end, counted);
       try {
-        grant = await (handover ? this.goToMirror(handover.url, handover.token, homeToken, end) : this.goHome(homeToken, end));
+        grant = await (handover ? this.traveller.goToMirror(handover, end) : this.traveller.goHome(end));
       } catch (error) {
         end = new CloseError(error instanceof LoginError ? "refused" : "timeout", describe(error));
         break;
@@ -214,7 +272,7 @@ export class Client extends Emitter<ClientEvents> {
     }
     if (this.life.signal.aborted) end = new CloseError("bye");
     this.life.abort();
-    this.refuseUnsent(end);
+    this.refuseUnsent(end, counted);
     this.become("closed");
     this.emit("closed", end);
     return end;
@@ -222,8 +280,7 @@ export class Client extends Emitter<ClientEvents> {
 
   private open(Socket: SocketConstructor, grant: Grant): Session {
     this.grant = grant;
-    this.world.depart();
-    this.session = new Session(Socket, grant, this.outbox, this.mirror ? MIRROR_OUTAGE_MS : Infinity, {
+    this.session = new Session(Socket, grant, this.outbox, this.onMirror ? MIRROR_OUTAGE_MS : Infinity, {
       up: (resumed) => {
         this.become("playing");
         if (resumed) this.emit("resumed", undefined);
@@ -242,70 +299,42 @@ export class Client extends Emitter<ClientEvents> {
     if (frame.kind === "view") {
       this.world.apply(frame.body);
     } else if (frame.kind === "message") {
-      const handlers = this.handlers.get(frame.id) ?? [];
-      for (const handler of handlers) handler(frame.payload);
-      this.emit("message", { id: frame.id, payload: frame.payload, handled: handlers.length > 0 });
+      this.deliver(frame);
+    } else if (frame.kind === "answer") {
+      const answer = { id: frame.id, payload: frame.payload };
+      if (!this.requests.settle(frame.number, answer) && answer.id !== 0) this.deliver(answer);
+    } else if (frame.kind === "latest") {
+      const { entity, id, payload } = frame;
+      this.emit("latest", { entity, id, payload, handled: this.latestListeners.call(id, payload, entity) });
     } else if (frame.kind === "refused") {
-      this.emit("refused", frame.refusal);
+      const { number, id, code, reason } = frame.refusal;
+      this.world.refuse(number);
+      if (!this.requests.settle(number, new RefusedError(id, code, reason))) this.emit("refused", frame.refusal);
     } else if (frame.kind === "status") {
       this.emit("status", frame.status);
-    } else if (frame.kind === "ack" || frame.kind === "close") {
-      this.flushes = this.flushes.filter(({ number, settle }) => {
-        const waiting = (this.outbox.waiting[0]?.number ?? Infinity) <= number;
-        if (!waiting) settle();
-        return waiting;
-      });
+    } else if (frame.kind === "pong" && this.session) {
+      const { median, count, epoch } = this.session.trips;
+      this.epoch = epoch;
+      this.world.setRoundTrip(median, count === 1);
     }
   }
 
-  /** Reports the frames that an ended session never acknowledged, and starts the numbering afresh. */
-  private refuseUnsent(end: CloseError): void {
-    const { waiting } = this.outbox;
-    this.outbox = new Outbox();
-    for (const { settle } of this.flushes.splice(0)) settle(end);
+  private deliver({ id, payload }: Answer): void {
+    this.emit("message", { id, payload, handled: this.messageListeners.call(id, payload) });
+  }
+
+  /**
+   * Reports the frames that an ended session never acknowledged, and starts the numbering afresh.
+   * `certain` says that the server took none of them.
+   */
+  private refuseUnsent(end: CloseError, certain: boolean): void {
     const reason = "the session ended before the server acknowledged it; after a timeout, it may have taken effect";
-    for (const { number, id } of waiting) this.emit("refused", { number, id, code: "leaving", reason });
-  }
-
-  private async goToMirror(url: string, token: string, homeToken: string, why: CloseError): Promise<Grant> {
-    this.become("travelling");
-    this.emit("travelling", { url, home: false, why });
-    try {
-      const grant = await within(MIRROR_MS, this.life.signal, (signal) => this.loginPatiently(url, { handover: token }, signal));
-      this.mirror = true;
-      return grant;
-    } catch (error) {
-      if (this.life.signal.aborted) throw error;
-      return this.goHome(homeToken, new CloseError("return", describe(error)));
-    }
-  }
-
-  private goHome(token: string, why: CloseError): Promise<Grant> {
-    const { url, login: credentials } = this.options;
-    this.mirror = false;
-    this.become("travelling");
-    this.emit("travelling", { url, home: true, why });
-    return within(HOME_MS, this.life.signal, async (signal) => {
-      try {
-        return await this.loginPatiently(url, { handover: token }, signal);
-      } catch (error) {
-        if (signal.aborted) throw error;
-        return this.loginPatiently(url, "register" in credentials ? { ...credentials, register: false } : credentials, signal);
-      }
-    });
-  }
-
-  /** Tries again while the server is unreachable or asks for that, and throws the last such error when the signal aborts. */
-  private async loginPatiently(url: string, proof: Proof, signal: AbortSignal): Promise<Grant> {
-    for (;;) {
-      try {
-        return await login(url, proof, this.options.build ?? 1, signal);
-      } catch (error) {
-        const waitMs = error instanceof UnreachableError ? RETRY_MS : error instanceof LoginError ? error.retryAfterMs : undefined;
-        if (waitMs === undefined) throw error;
-        await pause(waitMs, signal);
-        if (signal.aborted) throw error;
-      }
-    }
+    // Requests end before any listener runs, since that may make one whose number an old one has.
+    const unheard = this.outbox.waiting.filter(({ number, id }) =>
+      !this.requests.settle(number, certain ? new RefusedError(id, "leaving", end.message) : end));
+    this.requests.failAll(end);
+    this.outbox.abandon(end);
+    this.outbox = new Outbox();
+    for (const { number, id } of unheard) this.emit("refused", { number, id, code: "leaving", reason });
   }
 }

@@ -1,4 +1,5 @@
 import { fromUTF8, type Int } from "./bytes.js";
+import { radians } from "./motion.js";
 import type { Point, Value, ViewRecord } from "./view.js";
 
 export type EntityKind = "player" | "npc" | "object" | "other";
@@ -10,17 +11,54 @@ export interface Pose extends Point {
   readonly moving: boolean;
 }
 
-interface Clock {
+interface Surroundings {
   readonly tickRate: number;
-  tick(): number;
+  drawn(entity: Entity): Pose;
 }
 
-type Course = Extract<ViewRecord, { record: "stand" | "steer" | "path" }>;
+/** A stand, path or steer record with the gait that it had. It holds from its tick until the next one. */
+export interface Course {
+  readonly motion: Extract<ViewRecord, { record: "stand" | "steer" | "path" }>;
+  readonly tick: number;
+  readonly speed: number;
+  readonly facing: number;
+  readonly keepsFacing: boolean;
+}
 
+/** For how long an entity's earlier courses are kept, which is more than any delay. */
+const KEPT_SECONDS = 0.5;
+const NO_COURSE: Course = {
+  motion: { record: "stand", slot: 0, x: 0, y: 0, heading: 0 }, tick: 0, speed: 0, facing: 0, keepsFacing: false,
+};
 const KINDS: Partial<Record<number, EntityKind>> = { 1: "player", 2: "npc", 4: "object" };
 const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
 
-const radians = (heading: number) => (heading * Math.PI) / 128;
+function follow({ motion, tick: since, speed, facing, keepsFacing }: Course, tick: number, tickRate: number): Pose {
+  let distance = (Math.max(0, tick - since) / tickRate) * speed;
+  let { x, y } = motion;
+  let direction = facing;
+  let moving = false;
+  if (motion.record === "steer") {
+    direction = radians(motion.heading);
+    x += Math.cos(direction) * distance;
+    y += Math.sin(direction) * distance;
+    moving = true;
+  }
+  for (const point of motion.record === "path" ? motion.points : []) {
+    const length = Math.hypot(point.x - x, point.y - y);
+    if (length === 0) continue;
+    direction = Math.atan2(point.y - y, point.x - x);
+    if (distance < length) {
+      x += ((point.x - x) * distance) / length;
+      y += ((point.y - y) * distance) / length;
+      moving = true;
+      break;
+    }
+    ({ x, y } = point);
+    distance -= length;
+  }
+  return { x, y, facing: keepsFacing ? facing : direction, moving: moving && speed > 0 };
+}
 
 /** A player, an NPC or an object in view. It is kept up to date until it leaves, or the view starts afresh. */
 export class Entity {
@@ -36,13 +74,14 @@ export class Entity {
   private readonly values = new Map<string, Value | Map<string, Value>>();
   private gait = { speed: 0, mode: 0, keepsFacing: false };
   private facing = 0;
-  private course: Course = { record: "stand", slot: 0, x: 0, y: 0, heading: 0 };
-  private since = 0;
+  private bodyRadius = 0;
+  /** The latest, and those before it that may still be drawn. */
+  private readonly courses: Course[] = [];
 
   /** @internal */
   constructor(
     enter: Extract<ViewRecord, { record: "enter" }>,
-    private readonly clock: Clock,
+    private readonly world: Surroundings,
   ) {
     this.id = enter.entity;
     this.kind = KINDS[enter.kind] ?? "other";
@@ -62,9 +101,15 @@ export class Entity {
     return this.gait.mode;
   }
 
+  /** That of its body, in cells, or 0. */
+  get radius(): number {
+    return this.bodyRadius;
+  }
+
   /** The points of the path that it follows, or last followed to its end. Empty if it stands or steers. */
   get path(): readonly Point[] {
-    return this.course.record === "path" ? this.course.points : [];
+    const { motion } = this.course;
+    return motion.record === "path" ? motion.points : [];
   }
 
   get attributes(): ReadonlyMap<string, Value | ReadonlyMap<string, Value>> {
@@ -106,33 +151,30 @@ export class Entity {
     }
   }
 
-  /** Where it is now, or at a tick, which may have a fraction. */
-  pose(tick = this.clock.tick()): Pose {
-    const { course, gait } = this;
-    let distance = (Math.max(0, tick - this.since) / this.clock.tickRate) * gait.speed;
-    let { x, y } = course;
-    let direction = this.facing;
-    let moving = false;
-    if (course.record === "steer") {
-      direction = radians(course.heading);
-      x += Math.cos(direction) * distance;
-      y += Math.sin(direction) * distance;
-      moving = true;
-    }
-    for (const point of this.path) {
-      const length = Math.hypot(point.x - x, point.y - y);
-      if (length === 0) continue;
-      direction = Math.atan2(point.y - y, point.x - x);
-      if (distance < length) {
-        x += ((point.x - x) * distance) / length;
-        y += ((point.y - y) * distance) / length;
-        moving = true;
-        break;
-      }
-      ({ x, y } = point);
-      distance -= length;
-    }
-    return { x, y, facing: gait.keepsFacing ? this.facing : direction, moving: moving && gait.speed > 0 };
+  /**
+   * Where to draw it: the player is predicted, and others are a little behind. Given a tick,
+   * which may have a fraction, it goes by the server's courses alone.
+   */
+  pose(tick?: number): Pose {
+    if (tick === undefined) return this.world.drawn(this);
+    let course = this.courses[0] ?? NO_COURSE;
+    for (const later of this.courses) if (later.tick <= tick) course = later;
+    return follow(course, tick, this.world.tickRate);
+  }
+
+  /** @internal The latest. */
+  get course(): Course {
+    return this.courses.at(-1) ?? NO_COURSE;
+  }
+
+  /** @internal */
+  get keepsFacing(): boolean {
+    return this.gait.keepsFacing;
+  }
+
+  /** @internal */
+  setRadius(radius: number): void {
+    this.bodyRadius = radius;
   }
 
   /** @internal */
@@ -142,10 +184,12 @@ export class Entity {
   }
 
   /** @internal */
-  setCourse(course: Course, tick: number): void {
-    this.course = course;
-    this.since = tick;
-    if (course.record === "stand") this.facing = radians(course.heading);
+  setCourse(motion: Course["motion"], tick: number): void {
+    const { courses, gait } = this;
+    if (motion.record === "stand") this.facing = radians(motion.heading);
+    if (courses.at(-1)?.tick === tick) courses.pop();
+    while (courses[1] && tick - courses[1].tick > KEPT_SECONDS * this.world.tickRate) courses.shift();
+    courses.push({ motion, tick, speed: gait.speed, facing: this.facing, keepsFacing: gait.keepsFacing });
   }
 
   /** @internal Returns the value that it replaces. */

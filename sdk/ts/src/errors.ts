@@ -44,6 +44,31 @@ export class CloseError extends Error {
   }
 }
 
+/** A request had no effect. */
+export class RefusedError extends Error {
+  override readonly name = "RefusedError";
+
+  constructor(
+    readonly id: number,
+    readonly code: RefusalCode,
+    readonly reason: string,
+  ) {
+    super(`message ${id} was refused (${code})${reason && `: ${reason}`}`);
+  }
+}
+
+/** A request's answer has not come in time. It may still take effect. */
+export class RequestTimeoutError extends Error {
+  override readonly name = "RequestTimeoutError";
+
+  constructor(
+    readonly id: number,
+    timeoutMs: number,
+  ) {
+    super(`message ${id} has had no answer for ${timeoutMs} ms; it may still take effect`);
+  }
+}
+
 /** The server sent bytes that the protocol does not allow. */
 export class ProtocolError extends Error {
   override readonly name = "ProtocolError";

@@ -1,8 +1,12 @@
-import { concat, fromUTF8, Reader, u16, uvarint, type Bytes } from "./bytes.js";
+import { concat, f32, fromUTF8, Reader, u16, uvarint, type Bytes, type Int } from "./bytes.js";
+import type { Pong } from "./clock.js";
 import { CLOSE_CODES, ProtocolError, REFUSAL_CODES, type CloseCode, type RefusalCode } from "./errors.js";
+import { headingOf, sixteenths, type Dash } from "./motion.js";
 
 /** The largest payload of a message, in bytes. */
 export const MAX_PAYLOAD = 65536;
+/** The largest payload of a latest-wins message. */
+export const MAX_LATEST_PAYLOAD = 1024;
 /** The ID that a refusal gives for a move, a steer or a stop. */
 export const MOVE_ID = 9;
 
@@ -10,14 +14,14 @@ const MAX_SERVER_FRAME = 1 << 24;
 const MAX_UVARINT_BYTES = 10;
 
 export const Type = {
-  ack: 1, ping: 2, close: 3, view: 16,
-  message: 32, refused: 33, move: 34, steer: 35, stop: 36, status: 37, handover: 38,
+  ack: 1, ping: 2, close: 3, pong: 4, moment: 5, view: 16, latest: 17,
+  message: 32, refused: 33, move: 34, steer: 35, stop: 36, status: 37, handover: 38, request: 39, answer: 40,
 } as const;
 export const FIRST_NUMBERED = 32;
 
 /** A message or a move that had no effect. */
 export interface Refusal {
-  /** What `send`, `move`, `steer` or `stop` returned. */
+  /** What `send`, `sendDash`, `move`, `steer` or `stop` returned. */
   readonly number: number;
   readonly id: number;
   readonly code: RefusalCode;
@@ -38,11 +42,22 @@ export interface Handover {
   readonly home_token: string;
 }
 
+/** Ties a frame to what the player saw: the tick of its predicted effect or 0, that of the others, and the player's place. */
+export interface Moment {
+  readonly due: number;
+  readonly seen: number;
+  readonly x: number;
+  readonly y: number;
+}
+
 export type ServerFrame =
   | { kind: "ack"; received: number }
   | { kind: "close"; code: CloseCode; received: number; reason: string }
   | { kind: "view"; body: Uint8Array }
   | { kind: "message"; id: number; payload: Uint8Array }
+  | { kind: "pong"; pong: Pong }
+  | { kind: "latest"; entity: Int; id: number; payload: Uint8Array }
+  | { kind: "answer"; number: number; id: number; payload: Uint8Array }
   | { kind: "refused"; refusal: Refusal }
   | { kind: "status"; status: MatchStatus }
   | { kind: "handover"; handover: Handover }
@@ -66,22 +81,35 @@ function finite(value: number, what: string): number {
   return value;
 }
 
-const sixteenths = (cells: number) => u16(Math.min(Math.max(Math.round(finite(cells, "a coordinate") * 16), 0), 65535));
+const coordinate = (cells: number) => u16(sixteenths(finite(cells, "a coordinate")));
+
+function idAndPayload(id: number, payload: Uint8Array, most: number): Uint8Array[] {
+  if (!Number.isInteger(id) || id < 0 || id > 65535) throw new RangeError(`a message's ID is ${id}, and must be from 256 to 65535`);
+  if (payload.length > most) {
+    throw new RangeError(`message ${id} has ${payload.length} bytes, and may have at most ${most}; split it`);
+  }
+  return [u16(id), payload];
+}
+
+export function checkDash({ angle, distance, speed }: Dash): Dash {
+  if (Number.isFinite(angle + distance + speed) && distance >= 0 && speed > 0) return { angle, distance, speed };
+  const given = `the angle ${angle}, the distance ${distance} and the speed ${speed}`;
+  throw new RangeError(`a dash has ${given}; give an angle, a distance and a speed above 0`);
+}
 
 export const encode = {
   ack: (received: number) => frame(Type.ack, uvarint(received)),
-  ping: () => frame(Type.ping),
+  ping: (stampMs?: number) => (stampMs === undefined ? frame(Type.ping) : frame(Type.ping, uvarint(Math.round(stampMs * 1000)))),
+  pong: () => frame(Type.pong),
   bye: () => frame(Type.close, Uint8Array.of(1, 0)),
-  move: (x: number, y: number) => frame(Type.move, sixteenths(x), sixteenths(y)),
-  steer: (radians: number) => frame(Type.steer, Uint8Array.of(Math.round((finite(radians, "a direction") * 128) / Math.PI) & 255)),
+  moment: ({ due, seen, x, y }: Moment) =>
+    frame(Type.moment, uvarint(due), uvarint(Math.round(Math.max(seen, 0) * 256)), f32(x), f32(y)),
+  move: (x: number, y: number) => frame(Type.move, coordinate(x), coordinate(y)),
+  steer: (radians: number) => frame(Type.steer, Uint8Array.of(headingOf(finite(radians, "a direction")))),
   stop: () => frame(Type.stop),
-  message(id: number, payload: Uint8Array): Bytes {
-    if (!Number.isInteger(id) || id < 0 || id > 65535) throw new RangeError(`a message's ID is ${id}, and must be from 256 to 65535`);
-    if (payload.length > MAX_PAYLOAD) {
-      throw new RangeError(`message ${id} has ${payload.length} bytes, and may have at most ${MAX_PAYLOAD}; split it`);
-    }
-    return frame(Type.message, u16(id), payload);
-  },
+  message: (id: number, payload: Uint8Array) => frame(Type.message, ...idAndPayload(id, payload, MAX_PAYLOAD)),
+  request: (id: number, payload: Uint8Array) => frame(Type.request, ...idAndPayload(id, payload, MAX_PAYLOAD)),
+  latest: (id: number, payload: Uint8Array) => frame(Type.latest, uvarint(0), ...idAndPayload(id, payload, MAX_LATEST_PAYLOAD)),
 };
 
 export function decode(type: number, body: Uint8Array): ServerFrame {
@@ -95,6 +123,12 @@ export function decode(type: number, body: Uint8Array): ServerFrame {
       return { kind: "view", body };
     case Type.message:
       return { kind: "message", id: r.u16(), payload: r.rest().slice() };
+    case Type.pong:
+      return { kind: "pong", pong: { stampMs: r.count() / 1000, heldMs: r.count() / 1000, timeMs: r.count() / 1000 } };
+    case Type.latest:
+      return { kind: "latest", entity: r.uvarint(), id: r.u16(), payload: r.rest().slice() };
+    case Type.answer:
+      return { kind: "answer", number: r.count(), id: r.u16(), payload: r.rest().slice() };
     case Type.refused:
       return { kind: "refused", refusal: { number: r.count(), id: r.u16(), code: REFUSAL_CODES[r.u8() - 1] ?? "other", reason: fromUTF8(r.rest()) } };
     case Type.status:

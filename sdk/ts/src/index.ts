@@ -1,11 +1,15 @@
 export type { Int } from "./bytes.js";
 export { Client, type ClientEvents, type ClientOptions, type ClientState } from "./client.js";
 export type { Entity, EntityKind, Pose } from "./entity.js";
-export { CloseError, LoginError, UnreachableError, type CloseCode, type RefusalCode } from "./errors.js";
-export { MAX_PAYLOAD, MOVE_ID, type MatchStatus, type Refusal } from "./frames.js";
+export {
+  CloseError, LoginError, RefusedError, RequestTimeoutError, UnreachableError, type CloseCode, type RefusalCode,
+} from "./errors.js";
+export { MAX_LATEST_PAYLOAD, MAX_PAYLOAD, MOVE_ID, type MatchStatus, type Refusal } from "./frames.js";
 export type { SocketConstructor } from "./link.js";
 export type { Credentials } from "./login.js";
 export { GameMap, type Zone } from "./map.js";
-export { bytes, json, signal, text, type MessageType } from "./messages.js";
+export { bytes, json, signal, text, type Incoming, type MessageType, type Outgoing } from "./messages.js";
+export type { Dash } from "./motion.js";
+export type { Answer, RequestOptions } from "./requests.js";
 export type { Point, Value } from "./view.js";
 export type { Place, World, WorldEvents } from "./world.js";

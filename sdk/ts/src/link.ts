@@ -4,6 +4,7 @@ import { Splitter } from "./frames.js";
 /** The part of the standard WebSocket that the client uses. */
 interface Socket {
   binaryType: string;
+  readonly bufferedAmount?: number;
   addEventListener(type: "open" | "error", listener: () => void): void;
   addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
   addEventListener(type: "close", listener: (event: { code: number }) => void): void;
@@ -63,6 +64,11 @@ export class Link {
         this.listener?.failed(error);
       }
     });
+  }
+
+  /** The bytes that wait for the network. */
+  get backlog(): number {
+    return this.socket.bufferedAmount ?? 0;
   }
 
   send(frames: readonly Uint8Array[]): void {

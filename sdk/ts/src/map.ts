@@ -1,5 +1,8 @@
 import { fromBase64 } from "./bytes.js";
-import { request, under } from "./http.js";
+import { pause, request, under } from "./http.js";
+
+/** The pause after a map has failed to come. */
+const RETRY_MS = 2000;
 
 /** A hot area of a map. `x`, `y`, `width` and `height` are its bounding box, in cells. */
 export interface Zone {
@@ -46,8 +49,8 @@ export class GameMap {
   }
 
   /** Fetches a map from the server at a URL. */
-  static async load(server: string, name: string): Promise<GameMap> {
-    const { status, body } = await request(under(server, `maps/${encodeURIComponent(name)}`), {});
+  static async load(server: string, name: string, signal?: AbortSignal): Promise<GameMap> {
+    const { status, body } = await request(under(server, `maps/${encodeURIComponent(name)}`), {}, signal);
     if (status !== 200 || !body) throw new Error(`${server} has no map "${name}" (status ${status})`);
     return new GameMap(body as MapJSON);
   }
@@ -65,5 +68,32 @@ export class GameMap {
 
   private index(x: number, y: number): number {
     return x >= 0 && y >= 0 && x < this.width && y < this.height ? Math.floor(y) * this.width + Math.floor(x) : -1;
+  }
+}
+
+/** Fetches the map that the player is on, for prediction, and tries until it has come or the player has gone on. */
+export class MapFollower {
+  private name = "";
+  private fetching = new AbortController();
+
+  constructor(private readonly take: (map: GameMap) => void) {}
+
+  follow(server: string, name: string): void {
+    if (name === this.name) return;
+    this.stop();
+    this.name = name;
+    if (name) void this.fetch(server, name, this.fetching.signal);
+  }
+
+  stop(): void {
+    this.name = "";
+    this.fetching.abort();
+    this.fetching = new AbortController();
+  }
+
+  private async fetch(server: string, name: string, signal: AbortSignal): Promise<void> {
+    let map;
+    while (!map && !signal.aborted) map = await GameMap.load(server, name, signal).catch(() => pause(RETRY_MS, signal));
+    if (map && !signal.aborted) this.take(map);
   }
 }

@@ -8,6 +8,7 @@ export class Outbox {
   private held: { number: number; id: number; frame: Uint8Array }[] = [];
   private bytes = 0;
   private acknowledged = 0;
+  private readonly flushes: { number: number; resolve: () => void; reject: (why: Error) => void }[] = [];
 
   get waiting(): readonly { number: number; id: number; frame: Uint8Array }[] {
     return this.held;
@@ -31,5 +32,18 @@ export class Outbox {
     }
     for (const { frame } of this.held.splice(0, news)) this.bytes -= frame.length;
     this.acknowledged = count;
+    while (this.flushes[0] && this.flushes[0].number <= count) this.flushes.shift()?.resolve();
+  }
+
+  /** Resolves when all that waits now has been acknowledged. */
+  flushed(): Promise<void> {
+    const number = this.held.at(-1)?.number;
+    if (number === undefined) return Promise.resolve();
+    return new Promise((resolve, reject) => this.flushes.push({ number, resolve, reject }));
+  }
+
+  /** Says that nothing more will be acknowledged. */
+  abandon(why: Error): void {
+    for (const { reject } of this.flushes.splice(0)) reject(why);
   }
 }

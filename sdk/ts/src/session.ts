@@ -1,3 +1,4 @@
+import { RoundTrips } from "./clock.js";
 import { CloseError, describe } from "./errors.js";
 import { decode, encode, FIRST_NUMBERED, hello, type Handover, type ServerFrame } from "./frames.js";
 import { under } from "./http.js";
@@ -12,6 +13,11 @@ const RETRY_MS = 250;
 const SILENT_HEARTBEATS = 3;
 /** An ack is sent by itself once so many bytes of numbered frames have come. */
 const ACK_BYTES = 16 << 10;
+/** A latest-wins frame is dropped when so many bytes wait for the socket. */
+const LATEST_BACKLOG = 32 << 10;
+/** A session's first pings follow each other closely, so that its round trip is soon known. */
+const FIRST_PINGS = 5;
+const FIRST_PING_GAP_MS = 200;
 const UNKNOWN_SESSION = 4000;
 
 export interface SessionListener {
@@ -25,7 +31,10 @@ export class Session {
   readonly ended: Promise<CloseError>;
   /** Whether a link was ever up. */
   reached = false;
+  /** Whether the server has said how many of the client's frames it took in all. */
+  counted = false;
   handover: Handover | undefined;
+  readonly trips = new RoundTrips();
 
   private settle: ((why: CloseError) => void) | undefined;
   private link: Link | undefined;
@@ -36,8 +45,8 @@ export class Session {
   private received = 0;
   private untoldBytes = 0;
   private heardAt = performance.now();
-  private sentAt = 0;
-  private pingedAt = -Infinity;
+  private pings = 0;
+  private pingDue = 0;
   /** When the oldest ping that has had no answer was sent. */
   private askedAt: number | undefined;
   private readonly silenceMs: number;
@@ -68,6 +77,11 @@ export class Session {
     if (this.up) this.write(frames);
   }
 
+  /** Sends a frame that is better lost than late. */
+  offer(frame: Uint8Array): void {
+    if (this.link && this.link.backlog < LATEST_BACKLOG) this.transmit(frame);
+  }
+
   /** Says goodbye. The session ends when the server has sent its last answers. */
   leave(): void {
     this.leaving = true;
@@ -87,7 +101,6 @@ export class Session {
   private write(frames: Uint8Array[]): void {
     this.link?.send(this.untoldBytes > 0 ? [encode.ack(this.received), ...frames] : frames);
     this.untoldBytes = 0;
-    this.sentAt = performance.now();
   }
 
   private after(ms: number, action: () => void): void {
@@ -142,10 +155,14 @@ export class Session {
     const frame = decode(type, body);
     if (frame.kind === "close") {
       this.outbox.acknowledge(frame.received);
+      this.counted = true;
       this.end(new CloseError(frame.code, frame.reason));
     } else if (frame.kind === "ack") {
       this.outbox.acknowledge(frame.received);
       if (!this.up) this.comeUp();
+    } else if (frame.kind === "pong") {
+      this.trips.add(performance.now(), frame.pong);
+      if (!this.leaving) this.transmit(encode.pong());
     } else if (frame.kind === "handover") {
       this.handover = frame.handover;
     }
@@ -158,19 +175,17 @@ export class Session {
     const frames = this.outbox.waiting.map(({ frame }) => frame);
     this.up = this.reached = true;
     this.write(this.leaving ? [...frames, encode.bye()] : frames);
+    this.pingDue = 0;
     this.watch();
     this.listener.up(resumed);
   }
 
-  private get pingDue(): number {
-    return Math.max(Math.min(this.sentAt, this.heardAt), this.pingedAt) + this.grant.heartbeatMs;
-  }
-
   private pingIfDue(now: number): void {
     if (now < this.pingDue) return;
-    this.pingedAt = now;
+    this.pings++;
+    this.pingDue = now + Math.min(this.grant.heartbeatMs, this.pings < FIRST_PINGS ? FIRST_PING_GAP_MS : Infinity);
     this.askedAt ??= now;
-    this.write([encode.ping()]);
+    this.write([encode.ping(now)]);
   }
 
   private watch(): void {

@@ -20,9 +20,16 @@ export type ViewRecord = { slot: number } & (
   | { record: "gait"; speed: number; mode: number; keepsFacing: boolean; heading: number }
   | { record: "attr"; name: string; key: string; value: Value | undefined }
   | { record: "request"; number: number }
+  /** `heading` is the wanted one, `number` that of the last frame taken, and `points` holds the end of a push. */
+  | { record: "own"; x: number; y: number; heading: number; flags: number; speed: number; number: number; points: Point[] }
+  | { record: "body"; radius: number }
+  | { record: "step" }
 );
 
+export const OwnFlag = { pushed: 1, dashes: 2, steers: 4, placed: 8 } as const;
+
 const MAX_HEAD = 2 ** 23 - 1;
+const MAX_MAP_SIDE = 4096;
 
 export function decodeView(body: Uint8Array): { tick: number; records: ViewRecord[] } {
   const r = new Reader(body);
@@ -37,6 +44,12 @@ export function decodeView(body: Uint8Array): { tick: number; records: ViewRecor
 }
 
 const position = (r: Reader): Point => ({ x: r.u16() / 16, y: r.u16() / 16 });
+
+function exactPosition(r: Reader): Point {
+  const [x, y] = [r.f64(), r.f64()];
+  if (!(Math.min(x, y) >= 0 && Math.max(x, y) <= MAX_MAP_SIDE)) throw new ProtocolError(`(${x}, ${y}) is on no map`);
+  return { x, y };
+}
 
 function readRecord(r: Reader, slot: number, op: number): ViewRecord | undefined {
   switch (op) {
@@ -79,6 +92,14 @@ function readSized(r: Reader, slot: number, subOp: number): ViewRecord | undefin
       return { record: "enter", slot, entity: r.uvarint(), kind: r.u8(), player: r.uvarint(), name: r.text(), type: r.text(), realm: r.text() };
     case 2:
       return { record: "cell", slot, x: r.count(), y: r.count(), blocked: r.u8() !== 0 };
+    case 3: {
+      const own = { ...exactPosition(r), heading: r.u8(), flags: r.u8(), speed: r.count() / 256, number: r.count() };
+      return { record: "own", slot, ...own, points: own.flags & OwnFlag.pushed ? [exactPosition(r)] : [] };
+    }
+    case 4:
+      return { record: "body", slot, radius: r.count() / 256 };
+    case 5:
+      return { record: "step", slot };
     default:
       return undefined;
   }

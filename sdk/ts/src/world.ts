@@ -1,7 +1,21 @@
 import type { Int } from "./bytes.js";
-import { Emitter } from "./emitter.js";
-import { Entity } from "./entity.js";
-import { decodeView, type Value, type ViewRecord } from "./view.js";
+import { Emitter, notify } from "./emitter.js";
+import { Entity, type Pose } from "./entity.js";
+import type { Moment } from "./frames.js";
+import type { GameMap } from "./map.js";
+import { cast, unit, type Input, type Walls } from "./motion.js";
+import { Screen } from "./screen.js";
+import { decodeView, OwnFlag, type Point, type Value, type ViewRecord } from "./view.js";
+
+/** A correction of less than this, in cells, is the noise of arithmetic. */
+const LEAST_CORRECTION = 1e-6;
+
+export interface PredictionOptions {
+  /** False gives every entity, the player too, as the server last told of it, and fetches no map. */
+  readonly predict?: boolean;
+  /** Is told by how many cells each word of the server's has moved the predicted position, which is mostly 0. */
+  readonly onCorrection?: (cells: number) => void;
+}
 
 /** Where the player is. */
 export interface Place {
@@ -21,7 +35,10 @@ export interface WorldEvents {
   reset: { place: Place; moved: boolean };
   enter: Entity;
   leave: Entity;
-  /** A change of course. `request` is the number of the move, steer or stop that it obeys. */
+  /**
+   * A change of course. `request` is the number of the move, steer or stop that it obeys.
+   * In a listener, the entity's `pose()` is on the new course, neither delayed nor predicted.
+   */
   move: { entity: Entity; request: number | undefined };
   /** A change after the entity entered. `key` is "" for a plain attribute, and an undefined `value` is a deletion. */
   attribute: { entity: Entity; name: string; key: string; value: Value | undefined; previous: Value | undefined };
@@ -39,10 +56,20 @@ export class World extends Emitter<WorldEvents> {
   private readonly changed = new Map<number, WorldEvents["cell"]>();
   private start: Extract<ViewRecord, { record: "reset" }> | undefined;
   private startTick = 0;
-  private latestTick = 0;
-  /** The local time of tick 0, in ms. */
-  private origin = 0;
   private elsewhere = true;
+  private readonly screen: Screen;
+  private map: Pick<GameMap, "blocked"> | undefined;
+  /** The entity whose `move` event is being told. */
+  private mover: Entity | undefined;
+
+  /** @internal */
+  constructor(
+    private readonly options: PredictionOptions = {},
+    private readonly now = () => performance.now(),
+  ) {
+    super();
+    this.screen = new Screen(this, options.predict ?? true);
+  }
 
   /** Undefined until the first view has come. */
   get place(): Place | undefined {
@@ -69,44 +96,126 @@ export class World extends Emitter<WorldEvents> {
     return this.start?.tickRate ?? 1;
   }
 
+  /** How far behind the server's newest tick other entities are drawn, in ms. It follows the link's jitter. */
+  get delayMs(): number {
+    return this.screen.predicts ? this.screen.clock.delay : 0;
+  }
+
+  /**
+   * Call this before you draw a frame. Until the next call, and for at most 100 ms, every `pose()` gives this moment,
+   * and messages tell the server that it is what the player sees. Otherwise they tell of the last `pose()`.
+   */
+  beginFrame(): void {
+    this.screen.capture(this.now(), true);
+  }
+
+  /** The distance from a point, at an angle, to the first wall, or `limit` if that is less or no map has come. */
+  cast(from: Point, angle: number, limit: number): number {
+    return this.map && !Number.isNaN(angle) ? cast(this.walls, from, unit(angle), limit) : limit;
+  }
+
   /** Whether a module has blocked or freed a cell, or undefined if it is as the map has it. */
   cell(x: number, y: number): boolean | undefined {
     return this.changed.get(Math.floor(y) * 65536 + Math.floor(x))?.blocked;
   }
 
   /** The server's tick, with a fraction, at a time of `performance.now()`. */
-  tick(now = performance.now()): number {
-    return Math.max(this.latestTick, ((now - this.origin) / 1000) * this.tickRate);
+  tick(now = this.now()): number {
+    return this.screen.clock.newest(now);
   }
 
   /** The server's clock, as Unix time in ms. */
-  time(now = performance.now()): number {
+  time(now = this.now()): number {
     return (this.start?.timeMs ?? 0) + ((this.tick(now) - this.startTick) / this.tickRate) * 1000;
   }
 
-  /** @internal The next reset is another server's, whose names may be the same. */
+  /** @internal */
+  drawn(entity: Entity): Pose {
+    return entity === this.mover ? entity.pose(this.tick()) : this.screen.pose(this.now(), entity);
+  }
+
+  /** @internal The session has ended. The next reset is another server's, whose names may be the same. */
   depart(): void {
     this.elsewhere = true;
+    this.map = undefined;
+    this.screen.restart();
+  }
+
+  /** @internal Takes the map that the player is on. */
+  setMap(map: Pick<GameMap, "blocked">): void {
+    const now = this.now();
+    const drawn = this.screen.own(now);
+    this.map = map;
+    this.screen.prediction.begin(now, this.walls, drawn);
+  }
+
+  /** @internal A session's first round trip is taken at once, and later ones gently. */
+  setRoundTrip(ms: number, first: boolean): void {
+    const { clock, prediction } = this.screen;
+    const now = this.now();
+    clock.roundTrip = ms;
+    if (first) prediction.correct(now, () => clock.jump(now));
+  }
+
+  /** @internal Describes the frame of a number, and predicts its input if it has one. */
+  moment(number: number, input?: Input): Moment | undefined {
+    return this.start?.map && !this.elsewhere ? this.screen.moment(this.now(), number, input) : undefined;
+  }
+
+  /** @internal Takes back what was predicted of a frame. */
+  refuse(number: number): void {
+    this.report(this.screen.prediction.refuse(this.now(), number));
+    this.screen.refresh();
   }
 
   /** @internal Applies a view frame whole, or throws and applies nothing. */
-  apply(body: Uint8Array, arrival = performance.now()): void {
+  apply(body: Uint8Array, arrival = this.now()): void {
     const { tick, records } = decodeView(body);
+    const { clock, prediction } = this.screen;
+    const has = (kind: ViewRecord["record"]) => records.some(({ record }) => record === kind);
     const events: (() => void)[] = [];
+    const correction = prediction.correct(arrival, () => {
+      // The course has held until now, among the doors as they were.
+      if (!has("reset")) prediction.advance(tick);
+      this.obey(arrival, tick, records, events);
+      if (!has("reset") && !has("step")) clock.follow(arrival, tick);
+    });
+    this.screen.refresh();
+    if (has("reset") || records.some((r) => r.record === "own" && r.flags & OwnFlag.placed)) this.screen.snap();
+    else if (has("own") || (correction ?? 0) > LEAST_CORRECTION) this.report(correction);
+    for (const emit of events) emit();
+    this.emit("update", { tick });
+  }
+
+  private readonly walls: Walls = (x, y) => this.cell(x, y) ?? this.map?.blocked(x, y) ?? true;
+
+  private report(correction: number | undefined): void {
+    if (correction !== undefined && this.options.onCorrection) notify(this.options.onCorrection, correction);
+  }
+
+  private tellMove(entity: Entity, request: number | undefined): void {
+    this.mover = entity;
+    this.emit("move", { entity, request });
+    this.mover = undefined;
+  }
+
+  /** Obeys a frame's records, and adds their events. */
+  private obey(arrival: number, tick: number, records: readonly ViewRecord[], events: (() => void)[]): void {
     const later = <Name extends keyof WorldEvents>(name: Name, event: WorldEvents[Name]) => events.push(() => this.emit(name, event));
     const entered = new Set<Entity>();
     const formerSelf = this.self?.id;
-    let fresh = false;
 
     for (const r of records) {
       const entity = this.slots.get(r.slot);
       if (r.record === "reset") {
         const moved = this.elsewhere || r.scene !== this.start?.scene || r.map !== this.start.map;
         for (const held of [this.slots, this.byID, this.requests, this.changed]) held.clear();
+        if (r.map !== this.start?.map) this.map = undefined;
         this.start = r;
         this.startTick = tick;
         this.elsewhere = false;
-        fresh = true;
+        this.screen.clock.start(arrival, tick, r.tickRate);
+        this.screen.restart(this.map && this.walls);
         events.push(() => this.emit("reset", { place: r, moved: moved || this.self?.id !== formerSelf }));
       } else if (r.record === "cell") {
         const cell = { x: r.x, y: r.y, blocked: r.blocked };
@@ -119,7 +228,7 @@ export class World extends Emitter<WorldEvents> {
         this.byID.set(newcomer.id, newcomer);
         entered.add(newcomer);
         later("enter", newcomer);
-      } else if (!entity) {
+      } else if (!entity || r.record === "step") {
         continue;
       } else if (r.record === "leave") {
         this.slots.delete(r.slot);
@@ -128,6 +237,10 @@ export class World extends Emitter<WorldEvents> {
         later("leave", entity);
       } else if (r.record === "gait") {
         entity.setGait(r);
+      } else if (r.record === "body") {
+        entity.setRadius(r.radius);
+      } else if (r.record === "own") {
+        if (entity === this.self) this.screen.prediction.confirm(entity.course, r);
       } else if (r.record === "request") {
         this.requests.set(r.slot, r.number);
       } else if (r.record === "attr") {
@@ -137,15 +250,8 @@ export class World extends Emitter<WorldEvents> {
         const request = this.requests.get(r.slot);
         this.requests.delete(r.slot);
         entity.setCourse(r, tick);
-        if (!entered.has(entity) || request !== undefined) later("move", { entity, request });
+        if (!entered.has(entity) || request !== undefined) events.push(() => this.tellMove(entity, request));
       }
     }
-
-    // The earliest arrival is the least delayed one. The slow drift the other way follows a clock that runs differently.
-    const origin = arrival - (tick / this.tickRate) * 1000;
-    this.origin = fresh || origin < this.origin ? origin : this.origin + (origin - this.origin) / 16;
-    this.latestTick = tick;
-    for (const emit of events) emit();
-    this.emit("update", { tick });
   }
 }

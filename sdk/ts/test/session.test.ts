@@ -1,82 +1,13 @@
-// What a real server cannot be made to do on demand, played by a scripted one.
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { json as readJSON } from "node:stream/consumers";
-import { after, test, type TestContext } from "node:test";
-import { WebSocketServer, type WebSocket } from "ws";
+import { test } from "node:test";
+import type { WebSocket } from "ws";
 import { until } from "../../../.web/test/server.js";
-import { concat, toUTF8, uvarint } from "../src/bytes.js";
-import { encode, Splitter, Type } from "../src/frames.js";
-import { Client, json, UnreachableError, type CloseError, type Credentials, type Refusal } from "../src/index.js";
+import { concat, toUTF8 } from "../src/bytes.js";
+import { encode, Type } from "../src/frames.js";
+import { json, UnreachableError } from "../src/index.js";
+import { frame, join, scripted } from "./scripted.js";
 
-const frame = (type: number, ...body: number[]) => concat([uvarint(body.length + 1), Uint8Array.of(type, ...body)]);
-// Tick 1: a reset to scene "s" at 20 Hz, and entity 7 as the player.
-const VIEW = frame(Type.view, 1, 0, 0, 7, 1, 115, 0, 20, 0, 0, 0, 0, 1, 6, 7, 1, 1, 0, 0, 0);
 const handover = (url: string) => frame(Type.handover, ...toUTF8(JSON.stringify({ url, token: "there", home_token: "back" })));
-
-interface Peer {
-  readonly socket: WebSocket;
-  readonly link: number;
-  readonly received: number;
-  readonly frames: { type: number; body: Uint8Array }[];
-}
-
-// They outlive each test's clients, whose goodbyes they answer.
-const realms: { stop(): void }[] = [];
-after(() => realms.forEach((realm) => realm.stop()));
-
-/** Takes any login that `refuse` lets through, brings each link up, answers a goodbye, and says nothing else. */
-async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000 } = {}) {
-  const realm = {
-    url: "",
-    logins: [] as Record<string, unknown>[],
-    peers: [] as Peer[],
-    refuse: (() => undefined) as (login: Record<string, unknown>) => object | undefined,
-    /** Replaces the start of a link. */
-    greet: undefined as ((socket: WebSocket) => void) | undefined,
-    peer: (i: number) => until(`link ${i}`, () => realm.peers[i]),
-    stop() {
-      for (const socket of sockets.clients) socket.terminate();
-      http.close().closeAllConnections();
-    },
-  };
-  const http = createServer((request, response) => void readJSON(request).then((body) => {
-    realm.logins.push(body as Record<string, unknown>);
-    const refusal = realm.refuse(body as Record<string, unknown>);
-    const grant = { token: Buffer.alloc(32).toString("base64"), player: "18446744073709551615", name: "ada", heartbeat_ms: heartbeatMs, resume_ms: resumeMs };
-    response.writeHead(refusal ? 403 : 200).end(JSON.stringify(refusal ?? grant));
-  }));
-  const sockets = new WebSocketServer({ server: http }).on("connection", (socket) => socket.once("message", (hello: Buffer) => {
-    if (realm.greet) {
-      realm.greet(socket);
-      return;
-    }
-    const peer: Peer = { socket, link: hello.readUInt32LE(0), received: Number(hello.readBigUInt64LE(4)), frames: [] };
-    const splitter = new Splitter();
-    socket.on("message", (piece: Buffer) => {
-      peer.frames.push(...splitter.push(piece));
-      if (peer.frames.at(-1)?.type === Type.close) socket.close(4000);
-    });
-    socket.send(concat([encode.ack(0), VIEW]));
-    realm.peers.push(peer);
-  }));
-  await once(http.listen(0, "127.0.0.1"), "listening");
-  realm.url = `http://127.0.0.1:${(http.address() as AddressInfo).port}`;
-  realms.push(realm);
-  return realm;
-}
-
-async function join(t: TestContext, url: string, login: Credentials = { guest: "ada" }) {
-  const client = new Client({ url, login });
-  const refusals: Refusal[] = [];
-  client.on("refused", (refusal) => refusals.push(refusal));
-  const closed = new Promise<CloseError>((resolve) => client.on("closed", resolve));
-  t.after(() => client.close());
-  await client.connect();
-  return { client, refusals, closed };
-}
 
 test("a silent link is replaced, and the new one carries the counts and what was not acknowledged", async (t) => {
   const realm = await scripted({ heartbeatMs: 100 });
@@ -107,9 +38,10 @@ test("much output is acknowledged without being asked for", async (t) => {
   const realm = await scripted();
   await join(t, realm.url);
   const peer = await realm.peer(0);
+  await until("the first pings, which would carry an ack", () => peer.frames.length === 5);
   peer.socket.send(encode.message(300, new Uint8Array(20_000)));
-  const { type, body } = await until("an ack", () => peer.frames[0]);
-  assert.deepEqual([type, ...body], [Type.ack, 1]);
+  const { body } = await until("an ack", () => peer.frames.find(({ type }) => type === Type.ack));
+  assert.deepEqual([...body], [1]);
 });
 
 test("what a closed session never took is reported, and the client takes no more", async (t) => {

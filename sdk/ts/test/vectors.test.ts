@@ -13,6 +13,7 @@ import { World } from "../src/world.js";
 interface FrameVector {
   type: number; hex: string; received: number; code: number; reason: string; id: number; payload: string;
   number: number; x: number; y: number; heading: number; json: object;
+  stamp?: number; held: number; time: number; due: number; seen: number; entity: number;
 }
 
 const page = readFileSync(join(ROOT, "docs/protocol.md"), "utf8");
@@ -56,7 +57,9 @@ test("all 64 bits are kept, as a number wherever that is exact", () => {
 test("frames encode and decode as the page says", () => {
   const written: Partial<Record<number, (v: FrameVector) => Uint8Array>> = {
     [Type.ack]: (v) => encode.ack(v.received),
-    [Type.ping]: encode.ping,
+    [Type.ping]: (v) => encode.ping(v.stamp && v.stamp / 1000),
+    [Type.moment]: encode.moment,
+    [Type.request]: (v) => encode.request(v.id, bytes(v.payload)),
     [Type.message]: (v) => encode.message(v.id, bytes(v.payload)),
     [Type.move]: (v) => encode.move(v.x, v.y),
     [Type.steer]: (v) => encode.steer((v.heading * Math.PI) / 128),
@@ -66,6 +69,9 @@ test("frames encode and decode as the page says", () => {
     [Type.ack]: (v) => ({ kind: "ack", received: v.received }),
     [Type.close]: (v) => ({ kind: "close", code: CLOSE_CODES[v.code - 1], received: v.received, reason: v.reason }),
     [Type.message]: (v) => ({ kind: "message", id: v.id, payload: bytes(v.payload) }),
+    [Type.pong]: (v) => ({ kind: "pong", pong: { stampMs: Number(v.stamp) / 1000, heldMs: v.held / 1000, timeMs: v.time / 1000 } }),
+    [Type.latest]: (v) => ({ kind: "latest", entity: v.entity, id: v.id, payload: bytes(v.payload) }),
+    [Type.answer]: (v) => ({ kind: "answer", number: v.number, id: v.id, payload: bytes(v.payload) }),
     [Type.refused]: (v) => ({ kind: "refused", refusal: { number: v.number, id: v.id, code: REFUSAL_CODES[v.code - 1], reason: v.reason } }),
     [Type.status]: (v) => ({ kind: "status", status: v.json }),
     [Type.handover]: (v) => ({ kind: "handover", handover: v.json }),
@@ -120,6 +126,7 @@ test("views decode to the page's records, and move entities as it says", () => {
       assert.deepEqual({ x: round(pose.x), y: round(pose.y), facing: Math.round((pose.facing * 128) / Math.PI) & 255, moving: pose.moving }, want);
     }
   }
+  assert.equal(world.self?.radius, 0.5);
 });
 
 test("events come after their whole frame, and the clock follows the earliest arrival", () => {
