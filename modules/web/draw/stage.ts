@@ -107,8 +107,9 @@ export class Stage {
       return;
     }
 
-    const [tick, seconds] = [world.tick(now), now / 1000];
-    const eye = self.pose(tick);
+    world.beginFrame();
+    const seconds = now / 1000;
+    const eye = self.pose();
     const [left, top] = [Math.round(eye.x * scale - canvas.width / 2), Math.round(eye.y * scale - canvas.height / 2)];
     this.view = { x: left / scale, y: top / scale, width: canvas.width / scale, height: canvas.height / scale };
     this.shown = true;
@@ -121,7 +122,7 @@ export class Stage {
     // The player counts as a step nearer, so that nothing beside them hides them.
     const depth = ({ e, pose }: { e: Entity; pose: Point }) => pose.y + (e === self ? 0.6 : 0);
     const figures = [...world.entities.values()]
-      .map((e) => ({ e, pose: e.pose(tick) }))
+      .map((e) => ({ e, pose: e.pose() }))
       .filter(({ pose }) => overlap(near, { ...pose, width: 0, height: 0 }))
       .sort((a, b) => depth(a) - depth(b));
     for (const zone of zones.filter(isGate)) {
