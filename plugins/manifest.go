@@ -18,7 +18,7 @@ const (
 	maxLabelBytes    = 128  // of a version, an attribute or a provision
 	maxManifestItems = 4096 // subscriptions, attributes and provisions together
 	maxReasonBytes   = 4096 // of an OpFail's reason or a fault's message
-	lastEvent        = abi.EventLend
+	lastEvent        = abi.EventHit
 )
 
 var moduleName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]*$`)
@@ -95,8 +95,8 @@ func checkManifest(m, identity abi.Manifest, runtime string) error {
 			return fmt.Errorf("it subscribes to ID %d, which is no engine event; messages start at %d", s.ID, abi.FirstMessage)
 		case event && s.Senders != 0:
 			return fmt.Errorf("it takes ID %d from clients or modules, but that is an engine event; messages start at %d", s.ID, abi.FirstMessage)
-		case !event && (s.Senders == 0 || s.Senders > abi.FromClients|abi.FromModules|abi.FromReturns):
-			return fmt.Errorf("its subscription to ID %d has senders %d; use the sum of 1 for clients, 2 for modules and 4 for returned posts", s.ID, s.Senders)
+		case !event && (s.Senders == 0 || s.Senders > abi.FromClients|abi.FromModules|abi.FromReturns|abi.FromLatest):
+			return fmt.Errorf("its subscription to ID %d has senders %d; use the sum of 1 for clients, 2 for modules, 4 for returned posts and 8 for latest-wins messages", s.ID, s.Senders)
 		}
 	}
 	for i, a := range m.Attributes {

@@ -58,6 +58,9 @@ type Info struct {
 	Realm   string
 	Status  Status
 	Account uint64
+
+	Radius float64 // of its body, or 0
+	Team   uint16
 }
 
 // Info reads all that the engine knows of the entity, in one query.
@@ -69,7 +72,7 @@ func (e Entity) Info() Info {
 	r, _ := e.tx.ask()
 	return Info{
 		Kind(r.U8()), PlayerID(r.U64()), r.Text(), r.Text(), r.Text(), Point{r.F64(), r.F64()}, r.F64(), r.F64(), r.U8(), r.Bool(),
-		r.Bool(), r.Text(), Status(r.U8()), r.U64(),
+		r.Bool(), r.Text(), Status(r.U8()), r.U64(), r.F64(), r.U16(),
 	}
 }
 

@@ -29,12 +29,19 @@ type Message struct {
 }
 
 // Reply sends a message to the subject's client or, when there is no subject, to FromPlayer's.
+// If that client has sent a request, the transaction's first Reply is its answer.
 func (msg Message) Reply(id uint16, payload []byte) {
 	if msg.Subject.id != 0 {
-		msg.Subject.Send(id, payload)
+		msg.Subject.send(abi.ToEntity, id, payload).Bool(true)
 	} else if msg.FromPlayer != 0 {
-		msg.Subject.tx.SendToPlayer(msg.FromPlayer, id, payload)
+		msg.Subject.tx.send(abi.ToPlayer, uint64(msg.FromPlayer), "", id, payload).Bool(true)
 	}
+}
+
+// Forward leaves the answer to a Listen handler of a permanent scene, which gets a notice after the commit.
+// That handler's Reply or Veto then goes to the client. Its Veto does not undo this transaction.
+func (msg Message) Forward(scene string, id uint16, payload []byte) {
+	msg.Subject.tx.send(abi.Forward, 0, scene, id, payload)
 }
 
 // A Handler handles one message. An error undoes the writes and sends of every
@@ -70,6 +77,12 @@ func OnMirror() Option { return Option{func(s *abi.Subscription) { s.OnMirror = 
 // the load. A module's handlers of one ID all run, in the order that they were given.
 func (m *Module) Handle(id uint16, h Handler, options ...Option) {
 	m.subscribeMessage(id, abi.FromClients, h, options)
+}
+
+// HandleLatest takes clients' latest-wins messages of one ID, such as where they aim. Some of those are lost or
+// overtaken on the way, and their senders hear of no refusal. A handler that changes anything durable fails.
+func (m *Module) HandleLatest(id uint16, h Handler, options ...Option) {
+	m.subscribeMessage(id, abi.FromLatest, h, options)
 }
 
 // Listen takes the messages of one ID from modules: calls, announcements, notices and posts, and NPCs'
@@ -115,12 +128,7 @@ func (m *Module) askFor(id uint16, senders abi.Senders, options []Option) {
 
 func (m *Module) deliver(r *abi.Reader) error {
 	msg := m.tx.begin(r)
-	from := abi.FromModules
-	if msg.origin == abi.OriginClient {
-		from = abi.FromClients
-	} else if msg.Returned {
-		from = abi.FromReturns
-	}
+	from := msg.origin.Senders()
 	for _, h := range m.handlers[msg.ID] {
 		if msg.ID >= abi.FirstMessage && h.senders&from == 0 {
 			continue

@@ -18,6 +18,12 @@ func (e Entity) Push(angle, distance, speed float64) {
 	e.begins(abi.OpPush).F64(angle).F64(distance).F64(speed)
 }
 
+// Dash is Push for a move of the entity's own. Requests to steer or to stop are taken meanwhile, and
+// one who was steering goes on with it afterwards. A client can predict it: see docs/action.md.
+func (e Entity) Dash(angle, distance, speed float64) {
+	e.begins(abi.OpPush).F64(angle).F64(distance).F64(speed).Bool(true)
+}
+
 // A Place is somewhere in the realm.
 type Place struct {
 	// Scene may be empty: this scene if it has the map, else the first that has.

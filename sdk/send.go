@@ -2,15 +2,15 @@ package sdk
 
 import "github.com/hotbay-engine/hotbay/sdk/abi"
 
-func (tx *Tx) send(route abi.Route, to uint64, scene string, id uint16, payload []byte) {
-	tx.begins(abi.OpSend).U8(uint8(route)).U64(to).Text(scene).U16(id).Bytes(payload)
+func (tx *Tx) send(route abi.Route, to uint64, scene string, id uint16, payload []byte) *abi.Writer {
+	return tx.begins(abi.OpSend).U8(uint8(route)).U64(to).Text(scene).U16(id).Bytes(payload)
 }
 
-func (e Entity) send(route abi.Route, id uint16, payload []byte) {
+func (e Entity) send(route abi.Route, id uint16, payload []byte) *abi.Writer {
 	if e.tx != nil && !e.tx.migrating { // what a migration sends is dropped
 		e.mustBeSomebody()
 	}
-	e.tx.send(route, e.id, "", id, payload)
+	return e.tx.send(route, e.id, "", id, payload)
 }
 
 // Send sends a message to a player's client, or to an NPC's mailbox. Like every send,
@@ -19,6 +19,14 @@ func (e Entity) Send(id uint16, payload []byte) { e.send(abi.ToEntity, id, paylo
 
 // SendToView sends a message to the entity's own client and to every player who sees it.
 func (e Entity) SendToView(id uint16, payload []byte) { e.send(abi.ToView, id, payload) }
+
+// SendLatest sends a latest-wins message of at most 1 KiB to a player's client. It is never sent again,
+// waits for no lost datagram, and is dropped once a later one of the same ID has come.
+func (e Entity) SendLatest(id uint16, payload []byte) { e.send(abi.LatestToEntity, id, payload) }
+
+// SendLatestToView is SendLatest to the entity's own client and to every player who sees it. Clients are told
+// which entity it is about, and it gives way only to a later one about the same.
+func (e Entity) SendLatestToView(id uint16, payload []byte) { e.send(abi.LatestToView, id, payload) }
 
 // SendToScene sends a message to the clients of a scene; "" is this one.
 func (tx *Tx) SendToScene(scene string, id uint16, payload []byte) {

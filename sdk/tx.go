@@ -31,7 +31,7 @@ func (tx *Tx) begin(r *abi.Reader) Message {
 	msg.Reason = r.Text()
 	tx.open, tx.seeded = true, false
 	msg.Sender, msg.Returned = Entity{tx: tx}, msg.origin == abi.OriginReturnedPost
-	if msg.origin == abi.OriginClient || msg.origin == abi.OriginCall {
+	if msg.origin == abi.OriginClient || msg.origin == abi.OriginCall || msg.origin == abi.OriginLatest {
 		msg.Sender = msg.Subject
 	}
 	return msg

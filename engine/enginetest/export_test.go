@@ -5,3 +5,6 @@ func (g *Game) LoadProcess(modules ...string) error {
 	g.t.Helper()
 	return g.load(modules, true)
 }
+
+// LogIn is Join without the wait.
+func (g *Game) LogIn(name string) (*Player, error) { return g.logIn(name) }

@@ -207,6 +207,9 @@ func (g *Game) Step(ticks int) {
 	}
 }
 
+// Between lets each scene take its input without a tick, as a live one does as soon as input comes.
+func (g *Game) Between() { g.scheduler.Between() }
+
 // Advance runs every tick of a stretch of time.
 func (g *Game) Advance(d time.Duration) { g.Step(int((d + g.tick - 1) / g.tick)) }
 

@@ -47,23 +47,44 @@ func (l *link) Send(out seat.Output) {
 	if len(out.View) > 0 {
 		l.readView(out.View)
 	}
-	for rest := out.Frames; len(rest) > 0; {
+	for rest := slices.Concat(out.Frames, out.Latest); len(rest) > 0; {
 		t, body, n, err := protocol.SplitFrame(rest, math.MaxInt32)
 		switch rest = rest[n:]; t {
 		case protocol.FrameMessage:
 			var m Message
 			m.ID, m.Payload, err = protocol.ParseMessage(slices.Clone(body))
 			l.received = append(l.received, m)
+		case protocol.FrameAnswer:
+			var m Message
+			m.settles, m.ID, m.Payload, err = protocol.ParseAnswer(slices.Clone(body))
+			l.received = append(l.received, m)
+		case protocol.FrameLatest:
+			var m protocol.Latest
+			m, err = protocol.ParseLatest(slices.Clone(body))
+			l.received = append(l.received, Message{ID: m.ID, Payload: m.Payload, Latest: true})
 		case protocol.FrameRefused:
 			var r protocol.Refused
 			r, err = protocol.ParseRefused(body)
-			l.received = append(l.received, Message{ID: r.ID, Refusal: r.Code, Reason: r.Reason})
+			l.received = append(l.received, Message{ID: r.ID, Refusal: r.Code, Reason: r.Reason, settles: r.Number})
 		}
 		if err != nil || n == 0 {
 			l.t.Errorf("the scene sent a bad frame: %v", err)
 			return
 		}
 	}
+}
+
+// takeAnswer removes what has answered or refused a frame from the messages received.
+func (l *link) takeAnswer(number uint64) (Message, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.received, func(m Message) bool { return m.settles == number })
+	if i < 0 {
+		return Message{}, false
+	}
+	answer := l.received[i]
+	l.received = slices.Delete(l.received, i, i+1)
+	return answer, true
 }
 
 var kindNames = map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}
@@ -76,7 +97,7 @@ func (l *link) readView(body []byte) {
 		switch {
 		case r.Kind == protocol.RecordReset:
 			l.place, l.view = r.Reset, map[uint32]*Entity{}
-		case r.Kind == protocol.RecordCell:
+		case r.Kind == protocol.RecordCell || r.Kind == protocol.RecordStep:
 		case (e == nil) != (r.Kind == protocol.RecordEnter):
 			l.t.Errorf("the scene sent record %d for slot %d out of turn", r.Kind, r.Slot)
 		case r.Kind == protocol.RecordEnter:

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -25,6 +26,7 @@ type Player struct {
 	seat   seat.Player
 	link   *link
 	number uint64
+	lag    time.Duration
 }
 
 // Join logs a player in and steps until they are in a scene. A name is the same player each time.
@@ -107,13 +109,57 @@ func (p *Player) Closed() string {
 
 func (p *Player) frame(t protocol.FrameType, body []byte) {
 	p.g.t.Helper()
-	if p.number++; !p.seat.Receive(p.number, t, body) {
+	in := seat.Input{Frame: t, Payload: body, Trip: p.lag}
+	if t != protocol.FrameLatest {
+		p.number++
+		in.Number, in.Moment = p.number, p.moment()
+	}
+	if !p.seat.Receive(in) {
 		p.g.t.Fatalf("%s cannot send: the session has ended, or too much waits for the next step", p.Name)
 	}
 }
 
+// SetLag has the player's screen trail the scene by so long, which is what Tx.Seen then looks back to.
+func (p *Player) SetLag(lag time.Duration) { p.lag = lag }
+
+func (p *Player) moment() protocol.Moment {
+	if p.lag == 0 {
+		return protocol.Moment{}
+	}
+	e := p.Entity()
+	s := p.g.scene(e.Scene)
+	var stats inspect.Stats
+	var err error
+	p.g.realm.Scheduler.Ask(s, func() { stats, err = s.Stats(p.g.t.Context()) })
+	p.g.must(err)
+	return protocol.Moment{Seen: float64(stats.Tick) - float64(p.lag)/float64(s.Period()), At: protocol.Point{X: e.X, Y: e.Y}}
+}
+
 // Send queues a message for the next step. The payload is nil, a []byte, a string, or anything else as JSON.
 func (p *Player) Send(id uint16, payload any) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameMessage, p.body(id, payload))
+}
+
+// SendLatest is Send for a latest-wins message.
+func (p *Player) SendLatest(id uint16, payload any) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameLatest, p.body(id, payload))
+}
+
+// Request sends a request, steps until its answer or its refusal has come, and returns that.
+// The answer's ID is 0 if no handler has replied. What else has come is left for Take.
+func (p *Player) Request(id uint16, payload any) (answer Message) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameRequest, p.body(id, payload))
+	p.g.Until(p.Name+"'s request is answered", func() (answered bool) {
+		answer, answered = p.link.takeAnswer(p.number)
+		return answered
+	})
+	return answer
+}
+
+func (p *Player) body(id uint16, payload any) []byte {
 	p.g.t.Helper()
 	body := binary.LittleEndian.AppendUint16(nil, id)
 	switch v := payload.(type) {
@@ -127,7 +173,7 @@ func (p *Player) Send(id uint16, payload any) {
 		p.g.must(err)
 		body = append(body, encoded...)
 	}
-	p.frame(protocol.FrameMessage, body)
+	return body
 }
 
 // Ask forgets what the player has received, sends a message, steps until its consequences have settled, and returns what came.
@@ -251,54 +297,4 @@ func (p *Player) Seen(name string) (Entity, bool) {
 		return list[i], true
 	}
 	return Entity{}, false
-}
-
-// A Message is one that a player has received, or the refusal of one that they sent.
-type Message struct {
-	ID      uint16
-	Payload []byte
-	// Refusal is 0 unless this is a refusal, which has a Reason.
-	Refusal protocol.Refusal
-	Reason  string
-}
-
-func (m Message) String() string {
-	if m.Refusal != 0 {
-		return fmt.Sprintf("%d refused (%v): %s", m.ID, m.Refusal, m.Reason)
-	}
-	return fmt.Sprintf("%d %q", m.ID, m.Payload)
-}
-
-// Received is messages in the order that they came.
-type Received []Message
-
-// Texts lists the payloads of one ID.
-func (r Received) Texts(id uint16) (texts []string) {
-	for _, m := range r {
-		if m.ID == id && m.Refusal == 0 {
-			texts = append(texts, string(m.Payload))
-		}
-	}
-	return texts
-}
-
-// Text is the last payload of an ID, or "".
-func (r Received) Text(id uint16) string {
-	if texts := r.Texts(id); len(texts) > 0 {
-		return texts[len(texts)-1]
-	}
-	return ""
-}
-
-// JSON decodes the last payload of an ID into v, and reports whether there was one that fits.
-func (r Received) JSON(id uint16, v any) bool { return json.Unmarshal([]byte(r.Text(id)), v) == nil }
-
-// Refused is the reason of the first refusal, or "".
-func (r Received) Refused() string {
-	for _, m := range r {
-		if m.Refusal != 0 {
-			return cmp.Or(m.Reason, m.Refusal.String())
-		}
-	}
-	return ""
 }

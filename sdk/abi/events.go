@@ -35,6 +35,9 @@ const (
 	EventStatus uint16 = 14
 	// EventLend: a player is about to be lent to a mirror; it may be vetoed. activity text.
 	EventLend uint16 = 15
+	// EventHit: a projectile has touched something, and is gone. It has no sender. projectile entity,
+	// type text, owner entity, target entity (0: a wall), map text, x f64, y f64, data bytes.
+	EventHit uint16 = 16
 
 	// FirstMessage is the lowest ID that clients and modules may send.
 	FirstMessage uint16 = 256

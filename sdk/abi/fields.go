@@ -11,7 +11,21 @@ const (
 	OriginNotice // by NotifyScene or NotifyPlayer
 	OriginPost
 	OriginReturnedPost
+	OriginLatest // a client's latest-wins message
 )
+
+// Senders is the kind of subscription that takes a message of this origin.
+func (o Origin) Senders() Senders {
+	switch o {
+	case OriginClient:
+		return FromClients
+	case OriginReturnedPost:
+		return FromReturns
+	case OriginLatest:
+		return FromLatest
+	}
+	return FromModules
+}
 
 // Clock says what a timer's due time stands for, which matters when the server's clock is set back.
 type Clock uint8
@@ -32,6 +46,8 @@ const (
 	ToScenePlayers Route = 2 // every player of the named scene (empty: this one)
 	ToPlayer       Route = 3 // a player by ID, anywhere in the realm
 	ToRealm        Route = 4 // every player of the realm
+	LatestToEntity Route = 5 // as ToEntity, for a latest-wins message
+	LatestToView   Route = 6 // as ToView, for a latest-wins message
 
 	Call         Route = 10 // this scene's modules, in this transaction; fails without a subscriber
 	Announce     Route = 11 // as Call, but there may be no subscriber
@@ -39,6 +55,7 @@ const (
 	NotifyPlayer Route = 13 // the modules where that player is, after the commit
 	PostScene    Route = 14 // the named scene's modules, exactly once
 	PostPlayer   Route = 15 // the modules where that player is or next will be, exactly once
+	Forward      Route = 16 // as NotifyScene for one scene, whose reply or refusal answers the client
 )
 
 // EntityKind tells players, NPCs and objects apart.

@@ -20,6 +20,7 @@ const (
 	FromClients Senders = 1 << iota
 	FromModules
 	FromReturns // the module's own posts, when they are refused
+	FromLatest  // clients' latest-wins messages
 )
 
 // Audience says who is told an attribute.

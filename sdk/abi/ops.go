@@ -68,7 +68,7 @@ const (
 	OpSetTimer Op = 42
 	// OpCancelTimer: owner entity, name text.
 	OpCancelTimer Op = 43
-	// OpSend: route u8, entity or player u64, scene text, id u16, payload bytes.
+	// OpSend: route u8, entity or player u64, scene text, id u16, payload bytes, is a reply bool.
 	OpSend Op = 44
 	// OpRemove takes an NPC or an object out of the scene: entity.
 	OpRemove Op = 45
@@ -78,7 +78,7 @@ const (
 	OpSteer Op = 47
 	// OpStop: entity.
 	OpStop Op = 48
-	// OpPush moves in a line until a wall: entity, angle f64, distance f64, speed f64.
+	// OpPush moves in a line until a wall: entity, angle f64, distance f64, speed f64, is a dash bool.
 	OpPush Op = 49
 	// OpTeleport: entity, scene text (empty: whichever has the map), map text
 	// (empty: the same, or the scene's first), x f64, y f64 (both 0: the map's start).
@@ -109,6 +109,15 @@ const (
 	OpFileTicket Op = 60
 	// OpCancelTicket: player u64.
 	OpCancelTicket Op = 61
+	// OpSetRadius gives an entity a body: entity, radius f64 (0: none).
+	OpSetRadius Op = 62
+	// OpSetTeam: entity, team u16 (0: none).
+	OpSetTeam Op = 63
+	// OpLaunch makes an object a projectile, at its speed: entity, angle f64, range f64,
+	// radius f64, spared entity (its owner), spared team u16, data bytes. EventHit may follow.
+	OpLaunch Op = 64
+	// OpAsSeen has the next OpInfo, OpFind, OpSight or OpRay answered as the sender saw the scene. It has no fields.
+	OpAsSeen Op = 65
 )
 
 // FirstQuery parts a handler's records: the commands are below it.
@@ -127,7 +136,7 @@ const (
 	OpScan Op = 103
 	// OpInfo: entity. Result, unless it is gone: kind u8, player u64, name text,
 	// type text, map text, x f64, y f64, facing f64, speed f64, mode u8,
-	// moving bool, guest bool, realm text, status u8, account u64.
+	// moving bool, guest bool, realm text, status u8, account u64, radius f64, team u16.
 	OpInfo Op = 104
 	// OpSpawn: kind u8, type text, name text, map text, x f64, y f64, speed f64,
 	// behaviour text, group text, always on bool. Result: entity.
@@ -163,4 +172,7 @@ const (
 	// Results, in order, for the start of that span and for each change of the clocks:
 	// time i64, UTC offset in seconds i32.
 	OpOffsets Op = 116
+	// OpRay finds the first wall or body on a line: map text, x f64, y f64, angle f64, range f64, spared entity,
+	// spared team u16. Result: target entity (0: none), wall bool, x f64, y f64.
+	OpRay Op = 117
 )

@@ -45,7 +45,7 @@ type Entry struct {
 	Value abi.Value
 	// Shown is what clients have been told. It trails Value while a commit is under way.
 	Shown abi.Value `cbor:",omitzero"`
-	// Stamp is the tick whose commit the value depends on.
+	// Stamp is the number of the batch that the value depends on.
 	Stamp    uint64       `cbor:",omitempty"`
 	Audience abi.Audience `cbor:",omitempty"`
 	Keeping  abi.Keeping  `cbor:",omitempty"`
@@ -58,6 +58,7 @@ type Entry struct {
 	Stored bool `cbor:",omitempty"`
 
 	listed bool // among its entity's news
+	told   bool // its entity's own client has been told that news already
 }
 
 // Names splits the entry's key into the attribute's name and the key within it.
@@ -140,7 +141,7 @@ func NewTable(entities *entity.Table, gate *saved.Gate) *Table {
 }
 
 // Add takes in an entity with entries that were loaded, or that come from a scene which had
-// committed up to the given tick of its own. Its owner is empty if it is never saved.
+// committed up to the given batch of its own. Its owner is empty if it is never saved.
 func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []Entry, committed uint64) {
 	for _, e := range t.fill(slot, owner, entries) {
 		t.declare(e)
@@ -196,7 +197,8 @@ func (t *Table) Export(slot entity.Slot) []Entry {
 	entries := make([]Entry, 0, t.sets.At(slot).tree.Len())
 	for e := range t.Each(slot, "") {
 		entries = append(entries, *e)
-		entries[len(entries)-1].listed = false
+		last := &entries[len(entries)-1]
+		last.listed, last.told = false, false
 	}
 	return entries
 }

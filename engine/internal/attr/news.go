@@ -18,7 +18,22 @@ type News struct {
 // Empty reports that there is nothing to tell.
 func (n *News) Empty() bool { return len(n.Shown)+len(n.Retracted) == 0 }
 
-// A heldValue is shown once a tick's commit is safe.
+// Public reports that some of it is for all who see the entity.
+func (n *News) Public() bool {
+	return slices.ContainsFunc(n.Shown, func(e *Entry) bool { return e.Audience == abi.Public })
+}
+
+// TellOwner visits the entries that the entity's own client has yet to be told, each once.
+func (n *News) TellOwner(tell func(*Entry)) {
+	for _, e := range n.Shown {
+		if !e.told && e.Audience != abi.Server {
+			e.told = true
+			tell(e)
+		}
+	}
+}
+
+// A heldValue is shown once a batch is safe.
 type heldValue struct {
 	wait   uint64
 	entity entity.Ref
@@ -37,7 +52,7 @@ func (t *Table) ClearNews() {
 	for _, slot := range t.changed {
 		news := t.News(slot)
 		for _, e := range news.Shown {
-			e.listed = false
+			e.listed, e.told = false, false
 		}
 		*news = News{Shown: slices.Delete(news.Shown, 0, len(news.Shown))}
 	}
@@ -90,7 +105,7 @@ func (t *Table) showAfresh(slot entity.Slot, e *Entry) {
 
 func (t *Table) reveal(slot entity.Slot, e *Entry, v abi.Value) {
 	if e.Audience != abi.Server && e.Shown != v {
-		e.Shown = v
+		e.Shown, e.told = v, false
 		if !e.listed {
 			e.listed = true
 			news := t.addNews(slot)

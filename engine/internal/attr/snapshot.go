@@ -23,7 +23,7 @@ type Set struct {
 	Entries []Entry
 }
 
-// Held is a value that is shown once the commit of the tick Wait is safe.
+// Held is a value that is shown once the batch Wait is safe.
 type Held struct {
 	Wait  uint64
 	Slot  entity.Slot

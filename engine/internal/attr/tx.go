@@ -24,7 +24,7 @@ func (t *Table) Begin() {
 	t.writes, t.wait = slices.Delete(t.writes, 0, len(t.writes)), 0
 }
 
-// Wait is the tick whose commit the output of the latest transaction must wait for.
+// Wait is the batch that the output of the latest transaction must wait for.
 func (t *Table) Wait() uint64 { return t.wait }
 
 // Writes lists those of the latest transaction, in order.
@@ -137,7 +137,7 @@ func (t *Table) UndoRows(slot entity.Slot) (rows []saved.Row) {
 	return rows
 }
 
-// Commit keeps the transaction's writes. A durable one has them all saved with this tick's batch.
+// Commit keeps the transaction's writes. A durable one has them all saved with the next batch.
 func (t *Table) Commit(durable bool) {
 	if durable {
 		t.wait = t.gate.Barrier()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
@@ -69,7 +70,16 @@ func (s *session) obey(now time.Duration, t protocol.FrameType, body []byte) err
 		}
 	case !open:
 		// The count in FrameClose tells the client that this had no effect.
+	case t == protocol.FramePong:
+		s.answered(now)
+	case t == protocol.FrameMoment:
+		var err error
+		s.moment, err = protocol.ParseMoment(body)
+		return err
+	case t == protocol.FrameLatest:
+		return s.takeLatest(now, body, 0)
 	case t == protocol.FramePing:
+		s.pinged(now, body)
 		s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
 	case t == protocol.FrameClose:
 		s.enter(now, leaving)
@@ -95,7 +105,8 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	if !allowed && !s.refusals.take(now, limits.refusals) {
 		return fmt.Errorf("the client kept sending more than %d messages a second", s.g.settings.MessageRate)
 	}
-	untaken := allowed && known && !s.seat.Receive(s.received+1, t, body)
+	in := seat.Input{Frame: t, Number: s.received + 1, Payload: body, Moment: s.moment, Trip: s.trips.RoundTrip()}
+	untaken := allowed && known && !s.seat.Receive(in)
 	// A player leaves their scene some ticks before their session is closed, as for a hand-over.
 	ending := untaken && s.seat.Leaving()
 	full := untaken && !ending
@@ -105,6 +116,7 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 		return errSeatFull
 	}
 	s.received++
+	s.moment = protocol.Moment{}
 	if s.untoldBytes += len(body) + 2; s.untoldBytes >= link.AckBytes {
 		s.answerAt = min(s.answerAt, now+link.ServerAckDelay)
 	}
@@ -119,11 +131,25 @@ func (s *session) take(now time.Duration, t protocol.FrameType, body []byte) err
 	return nil
 }
 
+// takeLatest passes a latest-wins message to the Seat, or drops it. counter is its datagram's, or 0 in the stream.
+func (s *session) takeLatest(now time.Duration, body []byte, counter uint32) error {
+	m, err := protocol.ParseLatest(body)
+	if err != nil || m.Entity != 0 {
+		return protocol.ErrMalformed
+	}
+	if !s.latest.take(now, latestRate) {
+		s.g.count.flood.Add(1)
+	} else if s.newest.Take(m, counter) {
+		s.seat.Receive(seat.Input{Frame: protocol.FrameLatest, Payload: body[len(body)-len(m.Payload)-2:]})
+	}
+	return nil
+}
+
 // requestID is the ID under which a frame would be refused, and whether a Seat takes its type.
 func requestID(t protocol.FrameType, body []byte) (id uint16, known bool, err error) {
 	size := 0
 	switch t {
-	case protocol.FrameMessage:
+	case protocol.FrameMessage, protocol.FrameRequest:
 		id, _, err = protocol.ParseMessage(body)
 		return id, true, err
 	case protocol.FrameMove:

@@ -17,6 +17,7 @@ type outbox struct {
 	linked  bool   // there is a link for stream to go to
 	stream  []byte // frames that the link has yet to take
 	fresh   bool   // stream holds a fresh view
+	latest  []byte // frames of latest-wins messages, which go beside the stream
 	backlog link.Backlog
 	views   viewState
 	ip      netip.Addr
@@ -41,7 +42,7 @@ func (s *session) Send(o seat.Output) {
 	out := &s.out
 	out.mu.Lock()
 	defer out.mu.Unlock()
-	if out.sealed || out.overflowed || len(o.View)+len(o.Frames) == 0 {
+	if out.sealed || out.overflowed || len(o.View)+len(o.Frames)+len(o.Latest) == 0 {
 		return
 	}
 	if o.Fresh && out.views == viewsAwaitingFresh {
@@ -54,6 +55,12 @@ func (s *session) Send(o seat.Output) {
 		} else {
 			out.views = viewsTooMany
 		}
+	}
+	if len(o.Latest) > 0 && out.linked && out.views == viewsFlowing {
+		if len(out.latest)+len(o.Latest) > link.MaxLatestBytes {
+			out.latest = out.latest[:0] // the link is behind, and these are newer
+		}
+		out.latest = append(out.latest, o.Latest...)
 	}
 	out.addFrames(o.Frames, s.g.limits.backlogBytes)
 	s.enqueue()

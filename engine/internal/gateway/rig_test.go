@@ -37,6 +37,7 @@ type fakeRealm struct {
 }
 
 type fakeSeat struct {
+	last seat.Input
 	seat.Link
 	realm *fakeRealm
 
@@ -84,16 +85,21 @@ func (s *fakeSeat) sendFresh() {
 	s.Send(seat.Output{View: protocol.AppendStand(protocol.AppendGait(view, 0, 4, 0, false, 0), 0, 12.5, 30.5, 0), Fresh: true})
 }
 
-func (s *fakeSeat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
+func (s *fakeSeat) Receive(in seat.Input) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.last = in; in.Frame == protocol.FrameLatest {
+		id, payload, _ := protocol.ParseMessage(in.Payload)
+		s.Send(seat.Output{Latest: protocol.AppendLatest(nil, protocol.Latest{ID: id, Payload: payload})})
+		return true
+	}
 	if s.full || s.leaving || s.room > 0 && len(s.numbers) == s.room {
 		s.room *= 2
 		return false
 	}
-	s.numbers = append(s.numbers, number)
-	if t == protocol.FrameMessage && !s.mute {
-		s.Send(seat.Output{Frames: protocol.AppendFrame(nil, t, body)})
+	s.numbers = append(s.numbers, in.Number)
+	if in.Frame == protocol.FrameMessage && !s.mute {
+		s.Send(seat.Output{Frames: protocol.AppendFrame(nil, in.Frame, in.Payload)})
 	}
 	return true
 }

@@ -40,11 +40,12 @@ type sender struct {
 	emit   func(body []byte)
 	cipher *protocol.Cipher
 	to     route
+	latest []byte // scratch
 }
 
 func newSender(g *Gateway, conn *net.UDPConn) *sender {
 	s := &sender{g: g, conn: conn, work: make(chan struct{}, 1), batch: newBatch(conn)}
-	s.emit = s.seal
+	s.emit = func(body []byte) { s.seal(protocol.DatagramData, body) }
 	return s
 }
 
@@ -80,9 +81,9 @@ func (s *sender) run() {
 	}
 }
 
-func (s *sender) seal(body []byte) {
+func (s *sender) seal(kind protocol.DatagramKind, body []byte) {
 	p := &s.batch.packets[s.filled]
-	p.route, p.size = s.to, len(s.cipher.Seal(p.buf[:0], protocol.DatagramData, body))
+	p.route, p.size = s.to, len(s.cipher.Seal(p.buf[:0], kind, body))
 	if s.filled++; s.filled == batchSize {
 		s.flush()
 	}

@@ -95,6 +95,7 @@ func (s *session) deliver(now time.Duration, tooManyViews bool) {
 	if s.kcp != nil {
 		s.sender.cipher, s.sender.to = s.cipher, s.route
 		s.sent += s.kcp.Flush(now, s.sending[s.sent:], s.sender.emit)
+		s.sendLatest()
 		due = min(due, s.kcp.Due(more || s.sent < len(s.sending)))
 	} else {
 		n := s.socket.Flush(s.sending[s.sent:])
@@ -134,13 +135,26 @@ func (s *session) refill(now time.Duration) (more bool) {
 	out.mu.Lock()
 	defer out.mu.Unlock()
 	if s.sent < len(s.sending) {
-		return len(out.stream) > 0
+		return len(out.stream)+len(out.latest) > 0
+	}
+	if s.socket != nil && s.phase < closing {
+		out.stream, out.latest = append(out.stream, out.latest...), link.Emptied(out.latest)
 	}
 	s.sending, s.sent, out.stream = out.stream, 0, link.Emptied(s.sending)
 	s.sendingFresh, out.fresh = out.fresh, false
 	if now >= s.answerAt || len(s.sending) > 0 && (s.told < s.received || s.answerAt != link.Never) {
-		s.sending = protocol.AppendAck(s.sending, s.received)
+		s.sending = s.appendPong(protocol.AppendAck(s.sending, s.received), now)
 		s.told, s.untoldBytes, s.answerAt = s.received, 0, link.Never
 	}
 	return false
+}
+
+// sendLatest sends the latest-wins messages of a KCP link in datagrams of their own.
+func (s *session) sendLatest() {
+	out, frames := &s.out, s.sender.latest[:0]
+	out.mu.Lock()
+	frames, out.latest = append(frames, out.latest...), link.Emptied(out.latest)
+	out.mu.Unlock()
+	link.PackLatest(frames, func(body []byte) { s.sender.seal(protocol.DatagramLatest, body) })
+	s.sender.latest = frames
 }

@@ -64,10 +64,10 @@ type session struct {
 	// A fresh view may be large, and a pause for the time that it takes would only bring another.
 	sendingFresh bool
 
-	heardAt      time.Duration
-	challengedAt time.Duration
-	behindAt     time.Duration // since when the link has left bytes waiting, or Never
-	paused       bool
+	heardAt     time.Duration
+	challengeAt time.Duration
+	behindAt    time.Duration // since when the link has left bytes waiting, or Never
+	paused      bool
 
 	received, told uint64 // the client's numbered frames, and how many of them it knows to have come
 	untoldBytes    int
@@ -75,9 +75,14 @@ type session struct {
 
 	retryAt time.Duration // when the frames left in the inbox are offered again, or Never
 
-	messages, refusals, packets bucket
-	saved                       float64 // messages that an outage kept the client from sending
-	savedUntil                  time.Duration
+	// moment goes with the client's next numbered frame.
+	moment protocol.Moment
+	newest link.Newest
+	timing
+
+	messages, refusals, packets, latest bucket
+	saved                               float64 // messages that an outage kept the client from sending
+	savedUntil                          time.Duration
 }
 
 func (s *session) hasToken(h protocol.Hello) bool {
@@ -121,8 +126,9 @@ func (s *session) detach() {
 		s.hangUp(websocket.StatusGoingAway, "the link was replaced or fell silent")
 	}
 	s.kcp, s.in, s.sending, s.sent = nil, link.Inbox{}, nil, 0
+	s.moment, s.timing = protocol.Moment{}, timing{trips: s.trips}
 	s.out.mu.Lock()
-	s.out.linked, s.out.stream = false, nil
+	s.out.linked, s.out.stream, s.out.latest = false, nil, nil
 	s.out.mu.Unlock()
 	s.pause()
 }

@@ -122,6 +122,9 @@ const (
 	basePackets       = 2000
 )
 
+// latestRate is how many latest-wins messages a session may send. Further ones are dropped.
+var latestRate = rate{perSecond: 240, burst: 240}
+
 // limits are the settings in the units that sessions use.
 type limits struct {
 	heartbeat, silence, expiry time.Duration

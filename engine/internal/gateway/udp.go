@@ -19,15 +19,18 @@ const (
 	cookiePeriod = 10 * time.Second
 	// challengeGap is the least time between the answers to a session's stray data.
 	challengeGap = 50 * time.Millisecond
-	// gatherWait lets datagrams pile up on a busy socket, because waking for each
-	// costs more than handling it. A message waits far longer for its tick.
+	// gatherWait lets datagrams pile up on a busy socket, because waking for each costs more than
+	// handling it. A socket is busy after a loadWindow with more than busyLoad of them.
 	gatherWait = 2 * time.Millisecond
+	loadWindow = 250 * time.Millisecond
+	busyLoad   = 1000
 )
 
 // receive is one socket's loop. A session's datagrams may come on any socket.
 func (g *Gateway) receive(conn *net.UDPConn) {
 	b := newBatch(conn)
-	var last time.Duration
+	var windowEnd time.Duration
+	load, busy := 0, false
 	for {
 		n, err := b.read()
 		if errors.Is(err, net.ErrClosed) {
@@ -41,10 +44,13 @@ func (g *Gateway) receive(conn *net.UDPConn) {
 		}
 		g.count.datagramsIn.Add(int64(n))
 		g.count.bytesIn.Add(int64(bytes))
-		if err != nil || batched && n < batchSize && now-last < 2*gatherWait {
+		load += n
+		if now >= windowEnd {
+			windowEnd, load, busy = now+loadWindow, 0, load > busyLoad
+		}
+		if err != nil || batched && n < batchSize && busy {
 			time.Sleep(gatherWait)
 		}
-		last = now
 	}
 }
 
@@ -78,6 +84,8 @@ func (g *Gateway) datagram(now time.Duration, from route, d []byte) {
 	case kind == protocol.DatagramClosed:
 		s.kcp = nil // nobody is left to tell
 		s.end(now, protocol.CloseBye, "")
+	case kind == protocol.DatagramLatest:
+		s.latestDatagram(now, from, body, protocol.DatagramCounter(d))
 	case kind == protocol.DatagramChallenge || len(body) < minBody:
 		g.count.malformed.Add(1)
 	case s.phase >= ended && from == s.route:
@@ -130,8 +138,8 @@ func (s *session) data(now time.Duration, from route, body []byte, newest bool) 
 		s.g.count.unknown.Add(1)
 	case from != s.route:
 		s.g.count.unproved.Add(1)
-		if newest && now >= s.challengedAt+challengeGap {
-			s.challengedAt = now
+		if newest && now >= s.challengeAt {
+			s.challengeAt = now + challengeGap
 			s.challenge(now, from)
 		}
 	case !s.kcp.Input(now, body, &s.in):
@@ -139,6 +147,17 @@ func (s *session) data(now time.Duration, from route, body []byte, newest bool) 
 	default:
 		s.hear(now)
 		s.readFrames(now)
+	}
+}
+
+func (s *session) latestDatagram(now time.Duration, from route, body []byte, counter uint32) {
+	switch {
+	case s.kcp == nil || s.phase != playing:
+		s.g.count.unknown.Add(1)
+	case from != s.route:
+		s.g.count.unproved.Add(1)
+	case link.EachLatest(body, func(frame []byte) error { return s.takeLatest(now, frame, counter) }) != nil:
+		s.g.count.malformed.Add(1)
 	}
 }
 

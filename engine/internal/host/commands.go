@@ -41,6 +41,12 @@ func (h *Host) command(r *abi.Reader) {
 		if slot := h.mapped(r.U64()); slot != entity.Nobody {
 			h.drive(slot, r)
 		}
+	case abi.OpSetRadius, abi.OpSetTeam, abi.OpLaunch:
+		if slot := h.mapped(r.U64()); slot != entity.Nobody {
+			h.arm(slot, r)
+		}
+	case abi.OpAsSeen:
+		t.AsSeen = true
 	case abi.OpTeleport:
 		if slot := h.entity(r.U64()); slot != entity.Nobody {
 			h.teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: h.Space.Body(slot).Facing})
@@ -164,7 +170,7 @@ func (h *Host) drive(slot entity.Slot, r *abi.Reader) {
 	case abi.OpStop:
 		h.Space.Halt(slot)
 	case abi.OpPush:
-		h.push(slot, a, max(b, 0), c)
+		h.push(slot, a, max(b, 0), c, r.Bool())
 	case abi.OpSetSpeed:
 		h.Space.SetSpeed(slot, a)
 	case abi.OpSetFacing:
@@ -172,13 +178,17 @@ func (h *Host) drive(slot entity.Slot, r *abi.Reader) {
 	}
 }
 
-func (h *Host) push(slot entity.Slot, angle, distance, speed float64) {
+func (h *Host) push(slot entity.Slot, angle, distance, speed float64, dash bool) {
 	if space.HeldSpeed(speed) == 0 {
 		h.Tx.Fail("a push needs a speed above 0")
 		return
 	}
 	h.Tx.Work += int(min(distance, protocol.MaxMapSide))
-	h.Space.Push(slot, angle, distance, speed)
+	if dash {
+		h.Space.Dash(slot, angle, distance, speed)
+	} else {
+		h.Space.Push(slot, angle, distance, speed)
+	}
 }
 
 func (h *Host) teleport(slot entity.Slot, to saved.Spot) {

@@ -49,6 +49,7 @@ func (h *Host) takeRecord(r *abi.Reader) {
 	case op >= abi.FirstQuery:
 		h.reply.Reset()
 		h.query(r)
+		t.AsSeen = false
 		t.Work += h.reply.Len() / 32
 	default:
 		h.command(r)

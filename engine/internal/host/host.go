@@ -10,6 +10,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
@@ -22,7 +23,8 @@ const (
 	maxEntityBytes = 1 << 20   // attributes and timers of one entity
 	maxStoreBytes  = 256 << 20 // a scene's store and timers
 	maxTicketBytes = 1024
-	maxCalls       = 256 // Call and Announce in one transaction
+	maxFlightBytes = 1024 // a projectile's data
+	maxCalls       = 256  // Call and Announce in one transaction
 	maxScan        = 1000
 	maxScanBytes   = 1 << 20
 	maxFound       = 10_000
@@ -65,7 +67,8 @@ type Host struct {
 	Tx    *txn.Tx
 	Scene Scene
 
-	reply abi.Writer
+	reply   abi.Writer
+	sighted []space.Sighting // scratch
 }
 
 func (h *Host) mirror() bool { return h.Instance != nil && h.Instance.Mirror }

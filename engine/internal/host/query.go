@@ -51,6 +51,8 @@ func (h *Host) query(r *abi.Reader) {
 		}
 	case abi.OpPath, abi.OpSight:
 		h.pathOrSight(r)
+	case abi.OpRay:
+		h.ray(r)
 	case abi.OpNearest:
 		h.nearest(r)
 	case abi.OpNewID:
@@ -97,13 +99,15 @@ func (h *Host) timerDue(owner entity.Slot, name []byte) {
 func (h *Host) describeEntity(slot entity.Slot) {
 	w, info, b := h.result(), h.Entities.Info(slot), h.Space.Body(slot)
 	w.U8(uint8(info.Kind)).U64(info.Player).Text(info.Name).Text(info.Type).Text(h.Space.MapName(slot))
-	w.F64(b.Pos.X).F64(b.Pos.Y).F64(b.Facing.Angle()).F64(b.Speed).U8(b.Mode).Bool(b.Moving())
+	at := h.position(slot)
+	w.F64(at.X).F64(at.Y).F64(b.Facing.Angle()).F64(b.Speed).U8(b.Mode).Bool(b.Moving())
 	if info.Kind == abi.Player {
 		who, status := h.Scene.Describe(slot)
 		w.Bool(who.Guest).Text(who.Realm).U8(uint8(status)).U64(who.Account)
 	} else {
 		w.Bool(false).Text("").U8(0).U64(0)
 	}
+	w.F64(b.Radius()).U16(b.Team)
 }
 
 func (h *Host) describe(w *abi.Writer) {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ const realmWork = 20_000
 func (h *Host) send(r *abi.Reader) {
 	t, record := h.Tx, r.Rest()
 	route, to, scene, id, payload := abi.Route(r.U8()), r.U64(), borrow(r.Bytes()), r.U16(), r.Bytes()
+	// Journals compare the record, which is the same message whether or not it is a reply.
+	record = record[:len(record)-len(r.Rest())]
+	answers := r.Bool() && h.awaits(route, to)
 	if id < abi.FirstMessage {
 		t.Fail("message ID %d belongs to the engine; use %d or above", id, abi.FirstMessage)
 		return
@@ -28,19 +32,36 @@ func (h *Host) send(r *abi.Reader) {
 	if t.Migrating || !t.Fits("a message", len(payload), protocol.MaxPayload) {
 		return
 	}
+	var asker request.Asker
+	if answers || route == abi.Forward {
+		asker, t.Asker = t.Asker, request.Asker{}
+	}
+	if answers && !t.Client {
+		route, to = abi.ToPlayer, asker.Player // only the realm knows whether that is still the same login
+	}
 	elsewhere := func() {
 		notice := &request.Notice{
 			ID: id, Payload: slices.Clone(payload), ForClients: route < abi.Call,
-			FromScene: h.Name, From: t.Player, Cause: t.Cause,
+			FromScene: h.Name, From: cmp.Or(t.Player, asker.Player), Cause: t.Cause, Asker: asker,
 		}
 		h.Scene.Request(request.Send{Route: route, Player: to, Scene: strings.Clone(scene), Notice: notice}, abi.OpSend, record)
 	}
 	switch here := scene == "" || scene == h.Name; {
 	case route == abi.ToEntity || route == abi.ToView || route == abi.ToScenePlayers && here:
-		h.sendHere(route, to, id, payload)
+		h.sendHere(to, txn.Send{Route: route, ID: id, Payload: t.Keep(payload), Answers: asker.Number})
+	case route == abi.LatestToEntity || route == abi.LatestToView:
+		if t.Fits("a latest-wins message", len(payload), protocol.MaxLatestPayload) {
+			h.sendHere(to, txn.Send{Route: route - abi.LatestToEntity + abi.ToEntity, ID: id, Payload: slices.Clone(payload), Latest: true})
+		}
+	case route == abi.Forward:
+		if h.knowsScene(scene) {
+			t.Work += realmWork / 10
+			elsewhere()
+		}
 	case route == abi.Call || route == abi.Announce:
 		// An entity that the caller has just removed leaves the message without a subject.
 		m := txn.Message{ID: id, Origin: abi.OriginCall, Subject: h.find(to), Payload: t.Keep(payload), Optional: route == abi.Announce}
+		m.Aside = m.Optional || t.Aside
 		t.Calls = append(t.Calls, m)
 		if len(t.Calls) > maxCalls {
 			t.Fail("modules call each other more than %d times in one transaction", maxCalls)
@@ -68,9 +89,17 @@ func (h *Host) send(r *abi.Reader) {
 	}
 }
 
-func (h *Host) sendHere(route abi.Route, to uint64, id uint16, payload []byte) {
-	t, players, copies := h.Tx, len(h.Entities.Players()), 1+len(payload)/64
-	m := txn.Send{Route: route, ID: id, Payload: t.Keep(payload)}
+// awaits reports that the receiver of a reply has sent the request that the transaction is yet to answer.
+func (h *Host) awaits(route abi.Route, to uint64) bool {
+	t := h.Tx
+	if route == abi.ToEntity {
+		to = h.Entities.Info(h.find(to)).Player
+	}
+	return t.Asker.Awaits && !t.Aside && t.Asker.Player == to && (route == abi.ToEntity || route == abi.ToPlayer)
+}
+
+func (h *Host) sendHere(to uint64, m txn.Send) {
+	t, route, players, copies := h.Tx, m.Route, len(h.Entities.Players()), 1+len(m.Payload)/64
 	if route == abi.ToScenePlayers {
 		t.Work += copies * players
 	} else {

@@ -52,7 +52,7 @@ func (h *Host) pathOrSight(r *abi.Reader) {
 	from = on.Inside(from)
 	if r.Op() == abi.OpSight {
 		t.Work += int(min(math.Abs(to.X-from.X)+math.Abs(to.Y-from.Y), 1e4))
-		h.result().Bool(on.Live.LineOfSight(from, on.Inside(to)))
+		h.result().Bool(h.grid(on).LineOfSight(from, on.Inside(to)))
 		return
 	}
 	path, work, err := h.Space.Path(on, from, to)
@@ -109,8 +109,14 @@ func (h *Host) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, kinds 
 		h.Tx.Fail("there is no such shape or zone on map %s", on.Name)
 		return 0
 	}
-	found, work := h.Space.Find(on, area, kinds, limit)
-	h.Tx.Work += work
+	var found []space.Neighbour
+	if screen := h.screen(on); screen != nil {
+		found = h.Space.FindAmong(h.sightings(screen), area, kinds, limit)
+	} else {
+		var work int
+		found, work = h.Space.Find(on, area, kinds, limit)
+		h.Tx.Work += work
+	}
 	for _, other := range found {
 		h.result().U64(h.Entities.ID(other.Slot))
 	}

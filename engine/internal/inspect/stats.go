@@ -16,6 +16,8 @@ type Stats struct {
 	Players  int      `json:"players"`
 	Entities int      `json:"entities"`
 
+	// Steps counts the times that it took input between two ticks.
+	Steps    uint64 `json:"steps"`
 	Refused  uint64 `json:"refused"`
 	Faults   uint64 `json:"faults"`
 	Searches uint64 `json:"searches"`
@@ -25,7 +27,7 @@ type Stats struct {
 	// Waiting counts the events and timers that wait for a module or for the store.
 	Waiting int `json:"waiting"`
 
-	// Strain is the share of its time that the scene spends in ticks. Thinned is set while that thins its views.
+	// Strain is the share of its time that the scene spends in ticks and steps. Thinned is set while that thins its views.
 	Strain  float64 `json:"strain"`
 	Thinned bool    `json:"thinned"`
 

@@ -94,7 +94,7 @@ func (c *chaos) swap() {
 		for id := range uint16(20) {
 			m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: id, OnMirror: true})
 		}
-		m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: 300, Senders: abi.FromClients | abi.FromModules | abi.Senders(version%2)*abi.FromReturns, OnMirror: true})
+		m.Manifest.Subscriptions = append(m.Manifest.Subscriptions, abi.Subscription{ID: 300, Senders: abi.FromClients | abi.FromModules | abi.FromLatest | abi.Senders(version%2)*abi.FromReturns, OnMirror: true})
 		l.Declare(m.Manifest)
 		l.Modules = append(l.Modules, m)
 	}
@@ -127,15 +127,26 @@ func (c *chaos) Call(_ time.Time, _ []byte, x plugins.Exchanger) error {
 			return err
 		}
 	}
+	if c.oneIn(40) {
+		c.launch(x)
+	}
 	if c.oneIn(400) {
 		return &plugins.Fault{Kind: "timeout", Message: "by chance"}
 	}
 	return nil
 }
 
+func (c *chaos) launch(x plugins.Exchanger) {
+	spawn := new(abi.Writer).Begin(abi.OpSpawn).U8(uint8(abi.Object)).Text("t").Text("").Text("a").F64(c.anywhere()).F64(c.anywhere()).F64(15)
+	answer, _ := x.Exchange(spawn.Done())
+	if r := abi.Records(answer); r.Next() {
+		_, _ = x.Exchange(new(abi.Writer).Begin(abi.OpLaunch).U64(r.U64()).F64(c.anywhere()).F64(20).F64(0.5).U64(c.anyone()).U16(1).Bytes([]byte("d")).Done())
+	}
+}
+
 func (c *chaos) act(w *abi.Writer) {
 	who, where, value := c.anyone(), pick(c, "a", "a", "b"), pick(c, abi.IntValue(c.Int64N(9)), abi.StringValue("x"), abi.Value{})
-	switch c.IntN(24) {
+	switch c.IntN(29) {
 	case 0, 1:
 		if c.Parts().Entities.Len() < 60 {
 			w.Begin(abi.OpSpawn).U8(uint8(pick(c, abi.NPC, abi.NPC, abi.Object))).Text("t").Text("n").Text(where).F64(c.anywhere()).F64(c.anywhere()).F64(0).Text("b").Text("g").Bool(c.oneIn(3))
@@ -159,8 +170,8 @@ func (c *chaos) act(w *abi.Writer) {
 	case 13:
 		w.Begin(abi.OpBlock).Text(where).I32(int32(c.anywhere())).I32(int32(c.anywhere())).Bool(c.oneIn(2))
 	case 14, 15, 16:
-		route := pick(c, abi.ToEntity, abi.ToView, abi.ToScenePlayers, abi.Announce, abi.Call, abi.PostScene, abi.NotifyScene)
-		w.Begin(abi.OpSend).U8(uint8(route)).U64(who).Text("test").U16(pick[uint16](c, 300, 300, 301)).Bytes([]byte{byte(c.Uint32())})
+		route := pick(c, abi.ToEntity, abi.ToView, abi.ToScenePlayers, abi.Announce, abi.Call, abi.PostScene, abi.NotifyScene, abi.LatestToView, abi.Forward)
+		w.Begin(abi.OpSend).U8(uint8(route)).U64(who).Text("test").U16(pick[uint16](c, 300, 300, 301)).Bytes([]byte{byte(c.Uint32())}).Bool(c.oneIn(2))
 	case 17:
 		w.Begin(abi.OpGet).U64(who).Text("plain").Text("")
 	case 18:
@@ -175,6 +186,14 @@ func (c *chaos) act(w *abi.Writer) {
 		w.Begin(abi.OpFail).Text("no").Bool(c.oneIn(2))
 	case 22:
 		w.Begin(abi.OpRequest).U64(who).Text("service").Bytes(nil).U32(100)
+	case 23:
+		w.Begin(abi.OpSetRadius).U64(who).F64(3 * c.Float64()).Begin(abi.OpSetTeam).U64(who).U16(uint16(c.IntN(3)))
+	case 24:
+		w.Begin(abi.OpPush).U64(who).F64(c.anywhere()).F64(4).F64(9).Bool(true)
+	case 25:
+		w.Begin(abi.OpAsSeen).Begin(abi.OpRay).Text(where).F64(c.anywhere()).F64(c.anywhere()).F64(c.anywhere()).F64(30)
+	case 26:
+		w.Begin(abi.OpAsSeen).Begin(abi.OpInfo).U64(who)
 	}
 }
 
@@ -288,6 +307,7 @@ func (c *chaos) step() {
 	case 15, 16, 17:
 		c.Notify(&request.Notice{ID: 300, Cause: c.Uint64N(9)})
 		c.Notify(&request.Notice{ID: 300, ForClients: true})
+		c.Notify(&request.Notice{ID: 300, Asker: request.Asker{Player: c.Uint64N(9), Number: 7, ID: 300, Awaits: c.oneIn(2)}})
 	case 18:
 		c.Tell(300, nil, func(error) {})
 		c.SetTrace(nil)
@@ -312,10 +332,15 @@ func (c *chaos) step() {
 	}
 	for range c.IntN(5) {
 		c.play(pick(c, c.players...))
+		if c.oneIn(2) {
+			c.clock, c.late, c.lateCalls = c.clock.Add(time.Millisecond), false, c.oneIn(9)
+			c.Step(c.clock)
+			c.save(2)
+		}
 	}
 	c.clock, c.late, c.lateCalls = c.clock.Add(c.Period()+time.Duration(c.IntN(1e6))), false, c.oneIn(3)
 	c.tick++
-	c.Step(c.clock)
+	c.Tick(c.clock)
 }
 
 func (c *chaos) play(p *scene.Player) {
@@ -343,10 +368,12 @@ func (c *chaos) play(p *scene.Player) {
 		p.Notify(&request.Notice{ID: 300, ForClients: true})
 	case 7:
 		for range 40 {
-			p.Receive(1, protocol.FrameMessage, []byte{300 & 0xff, 300 >> 8})
+			p.Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: []byte{300 & 0xff, 300 >> 8}})
 		}
 	default:
 		body := pick(c, []byte{300 & 0xff, 300 >> 8, 1, 2}, protocol.AppendPosition(nil, c.anywhere(), c.anywhere()))
-		p.Receive(c.Uint64N(99), pick(c, protocol.FrameMessage, protocol.FrameMessage, protocol.FrameMove, protocol.FrameSteer, protocol.FrameStop), body)
+		frame := pick(c, protocol.FrameMessage, protocol.FrameRequest, protocol.FrameLatest, protocol.FrameMove, protocol.FrameSteer, protocol.FrameStop)
+		moment := protocol.Moment{Due: pick(c, 0, c.tick+c.Uint64N(6)), Seen: float64(c.tick) - 6*c.Float64(), At: protocol.Point{X: c.anywhere(), Y: c.anywhere()}}
+		p.Receive(seat.Input{Frame: frame, Number: c.Uint64N(99), Payload: body, Moment: moment, Trip: time.Duration(c.IntN(2e8))})
 	}
 }

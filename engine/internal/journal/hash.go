@@ -50,7 +50,8 @@ type traits struct {
 	gait             space.Gait
 	facing, mode     uint8
 	// hidden is a hash of those who cannot see it.
-	hidden uint64
+	hidden      uint64
+	girth, team uint16
 	// state and target are a behaviour's.
 	state  string
 	target uint64
@@ -60,7 +61,7 @@ func traitsOf(world world.Parts, slot entity.Slot) traits {
 	info, b := world.Entities.Info(slot), world.Space.Body(slot)
 	t := traits{
 		id: world.Entities.ID(slot), player: info.Player, name: info.Name, typ: info.Type, onMap: world.Space.MapName(slot),
-		pos: b.Pos, speed: b.Pace(), gait: b.Gait, facing: uint8(b.Facing), mode: b.Mode,
+		pos: b.Pos, speed: b.Pace(), gait: b.Gait, facing: uint8(b.Facing), mode: b.Mode, girth: b.Girth, team: b.Team,
 	}
 	if b.HasGoal {
 		t.goal = b.Goal.At
@@ -78,7 +79,7 @@ func traitsOf(world world.Parts, slot entity.Slot) traits {
 
 func (t traits) hash() uint64 {
 	bits, text := math.Float64bits, xxhash.Sum64String
-	return mix(t.id, uint64(t.gait)<<16|uint64(t.facing)<<8|uint64(t.mode), t.player, t.hidden, t.target,
+	return mix(t.id, uint64(t.girth)<<40|uint64(t.team)<<24|uint64(t.gait)<<16|uint64(t.facing)<<8|uint64(t.mode), t.player, t.hidden, t.target,
 		bits(t.pos.X), bits(t.pos.Y), bits(t.goal.X), bits(t.goal.Y), bits(t.speed),
 		text(t.name), text(t.typ), text(t.onMap), text(t.state))
 }

@@ -37,7 +37,7 @@ func BenchmarkRecording(b *testing.B) {
 	tick := func(b *testing.B) {
 		for b.Loop() {
 			for range players / 60 {
-				seats[random.IntN(players)].Receive(1, protocol.FrameMove, protocol.AppendPosition(nil, anywhere(), anywhere()))
+				seats[random.IntN(players)].Receive(seat.Input{Frame: protocol.FrameMove, Number: 1, Payload: protocol.AppendPosition(nil, anywhere(), anywhere())})
 			}
 			st.calmStep()
 		}

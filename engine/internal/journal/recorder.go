@@ -27,7 +27,10 @@ type output interface {
 type recorder struct {
 	parts world.Parts
 	to    output
-	tick  tick[cbor.RawMessage]
+	// tick is the tick or step under way. steps and effects are those since the last tick.
+	tick    tick[cbor.RawMessage]
+	steps   []tick[cbor.RawMessage]
+	effects uint64
 
 	// scene takes the records of the call under way, which exchanges holds end to end, cut where each batch ends.
 	scene     plugins.Exchanger
@@ -78,7 +81,9 @@ func (r *recorder) Inbox(live []seat.Input) []seat.Input {
 			r.noteCopy(o.Copy)
 		}
 	}
-	r.tick.Inbox = encode(live)
+	if len(live) > 0 {
+		r.tick.Inbox = encode(live)
+	}
 	return live
 }
 
@@ -131,10 +136,15 @@ func (r *recorder) Exchange(records []byte) ([]byte, error) {
 	return r.scene.Exchange(records)
 }
 
-func (r *recorder) Effect(e txn.Effect) { r.tick.Digest.Effects = fold(r.tick.Digest.Effects, e) }
+func (r *recorder) Effect(e txn.Effect) { r.effects = fold(r.effects, e) }
 
-func (r *recorder) End() bool {
-	r.tick.Digest.State = hash(r.parts)
+func (r *recorder) End(step bool) bool {
+	if step {
+		r.steps = append(r.steps, r.tick)
+		return true
+	}
+	r.tick.Steps, r.tick.Digest = r.steps, digest{hash(r.parts), r.effects}
+	r.steps, r.effects = nil, 0
 	return r.to.tick(encode(&r.tick))
 }
 

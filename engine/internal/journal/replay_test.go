@@ -75,18 +75,19 @@ var notReplayed = strings.Fields(`
 	scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
 	module.Binding.unmetered module.dice.tick module.dice.thrown module.Set.Routes timer.Schedule.heap timer.Schedule.parked
 	timer.Schedule.byEntry scene.resident.seat scene.Player.seat scene.Character.Paused scene.residents.closing scene.Lend.lender scene.heldRequest.Request
+	scene.Scene.inSteps scene.Scene.busy scene.resident.owed scene.resident.owedUntil scene.residents.owed scene.Player.stay request.Asker.Stay
 	entity.Table.recent entity.Table.heads
-	saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
+	saved.Gate.OnSafe saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
 	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.set.sum attr.set.summed
 	space.Config.Terrains space.Space.observer space.Space.finder space.Space.searches space.Space.round space.Space.near space.Space.sink
-	space.Map.Terrain space.Map.Live space.bucket.stirred
-	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.mark view.Views.out view.Views.sink view.viewer.outbox view.target.mark
+	history.History.path space.flights.starts space.flights.longest space.Map.Terrain space.Map.Live space.bucket.stirred
+	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.mark view.Views.out view.Views.sink view.viewer.outbox view.viewer.taken view.target.mark
 	mind.Config.World mind.Minds.tick mind.Minds.nowMS mind.Minds.minds mind.Minds.senses mind.Minds.looks mind.Minds.found mind.Minds.inRange
 	mind.Minds.fields mind.Minds.sink mind.Minds.warned mind.Stats.Turns mind.Stats.Stale mind.Stats.Crashes mind.Stats.LostLetters mind.Stats.DelaysMS
 	mind.worker.batch mind.Driver.Worker`)
 
 // bySlot names the plain arrays that, like columns, count only at the slots of entities.
-var bySlot = strings.Fields(`scene.residents.bySlot saved.Gate.marks view.Views.targets mind.Minds.has`)
+var bySlot = strings.Fields(`scene.residents.bySlot saved.Gate.marks view.Views.targets mind.Minds.has history.History.trails`)
 
 // compare returns the path of the first field in which two scenes differ, or "".
 func compare(a, b *scene.Scene) string {
@@ -293,7 +294,7 @@ func newCalm(t testing.TB, side int) (*chaos, []*space.Terrain) {
 
 func (c *chaos) calmStep() {
 	c.clock = c.clock.Add(c.Period())
-	c.Step(c.clock)
+	c.Tick(c.clock)
 }
 
 // A script is a module that hands a message's payload to the engine as records, and adds its own.
@@ -325,7 +326,7 @@ func TestAPatchIsPinpointedWhateverItChanges(t *testing.T) {
 	for hp := range int64(3) {
 		c.calmStep()
 		set := new(abi.Writer).U16(300).Begin(abi.OpSet).U64(2).Text("hp").Text("").Value(abi.IntValue(hp))
-		player.Receive(1, protocol.FrameMessage, set.Done())
+		player.Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: set.Done()})
 		c.calmStep()
 	}
 	for want, change := range map[string]func(w *abi.Writer){

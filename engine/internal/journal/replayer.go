@@ -108,19 +108,28 @@ func blameJournal(err *error) {
 
 func (r *replayer) now() time.Time { return time.Unix(0, r.tick.UnixNS) }
 
-// step runs the next tick, and reports whether the world and the effects came out as recorded.
+// step runs the next tick with its steps, and reports whether the world and the effects came out as recorded.
 func (r *replayer) step(coded []byte) (same bool, err error) {
 	defer blameJournal(&err)
-	r.tick, r.got, r.effects, r.faults = tick[[]seat.Input]{}, digest{}, r.effects[:0], nil
-	if err := decoding.Unmarshal(coded, &r.tick); err != nil {
+	var next tick[[]seat.Input]
+	if err := decoding.Unmarshal(coded, &next); err != nil {
 		return false, fmt.Errorf("the tick cannot be used: %w", err)
 	}
+	r.got, r.effects, r.faults = digest{}, r.effects[:0], nil
+	r.number++
+	for _, step := range next.Steps {
+		r.play(step, r.scene.Step)
+	}
+	r.play(next, r.scene.Tick)
+	return r.got == next.Digest, r.err
+}
+
+func (r *replayer) play(recorded tick[[]seat.Input], run func(time.Time)) {
+	r.tick = recorded
 	r.load()
 	if r.err == nil {
-		r.number++
-		r.scene.Step(time.Time{})
+		run(time.Time{})
 	}
-	return r.got == r.tick.Digest, r.err
 }
 
 // maxQueued bounds the input that is kept for a player whom a patch holds up.
@@ -269,8 +278,10 @@ func (r *replayer) Effect(e txn.Effect) {
 	r.effects = append(r.effects, e)
 }
 
-func (r *replayer) End() bool {
-	r.got.State = hash(r.scene.Parts())
+func (r *replayer) End(step bool) bool {
+	if !step {
+		r.got.State = hash(r.scene.Parts())
+	}
 	maps.DeleteFunc(r.queued, func(player uint64, _ []seat.Input) bool { return r.scene.Slot(player) == entity.Nobody })
 	return true
 }

@@ -24,7 +24,9 @@ type tick[Inputs cbor.RawMessage | []seat.Input] struct {
 	Woken, Lapsed, IDs, Confirmed []uint64       `cbor:",omitempty"`
 	Late, Backlogged              answers        `cbor:",omitzero"`
 	Calls                         []recordedCall `cbor:",omitempty"`
-	Digest                        digest
+	// Steps holds those that came before the tick, each like a tick. The Digest covers them too.
+	Steps  []tick[Inputs] `cbor:",omitempty"`
+	Digest digest         `cbor:",omitzero"`
 }
 
 // A queue is the input that a player had for a turn or, if it is their Last, left with.

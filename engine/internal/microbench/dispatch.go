@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -63,7 +64,7 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 		started := time.Now()
 		for range ticks {
 			for _, p := range seats {
-				p.Receive(1, protocol.FrameMessage, body)
+				p.Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: body})
 			}
 			st.step()
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/internal/town"
 	"github.com/hotbay-engine/hotbay/maps"
@@ -81,13 +82,13 @@ func newCrowd(ctx context.Context, m *plugins.Module, players int) (*crowd, erro
 func (t *crowd) play() time.Duration {
 	rate := int(time.Second / t.Period())
 	for i := t.ticks % rate; i < len(t.seats); i += rate {
-		t.seats[i].Receive(1, protocol.FrameMessage, t.message)
+		t.seats[i].Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: t.message})
 	}
 	for i := t.ticks % (3 * rate); i < len(t.seats); i += 3 * rate {
 		goal := &t.goals[i]
 		goal.X, goal.Y = town.Wander(t.random, goal.X, t.side), town.Wander(t.random, goal.Y, t.side)
 		t.position = protocol.AppendPosition(t.position[:0], goal.X, goal.Y)
-		t.seats[i].Receive(1, protocol.FrameMove, t.position)
+		t.seats[i].Receive(seat.Input{Frame: protocol.FrameMove, Number: 1, Payload: t.position})
 		t.moves++
 	}
 	t.ticks++

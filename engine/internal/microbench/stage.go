@@ -53,7 +53,7 @@ func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings 
 
 func (st *stage) step() {
 	st.now = st.now.Add(st.Period())
-	st.Step(st.now)
+	st.Tick(st.now)
 }
 
 func (st *stage) join() *scene.Player {

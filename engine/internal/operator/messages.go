@@ -23,6 +23,7 @@ func eventName(id uint16) string {
 		abi.EventSceneEnter: "scene enter", abi.EventSceneLeave: "scene leave", abi.EventZoneEnter: "zone enter",
 		abi.EventZoneLeave: "zone leave", abi.EventMove: "move", abi.EventArrive: "arrive", abi.EventTimer: "timer",
 		abi.EventReply: "reply", abi.EventSpawn: "spawn", abi.EventStatus: "status", abi.EventLend: "lend",
+		abi.EventHit: "hit",
 	}
 	if int(id) < len(names) {
 		return names[id]

@@ -167,6 +167,7 @@ func checkScene(f *config.File, table string, s world.Settings) {
 	config.Within(f, table+".max_entities", s.MaxEntities, 1, 1_000_000)
 	config.Within(f, table+".path_budget", s.PathBudget, 100, 10_000_000)
 	config.Within(f, table+".path_range", s.PathRange, 0, 64)
+	config.Within(f, table+".look_back_ms", s.LookBackMS, 0, 1000)
 }
 
 func inherit[T comparable](f *config.File, key string, v *T, fallback T) {
@@ -189,6 +190,7 @@ func (p *Plan) addLayout(loader mapLoader, table string, s TemplateSettings) *la
 	inherit(f, table+".max_entities", &s.MaxEntities, d.MaxEntities)
 	inherit(f, table+".path_budget", &s.PathBudget, d.PathBudget)
 	inherit(f, table+".path_range", &s.PathRange, d.PathRange)
+	inherit(f, table+".look_back_ms", &s.LookBackMS, d.LookBackMS)
 	checkScene(f, table, s.Settings)
 	l := &layout{TemplateSettings: s}
 	for _, file := range s.Maps {

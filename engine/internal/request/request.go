@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // A Notice is a message from elsewhere in the realm, for modules unless it is ForClients.
@@ -15,6 +16,25 @@ type Notice struct {
 	FromScene  string
 	// From is the player that the sender's transaction was about, and Cause the one whose action led to it.
 	From, Cause uint64
+	// Asker is set for a client's message that has been forwarded, and for what answers that. A Refusal is such an answer.
+	Asker   Asker    `cbor:",omitzero"`
+	Refusal *Refusal `cbor:",omitempty"`
+}
+
+// An Asker is a client's frame that has yet to be answered or refused. Its zero value is nobody's.
+type Asker struct {
+	Player, Number uint64
+	ID             uint16
+	// Awaits is set for a request, which is answered even if no handler replies.
+	Awaits bool
+	// Stay tells the player's logins apart, since each numbers its frames from 1.
+	Stay uint64 `cbor:"-"`
+}
+
+// A Refusal is as a client is told it.
+type Refusal struct {
+	Code   protocol.Refusal
+	Reason string
 }
 
 // Weight is what a notice counts for in a queue.

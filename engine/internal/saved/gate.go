@@ -11,14 +11,19 @@ import (
 // lazySeconds, with half a second of spreading and a second of gathering, stays under the promised 5.
 const lazySeconds = 3
 
-// A Gate holds one scene's output back until what it tells of is saved. A tick that changes anything
-// durable ends with one batch, and output is marked with the tick whose batch it waits for.
+// A Gate holds one scene's output back until what it tells of is saved. A tick or a step that changes
+// anything durable ends with one batch, and output is marked with the number of the batch that it waits for.
 type Gate struct {
+	// OnSafe, unless nil, is called on the store's goroutine when a batch that output may wait for is safe.
+	OnSafe func()
+
 	store    Store
 	entities *entity.Table
 	tickRate uint64
 	tick     uint64
-	// committed is the last tick whose batch is safe. The store's goroutine moves
+	// early counts the batches of steps. A batch's number is that plus its tick.
+	early uint64
+	// committed is the last batch that is safe. The store's goroutine moves
 	// confirmed, and the scene follows at fixed points of a tick.
 	committed uint64
 	confirmed atomic.Uint64
@@ -41,7 +46,8 @@ type mark struct{ kept, urgent, lazy bool }
 // A batch's memory is used again once the store has called done.
 type batch struct {
 	Batch
-	tick   uint64
+	number uint64
+	needed bool
 	values abi.Writer
 	done   func()
 }
@@ -69,7 +75,7 @@ func (g *Gate) Begin(tick uint64, down bool) { g.tick, g.down = tick, down }
 // Down reports that the store is down in this tick.
 func (g *Gate) Down() bool { return g.down }
 
-// Committed is the last tick whose batch is known to be safe.
+// Committed is the number of the last batch that is known to be safe.
 func (g *Gate) Committed() uint64 { return g.committed }
 
 // Confirmed is how far the store has got by now.
@@ -82,7 +88,7 @@ func (g *Gate) Follow(confirmed uint64) bool {
 	}
 	g.committed = confirmed
 	n := 0
-	for ; n < len(g.sent) && g.sent[n].tick <= confirmed; n++ {
+	for ; n < len(g.sent) && g.sent[n].number <= confirmed; n++ {
 		if b := g.sent[n]; len(g.spare) < 4 {
 			b.Batch = Batch{Rows: slices.Delete(b.Rows, 0, len(b.Rows))}
 			b.values.Reset()
@@ -99,14 +105,14 @@ func (g *Gate) Passes(wait uint64, blocked bool) bool {
 	return wait <= g.committed && (!blocked || g.down)
 }
 
-// Barrier makes this tick end with a batch, even an empty one, and returns the tick to wait for.
+// Barrier makes this tick or step end with a batch, even an empty one, and returns its number.
 func (g *Gate) Barrier() uint64 {
 	g.batch()
 	g.needed = true
-	return g.tick
+	return g.tick + g.early
 }
 
-// Rebase translates a tick to wait for from another scene, which had committed up to a tick of its own.
+// Rebase translates a batch to wait for from another scene, which had committed up to a batch of its own.
 // What was not yet safe there now waits for this tick's batch, which the store puts after that scene's.
 func (g *Gate) Rebase(wait, committed uint64) uint64 {
 	if wait > committed {
@@ -122,7 +128,13 @@ func (g *Gate) batch() *batch {
 		g.building, g.spare = g.spare[n-1], g.spare[:n-1]
 	default:
 		b := &batch{}
-		b.done = func() { g.confirmed.Store(b.tick) }
+		b.done = func() {
+			awaited := b.needed // the scene may use b again once it is confirmed
+			g.confirmed.Store(b.number)
+			if awaited && g.OnSafe != nil {
+				g.OnSafe()
+			}
+		}
 		g.building = b
 	}
 	return g.building
@@ -173,6 +185,19 @@ func (g *Gate) Save(write func(entity.Slot)) bool {
 	if !g.down {
 		g.saveLazy(write)
 	}
+	return g.send(write, g.tick%g.tickRate == 0)
+}
+
+// SaveEarly is Save for a step, which leaves what is lazy to the tick.
+func (g *Gate) SaveEarly(write func(entity.Slot)) bool {
+	sent := g.send(write, false)
+	if sent {
+		g.early++
+	}
+	return sent
+}
+
+func (g *Gate) send(write func(entity.Slot), evenIfLazy bool) bool {
 	for _, slot := range g.urgent {
 		g.marks[slot].urgent = false
 		g.Barrier()
@@ -180,10 +205,11 @@ func (g *Gate) Save(write func(entity.Slot)) bool {
 	}
 	g.urgent = g.urgent[:0]
 	b := g.building
-	if b == nil || !g.needed && g.tick%g.tickRate != 0 {
+	if b == nil || !g.needed && !evenIfLazy {
 		return false
 	}
-	b.tick, g.building, g.needed = g.tick, nil, false
+	b.number, b.needed = g.tick+g.early, g.needed
+	g.building, g.needed = nil, false
 	g.sent = append(g.sent, b)
 	g.store.Commit(b.Batch, b.done)
 	return true
@@ -208,16 +234,16 @@ func (g *Gate) saveLazy(write func(entity.Slot)) {
 
 // A Snapshot is a gate between two ticks, without the batches that are on their way.
 type Snapshot struct {
-	Committed uint64
-	Lazy      []LazySave
+	Committed, Early uint64
+	Lazy             []LazySave
 }
 
 // Snapshot copies the gate.
-func (g *Gate) Snapshot() Snapshot { return Snapshot{g.committed, slices.Clone(g.lazy)} }
+func (g *Gate) Snapshot() Snapshot { return Snapshot{g.committed, g.early, slices.Clone(g.lazy)} }
 
 // Restore fills a new gate, to which the entities have been added.
 func (g *Gate) Restore(s Snapshot) {
-	g.committed, g.lazy = s.Committed, slices.Clone(s.Lazy)
+	g.committed, g.early, g.lazy = s.Committed, s.Early, slices.Clone(s.Lazy)
 	for _, l := range g.lazy {
 		if g.entities.Holds(l.Entity) {
 			g.marks[l.Entity.Slot].lazy = true

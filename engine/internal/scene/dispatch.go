@@ -2,6 +2,7 @@ package scene
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/host"
@@ -14,12 +15,17 @@ import (
 
 // act runs a message from a player's client or from an NPC, as one transaction.
 func (s *Scene) act(sender entity.Slot, id uint16, payload []byte) *txn.Refusal {
+	s.begin(sender, 0)
+	return s.actOpen(abi.OriginClient, id, payload)
+}
+
+// actOpen is act for a transaction that has been begun.
+func (s *Scene) actOpen(origin abi.Origin, id uint16, payload []byte) *txn.Refusal {
 	if id < abi.FirstMessage {
 		return txn.Refusalf(protocol.RefusedForbidden, "IDs below %d are the engine's own", abi.FirstMessage)
 	}
-	s.begin(sender, 0)
 	s.tx.Client = true
-	return s.transact(&txn.Message{ID: id, Origin: abi.OriginClient, Subject: sender, Payload: payload}, refuseIfDown)
+	return s.transact(&txn.Message{ID: id, Origin: origin, Subject: s.tx.Subject, Payload: payload}, refuseIfDown)
 }
 
 // transact gives a message to its subscribers and ends the open transaction.
@@ -58,13 +64,21 @@ func (s *Scene) fanOut(m *txn.Message, depth int) *module.Route {
 	switch {
 	case taken || m.Optional:
 	case m.Origin == abi.OriginClient && len(subscribers) > 0:
-		t.Refuse(txn.Refusalf(protocol.RefusedForbidden, "only modules may send message %d", m.ID))
+		t.Refuse(txn.Refusalf(protocol.RefusedForbidden, whoMaySend(subscribers), m.ID))
 	case m.Origin == abi.OriginCall:
 		t.Refuse(txn.Refusalf(protocol.RefusedUnavailable, "it needs message %d, which no module takes here", m.ID))
 	default:
 		t.Refuse(txn.Refusalf(protocol.RefusedUnknown, "no module takes message %d here", m.ID))
 	}
 	return r
+}
+
+// whoMaySend is the format of the refusal of a client's message that none of its subscribers takes.
+func whoMaySend(subscribers []module.Subscriber) string {
+	if slices.ContainsFunc(subscribers, func(sub module.Subscriber) bool { return sub.Senders&abi.FromLatest != 0 }) {
+		return "message %d is taken only as a latest-wins message"
+	}
+	return "only modules may send message %d"
 }
 
 // presentTo gives a message the origin that a subscriber sees, and returns the kind of subscription that takes it.
@@ -75,7 +89,7 @@ func (s *Scene) presentTo(sub module.Subscriber, m *txn.Message) abi.Senders {
 	case m.Origin == abi.OriginClient && sub.Senders&abi.FromClients == 0 && s.entities.Kind(m.Subject) == abi.NPC && !s.format1():
 		m.Origin = abi.OriginCall // a behaviour is a module too
 	}
-	return m.Senders()
+	return m.Origin.Senders()
 }
 
 // invoke calls one module, and then the modules that it has called.
@@ -95,7 +109,7 @@ func (s *Scene) invoke(b *module.Binding, op abi.Op, m *txn.Message, depth int) 
 	}
 
 	first := len(t.Calls)
-	t.Module, t.Message = b.Name(), m.ID
+	t.Module, t.Message, t.Aside = b.Name(), m.ID, m.Aside
 	var err error
 	if s.journal == nil {
 		err = s.callCopy(b, s.host)

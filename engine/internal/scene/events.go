@@ -144,7 +144,6 @@ func (s *Scene) hears(sub module.Subscriber, ev *Event) bool {
 
 // resume runs what earlier ticks left over.
 func (s *Scene) resume() {
-	s.retry()
 	s.rerun(&s.events.postponed)
 	if s.tick%s.ticks(retryFaultyEvery) == 0 && !s.format1() {
 		s.forgiveFaults()

@@ -75,7 +75,7 @@ func newStage(t testing.TB, settings world.Settings, terrains ...*space.Terrain)
 
 func (st *stage) step() {
 	st.clock = st.clock.Add(st.Period())
-	st.Step(st.clock)
+	st.Tick(st.clock)
 }
 
 func (st *stage) join() *client {
@@ -110,7 +110,7 @@ type image struct {
 
 func (c *client) send(t protocol.FrameType, body []byte) {
 	c.number++
-	c.Receive(c.number, t, body)
+	c.Receive(seat.Input{Frame: t, Number: c.number, Payload: body})
 }
 
 func (c *client) command(w *abi.Writer) {
@@ -138,7 +138,7 @@ func (c *client) Send(out seat.Output) {
 		switch {
 		case r.Kind == protocol.RecordReset:
 			c.seen, c.rate = map[uint32]*image{}, r.Reset.TickRate
-		case r.Kind == protocol.RecordCell:
+		case r.Kind == protocol.RecordCell || r.Kind == protocol.RecordStep:
 		case (im == nil) != (r.Kind == protocol.RecordEnter):
 			c.t.Fatalf("record %d for slot %d is out of turn", r.Kind, r.Slot)
 		case r.Kind == protocol.RecordEnter:
@@ -151,7 +151,7 @@ func (c *client) Send(out seat.Output) {
 			if im.attrs[r.Name] = r.Value.Int(); r.Value.Kind == abi.None {
 				delete(im.attrs, r.Name)
 			}
-		case r.Kind != protocol.RecordRequest:
+		case r.Kind == protocol.RecordStand || r.Kind == protocol.RecordPath || r.Kind == protocol.RecordSteer:
 			im.tick, im.at, im.steered, im.heading, im.path = tick, maps.Point{X: r.X, Y: r.Y}, r.Kind == protocol.RecordSteer, r.Heading, nil
 			if r.Kind == protocol.RecordPath {
 				im.path = append(im.path, r.Points...)

@@ -35,12 +35,12 @@ type Journal interface {
 	// Call makes a call into a module, or stands in for it.
 	Call(c Call) error
 	Effect(e txn.Effect)
-	// End follows a tick, and reports whether the journal goes on. Close follows the scene's last.
-	End() bool
+	// End follows a tick or a step, and reports whether the journal goes on. Close follows the scene's last tick.
+	End(step bool) bool
 	Close()
 }
 
-// Conditions are what a tick finds when it begins.
+// Conditions are what a tick or a step finds when it begins.
 type Conditions struct {
 	// UnixNS is the wall clock alone, which is all that a journal can give back to modules.
 	UnixNS    int64
@@ -82,7 +82,7 @@ func (s *Scene) journalRequests() {
 
 // Parts returns the scene's, for its goroutine.
 func (s *Scene) Parts() world.Parts {
-	return world.Parts{Entities: s.entities, Attributes: s.attrs, Space: s.space, Views: s.views, Minds: s.minds}
+	return world.Parts{Entities: s.entities, Attributes: s.attrs, Space: s.space, Views: s.views, Minds: s.minds, History: s.history}
 }
 
 // Slot finds a player who is here, or returns Nobody. It is for the scene's goroutine.

@@ -74,7 +74,7 @@ func (o *Lend) finish(s *Scene, r *resident) {
 		return
 	}
 	s.gate.Append(saved.Batch{Rows: []saved.Row{o.to().Record(lent)}})
-	s.hold(s.tick, then(o.to().Saved))
+	s.hold(s.gate.Barrier(), then(o.to().Saved))
 }
 
 var onlyTried = &txn.Refusal{Code: protocol.RefusedUnavailable, Reason: "it was only a trial"}

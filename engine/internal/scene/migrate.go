@@ -144,7 +144,8 @@ func (h *Rehearsal) Run(l module.Lineup) error {
 	s := assemble(cfg)
 	s.open(h.store)
 	s.residents.scene.fresh = false
-	s.beginTick(h.now)
+	s.tick++
+	s.takeConditions(h.now)
 	for _, p := range h.players {
 		s.admit(p.who(), p.Character)
 	}

@@ -20,7 +20,7 @@ func (s *Scene) requestMove(slot entity.Slot, move space.Move) *txn.Refusal {
 	switch b := s.space.Body(slot); {
 	case b.Map == 0:
 		return noMap
-	case b.Gait == space.Pushed:
+	case !b.Takes(move.Kind):
 		return beingPushed
 	}
 	t := s.begin(slot, 0)
@@ -97,6 +97,13 @@ func (o *observer) Ended(slot entity.Slot, outcome abi.Outcome, cause uint64) {
 
 func (o *observer) Crossed(slot entity.Slot, event uint16, payload []byte, cause uint64) {
 	o.raise(event, slot, payload, cause)
+}
+
+func (o *observer) Landed(slot entity.Slot, f *space.Flight, hit space.Hit) {
+	w := new(abi.Writer).U64(o.entities.ID(slot)).Text(o.entities.Info(slot).Type).U64(f.Owner).U64(o.entities.ID(hit.Target))
+	w.Text(o.space.MapName(slot)).F64(hit.At.X).F64(hit.At.Y).Bytes(f.Data)
+	o.raise(abi.EventHit, entity.Nobody, w.Done(), f.Cause)
+	(*Scene)(o).settle()
 }
 
 func (o *observer) NoPath(slot entity.Slot, frame uint64, err error) {

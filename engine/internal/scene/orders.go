@@ -33,9 +33,9 @@ type Pause struct{}
 
 func (*Pause) obey(s *Scene, r *resident) {
 	s.views.Pause(r.slot, true)
-	if s.space.Body(r.slot).Gait == space.Steering {
+	if b := s.space.Body(r.slot); b.Gait == space.Steering || b.Steers {
 		s.begin(r.slot, 0)
-		s.space.Halt(r.slot)
+		s.space.Rest(r.slot)
 		s.end(applyIfDown)
 	}
 }

@@ -3,6 +3,7 @@ package scene
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
@@ -20,7 +21,11 @@ var ErrLeft = errors.New("the player has left")
 type Player struct {
 	seat.Identity
 	seat *seat.Seat
+	// stay tells this login from all others of the process.
+	stay uint64
 }
+
+var stays atomic.Uint64
 
 // A Character is all of a player but their seat, as a plain value. It belongs to
 // the scene that has the player, or else to whoever is taking them to one.
@@ -44,7 +49,9 @@ type Character struct {
 }
 
 // NewPlayer makes a player who can queue input while their character loads.
-func NewPlayer(who seat.Identity, link seat.Link) *Player { return &Player{who, seat.New(link)} }
+func NewPlayer(who seat.Identity, link seat.Link) *Player {
+	return &Player{who, seat.New(link), stays.Add(1)}
+}
 
 // LoadCharacter makes a character of saved rows. A borrowed player's is never saved again.
 func LoadCharacter(who seat.Identity, rows []saved.Row) Character {
@@ -68,15 +75,16 @@ func (p *Player) Scene() *Scene {
 func (p *Player) SetLease(until time.Time) { p.seat.SetLease(until) }
 
 // Receive implements seat.Player.
-func (p *Player) Receive(number uint64, t protocol.FrameType, body []byte) bool {
-	return p.seat.Receive(number, t, body)
-}
+func (p *Player) Receive(in seat.Input) bool { return p.seat.Receive(in) }
 
 // Leaving implements seat.Player.
 func (p *Player) Leaving() bool { return p.seat.Leaving() }
 
 // Notify queues a message for the player's client, or for the modules where they are.
 func (p *Player) Notify(n *request.Notice) bool {
+	if n.Asker.Number != 0 && n.Asker.Stay != p.stay {
+		return false // it answers an earlier login
+	}
 	return p.seat.PutNotice(n, n.Weight(), playerBacklog+maxOutgoing)
 }
 
@@ -104,7 +112,7 @@ func (p *Player) shut(j Journal) (frames []seat.Input) {
 		queued = j.Queue(p.Player, true, queued)
 	}
 	for _, in := range slices.Concat(pending, queued) {
-		if in.Order == nil {
+		if in.Number != 0 {
 			frames = append(frames, in)
 		}
 		miss(in.Order)

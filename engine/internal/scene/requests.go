@@ -25,7 +25,7 @@ type heldRequest struct {
 	Request
 }
 
-// hold queues a request until the commit of a tick is safe.
+// hold queues a request until a batch is safe.
 func (s *Scene) hold(wait uint64, r Request) { s.outgoing = append(s.outgoing, heldRequest{wait, r}) }
 
 // deliver sends out what no longer waits, but for the output of the players who are here.

@@ -29,8 +29,10 @@ type resident struct {
 	// leaving is set once a player is on the way out of the scene, and gone once they have left it.
 	leaving *Departure
 	gone    bool
+	// owedUntil is the last batch that something waits for which the player should get without waiting for a tick.
+	owedUntil uint64
 	// Each of these says that it is on one of the scene's lists.
-	stalled, posted, stuck, departs bool
+	stalled, posted, stuck, departs, owed bool
 }
 
 // Wake implements seat.Host.
@@ -45,6 +47,8 @@ type residents struct {
 	stalled, departing []*resident
 	// closing holds those who have left the server and still have output to get.
 	closing []*resident
+	// owed holds those whom a step should send their output.
+	owed []*resident
 }
 
 func newResidents() residents {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/history"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -36,6 +37,7 @@ type Snapshot struct {
 	Space      space.Snapshot
 	Views      view.Snapshot
 	Minds      mind.Snapshot
+	History    history.Snapshot
 
 	Lineup module.Lineup
 	// BrokenAt holds, by hash, the tick of each module's latest fault or start.
@@ -49,7 +51,7 @@ type Snapshot struct {
 	LastTimer                  uint64
 	Events, Postponed, Waiting []Event
 	Retry                      bool
-	// Outgoing holds the tick that each request to the realm waits for.
+	// Outgoing holds the batch that each request to the realm waits for.
 	Outgoing []uint64
 }
 
@@ -71,7 +73,7 @@ func (s *Scene) Snapshot() *Snapshot {
 	snap := &Snapshot{
 		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.Shifts, Tick: s.tick, NowMS: s.nowMS, Life: s.life,
 		Entities: s.entities.Snapshot(), Gate: s.gate.Snapshot(), Attributes: s.attrs.Snapshot(),
-		Space: s.space.Snapshot(), Views: s.views.Snapshot(), Minds: s.minds.Snapshot(),
+		Space: s.space.Snapshot(), Views: s.views.Snapshot(), Minds: s.minds.Snapshot(), History: s.history.Snapshot(),
 		Lineup: s.modules.Snapshot(), BrokenAt: map[string]uint64{},
 		Stalled: slotsOf(s.residents.stalled), Departing: slotsOf(s.residents.departing),
 		PostsDue: slotsOf(s.posts.due), PostsStuck: slotsOf(s.posts.stuck), Poisoned: maps.Clone(s.posts.poisoned),
@@ -149,6 +151,7 @@ func Replay(snap *Snapshot, j Journal) (*Scene, error) {
 	s.gate.Restore(snap.Gate)
 	s.views.Restore(snap.Views)
 	s.minds.Restore(snap.Minds)
+	s.history.Restore(snap.History)
 
 	s.residents.stalled = s.restoreList(snap.Stalled, func(r *resident) { r.stalled = true })
 	s.residents.departing = s.restoreList(snap.Departing, func(r *resident) { r.departs = true })

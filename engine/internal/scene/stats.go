@@ -13,10 +13,15 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-func (s *Scene) measure(took time.Duration) {
+// measure follows a tick that has sent so many views.
+func (s *Scene) measure(took time.Duration, views int) {
 	s.stats.Ticks.Add(took)
-	share := int32(min(1000*took/s.Period(), 3000))
+	share := int32(min(1000*(took+s.inSteps)/s.Period(), 3000))
 	s.strain.Store((s.strain.Load()*19 + share) / 20)
+	s.inSteps = 0
+	// Gathering input lowers the strain, so it ends well below where it begins.
+	const busyAbove, idleBelow, busyViews = 0.3, 0.15, 256
+	s.busy = views > busyViews || s.Strain() > busyAbove || s.busy && s.Strain() > idleBelow
 	if !s.deadline.IsZero() {
 		s.thinUnderStrain()
 	}
@@ -31,7 +36,7 @@ func (s *Scene) drop(n int, what string) {
 	}
 }
 
-// Strain is the share of its time that the scene has lately spent in ticks. Any goroutine may ask.
+// Strain is the share of its time that the scene has lately spent in ticks and steps. Any goroutine may ask.
 func (s *Scene) Strain() float64 { return float64(s.strain.Load()) / 1000 }
 
 func (s *Scene) thinUnderStrain() {
@@ -73,7 +78,7 @@ func (s *Scene) traceHandled(m *txn.Message, took time.Duration, refused *txn.Re
 	switch {
 	case m.ID < abi.FirstMessage:
 		trace.Kind = "event"
-	case m.Origin == abi.OriginClient:
+	case m.Origin == abi.OriginClient || m.Origin == abi.OriginLatest:
 		trace.Kind = "client"
 	case m.Origin == abi.OriginCall:
 		trace.Kind = "call"

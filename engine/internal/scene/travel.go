@@ -208,10 +208,10 @@ func (s *Scene) unseat(r *resident) {
 	(*observer)(s).Removed(r.slot)
 }
 
-// packDeparted gives those who have left in this tick their attributes back, if anyone may still need them.
+// packDeparted gives those who have just left their attributes back, if anyone may still need them.
 func (s *Scene) packDeparted() {
 	for _, slot := range s.entities.Removed() {
-		if r := s.residents.at(slot); r != nil && (!r.leaving.Final || s.Mirror()) {
+		if r := s.residents.at(slot); r != nil && r.character.Attributes == nil && (!r.leaving.Final || s.Mirror()) {
 			r.character.Attributes = s.attrs.Export(slot)
 		}
 	}

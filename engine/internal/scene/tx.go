@@ -31,6 +31,9 @@ const (
 func (s *Scene) end(u urgency) *txn.Refusal {
 	t := &s.tx
 	t.Durable = t.Durable || len(t.Posts)+len(t.Rows) > 0 || s.attrs.Durable()
+	if t.Durable && t.Latest {
+		t.Fail("a latest-wins message can change nothing durable; declare the attribute Unsaved or Lazy, or use Handle")
+	}
 	if t.Durable {
 		s.keepRequests()
 	}

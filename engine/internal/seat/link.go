@@ -19,13 +19,15 @@ type Identity struct {
 	Realm string `json:"realm,omitempty"`
 }
 
-// Output is what one tick has for one client.
+// Output is what one tick or step has for one client.
 type Output struct {
 	// View is the body of a view frame, or empty. A Fresh one starts with a reset record.
 	View  []byte
 	Fresh bool
 	// Frames are whole numbered frames, which follow the view.
 	Frames []byte
+	// Latest are whole frames of latest-wins messages.
+	Latest []byte
 }
 
 // A Link is a client's session, as a scene sees it. Its methods may be called
@@ -52,9 +54,9 @@ type Client interface {
 // A Player is someone in the realm, as their session sees them. Its methods may be
 // called from any goroutine and return at once.
 type Player interface {
-	// Receive queues a copy of one of the client's numbered frames. It reports
-	// false when the player's queue is full or they are Leaving; the caller then refuses the frame.
-	Receive(number uint64, t protocol.FrameType, body []byte) bool
+	// Receive queues a copy of one of the client's frames. It reports false when
+	// the player's queue is full or they are Leaving; the caller then refuses the frame.
+	Receive(in Input) bool
 	// Leaving reports that the player's stay is ending, so that Receive will take nothing more.
 	Leaving() bool
 	// Pause stops view frames for an outage. Refresh resumes them with a fresh view.

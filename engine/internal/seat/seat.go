@@ -14,22 +14,27 @@ import (
 const (
 	maxFrames     = 256     // a client's frames waiting for their turn
 	maxFrameBytes = 1 << 20 // and their bytes
+	maxLatestIDs  = 32      // its latest-wins messages
 	// spareBytes is the most memory that an empty buffer keeps.
 	spareBytes = 16 << 10
 )
 
-// An Input is one of a client's numbered frames or, if Order is set, something from the realm.
+// An Input is one of a client's frames or, if Order is set, something from the realm.
+// The Payload of a latest-wins message is as that of any other, and its Number is 0.
 type Input struct {
 	Frame   protocol.FrameType `cbor:",omitempty"`
 	Number  uint64             `cbor:",omitempty"`
 	Payload []byte             `cbor:",omitempty"`
+	Moment  protocol.Moment    `cbor:",omitzero"`
+	// Trip is the round trip to the client, as the server has measured it.
+	Trip time.Duration `cbor:",omitempty"`
 	// Order is of a type that only the scene knows.
 	Order any `cbor:",omitempty"`
 }
 
 // MessageID is the ID under which a frame is refused.
 func (in *Input) MessageID() uint16 {
-	if in.Frame != protocol.FrameMessage {
+	if in.Frame != protocol.FrameMessage && in.Frame != protocol.FrameRequest && in.Frame != protocol.FrameLatest {
 		return protocol.MoveID
 	}
 	if len(in.Payload) < 2 {
@@ -68,7 +73,7 @@ type queue struct {
 	inputs []Input
 	arena  []byte // the frames' bodies
 	// notices is the weight of those among the inputs, and dropped counts those that had no room.
-	frames, notices, dropped int
+	frames, latest, notices, dropped int
 }
 
 // New makes a seat that is attached to no scene yet.
@@ -105,16 +110,39 @@ func (s *Seat) Host() (h Host, attached bool) {
 }
 
 // Receive implements Player.
-func (s *Seat) Receive(number uint64, t protocol.FrameType, body []byte) bool {
+func (s *Seat) Receive(in Input) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	q := &s.filling
-	if s.leaving || q.frames >= maxFrames || len(q.arena) >= maxFrameBytes {
+	switch {
+	case s.leaving:
+		return false
+	case in.Frame == protocol.FrameLatest:
+		return s.putLatest(in)
+	case q.frames >= maxFrames || len(q.arena) >= maxFrameBytes:
 		return false
 	}
 	q.frames++
-	q.arena = append(q.arena, body...)
-	return s.put(Input{Frame: t, Number: number, Payload: q.arena[len(q.arena)-len(body):]})
+	q.arena = append(q.arena, in.Payload...)
+	in.Payload = q.arena[len(q.arena)-len(in.Payload):]
+	return s.put(in)
+}
+
+// putLatest queues a latest-wins message, in the place of one of its ID that still waits.
+func (s *Seat) putLatest(in Input) bool {
+	q := &s.filling
+	for i := range q.inputs {
+		if old := &q.inputs[i]; old.Frame == protocol.FrameLatest && old.MessageID() == in.MessageID() {
+			old.Payload = append(old.Payload[:0], in.Payload...)
+			return true
+		}
+	}
+	if q.latest == maxLatestIDs {
+		return false
+	}
+	q.latest++
+	in.Payload = slices.Clone(in.Payload)
+	return s.put(in)
 }
 
 // PutNotice is PutOrder for a message from elsewhere. It drops that if the weight of those that wait is at a limit.

@@ -26,9 +26,9 @@ func TestInputKeepsItsOrderFromHostToHost(t *testing.T) {
 	first, second, s := &session{}, &session{}, New(nil)
 	s.Attach(first)
 	body := []byte{1}
-	s.Receive(1, protocol.FrameSteer, body)
+	s.Receive(Input{Frame: protocol.FrameSteer, Number: 1, Payload: body})
 	body[0] = 2
-	s.Receive(2, protocol.FrameSteer, body)
+	s.Receive(Input{Frame: protocol.FrameSteer, Number: 2, Payload: body})
 	s.Refill()
 	s.Done()
 	s.Detach()
@@ -42,7 +42,7 @@ func TestInputKeepsItsOrderFromHostToHost(t *testing.T) {
 
 func TestAFullQueueStillTakesOrders(t *testing.T) {
 	s, frames := New(nil), 0
-	for s.Receive(1, protocol.FrameStop, nil) {
+	for s.Receive(Input{Frame: protocol.FrameStop, Number: 1}) {
 		frames++
 	}
 	if frames != maxFrames || s.Leaving() || !s.PutOrder("leave") {

@@ -42,6 +42,8 @@ type order struct {
 	number         uint64
 	sent           time.Time
 	saved, refused bool
+	// awaited is set for a request, whose answer must name it.
+	awaited bool
 }
 
 // hermit is the one player who only pings, and whom nobody deals with. No durable change saves their lazy state for them.
@@ -178,10 +180,14 @@ func (r *run) orderTo(p *player, verb string) {
 		o.Doom = pick(r, "error", "veto", "call")
 	}
 	p.faulty = p.faulty || o.Fate == "panic" || faults(o)
-	sent := &order{Order: o, sender: p, sent: time.Now()}
+	sent := &order{Order: o, sender: p, sent: time.Now(), awaited: r.chance(2)}
+	frame := protocol.FrameMessage
+	if sent.awaited {
+		frame = protocol.FrameRequest
+	}
 	r.orders = append(r.orders, sent)
 	r.note("%s sends %+v", p.name, o)
-	if sent.refused = !s.frame(protocol.FrameMessage, append(binary.LittleEndian.AppendUint16(nil, game.OrderID), game.Encode(o)...)); !sent.refused {
+	if sent.refused = !s.frame(frame, append(binary.LittleEndian.AppendUint16(nil, game.OrderID), game.Encode(o)...)); !sent.refused {
 		sent.number, s.waiting = s.number, append(s.waiting, sent)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -78,7 +79,8 @@ func (r *run) play() {
 		every int // steps, on average
 	}
 	events := []event{{r.logIn, 6}, {r.move, 3}, {r.send, 1}, {r.send, 2}, {r.burst, 25}}
-	for _, e := range []event{{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.restart, 400}, {r.setClockBack, 400}} {
+	for _, e := range []event{{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.restart, 400}, {r.setClockBack, 400},
+		{r.between, 2}, {r.between, 2}} {
 		if r.chance(5) {
 			continue
 		}
@@ -142,6 +144,12 @@ func (r *run) step() {
 	r.followCatalog()
 	r.checkWhereabouts()
 	r.checkLazySaves()
+}
+
+// between has the scenes take their input ahead of the next tick.
+func (r *run) between() {
+	r.note("a step")
+	r.server.realm.Scheduler.(*stepped.Scheduler).Between()
 }
 
 // chance is true once in n times.

@@ -34,7 +34,7 @@ func (s *session) expect(code protocol.CloseCode) { s.endings = append(s.endings
 // frame reports whether the server has accepted it.
 func (s *session) frame(t protocol.FrameType, body []byte) bool {
 	s.number++
-	return s.seat.Receive(s.number, t, body)
+	return s.seat.Receive(seat.Input{Frame: t, Number: s.number, Payload: body})
 }
 
 func (s *session) setPaused(paused bool) {
@@ -81,13 +81,18 @@ func (s *session) Send(out seat.Output) {
 		case protocol.FrameMessage:
 			var id uint16
 			if id, body, err = protocol.ParseMessage(body); id == game.AnswerID {
-				s.answered(game.Decode[game.Answer](body))
+				s.answered(0, game.Decode[game.Answer](body))
 			} else if id == game.PulseID {
 				s.r.pulses++
 			} else {
 				s.r.note("%s hears %s", s.name, body)
 				s.r.checkClaim(s.player, game.Decode[game.Claim](body))
 			}
+		case protocol.FrameAnswer:
+			var number uint64
+			number, _, body, err = protocol.ParseAnswer(body)
+			s.r.reach("request answered")
+			s.answered(number, game.Decode[game.Answer](body))
 		case protocol.FrameRefused:
 			var refusal protocol.Refused
 			if refusal, err = protocol.ParseRefused(body); refusal.ID == game.OrderID {
@@ -116,7 +121,8 @@ func (s *session) settle(is func(*order) bool) *order {
 	return o
 }
 
-func (s *session) answered(a game.Answer) {
+// answered takes an answer, with the number of the request that it names, or 0.
+func (s *session) answered(number uint64, a game.Answer) {
 	r := s.r
 	r.note("%s is answered %+v", s.name, a)
 	a.AtMS += time.Since(time.UnixMilli(a.AtMS)).Round(time.Hour).Milliseconds() // as if the clock had never jumped
@@ -129,6 +135,8 @@ func (s *session) answered(a game.Answer) {
 		r.reach(o.Verb + " with the fate " + o.Fate)
 	}
 	switch {
+	case o.awaited != (number != 0) || o.awaited && number != o.number:
+		r.fail("order %d was frame %d, and its answer names frame %d", o.Serial, o.number, number)
 	case o.Doom != "":
 		r.fail("order %+v failed, and its answer was sent", o.Order)
 	case r.lineupOf(a) < 0:
@@ -182,6 +190,8 @@ func (s *session) readView(body []byte) {
 	for v.Start(body); v.Next(); {
 		record := &v.Record
 		switch known := s.view[record.Slot]; {
+		case record.Kind == protocol.RecordStep:
+			s.r.reach("own attributes between ticks")
 		case record.Kind == protocol.RecordReset:
 			s.view, s.slot = map[uint32]*game.Claim{}, record.Slot
 		case (known == nil) != (record.Kind == protocol.RecordEnter):

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-const defaultSeeds = 6
+const defaultSeeds = 8
 
 var (
 	seeds   = flag.Uint64("seeds", 0, "run this many seeds, from 1 or from -seed")
@@ -22,6 +22,7 @@ var milestones = []string{
 	"refused: by_module", "refused: fault", "refused: store", "refused: unavailable",
 	"in an instance", "post to an offline player", "post returned", "clock set back", "give with the fate error", "lend with the fate error", "login in place of another", "login as the last one leaves",
 	"swap", "swap refused", "migration", "taken out for its faults", "lazy save checked",
+	"request answered", "own attributes between ticks",
 	"commit failed", "commit unknown", "store stalled", "crash with unsaved orders", "restart",
 }
 

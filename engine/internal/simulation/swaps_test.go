@@ -154,7 +154,7 @@ func (r *run) switching(do func() error) error {
 	// On a live server, a scene may tick once more after another has switched.
 	s.beforeTick = func() {
 		if r.chance(2) {
-			s.realm.Scene(pick(r, r.plan.World.Scenes...).Name).Step(time.Now().Add(r.skew))
+			s.realm.Scene(pick(r, r.plan.World.Scenes...).Name).Tick(time.Now().Add(r.skew))
 		}
 	}
 	err := do()

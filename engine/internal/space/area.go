@@ -55,3 +55,14 @@ func (s *Space) Find(m *Map, a Area, kinds abi.EntityKind, limit int) (found []N
 	slices.SortFunc(found, Neighbour.Compare)
 	return found, work
 }
+
+// FindAmong is Find for entities where they were sighted.
+func (s *Space) FindAmong(list []Sighting, a Area, kinds abi.EntityKind, limit int) (found []Neighbour) {
+	for _, other := range list {
+		if s.bodies.At(other.Slot).kind&kinds != 0 && a.contains(other.At) {
+			found = append(found, Neighbour{other.Slot, Squared(float32(other.At.X-a.centre.X), float32(other.At.Y-a.centre.Y))})
+		}
+	}
+	slices.SortFunc(found, Neighbour.Compare)
+	return found[:min(len(found), limit)]
+}

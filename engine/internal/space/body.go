@@ -7,12 +7,14 @@ import (
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 // The limits of motion. docs/limits.md says what happens past each.
 const (
-	MaxSpeed = 1000 // cells a second
-	MaxRange = 64   // cells, of a look around a point
+	MaxSpeed  = 1000 // cells a second
+	MaxRange  = 64   // cells, of a look around a point
+	MaxRadius = 8    // cells, of a body or a projectile
 )
 
 // A Gait is a way of moving.
@@ -24,6 +26,7 @@ const (
 	Walking       // along Path
 	Steering      // towards Heading
 	Pushed        // along Path, at PushSpeed
+	Flying        // as a projectile, to where its Path ends
 )
 
 // A Body is where an entity is and how it moves. A transaction puts it back by copying.
@@ -40,6 +43,10 @@ type Body struct {
 	Facing, Wanted, Heading protocol.Heading
 	KeepsFacing             bool
 	Mode                    uint8
+	// A push that Dashes takes requests to steer and to stop. If it Steers, the entity steers for Wanted after it.
+	Dashes, Steers bool `cbor:",omitempty"`
+	// Girth is the radius of its body in 256ths of a cell, or 0 if shots pass through it.
+	Girth, Team uint16 `cbor:",omitempty"`
 	// HasGoal is set while Goal waits for the tick's search budget.
 	HasGoal bool
 	// Turns counts changes of course, and Ends those of them that ended a motion, the last with Outcome.
@@ -69,6 +76,9 @@ func (b *Body) Pace() float64 {
 	return b.Speed
 }
 
+// Radius is its Girth in cells.
+func (b *Body) Radius() float64 { return float64(b.Girth) / protocol.SpeedSteps }
+
 // HeldSpeed is a speed as clients are told it, so that they and the server agree.
 func HeldSpeed(speed float64) float64 {
 	return math.Round(min(max(speed, 0), MaxSpeed)*protocol.SpeedSteps) / protocol.SpeedSteps
@@ -81,6 +91,7 @@ func Usable(n float64) bool { return math.Abs(n) < 1e9 }
 func (b *Body) turn(g Gait, path []maps.Point) {
 	b.Gait, b.Path, b.KeepsFacing = g, path, g == Pushed
 	b.HasGoal, b.Goal = false, Goal{}
+	b.Dashes, b.Steers = false, false
 	b.Turns++
 	b.faceAhead()
 }
@@ -96,6 +107,21 @@ func (b *Body) finish(o abi.Outcome) {
 	b.turn(Standing, nil)
 	b.Ends++
 	b.Outcome = o
+}
+
+// conclude is finish for a motion that nobody has stopped, so that steering may follow a dash.
+func (b *Body) conclude(o abi.Outcome) {
+	if !b.Steers {
+		b.finish(o)
+		return
+	}
+	b.turn(Steering, nil)
+	b.Heading = b.Wanted
+}
+
+// Takes reports that it may be asked for a kind of move. A push allows none, and a dash only what is to follow it.
+func (b *Body) Takes(kind abi.MoveKind) bool {
+	return b.Gait != Pushed || b.Dashes && kind != abi.MoveTo
 }
 
 // A Move is a client's or an NPC's request. Frame is the number of the client's frame, or 0.
@@ -115,11 +141,24 @@ func (s *Space) Obey(slot entity.Slot, m Move) {
 	case abi.MoveTo:
 		r.HasGoal, r.Goal = true, Goal{m.To, m.Frame}
 	case abi.MoveSteer:
-		s.Steer(slot, m.Angle)
+		if r.Dashes {
+			r.Steers, r.Wanted = true, protocol.HeadingOf(m.Angle)
+		} else {
+			s.Steer(slot, m.Angle)
+		}
 		r.Frame = m.Frame
 	case abi.MoveStop:
-		s.Halt(slot)
+		s.Rest(slot)
 		r.Frame = m.Frame
+	}
+}
+
+// Rest is Halt, but lets a dash run its course.
+func (s *Space) Rest(slot entity.Slot) {
+	if r := s.touch(slot); r.Dashes {
+		r.Steers = false
+	} else {
+		s.Halt(slot)
 	}
 }
 
@@ -135,7 +174,7 @@ func (s *Space) Steer(slot entity.Slot, angle float64) {
 	r, h := s.touch(slot), protocol.HeadingOf(angle)
 	r.turn(Steering, nil)
 	r.Wanted, r.Heading, r.Facing = h, h, h
-	if r.aim(s.maps[r.Map].Live, clearance) == 0 {
+	if r.aim(s.maps[r.Map].Live, motion.Clearance) == 0 {
 		r.finish(abi.Failed)
 	}
 }
@@ -143,8 +182,23 @@ func (s *Space) Steer(slot entity.Slot, angle float64) {
 // Push moves an entity in a line, until it has gone a distance or meets a wall.
 func (s *Space) Push(slot entity.Slot, angle, distance, speed float64) {
 	s.Halt(slot)
-	r, dir := s.bodies.At(slot), maps.Point{X: math.Cos(angle), Y: math.Sin(angle)}
-	run := max(s.maps[r.Map].Live.Cast(r.Pos, dir, distance+clearance)-clearance, 0)
+	s.push(s.bodies.At(slot), angle, distance, speed)
+}
+
+// Dash is Push, after which an entity that was steering goes on with that.
+func (s *Space) Dash(slot entity.Slot, angle, distance, speed float64) {
+	r := s.touch(slot)
+	steers := r.Gait == Steering || r.Steers
+	if !steers {
+		s.Halt(slot)
+	}
+	s.push(r, angle, distance, speed)
+	r.Dashes, r.Steers = true, steers
+}
+
+func (s *Space) push(r *record, angle, distance, speed float64) {
+	dir := Towards(angle)
+	run := max(s.maps[r.Map].Live.Cast(r.Pos, dir, distance+motion.Clearance)-motion.Clearance, 0)
 	r.turn(Pushed, []maps.Point{along(r.Pos, dir, run)})
 	r.PushSpeed = HeldSpeed(speed)
 }
@@ -174,3 +228,11 @@ func (s *Space) SetSpeed(slot entity.Slot, speed float64) { s.touch(slot).Speed 
 
 // SetMode sets the number by which clients pick an entity's animation.
 func (s *Space) SetMode(slot entity.Slot, mode uint8) { s.touch(slot).Mode = mode }
+
+// SetRadius gives an entity a body, or none for 0.
+func (s *Space) SetRadius(slot entity.Slot, radius float64) {
+	s.touch(slot).Girth = uint16(math.Ceil(radius * protocol.SpeedSteps))
+}
+
+// SetTeam sets the number by which shots may spare an entity.
+func (s *Space) SetTeam(slot entity.Slot, team uint16) { s.touch(slot).Team = team }

@@ -23,6 +23,8 @@ type Map struct {
 	Live *maps.Grid
 	// DoorNews holds the view records of the cells that have changed since ClearNews.
 	DoorNews []byte
+	// Flipped holds those cells, once for each change.
+	Flipped []maps.Cell
 	// doors holds the cells that differ from the terrain, and shut those that were blocked since ClearDoors.
 	doors map[maps.Cell]bool
 	shut  []maps.Cell
@@ -104,6 +106,7 @@ func (d doorChange) commit() {
 		delete(m.doors, d.cell)
 	}
 	m.DoorNews = protocol.AppendCell(m.DoorNews, d.cell.X, d.cell.Y, d.blocked)
+	m.Flipped = append(m.Flipped, d.cell)
 	if d.blocked {
 		m.shut = append(m.shut, d.cell)
 	}
@@ -135,7 +138,7 @@ func (s *Space) ClearDoors(m *Map) {
 func (s *Space) reroute(slot entity.Slot) {
 	r := s.touch(slot)
 	if r.Gait == Pushed {
-		r.finish(abi.Failed)
+		r.conclude(abi.Failed)
 		return
 	}
 	goal := r.Goal

@@ -13,11 +13,11 @@ import (
 type Snapshot struct {
 	Bodies []Placed
 	// Doors holds, for each map, the cells that differ from its terrain.
-	Doors   [][]maps.Cell
-	Walkers []entity.Ref
-	Seekers [2][]entity.Ref
-	Debt    int
-	Random  []byte
+	Doors                [][]maps.Cell
+	Walkers, Projectiles []entity.Ref
+	Seekers              [2][]entity.Ref
+	Debt                 int
+	Random               []byte
 }
 
 // Placed is one entity in a Snapshot.
@@ -27,19 +27,20 @@ type Placed struct {
 	// Rank orders it among its neighbours in the index.
 	Rank int32
 	// It is in these Zones of the map Zoned, and Cause is the player who last moved it.
-	Zones []int32
-	Zoned MapID
-	Cause uint64
+	Zones  []int32
+	Zoned  MapID
+	Cause  uint64
+	Flight *Flight `cbor:",omitempty"`
 }
 
 // Snapshot copies the space. It also drops the caches whose contents could tell the space from its copy.
 func (s *Space) Snapshot() Snapshot {
-	snap := Snapshot{Walkers: slices.Clone(s.walkers), Debt: s.debt}
+	snap := Snapshot{Walkers: slices.Clone(s.walkers), Projectiles: slices.Clone(s.projectiles), Debt: s.debt}
 	snap.Seekers = [2][]entity.Ref{slices.Clone(s.seekers[0]), slices.Clone(s.seekers[1])}
 	snap.Random, _ = s.random.MarshalBinary() // it never fails
 	for slot := range s.entities.All() {
 		r, in := s.bodies.At(slot), s.zones.At(slot)
-		snap.Bodies = append(snap.Bodies, Placed{slot, r.Body, r.filed.rank, slices.Clone(in.Zones), in.Zoned, in.Cause})
+		snap.Bodies = append(snap.Bodies, Placed{slot, r.Body, r.filed.rank, slices.Clone(in.Zones), in.Zoned, in.Cause, *s.flightOf.At(slot)})
 	}
 	for _, m := range s.Maps() {
 		snap.Doors = append(snap.Doors, m.Doors())
@@ -59,6 +60,13 @@ func (s *Space) Restore(snap Snapshot) error {
 		}
 		s.file(p.Slot, s.add(p.Slot, p.Body))
 		*s.zones.At(p.Slot) = zoning{slices.Clone(p.Zones), p.Zoned, p.Cause}
+		*s.flightOf.At(p.Slot) = p.Flight
+	}
+	s.projectiles = slices.Clone(snap.Projectiles)
+	for _, ref := range s.projectiles {
+		if s.entities.Holds(ref) {
+			s.bodies.At(ref.Slot).flying = true
+		}
 	}
 	for _, ref := range s.walkers {
 		if s.entities.Holds(ref) {

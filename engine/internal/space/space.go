@@ -23,7 +23,7 @@ type Config struct {
 }
 
 // An Observer is told what happens in a space. A cause is the player whose action set an NPC off, or 0.
-// Only in Strode may it run transactions.
+// Only in Strode and Landed may it run transactions.
 type Observer interface {
 	// Appeared, Removed and Touched follow the end of a transaction.
 	Appeared(slot entity.Slot)
@@ -34,6 +34,8 @@ type Observer interface {
 	Ended(slot entity.Slot, outcome abi.Outcome, cause uint64)
 	// Crossed gives a zone's event and its payload, which never changes.
 	Crossed(slot entity.Slot, event uint16, payload []byte, cause uint64)
+	// Landed follows the removal of a projectile that has touched something. It may run transactions.
+	Landed(slot entity.Slot, f *Flight, hit Hit)
 	// NoPath refuses a client's frame.
 	NoPath(slot entity.Slot, frame uint64, err error)
 }
@@ -50,6 +52,7 @@ type Space struct {
 	random rand.PCG
 
 	walkers []entity.Ref
+	flights
 	// seekers holds those who wait for a path: players, then the rest.
 	seekers [2][]entity.Ref
 	finder  maps.Finder
@@ -61,9 +64,9 @@ type Space struct {
 	undo  []change
 	doors []doorChange
 
-	// changed lists those with News, and round counts the calls of ClearNews.
-	changed []entity.Slot
-	round   uint64
+	// changed lists those with News, and placed those of them with NewPlace. round counts the calls of ClearNews.
+	changed, placed []entity.Slot
+	round           uint64
 
 	near []Neighbour // scratch
 	sink float64     // takes what a prefetch has read
@@ -75,7 +78,7 @@ type record struct {
 	kind  abi.EntityKind
 	news  News
 	// Each of these says that it is on one of the space's lists.
-	walking, seeking, touched bool
+	walking, flying, seeking, touched bool
 	Body
 }
 
@@ -92,13 +95,15 @@ const (
 	NewCourse News = 1 << iota
 	NewGait        // its pace, mode, or the facing that it keeps
 	NewFrame
+	NewPlace // it has been put somewhere, or has appeared
+	NewRadius
 )
 
 // New makes a space without entities.
 func New(cfg Config, entities *entity.Table, observer Observer) *Space {
 	s := &Space{cfg: cfg, entities: entities, observer: observer, maps: []*Map{nil}}
 	s.cfg.Speed = HeldSpeed(cfg.Speed)
-	s.finder = newFinder(cfg)
+	s.finder, s.starts = newFinder(cfg), map[entity.Slot]start{}
 	s.random.Seed(cfg.Seed, 0)
 	for i, t := range cfg.Terrains {
 		s.maps = append(s.maps, newMap(MapID(i+1), t, cfg.ViewRadius))
@@ -139,6 +144,7 @@ func (s *Space) Speed() float64 { return s.cfg.Speed }
 
 func (s *Space) add(slot entity.Slot, b Body) *record {
 	s.zones.Reset(slot)
+	s.flightOf.Reset(slot)
 	r := s.bodies.Reset(slot)
 	r.kind, r.Body = s.entities.Kind(slot), b
 	return r
@@ -155,6 +161,7 @@ func (s *Space) Enter(slot entity.Slot, m *Map, b Body) {
 	} else {
 		r.Pos = maps.Point{}
 	}
+	s.addNews(slot, r, NewCourse|NewPlace)
 	s.file(slot, r)
 }
 
@@ -242,7 +249,11 @@ func (s *Space) commit(slot entity.Slot, old *Body, cause uint64) {
 
 // moved tells the lists, the views and the observer of a change of course.
 func (s *Space) moved(slot entity.Slot, r *record, old *Body) {
-	if r.Gait != Standing && !r.walking {
+	if r.Gait == Flying && !r.flying {
+		r.flying = true
+		s.projectiles = append(s.projectiles, s.entities.Ref(slot))
+	}
+	if r.walks() && !r.walking {
 		r.walking = true
 		s.walkers = append(s.walkers, s.entities.Ref(slot))
 	}
@@ -261,6 +272,12 @@ func (s *Space) moved(slot entity.Slot, r *record, old *Body) {
 	if r.Pace() != old.Pace() || r.Mode != old.Mode || r.KeepsFacing != old.KeepsFacing || r.KeepsFacing && turned {
 		s.addNews(slot, r, NewCourse|NewGait)
 	}
+	if r.Placings != old.Placings {
+		s.addNews(slot, r, NewPlace)
+	}
+	if r.Girth != old.Girth {
+		s.addNews(slot, r, NewRadius)
+	}
 	if r.Frame != old.Frame {
 		s.addNews(slot, r, NewCourse|NewFrame)
 	}
@@ -273,11 +290,17 @@ func (s *Space) addNews(slot entity.Slot, r *record, news News) {
 	if r.news == 0 {
 		s.changed = append(s.changed, slot)
 	}
+	if news&^r.news&NewPlace != 0 {
+		s.placed = append(s.placed, slot)
+	}
 	r.news |= news
 }
 
 // Changed lists the entities that have news.
 func (s *Space) Changed() []entity.Slot { return s.changed }
+
+// Placed lists those of them that have been put somewhere.
+func (s *Space) Placed() []entity.Slot { return s.placed }
 
 // News returns an entity's.
 func (s *Space) News(slot entity.Slot) News { return s.bodies.At(slot).news }
@@ -288,8 +311,8 @@ func (s *Space) ClearNews() {
 		s.bodies.At(slot).news = 0
 	}
 	for _, m := range s.Maps() {
-		m.DoorNews = m.DoorNews[:0]
+		m.DoorNews, m.Flipped = m.DoorNews[:0], m.Flipped[:0]
 	}
-	s.changed = s.changed[:0]
+	s.changed, s.placed = s.changed[:0], s.placed[:0]
 	s.round++
 }

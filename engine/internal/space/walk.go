@@ -7,11 +7,12 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
-	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 // Advance moves everyone who is under way by one tick.
 func (s *Space) Advance() {
+	s.noteStarts()
 	for i, n := 0, len(s.walkers); i < n; i++ {
 		if i%prefetchRun == 0 {
 			s.prefetch(s.walkers[i:min(i+prefetchRun, n)])
@@ -25,9 +26,10 @@ func (s *Space) Advance() {
 			return true
 		}
 		r := s.bodies.At(ref.Slot)
-		r.walking = r.Gait != Standing
+		r.walking = r.walks()
 		return !r.walking
 	})
+	s.flyAll()
 }
 
 const prefetchRun = 16
@@ -44,9 +46,11 @@ func (s *Space) prefetch(list []entity.Ref) {
 	}
 }
 
+func (b *Body) walks() bool { return b.Gait != Standing && b.Gait != Flying }
+
 func (s *Space) walk(slot entity.Slot) {
 	r := s.bodies.At(slot)
-	for left := r.Pace() / float64(s.cfg.TickRate); left > 1e-9 && r.Gait != Standing; {
+	for left, gait := r.Pace()/float64(s.cfg.TickRate), r.Gait; left > 1e-9 && r.walks() && r.Gait == gait; {
 		from := r.Pos
 		if r.Gait == Steering {
 			left -= s.strideAhead(slot, r, min(left, 1))
@@ -75,14 +79,14 @@ func (s *Space) runOut(slot entity.Slot, r *record, o abi.Outcome) {
 		s.addNews(slot, r, NewCourse)
 	}
 	hasGoal, goal := r.HasGoal, r.Goal
-	r.finish(o)
+	r.conclude(o)
 	r.HasGoal, r.Goal = hasGoal, goal
 }
 
 func (s *Space) strideOnPath(slot entity.Slot, r *record, reach float64) float64 {
 	distance := Distance(r.Pos, r.Path[0])
 	if distance > reach+1e-9 {
-		r.Pos = along(r.Pos, maps.Point{X: r.Path[0].X - r.Pos.X, Y: r.Path[0].Y - r.Pos.Y}, reach/distance)
+		r.Pos = along(r.Pos, between(r.Pos, r.Path[0]), reach/distance)
 		return reach
 	}
 	r.Pos, r.Path = r.Path[0], r.Path[1:]
@@ -103,66 +107,30 @@ func (s *Space) strideAhead(slot entity.Slot, r *record, reach float64) float64 
 	if r.Heading != heading {
 		s.addNews(slot, r, NewCourse)
 	}
-	r.Pos = along(r.Pos, directions[r.Heading], run)
+	r.Pos = along(r.Pos, maps.Point(motion.Direction(r.Heading)), run)
 	return run
 }
 
-const (
-	clearance = 1.0 / 8 // how far before a wall a straight motion ends
-	leastRun  = 1.0 / 64
-	// A steering entity slides along a wall that it meets at more than this cosine, and
-	// leaves the wall again when this many cells are free in the direction that it wants.
-	slideCosine, slideUntil = 0.3, 0.5
-)
-
 // aim picks a steering entity's heading, and returns how far it can go on it, up to reach.
-func (b *Body) aim(grid *maps.Grid, reach float64) float64 {
-	need := leastRun
-	if b.Heading != b.Wanted {
-		need = slideUntil
+func (b *Body) aim(grid *maps.Grid, reach float64) (run float64) {
+	free := func(dir motion.Point, limit float64) float64 { return grid.Cast(b.Pos, maps.Point(dir), limit) }
+	b.Heading, run = motion.Aim(free, b.Wanted, b.Heading, reach)
+	if run > 0 && !b.KeepsFacing {
+		b.Facing = b.Heading
 	}
-	// The two axes around the wanted direction, the nearer first.
-	near := (b.Wanted + 32) &^ 63
-	far := near + 64
-	if int8(b.Wanted-near) < 0 {
-		far = near - 64
-	}
-	for i, h := range [...]protocol.Heading{b.Wanted, near, far} {
-		if i > 0 && (h == b.Wanted || directions[h-b.Wanted].X < slideCosine) {
-			continue
-		}
-		run := grid.Cast(b.Pos, directions[h], max(reach, slideUntil)+2*clearance) - clearance
-		if run < need {
-			need = leastRun
-			continue
-		}
-		b.Heading = h
-		if !b.KeepsFacing {
-			b.Facing = h
-		}
-		return min(run, reach)
-	}
-	return 0
+	return run
 }
-
-// In along and Distance, the conversions keep every platform from fusing the operations.
 
 // along is p moved by dir times n.
 func along(p, dir maps.Point, n float64) maps.Point {
-	return maps.Point{X: p.X + float64(dir.X*n), Y: p.Y + float64(dir.Y*n)}
+	return maps.Point(motion.Along(motion.Point(p), motion.Point(dir), n))
 }
+
+// between is the way from a to b.
+func between(a, b maps.Point) maps.Point { return maps.Point{X: b.X - a.X, Y: b.Y - a.Y} }
 
 // Distance is that between two points.
-func Distance(a, b maps.Point) float64 {
-	dx, dy := b.X-a.X, b.Y-a.Y
-	return math.Sqrt(float64(dx*dx) + float64(dy*dy))
-}
+func Distance(a, b maps.Point) float64 { return motion.Distance(motion.Point(a), motion.Point(b)) }
 
-var directions = func() (table [256]maps.Point) {
-	for h := range table {
-		sin, cos := math.Sincos(protocol.Heading(h).Angle())
-		// Rounding makes the axes exact and the table the same on every platform.
-		table[h] = maps.Point{X: math.Round(cos*1e12) / 1e12, Y: math.Round(sin*1e12) / 1e12}
-	}
-	return table
-}()
+// Towards is an angle's unit vector.
+func Towards(angle float64) maps.Point { return maps.Point{X: math.Cos(angle), Y: math.Sin(angle)} }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
@@ -59,19 +60,10 @@ type Message struct {
 	FromScene string
 	// Optional marks one that needs no subscriber.
 	Optional bool
+	// Aside marks an announcement and the calls that follow from it, whose replies answer no request.
+	Aside bool
 	// A post that has returned is for the Module that sent it, if that is known, and says Why.
 	Module, Why string
-}
-
-// Senders is the kind of subscription that takes the message.
-func (m *Message) Senders() abi.Senders {
-	switch m.Origin {
-	case abi.OriginClient:
-		return abi.FromClients
-	case abi.OriginReturnedPost:
-		return abi.FromReturns
-	}
-	return abi.FromModules
 }
 
 // A Send is a message to clients in this scene.
@@ -80,6 +72,9 @@ type Send struct {
 	Entity  entity.Slot
 	ID      uint16
 	Payload []byte
+	// Answers is the number of the request that it answers, or 0.
+	Answers uint64
+	Latest  bool
 	// On and At are where the entity was when a message to its view was sent.
 	On *space.Map
 	At maps.Point
@@ -132,9 +127,19 @@ type Head struct {
 	// and Cause the player whose action led to it, at any distance. Each may be missing.
 	Subject       entity.Slot
 	Player, Cause uint64
-	// Module is the one that is running, and Message the ID that it was called with.
+	// Module is the one that is running, and Message the ID that it was called with, which may be Aside.
 	Module  string
 	Message uint16
+	Aside   bool
+	// Asker is set until the transaction answers or forwards a client's message.
+	Asker request.Asker
+	// Moment is what the subject's client saw, and Trip the round trip that the server has measured to it.
+	Moment protocol.Moment
+	Trip   time.Duration
+	// AsSeen is set while the next query is to look back to that.
+	AsSeen bool
+	// Latest is set for a latest-wins message, which must change nothing durable.
+	Latest bool
 	// Client is set when the subject's own client asked for it, and Starting when a module sets up a scene or a player.
 	Client, Starting bool
 	// Migrating is set in a migration, which may touch state that is behind and sends nothing.

@@ -32,7 +32,7 @@ func (v *Views) encodeNews(slot entity.Slot, attributes bool) {
 	if attributes {
 		news, c, before := v.Attributes.News(slot), v.cards.At(slot), len(v.records)
 		v.records = appendRetracted(v.records, slot, news, abi.Public)
-		v.records = appendChanged(v.records, slot, news, abi.Public)
+		v.records = appendPublic(v.records, slot, news)
 		if len(v.records) > before {
 			c.records = c.records[:0]
 		}
@@ -46,6 +46,9 @@ func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []by
 	if news&space.NewGait != 0 {
 		out = protocol.AppendGait(out, n, b.Pace(), b.Mode, b.KeepsFacing, b.Facing)
 	}
+	if news&space.NewRadius != 0 {
+		out = protocol.AppendBody(out, n, b.Radius())
+	}
 	switch {
 	case news&space.NewCourse == 0:
 		return out
@@ -57,13 +60,38 @@ func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []by
 	return protocol.AppendPath(out, n, b.Pos.X, b.Pos.Y, b.Path)
 }
 
+// allMotion is the news that tell all of an entity's motion and body.
+func (v *Views) allMotion(slot entity.Slot) space.News {
+	news := space.NewGait | space.NewCourse
+	if v.Space.Body(slot).Girth > 0 {
+		news |= space.NewRadius
+	}
+	return news
+}
+
+// appendOwn appends what a player's prediction needs beside the course.
+func (v *Views) appendOwn(out []byte, player entity.Slot) []byte {
+	b := v.Space.Body(player)
+	own := protocol.Own{
+		At: protocol.Point(b.Pos), Wanted: b.Wanted, Speed: b.Speed, Taken: v.viewers.At(player).taken,
+		Pushed: b.Gait == space.Pushed, Dashes: b.Dashes, Steers: b.Steers, Placed: v.Space.News(player)&space.NewPlace != 0,
+	}
+	if own.Pushed {
+		own.End = protocol.Point(b.Path[0])
+	}
+	if b.Goal.Frame != 0 { // it waits for its path
+		own.Taken = min(own.Taken, b.Goal.Frame-1)
+	}
+	return protocol.AppendOwn(out, number(player), own)
+}
+
 // intro is the records that show an entity to someone who has not seen it.
 func (v *Views) intro(slot entity.Slot) []byte {
 	t := &v.targets[slot]
 	if t.intro.end == 0 {
 		c, start := v.card(slot), len(v.records)
 		v.records = append(v.records, c.records[:c.cut]...)
-		v.records = v.appendMotion(v.records, slot, space.NewGait|space.NewCourse)
+		v.records = v.appendMotion(v.records, slot, v.allMotion(slot))
 		v.records = append(v.records, c.records[c.cut:]...)
 		t.intro = span{uint32(start), uint32(len(v.records))}
 		v.encoded = append(v.encoded, slot)
@@ -98,6 +126,7 @@ func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte 
 		out = v.appendMotion(out, player, space.NewCourse)
 	}
 	if on != nil {
+		out = v.appendOwn(out, player)
 		for _, c := range on.Doors() {
 			out = protocol.AppendCell(out, c.X, c.Y, !on.Live.Walkable(c))
 		}
@@ -114,15 +143,18 @@ func (v *Views) appendOwnNews(out []byte, player entity.Slot, on *space.Map) []b
 	if !t.changed {
 		return out
 	}
-	if t.attributes {
-		out = appendRetracted(out, player, v.Attributes.News(player), abi.Owner)
-	}
-	if v.Space.News(player)&space.NewFrame != 0 {
+	news := v.Space.News(player)
+	if news&space.NewFrame != 0 {
 		out = protocol.AppendRequest(out, number(player), v.Space.Body(player).Frame)
 	}
-	out = append(out, v.records[t.news.start:t.news.end]...)
+	out = v.appendMotion(out, player, news)
+	if news&space.NewCourse != 0 && on != nil {
+		out = v.appendOwn(out, player)
+	}
 	if t.attributes {
-		out = appendChanged(out, player, v.Attributes.News(player), abi.Owner)
+		out = appendRetracted(out, player, v.Attributes.News(player), abi.Owner)
+		out = appendRetracted(out, player, v.Attributes.News(player), abi.Public)
+		out = v.appendOwnAttributes(out, player)
 	}
 	return out
 }
@@ -141,9 +173,9 @@ func appendRetracted(out []byte, slot entity.Slot, news *attr.News, audience abi
 	return out
 }
 
-func appendChanged(out []byte, slot entity.Slot, news *attr.News, audience abi.Audience) []byte {
+func appendPublic(out []byte, slot entity.Slot, news *attr.News) []byte {
 	for _, e := range news.Shown {
-		if e.Audience == audience {
+		if e.Audience == abi.Public {
 			out = appendEntry(out, slot, e)
 		}
 	}

@@ -60,13 +60,17 @@ type Viewer struct {
 	Lags []Lag
 	// Fresh asks for a view that starts from nothing. Paused holds views back during an outage.
 	Fresh, Paused bool
-	// Wait is the tick whose commit a fresh view, and all behind it, waits for while the store works.
+	// Wait is the batch that a fresh view, and all behind it, waits for while the store works.
 	Wait uint64
 }
 
 type viewer struct {
 	Viewer
 	outbox *seat.Outbox
+	// taken is the number of the client's last frame that has had its turn.
+	taken uint64
+	// expecting is set when the outbox holds a message from someone who has yet to come into view.
+	expecting bool
 }
 
 // A target is an entity as others' views need it.
@@ -92,7 +96,7 @@ func (v *Views) Add(slot entity.Slot, outbox *seat.Outbox) {
 	v.targets[slot] = target{player: outbox != nil}
 	v.cards.Reset(slot)
 	if outbox != nil {
-		*v.viewers.Reset(slot) = viewer{Viewer{Fresh: true}, outbox}
+		*v.viewers.Reset(slot) = viewer{Viewer: Viewer{Fresh: true}, outbox: outbox}
 	}
 }
 
@@ -105,8 +109,8 @@ func (v *Views) Refresh(player entity.Slot) { v.Viewer(player).Fresh = true }
 // Pause stops sending a player's views, or goes on with it.
 func (v *Views) Pause(player entity.Slot, paused bool) { v.Viewer(player).Paused = paused }
 
-// Await holds a player's fresh view back until the commit of a tick is safe.
-func (v *Views) Await(player entity.Slot, tick uint64) { v.Viewer(player).Wait = tick }
+// Await holds a player's fresh view back until a batch is safe.
+func (v *Views) Await(player entity.Slot, batch uint64) { v.Viewer(player).Wait = batch }
 
 // Blind empties a player's view.
 func (v *Views) Blind(player entity.Slot) {
@@ -170,8 +174,11 @@ func (v *Views) Sees(player, slot entity.Slot) bool {
 	return !v.Hidden(slot, player) && (len(seen) < v.MaxInView || slices.Contains(seen, slot))
 }
 
-// Send gives each player this tick's view, with the frames that no longer wait.
-func (v *Views) Send(tick uint64, nowMS int64) {
+// Took notes that a player's frame has had its turn.
+func (v *Views) Took(player entity.Slot, number uint64) { v.viewers.At(player).taken = number }
+
+// Send gives each player this tick's view, with the frames that no longer wait. It returns how many had news.
+func (v *Views) Send(tick uint64, nowMS int64) (sent int) {
 	v.tick = tick
 	for _, slot := range v.Attributes.Changed() {
 		v.encodeNews(slot, true)
@@ -197,6 +204,10 @@ func (v *Views) Send(tick uint64, nowMS int64) {
 		if viewer.Paused {
 			out = seat.Output{}
 		}
+		if out.View != nil {
+			sent++
+		}
+		viewer.expecting = false
 		viewer.outbox.Flush(v.Gate, out)
 	}
 
@@ -213,6 +224,7 @@ func (v *Views) Send(tick uint64, nowMS int64) {
 	v.encoded, v.records, v.wasThin = v.encoded[:0], v.records[:0], v.thin
 	v.Space.ClearNews()
 	v.Attributes.ClearNews()
+	return sent
 }
 
 const prefetchRun = 16
@@ -321,7 +333,7 @@ func (v *Views) appendOthers(out []byte, player entity.Slot, viewer *Viewer) []b
 				v.watch(other.Slot, 1)
 				continue
 			}
-			out = v.appendMotion(out, other.Slot, space.NewGait|space.NewCourse)
+			out = v.appendMotion(out, other.Slot, space.NewGait|space.NewRadius|space.NewCourse)
 		}
 		t.mark = mark + stillSeen
 		kept++

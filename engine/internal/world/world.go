@@ -6,6 +6,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/history"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -23,11 +24,15 @@ type Settings struct {
 	PathBudget int `toml:"path_budget" json:"path_budget"`
 	// PathRange is how far a blocked destination may be moved, in cells.
 	PathRange int `toml:"path_range" json:"path_range"`
+	// LookBackMS is how far a handler may look back to what its sender saw.
+	LookBackMS int `toml:"look_back_ms" json:"look_back_ms"`
 }
 
 // DefaultSettings are those of a scene that says nothing.
 func DefaultSettings() Settings {
-	return Settings{TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 20_000, PathRange: 4}
+	return Settings{
+		TickRate: 20, ViewRadius: 20, MaxInView: 100, Speed: 5, MaxEntities: 100_000, PathBudget: 20_000, PathRange: 4, LookBackMS: 250,
+	}
 }
 
 // Info is what every scene knows of its realm. It never changes.
@@ -66,6 +71,7 @@ type Parts struct {
 	Space      *space.Space
 	Views      *view.Views
 	Minds      *mind.Minds
+	History    *history.History
 }
 
 // Spot is where an entity stands. scene is the name of the scene that has these parts.

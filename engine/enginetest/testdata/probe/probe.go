@@ -79,10 +79,18 @@ func (p probe) setUp(w words) {
 	switch w[0] {
 	case "handle":
 		p.Handle(uint16(w.i(1)), func(tx *sdk.Tx, msg sdk.Message) error {
+			handling = msg
 			return p.run(tx, msg.Sender, w[3]+";"+string(msg.Payload))
 		}, sdk.Priority(int32(w.i(2))))
+	case "latest":
+		p.HandleLatest(uint16(w.i(1)), func(tx *sdk.Tx, msg sdk.Message) error { return p.run(tx, msg.Sender, string(msg.Payload)) })
+	case "onhit":
+		p.OnHit(func(tx *sdk.Tx, i sdk.Impact) error {
+			return tell(tx, i.Target, "hit", describe(i.Hit), "by", i.Owner.Name(), string(i.Data))
+		})
 	case "listen":
 		p.Listen(Inner, func(tx *sdk.Tx, msg sdk.Message) error {
+			handling = msg
 			return p.run(tx, msg.Subject, string(msg.Payload))
 		})
 		if w[1] != "" {
@@ -173,6 +181,16 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			err = sdk.Veto(w[1])
 		case "say":
 			say(w[1])
+		case "reply":
+			handling.Reply(Say, []byte(w[1]))
+		case "forward":
+			handling.Forward(w[1], Inner, []byte(w[2]))
+		case "announce":
+			tx.Announce(e, Inner, []byte(w[1]))
+		case "latest":
+			e.SendLatest(Say, []byte(w[1]))
+		case "latestview":
+			e.SendLatestToView(Say, []byte(w[1]))
 		case "name":
 			say(p.name)
 		case "view":
@@ -259,6 +277,24 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			e.Stop()
 		case "push":
 			e.Push(w.f(1), w.f(2), w.f(3))
+		case "dash":
+			e.Dash(w.f(1), w.f(2), w.f(3))
+		case "body":
+			e.SetRadius(w.f(1))
+			e.SetTeam(uint16(w.i(2)))
+		case "cast":
+			say(describe(tx.Cast(ray(e, w))))
+		case "seencast":
+			say(describe(tx.Seen().Cast(ray(e, w))))
+		case "seencircle":
+			say(names(tx.Seen().Find(sdk.Circle("", w.p(1), w.f(3)), sdk.Player, 0)))
+		case "seensight":
+			say(tx.Seen().LineOfSight("", w.p(1), w.p(3)))
+		case "seenwhere":
+			other, _ := tx.Player(sdk.PlayerID(w.i(1)))
+			say(tx.Seen().Position(other))
+		case "launch":
+			tx.Launch(sdk.Projectile{Ray: ray(e, w), Type: "arrow", Speed: w.f(4), Data: []byte("data")})
 		case "speed":
 			e.SetSpeed(w.f(1))
 		case "teleport":
@@ -304,6 +340,24 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 		}
 	}
 	return nil
+}
+
+// handling is the latest message, for the commands that answer it.
+var handling sdk.Message
+
+// ray reads an angle, a range and a spared team.
+func ray(e sdk.Entity, w words) sdk.Ray {
+	return sdk.Ray{Map: e.Info().Map, From: e.Position(), Angle: w.f(1), Range: w.f(2), Owner: e, SparedTeam: uint16(w.i(3))}
+}
+
+func describe(hit sdk.Hit) string {
+	what := "nothing"
+	if hit.Wall {
+		what = "wall"
+	} else if hit.Target.ID() != 0 {
+		what = hit.Target.Name()
+	}
+	return fmt.Sprintf("%s %.2f %.2f", what, hit.At.X, hit.At.Y)
 }
 
 func entries(list []sdk.Entry) (text string) {

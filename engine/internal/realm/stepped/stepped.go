@@ -51,6 +51,18 @@ func (s *Scheduler) Step() {
 	}
 }
 
+// Between gives every scene a step between two ticks, and waits for all that this sets off.
+func (s *Scheduler) Between() {
+	for _, t := range s.tickers() {
+		t.mu.Lock()
+		if !t.scene.Finished() {
+			t.scene.Step(s.Now())
+		}
+		t.mu.Unlock()
+		s.settle()
+	}
+}
+
 func (s *Scheduler) settle() {
 	s.doWork()
 	s.Pump()
@@ -89,7 +101,7 @@ func (s *Scheduler) tick(t *ticker) {
 	if t.scene.Finished() {
 		return
 	}
-	t.scene.Step(s.Now())
+	t.scene.Tick(s.Now())
 	if t.scene.Finished() {
 		s.Go(t.retire)
 	}

@@ -2,6 +2,7 @@
 package spacetest
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
@@ -20,6 +21,11 @@ type Field struct {
 
 // New makes a field at 20 ticks a second, with a speed of 5 and a path budget of 100.
 func New(t testing.TB, side int, blocked func(x, y int) bool, zones ...maps.Zone) *Field {
+	return NewAt(t, 20, side, blocked, zones...)
+}
+
+// NewAt is New at another tick rate.
+func NewAt(t testing.TB, tickRate, side int, blocked func(x, y int) bool, zones ...maps.Zone) *Field {
 	grid, err := maps.NewGrid(side, side, blocked)
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +35,7 @@ func New(t testing.TB, side int, blocked func(x, y int) bool, zones ...maps.Zone
 		t.Fatal(err)
 	}
 	f := &Field{Entities: entity.NewTable()}
-	cfg := space.Config{Terrains: []*space.Terrain{terrain}, TickRate: 20, ViewRadius: 10, Speed: 5, PathBudget: 100}
+	cfg := space.Config{Terrains: []*space.Terrain{terrain}, TickRate: tickRate, ViewRadius: 10, Speed: 5, PathBudget: 100}
 	f.Space = space.New(cfg, f.Entities, f)
 	return f
 }
@@ -48,6 +54,10 @@ func (f *Field) Touched(entity.Slot, bool)         {}
 func (f *Field) Strode(entity.Slot)                {}
 func (f *Field) Removed(slot entity.Slot)          { f.Entities.Remove(slot) }
 func (f *Field) NoPath(entity.Slot, uint64, error) { f.Events = append(f.Events, "no path") }
+
+func (f *Field) Landed(_ entity.Slot, _ *space.Flight, hit space.Hit) {
+	f.Events = append(f.Events, fmt.Sprintf("hit %d at %.2f,%.2f", f.Entities.ID(hit.Target), hit.At.X, hit.At.Y))
+}
 
 func (f *Field) Ended(_ entity.Slot, o abi.Outcome, _ uint64) {
 	f.Events = append(f.Events, [...]string{"arrived", "failed", "stopped"}[o])

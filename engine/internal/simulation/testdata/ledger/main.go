@@ -156,7 +156,7 @@ func (l ledger) answer(tx *sdk.Tx, msg sdk.Message) error {
 		a.Pings = msg.Sender.Int("pings")
 		// A transaction that only reads what is unsaved must wait too.
 		if players := tx.Find(sdk.Area{}, sdk.Player, 0); a.Serial%2 == 0 && len(players) > 0 {
-			msg.Reply(game.ClaimID, l.holder(tx, players[a.Serial/2%len(players)]).claim())
+			msg.Sender.Send(game.ClaimID, l.holder(tx, players[a.Serial/2%len(players)]).claim())
 		}
 	}
 	if msg.Reply(game.AnswerID, game.Encode(a)); a.Doom == "call" {

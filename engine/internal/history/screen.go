@@ -1,0 +1,108 @@
+package history
+
+import (
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
+)
+
+// A Screen is what one player had before them, as far as the server believes it.
+type Screen struct {
+	history *History
+	player  entity.Slot
+	claimed maps.Point
+	tick    float64
+	// On is the player's map.
+	On *space.Map
+}
+
+// Screen takes a client's word for a moment, within the limit and the round trip that the server has measured.
+// It returns nil if there is nothing to look back to.
+func (h *History) Screen(player entity.Slot, m protocol.Moment, trip time.Duration) *Screen {
+	if m.Seen == 0 || h.Limit == 0 || h.Space.MapOf(player) == nil {
+		return nil
+	}
+	now, back := float64(h.tick+1), min(h.ticks(h.Limit), h.ticks(trip+protocol.MaxDrawDelay)+1)
+	return &Screen{h, player, maps.Point(m.At), min(max(m.Seen, now-back), now), h.Space.MapOf(player)}
+}
+
+// Position is where an entity was drawn, unless it was not on the screen's map.
+func (s *Screen) Position(slot entity.Slot) (maps.Point, bool) {
+	if slot == s.player {
+		return s.own(), true
+	}
+	h := s.history
+	courses := h.courses(slot)
+	if len(courses) == 0 {
+		return maps.Point{}, false
+	}
+	// A client draws one who has just appeared at the start of their first course.
+	i := len(courses) - 1
+	for i > 0 && float64(courses[i].Tick) > s.tick {
+		i--
+	}
+	c := &courses[i]
+	h.path = h.path[:0]
+	for _, p := range c.Path {
+		h.path = append(h.path, protocol.Rounded(motion.Point(p)))
+	}
+	told := motion.Course{
+		Tick: c.Tick, From: protocol.Rounded(motion.Point(c.From)), Speed: c.Speed, Steered: c.Steered, Heading: c.Heading, Path: h.path,
+	}
+	at, _, _ := told.At(s.tick, h.TickRate)
+	return maps.Point(at), c.Map == s.On.ID
+}
+
+// own is as near to where the player drew themself as a prediction can be from the truth.
+func (s *Screen) own() maps.Point {
+	b := s.history.Space.Body(s.player)
+	leeway := float64(max(b.Speed, b.Pace())*protocol.MaxHold.Seconds()) + motion.Clearance
+	at := s.claimed
+	if off := space.Distance(b.Pos, at); off > leeway {
+		from := motion.Point(b.Pos)
+		at = maps.Point(motion.Along(from, motion.Between(from, motion.Point(at)), leeway/off))
+	}
+	if !s.On.Live.LineOfSight(b.Pos, at) {
+		return b.Pos
+	}
+	return at
+}
+
+// AppendSightings appends the player, and those of some entities that are still there, as they were drawn.
+func (s *Screen) AppendSightings(list []space.Sighting, inView []entity.Slot) []space.Sighting {
+	sight := func(slot entity.Slot) {
+		if at, drawn := s.Position(slot); drawn && !s.history.Space.Body(slot).Gone {
+			list = append(list, space.Sighting{Neighbour: space.Neighbour{Slot: slot}, At: at})
+		}
+	}
+	sight(s.player)
+	for _, slot := range inView {
+		sight(slot)
+	}
+	return list
+}
+
+// Grid is the screen's map with its doors as they were, and how many cells had to be changed back for that.
+func (s *Screen) Grid() (grid *maps.Grid, changed int) {
+	grid = s.On.Live
+	flip := func(cell maps.Cell) {
+		if changed == 0 {
+			grid = grid.Clone()
+		}
+		grid.SetBlocked(cell, grid.Walkable(cell))
+		changed++
+	}
+	for _, cell := range s.On.Flipped {
+		flip(cell)
+	}
+	for _, f := range s.history.flips {
+		if f.Map == s.On.ID && float64(f.Tick) > s.tick {
+			flip(f.Cell)
+		}
+	}
+	return grid, changed
+}
