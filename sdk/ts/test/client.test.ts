@@ -3,8 +3,8 @@ import { appendFile } from "node:fs/promises";
 import { join as joinPath } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
 import { WebSocket } from "ws";
-import { startServer, until, type Server } from "../../../.web/test/server.js";
-import { Client, json, signal, type ClientOptions, type CloseError, type Refusal } from "../src/index.js";
+import { ROOT, startServer, until, type Server } from "../../../.web/test/server.js";
+import { Client, json, signal, text, type ClientOptions, type CloseError, type Refusal } from "../src/index.js";
 
 const Say = json<{ channel?: string; text: string }>(1000);
 const Heard = json<{ from: string; text: string }>(1001);
@@ -62,6 +62,40 @@ test("a refusal names its message, and closing waits for the last answers", asyn
   await client.close();
   assert.deepEqual(refusals.map((r) => [r.number, r.id, r.code]), [[number, 5999, "unknown"]]);
   assert.deepEqual(heard, ["goodbye ✨"]);
+});
+
+test("requests are answered, latest-wins messages are passed on, and the prediction ends where the server does", async (t) => {
+  await server.hotbay("build", joinPath(ROOT, "sdk/ts/test/testdata/duel"), "-o", "duel.wasm");
+  await server.hotbay("module", "load", "duel.wasm");
+  const [Echo, Aim] = [{ ...text(5000), answer: text(5001) }, text(5002)];
+  const [hal, ivy] = [await join(t, "hal"), await join(t, "ivy")];
+  const me = hal.world.self;
+  assert.ok(me);
+
+  assert.deepEqual(await Promise.all([hal.request(Echo, "one"), hal.request(Echo, "two")]), ["one", "two"]);
+  await assert.rejects(hal.request(Echo, ""), { name: "RefusedError", code: "by_module", reason: "say something" });
+  await until("a round trip", () => hal.roundTripMs > 0);
+
+  let aim: unknown[] | undefined;
+  ivy.onLatest(Aim, (where, entity) => (aim = [where, entity]));
+  await until("hal's aim", () => {
+    hal.sendLatest(Aim, "north");
+    return aim;
+  });
+  assert.deepEqual(aim, ["north", me.id]);
+
+  await until("the map", () => hal.world.cast(me.pose(), 0, 5000) < 5000);
+  const start = me.pose();
+  hal.steer(Math.PI);
+  assert.ok(me.pose().moving, "the player moves before the server can have answered");
+  await until("a step west", () => me.pose().x < start.x - 1);
+  hal.stop();
+  hal.sendDash(5003, "", { angle: 0, distance: 2, speed: 20 });
+  await hal.request(Echo, "that has been handled");
+  await until("both to draw hal at the dash's end", () => {
+    const [drawn, seen] = [me.pose(), ivy.world.entities.get(me.id)?.pose()];
+    return seen && !drawn.moving && !seen.moving && Math.hypot(drawn.x - seen.x, drawn.y - seen.y) < 1 / 16;
+  });
 });
 
 test("a login's refusal has its code, and a second login replaces the first", async (t) => {
