@@ -17,6 +17,7 @@ const (
 	maxNameBytes     = 64   // of a module
 	maxLabelBytes    = 128  // of a version, an attribute or a provision
 	maxManifestItems = 4096 // subscriptions, attributes and provisions together
+	maxSchemaBytes   = 1 << 20
 	maxReasonBytes   = 4096 // of an OpFail's reason or a fault's message
 	lastEvent        = abi.EventHit
 )
@@ -42,6 +43,8 @@ func (a *setupAnswer) Exchange(records []byte) ([]byte, error) {
 			a.err = fmt.Errorf("it sent record %d during set-up, where only a manifest, log lines or a failure are allowed", r.Op())
 		case len(m.Subscriptions)+len(m.Attributes)+len(m.Provides) > maxManifestItems:
 			a.err = fmt.Errorf("it has more than %d subscriptions, attributes and provisions; split the module", maxManifestItems)
+		case len(m.Descriptors) > maxSchemaBytes:
+			a.err = fmt.Errorf("its schema takes over %d KiB; move the .proto files that no module uses out of the messages folder", maxSchemaBytes>>10)
 		}
 	}
 	if r.Err() != nil {

@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -62,6 +61,7 @@ func (m *Module) runSetup() {
 			_ = recover()
 		}
 	}()
+	m.useSchemas()
 	m.setup(m)
 }
 
@@ -85,12 +85,8 @@ func (m *Module) finish(err error) {
 }
 
 func (m *Module) fail(err error) {
-	var veto vetoError
-	vetoed := errors.As(err, &veto)
-	if vetoed {
-		err = veto // what is wrapped around it is not for players
-	}
-	m.out.Begin(abi.OpFail).Text(err.Error()).Bool(vetoed)
+	text, vetoed := failure(err)
+	m.out.Begin(abi.OpFail).Text(text).Bool(vetoed)
 }
 
 // exchange sends what has been written and returns the reply, which is valid until the next one.

@@ -24,6 +24,8 @@ type Message struct {
 	// Returned is set for an OnReturn handler. Reason then says why the post has come back, and FromPlayer or FromScene from whom.
 	Returned bool
 	Reason   string
+	// GameCode is that of the Refusal which has sent the post back, or 0.
+	GameCode uint32
 
 	origin abi.Origin
 }
@@ -47,16 +49,6 @@ func (msg Message) Forward(scene string, id uint16, payload []byte) {
 // A Handler handles one message. An error undoes the writes and sends of every
 // module that has handled it, and is logged. A client is told its text only if it is a Veto.
 type Handler func(tx *Tx, msg Message) error
-
-type vetoError string
-
-func (v vetoError) Error() string { return string(v) }
-
-// Veto is the error for a message that the game's rules do not allow. Like any
-// error it undoes the transaction, but its text goes to the sender and it is not
-// logged. A timer or an event has no sender, so there nobody learns of it.
-// If another error wraps it, only its own text is sent.
-func Veto(reason string) error { return vetoError(reason) }
 
 type handler struct {
 	senders abi.Senders

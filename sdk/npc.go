@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -147,7 +146,7 @@ func (n *Mind) Ask(id uint16, payload []byte, timeout time.Duration) error {
 		case n.refusal == "":
 			return nil
 		case !n.retry:
-			return errors.New(n.refusal)
+			return readVeto(n.refusal)
 		case n.deadline(0) >= deadline:
 			return ErrTimeout
 		}

@@ -28,7 +28,7 @@ func (tx *Tx) begin(r *abi.Reader) Message {
 	msg := Message{ID: r.U16(), Subject: Entity{tx, r.U64()}, Payload: r.Bytes(), origin: abi.Origin(r.U8())}
 	msg.FromPlayer, msg.FromScene = PlayerID(r.U64()), r.Text()
 	tx.tick, tx.timeMS, _, tx.seed = r.U64(), r.I64(), r.I32(), r.U64()
-	msg.Reason = r.Text()
+	msg.GameCode, msg.Reason = abi.SplitReason(r.Text())
 	tx.open, tx.seeded = true, false
 	msg.Sender, msg.Returned = Entity{tx: tx}, msg.origin == abi.OriginReturnedPost
 	if msg.origin == abi.OriginClient || msg.origin == abi.OriginCall || msg.origin == abi.OriginLatest {

@@ -65,7 +65,7 @@ func (l *link) Send(out seat.Output) {
 		case protocol.FrameRefused:
 			var r protocol.Refused
 			r, err = protocol.ParseRefused(body)
-			l.received = append(l.received, Message{ID: r.ID, Refusal: r.Code, Reason: r.Reason, settles: r.Number})
+			l.received = append(l.received, Message{ID: r.ID, Refusal: r.Code, Reason: r.Reason, GameCode: r.GameCode, settles: r.Number})
 		}
 		if err != nil || n == 0 {
 			l.t.Errorf("the scene sent a bad frame: %v", err)

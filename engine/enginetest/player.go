@@ -249,7 +249,8 @@ func (p *Player) Entity() (e Entity) {
 // Int is one of the player's integer attributes on the server; "name/key" for a key of a map.
 func (p *Player) Int(name string) int64 { p.g.t.Helper(); return p.Entity().Attributes.Int(name) }
 
-// Set writes one of the player's attributes, as an operator would. The value is an int, an int64, a float64, a string, a []byte, or nil to delete.
+// Set writes one of the player's attributes, as an operator would. The value is an int, an int64, a float64, a string, a []byte,
+// a generated message, or nil to delete.
 func (p *Player) Set(name string, value any) {
 	p.g.t.Helper()
 	var v abi.Value
@@ -265,6 +266,10 @@ func (p *Player) Set(name string, value any) {
 		v = abi.StringValue(value)
 	case []byte:
 		v = abi.BytesValue(value)
+	case interface{ Marshal() ([]byte, error) }:
+		encoded, err := value.Marshal()
+		p.g.must(err)
+		v = abi.BytesValue(encoded)
 	default:
 		p.g.t.Fatalf("an attribute cannot be a %T", value)
 	}

@@ -15,6 +15,8 @@ type Message struct {
 	// Refusal is 0 unless this is a refusal, which has a Reason.
 	Refusal protocol.Refusal
 	Reason  string
+	// GameCode is a value of the schema's refusals, or 0.
+	GameCode uint32
 	// Latest is set for a latest-wins message.
 	Latest bool
 

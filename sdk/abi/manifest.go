@@ -55,6 +55,8 @@ type Manifest struct {
 	Subscriptions  []Subscription
 	Attributes     []Attribute
 	Provides       []Provision
+	// Descriptors is the FileDescriptorSet of the .proto files that the module was built with, if any.
+	Descriptors string
 }
 
 // A Subscription asks for the messages, or the engine events, of one ID.
@@ -92,6 +94,9 @@ func (m *Manifest) Write(w *Writer) {
 	for _, p := range m.Provides {
 		w.Begin(OpProvide).U8(uint8(p.Role)).Text(p.Name).U32(p.WindowMS).Bool(p.Fresh)
 	}
+	if m.Descriptors != "" {
+		w.Begin(OpDescriptors).Text(m.Descriptors)
+	}
 }
 
 // Read adds the reader's current record to the manifest, and reports whether it belongs to one.
@@ -105,6 +110,8 @@ func (m *Manifest) Read(r *Reader) bool {
 		m.Attributes = append(m.Attributes, Attribute{r.Text(), Audience(r.U8()), Keeping(r.U8())})
 	case OpProvide:
 		m.Provides = append(m.Provides, Provision{Role(r.U8()), r.Text(), r.U32(), r.Bool()})
+	case OpDescriptors:
+		m.Descriptors += string(r.Bytes())
 	default:
 		return false
 	}

@@ -55,6 +55,8 @@ const (
 	OpDeclare Op = 22
 	// OpProvide offers work off the tick: role u8, name text, window in ms u32, fresh bool.
 	OpProvide Op = 23
+	// OpDescriptors gives the module's schema: a protobuf FileDescriptorSet bytes. Several add up to one set.
+	OpDescriptors Op = 24
 )
 
 // Commands: a handler's writes. They have no reply, so a module may gather them.

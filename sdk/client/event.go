@@ -22,7 +22,7 @@ const (
 	Message EventKind = "message"
 	// Latest is a latest-wins message about an entity: Entity, ID, Payload.
 	Latest EventKind = "latest"
-	// Refused: Number, ID (protocol.MoveID for a move request), Refusal, Reason.
+	// Refused: Number, ID (protocol.MoveID for a move request), Refusal, Reason, GameCode.
 	Refused EventKind = "refused"
 	// Enter: Entity, EntityKind, Name, Type, X, Y.
 	Enter EventKind = "enter"
@@ -57,6 +57,8 @@ type Event struct {
 	Payload []byte
 	Number  uint64
 	Reason  string
+	// GameCode is a value of the schema's refusals, or 0.
+	GameCode uint32
 
 	Entity          uint64
 	EntityKind      abi.EntityKind

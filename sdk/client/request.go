@@ -31,6 +31,14 @@ type RefusedError struct {
 	ID      uint16
 	Refusal protocol.Refusal
 	Reason  string
+	// GameCode is a value of the schema's refusals, or 0.
+	GameCode uint32
+}
+
+// Is lets errors.Is compare the error with a value of the schema's refusals.
+func (e *RefusedError) Is(target error) bool {
+	refusal, ok := target.(interface{ RefusalCode() uint32 })
+	return ok && e.GameCode != 0 && e.GameCode == refusal.RefusalCode()
 }
 
 func (e *RefusedError) Error() string {
@@ -93,7 +101,7 @@ func (c *Client) conclude(number uint64, o outcome) bool {
 // refused passes a refusal on to its request, or else as an event. The caller holds c.mu.
 func (c *Client) refused(r protocol.Refused) {
 	c.world.refuse(r.Number)
-	if !c.conclude(r.Number, outcome{err: &RefusedError{r.ID, r.Code, r.Reason}}) {
-		c.pending = append(c.pending, Event{Kind: Refused, Number: r.Number, ID: r.ID, Refusal: r.Code, Reason: r.Reason})
+	if !c.conclude(r.Number, outcome{err: &RefusedError{r.ID, r.Code, r.Reason, r.GameCode}}) {
+		c.pending = append(c.pending, Event{Kind: Refused, Number: r.Number, ID: r.ID, Refusal: r.Code, Reason: r.Reason, GameCode: r.GameCode})
 	}
 }

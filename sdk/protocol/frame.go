@@ -12,7 +12,11 @@
 // a type that it does not know, and counts it if it is numbered.
 package protocol
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
 
 // The most bytes that a message carries, and a latest-wins message, which must fit a datagram.
 const (
@@ -156,13 +160,15 @@ type Refused struct {
 	ID     uint16
 	Code   Refusal
 	Reason string
+	// GameCode is the code that a module has put in front of its reason, or 0.
+	GameCode uint32
 }
 
 // ParseRefused reads the body of a FrameRefused.
 func ParseRefused(body []byte) (Refused, error) {
 	r := reader{b: body}
 	f := Refused{Number: r.uvarint(), ID: binary.LittleEndian.Uint16(r.fixed(2)), Code: Refusal(r.u8())}
-	f.Reason = string(r.b)
+	f.GameCode, f.Reason = abi.SplitReason(string(r.b))
 	return f, r.err
 }
 

@@ -102,7 +102,7 @@ func TestFramesAreAsThePageSays(t *testing.T) {
 			same(t, []any{id, payload, err}, []any{v.ID, []byte(v.Payload), nil})
 		case FrameRefused:
 			made = AppendRefused(nil, v.Number, v.ID, Refusal(v.Code), v.Reason)
-			same(t, must(ParseRefused(body)), Refused{v.Number, v.ID, Refusal(v.Code), v.Reason})
+			same(t, must(ParseRefused(body)), Refused{v.Number, v.ID, Refusal(v.Code), v.Reason, 0})
 		case FramePing:
 			stamp, stamped := ParsePing(body)
 			same(t, []any{stamp.Microseconds(), stamped}, []any{v.Stamp, v.Stamp != 0})

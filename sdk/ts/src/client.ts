@@ -307,9 +307,9 @@ export class Client extends Emitter<ClientEvents> {
       const { entity, id, payload } = frame;
       this.emit("latest", { entity, id, payload, handled: this.latestListeners.call(id, payload, entity) });
     } else if (frame.kind === "refused") {
-      const { number, id, code, reason } = frame.refusal;
+      const { number, id, code, reason, gameCode } = frame.refusal;
       this.world.refuse(number);
-      if (!this.requests.settle(number, new RefusedError(id, code, reason))) this.emit("refused", frame.refusal);
+      if (!this.requests.settle(number, new RefusedError(id, code, reason, gameCode))) this.emit("refused", frame.refusal);
     } else if (frame.kind === "status") {
       this.emit("status", frame.status);
     } else if (frame.kind === "pong" && this.session) {
@@ -335,6 +335,6 @@ export class Client extends Emitter<ClientEvents> {
     this.requests.failAll(end);
     this.outbox.abandon(end);
     this.outbox = new Outbox();
-    for (const { number, id } of unheard) this.emit("refused", { number, id, code: "leaving", reason });
+    for (const { number, id } of unheard) this.emit("refused", { number, id, code: "leaving", reason, gameCode: 0 });
   }
 }

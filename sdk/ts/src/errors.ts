@@ -52,6 +52,8 @@ export class RefusedError extends Error {
     readonly id: number,
     readonly code: RefusalCode,
     readonly reason: string,
+    /** A value of the schema's refusals, or 0. */
+    readonly gameCode = 0,
   ) {
     super(`message ${id} was refused (${code})${reason && `: ${reason}`}`);
   }

@@ -26,6 +26,14 @@ export interface Refusal {
   readonly id: number;
   readonly code: RefusalCode;
   readonly reason: string;
+  /** A value of the schema's refusals, or 0. */
+  readonly gameCode: number;
+}
+
+/** Takes a game's code from the front of a reason. */
+function splitReason(text: string): Pick<Refusal, "reason" | "gameCode"> {
+  const match = /^\[code (\d{1,10})\] /.exec(text);
+  return { reason: text.slice(match?.[0].length ?? 0), gameCode: Number(match?.[1] ?? 0) };
 }
 
 /** The player's standing with matches. */
@@ -130,7 +138,7 @@ export function decode(type: number, body: Uint8Array): ServerFrame {
     case Type.answer:
       return { kind: "answer", number: r.count(), id: r.u16(), payload: r.rest().slice() };
     case Type.refused:
-      return { kind: "refused", refusal: { number: r.count(), id: r.u16(), code: REFUSAL_CODES[r.u8() - 1] ?? "other", reason: fromUTF8(r.rest()) } };
+      return { kind: "refused", refusal: { number: r.count(), id: r.u16(), code: REFUSAL_CODES[r.u8() - 1] ?? "other", ...splitReason(fromUTF8(r.rest())) } };
     case Type.status:
       return { kind: "status", status: object(body, "status") as MatchStatus };
     case Type.handover:

@@ -72,7 +72,7 @@ test("frames encode and decode as the page says", () => {
     [Type.pong]: (v) => ({ kind: "pong", pong: { stampMs: Number(v.stamp) / 1000, heldMs: v.held / 1000, timeMs: v.time / 1000 } }),
     [Type.latest]: (v) => ({ kind: "latest", entity: v.entity, id: v.id, payload: bytes(v.payload) }),
     [Type.answer]: (v) => ({ kind: "answer", number: v.number, id: v.id, payload: bytes(v.payload) }),
-    [Type.refused]: (v) => ({ kind: "refused", refusal: { number: v.number, id: v.id, code: REFUSAL_CODES[v.code - 1], reason: v.reason } }),
+    [Type.refused]: (v) => ({ kind: "refused", refusal: { number: v.number, id: v.id, code: REFUSAL_CODES[v.code - 1], reason: v.reason, gameCode: 0 } }),
     [Type.status]: (v) => ({ kind: "status", status: v.json }),
     [Type.handover]: (v) => ({ kind: "handover", handover: v.json }),
   };
