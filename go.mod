@@ -4,6 +4,7 @@ go 1.26.2
 
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
+	github.com/bufbuild/protocompile v0.14.1
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/coder/websocket v1.8.15
 	github.com/evanw/esbuild v0.28.2

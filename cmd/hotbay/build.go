@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
+	"github.com/hotbay-engine/hotbay/cmd/internal/scaffold"
 )
 
 func init() { commands = append(commands, buildCommand) }
@@ -31,6 +32,11 @@ func buildCommand() *cobra.Command {
 		} else if *out == "" {
 			return buildGame(cmd, folderArg(args), true)
 		}
+		if game, err := scaffold.FindGame(folderArg(args)); err == nil {
+			if err := regenerate(cmd, game); err != nil {
+				return err
+			}
+		}
 		result, err := build.Module(cmd.Context(), folderArg(args), *out, *process)
 		if err != nil {
 			return err
@@ -47,6 +53,9 @@ var errCompile = errors.New("did not compile")
 
 // buildGame builds and reports. Unless it is the whole command, it is silent when there is nothing to do.
 func buildGame(cmd *cobra.Command, game string, whole bool) error {
+	if err := regenerate(cmd, game); err != nil {
+		return err
+	}
 	results, err := build.Game(cmd.Context(), game, func(names []string) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "building %s\n", strings.Join(names, ", "))
 	})

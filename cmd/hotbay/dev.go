@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
+	"github.com/hotbay-engine/hotbay/cmd/internal/generate"
 )
 
 func init() { commands = append(commands, devCommand) }
@@ -39,7 +40,7 @@ func devCommand() *cobra.Command {
 		}
 		watcher := build.NewWatcher(game)
 		err := buildGame(cmd, game, false)
-		if err != nil && !errors.Is(err, errCompile) {
+		if err != nil && !errors.Is(err, errCompile) && !errors.Is(err, generate.ErrSchema) {
 			return err
 		}
 		complain(err)

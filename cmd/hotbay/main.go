@@ -30,7 +30,7 @@ var groups = []struct {
 	title string
 	names []string
 }{
-	{"Making a game:", []string{"new", "dev", "build", "map", "replay", "update-sdk"}},
+	{"Making a game:", []string{"new", "dev", "build", "generate", "map", "replay", "update-sdk"}},
 	{"Running it:", []string{"serve", "ai", "cluster", "backup", "restore"}},
 	{"Operating a running server:", []string{"status", "module", "scene", "player", "message", "trace", "record", "logs", "audit"}},
 	{"Playing:", []string{"client", "bots"}},

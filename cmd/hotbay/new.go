@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,21 +14,25 @@ import (
 func init() { commands = append(commands, newCommand, updateSDKCommand) }
 
 func newCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "new DIR",
-		Short:   "Write the sample game into a new folder, as a Go module of your own",
-		Example: "  hotbay new mygame\n  hotbay dev mygame",
+		Short:   "Write a game into a new folder, as a Go module of your own",
+		Example: "  hotbay new mygame\n  hotbay new mygame --template empty\n  hotbay dev mygame",
 		Args:    needArgs(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := scaffold.Game(args[0], hotbay.Source()); err != nil {
-				return err
-			} else if asJSON(cmd) {
-				return printJSON(cmd, map[string]string{"dir": args[0]})
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "made a game in %s\nrun it with: hotbay dev %[1]s\n", args[0])
-			return err
-		},
 	}
+	templates := scaffold.Templates()
+	template := cmd.Flags().String("template", scaffold.Sample, "the `game` to start from: "+strings.Join(templates, ", "))
+	_ = cmd.RegisterFlagCompletionFunc("template", cobra.FixedCompletions(templates, cobra.ShellCompDirectiveNoFileComp))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := scaffold.Game(args[0], *template, hotbay.Source()); err != nil {
+			return err
+		} else if asJSON(cmd) {
+			return printJSON(cmd, map[string]string{"dir": args[0]})
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "made a game in %s\nrun it with: hotbay dev %[1]s\n", args[0])
+		return err
+	}
+	return cmd
 }
 
 func updateSDKCommand() *cobra.Command {

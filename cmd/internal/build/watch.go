@@ -44,7 +44,7 @@ func (w *Watcher) Wait(ctx context.Context) error {
 	}
 }
 
-// sourceStamp covers the game's Go files, and every file in a module's folder, since it may be embedded.
+// sourceStamp covers the game's Go and .proto files, and every file in a module's folder, since it may be embedded.
 // Data files are left to the server.
 func sourceStamp(game string) string {
 	stamp := sha256.New()
@@ -57,8 +57,9 @@ func sourceStamp(game string) string {
 			return fs.SkipDir
 		}
 		inModule := strings.HasPrefix(path.Dir(name), "modules/")
+		isCode := path.Ext(name) == ".go" || strings.EqualFold(path.Ext(name), ".proto")
 		if e.IsDir() || folder.IsScratch(e.Name()) || strings.HasSuffix(name, "_test.go") ||
-			!inModule && path.Ext(name) != ".go" && name != "go.mod" && name != "go.sum" {
+			!inModule && !isCode && name != "go.mod" && name != "go.sum" {
 			return nil
 		}
 		fmt.Fprintln(stamp, name, stampOf(path.Join(game, name)))

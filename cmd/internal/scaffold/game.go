@@ -5,7 +5,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"go/format"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -26,14 +25,16 @@ const (
 	vendored = ".hotbay"
 )
 
-//go:embed templates
-var templates embed.FS
+// common holds what every game gets, and the text of a new module.
+//
+//go:embed files
+var common embed.FS
 
 // A tree holds files' contents by their paths, with slashes.
 type tree map[string][]byte
 
-// Game writes the sample game into dir, which must be new or empty, from Hotbay's source.
-func Game(dir string, source fs.FS) error {
+// Game writes one of the Templates into dir, which must be new or empty, with Hotbay's source.
+func Game(dir, template string, source fs.FS) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; name a new or empty folder", err)
@@ -41,7 +42,7 @@ func Game(dir string, source fs.FS) error {
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ".git" }) {
 		return fmt.Errorf("%s is not empty; name a new or empty folder", dir)
 	}
-	files, err := gameFiles(source)
+	files, err := gameFiles(template, source)
 	if err != nil {
 		return err
 	}
@@ -50,14 +51,14 @@ func Game(dir string, source fs.FS) error {
 
 // UpdateSDK replaces Hotbay's source in the game at or around dir, and returns the folder that holds it.
 func UpdateSDK(dir string, source fs.FS) (string, error) {
-	game, err := findGame(dir)
+	game, err := FindGame(dir)
 	if err != nil {
 		return "", err
 	}
 	if mod, _ := os.ReadFile(filepath.Join(game, "go.mod")); !strings.Contains(string(mod), "./"+vendored) {
 		return "", fmt.Errorf("%s has no go.mod that takes Hotbay from %s, as `hotbay new` writes one; update Hotbay as any other Go module", game, vendored)
 	}
-	files, err := gameFiles(source)
+	files, err := gameFiles(Sample, source)
 	if err != nil {
 		return "", err
 	}
@@ -77,37 +78,32 @@ func UpdateSDK(dir string, source fs.FS) (string, error) {
 	return folder, os.Rename(filepath.Join(stage, vendored), folder)
 }
 
-func gameFiles(source fs.FS) (tree, error) {
+func read(files fs.FS) (tree, error) {
 	all := tree{}
-	err := fs.WalkDir(source, ".", func(name string, e fs.DirEntry, err error) error {
+	return all, fs.WalkDir(files, ".", func(name string, e fs.DirEntry, err error) error {
 		if err == nil && !e.IsDir() {
-			all[name], err = fs.ReadFile(source, name)
+			all[name], err = fs.ReadFile(files, name)
 		}
 		return err
 	})
+}
+
+func gameFiles(template string, source fs.FS) (tree, error) {
+	all, err := read(source)
 	if err != nil {
 		return nil, fmt.Errorf("reading the source that this program carries: %w", err)
 	}
+	own, err := templateFiles(template, all)
+	if err != nil {
+		return nil, err
+	}
 	game := tree{"go.mod": goMod(all["go.mod"]), "go.sum": all["go.sum"]}
-	game["README.md"], _ = templates.ReadFile("templates/README.md")
-	game[".gitignore"], _ = templates.ReadFile("templates/gitignore")
+	game["README.md"], _ = common.ReadFile("files/README.md")
+	game[".gitignore"], _ = common.ReadFile("files/gitignore")
+	maps.Copy(game, own)
 	for name, data := range all {
-		switch {
-		case name == "modules/hotbay.toml":
-			game["hotbay.toml"] = []byte(strings.NewReplacer("../maps/sample", "maps", "maps/sample", "maps").Replace(string(data)))
-		case strings.HasPrefix(name, "maps/sample/"):
-			game["maps/"+strings.TrimPrefix(name, "maps/sample/")] = data
-		case strings.HasPrefix(name, "modules/web/"):
-			game[strings.TrimPrefix(name, "modules/")] = data
-		case strings.HasPrefix(name, "sdk/ts/src/"):
+		if strings.HasPrefix(name, "sdk/ts/src/") {
 			game[vendored+"/"+name] = data
-		case strings.HasPrefix(name, "modules/") && path.Ext(name) == ".go":
-			moved := strings.NewReplacer(`"`+hotbayPath+"/modules/", `"`+gamePath+"/modules/", "maps/sample/", "maps/").Replace(string(data))
-			if game[name], err = format.Source([]byte(moved)); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		case strings.HasPrefix(name, "modules/"):
-			game[name] = data
 		}
 	}
 	for _, name := range append(library(all), "go.mod", "go.sum", "LICENSE") {

@@ -3,12 +3,16 @@ package scaffold
 import (
 	"bytes"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"text/template"
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/generate"
+	"github.com/hotbay-engine/hotbay/cmd/internal/generate/model"
 )
 
 // The sample game leaves the IDs from firstID to lastID free. A new module takes idStep of them.
@@ -33,7 +37,7 @@ func Module(dir, name string, process bool) (folder string, id int, err error) {
 	} else if slices.Contains(reserved, name) {
 		return "", 0, fmt.Errorf("%q is reserved; choose another name", name)
 	}
-	game, err := findGame(dir)
+	game, err := FindGame(dir)
 	if err != nil {
 		return "", 0, err
 	}
@@ -41,14 +45,14 @@ func Module(dir, name string, process bool) (folder string, id int, err error) {
 	if _, err := os.Lstat(folder); err == nil {
 		return "", 0, fmt.Errorf("%s exists already; choose another name", folder)
 	}
-	if id, err = unusedID(filepath.Dir(folder)); err != nil {
+	if id, err = unusedID(game); err != nil {
 		return "", 0, err
 	}
 	files := tree{}
 	for _, file := range []string{"main.go", "main_test.go"} {
 		var text bytes.Buffer
 		values := map[string]any{"Name": name, "Ask": id, "Answer": id + 1, "Process": process}
-		if err := template.Must(template.ParseFS(templates, "templates/"+file+".tmpl")).Execute(&text, values); err != nil {
+		if err := template.Must(template.ParseFS(common, "files/"+file+".tmpl")).Execute(&text, values); err != nil {
 			return "", 0, err
 		}
 		files[file] = text.Bytes()
@@ -56,7 +60,8 @@ func Module(dir, name string, process bool) (folder string, id int, err error) {
 	return folder, id, files.write(folder)
 }
 
-func findGame(dir string) (string, error) {
+// FindGame returns the folder of the game at or around dir.
+func FindGame(dir string) (string, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return "", err
 	}
@@ -71,22 +76,21 @@ func findGame(dir string) (string, error) {
 }
 
 // unusedID begins the first block of free IDs that no module's code mentions.
-func unusedID(modules string) (int, error) {
+func unusedID(game string) (int, error) {
 	taken := map[int]bool{}
-	sources, _ := os.ReadDir(modules)
-	for _, source := range sources {
-		files, _ := os.ReadDir(filepath.Join(modules, source.Name()))
-		for _, file := range files {
-			if filepath.Ext(file.Name()) != ".go" || isTest(file.Name()) {
-				continue
-			}
-			code, _ := os.ReadFile(filepath.Join(modules, source.Name(), file.Name()))
+	scan := func(folder string, names []string) {
+		for _, name := range names {
+			code, _ := os.ReadFile(filepath.Join(folder, name))
 			for _, number := range freeID.FindAll(code, -1) {
 				id, _ := strconv.Atoi(string(number))
 				taken[id/idStep] = true
 			}
 		}
 	}
+	sources, _ := fs.Glob(os.DirFS(game), "modules/*/*.go")
+	scan(game, slices.DeleteFunc(sources, isTest))
+	schema, _ := model.Find(filepath.Join(game, generate.Folder))
+	scan(filepath.Join(game, generate.Folder), schema)
 	for id := firstID; id < lastID; id += idStep {
 		if !taken[id/idStep] {
 			return id, nil

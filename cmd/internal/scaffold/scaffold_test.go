@@ -34,7 +34,7 @@ func goIn(t *testing.T, dir string, env []string, args ...string) string {
 
 func TestNewGameIsAWorkingGoModule(t *testing.T) {
 	game := filepath.Join(t.TempDir(), "my game")
-	check(t, Game(game, hotbay.Source()))
+	check(t, Game(game, Sample, hotbay.Source()))
 	_, first, err := Module(game, "counter", false)
 	check(t, err)
 	_, second, err := Module(filepath.Join(game, "modules", "counter"), "native", true)
@@ -55,7 +55,7 @@ func TestNewGameIsAWorkingGoModule(t *testing.T) {
 }
 
 func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
-	files, err := gameFiles(hotbay.Source())
+	files, err := gameFiles(Sample, hotbay.Source())
 	check(t, err)
 	for from, to := range map[string]string{"modules": "modules", "maps/sample": "maps"} {
 		check(t, fs.WalkDir(os.DirFS(filepath.Join("../../..", from)), ".", func(name string, e fs.DirEntry, err error) error {
@@ -93,7 +93,7 @@ func TestNothingOfTheUsersIsOverwritten(t *testing.T) {
 		t.Error("a module was made outside a game")
 	}
 	check(t, tree{"hotbay.toml": []byte("mine"), "modules/shop/main.go": []byte("mine")}.write(game))
-	if err := Game(game, hotbay.Source()); err == nil || !strings.Contains(err.Error(), "not empty") {
+	if err := Game(game, Sample, hotbay.Source()); err == nil || !strings.Contains(err.Error(), "not empty") {
 		t.Error(err)
 	}
 	for _, name := range []string{"shop", "../up", "Big", "", "internal", `a"b`} {

@@ -1,0 +1,53 @@
+import type { Client } from "@hotbay/client";
+import { Player } from "./messages/index.js";
+
+/** Pixels along a cell's side. */
+const CELL = 32;
+
+export function find<Tag extends keyof HTMLElementTagNameMap>(tag: Tag): HTMLElementTagNameMap[Tag] {
+  const element = document.querySelector(tag);
+  if (!element) throw new Error(`index.html has no <${tag}>`);
+  return element;
+}
+
+/** Shows a line of text, or an error's, under the map. */
+export function say(what: unknown): void {
+  find("output").textContent = what instanceof Error ? what.message : String(what);
+}
+
+/** Draws the map and everyone in view in every frame, and walks to where the player clicks. */
+export async function showWorld(client: Client): Promise<void> {
+  const map = await client.loadMap();
+  const canvas = find("canvas");
+  canvas.width = map.width * CELL;
+  canvas.height = map.height * CELL;
+  canvas.addEventListener("click", (event) => {
+    const cells = map.width / canvas.clientWidth;
+    client.move(event.offsetX * cells, event.offsetY * cells);
+  });
+
+  const pen = canvas.getContext("2d");
+  if (!pen) throw new Error("this browser cannot draw on a canvas");
+  pen.font = "16px system-ui";
+  pen.textAlign = "center";
+  const draw = () => {
+    pen.clearRect(0, 0, canvas.width, canvas.height);
+    pen.fillStyle = "#5b6b55";
+    for (let y = 0; y < map.height; y++) {
+      for (let x = 0; x < map.width; x++) {
+        if (map.blocked(x, y)) pen.fillRect(x * CELL, y * CELL, CELL, CELL);
+      }
+    }
+    for (const entity of client.world.entities.values()) {
+      const { x, y } = entity.pose();
+      pen.fillStyle = entity === client.world.self ? "#1d5fbf" : "#333333";
+      pen.beginPath();
+      pen.arc(x * CELL, y * CELL, CELL / 3, 0, 2 * Math.PI);
+      pen.fill();
+      const label = entity.kind === "player" ? `${entity.name} (${Player.greetings(entity)})` : entity.type;
+      pen.fillText(label, x * CELL, (y - 0.5) * CELL);
+    }
+    requestAnimationFrame(draw);
+  };
+  draw();
+}
