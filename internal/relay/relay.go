@@ -28,8 +28,8 @@ const (
 type Faults struct {
 	Drop, Repeat, Reorder float64
 	Seed                  uint64
-	// Delay holds back every datagram.
-	Delay time.Duration
+	// Delay holds back every datagram, give or take up to Jitter.
+	Delay, Jitter time.Duration
 }
 
 // Stats count the datagrams of both directions.
@@ -177,6 +177,9 @@ func (r *Relay) pass(d []byte, send func([]byte)) {
 		r.hold(d, r.faults.Delay, send)
 	}
 	wait := r.faults.Delay
+	if jitter := int64(r.faults.Jitter); jitter > 0 {
+		wait += time.Duration(r.random.Int64N(2*jitter) - jitter)
+	}
 	if r.random.Float64() < r.faults.Reorder && r.held < maxHeld {
 		r.stats.Reordered++
 		wait += time.Duration(r.random.Int64N(int64(maxHold)))
@@ -186,7 +189,7 @@ func (r *Relay) pass(d []byte, send func([]byte)) {
 
 // hold sends a datagram after a wait. The caller holds r.mu.
 func (r *Relay) hold(d []byte, wait time.Duration, send func([]byte)) {
-	if wait == 0 || r.held == maxHeld {
+	if wait <= 0 || r.held == maxHeld {
 		send(d)
 		return
 	}

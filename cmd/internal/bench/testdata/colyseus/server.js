@@ -1,6 +1,6 @@
-// The peer of the echo and crowd benchmarks: two Colyseus rooms, on a free port of loopback.
+// The peer of the echo, latency and crowd benchmarks: two Colyseus rooms, on a free port of loopback.
 import { Room, defineRoom, defineServer } from "@colyseus/core";
-import { schema } from "@colyseus/schema";
+import { schema, t } from "@colyseus/schema";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
 class Echo extends Room {
@@ -9,8 +9,8 @@ class Echo extends Room {
   }
 }
 
-const Player = schema({ x: "float32", y: "float32" });
-const State = schema({ players: { map: Player } });
+const Player = schema({ x: t.float32(), y: t.float32() });
+const State = schema({ players: t.map(Player) });
 const speed = 5;
 
 class Crowd extends Room {

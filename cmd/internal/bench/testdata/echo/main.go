@@ -1,5 +1,5 @@
 // The module of the benchmarks that need a handler: 5000 is echoed, 5002 also counts
-// in a lazily saved attribute, and 5004 first loops as often as its second u64 says.
+// in a lazily saved attribute, 5006 in a durable one, and 5004 first loops as often as its second u64 says.
 package main
 
 import (
@@ -19,6 +19,11 @@ func init() {
 		})
 		m.Handle(5002, func(tx *sdk.Tx, msg sdk.Message) error {
 			msg.Sender.SetInt("actions", msg.Sender.Int("actions")+1)
+			msg.Reply(5001, msg.Payload)
+			return nil
+		})
+		m.Handle(5006, func(tx *sdk.Tx, msg sdk.Message) error {
+			msg.Sender.SetInt("gold", msg.Sender.Int("gold")+1)
 			msg.Reply(5001, msg.Payload)
 			return nil
 		})
