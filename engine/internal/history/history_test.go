@@ -13,11 +13,11 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// race has a runner who is at x = 2 + tick/4, and a watcher at (10.5, 10.5) beside a wall. Tick 41 is under way.
+// race has a runner who is at x = 2.5 + tick/4, and a watcher at (10.5, 10.5) beside a wall. Tick 41 is under way.
 func race(t *testing.T) (h *history.History, watcher, runner entity.Slot) {
 	f := spacetest.New(t, 30, func(x, y int) bool { return x == 9 && y == 10 })
 	h = history.New(history.Config{TickRate: 20, Limit: 250 * time.Millisecond, Entities: f.Entities, Space: f.Space})
-	watcher, runner = f.Add(abi.Player, 10.5, 10.5), f.Add(abi.Player, 2, 2)
+	watcher, runner = f.Add(abi.Player, 10.5, 10.5), f.Add(abi.Player, 2.5, 2.5)
 	for _, slot := range []entity.Slot{watcher, runner} {
 		f.SetSpeed(slot, 5)
 	}
@@ -45,7 +45,7 @@ func TestALieGainsNothingBeyondTheLimits(t *testing.T) {
 		{1e9, time.Hour, 41},
 	} {
 		at, _ := h.Screen(watcher, protocol.Moment{Seen: c.claimed}, c.trip).Position(runner)
-		if want := 2 + c.granted/4; at.X != want {
+		if want := 2.5 + c.granted/4; at.X != want {
 			t.Errorf("for tick %v and a round trip of %v, the runner is at %v, want %v", c.claimed, c.trip, at.X, want)
 		}
 	}
