@@ -1,11 +1,20 @@
 using Hotbay.Net;
+using Hotbay.Wire;
 using static Hotbay.Tests.Check;
 
 namespace Hotbay.Tests;
 
 internal static class KcpTests
 {
-    public static Action[] All => [AStreamSurvivesLossRepeatsReorderingAndAWrappingClock, ALostPushIsSentAgainWhenALaterOneIsAcknowledged, AShutWindowIsAskedAbout, MangledSegmentsNeverThrow];
+    public static Action[] All =>
+    [
+        AStreamSurvivesLossRepeatsReorderingAndAWrappingClock,
+        ALostPushIsSentAgainWhenALaterOneIsAcknowledged,
+        AShutWindowIsAskedAbout,
+        MangledSegmentsNeverThrow,
+        WhatIsHurriedGetsThroughLostDatagramsWithoutAResend,
+        AnOvertakenLatestMessageIsDropped,
+    ];
 
     private static void AStreamSurvivesLossRepeatsReorderingAndAWrappingClock()
     {
@@ -46,6 +55,37 @@ internal static class KcpTests
         sender.Flush(10);
         sender.Flush(20);
         Equal(string.Join(' ', sent.Select(body => BitConverter.ToUInt32(body, 12))), "0 1 0");
+    }
+
+    private static void WhatIsHurriedGetsThroughLostDatagramsWithoutAResend()
+    {
+        var sent = new List<byte[]>();
+        Kcp sender = NewKcp(body => sent.Add(body.ToArray())), receiver = NewKcp(_ => { });
+        sender.Unsent.U8(1);
+        sender.Flush(0);
+        sender.Unsent.U8(2);
+        sender.Hurry();
+        for (uint now = 1; now < 100; now++)
+        {
+            sender.Flush(now);
+        }
+        Equal(sent.Count, 4);
+        receiver.Input(sent[2], 50);
+        Equal(Hex(receiver.Arrived.Span), "0102");
+    }
+
+    private static void AnOvertakenLatestMessageIsDropped()
+    {
+        var inbox = new LatestInbox();
+        bool Takes(uint counter, ulong entity, ushort id)
+        {
+            var datagram = new ByteQueue();
+            Frames.Latest(datagram, entity, id, [7]);
+            inbox.Input(datagram.Span, counter);
+            return Frames.TryRead(inbox.Arrived, out _, out _);
+        }
+        That(Takes(5, 1, 300) && !Takes(4, 1, 300) && Takes(4, 2, 300) && Takes(3, 1, 301) && Takes(6, 1, 300));
+        That(Enumerable.Range(10, 5000).All(n => Takes((uint)n, (ulong)n, 300)) && !Takes(5, 1, 300));
     }
 
     private static void AShutWindowIsAskedAbout()

@@ -92,16 +92,38 @@ internal sealed class VectorTests(string page)
             Action<ByteQueue>? write = type switch
             {
                 FrameType.Ack => to => Frames.Ack(to, v["received"].AsUInt64()),
-                FrameType.Ping => Frames.Ping,
-                FrameType.Message => to => Frames.Message(to, (ushort)v["id"].AsInt64(), v["payload"].Bytes()),
+                FrameType.Ping => to => Frames.Ping(to, v["stamp"].AsDouble() / 1000),
+                FrameType.Moment => to => Frames.Moment(to, new Moment
+                {
+                    Due = v["due"].AsUInt64(),
+                    Seen = v["seen"].AsDouble(),
+                    X = (float)v["x"].AsDouble(),
+                    Y = (float)v["y"].AsDouble(),
+                }),
+                FrameType.Latest => to => Frames.Latest(to, v["entity"].AsUInt64(), (ushort)v["id"].AsInt64(), v["payload"].Bytes()),
+                FrameType.Message or FrameType.Request => to => Frames.Message(to, type, (ushort)v["id"].AsInt64(), v["payload"].Bytes()),
                 FrameType.Move => to => Frames.Move(to, v["x"].AsDouble(), v["y"].AsDouble()),
-                FrameType.Steer => to => Frames.Steer(to, (v["heading"].AsDouble() - 512) * Frames.RadiansPerHeading),
+                FrameType.Steer => to => Frames.Steer(to, Frames.Heading((v["heading"].AsDouble() - 512) * Frames.RadiansPerHeading)),
                 FrameType.Stop => Frames.Stop,
                 _ => null,
             };
-            if (write != null)
+            if (type == FrameType.Ping && v["stamp"].AsUInt64() == 0)
+            {
+                That(body.IsEmpty); // this client stamps every ping
+            }
+            else if (write != null)
             {
                 Equal(Written(write), v["hex"].AsText());
+            }
+            else if (type == FrameType.Pong)
+            {
+                Pong p = Pong.Read(body);
+                Equal((p.StampMs, p.HeldMs, p.TimeMs), (v["stamp"].AsDouble() / 1e3, v["held"].AsDouble() / 1e3, v["time"].AsDouble() / 1e3));
+            }
+            else if (type == FrameType.Answer)
+            {
+                var answer = new Reader(body);
+                Holds(v, new() { ["number"] = answer.Uvarint(), ["id"] = (int)answer.U16(), ["payload"] = Hex(answer.Rest) });
             }
             else if (type == FrameType.Close)
             {
@@ -130,7 +152,7 @@ internal sealed class VectorTests(string page)
         }
         foreach (JsonTree v in Some(_vectors["bad_views"]))
         {
-            Throws<FormatException>(() => new World(new()).Apply(v.Bytes(), 0), v.ToString());
+            Throws<FormatException>(() => new World(new(), false).Apply(v.Bytes(), 0), v.ToString());
         }
     }
 
@@ -162,11 +184,11 @@ internal sealed class VectorTests(string page)
 
     private void ViewsGiveTheVectorsWorld()
     {
-        var world = new World(new());
+        var world = new World(new(), predicts: false);
         foreach (JsonTree v in Some(_vectors["views"]))
         {
             world.Apply(v["hex"].Bytes(), 50 * v["tick"].AsDouble());
-            foreach (JsonTree want in Some(v["world"]))
+            foreach (JsonTree want in v["world"].Items)
             {
                 world.Advance(50 * want["at"].AsDouble());
                 Near(world.Tick, want["at"].AsDouble());
@@ -185,11 +207,12 @@ internal sealed class VectorTests(string page)
     {
         byte[][] seeds = [.. _vectors["views"].Items.Select(v => v["hex"].Bytes())];
         var notices = new Queue<Notice>();
-        var world = new World(notices);
+        var world = new World(notices, predicts: true);
         ParserTests.Fuzz(seeds, frame =>
         {
             notices.Clear();
             world.Apply(frame, 0);
+            world.SetMap(MotionTests.MapOf(["....", "...."]), 0);
             That(world.Entities.All(entity => float.IsFinite(entity.Pose.X)));
         });
     }
@@ -210,6 +233,17 @@ internal sealed class VectorTests(string page)
             RecordKind.Enter => new() { ["entity"] = id.Id, ["kind"] = (int)id.Kind, ["player"] = id.Player, ["name"] = id.Name, ["type"] = id.Type, ["realm"] = id.Realm },
             RecordKind.Cell => new() { ["x"] = r.Cell.X, ["y"] = r.Cell.Y, ["blocked"] = r.Cell.Blocked },
             RecordKind.Gait => new() { ["speed"] = r.Speed, ["mode"] = (int)r.Mode, ["keeps_facing"] = r.KeepsFacing, ["heading"] = (int)r.Heading },
+            RecordKind.Body => new() { ["radius"] = r.Radius },
+            RecordKind.Own => new()
+            {
+                ["x"] = r.Own.At.X,
+                ["y"] = r.Own.At.Y,
+                ["heading"] = (int)r.Own.Wanted,
+                ["flags"] = (int)r.Own.Flags,
+                ["speed"] = r.Own.Speed,
+                ["number"] = r.Own.Taken,
+                ["points"] = JsonTree.ArrayOf(JsonTree.ArrayOf(r.Own.End.X, r.Own.End.Y)),
+            },
             RecordKind.Request => new() { ["number"] = r.Request },
             RecordKind.Attr => new() { ["name"] = r.Attribute.Name, ["key"] = r.Attribute.Key, ["kind"] = (int)value.Kind, ["value"] = AsJson(value) },
             _ => new() { ["x"] = r.Position.X, ["y"] = r.Position.Y, ["heading"] = (int)r.Heading, ["points"] = JsonTree.ArrayOf(points) },

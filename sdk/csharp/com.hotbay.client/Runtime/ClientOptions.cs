@@ -18,6 +18,9 @@ namespace Hotbay
         /// <summary>Which of the account's players to play; null for the latest.</summary>
         public string? Player { get; set; }
 
+        /// <summary>Predicts the player and draws others a little behind. If false, all are drawn as the server last told of them.</summary>
+        public bool Predict { get; set; } = true;
+
         /// <summary>Replaces the system's HTTP stack, such as to trust a private certificate. The client does not dispose of it.</summary>
         public HttpMessageHandler? HttpHandler { get; set; }
 

@@ -112,7 +112,7 @@ namespace Hotbay
         /// <summary>Outages that were outlived.</summary>
         public long Resumes { get; internal set; }
 
-        /// <summary>The link's smoothed round trip. It includes up to 60 ms for which the server holds an acknowledgement back.</summary>
+        /// <summary><see cref="HotbayClient.RoundTrip"/> in ms.</summary>
         public double RoundTripMs { get; internal set; }
     }
 
@@ -121,6 +121,7 @@ namespace Hotbay
         State,
         Closed,
         Refused,
+        Concluded,
         Status,
         Joined,
         Refreshed,

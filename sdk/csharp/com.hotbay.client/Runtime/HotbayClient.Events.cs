@@ -7,6 +7,7 @@ namespace Hotbay
     {
         private readonly Queue<Notice> _notices = new Queue<Notice>(256);
         private readonly Dictionary<ushort, MessageHandler?> _routes = new Dictionary<ushort, MessageHandler?>();
+        private readonly Dictionary<ushort, LatestHandler?> _latestRoutes = new Dictionary<ushort, LatestHandler?>();
 
         /// <summary><see cref="State"/> has changed.</summary>
         public event Action<ClientState>? StateChanged;
@@ -16,6 +17,9 @@ namespace Hotbay
 
         /// <summary>Any message, before the handlers that <see cref="On"/> has added for it.</summary>
         public event MessageHandler? MessageReceived;
+
+        /// <summary>Any latest-wins message, before the handlers that <see cref="OnLatest"/> has added for it.</summary>
+        public event LatestHandler? LatestReceived;
 
         /// <summary>The decoder of an <see cref="Incoming{T}"/> threw, for a message with this ID. Without a handler, <see cref="Poll"/> throws that.</summary>
         public event Action<ushort, Exception>? BadPayload;
@@ -52,21 +56,53 @@ namespace Hotbay
         {
             MessageHandler route = (id, payload) =>
             {
-                T value;
-                try
+                if (TryDecode(message, payload, out T value))
                 {
-                    value = message.Decode(payload);
+                    handler(value);
                 }
-                catch (Exception e) when (BadPayload != null)
-                {
-                    BadPayload?.Invoke(id, e);
-                    return;
-                }
-                handler(value);
             };
             _routes.TryGetValue(message.Id, out MessageHandler? others);
             _routes[message.Id] = others + route;
             return new Subscription(() => _routes[message.Id] -= route);
+        }
+
+        /// <summary>As <see cref="On"/>, for a latest-wins message. The handler is also given the ID of its entity.</summary>
+        public IDisposable OnLatest<T>(Incoming<T> message, Action<ulong, T> handler)
+        {
+            LatestHandler route = (id, entity, payload) =>
+            {
+                if (TryDecode(message, payload, out T value))
+                {
+                    handler(entity, value);
+                }
+            };
+            _latestRoutes.TryGetValue(message.Id, out LatestHandler? others);
+            _latestRoutes[message.Id] = others + route;
+            return new Subscription(() => _latestRoutes[message.Id] -= route);
+        }
+
+        private bool TryDecode<T>(Incoming<T> message, ReadOnlySpan<byte> payload, out T value)
+        {
+            try
+            {
+                value = message.Decode(payload);
+                return true;
+            }
+            catch (Exception e) when (BadPayload != null)
+            {
+                BadPayload?.Invoke(message.Id, e);
+                value = default!;
+                return false;
+            }
+        }
+
+        private void RaiseLatest(ushort id, ulong entity, ReadOnlySpan<byte> payload)
+        {
+            LatestReceived?.Invoke(id, entity, payload);
+            if (State != ClientState.Closed && _latestRoutes.TryGetValue(id, out LatestHandler? route))
+            {
+                route?.Invoke(id, entity, payload);
+            }
         }
 
         private void RaiseMessage(ushort id, ReadOnlySpan<byte> payload)
@@ -93,6 +129,9 @@ namespace Hotbay
                         break;
                     case NoticeKind.Refused:
                         Refused?.Invoke((Refusal)notice.Subject!);
+                        break;
+                    case NoticeKind.Concluded:
+                        ((Request)notice.Subject!).Complete();
                         break;
                     case NoticeKind.Status:
                         StatusChanged?.Invoke((MatchStatus)notice.Subject!);

@@ -8,19 +8,17 @@ namespace Hotbay
 {
     /// <summary>
     /// One player, at home or on a mirror. Use it from one thread, and call <see cref="Poll"/> in every frame:
-    /// all traffic moves and all events are raised there. No call blocks.
+    /// all is received and all events are raised there. No call blocks.
     /// </summary>
     public sealed partial class HotbayClient : IDisposable
     {
-        /// <summary>The most bytes that a message carries.</summary>
-        public const int MaxPayload = 64 << 10;
-
         private const int ClosingMs = 10_000;
 
         private readonly Func<double> _clock;
         private readonly WebApi _web;
         private readonly Outbox _outbox = new Outbox();
-        private readonly ByteQueue _frame = new ByteQueue(), _payload = new ByteQueue();
+        private readonly Requests _requests;
+        private readonly MapLoader _maps;
 
         // Until the client is closed, exactly one of these two is set.
         private Task<Grant>? _login;
@@ -30,6 +28,7 @@ namespace Hotbay
         private (string Url, string Token)? _handover;
         private string _homeToken = "";
         private long _closingSince;
+        private double? _serverAheadMs;
         private bool _polling;
 
         /// <summary>Starts to log in. No event is raised before the first <see cref="Poll"/>.</summary>
@@ -38,8 +37,10 @@ namespace Hotbay
         {
             var watch = Stopwatch.StartNew();
             _clock = options.Clock ?? (() => watch.Elapsed.TotalMilliseconds);
-            World = new World(_notices);
+            World = new World(_notices, options.Predict);
+            _requests = new Requests(_notices);
             _web = new WebApi(options);
+            _maps = new MapLoader(_web);
             _login = _web.LogIn();
         }
 
@@ -70,6 +71,14 @@ namespace Hotbay
         /// <summary>The bytes that have been sent and that the server has yet to acknowledge; at most 4 MiB.</summary>
         public int UnacknowledgedBytes => _outbox.Bytes;
 
+        /// <summary>The time to the server and back, with the wait for a poll; zero until it has been measured.</summary>
+        public TimeSpan RoundTrip => TimeSpan.FromTicks((long)(Stats.RoundTripMs * TimeSpan.TicksPerMillisecond));
+
+        /// <summary>What the server's clock shows now. Until the first round trip, it is this machine's time.</summary>
+        public DateTimeOffset ServerTime => _serverAheadMs == null
+            ? DateTimeOffset.UtcNow
+            : DateTimeOffset.UnixEpoch.AddMilliseconds(_clock() + _serverAheadMs.Value);
+
         private long Now => (long)_clock();
 
         /// <summary>
@@ -88,7 +97,9 @@ namespace Hotbay
                 RaiseNotices();
                 double now = _clock();
                 TakeLogin((long)now);
+                _requests.Cancel();
                 Receive(now);
+                _requests.Expire(now);
                 Watch((long)now);
                 RaiseNotices();
             }
@@ -99,50 +110,8 @@ namespace Hotbay
             }
         }
 
-        /// <summary>Sends what is queued now, which saves waiting for the next <see cref="Poll"/>.</summary>
-        public void Flush() => _session?.Flush(Now);
-
-        /// <summary>Queues a message, also before the link is up or in an outage, and returns its number in the session.</summary>
-        /// <exception cref="ArgumentException">The payload is over <see cref="MaxPayload"/>.</exception>
-        /// <exception cref="InvalidOperationException">The client is closing or closed, or 4 MiB are unacknowledged.</exception>
-        public ulong Send(ushort id, ReadOnlySpan<byte> payload = default)
-        {
-            if (payload.Length > MaxPayload)
-            {
-                throw new ArgumentException("the payload of message " + id + " is over 64 KiB; split it", nameof(payload));
-            }
-            Frames.Message(NewFrame(), id, payload);
-            return _outbox.Add(id, _frame.Span);
-        }
-
-        /// <summary>Encodes a value, and queues it as <see cref="Send(ushort, ReadOnlySpan{byte})"/> does.</summary>
-        public ulong Send<T>(Outgoing<T> message, T value)
-        {
-            _payload.Clear();
-            message.Encode(value, _payload);
-            return Send(message.Id, _payload.Span);
-        }
-
-        /// <summary>Asks to walk to a point, in cells. The <see cref="EntityMoved"/> or <see cref="Refused"/> that answers repeats the number.</summary>
-        public ulong Move(double x, double y)
-        {
-            Frames.Move(NewFrame(), Finite(x, nameof(x)), Finite(y, nameof(y)));
-            return _outbox.Add(Refusal.MoveId, _frame.Span);
-        }
-
-        /// <summary>Asks to keep walking at an angle from +x towards +y.</summary>
-        public ulong Steer(double radians)
-        {
-            Frames.Steer(NewFrame(), Finite(radians, nameof(radians)));
-            return _outbox.Add(Refusal.MoveId, _frame.Span);
-        }
-
-        /// <summary>Asks to stand still.</summary>
-        public ulong Stop()
-        {
-            Frames.Stop(NewFrame());
-            return _outbox.Add(Refusal.MoveId, _frame.Span);
-        }
+        /// <summary>Sends whatever is due, such as a resend, without waiting for the next <see cref="Poll"/>.</summary>
+        public void Flush() => _session?.Flush(_clock());
 
         /// <summary>Opens a new link now, where the client would take three heartbeats to notice that the old one is dead.</summary>
         public void NetworkChanged() => _session?.OpenLink(Now);
@@ -166,7 +135,7 @@ namespace Hotbay
             SetState(ClientState.Closing);
         }
 
-        /// <summary>Leaves at once. What the server has not acknowledged may be lost, and no more events are raised.</summary>
+        /// <summary>Leaves at once. What the server has not acknowledged may be lost, open requests fail, and no more events are raised.</summary>
         public void Dispose()
         {
             if (State != ClientState.Closed)
@@ -174,20 +143,10 @@ namespace Hotbay
                 Flush();
                 Finish(null);
             }
-            _notices.Clear();
-        }
-
-        private static double Finite(double value, string name) =>
-            double.IsFinite(value) ? value : throw new ArgumentException("it must be a finite number", name);
-
-        private ByteQueue NewFrame()
-        {
-            if (State == ClientState.Closing || State == ClientState.Closed)
+            while (_notices.Count > 0)
             {
-                throw new InvalidOperationException("the client is closed or closing, and sends no more; check State first", Error);
+                (_notices.Dequeue().Subject as Request)?.Complete();
             }
-            _frame.Clear();
-            return _frame;
         }
 
         private void TakeLogin(long now)
@@ -215,76 +174,6 @@ namespace Hotbay
                 Finish(cause as HotbayException ?? HotbayException.Unreachable(_web.Home.ToString(), cause?.Message ?? "the login was cancelled"));
             }
         }
-
-        private void Receive(double now)
-        {
-            if (State == ClientState.Playing)
-            {
-                World.Advance(now);
-            }
-            try
-            {
-                _session?.Receive((long)now);
-            }
-            catch (FormatException e)
-            {
-                Reject(e);
-            }
-            while (TryTakeFrame(now, out ushort? id, out ReadOnlySpan<byte> payload))
-            {
-                if (id != null)
-                {
-                    RaiseMessage(id.Value, payload);
-                }
-                RaiseNotices();
-            }
-        }
-
-        /// <summary>Obeys the next frame, except that a message is left to the caller: no handler may run inside the try.</summary>
-        private bool TryTakeFrame(double now, out ushort? id, out ReadOnlySpan<byte> payload)
-        {
-            id = null;
-            payload = default;
-            try
-            {
-                if (_session == null || !_session.TryRead((long)now, out FrameType type, out ReadOnlySpan<byte> body))
-                {
-                    return false;
-                }
-                switch (type)
-                {
-                    case FrameType.Ack when State != ClientState.Closing:
-                        SetState(ClientState.Playing);
-                        break;
-                    case FrameType.View:
-                        World.Apply(body, now);
-                        break;
-                    case FrameType.Message:
-                        id = new Reader(body).U16();
-                        payload = body.Slice(2);
-                        break;
-                    case FrameType.Refused:
-                        _notices.Enqueue(new Notice(NoticeKind.Refused, Refusal.Read(body)));
-                        break;
-                    case FrameType.Status:
-                        _notices.Enqueue(new Notice(NoticeKind.Status, new MatchStatus(JsonTree.Parse(body))));
-                        break;
-                    case FrameType.Handover:
-                        JsonTree handover = JsonTree.Parse(body);
-                        _handover = (handover["url"].AsText(), handover["token"].AsText());
-                        _homeToken = handover["home_token"].AsText();
-                        break;
-                }
-                return true;
-            }
-            catch (FormatException e)
-            {
-                Reject(e);
-                return false;
-            }
-        }
-
-        private void Reject(FormatException e) => _session?.Abort(CloseCode.Protocol, "the server broke the protocol: " + e.Message);
 
         private void Watch(long now)
         {
@@ -316,7 +205,7 @@ namespace Hotbay
             // What was sent on the way to a mirror that never answered is still for the next session.
             if (session.WasUp || code != CloseCode.Timeout)
             {
-                _outbox.Abandon(_notices);
+                Abandon(ending.Told);
             }
             if (State == ClientState.Closing)
             {
@@ -343,6 +232,19 @@ namespace Hotbay
             }
         }
 
+        /// <summary>Ends all that waits for a session. A request counts as refused only if it is certain that it had no effect.</summary>
+        private void Abandon(bool certain)
+        {
+            _outbox.Abandon(refusal =>
+            {
+                if (certain || !_requests.Awaits(refusal.Number))
+                {
+                    _requests.Refuse(refusal);
+                }
+            });
+            _requests.EndSession();
+        }
+
         private void GoHome()
         {
             OnMirror = false;
@@ -359,7 +261,7 @@ namespace Hotbay
         private void Finish(HotbayException? error)
         {
             DropSession();
-            _outbox.Abandon(_notices);
+            Abandon(certain: false);
             _web.Dispose();
             _login?.ContinueWith(abandoned => abandoned.Exception, TaskScheduler.Default);
             _login = null;

@@ -6,6 +6,9 @@ namespace Hotbay
     /// <summary>Takes a message. The payload is valid until the handler returns.</summary>
     public delegate void MessageHandler(ushort id, ReadOnlySpan<byte> payload);
 
+    /// <summary>Takes a latest-wins message about an entity, which may not be in view. The payload is valid until the handler returns.</summary>
+    public delegate void LatestHandler(ushort id, ulong entity, ReadOnlySpan<byte> payload);
+
     /// <summary>Reads a payload, or throws if it is malformed.</summary>
     public delegate T PayloadDecoder<out T>(ReadOnlySpan<byte> payload);
 

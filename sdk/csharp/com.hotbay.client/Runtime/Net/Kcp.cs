@@ -21,9 +21,12 @@ namespace Hotbay.Net
         // The protocol allows 120, and the next Poll may be a frame away.
         private const int AckDelayMs = 100;
 
+        // A resend costs a round trip, so what is hurried, and all on a lossy link, is repeated before anyone misses it.
+        private const int Repeats = 2, RepeatGapMs = 10, LossyForMs = 60_000;
+
         private struct Flight
         {
-            public int Size, TimeoutMs;
+            public int Size, TimeoutMs, RepeatsLeft;
             public uint SentAt;
             public bool Acknowledged, Overtaken;
         }
@@ -37,8 +40,9 @@ namespace Hotbay.Net
         private readonly byte[] _flightData = new byte[Window * MaxPiece];
         private uint _oldest, _next, _askedAt;
         private int _peerWindow, _timeoutMs;
-        private double _deviationMs;
-        private bool _measured;
+        private double _roundTripMs, _deviationMs;
+        private bool _measured, _hurried;
+        private uint? _lossAt, _repeatAt;
 
         private readonly int[] _earlySizes = new int[Window]; // -1 where nothing is held
         private readonly byte[] _earlyData = new byte[Window * MaxData];
@@ -55,7 +59,7 @@ namespace Hotbay.Net
         /// <summary>The stream that has come in order and is yet to be read.</summary>
         public ByteQueue Arrived { get; } = new ByteQueue();
 
-        public double RoundTripMs { get; private set; }
+        private bool CanPush => Unsent.Count > 0 && After(_next, _oldest) < Math.Min(Window, _peerWindow);
 
         /// <summary>Starts afresh for a link.</summary>
         public void Reset(uint conv)
@@ -63,7 +67,8 @@ namespace Hotbay.Net
             _conv = conv;
             _oldest = _next = _wanted = 0;
             _owedCount = 0;
-            _ackAtOnce = _tell = _measured = false;
+            _ackAtOnce = _tell = _measured = _hurried = false;
+            _lossAt = _repeatAt = null;
             (_peerWindow, _timeoutMs) = (Window, FirstTimeoutMs);
             _earlySizes.AsSpan().Fill(-1);
             Unsent.Clear();
@@ -92,6 +97,7 @@ namespace Hotbay.Net
                         TakePush(sn, ts, body.Slice(HeadSize, size), now);
                         break;
                     case Ack:
+                        _lossAt = After(sn, una) > 0 ? now : _lossAt;
                         TakeAck(sn, ts, now);
                         break;
                     case Ask:
@@ -107,9 +113,20 @@ namespace Hotbay.Net
             return true;
         }
 
+        /// <summary>Has the next push, and those that the peer lacks before it, get through a lost datagram without a resend.</summary>
+        public void Hurry() => _hurried = true;
+
         /// <summary>Sends whatever is due.</summary>
         public void Flush(uint now)
         {
+            _lossAt = now - _lossAt < LossyForMs ? _lossAt : null;
+            bool urgent = CanPush && (_hurried || _lossAt != null);
+            if (urgent || (_repeatAt != null && After(now, _repeatAt.Value) >= 0))
+            {
+                bool more = Repeat(now);
+                _repeatAt = more || urgent ? now + RepeatGapMs : (uint?)null;
+                _hurried &= !urgent;
+            }
             for (uint sn = _oldest; sn != _next; sn++)
             {
                 ref Flight flight = ref _flights[sn % Window];
@@ -120,12 +137,12 @@ namespace Hotbay.Net
                     Transmit(sn, now);
                 }
             }
-            while (Unsent.Count > 0 && After(_next, _oldest) < Math.Min(Window, _peerWindow))
+            while (CanPush)
             {
                 int size = Math.Min(Unsent.Count, MaxPiece), place = (int)(_next % Window);
                 Unsent.Span.Slice(0, size).CopyTo(_flightData.AsSpan(place * MaxPiece));
                 Unsent.Consume(size);
-                _flights[place] = new Flight { Size = size, TimeoutMs = _timeoutMs };
+                _flights[place] = new Flight { Size = size, TimeoutMs = _timeoutMs, RepeatsLeft = Repeats };
                 Transmit(_next++, now);
             }
             if (_peerWindow == 0 && Unsent.Count > 0 && now - _askedAt >= AskEveryMs)
@@ -143,6 +160,27 @@ namespace Hotbay.Net
                 WriteAcks();
             }
             SendPacket();
+        }
+
+        /// <summary>Sends as many unacknowledged pushes again as fit a datagram, and reports whether any has a repeat left.</summary>
+        private bool Repeat(uint now)
+        {
+            bool more = false;
+            for (uint sn = _oldest; sn != _next; sn++)
+            {
+                ref Flight flight = ref _flights[sn % Window];
+                if (flight.Acknowledged || flight.RepeatsLeft == 0)
+                {
+                    continue;
+                }
+                flight.RepeatsLeft--;
+                more |= flight.RepeatsLeft > 0;
+                if (_packetSize + HeadSize + flight.Size <= _packet.Length)
+                {
+                    Transmit(sn, now);
+                }
+            }
+            return more;
         }
 
         private bool IsWellFormed(ReadOnlySpan<byte> body)
@@ -174,7 +212,10 @@ namespace Hotbay.Net
             }
             _owedSince = _owedCount == 0 ? now : _owedSince;
             _owed[_owedCount++] = (sn, ts);
-            _ackAtOnce |= ahead != 0;
+            if (ahead > 0)
+            {
+                (_ackAtOnce, _lossAt) = (true, now);
+            }
 
             int place = (int)(sn % Window);
             if (ahead >= 0 && _earlySizes[place] < 0)
@@ -212,14 +253,14 @@ namespace Hotbay.Net
         {
             if (_measured)
             {
-                _deviationMs += (Math.Abs(tripMs - RoundTripMs) - _deviationMs) / 4;
-                RoundTripMs += (tripMs - RoundTripMs) / 8;
+                _deviationMs += (Math.Abs(tripMs - _roundTripMs) - _deviationMs) / 4;
+                _roundTripMs += (tripMs - _roundTripMs) / 8;
             }
             else
             {
-                (RoundTripMs, _deviationMs, _measured) = (tripMs, tripMs / 2.0, true);
+                (_roundTripMs, _deviationMs, _measured) = (tripMs, tripMs / 2.0, true);
             }
-            _timeoutMs = (int)(RoundTripMs + Math.Max(LeastSlackMs, 4 * _deviationMs));
+            _timeoutMs = (int)(_roundTripMs + Math.Max(LeastSlackMs, 4 * _deviationMs));
         }
 
         private void Transmit(uint sn, uint now)

@@ -30,6 +30,8 @@ namespace Hotbay.Net
 
         public Kcp Kcp { get; }
 
+        public LatestInbox Latest { get; } = new LatestInbox();
+
         /// <summary>What a closed datagram has said.</summary>
         public Ending? Closed { get; private set; }
 
@@ -60,6 +62,8 @@ namespace Hotbay.Net
             Send(DatagramKind.Hello, hello);
         }
 
+        public void SendLatest(ReadOnlySpan<byte> frame) => Send(DatagramKind.Latest, frame);
+
         public void SendBye()
         {
             ReadOnlySpan<byte> body = stackalloc byte[] { (byte)CloseCode.Bye, 0 };
@@ -73,7 +77,7 @@ namespace Hotbay.Net
         public bool Receive(uint now)
         {
             bool heard = false;
-            for (int i = 0; i < MaxDatagramsPerPoll && _socket != null && Kcp.Arrived.Count < MaxUnreadBytes; i++)
+            for (int i = 0; i < MaxDatagramsPerPoll && _socket != null && Kcp.Arrived.Count + Latest.Arrived.Count < MaxUnreadBytes; i++)
             {
                 int size = _socket.Receive(_inbound, 0, _inbound.Length, SocketFlags.None, out SocketError error);
                 if (error == SocketError.WouldBlock)
@@ -109,6 +113,9 @@ namespace Hotbay.Net
                 case DatagramKind.Challenge when body.Length == Datagrams.CookieSize:
                     body.CopyTo(_cookie);
                     SendHello();
+                    return true;
+                case DatagramKind.Latest:
+                    Latest.Input(body, Datagrams.Counter(_inbound));
                     return true;
                 case DatagramKind.Closed:
                     Closed ??= Ending.Read(body);

@@ -12,6 +12,7 @@ namespace Hotbay.Net
         private readonly ByteQueue _bytes = new ByteQueue();
         private readonly Queue<(ushort Id, int Size)> _frames = new Queue<(ushort, int)>(256);
         private ulong _acknowledged;
+        private int _newestSize;
         private int _written; // how many of the bytes the current link has been given
 
         public int Bytes => _bytes.Count;
@@ -27,6 +28,7 @@ namespace Hotbay.Net
             }
             _bytes.Bytes(frame);
             _frames.Enqueue((id, frame.Length));
+            _newestSize = frame.Length;
             return _acknowledged + (ulong)_frames.Count;
         }
 
@@ -47,23 +49,27 @@ namespace Hotbay.Net
         /// <summary>Makes all frames due again, for a new link.</summary>
         public void Rewind() => _written = 0;
 
-        public void WriteTo(ByteQueue stream)
-        {
-            stream.Bytes(_bytes.Span.Slice(_written));
-            _written = _bytes.Count;
-        }
+        public void WriteTo(ByteQueue stream) => WriteUpTo(stream, _bytes.Count);
+
+        /// <summary>Writes all but the frame that has just been added.</summary>
+        public void WriteOlderTo(ByteQueue stream) => WriteUpTo(stream, _bytes.Count - _newestSize);
 
         /// <summary>Reports every frame as refused, and starts the numbers anew for another session.</summary>
-        public void Abandon(Queue<Notice> notices)
+        public void Abandon(Action<Refusal> report)
         {
             const string reason = "the session ended before the server acknowledged it; after a timeout, it may have taken effect";
             while (_frames.Count > 0)
             {
-                var refusal = new Refusal(++_acknowledged, _frames.Dequeue().Id, RefusalCode.Leaving, reason);
-                notices.Enqueue(new Notice(NoticeKind.Refused, refusal));
+                report(new Refusal(++_acknowledged, _frames.Dequeue().Id, RefusalCode.Leaving, reason));
             }
             _bytes.Clear();
             (_acknowledged, _written) = (0, 0);
+        }
+
+        private void WriteUpTo(ByteQueue stream, int end)
+        {
+            stream.Bytes(_bytes.Span.Slice(_written, end - _written));
+            _written = end;
         }
     }
 }

@@ -11,11 +11,14 @@ namespace Hotbay.Net
     {
         private const int HelloEveryMs = 250, AttemptMs = 3000, FirstLinkMs = 10_000, MirrorOutageMs = 25_000, AckEveryBytes = 16 << 10;
 
+        // The first pings follow each other closely, so that the round trip is soon known.
+        private const int FirstPings = 5, FirstPingGapMs = 200;
+
         private readonly Link _link;
         private readonly Outbox _outbox;
         private readonly ClientStats _stats;
         private readonly long _longestOutageMs;
-        private long _heardAt, _sentAt, _pingedAt, _openedAt, _helloAt;
+        private long _heardAt, _pings, _pingAt, _openedAt, _helloAt;
         private ulong _received, _told;
         private int _untoldBytes;
         private bool _saidBye;
@@ -30,6 +33,7 @@ namespace Hotbay.Net
         }
 
         public Grant Grant { get; }
+        public RoundTrips RoundTrips { get; } = new RoundTrips();
         public bool IsUp { get; private set; }
         public bool WasUp { get; private set; }
 
@@ -44,12 +48,11 @@ namespace Hotbay.Net
             if (_link.Receive((uint)now))
             {
                 _heardAt = now;
-                _stats.RoundTripMs = _link.Kcp.RoundTripMs;
             }
         }
 
-        /// <summary>Gives the next frame, having counted it and obeyed an ack or a close. The body is valid until <see cref="Receive"/>.</summary>
-        public bool TryRead(long now, out FrameType type, out ReadOnlySpan<byte> body)
+        /// <summary>Gives the next frame, having counted it and obeyed an ack, a pong or a close. The body is valid until <see cref="Receive"/>.</summary>
+        public bool TryRead(double now, out FrameType type, out ReadOnlySpan<byte> body)
         {
             type = default;
             body = default;
@@ -59,6 +62,11 @@ namespace Hotbay.Net
             }
             if (!Frames.TryRead(_link.Kcp.Arrived, out type, out body))
             {
+                if (IsUp && Frames.TryRead(_link.Latest.Arrived, out type, out body))
+                {
+                    return true;
+                }
+                _link.Latest.Arrived.Clear();
                 if (_link.Closed != null)
                 {
                     End(_link.Closed);
@@ -76,12 +84,17 @@ namespace Hotbay.Net
                 {
                     _stats.Resumes += WasUp ? 1 : 0;
                     IsUp = WasUp = true;
-                    _sentAt = _pingedAt = now;
+                    _pingAt = (long)now;
                 }
             }
             else if (!IsUp)
             {
                 throw new FormatException("its stream did not start with an ack");
+            }
+            else if (type == FrameType.Pong)
+            {
+                RoundTrips.Take(Pong.Read(body), now);
+                Frames.Pong(_link.Kcp.Unsent);
             }
             else if (Frames.IsNumbered(type))
             {
@@ -121,8 +134,31 @@ namespace Hotbay.Net
             (_told, _untoldBytes, _openedAt, _helloAt) = (_received, 0, now, now - HelloEveryMs);
         }
 
+        /// <summary>Sends the outbox's newest frame behind its moment, on a link that is up.</summary>
+        public void SendNewest(Moment? moment, bool urgent, double now)
+        {
+            _outbox.WriteOlderTo(_link.Kcp.Unsent);
+            if (moment != null)
+            {
+                Frames.Moment(_link.Kcp.Unsent, moment.Value);
+            }
+            if (urgent)
+            {
+                _link.Kcp.Hurry();
+            }
+            Flush(now);
+        }
+
+        public void SendLatest(ReadOnlySpan<byte> frame)
+        {
+            if (IsUp && Ending == null)
+            {
+                _link.SendLatest(frame);
+            }
+        }
+
         /// <summary>Sends whatever is due.</summary>
-        public void Flush(long now)
+        public void Flush(double now)
         {
             if (Ending != null)
             {
@@ -134,10 +170,10 @@ namespace Hotbay.Net
             }
             else if (now - _helloAt >= HelloEveryMs)
             {
-                _helloAt = now;
+                _helloAt = (long)now;
                 _link.SendHello();
             }
-            _link.Kcp.Flush((uint)now);
+            _link.Kcp.Flush((uint)(long)now);
         }
 
         /// <summary>Ends the session from this side, without waiting for the server.</summary>
@@ -155,16 +191,15 @@ namespace Hotbay.Net
             Ending = ending;
         }
 
-        private void WriteFrames(long now)
+        private void WriteFrames(double now)
         {
             ByteQueue stream = _link.Kcp.Unsent;
-            bool ping = now - Math.Min(_sentAt, _heardAt) >= Grant.HeartbeatMs && now - _pingedAt >= Grant.HeartbeatMs;
+            bool ping = now >= _pingAt;
             bool bye = Leaving && !_saidBye;
             if (!ping && !bye && !_outbox.HasUnwritten && _untoldBytes < AckEveryBytes)
             {
                 return;
             }
-            _sentAt = now;
             if (_told != _received)
             {
                 Frames.Ack(stream, _received);
@@ -173,8 +208,9 @@ namespace Hotbay.Net
             _outbox.WriteTo(stream);
             if (ping)
             {
-                Frames.Ping(stream);
-                _pingedAt = now;
+                Frames.Ping(stream, now);
+                _pings++;
+                _pingAt = (long)now + (_pings < FirstPings ? Math.Min(FirstPingGapMs, Grant.HeartbeatMs) : Grant.HeartbeatMs);
             }
             if (bye)
             {

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Hotbay.Motion;
 using Hotbay.Wire;
 
 namespace Hotbay
@@ -43,17 +44,20 @@ namespace Hotbay
         /// <summary>A player's home realm, on a mirror; otherwise empty.</summary>
         public string Realm => _identity.Realm;
 
-        /// <summary>Where it is at <see cref="World.Tick"/>.</summary>
-        public EntityPose Pose => PoseAt(_world.Tick);
+        /// <summary>Where to draw it. A message tells the server what was last read here, so that its handler can look back.</summary>
+        public EntityPose Pose => _world.Show(this);
+
+        /// <summary>That of its body in cells, or 0.</summary>
+        public double Radius { get; internal set; }
 
         /// <summary>Cells a second, while it moves.</summary>
-        public double Speed => Course.Speed;
+        public double Speed => Track.Speed;
 
         /// <summary>The game's own mode of motion.</summary>
-        public byte Mode => Course.Mode;
+        public byte Mode => Track.Mode;
 
         /// <summary>The points of its latest path, valid until the next poll; empty if it stands or is steered.</summary>
-        public ReadOnlySpan<Waypoint> Path => Course.Path;
+        public ReadOnlySpan<Waypoint> Path => Track.Latest == null ? default : Track.Latest.Path.Span;
 
         /// <summary>Its plain attributes by name.</summary>
         public IReadOnlyDictionary<string, AttributeValue> Attributes => _attributes;
@@ -66,7 +70,7 @@ namespace Hotbay
 
         internal int Slot { get; }
 
-        internal Course Course { get; } = new Course();
+        internal Track Track { get; } = new Track();
 
         /// <summary>The request that its next motion obeys, or 0.</summary>
         internal ulong Request { get; set; }
@@ -77,8 +81,8 @@ namespace Hotbay
         /// <summary>One entry of a map attribute; of kind <see cref="AttributeKind.None"/> if it has none.</summary>
         public AttributeValue this[string name, string key] => _maps.TryGetValue(name, out var map) && map.TryGetValue(key, out AttributeValue value) ? value : default;
 
-        /// <summary>Where it is at a tick. Before its latest course began, that is the course's start.</summary>
-        public EntityPose PoseAt(double tick) => Course.At(tick, _world.Place?.TickRate ?? 1);
+        /// <summary>Where the server's courses put it at a tick, with no prediction. Those of the last half second are kept.</summary>
+        public EntityPose PoseAt(double tick) => Track.At(tick, _world.Place?.TickRate ?? 1);
 
         internal void Set(AttributeChange change)
         {

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Hotbay.Motion;
 using Hotbay.Wire;
 
 namespace Hotbay
@@ -29,19 +30,31 @@ namespace Hotbay
         public long UnixTimeMs { get; }
     }
 
-    /// <summary>What the player sees. It changes only in <see cref="HotbayClient.Poll"/>, and stands still while the link is down.</summary>
-    public sealed class World
+    /// <summary>
+    /// What the player sees, as it is to be drawn: the player is predicted, and others are behind by as much as the link
+    /// jitters. It moves on in <see cref="HotbayClient.Poll"/>, and stands still while the link is down.
+    /// </summary>
+    public sealed partial class World
     {
+        private const int FirstSpares = 64;
+
         private readonly Queue<Notice> _notices;
         private readonly TextCache _texts = new TextCache();
         private readonly Dictionary<int, Entity> _slots = new Dictionary<int, Entity>();
         private readonly Dictionary<ulong, Entity> _entities = new Dictionary<ulong, Entity>();
-        private readonly Dictionary<long, bool> _cells = new Dictionary<long, bool>();
+        private readonly Stack<Course> _spares = new Stack<Course>(FirstSpares);
         private int _ownSlot;
-        private double _originMs, _latestTick;
         private bool _newSession = true;
 
-        internal World(Queue<Notice> notices) => _notices = notices;
+        internal World(Queue<Notice> notices, bool predicts)
+        {
+            (_notices, _predicts) = (notices, predicts);
+            _prediction = new Prediction(_clock, _walls);
+            while (_spares.Count < FirstSpares)
+            {
+                _spares.Push(new Course());
+            }
+        }
 
         /// <summary>Where the player is; null before the first <see cref="HotbayClient.Joined"/>.</summary>
         public Place? Place { get; private set; }
@@ -59,23 +72,22 @@ namespace Hotbay
         public Entity? Find(ulong id) => _entities.TryGetValue(id, out Entity? entity) ? entity : null;
 
         /// <summary>Whether a cell is blocked, if a module has changed it; null where the map holds.</summary>
-        public bool? ChangedCell(int x, int y) => _cells.TryGetValue(CellKey(x, y), out bool blocked) ? blocked : (bool?)null;
+        public bool? ChangedCell(int x, int y) => _walls.Changed(x, y);
 
-        internal void StartSession() => _newSession = true;
-
-        internal void Advance(double nowMs)
+        internal void StartSession()
         {
-            if (Place != null && !_newSession)
-            {
-                Tick = Math.Max(_latestTick, (nowMs - _originMs) * Place.TickRate / 1000);
-            }
+            _newSession = true;
+            _walls.Map = null;
+            _prediction.Reset();
         }
 
         /// <summary>Applies a view frame and queues its events, or throws <see cref="FormatException"/>.</summary>
         internal void Apply(ReadOnlySpan<byte> frame, double nowMs)
         {
             var record = new ViewReader(frame, _texts);
-            bool reset = false;
+            bool reset = false, step = false, placed = false;
+            Point? drawn = _prediction.DrawnAt(nowMs);
+            _prediction.HoldUntil(record.Tick); // among the doors as they were
             while (record.Next())
             {
                 switch (record.Kind)
@@ -88,8 +100,18 @@ namespace Hotbay
                         Enter(new Entity(this, record.Slot, record.Identity));
                         break;
                     case RecordKind.Cell:
-                        _cells[CellKey(record.Cell.X, record.Cell.Y)] = record.Cell.Blocked;
+                        _walls.Change(record.Cell.X, record.Cell.Y, record.Cell.Blocked);
                         _notices.Enqueue(new Notice(NoticeKind.Cell, null) { X = record.Cell.X, Y = record.Cell.Y, Blocked = record.Cell.Blocked });
+                        break;
+                    case RecordKind.Step:
+                        step = true;
+                        break;
+                    case RecordKind.Own:
+                        if (Self?.Track.Latest is Course course)
+                        {
+                            _prediction.Confirm(new Walker(course, record.Own), record.Own.Taken);
+                            placed |= record.Own.Placed;
+                        }
                         break;
                     default:
                         if (_slots.TryGetValue(record.Slot, out Entity? entity))
@@ -99,16 +121,22 @@ namespace Hotbay
                         break;
                 }
             }
-            if (Place != null)
+            if (reset)
             {
-                double originMs = nowMs - record.Tick * 1000.0 / Place.TickRate;
-                _originMs = reset || originMs < _originMs ? originMs : _originMs + (originMs - _originMs) / 16;
-                _latestTick = record.Tick;
-                Advance(nowMs);
+                _clock.Start(nowMs, record.Tick, Place!.TickRate);
             }
+            else if (!step)
+            {
+                _clock.Follow(nowMs, record.Tick);
+            }
+            if (reset || placed)
+            {
+                drawn = null;
+                _shownAt = double.NegativeInfinity;
+            }
+            _prediction.BlendFrom(drawn, nowMs);
+            Advance(nowMs);
         }
-
-        private static long CellKey(int x, int y) => ((long)y << 32) | (uint)x;
 
         private void Reset(Place place, int ownSlot)
         {
@@ -118,7 +146,12 @@ namespace Hotbay
             }
             _entities.Clear();
             _slots.Clear();
-            _cells.Clear();
+            _walls.ForgetChanges();
+            _prediction.Reset();
+            if (Place?.Map != place.Map)
+            {
+                _walls.Map = null;
+            }
             bool same = !_newSession && Place?.Scene == place.Scene && Place.Map == place.Map;
             (Place, _ownSlot, _newSession) = (place, ownSlot, false);
             _notices.Enqueue(new Notice(same ? NoticeKind.Refreshed : NoticeKind.Joined, place));
@@ -153,7 +186,10 @@ namespace Hotbay
                     Leave(entity);
                     break;
                 case RecordKind.Gait:
-                    entity.Course.SetGait(ref record);
+                    entity.Track.SetGait(ref record);
+                    break;
+                case RecordKind.Body:
+                    entity.Radius = record.Radius;
                     break;
                 case RecordKind.Request:
                     entity.Request = record.Request;
@@ -163,7 +199,7 @@ namespace Hotbay
                     _notices.Enqueue(new Notice(NoticeKind.Attribute, entity) { Change = record.Attribute });
                     break;
                 default:
-                    entity.Course.SetMotion(ref record);
+                    entity.Track.SetMotion(ref record, Place?.TickRate ?? 1, _spares);
                     _notices.Enqueue(new Notice(NoticeKind.Moved, entity) { Request = entity.Request });
                     entity.Request = 0;
                     break;

@@ -61,6 +61,12 @@ namespace Hotbay.Wire
             _end += 2;
         }
 
+        public void F32(float value)
+        {
+            BinaryPrimitives.WriteInt32LittleEndian(GetSpan(4), BitConverter.SingleToInt32Bits(value));
+            _end += 4;
+        }
+
         public void Uvarint(ulong value)
         {
             for (; value >= 0x80; value >>= 7)

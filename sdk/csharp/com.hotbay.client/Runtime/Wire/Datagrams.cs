@@ -10,6 +10,7 @@ namespace Hotbay.Wire
         Challenge = 2,
         Data = 3,
         Closed = 4,
+        Latest = 5,
     }
 
     /// <summary>
@@ -43,6 +44,8 @@ namespace Hotbay.Wire
             cookie.CopyTo(body.Slice(44));
         }
 
+        public static uint Counter(ReadOnlySpan<byte> datagram) => BinaryPrimitives.ReadUInt32LittleEndian(datagram.Slice(5));
+
         /// <summary>Returns the datagram's size, or 0 once the counters are used up.</summary>
         public int Seal(DatagramKind kind, ReadOnlySpan<byte> body, Span<byte> datagram)
         {
@@ -69,7 +72,7 @@ namespace Hotbay.Wire
                 return false;
             }
             kind = (DatagramKind)datagram[0];
-            uint counter = BinaryPrimitives.ReadUInt32LittleEndian(datagram.Slice(5));
+            uint counter = Counter(datagram);
             if ((ulong)counter + RememberedCounters <= _highest || counter <= _taken[counter % RememberedCounters])
             {
                 return false;

@@ -7,7 +7,10 @@ namespace Hotbay.Wire
         Ack = 1,
         Ping = 2,
         Close = 3,
+        Pong = 4,
+        Moment = 5,
         View = 16,
+        Latest = 17,
         Message = 32,
         Refused = 33,
         Move = 34,
@@ -15,6 +18,8 @@ namespace Hotbay.Wire
         Stop = 36,
         Status = 37,
         Handover = 38,
+        Request = 39,
+        Answer = 40,
     }
 
     internal enum CloseCode : byte
@@ -41,11 +46,34 @@ namespace Hotbay.Wire
         public ulong Received { get; }
         public string Reason { get; }
 
+        /// <summary>The server has told it, so frames after <see cref="Received"/> had no effect.</summary>
+        public bool Told { get; private set; }
+
         public static Ending Read(ReadOnlySpan<byte> body)
         {
             var reader = new Reader(body);
-            return new Ending((CloseCode)reader.U8(), reader.Uvarint(), reader.RestAsText());
+            return new Ending((CloseCode)reader.U8(), reader.Uvarint(), reader.RestAsText()) { Told = true };
         }
+    }
+
+    /// <summary>The body of the server's pong.</summary>
+    internal struct Pong
+    {
+        public double StampMs, HeldMs, TimeMs;
+
+        public static Pong Read(ReadOnlySpan<byte> body)
+        {
+            var reader = new Reader(body);
+            return new Pong { StampMs = reader.Uvarint() / 1e3, HeldMs = reader.Uvarint() / 1e3, TimeMs = reader.Uvarint() / 1e3 };
+        }
+    }
+
+    /// <summary>The tick at which a frame is due, the tick at which others were drawn, and where the player was.</summary>
+    internal struct Moment
+    {
+        public ulong Due;
+        public double Seen;
+        public float X, Y;
     }
 
     /// <summary>A frame is <c>uvarint size | u8 type | body</c>.</summary>
@@ -83,16 +111,36 @@ namespace Hotbay.Wire
 
         public static void Ack(ByteQueue to, ulong received)
         {
-            int size = 1;
-            for (ulong rest = received >> 7; rest != 0; rest >>= 7)
-            {
-                size++;
-            }
-            Head(to, FrameType.Ack, size);
+            Head(to, FrameType.Ack, SizeOf(received));
             to.Uvarint(received);
         }
 
-        public static void Ping(ByteQueue to) => Head(to, FrameType.Ping, 0);
+        public static void Ping(ByteQueue to, double nowMs)
+        {
+            ulong stamp = (ulong)(nowMs * 1e3);
+            Head(to, FrameType.Ping, SizeOf(stamp));
+            to.Uvarint(stamp);
+        }
+
+        public static void Pong(ByteQueue to) => Head(to, FrameType.Pong, 0);
+
+        public static void Moment(ByteQueue to, Moment moment)
+        {
+            ulong seen = (ulong)Math.Round(Math.Max(moment.Seen, 0) * 256);
+            Head(to, FrameType.Moment, SizeOf(moment.Due) + SizeOf(seen) + 8);
+            to.Uvarint(moment.Due);
+            to.Uvarint(seen);
+            to.F32(moment.X);
+            to.F32(moment.Y);
+        }
+
+        public static void Latest(ByteQueue to, ulong entity, ushort id, ReadOnlySpan<byte> payload)
+        {
+            Head(to, FrameType.Latest, SizeOf(entity) + 2 + payload.Length);
+            to.Uvarint(entity);
+            to.U16(id);
+            to.Bytes(payload);
+        }
 
         public static void Bye(ByteQueue to)
         {
@@ -101,9 +149,10 @@ namespace Hotbay.Wire
             to.Uvarint(0);
         }
 
-        public static void Message(ByteQueue to, ushort id, ReadOnlySpan<byte> payload)
+        /// <summary>Writes a message or a request.</summary>
+        public static void Message(ByteQueue to, FrameType type, ushort id, ReadOnlySpan<byte> payload)
         {
-            Head(to, FrameType.Message, 2 + payload.Length);
+            Head(to, type, 2 + payload.Length);
             to.U16(id);
             to.Bytes(payload);
         }
@@ -115,15 +164,19 @@ namespace Hotbay.Wire
             to.U16(Units(y));
         }
 
-        public static void Steer(ByteQueue to, double radians)
+        public static void Steer(ByteQueue to, byte heading)
         {
             Head(to, FrameType.Steer, 1);
-            to.U8((byte)((int)Math.Round(radians % (2 * Math.PI) / RadiansPerHeading) & 0xff));
+            to.U8(heading);
         }
 
         public static void Stop(ByteQueue to) => Head(to, FrameType.Stop, 0);
 
-        private static ushort Units(double cells) => (ushort)Math.Clamp(Math.Floor(cells * UnitsPerCell + 0.5), 0, ushort.MaxValue);
+        public static byte Heading(double radians) => (byte)((int)Math.Round(radians % (2 * Math.PI) / RadiansPerHeading) & 0xff);
+
+        public static ushort Units(double cells) => (ushort)Math.Clamp(Math.Floor(cells * UnitsPerCell + 0.5), 0, ushort.MaxValue);
+
+        private static int SizeOf(ulong uvarint) => uvarint < 0x80 ? 1 : 1 + SizeOf(uvarint >> 7);
 
         private static void Head(ByteQueue to, FrameType type, int bodySize)
         {

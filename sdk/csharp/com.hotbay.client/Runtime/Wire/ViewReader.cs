@@ -1,4 +1,5 @@
 using System;
+using Hotbay.Motion;
 
 namespace Hotbay.Wire
 {
@@ -15,6 +16,9 @@ namespace Hotbay.Wire
         Reset,
         Enter,
         Cell,
+        Own,
+        Body,
+        Step,
     }
 
     /// <summary>
@@ -31,13 +35,14 @@ namespace Hotbay.Wire
 
         public Waypoint Position;
         public byte Heading, Mode;
-        public double Speed;
+        public double Speed, Radius;
         public bool KeepsFacing;
         public int Points;
         public ulong Request;
         public AttributeChange Attribute;
         public Place? Place;
         public Identity Identity;
+        public Own Own;
         public (int X, int Y, bool Blocked) Cell;
 
         private readonly TextCache _texts;
@@ -132,6 +137,17 @@ namespace Hotbay.Wire
                     Kind = RecordKind.Cell;
                     Cell = (body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.U8() != 0);
                     return true;
+                case 3:
+                    Kind = RecordKind.Own;
+                    Own = Own.Read(body);
+                    return true;
+                case 4:
+                    Kind = RecordKind.Body;
+                    Radius = body.Uvarint() / 256.0;
+                    return true;
+                case 5:
+                    Kind = RecordKind.Step;
+                    return true;
                 default:
                     return false;
             }
@@ -148,6 +164,37 @@ namespace Hotbay.Wire
             AttributeKind.Bytes => new AttributeValue(AttributeKind.Bytes, 0, _reader.Sized().ToArray()),
             _ => throw new FormatException("an attribute is of an unknown kind"),
         };
+    }
+
+    /// <summary>The fields of an own record.</summary>
+    internal struct Own
+    {
+        private const double MaxMapSide = 4096;
+
+        public Point At, End;
+        public byte Wanted, Flags;
+        public double Speed;
+        public ulong Taken;
+
+        public readonly bool Pushed => (Flags & 1) != 0;
+        public readonly bool Dashes => (Flags & 2) != 0;
+        public readonly bool Steers => (Flags & 4) != 0;
+        public readonly bool Placed => (Flags & 8) != 0;
+
+        public static Own Read(Reader body)
+        {
+            var own = new Own { At = ReadPoint(ref body), Wanted = body.U8(), Flags = body.U8() };
+            own.Speed = body.AtMost(int.MaxValue) / 256.0;
+            own.Taken = body.Uvarint();
+            own.End = own.Pushed ? ReadPoint(ref body) : default;
+            return own;
+        }
+
+        private static Point ReadPoint(ref Reader body)
+        {
+            var p = new Point(body.F64(), body.F64());
+            return p.X >= 0 && p.X <= MaxMapSide && p.Y >= 0 && p.Y <= MaxMapSide ? p : throw new FormatException("the player is on no map");
+        }
     }
 
     /// <summary>The fields of an enter record.</summary>
