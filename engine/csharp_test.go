@@ -158,8 +158,8 @@ func csharpRig(tb *table) string {
 		case "/url":
 			fmt.Fprint(w, tb.URL())
 		case "/relay":
-			loss := number("loss")
-			next, err := relay.New(tb.KCPAddr(), relay.Faults{Drop: loss, Repeat: loss / 4, Reorder: loss / 4, Seed: 9})
+			loss, delay := number("loss"), time.Duration(number("delay"))*time.Millisecond
+			next, err := relay.New(tb.KCPAddr(), relay.Faults{Drop: loss, Repeat: loss / 4, Reorder: loss / 4, Delay: delay, Seed: 9})
 			if err != nil {
 				http.Error(w, err.Error(), http.StatusInternalServerError)
 				return

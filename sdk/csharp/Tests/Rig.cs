@@ -8,6 +8,7 @@ internal sealed class Rig(string url)
 {
     // The messages of testdata/probe.
     public const ushort Echo = 5000, Echoed = 5001, Kick = 5002, Populate = 5003, Stir = 5004;
+    public const ushort Veto = 5005, Aim = 5006, Dash = 5007, Warp = 5008, Where = 5009;
 
     private readonly HttpClient _http = new(new HttpClientHandler { UseProxy = false });
     private int _guests;
@@ -21,10 +22,10 @@ internal sealed class Rig(string url)
     public Player Join() => new Player(Options()).Joined();
 
     /// <summary>Joins through a fresh relay, which /down, /up and /ports then act on.</summary>
-    public Player JoinByRelay(double loss)
+    public Player JoinByRelay(double loss, int delayMs = 0)
     {
         ClientOptions options = Options();
-        string relay = Call(FormattableString.Invariant($"/relay?loss={loss}"));
+        string relay = Call(FormattableString.Invariant($"/relay?loss={loss}&delay={delayMs}"));
         options.Via = _ => relay;
         return new Player(options).Joined();
     }
@@ -92,6 +93,13 @@ internal sealed class Player
         Client.Poll();
         Check.Equal(Log[^1], "closed " + Client.Error?.Code);
         return Client.Error;
+    }
+
+    /// <summary>Polls until a request has ended, and gives its answer or throws its error.</summary>
+    public T Await<T>(Task<T> request)
+    {
+        Until(() => request.IsCompleted);
+        return request.GetAwaiter().GetResult();
     }
 
     public ulong Say(string text) => Client.Send(Rig.Echo, Encoding.UTF8.GetBytes(text));

@@ -30,6 +30,28 @@ func init() {
 			return nil
 		})
 		m.Handle(5004, stir)
+		handleAction(m)
+	})
+}
+
+func handleAction(m *sdk.Module) {
+	m.Handle(5005, func(_ *sdk.Tx, msg sdk.Message) error { return sdk.Veto(string(msg.Payload)) })
+	m.HandleLatest(5006, func(_ *sdk.Tx, msg sdk.Message) error {
+		msg.Sender.SendLatestToView(5006, msg.Payload)
+		return nil
+	})
+	m.Handle(5007, func(_ *sdk.Tx, msg sdk.Message) error {
+		msg.Sender.Dash(0, 3, 18)
+		return nil
+	})
+	m.Handle(5008, func(_ *sdk.Tx, msg sdk.Message) error {
+		msg.Sender.Teleport(sdk.Place{At: sdk.Point{X: 2.5, Y: 3.5}})
+		return nil
+	})
+	m.Handle(5009, func(tx *sdk.Tx, msg sdk.Message) error {
+		now, seen := msg.Sender.Position(), tx.Seen().Position(msg.Sender)
+		msg.Reply(5009, fmt.Appendf(nil, `{"x":%v,"y":%v,"seen_x":%v}`, now.X, now.Y, seen.X))
+		return nil
 	})
 }
 
