@@ -20,13 +20,15 @@ internal sealed class ActionTests(Rig rig)
     private void EachRequestInFlightGetsItsOwnAnswerOrRefusal()
     {
         Player ada = rig.JoinByRelay(0.2);
-        Task<Answer> vetoed = ada.Client.RequestAsync(Rig.Veto, "too dear"u8, Forever), silent = ada.Client.RequestAsync(Rig.Warp, timeout: Forever);
+        Task<Answer> vetoed = ada.Client.RequestAsync(Rig.Veto, "[code 7] too dear"u8, Forever), silent = ada.Client.RequestAsync(Rig.Warp, timeout: Forever);
         Task<string>[] echoes = [.. Enumerable.Range(1, 30).Select(n => ada.Client.RequestAsync(Echo, $"n{n}", Echoed, Forever))];
         That(echoes.Select(ada.Await).SequenceEqual(Enumerable.Range(1, 30).Select(n => $"{n} n{n}")));
         Equal(ada.Await(silent).Id, 0);
         Throws<RefusedException>(() => ada.Await(vetoed));
-        That(vetoed.Exception!.InnerException is RefusedException { Refusal: { Code: RefusalCode.ByModule, Reason: "too dear" } });
+        That(vetoed.Exception!.InnerException is RefusedException { Refusal: { Code: RefusalCode.ByModule, GameCode: 7, Reason: "too dear" } });
         Equal((ada.Echoes.Count, ada.Refusals.Count), (0, 0));
+        string[] plain = ["[code ] a", "[code -1] a", "[code 2147483648] a", "[code 7]", "a [code 7] b"];
+        That(plain.All(reason => new Refusal(1, Rig.Veto, RefusalCode.ByModule, reason) is { GameCode: 0 } r && r.Reason == reason));
     }
 
     private void ARequestOutlivesAnOutageUnlessItIsGivenUp()

@@ -1,4 +1,5 @@
 using System;
+using System.Globalization;
 using Hotbay.Wire;
 
 namespace Hotbay
@@ -51,7 +52,17 @@ namespace Hotbay
         /// <summary>The <see cref="Id"/> of a move, steer or stop.</summary>
         public const ushort MoveId = 9;
 
-        internal Refusal(ulong number, ushort id, RefusalCode code, string reason) => (Number, Id, Code, Reason) = (number, id, code, reason);
+        private const string CodeOpens = "[code ", CodeCloses = "] ";
+
+        internal Refusal(ulong number, ushort id, RefusalCode code, string reason)
+        {
+            (Number, Id, Code, Reason) = (number, id, code, reason);
+            int end = reason.StartsWith(CodeOpens, StringComparison.Ordinal) ? reason.IndexOf(CodeCloses, StringComparison.Ordinal) : -1;
+            if (end > 0 && int.TryParse(reason.AsSpan(CodeOpens.Length, end - CodeOpens.Length), NumberStyles.None, null, out int gameCode))
+            {
+                (GameCode, Reason) = (gameCode, reason.Substring(end + CodeCloses.Length));
+            }
+        }
 
         /// <summary>What the call that sent it returned.</summary>
         public ulong Number { get; }
@@ -64,6 +75,9 @@ namespace Hotbay
 
         /// <summary>The cause in words.</summary>
         public string Reason { get; }
+
+        /// <summary>After a veto, its value in the schema's refusals, or 0.</summary>
+        public int GameCode { get; }
 
         internal static Refusal Read(ReadOnlySpan<byte> body)
         {
