@@ -83,7 +83,7 @@ func TestLookingBackFindsWhatTheSenderSaw(t *testing.T) {
 func TestLookingBackCoversAreasRaysAndDoors(t *testing.T) {
 	g, ann, bob := duel(t, enginetest.Options{})
 	ann.SetLag(200 * time.Millisecond)
-	bob.Send(do, "teleport field 10.5 8.5; block 6 5")
+	bob.Send(do, "teleport field 10.5 8.5; body 0; block 6 5")
 	g.Step(2)
 	looks := "seencast 0 20; seencircle 10.5 5.5 1; seensight 2.5 5.5 10.5 5.5"
 	g.asks(ann, looks+"; cast 0 20", "bob 10.00 5.50", "[bob]", "true", "wall 6.00 5.50")

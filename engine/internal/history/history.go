@@ -47,6 +47,7 @@ type Course struct {
 	From    maps.Point
 	Speed   float64
 	Path    []maps.Point
+	Radius  float64
 }
 
 // A Flip is a cell that was blocked or freed in a tick.
@@ -69,7 +70,7 @@ func (h *History) Note(tick uint64) {
 	}
 	oldest := float64(tick) - h.ticks(h.Limit)
 	for _, slot := range h.Space.Changed() {
-		if h.Space.News(slot)&space.NewCourse != 0 && h.Entities.Present(slot) {
+		if h.Space.News(slot)&(space.NewCourse|space.NewRadius) != 0 && h.Entities.Present(slot) {
 			h.extend(slot, oldest)
 		}
 	}
@@ -91,7 +92,7 @@ func (h *History) extend(slot entity.Slot, oldest float64) {
 	for over+1 < len(trail.Courses) && float64(trail.Courses[over+1].Tick) <= oldest {
 		over++
 	}
-	latest := Course{h.tick, b.Map, b.Gait == space.Steering, b.Heading, b.Pos, b.Pace(), b.Path}
+	latest := Course{h.tick, b.Map, b.Gait == space.Steering, b.Heading, b.Pos, b.Pace(), b.Path, b.Radius()}
 	trail.Courses = append(slices.Delete(trail.Courses, 0, over), latest)
 }
 

@@ -35,17 +35,10 @@ func (s *Screen) Position(slot entity.Slot) (maps.Point, bool) {
 	if slot == s.player {
 		return s.own(), true
 	}
-	h := s.history
-	courses := h.courses(slot)
-	if len(courses) == 0 {
+	h, c := s.history, s.course(slot)
+	if c == nil {
 		return maps.Point{}, false
 	}
-	// A client draws one who has just appeared at the start of their first course.
-	i := len(courses) - 1
-	for i > 0 && float64(courses[i].Tick) > s.tick {
-		i--
-	}
-	c := &courses[i]
 	h.path = h.path[:0]
 	for _, p := range c.Path {
 		h.path = append(h.path, protocol.Rounded(motion.Point(p)))
@@ -55,6 +48,25 @@ func (s *Screen) Position(slot entity.Slot) (maps.Point, bool) {
 	}
 	at, _, _ := told.At(s.tick, h.TickRate)
 	return maps.Point(at), c.Map == s.On.ID
+}
+
+// Radius is that which the body of an entity on the screen had.
+func (s *Screen) Radius(slot entity.Slot) float64 {
+	if c := s.course(slot); c != nil {
+		return c.Radius
+	}
+	return 0
+}
+
+// course is the one that an entity was drawn on, or nil. A client draws one who has just appeared at the start of their first.
+func (s *Screen) course(slot entity.Slot) *Course {
+	courses := s.history.courses(slot)
+	for i := len(courses) - 1; i >= 0; i-- {
+		if i == 0 || float64(courses[i].Tick) <= s.tick {
+			return &courses[i]
+		}
+	}
+	return nil
 }
 
 // own is as near to where the player drew themself as a prediction can be from the truth.

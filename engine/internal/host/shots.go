@@ -63,12 +63,14 @@ func (h *Host) ray(r *abi.Reader) {
 	if on == nil || !h.Tx.Finite(from.X, from.Y, angle) {
 		return
 	}
+	radiusOf := h.Space.Radius
 	if screen := h.screen(on); screen != nil {
 		h.sightings(screen)
+		radiusOf = screen.Radius
 	} else {
 		h.sighted = on.Along(h.sighted[:0], ray)
 		h.Tx.Work += 4 * len(h.sighted)
 	}
-	hit := h.Space.Cast(h.grid(on), ray, h.sighted)
+	hit := h.Space.Cast(h.grid(on), ray, h.sighted, radiusOf)
 	h.result().U64(h.Entities.ID(hit.Target)).Bool(hit.Wall).F64(hit.At.X).F64(hit.At.Y)
 }

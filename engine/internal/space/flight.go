@@ -121,10 +121,10 @@ func (s *Space) sweep(r *record, f *Flight, reach, stride float64) Hit {
 	}
 	first := contact{share: 1}
 	for _, near := range s.Within(m, along(r.Pos, f.Way, run/2), run/2+f.Radius+MaxRadius+s.longest) {
-		if !s.stops(near.Slot, f.Spared) {
+		b := s.Body(near.Slot)
+		if b.Girth == 0 || s.spares(near.Slot, f.Spared) {
 			continue
 		}
-		b := s.Body(near.Slot)
 		from := b.Pos
 		if was, walked := s.starts[near.Slot]; walked && was.placings == b.Placings {
 			from = was.at

@@ -33,22 +33,25 @@ func (m *Map) Along(list []Sighting, r Ray) []Sighting {
 	return m.AppendSightings(list, along(r.From, r.Way, run/2), run/2+MaxRadius)
 }
 
-// Cast follows a ray through a grid, among some entities where they were sighted.
-func (s *Space) Cast(grid *maps.Grid, r Ray, among []Sighting) Hit {
+// Cast follows a ray through a grid, among some entities where they were sighted, and with the radii that they had.
+func (s *Space) Cast(grid *maps.Grid, r Ray, among []Sighting, radiusOf func(entity.Slot) float64) Hit {
 	run := grid.Cast(r.From, r.Way, r.Range)
 	first := contact{share: 1}
 	for _, other := range among {
-		if s.stops(other.Slot, r.Spared) {
-			first.try(other.Slot, between(other.At, r.From), along(maps.Point{}, r.Way, run), s.Body(other.Slot).Radius())
+		if radius := radiusOf(other.Slot); radius > 0 && !s.spares(other.Slot, r.Spared) {
+			first.try(other.Slot, between(other.At, r.From), along(maps.Point{}, r.Way, run), radius)
 		}
 	}
 	return first.hit(r.From, r.Way, run, run < r.Range)
 }
 
-// stops reports that an entity has a body, which a shot does not spare.
-func (s *Space) stops(slot entity.Slot, spared Spared) bool {
+// Radius is that of an entity's body, or 0.
+func (s *Space) Radius(slot entity.Slot) float64 { return s.Body(slot).Radius() }
+
+// spares reports that a shot passes through an entity even if that has a body.
+func (s *Space) spares(slot entity.Slot, spared Spared) bool {
 	b := s.Body(slot)
-	return b.Girth > 0 && b.Gait != Flying && (spared.Team == 0 || b.Team != spared.Team) && s.entities.ID(slot) != spared.Owner
+	return b.Gait == Flying || spared.Team != 0 && b.Team == spared.Team || s.entities.ID(slot) == spared.Owner
 }
 
 // A contact is the first body that a shot has touched so far, and after what share of its way.
