@@ -76,16 +76,16 @@ func (e *env) newGame(ctx context.Context, name, settings string, modules ...str
 	return g, nil
 }
 
-// newSampleGame writes and builds the sample game as a user would. settings are added to its hotbay.toml.
-func (e *env) newSampleGame(ctx context.Context, settings string) (g *gameFolder, err error) {
-	g = &gameFolder{env: e, dir: filepath.Join(e.dir, "sample"), token: rand.Text()}
+// newTemplateGame writes and builds a template's game as a user would. settings are added to its hotbay.toml.
+func (e *env) newTemplateGame(ctx context.Context, template, settings string) (g *gameFolder, err error) {
+	g = &gameFolder{env: e, dir: filepath.Join(e.dir, template), token: rand.Text()}
 	if g.binary, err = e.program(ctx, "cmd/hotbay"); err != nil {
 		return nil, err
 	}
-	e.progress("building the sample game")
-	for _, command := range []string{"new", "build"} {
-		if output, err := exec.CommandContext(ctx, g.binary, command, g.dir).CombinedOutput(); err != nil {
-			return nil, fmt.Errorf("hotbay %s: %w\n%s", command, err, output)
+	e.progress("building the %s game", template)
+	for _, args := range [][]string{{"new", g.dir, "--template", template}, {"build", g.dir}} {
+		if output, err := exec.CommandContext(ctx, g.binary, args...).CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("hotbay %s: %w\n%s", args[0], err, output)
 		}
 	}
 	own, err := os.ReadFile(filepath.Join(g.dir, "hotbay.toml"))

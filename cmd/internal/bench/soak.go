@@ -74,7 +74,7 @@ type soak struct {
 func (sk *soak) run(ctx context.Context) (_ Result, err error) {
 	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { sk.ledger.did("webhooks") }))
 	defer hook.Close()
-	if sk.game, err = sk.env.newSampleGame(ctx, fmt.Sprintf(soakSettings, hook.URL)); err != nil {
+	if sk.game, err = sk.env.newTemplateGame(ctx, "sample", fmt.Sprintf(soakSettings, hook.URL)); err != nil {
 		return nil, err
 	}
 	if token := os.Getenv("HOTBAY_TOKEN"); token != "" {
