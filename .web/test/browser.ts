@@ -25,13 +25,13 @@ export function openBrowser(): Promise<Browser> {
  * Opens a page in a fresh profile. `problems` collects what must never happen: an uncaught
  * error, a breach of the Content-Security-Policy, a dialog, and a request off loopback.
  */
-export async function openPage(browser: Browser, url: string, viewport = DESKTOP): Promise<{ page: Page; problems: string[] }> {
+export async function openPage(browser: Browser, url: string, viewport = DESKTOP, frameMs = FRAME_MS): Promise<{ page: Page; problems: string[] }> {
   const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE });
   context.setDefaultTimeout(PATIENCE_MS);
   await context.addInitScript((ms) => {
     window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), ms);
     window.cancelAnimationFrame = (id) => window.clearTimeout(id);
-  }, FRAME_MS);
+  }, frameMs);
   const problems: string[] = [];
   await context.route(({ hostname }) => hostname !== "127.0.0.1" && hostname !== "localhost", (route) => {
     problems.push(`a request to ${route.request().url()}`);

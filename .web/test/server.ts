@@ -27,7 +27,7 @@ export async function until<T>(what: string, probe: () => T | Promise<T>, patien
   throw new Error(`waited in vain for ${what}`);
 }
 
-/** A real server on free loopback ports, with its own copy of the sample game. */
+/** A real server on free loopback ports, with its own copy of a game. */
 export interface Server {
   readonly url: string;
   readonly adminURL: string;
@@ -41,17 +41,19 @@ export interface Server {
 }
 
 export interface ServerOptions {
+  /** The game to serve: the sample game, unless it is "arena". */
+  readonly game?: "game" | "arena";
   /** Changes the copy of the game before it is served. */
   readonly prepare?: (dir: string) => Promise<void>;
   readonly flags?: readonly string[];
 }
 
-export async function startServer({ prepare, flags = [] }: ServerOptions = {}): Promise<Server> {
+export async function startServer({ game = "game", prepare, flags = [] }: ServerOptions = {}): Promise<Server> {
   const built = process.env.HOTBAY_TEST_DIR;
   if (!built) throw new Error("HOTBAY_TEST_DIR must name a folder with the hotbay program and a built game; .ci/web makes one");
   const program = join(built, "hotbay");
   const dir = await mkdtemp(join(tmpdir(), "hotbay-web-"));
-  await cp(join(built, "game"), dir, { recursive: true, preserveTimestamps: true });
+  await cp(join(built, game), dir, { recursive: true, preserveTimestamps: true });
   await prepare?.(dir);
 
   const token = crypto.randomUUID();
