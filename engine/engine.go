@@ -49,6 +49,8 @@ type Options struct {
 	Guests bool
 	// ShowErrors gives clients the text of modules' errors, as `hotbay dev` does. Otherwise only a veto's reaches them.
 	ShowErrors bool
+	// ForceFolder lets the files of the modules folder break the schema, as `hotbay dev` does.
+	ForceFolder bool
 	// AllowProcessUpload lets the admin API load native code, which runs outside the sandbox.
 	AllowProcessUpload bool
 	// Token is the admin API's; by default HOTBAY_TOKEN, or else one that is made and kept in Data.
@@ -190,7 +192,7 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
 		Host: s.host, Folder: modules, Dir: filepath.Join(s.options.Data, "modules"),
 		Settings: s.settings.plan.ModuleSettings, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
-		Audit: s.auditSwap,
+		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder,
 	})
 	if err != nil {
 		return err

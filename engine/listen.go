@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,6 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -33,6 +35,7 @@ func (s *Server) listen(context.Context) (err error) {
 	})
 	s.pages.Handle("/login", s.gateway.Handler())
 	s.pages.Handle("/ws", s.gateway.Handler())
+	s.pages.HandleFunc("GET "+schema.Path, s.serveSchema)
 
 	if s.listener, err = net.Listen("tcp", cmp.Or(s.options.HTTP, l.HTTP)); err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
@@ -109,4 +112,10 @@ func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address strin
 		return err
 	}
 	return s.realm.CheckLogin(ctx, who, address)
+}
+
+// serveSchema gives tools such as `hotbay client` the part of the schema that clients have.
+func (s *Server) serveSchema(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(s.catalog.Schemas().Publish())
 }

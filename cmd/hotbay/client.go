@@ -71,6 +71,7 @@ func clientCommand() *cobra.Command {
 		Long: `Logs in, as a guest unless a password is given, and obeys one line after another:
 
   send ID [TEXT]   send a message
+  send NAME [JSON] send a message of the game's schema
   move X Y         walk to a point, in cells
   steer DEGREES    keep walking one way: 0 is east (+x), 90 is south (+y)
   stop             stand still
@@ -94,11 +95,13 @@ At the end of the input it waits for the last answers and leaves.`,
 				login.Guest, login.Name = login.Name, ""
 			}
 			o.Login = login
+			schema := &playSchema{server: o}
 			c, err := client.Dial(cmd.Context(), o)
 			if err != nil {
 				return explainLogin(err)
 			}
-			return (&terminalPlayer{cmd: cmd, client: c}).play()
+			schema.fetch(cmd.Context())
+			return (&terminalPlayer{cmd: cmd, client: c, schema: schema}).play()
 		},
 	}
 	server.add(cmd)
@@ -113,6 +116,7 @@ At the end of the input it waits for the last answers and leaves.`,
 type terminalPlayer struct {
 	cmd    *cobra.Command
 	client *client.Client
+	schema *playSchema
 	// activeAt is when a frame last went or a message came, in Unix nanoseconds.
 	activeAt atomic.Int64
 }
@@ -152,7 +156,7 @@ func (p *terminalPlayer) printEvents(joined chan<- struct{}, stop func()) (err e
 			p.activeAt.Store(time.Now().UnixNano())
 		}
 		if err == nil {
-			if err = printEvent(p.cmd, e); err != nil {
+			if err = printEvent(p.cmd, p.schema.current(), e); err != nil {
 				stop()
 			}
 		}

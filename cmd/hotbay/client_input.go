@@ -24,7 +24,7 @@ type playStep struct {
 	send func(*client.Client) (uint64, error)
 }
 
-func parsePlayLine(line string) (step playStep, err error) {
+func parsePlayLine(ctx context.Context, schema *playSchema, line string) (step playStep, err error) {
 	word, rest := cutPlayWord(strings.TrimLeft(line, " \t"))
 	args := strings.Fields(rest)
 	numbers := make([]float64, 0, 2)
@@ -36,12 +36,12 @@ func parsePlayLine(line string) (step playStep, err error) {
 	switch {
 	case word == "" || word[0] == '#':
 	case word == "send":
-		digits, text := cutPlayWord(strings.TrimLeft(rest, " \t"))
-		id, err := strconv.ParseUint(digits, 10, 16)
+		message, text := cutPlayWord(strings.TrimLeft(rest, " \t"))
+		id, payload, err := schema.payload(ctx, message, text)
 		if err != nil {
-			return step, fmt.Errorf("%.40q is no message ID; write send ID [TEXT], with an ID from 0 to 65535", digits)
+			return step, errors.New(plainText(err.Error()))
 		}
-		step.send = func(c *client.Client) (uint64, error) { return c.Send(uint16(id), []byte(text)) }
+		step.send = func(c *client.Client) (uint64, error) { return c.Send(id, payload) }
 	case word == "move":
 		if len(args) != 2 || len(numbers) != 2 {
 			return step, errors.New("move takes two numbers; write move X Y")
@@ -130,7 +130,7 @@ func (p *terminalPlayer) obeyLine(ctx context.Context, line playLine) error {
 	if line.tooLong {
 		return client.ErrTooLarge
 	}
-	step, err := parsePlayLine(line.text)
+	step, err := parsePlayLine(ctx, p.schema, line.text)
 	if step.send == nil {
 		playPause(ctx, step.wait)
 		return err

@@ -12,22 +12,26 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
 // eventFields are an event's keys and values, in the order in which they are printed.
-func eventFields(e client.Event) []any {
+func eventFields(schemas schema.Set, e client.Event) []any {
 	switch e.Kind {
 	case client.Joined, client.Refreshed:
 		return []any{"scene", e.Scene, "map", e.Map, "entity", e.Entity, "x", e.X, "y", e.Y}
 	case client.Message:
-		if !utf8.Valid(e.Payload) {
-			return []any{"id", e.ID, "text", strings.ToValidUTF8(string(e.Payload), "\uFFFD"), "base64", e.Payload}
-		}
-		return []any{"id", e.ID, "text", string(e.Payload)}
+		return messageFields(schemas, e)
+	case client.Latest:
+		return append([]any{"entity", e.Entity}, messageFields(schemas, e)...)
 	case client.Refused:
-		return []any{"id", e.ID, "reason", e.Reason, "code", e.Refusal.String(), "number", e.Number}
+		fields := append(idFields(schemas, e.ID), "reason", e.Reason, "code", e.Refusal.String(), "number", e.Number)
+		if e.GameCode != 0 {
+			fields = append(fields, "game_code", e.GameCode)
+		}
+		return fields
 	case client.Enter:
 		kind := map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}[e.EntityKind]
 		return []any{"entity", e.Entity, "kind", kind, "name", e.Name, "type", e.Type, "x", e.X, "y", e.Y}
@@ -48,6 +52,9 @@ func eventFields(e client.Event) []any {
 		if f, ok := value.(float64); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
 			value = fmt.Sprint(f) // JSON has no such number
 		}
+		if a, typed := schemas.Attribute(e.Name); typed && a.JSON(value) != nil {
+			value = a.JSON(value)
+		}
 		return []any{"entity", e.Entity, "name", e.Name, "key", e.Key, "value", value}
 	case client.Cell:
 		return []any{"x", e.X, "y", e.Y, "blocked", e.Blocked}
@@ -61,9 +68,30 @@ func eventFields(e client.Event) []any {
 	return nil
 }
 
-func printEvent(cmd *cobra.Command, e client.Event) error {
+func idFields(schemas schema.Set, id uint16) []any {
+	if m, typed := schemas.ByID(id); typed {
+		return []any{"id", id, "message", m.Name}
+	}
+	return []any{"id", id}
+}
+
+func messageFields(schemas schema.Set, e client.Event) []any {
+	fields := idFields(schemas, e.ID)
+	if m, typed := schemas.ByID(e.ID); typed {
+		if shown := m.JSON(e.Payload); shown != nil {
+			fields = append(fields, "json", shown)
+		}
+	}
+	fields = append(fields, "text", strings.ToValidUTF8(string(e.Payload), "\uFFFD"))
+	if !utf8.Valid(e.Payload) {
+		fields = append(fields, "base64", e.Payload)
+	}
+	return fields
+}
+
+func printEvent(cmd *cobra.Command, schemas schema.Set, e client.Event) error {
 	var line bytes.Buffer
-	fields := eventFields(e)
+	fields := eventFields(schemas, e)
 	if asJSON(cmd) {
 		values := json.NewEncoder(&line)
 		values.SetEscapeHTML(false)
@@ -84,7 +112,10 @@ func printEvent(cmd *cobra.Command, e client.Event) error {
 				value = []byte(strconv.QuoteToGraphic(text))
 			}
 			if v := string(value); v != `""` && v != "[]" {
-				fmt.Fprintf(&line, " %s=%s", fields[i], v)
+				fmt.Fprintf(&line, " %s=%s", fields[i], plainText(v))
+			}
+			if fields[i] == "json" {
+				break // the raw payload that follows is for programs
 			}
 		}
 	}

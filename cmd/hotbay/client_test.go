@@ -69,7 +69,7 @@ func FuzzAPlayLineIsOneStepOrAnError(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if step, err := parsePlayLine(line); step.wait < 0 || (err != nil || step.wait > 0) && step.send != nil {
+		if step, err := parsePlayLine(t.Context(), &playSchema{}, line); step.wait < 0 || (err != nil || step.wait > 0) && step.send != nil {
 			t.Errorf("%q gave a wait of %v and %v", line, step.wait, err)
 		}
 	})

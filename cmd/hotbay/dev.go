@@ -19,12 +19,13 @@ func devCommand() *cobra.Command {
 		Use:   "dev [DIR]",
 		Short: "Build and serve a game for guests, and swap a module whenever its source is saved",
 		Long: "Build and serve a game for guests, and swap a module whenever its source is saved.\n" +
-			"A compile error is shown, and the old version keeps running. Clients are told the text of handlers' errors.",
+			"A compile error is shown, and the old version keeps running. Clients are told the text of handlers' errors.\n" +
+			"A change that breaks the schema is swapped in, with a warning.",
 		Example: "  hotbay dev mygame",
 		Args:    needArgs(0, 1),
 	}
 	o := serveFlags(cmd, true)
-	o.ShowErrors = true
+	o.ShowErrors, o.ForceFolder = true, true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var rebuilding sync.WaitGroup
 		defer rebuilding.Wait()

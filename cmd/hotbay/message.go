@@ -21,8 +21,8 @@ func messageCommand() *cobra.Command {
 		"  hotbay message list\n  hotbay message send 5000 hello --as Ann", messageListCommand(), messageSendCommand())
 }
 
-// idText is an ID, with its name if it is one of the engine's events.
-func idText(id uint16, event string) string { return strings.TrimSpace(fmt.Sprint(id, " ", event)) }
+// idText is an ID, with the name of its event or its message if it has one.
+func idText(id uint16, name string) string { return strings.TrimSpace(fmt.Sprint(id, " ", name)) }
 
 func messageListCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,7 +35,7 @@ func messageListCommand() *cobra.Command {
 		return c.Call(cmd.Context(), http.MethodGet, "/api/messages", nil, answer)
 	}, func(messages []struct {
 		ID                   uint16
-		Event                string
+		Event, Message       string
 		Subscribers          []struct{ Module string }
 		Count, Bytes, Errors uint64
 		Time                 time.Duration `json:"time_ns"`
@@ -46,7 +46,7 @@ func messageListCommand() *cobra.Command {
 			for _, s := range m.Subscribers {
 				modules = append(modules, s.Module)
 			}
-			rows = append(rows, []string{idText(m.ID, m.Event), fmt.Sprint(m.Count), fmt.Sprint(m.Bytes), durationText(m.Time), fmt.Sprint(m.Errors), strings.Join(modules, " ")})
+			rows = append(rows, []string{idText(m.ID, m.Event+m.Message), fmt.Sprint(m.Count), fmt.Sprint(m.Bytes), durationText(m.Time), fmt.Sprint(m.Errors), strings.Join(modules, " ")})
 		}
 		return printRows(cmd, rows)
 	})
@@ -54,9 +54,11 @@ func messageListCommand() *cobra.Command {
 
 func messageSendCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "send ID [TEXT]",
-		Short:   "Send a message as a player's client, to clients, or to a scene's modules",
-		Example: "  hotbay message send 5000 hello --as Ann\n  hotbay message send 1800 '{\"text\":\"Back in five minutes\"}' --all\n  hotbay message send 5002 --file payload.bin --scene town",
+		Use:   "send MESSAGE [TEXT]",
+		Short: "Send a message as a player's client, to clients, or to a scene's modules",
+		Long: "Send a message as a player's client, to clients, or to a scene's modules.\n" +
+			"MESSAGE is an ID, or a name in the game's schema. The payload of one that the schema has is written as JSON.",
+		Example: "  hotbay message send Greet '{\"words\":\"Hello\"}' --as Ann\n  hotbay message send 5000 hello --all\n  hotbay message send 5002 --file payload.bin --scene town",
 		Args:    needArgs(1, 2),
 	}
 	flags := cmd.Flags()
@@ -67,11 +69,7 @@ func messageSendCommand() *cobra.Command {
 	file := flags.String("file", "", "take the payload from this `file`")
 	cmd.MarkFlagsOneRequired("as", "to", "all", "scene")
 	cmd.MarkFlagsMutuallyExclusive("as", "to", "all", "scene")
-	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		id, err := strconv.ParseUint(args[0], 10, 16)
-		if err != nil {
-			return fmt.Errorf("%q is not a message ID; give a number from 256 to 65535", args[0])
-		}
+	return operate(cmd, func(c *remote.Client, args []string, answer any) (err error) {
 		payload := []byte(append(args, "")[1])
 		if *file != "" && len(args) == 2 {
 			return errors.New("give the payload as TEXT or with --file, not both")
@@ -80,7 +78,12 @@ func messageSendCommand() *cobra.Command {
 				return err
 			}
 		}
-		request := map[string]any{"id": id, "base64": payload, "as_player": *as, "to_player": *to, "to_scene": *scene, "to_all": *all}
+		request := map[string]any{"base64": payload, "as_player": *as, "to_player": *to, "to_scene": *scene, "to_all": *all}
+		if id, err := strconv.ParseUint(args[0], 10, 16); err == nil {
+			request["id"] = id
+		} else {
+			request["message"] = args[0]
+		}
 		return c.Call(cmd.Context(), http.MethodPost, "/api/messages", request, answer)
 	}, func(sent struct {
 		Outcome string

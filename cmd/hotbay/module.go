@@ -67,12 +67,13 @@ func moduleLoadCommand() *cobra.Command {
 	}
 	dataFiles := cmd.Flags().String("data-files", "", "the `folder` of the module's data files, in place of X/data/")
 	otherFiles := cmd.Flags().String("other-files", "", "`keep|remove` the data files that a module has and the upload lacks")
+	force := cmd.Flags().Bool("force", false, "load it even if its schema breaks clients, posts or saved values")
 	return operate(cmd, func(c *remote.Client, files []string, answer any) error {
 		uploads, err := readUploads(files, *dataFiles)
 		if err != nil {
 			return err
 		}
-		return c.Load(cmd.Context(), uploads, *otherFiles, answer)
+		return c.Load(cmd.Context(), uploads, url.Values{"other_files": {*otherFiles}, "force": {fmt.Sprint(*force)}}, answer)
 	}, func(changes []moduleChange) (err error) {
 		for _, c := range changes {
 			err = errors.Join(err, showChange(cmd)(c))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ func attributeText(value json.RawMessage) string {
 	var other struct {
 		Int, Float string
 		Base64     []byte
+		JSON       json.RawMessage
 	}
 	switch {
 	case string(value) == "null":
@@ -45,6 +47,8 @@ func attributeText(value json.RawMessage) string {
 		return `"` + text + `"`
 	case json.Unmarshal(value, &other) != nil:
 		return string(value)
+	case other.JSON != nil:
+		return string(other.JSON)
 	case other.Base64 != nil:
 		return "bytes " + bytesText(other.Base64)
 	}
@@ -54,10 +58,11 @@ func attributeText(value json.RawMessage) string {
 type waitingPosts struct {
 	Count  int
 	Oldest []struct {
-		From     string
-		Returned bool
-		Message  uint16
-		Payload  []byte
+		From, Name string
+		JSON       json.RawMessage
+		Returned   bool
+		Message    uint16
+		Payload    []byte
 	}
 }
 
@@ -70,7 +75,7 @@ func (w waitingPosts) rows() (rows [][]string) {
 		if p.Returned {
 			way = "returned by"
 		}
-		rows = append(rows, []string{fmt.Sprint(p.Message, " ", way, " ", p.From), bytesText(p.Payload)})
+		rows = append(rows, []string{idText(p.Message, p.Name) + " " + way + " " + p.From, cmp.Or(string(p.JSON), bytesText(p.Payload))})
 	}
 	return rows
 }
@@ -160,7 +165,8 @@ func playerSetCommand() *cobra.Command {
 		Use:   "set PLAYER ATTRIBUTE [VALUE]",
 		Short: "Set or delete an attribute of a player, online or not",
 		Long: "Set or delete an attribute of a player, online or not. It succeeds once the write is saved.\n" +
-			"One key of a map attribute is NAME/KEY. An attribute keeps its type unless --type gives another.",
+			"One key of a map attribute is NAME/KEY. An attribute keeps its type unless --type gives another.\n" +
+			"A message of the game's schema is written as JSON, and a value of an enum by its name.",
 		Example: "  hotbay player set Ann gold 500\n  hotbay player set Ann bag/potion --delete\n  hotbay player set Ann karma -- -5",
 		Args:    needArgs(2, 3),
 	}

@@ -135,3 +135,15 @@ func each(d protoreflect.Descriptor, visit func(option protowire.Number, n uint6
 		b = b[size:]
 	}
 }
+
+// All turns a list of descriptors into a slice.
+func All[T any](list interface {
+	Len() int
+	Get(int) T
+}) []T {
+	items := make([]T, list.Len())
+	for i := range items {
+		items[i] = list.Get(i)
+	}
+	return items
+}

@@ -76,7 +76,7 @@ func TestRefusalOfALargeUploadIsHeardAsPlainText(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = c.Load(t.Context(), []Upload{{"a.wasm", plugins.Source{Code: make([]byte, 16<<20)}}}, "", nil)
+	err = c.Load(t.Context(), []Upload{{"a.wasm", plugins.Source{Code: make([]byte, 16<<20)}}}, nil, nil)
 	if refusal, ok := errors.AsType[*Error](err); !ok || refusal.Status != 401 || err.Error() != `wrong\x1b[2J token`+"\nsecond line" {
 		t.Fatalf("%q", err)
 	}

@@ -20,7 +20,7 @@ type Upload struct {
 
 // Load sends modules to be loaded as one swap, and decodes the answer into out. otherFiles is
 // "keep" or "remove", for the data files that a module has and its upload lacks, or "" to have that refused.
-func (c *Client) Load(ctx context.Context, uploads []Upload, otherFiles string, out any) error {
+func (c *Client) Load(ctx context.Context, uploads []Upload, query url.Values, out any) error {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	// Writing to a buffer cannot fail.
@@ -35,5 +35,5 @@ func (c *Client) Load(ctx context.Context, uploads []Upload, otherFiles string, 
 		}
 	}
 	_ = form.Close()
-	return c.exchange(ctx, http.MethodPost, "/api/modules?other_files="+url.QueryEscape(otherFiles), form.FormDataContentType(), body.Bytes(), out)
+	return c.exchange(ctx, http.MethodPost, "/api/modules?"+query.Encode(), form.FormDataContentType(), body.Bytes(), out)
 }

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -84,6 +85,8 @@ type Options struct {
 	Settings           func(module string) []byte
 	AllowProcessUpload bool
 	Logger             *slog.Logger
+	// ForceFolder lets the folder's files break the schema, with a warning, as a game in the making needs.
+	ForceFolder bool
 	// Audit, if set, is told of the changes that no operator asked for. The next change waits for it.
 	Audit func([]Change)
 	// Stepped makes a test repeatable: targets are taken through a swap one at a time, in
@@ -131,6 +134,7 @@ type snapshot struct {
 	failed map[string]string
 	// refused holds the files of the folder whose present content is not loaded.
 	refused map[string]refusal
+	schemas schema.Set
 }
 
 // Open restores what was loaded when the server last ran, and then applies what

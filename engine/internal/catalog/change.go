@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -107,6 +108,9 @@ type draft struct {
 	c       *Catalog
 	by      string
 	changes []Change
+	// force lets schemas break, and forced is what they have broken.
+	force  bool
+	forced []schema.Break
 }
 
 // note stores the edited record, with a line for its history.

@@ -96,14 +96,14 @@ func TestAnUploadRemovesDataFilesOnlyIfItSaysSo(t *testing.T) {
 	r.load(with(map[string][]byte{"town.txt": {1}, "cave.txt": {1}}))
 	edited := with(map[string][]byte{"town.txt": {2}})
 	for _, src := range []plugins.Source{edited, with(nil), {Code: failing("a")}} {
-		_, err := r.Upload(t.Context(), RefuseOthers, src)
+		_, err := r.Upload(t.Context(), Terms{Others: RefuseOthers}, src)
 		wantError(t, err, "nothing was changed", "cave.txt")
 	}
 	for _, step := range []struct {
 		others OtherFiles
 		want   string
 	}{{KeepOthers, "map[cave.txt:[1] town.txt:[2]] []"}, {RemoveOthers, "map[town.txt:[2]] [cave.txt]"}} {
-		changes, err := r.Upload(t.Context(), step.others, edited)
+		changes, err := r.Upload(t.Context(), Terms{Others: step.others}, edited)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -117,7 +117,7 @@ func TestADataFileSentInAnotherLetterCaseReplacesTheOneThatIsKept(t *testing.T) 
 	r := newRig(t)
 	code := module("a", "1").Code
 	r.load(plugins.Source{Code: code, Files: map[string][]byte{"stock.json": {1}, "cave.txt": {1}}})
-	if _, err := r.Upload(t.Context(), KeepOthers, plugins.Source{Code: code, Files: map[string][]byte{"Stock.JSON": {2}}}); err != nil {
+	if _, err := r.Upload(t.Context(), Terms{Others: KeepOthers}, plugins.Source{Code: code, Files: map[string][]byte{"Stock.JSON": {2}}}); err != nil {
 		t.Fatal(err)
 	}
 	if got := fmt.Sprint(r.Current().Modules[0].Module.Source.Files); got != "map[cave.txt:[1] stock.json:[2]]" {

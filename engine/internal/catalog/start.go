@@ -108,6 +108,7 @@ func (c *Catalog) restore(ctx context.Context, recorded state) *snapshot {
 		}
 	}
 	s.set = setOf(1, s.live)
+	s.orderSchemas()
 	return s
 }
 

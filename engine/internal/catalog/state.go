@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -32,6 +33,8 @@ type state struct {
 	Files map[string]seenFile `json:"files"`
 	// Refused holds the files of the folder that were refused while no version of their module ran.
 	Refused map[string]refusedFile `json:"refused,omitempty"`
+	// Schema remembers the schemas that have run.
+	Schema schema.Record `json:"schema,omitzero"`
 }
 
 type refusedFile struct {
@@ -78,7 +81,7 @@ func pushed[T any](items []T, item T, limit int) []T {
 }
 
 func readState(dir string) (state, error) {
-	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}, map[string]refusedFile{}}
+	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}, map[string]refusedFile{}, schema.Record{}}
 	if dir == "" {
 		return empty, nil
 	}

@@ -55,7 +55,7 @@ func (c *Catalog) change(ctx context.Context, by string, edit func(context.Conte
 // apply edits a draft and makes it real, or changes nothing. The caller has the turn.
 func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Context, *draft) error) ([]Change, error) {
 	old := c.now.Load()
-	d := &draft{c: c, by: by, snapshot: old.clone()}
+	d := &draft{c: c, by: by, snapshot: old.clone(), force: by == byFolder && c.opts.ForceFolder}
 	if err := edit(ctx, d); err != nil {
 		return nil, err
 	}
@@ -87,6 +87,9 @@ func (c *Catalog) announce(ctx context.Context, d *draft) {
 		}
 		c.log.Log(ctx, level, "module "+string(change.Action), attrs...)
 	}
+	if len(d.forced) > 0 {
+		c.log.Warn("a swap was forced, and its schema breaks older clients, posts or saved values", "breaks", listBreaks(d.forced), "by", d.by)
+	}
 	if d.by != byOperator && len(changes) > 0 && c.opts.Audit != nil {
 		c.opts.Audit(changes)
 	}
@@ -94,14 +97,17 @@ func (c *Catalog) announce(ctx context.Context, d *draft) {
 
 func (s *snapshot) clone() snapshot {
 	return snapshot{
-		set:   s.set,
-		state: state{s.state.Format, maps.Clone(s.state.Modules), maps.Clone(s.state.Files), maps.Clone(s.state.Refused)},
+		set: s.set, schemas: s.schemas,
+		state: state{s.state.Format, maps.Clone(s.state.Modules), maps.Clone(s.state.Files), maps.Clone(s.state.Refused), s.state.Schema},
 		live:  maps.Clone(s.live), debugged: maps.Clone(s.debugged), failed: maps.Clone(s.failed), refused: maps.Clone(s.refused),
 	}
 }
 
 func (c *Catalog) swap(ctx context.Context, d *draft) error {
 	if err := checkSet(d.live); err != nil {
+		return err
+	}
+	if err := d.recordSchemas(); err != nil {
 		return err
 	}
 	d.set = setOf(d.set.Generation+1, d.live)

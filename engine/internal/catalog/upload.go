@@ -33,14 +33,21 @@ const (
 	RemoveOthers OtherFiles = "remove"
 )
 
+// Terms say what an upload may do.
+type Terms struct {
+	Others OtherFiles
+	// Force loads what would be an ErrBreaks.
+	Force bool
+}
+
 // Load is Upload for sources that are complete.
 func (c *Catalog) Load(ctx context.Context, sources ...plugins.Source) ([]Change, error) {
-	return c.Upload(ctx, RemoveOthers, sources...)
+	return c.Upload(ctx, Terms{Others: RemoveOthers}, sources...)
 }
 
 // Upload takes sources and, as one swap, loads each or replaces the module
 // of its name. It returns a change for each, when every target has switched.
-func (c *Catalog) Upload(ctx context.Context, others OtherFiles, sources ...plugins.Source) ([]Change, error) {
+func (c *Catalog) Upload(ctx context.Context, terms Terms, sources ...plugins.Source) ([]Change, error) {
 	if len(sources) == 0 {
 		return nil, errors.New("no module was given")
 	}
@@ -53,8 +60,9 @@ func (c *Catalog) Upload(ctx context.Context, others OtherFiles, sources ...plug
 		}
 	}
 	return c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
+		d.force = terms.Force
 		for i, src := range sources {
-			m, err := d.openUpload(ctx, src, others)
+			m, err := d.openUpload(ctx, src, terms.Others)
 			if err == nil {
 				err = d.load(ctx, m, "")
 			}

@@ -2,7 +2,9 @@ package operator
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -32,9 +34,11 @@ func eventName(id uint16) string {
 }
 
 type messageRow struct {
-	ID          uint16       `json:"id"`
-	Event       string       `json:"event,omitempty" doc:"the name of one of the engine's events"`
-	Subscribers []subscriber `json:"subscribers" doc:"in the order in which they are called"`
+	ID          uint16          `json:"id"`
+	Event       string          `json:"event,omitempty" doc:"the name of one of the engine's events"`
+	Message     string          `json:"message,omitempty" doc:"its name in the schema"`
+	Example     json.RawMessage `json:"example,omitempty" doc:"JSON with each of its fields"`
+	Subscribers []subscriber    `json:"subscribers" doc:"in the order in which they are called"`
 	module.MessageStats
 }
 
@@ -51,6 +55,10 @@ func (api *API) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
 			subscribers[id] = []subscriber{}
 		}
 	}
+	schemas := api.Catalog.Schemas()
+	for _, m := range schemas.Messages() {
+		subscribers[m.ID] = []subscriber{}
+	}
 	for _, m := range api.Catalog.List() {
 		for _, sub := range m.Subscriptions {
 			subscribers[sub.ID] = append(subscribers[sub.ID], subscriber{m.Name, sub})
@@ -59,14 +67,19 @@ func (api *API) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
 	rows := []messageRow{}
 	for _, id := range slices.Sorted(maps.Keys(subscribers)) {
 		slices.SortStableFunc(subscribers[id], func(a, b subscriber) int { return cmp.Compare(b.Priority, a.Priority) })
-		rows = append(rows, messageRow{id, eventName(id), subscribers[id], sum.messages[id]})
+		row := messageRow{ID: id, Event: eventName(id), Subscribers: subscribers[id], MessageStats: sum.messages[id]}
+		if m, typed := schemas.ByID(id); typed {
+			row.Message, row.Example = m.Name, m.Example()
+		}
+		rows = append(rows, row)
 	}
 	return rows, nil
 }
 
 type sendRequest struct {
 	ID       uint16 `json:"id"`
-	Text     string `json:"text" doc:"the payload"`
+	Message  string `json:"message" doc:"its name in the schema, in place of id"`
+	Text     string `json:"text" doc:"the payload, which for a message of the schema may be JSON"`
 	Base64   []byte `json:"base64" doc:"the payload, in place of text"`
 	AsPlayer string `json:"as_player" doc:"run it as if this player's client had sent it; give this or one of the next three"`
 	ToPlayer string `json:"to_player" doc:"send it to this player's client"`
@@ -89,13 +102,18 @@ func countTrue(conditions ...bool) (n int) {
 }
 
 func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
-	payload := append(in.Base64, in.Text...)
-	note := func(where string) { admin.Note(r, "%d %s: %s", in.ID, where, brief(payload)) }
+	written := append(in.Base64, in.Text...)
+	id, payload, err := api.Catalog.Schemas().Payload(cmp.Or(in.Message, fmt.Sprint(in.ID)), written)
+	note := func(where string) { admin.Note(r, "%d %s: %s", id, where, brief(written)) }
 	switch {
+	case in.ID != 0 && in.Message != "":
+		return sent{}, badRequest("give id or message, not both")
+	case err != nil:
+		return sent{}, badRequest("%v", err)
 	case countTrue(in.AsPlayer != "", in.ToPlayer != "", in.ToScene != "", in.ToAll) != 1:
 		return sent{}, badRequest("give exactly one of as_player, to_player, to_scene and to_all")
-	case in.ID < abi.FirstMessage:
-		return sent{}, badRequest("id: %d is one of the engine's own; give %d or above", in.ID, abi.FirstMessage)
+	case id < abi.FirstMessage:
+		return sent{}, badRequest("id: %d is one of the engine's own; give %d or above", id, abi.FirstMessage)
 	case in.Text != "" && len(in.Base64) > 0:
 		return sent{}, badRequest("give the payload as text or as base64, not both")
 	case len(payload) > protocol.MaxPayload:
@@ -103,7 +121,7 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 	}
 	outcome := make(chan error, 1)
 	done := func(err error) { outcome <- err }
-	notice := &request.Notice{ForClients: true, ID: in.ID, Payload: payload}
+	notice := &request.Notice{ForClients: true, ID: id, Payload: payload}
 	switch {
 	case in.ToAll:
 		note("to every client")
@@ -125,22 +143,22 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 		if err != nil {
 			return sent{}, err
 		}
-		p.Act(in.ID, payload, done)
+		p.Act(id, payload, done)
 	default:
 		note("to scene " + in.ToScene)
 		sc, err := api.scene(in.ToScene)
 		if err != nil {
 			return sent{}, err
 		}
-		sc.Tell(in.ID, payload, done)
+		sc.Tell(id, payload, done)
 	}
 	select {
 	case err := <-outcome:
 		if err != nil && !errors.Is(err, scene.ErrLeft) && !errors.Is(err, scene.ErrClosed) {
-			err = admin.Errorf(http.StatusUnprocessableEntity, "message %d was refused: %v", in.ID, err)
+			err = admin.Errorf(http.StatusUnprocessableEntity, "message %d was refused: %v", id, err)
 		}
 		return sent{Outcome: "handled"}, err
 	case <-r.Context().Done():
-		return sent{}, admin.Errorf(http.StatusServiceUnavailable, "message %d has no outcome yet, and may still take effect; look before you send it again", in.ID)
+		return sent{}, admin.Errorf(http.StatusServiceUnavailable, "message %d has no outcome yet, and may still take effect; look before you send it again", id)
 	}
 }

@@ -32,6 +32,7 @@ type listed struct {
 type uploadForm struct {
 	Module []string           `json:"module" doc:"a module's file; each part named data/PATH after it is one of its data files"`
 	Others catalog.OtherFiles `query:"other_files" doc:"keep or remove the data files that a module has and the upload lacks; without this, such an upload is refused"`
+	Force  bool               `query:"force" doc:"load it even if its schema breaks clients, posts or saved values"`
 }
 
 type rollbackRequest struct {
@@ -77,7 +78,7 @@ func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
 		return nil, admin.BadBody(err)
 	}
 	admin.Note(r, "%s", strings.Join(names, ", "))
-	changes, err := api.Catalog.Upload(r.Context(), in.Others, sources...)
+	changes, err := api.Catalog.Upload(r.Context(), catalog.Terms{Others: in.Others, Force: in.Force}, sources...)
 	if bad, ok := errors.AsType[*catalog.SourceError](err); ok {
 		err = fmt.Errorf("%s: %w", names[bad.Index], err)
 	}
@@ -88,6 +89,9 @@ func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
 		return nil, refusal(err)
 	}
 	note(r, changes...)
+	if in.Force {
+		admin.Note(r, "by force: %s", listChanges(changes))
+	}
 	return changes, nil
 }
 
@@ -171,12 +175,14 @@ func noted(r *http.Request, change catalog.Change, err error) (catalog.Change, e
 	return change, refusal(err)
 }
 
-func note(r *http.Request, changes ...catalog.Change) {
+func note(r *http.Request, changes ...catalog.Change) { admin.Note(r, "%s", listChanges(changes)) }
+
+func listChanges(changes []catalog.Change) string {
 	var lines []string
 	for _, c := range changes {
 		lines = append(lines, c.String())
 	}
-	admin.Note(r, "%s", strings.Join(lines, ", "))
+	return strings.Join(lines, ", ")
 }
 
 // refusal gives an error of the catalog its status.
@@ -191,6 +197,8 @@ func refusal(err error) error {
 		status = http.StatusForbidden
 	case errors.Is(err, catalog.ErrConflict):
 		status = http.StatusConflict
+	case errors.Is(err, catalog.ErrBreaks):
+		status = http.StatusPreconditionFailed
 	case errors.Is(err, catalog.ErrClosed):
 		status = http.StatusServiceUnavailable
 	}

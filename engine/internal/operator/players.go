@@ -151,12 +151,12 @@ type playerDetail struct {
 	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key"`
 	More       bool           `json:"more,omitempty" doc:"a limit left attributes out"`
 
-	Posts saved.WaitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
+	Posts waitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
 }
 
 func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
 	p, err := api.inspect(r.Context(), q.Player)
-	p.Attributes = shownValues(p.Attributes)
+	p.Attributes = api.shownValues(p.Attributes)
 	return p, err
 }
 
@@ -170,7 +170,7 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 		if sc := row.session.Scene(); sc != nil {
 			if info, _ := sc.Inspect(ctx, row.ID, 0); info != nil {
 				row.Scene = info.Scene
-				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More, info.Posts}, nil
+				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More, api.shownPosts(info.Posts)}, nil
 			}
 		}
 		select {
@@ -188,14 +188,14 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 	place, _ := saved.PlaceAmong(rows)
 	spot := place.At
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
-	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: saved.PostsAmong(rows)}, err
+	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: api.shownPosts(saved.PostsAmong(rows))}, err
 }
 
 type setRequest struct {
 	Player    string          `path:"player"`
 	Attribute string          `json:"attribute" doc:"its name, or name/key for one key of a map attribute"`
-	Value     json.RawMessage `json:"value" doc:"a number or a string"`
-	Type      string          `json:"type" doc:"int, float, text or base64; by default that of the old value, or else what the value looks like"`
+	Value     json.RawMessage `json:"value" doc:"a number or a string, or any JSON for an attribute of the schema"`
+	Type      string          `json:"type" doc:"int, float, text or base64; by default that of the schema or of the old value, or else what the value looks like"`
 	Delete    bool            `json:"delete" doc:"in place of a value"`
 }
 
@@ -223,7 +223,7 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	name, key, _ := strings.Cut(in.Attribute, "/")
 	old := p.Attributes[strings.TrimSuffix(in.Attribute, "/")]
 	if !in.Delete {
-		v, err = parseValue(in.Value, in.Type, old)
+		v, err = api.parseAttribute(name, key, in.Value, in.Type, old)
 	} else if in.Value != nil {
 		err = badRequest("give a value or delete, not both")
 	}
@@ -238,7 +238,7 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	if err != nil && r.Context().Err() == nil && api.Store.Down() == nil {
 		err = admin.Errorf(http.StatusUnprocessableEntity, "the write was refused: %v", err)
 	}
-	return setAnswer{p.ID, p.Name, in.Attribute, shownValue(old), shownValue(v.Any())}, err
+	return setAnswer{p.ID, p.Name, in.Attribute, api.shownAttribute(name, old), api.shownAttribute(name, v.Any())}, err
 }
 
 type kickRequest struct {

@@ -173,12 +173,12 @@ func (api *API) entity(r *http.Request, q entityQuery) (entity, error) {
 		return entity{}, admin.Errorf(http.StatusNotFound, "scene %s has no entity %d; it may have gone", q.Name, q.ID)
 	}
 	out := entity{EntityInfo: *info}
-	out.Attributes = shownValues(info.Attributes)
+	out.Attributes = api.shownValues(info.Attributes)
 	if q.ID == 0 {
 		out.Kind = "scene"
 	} else if info.Kind == "npc" {
 		if out.AI, err = sc.InspectMind(r.Context(), q.ID); out.AI != nil {
-			out.AI.Notes = shownValues(out.AI.Notes)
+			out.AI.Notes = api.shownValues(out.AI.Notes)
 		}
 	}
 	return out, err

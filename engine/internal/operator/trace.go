@@ -2,7 +2,9 @@ package operator
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"sync"
@@ -125,29 +127,35 @@ func (t *tracer) offer(trace inspect.Trace) {
 
 type traceQuery struct {
 	Player string `query:"player" doc:"a name or an ID; the player need not be online yet"`
-	ID     uint16 `query:"id" doc:"a message's or an event's"`
+	ID     string `query:"id" doc:"a message's or an event's, or a message's name in the schema"`
 }
 
 type traceLine struct {
-	Time    time.Time     `json:"time"`
-	Scene   string        `json:"scene"`
-	Tick    uint64        `json:"tick"`
-	Kind    string        `json:"kind" doc:"client, event, module (a notice or a post), call (within another's transaction) or sent (to a client)"`
-	ID      uint16        `json:"id"`
-	Event   string        `json:"event,omitempty"`
-	Player  uint64        `json:"player,omitempty"`
-	Name    string        `json:"name,omitempty" doc:"of the player, while they are online"`
-	Bytes   int           `json:"bytes" doc:"of the whole payload, of which the first 1,024 are shown"`
-	Text    string        `json:"text,omitempty"`
-	Base64  []byte        `json:"base64,omitempty" doc:"in place of text, for a payload that is none"`
-	Took    time.Duration `json:"time_ns" doc:"in modules"`
-	Refusal string        `json:"refusal,omitempty" doc:"why it had no effect"`
-	Missed  uint64        `json:"missed,omitempty" doc:"how many lines were dropped about here, because the reader fell behind"`
+	Time    time.Time       `json:"time"`
+	Scene   string          `json:"scene"`
+	Tick    uint64          `json:"tick"`
+	Kind    string          `json:"kind" doc:"client, event, module (a notice or a post), call (within another's transaction) or sent (to a client)"`
+	ID      uint16          `json:"id"`
+	Event   string          `json:"event,omitempty"`
+	Message string          `json:"message,omitempty" doc:"its name in the schema"`
+	Player  uint64          `json:"player,omitempty"`
+	Name    string          `json:"name,omitempty" doc:"of the player, while they are online"`
+	Bytes   int             `json:"bytes" doc:"of the whole payload, of which the first 1,024 are shown"`
+	Text    string          `json:"text,omitempty"`
+	Base64  []byte          `json:"base64,omitempty" doc:"in place of text, for a payload that is none"`
+	JSON    json.RawMessage `json:"json,omitempty" doc:"the payload by the schema, if it decodes"`
+	Took    time.Duration   `json:"time_ns" doc:"in modules"`
+	Refusal string          `json:"refusal,omitempty" doc:"why it had no effect"`
+	Missed  uint64          `json:"missed,omitempty" doc:"how many lines were dropped about here, because the reader fell behind"`
 }
 
 func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) error) error {
 	var who seat.Identity
-	if q.Player == "" && q.ID == 0 {
+	id, err := api.Catalog.Schemas().ID(cmp.Or(q.ID, "0"))
+	if err != nil {
+		return badRequest("id: %v", err)
+	}
+	if q.Player == "" && id == 0 {
 		return badRequest("give a player, an ID or both")
 	} else if q.Player != "" {
 		ctx, cancel := context.WithTimeout(r.Context(), patience)
@@ -157,7 +165,7 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 		}
 		who = found.identity()
 	}
-	f := api.tracer.follow(who.Player, q.ID)
+	f := api.tracer.follow(who.Player, id)
 	if f == nil {
 		return admin.Errorf(http.StatusTooManyRequests, "%d traces are running, which is the limit; end one", maxFollowers)
 	}
@@ -187,6 +195,12 @@ func (api *API) describeTrace(t traced, who seat.Identity) traceLine {
 	}
 	if p := api.Realm.Player(t.Player); p != nil {
 		line.Name = p.Name
+	}
+	if m, typed := api.Catalog.Schemas().ByID(t.ID); typed {
+		line.Message = m.Name
+		if len(t.Payload) == t.bytes {
+			line.JSON = m.JSON(t.Payload)
+		}
 	}
 	text := t.Payload
 	// The cut may have split a character.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -15,13 +17,63 @@ import (
 const maxExact = 1<<53 - 1
 
 // shownValues makes attributes fit for JSON, with nothing lost. A name that is not UTF-8 is quoted.
-func shownValues(values map[string]any) map[string]any {
+func (api *API) shownValues(values map[string]any) map[string]any {
 	shown := make(map[string]any, len(values))
 	for name, v := range values {
+		v = api.shownAttribute(name, v)
 		if !utf8.ValidString(name) {
 			name = strconv.Quote(name)
 		}
-		shown[name] = shownValue(v)
+		shown[name] = v
+	}
+	return shown
+}
+
+// shownAttribute is {"json": value} where the schema has more to say of a value, and else shownValue.
+func (api *API) shownAttribute(path string, v any) any {
+	name, _, _ := strings.Cut(path, "/")
+	if a, typed := api.Catalog.Schemas().Attribute(name); typed {
+		if shown := a.JSON(v); shown != nil {
+			return map[string]json.RawMessage{"json": shown}
+		}
+	}
+	return shownValue(v)
+}
+
+// parseAttribute reads a value by the schema, unless that lacks the attribute or a type is given.
+func (api *API) parseAttribute(name, key string, raw json.RawMessage, typ string, old any) (abi.Value, error) {
+	a, typed := api.Catalog.Schemas().Attribute(name)
+	if !typed || typ != "" || raw == nil || string(raw) == "null" {
+		return parseValue(raw, typ, old)
+	}
+	text := string(raw)
+	_ = json.Unmarshal(raw, &text) // a string stands for its content
+	v, err := a.Value(key, text)
+	if err != nil {
+		return v, badRequest("%v", err)
+	}
+	return v, nil
+}
+
+type waitingPosts struct {
+	Count  int           `json:"count"`
+	Oldest []waitingPost `json:"oldest" doc:"the first of them, each with the start of its payload"`
+}
+
+type waitingPost struct {
+	saved.Post
+	Name string          `json:"name,omitempty" doc:"of its message in the schema"`
+	JSON json.RawMessage `json:"json,omitempty" doc:"the payload by the schema, if it decodes"`
+}
+
+func (api *API) shownPosts(posts saved.WaitingPosts) waitingPosts {
+	shown := waitingPosts{Count: posts.Count}
+	for _, post := range posts.Oldest {
+		row := waitingPost{Post: post}
+		if m, typed := api.Catalog.Schemas().ByID(post.Message); typed {
+			row.Name, row.JSON = m.Name, m.JSON(post.Payload)
+		}
+		shown.Oldest = append(shown.Oldest, row)
 	}
 	return shown
 }

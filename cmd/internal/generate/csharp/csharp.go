@@ -17,7 +17,7 @@ var wireSource string
 
 // Keywords cannot collide with the schema's names, which all start with a capital.
 const (
-	reservedTypes = "Wire System Hotbay ClientExtensions IDisposable FormatException Encode Decode Write Read MessageId"
+	reservedTypes = "Wire System Hotbay ClientExtensions IDisposable FormatException TimeSpan CancellationToken Send SendDash RequestAsync Encoded Stored Encode Decode Write Read MessageId"
 	objectMembers = "Equals GetHashCode GetType ToString MemberwiseClone Finalize ReferenceEquals"
 	members       = objectMembers + " Encode Decode Write Read MessageId Wire"
 )
@@ -40,7 +40,7 @@ func Emit(s *model.Schema, namespace string) model.Output {
 	e.Verbatim(strings.Replace(wireSource, "namespace Messages.", "namespace "+namespace+".", 1))
 	e.out.Add("Wire", ".g.cs", e.Bytes())
 	if len(s.WithID()) > 0 || len(s.Told()) > 0 {
-		e.file("Hotbay", []string{"System.Threading.Tasks"}, e.glue)
+		e.file("Hotbay", []string{"System.Threading", "System.Threading.Tasks"}, e.glue)
 	}
 	for _, file := range s.Files() {
 		e.file(model.Pascal(strings.Join(file.Stem(), "_")), nil, func() {

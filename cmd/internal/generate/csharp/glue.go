@@ -15,6 +15,7 @@ func (e *emitter) glue() {
 	for _, m := range e.schema.WithID() {
 		e.methods(m)
 	}
+	e.Verbatim(requestHelper)
 	if len(e.schema.Told()) > 0 {
 		e.Verbatim(attributeHelpers)
 	}
@@ -32,19 +33,42 @@ func (e *emitter) method(comment []string, head, body string) {
 	e.Close("")
 }
 
+const (
+	waiting = "TimeSpan? timeout = null, CancellationToken cancellation = default"
+	passOn  = "timeout, cancellation"
+)
+
+func (e *emitter) incoming(m *model.Message) string {
+	return fmt.Sprintf("new Hotbay.Incoming<%s>(%[1]s.MessageId, %[1]s.Decode)", e.names[&m.Named])
+}
+
 func (e *emitter) methods(m *model.Message) {
 	name := e.names[&m.Named]
-	arguments := name + ".MessageId, message.Encode()"
+	given, encoded := fmt.Sprintf("%s, %s message", client, name), name+".MessageId, message.Encode()"
 	switch {
 	case !m.FromClients():
 	case m.Latest:
-		e.method(m.Comment, fmt.Sprintf("void Send(%s, %s message)", client, name), "client.SendLatest("+arguments+")")
+		e.method(m.Comment, "void Send("+given+")", "client.SendLatest("+encoded+")")
 	default:
-		e.method(m.Comment, fmt.Sprintf("ulong Send(%s, %s message)", client, name), "client.Send("+arguments+")")
+		e.method(m.Comment, "ulong Send("+given+")", "client.Send("+encoded+")")
+		e.method(m.Comment, "ulong SendDash("+given+", Hotbay.Dash dash)", "client.SendDash("+encoded+", dash)")
+		result, arguments := "Hotbay.Answer", encoded
+		if m.Answer != nil {
+			result, arguments = e.names[&m.Answer.Named], "Encoded("+name+".MessageId), message.Encode(), "+e.incoming(m.Answer)
+		}
+		e.method(m.Comment, fmt.Sprintf("Task<%s> RequestAsync(%s, %s)", result, given, waiting), "client.RequestAsync("+arguments+", "+passOn+")")
 	}
-	e.method(m.Comment, fmt.Sprintf("IDisposable On%s(%s, Action<%[1]s> handler)", name, client),
-		fmt.Sprintf("client.On(new Hotbay.Incoming<%s>(%[1]s.MessageId, %[1]s.Decode), handler)", name))
+	if m.Latest {
+		e.method(m.Comment, fmt.Sprintf("IDisposable On%s(%s, Action<ulong, %[1]s> handler)", name, client), "client.OnLatest("+e.incoming(m)+", handler)")
+	} else {
+		e.method(m.Comment, fmt.Sprintf("IDisposable On%s(%s, Action<%[1]s> handler)", name, client), "client.On("+e.incoming(m)+", handler)")
+	}
 }
+
+const requestHelper = `
+        private static Hotbay.Outgoing<byte[]> Encoded(ushort id) =>
+            new Hotbay.Outgoing<byte[]>(id, (bytes, output) => global::System.Buffers.BuffersExtensions.Write<byte>(output, bytes));
+`
 
 const attributeHelpers = `
         internal static T Stored<T>(Hotbay.AttributeValue value, Hotbay.PayloadDecoder<T> decode) where T : new()

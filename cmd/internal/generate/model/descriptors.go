@@ -7,6 +7,8 @@ import (
 	"google.golang.org/protobuf/reflect/protodesc"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/hotbay-engine/hotbay/internal/annotation"
 )
 
 // descriptors encodes the files, and those whose types they use, with no more than the server needs.
@@ -22,7 +24,7 @@ func descriptors(files []protoreflect.FileDescriptor) ([]byte, error) {
 		slim := protodesc.ToFileDescriptorProto(file)
 		slim.SourceCodeInfo, slim.Service, slim.Extension = nil, nil, nil
 		slim.Dependency, slim.PublicDependency, slim.WeakDependency = nil, nil, nil
-		dropExtensions(slim.MessageType)
+		strip(slim.MessageType)
 		for _, used := range uses(file.Messages()) {
 			if used.Path() != file.Path() && !slices.Contains(slim.Dependency, used.Path()) {
 				slim.Dependency = append(slim.Dependency, used.Path())
@@ -37,17 +39,17 @@ func descriptors(files []protoreflect.FileDescriptor) ([]byte, error) {
 	return proto.MarshalOptions{Deterministic: true}.Marshal(&set)
 }
 
-func dropExtensions(messages []*descriptorpb.DescriptorProto) {
+func strip(messages []*descriptorpb.DescriptorProto) {
 	for _, m := range messages {
 		m.Extension = nil
-		dropExtensions(m.NestedType)
+		strip(m.NestedType)
 	}
 }
 
 // uses lists the file of each field's type.
 func uses(messages protoreflect.MessageDescriptors) (files []protoreflect.FileDescriptor) {
-	for _, m := range all(messages) {
-		for _, f := range all(m.Fields()) {
+	for _, m := range annotation.All(messages) {
+		for _, f := range annotation.All(m.Fields()) {
 			if f.Message() != nil {
 				files = append(files, f.Message().ParentFile())
 			} else if f.Enum() != nil {

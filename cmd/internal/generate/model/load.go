@@ -76,23 +76,11 @@ type container interface {
 	Extensions() protoreflect.ExtensionDescriptors
 }
 
-// all turns a list of descriptors into a slice.
-func all[T any](list interface {
-	Len() int
-	Get(int) T
-}) []T {
-	items := make([]T, list.Len())
-	for i := range items {
-		items[i] = list.Get(i)
-	}
-	return items
-}
-
 func (l *loader) declare(c container) {
-	for _, e := range all(c.Enums()) {
+	for _, e := range annotation.All(c.Enums()) {
 		l.enum(e)
 	}
-	for _, m := range all(c.Messages()) {
+	for _, m := range annotation.All(c.Messages()) {
 		if annotation.OfMessage(m).Attributes {
 			l.schema.Attributes = append(l.schema.Attributes, &Attributes{Named: l.named(m)})
 		} else if !m.IsMapEntry() {
@@ -100,13 +88,13 @@ func (l *loader) declare(c container) {
 		}
 		l.declare(m)
 	}
-	for _, x := range all(c.Extensions()) {
+	for _, x := range annotation.All(c.Extensions()) {
 		if extended := x.ContainingMessage(); !builtIn(extended.ParentFile().Path()) {
 			l.warn(x, "the extension %s gets no code, and decoders skip it; make it a field of %s", x.Name(), extended.Name())
 		}
 	}
 	if file, ok := c.(protoreflect.FileDescriptor); ok {
-		for _, service := range all(file.Services()) {
+		for _, service := range annotation.All(file.Services()) {
 			l.warn(service, "the service %s gets no code; give its requests the options id and answer", service.Name())
 		}
 	}
@@ -135,7 +123,7 @@ func (l *loader) enum(d protoreflect.EnumDescriptor) *Enum {
 	}
 	e := &Enum{Named: l.named(d), Refusals: annotation.Refusals(d)}
 	taken := map[protoreflect.EnumNumber]bool{}
-	for _, v := range all(d.Values()) {
+	for _, v := range annotation.All(d.Values()) {
 		value := &Value{Name: string(v.Name()), Comment: comment(v), Number: int32(v.Number()), Alias: taken[v.Number()]}
 		value.Short = withoutPrefix(value.Name, string(d.Name()))
 		value.Reason = annotation.Reason(v)
@@ -152,7 +140,7 @@ func (l *loader) enum(d protoreflect.EnumDescriptor) *Enum {
 
 func (l *loader) fill(m *Message) {
 	oneofs := map[protoreflect.Name]*Oneof{}
-	for _, d := range all(l.descriptor(m.Named).Fields()) {
+	for _, d := range annotation.All(l.descriptor(m.Named).Fields()) {
 		f := l.field(d)
 		m.Fields = append(m.Fields, f)
 		if annotation.OfField(d).ForAttribute {
@@ -208,7 +196,7 @@ func (l *loader) typeOf(d, field protoreflect.FieldDescriptor) Type {
 }
 
 func (l *loader) fillAttributes(a *Attributes) {
-	for _, d := range all(l.descriptor(a.Named).Fields()) {
+	for _, d := range annotation.All(l.descriptor(a.Named).Fields()) {
 		options := annotation.OfField(d)
 		a.Fields = append(a.Fields, &Attribute{l.field(d), options.Name, options.Audience, options.Keeping})
 	}

@@ -51,5 +51,6 @@ export function textOf(base64: string): string | undefined {
 
 export function valueText(value: Value): string {
   if (typeof value !== "object") return String(value);
+  if (value.json !== undefined) return JSON.stringify(value.json);
   return value.base64 === undefined ? (value.int ?? value.float ?? "") : (textOf(value.base64) ?? `bytes ${hex(value.base64)}`);
 }

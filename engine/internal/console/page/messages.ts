@@ -8,14 +8,15 @@ import { alarm, badge, button, card, clip, Feed, field, form, link, select, tabl
 const REFRESH_MS = 2000;
 const SHOWN_IDS = 500;
 
-const idText = ({ id, event }: { id: number; event?: string }) => (event ? `${id} ${event}` : String(id));
+const idText = ({ id, event, message }: Message | Trace) => `${id} ${event ?? message ?? ""}`.trim();
 
 /** The address "#/messages/player/NAME" or "#/messages/id/N" starts a trace. */
 export const messages: View = (root, visit) => {
   const list = h("div", "");
-  const filter = h("input", { type: "search", placeholder: "Filter by ID or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
+  const filter = h("input", { type: "search", placeholder: "Filter by ID, name or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
   const tracer = traceCard(visit);
-  root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit))));
+  let all: Message[] = [];
+  root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit, () => all))));
 
   let followed = "";
   visit.poll(REFRESH_MS, async () => {
@@ -24,9 +25,9 @@ export const messages: View = (root, visit) => {
       const [, what, which = ""] = route();
       if (which) tracer.start(what === "player" ? which : "", what === "id" ? which : "");
     }
-    const all = await visit.api.get<Message[]>("api/messages", visit.signal);
+    all = await visit.api.get<Message[]>("api/messages", visit.signal);
     const wanted = filter.value.trim().toLowerCase();
-    const rows = all.filter((m) => [idText(m), ...m.subscribers.map((s) => s.module)].some((text) => text.includes(wanted)));
+    const rows = all.filter((m) => [idText(m), ...m.subscribers.map((s) => s.module)].some((text) => text.toLowerCase().includes(wanted)));
     show(list, table<Message>([
       ["ID", (m) => h("a", { href: url`#/messages/id/${m.id}`, title: "Trace this ID" }, idText(m))],
       ["Subscribers", (m) => (m.subscribers.length ? m.subscribers.map((s, i) => [i > 0 && ", ", h("a", { className: "quiet", href: url`#/modules/${s.module}` }, s.module)]) : h("span", "muted", "none now")), "wrap"],
@@ -40,7 +41,7 @@ export const messages: View = (root, visit) => {
 };
 
 function traceLine(t: Trace): HTMLElement {
-  const payload = t.text ?? (t.base64 ? hex(t.base64) : "");
+  const payload = t.json === undefined ? (t.text ?? hex(t.base64 ?? "")) : JSON.stringify(t.json);
   return h("div", "",
     h("span", "muted", clock(t.time)), " ", h("span", "muted", t.kind), " ", h("b", "", idText(t)), " ",
     t.player !== undefined && [link(url`#/players/${t.player}`, t.name ?? t.player), " "],
@@ -53,7 +54,7 @@ function traceLine(t: Trace): HTMLElement {
 
 function traceCard(visit: Visit): { element: HTMLElement; start: (player: string, id: string) => void } {
   const player = h("input", { placeholder: "any" });
-  const id = h("input", { type: "number", min: "1", max: "65535", placeholder: "any" });
+  const id = h("input", { placeholder: "any; or a name" });
   const state = h("div", "tools");
   const problem = h("p", { className: "problem", role: "alert" });
   const feed = new Feed();
@@ -66,7 +67,7 @@ function traceCard(visit: Visit): { element: HTMLElement; start: (player: string
     feed.clear();
     show(problem);
     try {
-      for await (const lines of visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value}`, mine.signal)) {
+      for await (const lines of visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value.trim()}`, mine.signal)) {
         show(state, badge("tracing", "good"), button("Stop", () => mine.abort(), "link"));
         feed.add(lines, traceLine);
       }
@@ -83,20 +84,33 @@ function traceCard(visit: Visit): { element: HTMLElement; start: (player: string
   return { start, element: card("Trace", state, form("row", follow, field("Player", player), field("Traced ID", id), h("button", "", "Trace")), problem, feed.element) };
 }
 
-function sendCard(visit: Visit): HTMLElement {
-  const id = h("input", { type: "number", min: "256", max: "65535", required: true });
+function sendCard(visit: Visit, known: () => Message[]): HTMLElement {
+  const id = h("input", { required: true, placeholder: "or its name" });
+  const names = h("datalist", { id: "message-names" });
+  id.setAttribute("list", names.id);
   const way = select({ as_player: "as a player's client", to_player: "to a player's client", to_all: "to every client", to_scene: "to a scene's modules" });
   const who = h("input", { required: true });
   const payload = h("textarea", { rows: 3, className: "mono", spellcheck: false });
   const encoding = select({ text: "text", base64: "base64" });
   const submit = h("button", "solid", "Send");
+  let example = "";
+  id.onfocus = () => show(names, known().map((m) => m.message && h("option", { value: m.message })));
+  // A message of the schema brings its fields along, unless the operator has written something.
+  id.oninput = () => {
+    const chosen = known().find((m) => m.message === id.value || String(m.id) === id.value);
+    if (payload.value !== example) return;
+    example = chosen?.example === undefined ? "" : JSON.stringify(chosen.example);
+    payload.value = example;
+  };
   way.onchange = () => (who.disabled = way.value === "to_all");
   const send = async () => {
     submit.disabled = true;
     try {
-      const request = { id: id.valueAsNumber, [encoding.value]: payload.value, [way.value]: who.disabled || who.value.trim() };
+      const which = id.value.trim();
+      const address = /^\d+$/.test(which) ? { id: Number(which) } : { message: which };
+      const request = { ...address, [encoding.value]: payload.value, [way.value]: who.disabled || who.value.trim() };
       const { outcome, clients } = await visit.api.change<{ outcome: string; clients: number }>("POST", "api/messages", request);
-      toast(outcome === "queued" ? `Message ${request.id} is on its way to ${clients} ${clients === 1 ? "client" : "clients"}.` : `Message ${request.id} was handled.`);
+      toast(outcome === "queued" ? `Message ${which} is on its way to ${clients} ${clients === 1 ? "client" : "clients"}.` : `Message ${which} was handled.`);
     } catch (error) {
       toast(describe(error), "bad");
     }
@@ -104,6 +118,6 @@ function sendCard(visit: Visit): HTMLElement {
     visit.refresh();
   };
   return card("Send by hand", false, form("row", send,
-    field("Message ID", id), field("Goes", way, "broad"), field("Player or scene", who), field("Payload", payload, "full"), field("Written as", encoding), submit,
+    field("Message ID", id), names, field("Goes", way, "broad"), field("Player or scene", who), field("Payload", payload, "full"), field("Written as", encoding), submit,
   ));
 }

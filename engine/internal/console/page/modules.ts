@@ -10,6 +10,7 @@ const REFRESH_MS = 2000;
 const SHOWN_CHANGES = 20;
 const FIRST_MESSAGE = 256;
 const CONFLICT = 409;
+const BREAKS = 412;
 
 const told = ({ action, name, version, removed }: Change) => `${action}: ${name} ${version}${removed ? `, without ${removed.join(", ")}` : ""}`;
 const stateOf = ({ state }: Module) => badge(state, state === "running" ? "good" : "bad");
@@ -44,12 +45,17 @@ export const modules: View = (root, visit) => {
   });
 };
 
-/** Loads modules, and asks first if that would leave data files behind. */
+/** Loads modules, and asks first if that would leave data files behind or break the schema. */
 async function upload(visit: Visit, form: FormData): Promise<void> {
-  const send = async (otherFiles: string) => (await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}`, form)).map(told).join("; ");
+  const send = async (otherFiles: string, force = false) =>
+    (await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}&force=${String(force)}`, form)).map(told).join("; ");
   try {
     toast(await send(""));
   } catch (error) {
+    if (error instanceof Refusal && error.status === BREAKS) {
+      await visit.ask({ title: "Break the schema?", body: note(error.message), verb: "Load by force", danger: true, act: () => send("keep", true) });
+      return;
+    }
     if (!(error instanceof Refusal) || error.status !== CONFLICT) throw error;
     const remove = h("input", { type: "checkbox" });
     const cause = error.message.slice(0, error.message.lastIndexOf(";"));

@@ -103,12 +103,12 @@ export interface Terrain {
 }
 
 /** What JSON cannot hold comes as text, under the name of its type. */
-export type Value = number | string | { int?: string; float?: string; base64?: string };
+export type Value = number | string | { int?: string; float?: string; base64?: string; json?: unknown };
 export type Values = Record<string, Value>;
 
 export interface Posts {
   count: number;
-  oldest: { from: string; returned?: boolean; message: number; payload: string | null }[];
+  oldest: { from: string; returned?: boolean; message: number; name?: string; payload: string | null; json?: unknown }[];
 }
 
 export interface Entity {
@@ -148,6 +148,8 @@ export interface Sighting {
 export interface Message {
   id: number;
   event?: string;
+  message?: string;
+  example?: unknown;
   subscribers: (Subscription & { module: string })[];
   count: number;
   bytes: number;
@@ -161,6 +163,8 @@ export interface Trace {
   kind: string;
   id: number;
   event?: string;
+  message?: string;
+  json?: unknown;
   player?: number;
   name?: string;
   bytes: number;

@@ -57,9 +57,9 @@ export function posts(waiting: Posts | undefined): Child {
   return waiting && [
     h("h3", "", `Posts waiting: ${waiting.count}`),
     table([
-      ["ID", (p) => p.message],
+      ["ID", (p) => `${p.message} ${p.name ?? ""}`.trim()],
       ["From", (p) => (p.returned ? `${p.from}, returned` : p.from), "text"],
-      ["Payload", (p) => clip(valueText({ base64: p.payload ?? "" })), "text mono"],
+      ["Payload", (p) => clip(valueText({ base64: p.payload ?? "", json: p.json })), "text mono"],
     ], waiting.oldest, "None."),
   ];
 }
