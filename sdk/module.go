@@ -43,7 +43,7 @@ type Module struct {
 	onMirror  bool
 
 	handlers   map[uint16][]handler
-	timers     map[string]func(*Tx, Timer) error
+	timers     map[string]timerHandler
 	migrations []migration
 	// calls handles the calls of roles other than a scene's. Each reader stands
 	// on the call's first record, and the answer goes to out.

@@ -28,34 +28,41 @@ type Timer struct {
 	Payload []byte
 }
 
+// A timerHandler does not take a Timer. A generic handler makes the linker keep the methods of
+// every type that a Tx leads to, and those of time.Time would add 90 KB to each module.
+type timerHandler func(tx *Tx, name string, owner Entity, payload []byte) error
+
 // OnTimer handles the module's timers of one name, which has no colon and one handler. The Timer has
 // its Name, Owner and Payload. If the handler fails, a Saved timer waits and is tried again, unless
 // the handler itself has returned a Veto. Any other timer has had its turn. No client is told.
 func (m *Module) OnTimer(name string, h func(tx *Tx, t Timer) error, options ...Option) {
 	m.askFor(abi.EventTimer, 0, options)
+	run := func(tx *Tx, name string, owner Entity, payload []byte) error {
+		return h(tx, Timer{Name: name, Owner: owner, Payload: payload})
+	}
 	switch {
 	case strings.Contains(name, ":"):
 		m.Refuse(fmt.Errorf("OnTimer(%q) would never run: name the part before the colon", name))
 	case m.timers[name] != nil:
 		m.Refuse(fmt.Errorf("OnTimer(%q) is called twice; a timer has one handler", name))
 	case m.timers == nil:
-		m.timers = map[string]func(*Tx, Timer) error{name: h}
+		m.timers = map[string]timerHandler{name: run}
 		m.on(abi.EventTimer, nil, m.fire)
 	default:
-		m.timers[name] = h
+		m.timers[name] = run
 	}
 }
 
 func (m *Module) fire(tx *Tx, owner Entity, r *abi.Reader) error {
-	t := Timer{Name: r.Text(), Owner: owner, Payload: r.Bytes()}
-	h, err := m.timerHandler(t.Name)
+	name, payload := r.Text(), r.Bytes()
+	h, err := m.timerHandler(name)
 	if err != nil {
 		return err
 	}
-	return h(tx, t)
+	return h(tx, name, owner, payload)
 }
 
-func (m *Module) timerHandler(name string) (func(*Tx, Timer) error, error) {
+func (m *Module) timerHandler(name string) (timerHandler, error) {
 	kind, _, _ := strings.Cut(name, ":")
 	if h := m.timers[kind]; h != nil {
 		return h, nil
