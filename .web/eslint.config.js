@@ -6,7 +6,7 @@ import ts from "typescript-eslint";
 const markup = "Users' text must stay text: build nodes, and set textContent.";
 
 export default defineConfig(
-  { ignores: ["**/*.js", "**/*.mjs", "**/*.tsx", "**/dist/", ".web/build/", ".run/", ".tools/"] },
+  { ignores: ["**/*.js", "**/*.mjs", "**/*.tsx", "**/dist/", ".web/build/", ".run/", ".tools/", "**/testdata/"] },
   {
     files: ["**/*.ts"],
     extends: [js.configs.recommended, ts.configs.strictTypeChecked],

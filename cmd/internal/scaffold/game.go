@@ -100,6 +100,7 @@ func gameFiles(template string, source fs.FS) (tree, error) {
 	game := tree{"go.mod": goMod(all["go.mod"]), "go.sum": all["go.sum"]}
 	game["README.md"], _ = common.ReadFile("files/README.md")
 	game[".gitignore"], _ = common.ReadFile("files/gitignore")
+	game["tsconfig.json"], _ = common.ReadFile("files/tsconfig.json.tmpl")
 	maps.Copy(game, own)
 	for name, data := range all {
 		if strings.HasPrefix(name, "sdk/ts/src/") {

@@ -1,12 +1,14 @@
 package scaffold
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay"
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate"
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
 )
 
 func TestEveryTemplateHasItsGeneratedCodeAndNamesNoPathOfHotbays(t *testing.T) {
@@ -28,5 +30,20 @@ func TestEveryTemplateHasItsGeneratedCodeAndNamesNoPathOfHotbays(t *testing.T) {
 	}
 	if err := Game(t.TempDir(), "../files", hotbay.Source()); err == nil || !strings.Contains(err.Error(), "empty") {
 		t.Errorf("an unknown template: %v", err)
+	}
+}
+
+func TestGeneratedCodeAddsLittleToAModule(t *testing.T) {
+	size := func(dir string) int64 {
+		built, err := enginetest.Build(dir, false)
+		check(t, err)
+		info, err := os.Stat(built)
+		check(t, err)
+		return info.Size()
+	}
+	typed, raw := size("templates/empty/modules/hello"), size("testdata/raw")
+	t.Logf("%d bytes with generated code and %d without, which is %d more", typed, raw, typed-raw)
+	if typed-raw > 100_000 {
+		t.Error("that is over 100 KB")
 	}
 }

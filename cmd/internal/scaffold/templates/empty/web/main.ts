@@ -1,14 +1,14 @@
 import { Client } from "@hotbay/client";
 import { Greet } from "./messages/index.js";
-import { find, say, showWorld } from "./page.js";
+import { button, find, say, showWorld } from "./page.js";
 
 // Each tab is a guest of its own, and ?name=ada chooses one.
 const guest = new URLSearchParams(location.search).get("name") ?? `guest${Math.floor(Math.random() * 1e6)}`;
 const client = new Client({ url: location.origin, login: { guest } });
 
-find("form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  client.request(Greet, { words: find("input").value }).then((greeting) => say(greeting.text), say);
+button("Greet", async () => {
+  const greeting = await client.request(Greet, { words: find("input").value });
+  return greeting.text;
 });
 
 client.on("closed", (why) => say(why.message));

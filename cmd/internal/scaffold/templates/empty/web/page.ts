@@ -1,4 +1,4 @@
-import type { Client } from "@hotbay/client";
+import { RefusedError, type Client } from "@hotbay/client";
 import { Player } from "./messages/index.js";
 
 /** Pixels along a cell's side. */
@@ -12,7 +12,15 @@ export function find<Tag extends keyof HTMLElementTagNameMap>(tag: Tag): HTMLEle
 
 /** Shows a line of text, or an error's, under the map. */
 export function say(what: unknown): void {
-  find("output").textContent = what instanceof Error ? what.message : String(what);
+  if (what instanceof RefusedError) find("output").textContent = what.reason;
+  else find("output").textContent = what instanceof Error ? what.message : String(what);
+}
+
+/** Adds a button, and says what its action gives, or why that has failed. */
+export function button(label: string, action: () => Promise<unknown>): void {
+  const element = find("nav").appendChild(document.createElement("button"));
+  element.textContent = label;
+  element.addEventListener("click", () => void action().then(say, say));
 }
 
 /** Draws the map and everyone in view in every frame, and walks to where the player clicks. */
