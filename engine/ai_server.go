@@ -74,7 +74,10 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 	if err != nil {
 		return err
 	}
-	own, err := catalog.Open(ctx, catalog.Options{Host: host, Folder: modules, Settings: settings.plan.ModuleSettings, Logger: log})
+	// Clients, posts and saved values are the realm's, so only the realm refuses a schema.
+	own, err := catalog.Open(ctx, catalog.Options{
+		Host: host, Folder: modules, Settings: settings.plan.ModuleSettings, Logger: log, ForceFolder: true,
+	})
 	if err != nil {
 		return err
 	}

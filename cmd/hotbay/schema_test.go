@@ -2,20 +2,53 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/cmd/internal/generate/testdata/zoo/messages"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
-func TestAnOperatorUsesMessagesAndAttributesByName(t *testing.T) {
+// startZoo runs the keeper module, and also returns its file.
+func startZoo(t *testing.T) (shift, string) {
 	s := startShift(t)
 	keeper, err := enginetest.Build("../internal/generate/testdata/zoo/modules/keeper", false)
 	s.check(err)
 	s.do("module unload greeter", "unloaded")
 	s.do("module load "+keeper, "loaded: keeper")
+	return s, keeper
+}
+
+func TestTheGoClientPlaysWithGeneratedCode(t *testing.T) {
+	s, _ := startZoo(t)
+	ann := s.join("ann")
+	sent := &messages.Zoo{OneInt64: 9, Cage: &messages.ZooCage{Label: "owls"}}
+	_, err := client.Send(ann, sent)
+	s.check(err)
+	if got, ok := client.As[messages.Zoo](s.next(ann, client.Message)); !ok || got.OneInt64 != 9 {
+		t.Errorf("the reply is %+v", got)
+	}
+	go func() {
+		for range ann.Events() {
+		}
+	}()
+	if got, err := client.Ask(t.Context(), ann, sent); err != nil || got.GetCage().Label != "owls" {
+		t.Errorf("the answer is %+v, %v", got, err)
+	}
+	if err := client.Do(t.Context(), ann, &messages.Feed{Food: "fish", Portions: 10}); !errors.Is(err, messages.RefusalTooPoor) {
+		t.Errorf("the refusal is %v", err)
+	}
+	if self, _ := ann.World().Self(); messages.KeeperOf(self).Home().Label != "owls" {
+		t.Errorf("ann is told %+v", self)
+	}
+}
+
+func TestAnOperatorUsesMessagesAndAttributesByName(t *testing.T) {
+	s, keeper := startZoo(t)
 	s.join("ann")
 	s.do("message list", "5002 zoo.Feed")
 

@@ -3,6 +3,7 @@
 package generate
 
 import (
+	"context"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -10,6 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
+
+	"github.com/hotbay-engine/hotbay/engine"
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
 )
 
 // project makes a folder with testdata's program for a language, and the zoo's code in its folder "messages".
@@ -72,7 +77,26 @@ func TestTypeScriptAgreesWithProtobuf(t *testing.T) {
 func TestCSharpAgreesWithProtobuf(t *testing.T) {
 	dir := project(t, "csharp")
 	run(t, dir, "dotnet", "build", "-o", "out", "-v", "quiet", "-p:Runtime="+inRepository(t, "sdk/csharp/com.hotbay.client/Runtime"))
-	exchange(t, dir, "dotnet", "out/Echo.dll")
+	exchange(t, dir, "dotnet", "out/Echo.dll", serveZoo(t))
+}
+
+// serveZoo runs the keeper module, and returns the server's URL.
+func serveZoo(t *testing.T) string {
+	built, err := enginetest.Build(zoo+"/modules/keeper", false)
+	check(t, err)
+	code, err := os.ReadFile(built)
+	check(t, err)
+	game := t.TempDir()
+	check(t, os.CopyFS(game, fstest.MapFS{
+		"hotbay.toml":         {Data: []byte(`scene = [{name = "park", maps = ["park.tmx"]}]`)},
+		"maps/park.tmx":       {Data: []byte(enginetest.Map(".... ...."))},
+		"modules/keeper.wasm": {Data: code},
+	}))
+	const anyPort = "127.0.0.1:0"
+	server, err := engine.Start(t.Context(), game, engine.Options{KCP: anyPort, HTTP: anyPort, Admin: anyPort, Guests: true})
+	check(t, err)
+	t.Cleanup(func() { check(t, server.Close(context.Background())) })
+	return server.URL()
 }
 
 func TestGodotAgreesWithProtobuf(t *testing.T) {

@@ -2,6 +2,7 @@
 package generate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate/csharp"
@@ -17,6 +19,7 @@ import (
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate/golang"
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate/model"
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate/typescript"
+	"github.com/hotbay-engine/hotbay/internal/textfile"
 )
 
 // Folder is where a game keeps its .proto files, and the Go code for them.
@@ -47,10 +50,22 @@ type Result struct {
 // ErrSchema is wrapped by the error for mistakes in .proto files.
 var ErrSchema = errors.New("the schema has mistakes")
 
-// HasSchema reports whether a game has any .proto file.
-func HasSchema(game string) bool {
+func protoFiles(game string) []string {
 	names, _ := model.Find(filepath.Join(game, Folder))
-	return len(names) > 0
+	return names
+}
+
+// isOurs reports whether a game's .proto files name hotbay.proto, or have had code generated. Any others may be for protoc.
+func isOurs(game string) bool {
+	read := func(name string) []byte {
+		data, _ := os.ReadFile(filepath.Join(game, Folder, name))
+		if text, err := textfile.Decode(data); err == nil {
+			return text
+		}
+		return data
+	}
+	return isGenerated(read("wire.gen.go")) ||
+		slices.ContainsFunc(protoFiles(game), func(name string) bool { return bytes.Contains(read(name), []byte("hotbay.proto")) })
 }
 
 // Own lists a game's own targets: Go for its modules, and TypeScript for its page if it has one.
@@ -65,7 +80,7 @@ func Own(game string) []Target {
 // Game writes a game's own targets. In a game without a schema it only removes what was generated earlier.
 func Game(ctx context.Context, game string) (Result, error) {
 	targets := Own(game)
-	if HasSchema(game) {
+	if len(protoFiles(game)) > 0 && isOurs(game) {
 		return Into(ctx, game, targets...)
 	}
 	var r Result
@@ -81,7 +96,7 @@ func Game(ctx context.Context, game string) (Result, error) {
 func Into(ctx context.Context, game string, targets ...Target) (Result, error) {
 	r := Result{Written: []string{}, Removed: []string{}, Warnings: []string{}}
 	root := filepath.Join(game, Folder)
-	if !HasSchema(game) {
+	if len(protoFiles(game)) == 0 {
 		return r, fmt.Errorf("there is no .proto file under %s; put the game's schema there", root)
 	}
 	schema, err := model.Load(ctx, root)

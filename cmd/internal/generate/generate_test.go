@@ -83,3 +83,10 @@ func TestOnlyGeneratedFilesAreReplacedOrRemoved(t *testing.T) {
 		t.Errorf("another tool's file gave %v", err)
 	}
 }
+
+func TestABuildLeavesTheFilesOfProtocAlone(t *testing.T) {
+	game := gameWith(t, "a.proto", `syntax = "proto3"; message A {}`, "a.pb.go", "package messages")
+	if result, err := Game(t.Context(), game); err != nil || len(result.Written)+len(result.Removed) > 0 {
+		t.Errorf("%+v, %v", result, err)
+	}
+}

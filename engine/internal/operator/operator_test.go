@@ -50,10 +50,10 @@ func TestATracedTextThatIsCutInsideACharacterStaysText(t *testing.T) {
 	f := api.tracer.follow(0, 300)
 	api.tracer.offer(inspect.Trace{ID: 300, Payload: []byte(strings.Repeat("€", 500))})
 	api.tracer.offer(inspect.Trace{ID: 300, Payload: []byte{1, 0}})
-	if line := api.describeTrace(<-f.backlog, seat.Identity{}); line.Text != strings.Repeat("€", maxTracePayload/3) || line.Bytes != 1500 {
+	if line := api.describeTrace(<-f.backlog, seat.Identity{}, nil); line.Text != strings.Repeat("€", maxTracePayload/3) || line.Bytes != 1500 {
 		t.Errorf("got %+v", line)
 	}
-	if line := api.describeTrace(<-f.backlog, seat.Identity{}); line.Text != "" || len(line.Base64) != 2 {
+	if line := api.describeTrace(<-f.backlog, seat.Identity{}, nil); line.Text != "" || len(line.Base64) != 2 {
 		t.Errorf("got %+v", line)
 	}
 }

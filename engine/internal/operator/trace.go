@@ -17,6 +17,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -179,16 +180,16 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 		case <-r.Context().Done():
 			return nil
 		case first := <-f.backlog:
-			lines = append(lines[:0], api.describeTrace(first, who))
+			lines = append(lines[:0], api.describeTrace(first, who, api.Catalog.Schemas()))
 		}
 		for range len(f.backlog) {
-			lines = append(lines, api.describeTrace(<-f.backlog, who))
+			lines = append(lines, api.describeTrace(<-f.backlog, who, api.Catalog.Schemas()))
 		}
 		lines[len(lines)-1].Missed = f.missed.Swap(0)
 	}
 }
 
-func (api *API) describeTrace(t traced, who seat.Identity) traceLine {
+func (api *API) describeTrace(t traced, who seat.Identity, schemas schema.Set) traceLine {
 	line := traceLine{
 		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, Kind: t.Kind, ID: t.ID, Event: eventName(t.ID),
 		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,
@@ -196,7 +197,7 @@ func (api *API) describeTrace(t traced, who seat.Identity) traceLine {
 	if p := api.Realm.Player(t.Player); p != nil {
 		line.Name = p.Name
 	}
-	if m, typed := api.Catalog.Schemas().ByID(t.ID); typed {
+	if m, typed := schemas.ByID(t.ID); typed {
 		line.Message = m.Name
 		if len(t.Payload) == t.bytes {
 			line.JSON = m.JSON(t.Payload)

@@ -13,7 +13,7 @@ const idText = ({ id, event, message }: Message | Trace) => `${id} ${event ?? me
 /** The address "#/messages/player/NAME" or "#/messages/id/N" starts a trace. */
 export const messages: View = (root, visit) => {
   const list = h("div", "");
-  const filter = h("input", { type: "search", placeholder: "Filter by ID, name or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
+  const filter = h("input", { type: "search", placeholder: "ID, name or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
   const tracer = traceCard(visit);
   let all: Message[] = [];
   root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit, () => all))));

@@ -12,6 +12,7 @@ var written = new Zoo
     ByString = { ["a"] = new ZooCage { Label = "b" } }, Word = "",
 };
 File.WriteAllLines("results.txt", File.ReadLines("trials.txt").Select(Echo).Prepend(Convert.ToHexString(written.Encode())));
+Play.Against(args[0]);
 
 static string Echo(string line)
 {
