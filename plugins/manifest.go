@@ -16,7 +16,7 @@ import (
 const (
 	maxNameBytes     = 64   // of a module
 	maxLabelBytes    = 128  // of a version, an attribute or a provision
-	maxManifestItems = 4096 // subscriptions, attributes and provisions together
+	maxManifestItems = 4096 // subscriptions, attributes, provisions and indexes together
 	maxSchemaBytes   = 1 << 20
 	maxReasonBytes   = 4096 // of an OpFail's reason or a fault's message
 	lastEvent        = abi.EventHit
@@ -41,8 +41,8 @@ func (a *setupAnswer) Exchange(records []byte) ([]byte, error) {
 			a.err = fmt.Errorf("it refused to start: %s", clip(r.Bytes(), maxReasonBytes))
 		case !m.Read(&r):
 			a.err = fmt.Errorf("it sent record %d during set-up, where only a manifest, log lines or a failure are allowed", r.Op())
-		case len(m.Subscriptions)+len(m.Attributes)+len(m.Provides) > maxManifestItems:
-			a.err = fmt.Errorf("it has more than %d subscriptions, attributes and provisions; split the module", maxManifestItems)
+		case len(m.Subscriptions)+len(m.Attributes)+len(m.Provides)+len(m.Indexes) > maxManifestItems:
+			a.err = fmt.Errorf("it has more than %d subscriptions, attributes, provisions and indexes; split the module", maxManifestItems)
 		case len(m.Descriptors) > maxSchemaBytes:
 			a.err = fmt.Errorf("its schema takes over %d KiB; move the .proto files that no module uses out of the messages folder", maxSchemaBytes>>10)
 		}
@@ -60,6 +60,7 @@ func sorted(m abi.Manifest) abi.Manifest {
 	slices.SortStableFunc(m.Provides, func(a, b abi.Provision) int {
 		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Name, b.Name))
 	})
+	slices.SortStableFunc(m.Indexes, func(a, b abi.Index) int { return cmp.Compare(a.Name, b.Name) })
 	return m
 }
 
@@ -110,6 +111,11 @@ func checkManifest(m, identity abi.Manifest, runtime string) error {
 			return fmt.Errorf("attribute %q has audience %d and keeping %d; each is 0, 1 or 2", a.Name, a.Audience, a.Keeping)
 		case i > 0 && m.Attributes[i-1].Name == a.Name && m.Attributes[i-1] != a:
 			return fmt.Errorf("attribute %q is declared in two different ways; keep one", a.Name)
+		}
+	}
+	for _, i := range m.Indexes {
+		if !isLabel(i.Name) || strings.HasPrefix(i.Attribute, "$") {
+			return fmt.Errorf("index %.80q is not allowed; for its name, %s, and give it no attribute that starts with $", i.Name, labelRule)
 		}
 	}
 	for i, p := range m.Provides {

@@ -57,13 +57,39 @@ type handler struct {
 
 // An Option changes a subscription. A module has one subscription for each message ID and each
 // kind of event, so an option that one OnTimer is given, for example, holds for all its timers.
-type Option struct{ apply func(*abi.Subscription) }
+type Option struct {
+	apply func(*abi.Subscription)
+	scene string
+}
 
 // Priority orders modules that share an ID: higher runs first, then by name. The default is 0.
-func Priority(p int32) Option { return Option{func(s *abi.Subscription) { s.Priority = p }} }
+func Priority(p int32) Option { return Option{apply: func(s *abi.Subscription) { s.Priority = p }} }
 
 // OnMirror makes a subscription work on a mirror too. Otherwise it is home-only.
-func OnMirror() Option { return Option{func(s *abi.Subscription) { s.OnMirror = true }} }
+func OnMirror() Option { return Option{apply: func(s *abi.Subscription) { s.OnMirror = true }} }
+
+// In makes a handler of Handle or Listen run in a permanent scene, wherever its message arises. There the message has no
+// Sender or Subject, and FromPlayer says whose it is. Its Reply or Veto goes to that player's client, and a post still arrives exactly once.
+func In(scene string) Option { return Option{scene: scene} }
+
+// in wraps a handler that is to run in one scene alone.
+func in(scene string, h Handler) Handler {
+	return func(tx *Tx, msg Message) error {
+		switch {
+		case tx.Scene().Name == scene:
+			if msg.Subject.id != 0 {
+				msg.FromPlayer = msg.Subject.Player()
+			}
+			msg.Sender, msg.Subject = Entity{tx: tx}, Entity{tx: tx}
+			return h(tx, msg)
+		case msg.origin == abi.OriginPost:
+			tx.PostToScene(scene, msg.ID, msg.Payload)
+		default:
+			msg.Forward(scene, msg.ID, msg.Payload)
+		}
+		return nil
+	}
+}
 
 // Handle takes the messages of one ID, 256 or above, from clients and NPCs. A lower ID refuses
 // the load. A module's handlers of one ID all run, in the order that they were given.
@@ -94,6 +120,13 @@ func (m *Module) subscribeMessage(id uint16, senders abi.Senders, h Handler, opt
 		m.Refuse(fmt.Errorf("message ID %d belongs to the engine; use %d or above", id, abi.FirstMessage))
 		return
 	}
+	if i := slices.IndexFunc(options, func(o Option) bool { return o.scene != "" }); i >= 0 {
+		if senders&(abi.FromLatest|abi.FromReturns) != 0 {
+			m.Refuse(fmt.Errorf("message %d: In is for Handle and Listen, and not for latest-wins messages or returned posts", id))
+		}
+		// Its scene gets it as a notice.
+		senders, h = senders|abi.FromModules, in(options[i].scene, h)
+	}
 	m.subscribe(id, senders, h, options)
 }
 
@@ -119,6 +152,7 @@ func (m *Module) askFor(id uint16, senders abi.Senders, options []Option) {
 }
 
 func (m *Module) deliver(r *abi.Reader) error {
+	defer m.tx.stopWaiting()
 	msg := m.tx.begin(r)
 	from := msg.origin.Senders()
 	for _, h := range m.handlers[msg.ID] {

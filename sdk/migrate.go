@@ -35,6 +35,7 @@ func (m *Module) Migrate(schema int, up, down Migration) {
 }
 
 func (m *Module) migrate(r *abi.Reader) error {
+	defer m.tx.stopWaiting()
 	msg := m.tx.begin(r)
 	m.tx.migrating = true
 	step := abi.Fields(msg.Payload)

@@ -215,6 +215,16 @@ func (t table) get(name, key string) abi.Value {
 	return abi.Value{}
 }
 
+func (t table) keysOf(name string) map[string]abi.Value {
+	entries := map[string]abi.Value{}
+	for _, f := range t {
+		if f.name == name && f.key != "" {
+			entries[f.key] = f.value
+		}
+	}
+	return entries
+}
+
 func (t *table) set(name, key []byte, v abi.Value) {
 	i := slices.IndexFunc(*t, func(f field) bool { return f.name == string(name) && f.key == string(key) })
 	switch {

@@ -1,5 +1,9 @@
 package sdk
 
+import (
+	"slices"
+)
+
 // A schema is what one generated package has registered.
 type schema struct {
 	descriptors string
@@ -70,6 +74,8 @@ func (m *Module) handleTyped(kind interface {
 	Senders() (clients, others bool)
 }, h Handler, options []Option) {
 	clients, others := kind.Senders()
+	// A handler that runs In a scene takes modules' messages anyway.
+	others = others && !(clients && slices.ContainsFunc(options, func(o Option) bool { return o.scene != "" }))
 	if clients {
 		m.Handle(kind.MessageID(), h, options...)
 	}

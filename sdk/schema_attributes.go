@@ -80,15 +80,7 @@ func (m TypedMap[K, V]) All() iter.Seq2[K, V] {
 func (n *Mind) Attribute(name string) abi.Value { return n.attributes.get(name, "") }
 
 // AttributeMap makes an NPC a stored.Source.
-func (n *Mind) AttributeMap(name string) map[string]abi.Value {
-	entries := map[string]abi.Value{}
-	for _, f := range n.attributes {
-		if f.name == name && f.key != "" {
-			entries[f.key] = f.value
-		}
-	}
-	return entries
-}
+func (n *Mind) AttributeMap(name string) map[string]abi.Value { return n.attributes.keysOf(name) }
 
 // Attribute makes a sighting a stored.Source, of the attributes that Senses has named.
 func (s Sighting) Attribute(name string) abi.Value { return s.value(name) }

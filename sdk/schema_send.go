@@ -44,6 +44,9 @@ func SendToPlayer(tx *Tx, player PlayerID, v Payload) {
 // SendToRealm is Tx.SendToRealm for a generated message.
 func SendToRealm(tx *Tx, v Payload) { tx.SendToRealm(Encode(v)) }
 
+// SendToGroup is Group.Send for a generated message.
+func SendToGroup(g Group, v Payload) { g.Send(Encode(v)) }
+
 // Call is Tx.Call for a generated message.
 func Call(tx *Tx, about Entity, v FromModules) {
 	id, payload := Encode(v)

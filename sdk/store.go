@@ -15,7 +15,7 @@ func (tx *Tx) Store() Store { return Store{values{e: Entity{tx: tx}, kind: ofSto
 
 // Scan lists, in order, the entries whose keys are at least from and less than below.
 // An empty below is the end. It lists up to limit of them, or all if that is 0. A handler
-// that reads tens of thousands runs out of fuel, so spread such work over timers.
+// that reads tens of thousands runs out of fuel, so give such work to a Job.
 func (s Store) Scan(from, below string, limit int) []Entry {
 	if limit <= 0 {
 		limit = math.MaxInt32
@@ -33,7 +33,10 @@ func (s Store) Scan(from, below string, limit int) []Entry {
 }
 
 // Prefix is Scan for the keys that start with prefix.
-func (s Store) Prefix(prefix string, limit int) []Entry {
+func (s Store) Prefix(prefix string, limit int) []Entry { return s.Scan(prefix, beyond(prefix), limit) }
+
+// beyond is the least key after all that start with prefix, or empty if there is none.
+func beyond(prefix string) string {
 	below := []byte(prefix)
 	for len(below) > 0 && below[len(below)-1] == 0xff {
 		below = below[:len(below)-1]
@@ -41,5 +44,5 @@ func (s Store) Prefix(prefix string, limit int) []Entry {
 	if len(below) > 0 {
 		below[len(below)-1]++
 	}
-	return s.Scan(prefix, string(below), limit)
+	return string(below)
 }

@@ -23,6 +23,9 @@ type Timer struct {
 	// Every repeats it. Missed turns are not made up for.
 	// Set again with the same Every in OnStart, OnConnect or OnSceneEnter, a saved timer keeps its rhythm.
 	Every time.Duration
+	// Cron, in place of those three, makes it follow the calendar in the realm's time zone. It is a crontab
+	// line of minute, hour, day, month and weekday, such as "0 0 * * MON". Missed turns count as one.
+	Cron string
 	// Saved makes a player's or a permanent scene's timer durable. If it is overdue when loaded, it fires once.
 	Saved   bool
 	Payload []byte
@@ -89,7 +92,7 @@ func (tx *Tx) SetTimer(t Timer) {
 	if t.Every > 0 {
 		period = max(period, 1)
 	}
-	tx.begins(abi.OpSetTimer).U64(t.Owner.id).Text(t.Name).I64(due).I64(period).Bool(t.Saved).Bytes(t.Payload).U8(uint8(clock))
+	tx.begins(abi.OpSetTimer).U64(t.Owner.id).Text(t.Name).I64(due).I64(period).Bool(t.Saved).Bytes(t.Payload).U8(uint8(clock)).Text(t.Cron)
 }
 
 // CancelTimer cancels one of the module's timers, if it is set.

@@ -13,6 +13,7 @@ type Tx struct {
 	m             *Module
 	open          bool
 	migrating     bool
+	waits         bool // a handler is being stopped to wait for an answer
 	input, fields abi.Reader
 
 	tick, seed uint64

@@ -3,10 +3,10 @@ package sdk
 import "github.com/hotbay-engine/hotbay/sdk/abi"
 
 // values gives typed access to one table of values: an entity's attributes, the
-// keys of one map attribute, or the scene's store. What is absent reads as zero.
+// keys of one map attribute, the scene's store, or a group's values. What is absent reads as zero.
 type values struct {
 	e    Entity
-	name string // of the map attribute
+	name string // of the map attribute or the group
 	kind uint8
 }
 
@@ -14,6 +14,8 @@ const (
 	ofEntity = iota
 	ofMap
 	ofStore
+	ofGroup
+	ofSavedGroup
 )
 
 func (v values) address(key string, attribute, store abi.Op) *abi.Writer {
@@ -30,12 +32,24 @@ func (v values) address(key string, attribute, store abi.Op) *abi.Writer {
 }
 
 func (v values) get(key string) abi.Value {
+	if v.kind >= ofGroup {
+		if found := (Group{v}).read(abi.GroupValue, key); len(found) > 0 && found[0].Key == key {
+			return found[0].value
+		}
+		return abi.Value{}
+	}
 	v.address(key, abi.OpGet, abi.OpFetch)
 	r, _ := v.e.tx.ask()
 	return r.Value()
 }
 
-func (v values) set(key string, value abi.Value) { v.address(key, abi.OpSet, abi.OpPut).Value(value) }
+func (v values) set(key string, value abi.Value) {
+	if v.kind >= ofGroup {
+		Group{v}.put(abi.GroupValue, key, value)
+	} else {
+		v.address(key, abi.OpSet, abi.OpPut).Value(value)
+	}
+}
 
 // Has reports whether the key holds a value.
 func (v values) Has(key string) bool { return v.get(key).Kind != abi.None }

@@ -69,7 +69,7 @@ type Game struct {
 	realm     *realm.Realm
 	scheduler *stepped.Scheduler
 	ai        aiPart
-	ids       sync.Map // player IDs by name, and the names by ID
+	ids       sync.Map // player IDs by name
 }
 
 // Start runs the modules in these folders, in the game that the test's folder belongs to.
@@ -102,7 +102,6 @@ func New(t testing.TB, o Options) *Game {
 	if len(o.Modules) > 0 {
 		g.must(g.Load(o.Modules...))
 	}
-	g.store.Exists = func(id uint64) bool { _, ok := g.ids.Load(id); return ok }
 	g.startRealm()
 	return g
 }

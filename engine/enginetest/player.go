@@ -14,6 +14,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -70,7 +71,7 @@ func (g *Game) logIn(name string) (*Player, error) {
 	if !known {
 		id, _ = g.store.NextID()
 		g.ids.Store(name, id)
-		g.ids.Store(id, name)
+		g.store.Enter(id.(uint64), name)
 	}
 	p := &Player{ID: id.(uint64), Name: name, g: g, link: &link{t: g.t}}
 	who := seat.Identity{Player: p.ID, Account: p.ID, Name: name}
@@ -302,4 +303,19 @@ func (p *Player) Seen(name string) (Entity, bool) {
 		return list[i], true
 	}
 	return Entity{}, false
+}
+
+// Groups lists the player's groups, as their client has been told them.
+func (p *Player) Groups() []client.Group {
+	self, _ := p.Seen(p.Name)
+	told := map[string]map[string]abi.Value{}
+	for path := range self.Attributes {
+		// A group's name may hold a slash too, but not one of these after it.
+		for _, kind := range []string{protocol.GroupValueKey, protocol.GroupOnlineKey} {
+			if name, _, found := strings.Cut(path, "/"+kind); found && told[name] == nil {
+				told[name] = self.AttributeMap(name)
+			}
+		}
+	}
+	return client.ReadGroups(told)
 }

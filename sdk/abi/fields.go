@@ -48,6 +48,7 @@ const (
 	ToRealm        Route = 4 // every player of the realm
 	LatestToEntity Route = 5 // as ToEntity, for a latest-wins message
 	LatestToView   Route = 6 // as ToView, for a latest-wins message
+	ToGroup        Route = 7 // the members of a group of the named scene (empty: this one)
 
 	Call         Route = 10 // this scene's modules, in this transaction; fails without a subscriber
 	Announce     Route = 11 // as Call, but there may be no subscriber
@@ -56,6 +57,17 @@ const (
 	PostScene    Route = 14 // the named scene's modules, exactly once
 	PostPlayer   Route = 15 // the modules where that player is or next will be, exactly once
 	Forward      Route = 16 // as NotifyScene for one scene, whose reply or refusal answers the client
+)
+
+// A GroupPart is one of the tables of keys and values that a group is made of.
+type GroupPart uint8
+
+// The parts, each with its keys.
+const (
+	GroupMember GroupPart = iota // players' IDs, in decimal digits
+	GroupValue                   // the module's own
+	GroupShare                   // attributes' names
+	GroupsOf                     // groups' names; it is read with a player's ID in place of a group, and never written
 )
 
 // EntityKind tells players, NPCs and objects apart.

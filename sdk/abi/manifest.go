@@ -55,6 +55,7 @@ type Manifest struct {
 	Subscriptions  []Subscription
 	Attributes     []Attribute
 	Provides       []Provision
+	Indexes        []Index
 	// Descriptors is the FileDescriptorSet of the .proto files that the module was built with, if any.
 	Descriptors string
 }
@@ -73,6 +74,22 @@ type Attribute struct {
 	Audience Audience
 	Keeping  Keeping
 }
+
+// An Index is a declaration of one, which sdk.Index explains.
+type Index struct {
+	Name          string
+	Attribute     string
+	Scene, Prefix string
+	Type          string
+	By            []string
+}
+
+// The fields of an index that are no message's, and the type of values that are JSON objects.
+const (
+	ByValue = "$value"
+	ByKey   = "$key"
+	JSON    = "$json"
+)
 
 // A Provision is a behaviour, a match rule or a service that a module offers.
 type Provision struct {
@@ -94,6 +111,12 @@ func (m *Manifest) Write(w *Writer) {
 	for _, p := range m.Provides {
 		w.Begin(OpProvide).U8(uint8(p.Role)).Text(p.Name).U32(p.WindowMS).Bool(p.Fresh)
 	}
+	for _, i := range m.Indexes {
+		w.Begin(OpIndex).Text(i.Name).Text(i.Attribute).Text(i.Scene).Text(i.Prefix).Text(i.Type).U32(uint32(len(i.By)))
+		for _, field := range i.By {
+			w.Text(field)
+		}
+	}
 	if m.Descriptors != "" {
 		w.Begin(OpDescriptors).Text(m.Descriptors)
 	}
@@ -110,6 +133,12 @@ func (m *Manifest) Read(r *Reader) bool {
 		m.Attributes = append(m.Attributes, Attribute{r.Text(), Audience(r.U8()), Keeping(r.U8())})
 	case OpProvide:
 		m.Provides = append(m.Provides, Provision{Role(r.U8()), r.Text(), r.U32(), r.Bool()})
+	case OpIndex:
+		i := Index{Name: r.Text(), Attribute: r.Text(), Scene: r.Text(), Prefix: r.Text(), Type: r.Text()}
+		for range r.Count(4) {
+			i.By = append(i.By, r.Text())
+		}
+		m.Indexes = append(m.Indexes, i)
 	case OpDescriptors:
 		m.Descriptors += string(r.Bytes())
 	default:

@@ -57,6 +57,8 @@ const (
 	OpProvide Op = 23
 	// OpDescriptors gives the module's schema: a protobuf FileDescriptorSet bytes. Several add up to one set.
 	OpDescriptors Op = 24
+	// OpIndex: name text, attribute text, scene text, prefix text, type text, count u32, that many fields text.
+	OpIndex Op = 25
 )
 
 // Commands: a handler's writes. They have no reply, so a module may gather them.
@@ -66,11 +68,12 @@ const (
 	OpSet Op = 40
 	// OpPut writes to the scene's key-value store: key text, value.
 	OpPut Op = 41
-	// OpSetTimer: owner entity, name text, due time i64, period in ms i64 (0: once), saved bool, payload bytes, clock u8.
+	// OpSetTimer: owner entity, name text, due time i64, period in ms i64 (0: once), saved bool, payload bytes, clock u8,
+	// crontab line text (unless empty, it gives the due times).
 	OpSetTimer Op = 42
 	// OpCancelTimer: owner entity, name text.
 	OpCancelTimer Op = 43
-	// OpSend: route u8, entity or player u64, scene text, id u16, payload bytes, is a reply bool.
+	// OpSend: route u8, entity or player u64, scene text, id u16, payload bytes, is a reply bool, group text.
 	OpSend Op = 44
 	// OpRemove takes an NPC or an object out of the scene: entity.
 	OpRemove Op = 45
@@ -120,6 +123,8 @@ const (
 	OpLaunch Op = 64
 	// OpAsSeen has the next OpInfo, OpFind, OpSight or OpRay answered as the sender saw the scene. It has no fields.
 	OpAsSeen Op = 65
+	// OpGroupPut writes to a group of this scene: group text, saved bool, part u8, key text, value (none deletes).
+	OpGroupPut Op = 66
 )
 
 // FirstQuery parts a handler's records: the commands are below it.
@@ -177,4 +182,20 @@ const (
 	// OpRay finds the first wall or body on a line: map text, x f64, y f64, angle f64, range f64, spared entity,
 	// spared team u16. Result: target entity (0: none), wall bool, x f64, y f64.
 	OpRay Op = 117
+	// OpGroupRead: group text, part u8, key text (empty: all). Results, in order: key text, value.
+	OpGroupRead Op = 118
+	// OpPlayers lists this scene's: those above an ID u64, limit u32. Results, in order: player u64.
+	OpPlayers Op = 119
+
+	// The three below ask about something outside the scene. If the reply is empty, the transaction is undone, and the
+	// handler should return. It runs again when the answer has come. The first result is: first rank u64, total u64, next bytes.
+
+	// OpQuery: index text, count u32, that many equal values, min value, max value, prefix text, reverse bool, limit i32, after bytes,
+	// around player u64, around key text, ranked bool, by player and key bool. Further results: player u64, name text, key text, value.
+	OpQuery Op = 120
+	// OpProfiles: name text, count u32, that many players u64, count u32, that many attributes text. Further
+	// results: player u64, name text, online bool, count u32, that many of attribute text, key text, value.
+	OpProfiles Op = 121
+	// OpOnline lists a group's members who are: scene text (empty: this one), group text. Further results are as for OpProfiles.
+	OpOnline Op = 122
 )

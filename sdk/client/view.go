@@ -230,7 +230,7 @@ func (e *entity) follow(r *protocol.Record, tick uint64, tickRate int) {
 	e.courses = append(slices.Delete(e.courses, 0, over), course{next, e.Facing, e.keepsFacing})
 }
 
-func (e *entity) set(name, key string, v abi.Value) {
+func (e *Entity) set(name, key string, v abi.Value) {
 	switch {
 	case v.Kind == abi.None && key == "":
 		delete(e.Attrs, name)

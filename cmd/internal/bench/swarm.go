@@ -86,6 +86,10 @@ func (sw *swarm) add(ctx context.Context, i int, impatient bool) error {
 	}
 	if event := <-c.Events(); event.Kind != client.Joined {
 		abandon(c)
+		// A scene that is overloaded says so only after the login.
+		if !impatient && event.Code == protocol.CloseRefused && pause(ctx, time.Second) == nil {
+			return sw.add(ctx, i, impatient)
+		}
 		return fmt.Errorf("bot %d did not join: %s %s", i, event.Kind, event.Reason)
 	}
 	b := &swarmBot{c, sw, rand.New(rand.NewPCG(uint64(i), 0))}

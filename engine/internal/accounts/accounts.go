@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
@@ -82,7 +83,7 @@ func (a *Accounts) Find(ctx context.Context, nameOrID string) (Player, error) {
 		players, err = a.store.PlayerByID(ctx, id)
 	}
 	if err == nil && len(players) == 0 {
-		players, err = a.store.PlayersByKey(ctx, nameKey(nameOrID))
+		players, err = a.store.PlayersByKey(ctx, fold.Name(nameOrID))
 	}
 	if err != nil {
 		return Player{}, err
@@ -95,7 +96,7 @@ func (a *Accounts) Find(ctx context.Context, nameOrID string) (Player, error) {
 
 // Search lists the players whose names start with prefix, whatever its case.
 func (a *Accounts) Search(ctx context.Context, prefix string, limit int) ([]Player, error) {
-	players, err := a.store.PlayersByPrefix(ctx, nameKey(prefix), limit)
+	players, err := a.store.PlayersByPrefix(ctx, fold.Name(prefix), limit)
 	return append([]Player{}, players...), err
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -126,7 +127,7 @@ func (a *Accounts) enter(ctx context.Context, p proof, r protocol.LoginRequest, 
 
 // pick finds the player to play, or drafts it, and the account too if that is new.
 func (a *Accounts) pick(p proof, wanted string) (store.Account, Player, error) {
-	account, key := p.Account, nameKey(wanted)
+	account, key := p.Account, fold.Name(wanted)
 	if i := slices.IndexFunc(account.Players, func(player Player) bool {
 		return player.Key == key || wanted == "" && player.ID == account.LastPlayer
 	}); i >= 0 {
@@ -139,7 +140,7 @@ func (a *Accounts) pick(p proof, wanted string) (store.Account, Player, error) {
 		}
 	}
 	name := cmp.Or(wanted, p.firstName, "Player-"+rand.Text()[:8])
-	player := Player{Account: account.ID, Name: name, Key: nameKey(name), Guest: account.Kind == kindGuest}
+	player := Player{Account: account.ID, Name: name, Key: fold.Name(name), Guest: account.Kind == kindGuest}
 	if player.ID, ok = a.store.NextID(); !ok {
 		return account, Player{}, errNoIDs
 	}

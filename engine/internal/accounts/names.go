@@ -5,10 +5,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/secure/precis"
-	"golang.org/x/text/unicode/norm"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -24,7 +23,7 @@ const (
 // cleanName returns a name as it is shown, or why it is refused.
 func cleanName(name string) (string, error) {
 	if len(name) <= maxNameBytes {
-		name = normalise(name)
+		name = fold.Tidy(name)
 	}
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength {
 		return "", refuse(protocol.LoginBadName, "a name must have from 1 to %d characters", maxNameLength)
@@ -71,19 +70,4 @@ func needsJoiner(name string, i int) bool {
 	}
 	_, err := contextRules.String(name[len(before)-size : end])
 	return err == nil
-}
-
-// normalise applies NFKC, and leaves single spaces between words only.
-func normalise(name string) string {
-	words := strings.FieldsFunc(norm.NFKC.String(name), func(r rune) bool { return r == ' ' })
-	return strings.Join(words, " ")
-}
-
-// nameKey is equal for names that differ only in case, in joiners or in how they are encoded.
-// Keys are saved, so a change here needs a migration.
-func nameKey(name string) string {
-	name = strings.Join(strings.FieldsFunc(name, isJoiner), "")
-	folded := cases.Fold().String(norm.NFD.String(normalise(name)))
-	// Folding alone leaves dotless i and the two cases of Cherokee apart.
-	return norm.NFKC.String(strings.ToLower(strings.ToUpper(folded)))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -36,7 +37,7 @@ func TestAJoinerIsTakenOnlyWhereItsScriptNeedsOne(t *testing.T) {
 		if got, err := cleanName(name); got != name {
 			t.Errorf("%+q: %+q, %v", name, got, err)
 		}
-		if plain := strings.NewReplacer("\u200c", "", "\u200d", "").Replace(name); nameKey(plain) != nameKey(name) {
+		if plain := strings.NewReplacer("\u200c", "", "\u200d", "").Replace(name); fold.Name(plain) != fold.Name(name) {
 			t.Errorf("%+q could pass for another player of the same name", name)
 		}
 	}
@@ -51,16 +52,16 @@ func TestAJoinerIsTakenOnlyWhereItsScriptNeedsOne(t *testing.T) {
 
 func TestNamesAreOneWhateverTheirCase(t *testing.T) {
 	for a, b := range map[string]string{"Straße": "STRASSE", "ΟΔΟΣ": "οδος", "ﬁn": "FIN", "Işık": "IŞIK"} {
-		if nameKey(a) != nameKey(b) {
+		if fold.Name(a) != fold.Name(b) {
 			t.Errorf("%s and %s differ", a, b)
 		}
 	}
 	for r := range rune(0x1f000) {
-		if other := unicode.SimpleFold(r); other != r && nameKey(string(r)) != nameKey(string(other)) {
+		if other := unicode.SimpleFold(r); other != r && fold.Name(string(r)) != fold.Name(string(other)) {
 			t.Errorf("%U and %U differ", r, other)
 		}
 	}
-	if nameKey("Rene") == nameKey("René") {
+	if fold.Name("Rene") == fold.Name("René") {
 		t.Error("an accent makes no difference")
 	}
 }
@@ -86,7 +87,7 @@ func FuzzName(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := cleanName(name); again != name || nameKey(name) != nameKey(given) {
+		if again, err := cleanName(name); again != name || fold.Name(name) != fold.Name(given) {
 			t.Fatalf("%+q became %+q, then %+q, %v", given, name, again, err)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"unicode/utf8"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -72,10 +73,10 @@ func (a *Accounts) proveGuest(ctx context.Context, r protocol.LoginRequest) (pro
 	if err != nil {
 		return proof{}, err
 	}
-	if r.Player != "" && nameKey(r.Player) != nameKey(name) {
+	if r.Player != "" && fold.Name(r.Player) != fold.Name(name) {
 		return proof{}, refuse(protocol.LoginBadRequest, "a guest has one player, of its own name; leave player out")
 	}
-	account, err := a.store.Account(ctx, kindGuest, nameKey(name))
+	account, err := a.store.Account(ctx, kindGuest, fold.Name(name))
 	return proof{account, name, true}, err
 }
 
@@ -112,7 +113,7 @@ func (a *Accounts) register(ctx context.Context, name, password string) (proof, 
 	if utf8.RuneCountInString(password) < a.opts.MinPasswordLength {
 		return proof{}, refuse(protocol.LoginBadRequest, "a password needs at least %d characters", a.opts.MinPasswordLength)
 	}
-	account, err := a.store.Account(ctx, kindPassword, nameKey(name))
+	account, err := a.store.Account(ctx, kindPassword, fold.Name(name))
 	if err == nil && account.ID != 0 {
 		return proof{}, nameTaken(name)
 	}
@@ -120,7 +121,7 @@ func (a *Accounts) register(ctx context.Context, name, password string) (proof, 
 }
 
 func (a *Accounts) provePassword(ctx context.Context, name, password string, from Client) (proof, error) {
-	key, address := nameKey(name), source(from.Address)
+	key, address := fold.Name(name), source(from.Address)
 	quotas := []quota{{a.pairFailures, address + " " + key}, {a.accountFailures, key}}
 	if !from.Local {
 		quotas = append(quotas, quota{a.addressFailures, address})

@@ -14,6 +14,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // The limits of attributes. docs/limits.md says what happens past each.
@@ -72,12 +73,15 @@ func (e *Entry) Is(name string) bool {
 	return len(e.Key) > len(name) && e.Key[len(name)] == 0 && e.Key[:len(name)] == name
 }
 
+// showsGroup reports an entry by which a member is told of a group.
+func (e *Entry) showsGroup() bool { return strings.HasPrefix(e.Key, protocol.GroupPrefix) }
+
 // Deleted reports an entry without a value.
 func (e *Entry) Deleted() bool { return e.Value.Kind == abi.None }
 
-// Size is what the entry counts for against its entity's limit. Posts have limits of their own.
+// Size is what the entry counts for against its entity's limit. Posts and groups have limits of their own.
 func (e *Entry) Size() int {
-	if e.Deleted() || e.Is(saved.PostName) {
+	if e.Deleted() || e.Is(saved.PostName) || e.showsGroup() {
 		return 0
 	}
 	return EntryBytes + len(e.Key) + len(e.Value.Data)
@@ -107,6 +111,7 @@ type set struct {
 	plain []*Entry
 	owner saved.OwnerID // empty if it is never saved
 	bytes int
+	stamp uint64 // the highest of its entries
 	tree  btree.Map[string, *Entry]
 	dirty []*Entry
 	news  News
@@ -146,6 +151,7 @@ func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []Entry, comm
 	for _, e := range t.fill(slot, owner, entries) {
 		t.declare(e)
 		e.Stamp = t.gate.Rebase(e.Stamp, committed)
+		t.sets.At(slot).stamp = max(t.Stamp(slot), e.Stamp)
 		t.showAfresh(slot, e)
 		t.prune(slot, e)
 	}
@@ -296,7 +302,9 @@ func (t *Table) number(declared map[string]abi.Attribute) {
 
 // declare gives an entry the audience and keeping that the modules have declared. The engine's own keep theirs.
 func (t *Table) declare(e *Entry) {
-	if name, _ := e.Names(); !strings.HasPrefix(name, "$") {
+	if e.showsGroup() {
+		e.Audience, e.Keeping = abi.Owner, abi.Unsaved
+	} else if name, _ := e.Names(); !strings.HasPrefix(name, "$") {
 		d, declared := t.declared[name]
 		e.Audience, e.Orphan = d.Audience, !declared && e.Keeping == abi.Unsaved
 		if !e.Orphan {

@@ -27,6 +27,9 @@ func (t *Table) Begin() {
 // Wait is the batch that the output of the latest transaction must wait for.
 func (t *Table) Wait() uint64 { return t.wait }
 
+// Stamp is the last batch that any of an entity's values waits for.
+func (t *Table) Stamp(slot entity.Slot) uint64 { return t.sets.At(slot).stamp }
+
 // Writes lists those of the latest transaction, in order.
 func (t *Table) Writes() []Write { return t.writes }
 
@@ -145,6 +148,7 @@ func (t *Table) Commit(durable bool) {
 	for _, w := range t.writes {
 		s, e := t.sets.At(w.Slot), w.Entry
 		e.Stamp, e.Orphan = t.wait, false
+		s.stamp = max(s.stamp, e.Stamp)
 		if s.owner != "" && (e.Keeping != abi.Unsaved || e.Stored) {
 			s.markDirty(e)
 			t.gate.SaveSoon(w.Slot, durable)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/index"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -42,7 +43,35 @@ func checkSet(live map[string]Entry) error {
 			providers[offer{p.Role, p.Name}] = name
 		}
 	}
-	return nil
+	_, err := setOf(0, live).defineIndexes()
+	return err
+}
+
+// Indexes holds those that the modules declare, by name.
+func (s *Set) Indexes() map[string]index.Definition {
+	all, _ := s.defineIndexes() // checkSet has passed them
+	return all
+}
+
+func (s *Set) defineIndexes() (map[string]index.Definition, error) {
+	all, by := map[string]index.Definition{}, map[string]string{}
+	for _, e := range s.Modules {
+		m := &e.Module.Manifest
+		for _, declared := range m.Indexes {
+			d, err := index.Define(declared, m.Descriptors)
+			if first, twice := all[declared.Name]; err == nil && twice && first.String() != d.String() {
+				err = fmt.Errorf("module %s declares it differently; rename one, or make them agree", by[declared.Name])
+			}
+			if err != nil {
+				return nil, fmt.Errorf("index %q of module %s: %w", declared.Name, m.Name, err)
+			}
+			all[declared.Name], by[declared.Name] = d, m.Name
+		}
+	}
+	if len(all) > index.MaxIndexes {
+		return nil, fmt.Errorf("the modules declare %d indexes, and the limit is %d; drop some", len(all), index.MaxIndexes)
+	}
+	return all, nil
 }
 
 func describe(a abi.Attribute) string {

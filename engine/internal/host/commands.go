@@ -45,6 +45,8 @@ func (h *Host) command(r *abi.Reader) {
 		if slot := h.mapped(r.U64()); slot != entity.Nobody {
 			h.arm(slot, r)
 		}
+	case abi.OpGroupPut:
+		h.putInGroup(r)
 	case abi.OpAsSeen:
 		t.AsSeen = true
 	case abi.OpTeleport:
@@ -89,6 +91,14 @@ func (h *Host) setTimer(r *abi.Reader) {
 	v := timer.Value{DueMS: r.I64(), PeriodMS: min(r.I64(), math.MaxInt64/4), Saved: r.Bool(), Payload: r.Bytes(), Cause: t.Cause}
 	clock := abi.Clock(r.U8())
 	v.Fixed = clock == abi.TimeOfDay || clock != abi.Duration && v.Saved
+	if line := r.Text(); line != "" && t.Fits("a timer's Cron", len(line), attr.MaxKeyBytes) {
+		due, err := h.Scene.NextTurn(line)
+		if err != nil {
+			t.Fail("the timer %q has the Cron %q: %v", txn.Clip(name, attr.MaxNameBytes), line, err)
+		}
+		t.Work += 2000
+		v.DueMS, v.PeriodMS, v.Fixed, v.Cron = due, 0, true, line
+	}
 	fits := t.Fits("a timer's name", len(name), attr.MaxNameBytes) && t.Fits("a timer's payload", len(v.Payload), attr.MaxValueBytes)
 	if owner != entity.Nobody && fits {
 		h.Scene.SetTimer(owner, name, v)

@@ -28,7 +28,7 @@ const (
 	maxScan        = 1000
 	maxScanBytes   = 1 << 20
 	maxFound       = 10_000
-	maxGroup       = 256 // players in one ticket or one EnterInstance
+	maxParty       = 256 // players in one ticket or one EnterInstance
 )
 
 // A Scene is what a host needs beside the parts. Where its methods cannot do as asked, they doom the transaction.
@@ -50,8 +50,12 @@ type Scene interface {
 	Post(to saved.OwnerID, id uint16, payload []byte)
 	// Request adds q, a value of package request, to the transaction. The module's op and record are for the journal.
 	Request(q any, op abi.Op, record []byte)
+	// Ask returns the answer to a question, which the module's record tells from others, or makes the transaction wait for it.
+	Ask(q request.Question, record []byte) *request.Answer
 	NewID() uint64
 	Shifts() []timer.Shift
+	// NextTurn is the next time that a crontab line names.
+	NextTurn(line string) (ms int64, err error)
 	Log(module string, level slog.Level, line string)
 }
 

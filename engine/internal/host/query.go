@@ -53,6 +53,12 @@ func (h *Host) query(r *abi.Reader) {
 		h.pathOrSight(r)
 	case abi.OpRay:
 		h.ray(r)
+	case abi.OpGroupRead:
+		h.readGroup(r)
+	case abi.OpPlayers:
+		h.listPlayers(r.U64(), int(min(r.U32(), maxFound)))
+	case abi.OpQuery, abi.OpProfiles, abi.OpOnline:
+		h.inquire(r)
 	case abi.OpNearest:
 		h.nearest(r)
 	case abi.OpNewID:

@@ -56,7 +56,7 @@ func (h *Host) readEnterInstance(r *abi.Reader) request.EnterInstance {
 	}
 	t.Fits("an instance's key", len(enter.Key), attr.MaxNameBytes)
 	t.Fits("an instance's parameters", len(enter.Params), attr.MaxValueBytes)
-	for range h.group(r.Count(8)) {
+	for range h.party(r.Count(8)) {
 		enter.Players = append(enter.Players, r.U64())
 	}
 	return enter
@@ -68,16 +68,16 @@ func (h *Host) readFileTicket(r *abi.Reader) request.FileTicket {
 	t.Fits("an activity's name", len(ticket.Activity), attr.MaxNameBytes)
 	t.Fits("a template's name", len(ticket.Template), attr.MaxNameBytes)
 	t.Fits("a ticket's data", len(ticket.Data), maxTicketBytes)
-	for range h.group(r.Count(20)) {
+	for range h.party(r.Count(20)) {
 		ticket.Members = append(ticket.Members, request.Member{Player: r.U64(), Level: r.I32(), Power: r.I64()})
 	}
 	return ticket
 }
 
-// group returns the size of a group, or dooms the transaction and returns 0.
-func (h *Host) group(players int) int {
-	if players < 1 || players > maxGroup {
-		h.Tx.Fail("a group takes 1 to %d players, not %d", maxGroup, players)
+// party returns the number of players who are to go together, or dooms the transaction and returns 0.
+func (h *Host) party(players int) int {
+	if players < 1 || players > maxParty {
+		h.Tx.Fail("a group takes 1 to %d players, not %d", maxParty, players)
 		return 0
 	}
 	return players

@@ -53,6 +53,11 @@ func (h *Host) send(r *abi.Reader) {
 		if t.Fits("a latest-wins message", len(payload), protocol.MaxLatestPayload) {
 			h.sendHere(to, txn.Send{Route: route - abi.LatestToEntity + abi.ToEntity, ID: id, Payload: slices.Clone(payload), Latest: true})
 		}
+	case route == abi.ToGroup:
+		t.Work += realmWork / 10
+		to := h.groupIn(strings.Clone(scene), r.Text())
+		notice := &request.Notice{ID: id, Payload: slices.Clone(payload), ForClients: true}
+		h.Scene.Request(request.GroupSend{Group: to, Notice: notice}, abi.OpSend, append(slices.Clip(record), to.Name...))
 	case route == abi.Forward:
 		if h.knowsScene(scene) {
 			t.Work += realmWork / 10

@@ -146,7 +146,7 @@ func (c *chaos) launch(x plugins.Exchanger) {
 
 func (c *chaos) act(w *abi.Writer) {
 	who, where, value := c.anyone(), pick(c, "a", "a", "b"), pick(c, abi.IntValue(c.Int64N(9)), abi.StringValue("x"), abi.Value{})
-	switch c.IntN(29) {
+	switch c.IntN(31) {
 	case 0, 1:
 		if c.Parts().Entities.Len() < 60 {
 			w.Begin(abi.OpSpawn).U8(uint8(pick(c, abi.NPC, abi.NPC, abi.Object))).Text("t").Text("n").Text(where).F64(c.anywhere()).F64(c.anywhere()).F64(0).Text("b").Text("g").Bool(c.oneIn(3))
@@ -192,6 +192,12 @@ func (c *chaos) act(w *abi.Writer) {
 		w.Begin(abi.OpPush).U64(who).F64(c.anywhere()).F64(4).F64(9).Bool(true)
 	case 25:
 		w.Begin(abi.OpAsSeen).Begin(abi.OpRay).Text(where).F64(c.anywhere()).F64(c.anywhere()).F64(c.anywhere()).F64(30)
+	case 27:
+		w.Begin(abi.OpOnline).Text("").Text(pick(c, "g", "g", "g", "h"))
+	case 28:
+		w.Begin(abi.OpGroupPut).Text("g").Bool(true).U8(uint8(c.IntN(3))).Text(pick(c, "1", "2", "plain")).Value(value)
+	case 29:
+		w.Begin(abi.OpSetTimer).U64(0).Text("c").I64(0).I64(0).Bool(true).Bytes(nil).U8(0).Text("* * * * *")
 	case 26:
 		w.Begin(abi.OpAsSeen).Begin(abi.OpInfo).U64(who)
 	}
@@ -229,6 +235,10 @@ func (c *chaos) Carry(r scene.Request) {
 	if q, ok := r.(request.Serve); ok && c.oneIn(2) {
 		reply := &scene.Reply{Key: q.Key, Answer: []byte("answer")}
 		c.later = append(c.later, func() { c.Reply(reply); pick(c, c.players...).Reply(reply) })
+	}
+	if q, ok := r.(request.Question); ok && !c.oneIn(20) {
+		answer := pick(c, request.Answer{Players: []request.Profile{{ID: 1, Name: "p"}}}, request.Answer{Failure: "no"})
+		c.later = append(c.later, func() { c.Answered(q.Serial, answer) })
 	}
 	if travel, ok := r.(scene.Travel); ok {
 		c.later = append(c.later, func() {
@@ -366,6 +376,9 @@ func (c *chaos) play(p *scene.Player) {
 	case 6:
 		p.Notify(&request.Notice{ID: 300})
 		p.Notify(&request.Notice{ID: 300, ForClients: true})
+	case 8:
+		p.Share(pick(c, nil, []string{"a0", "plain"}))
+		p.Show("$group:test:g", pick(c, nil, map[string]abi.Value{"value:x": abi.IntValue(c.Int64N(3))}))
 	case 7:
 		for range 40 {
 			p.Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: []byte{300 & 0xff, 300 >> 8}})

@@ -177,6 +177,7 @@ func (seen unlike) in(a, b reflect.Value) string {
 			}
 		}
 		return differ(a.Len() == b.Len())
+	case reflect.Func: // an order's callback, which no replay has
 	default:
 		return differ(a.Equal(b))
 	}

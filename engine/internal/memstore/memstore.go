@@ -16,13 +16,12 @@ var firstPostKey, lastPostKey = saved.Post{}.Row().Key, saved.Post{ID: math.MaxU
 type Store struct {
 	// OnPost is told of each post once it is saved.
 	OnPost func(saved.Post)
-	// Exists says whether a player does. If it is nil, every player does.
-	Exists func(player uint64) bool
 
 	pumping sync.Mutex
 	mu      sync.Mutex
 	rows    map[saved.OwnerID]map[string][]byte
 	posts   map[saved.OwnerID]saved.Backlog
+	names   map[uint64]string // of those who exist
 	queue   []func()
 	held    bool
 	down    error
@@ -65,11 +64,11 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 
 // refuses says why a post cannot go to its receiver, for whom its batch has some before it, or is empty.
 func (s *Store) refuses(p saved.Post, before saved.Backlog) string {
-	if id, isPlayer := p.To.Player(); isPlayer && s.Exists != nil && !s.Exists(id) {
-		return saved.NoSuchPlayer
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if id, isPlayer := p.To.Player(); isPlayer && s.names[id] == "" {
+		return saved.NoSuchPlayer
+	}
 	if p.CanReturn() && s.posts[p.To].FullWith(before) {
 		return saved.TooManyPosts
 	}

@@ -11,7 +11,7 @@ import (
 
 func TestPostsGoWhereAServersStoreSendsThem(t *testing.T) {
 	var got, want []saved.Post
-	memory := &memstore.Store{OnPost: func(p saved.Post) { got = append(got, p) }, Exists: func(uint64) bool { return false }}
+	memory := &memstore.Store{OnPost: func(p saved.Post) { got = append(got, p) }}
 	server, err := store.Open(t.Context(), store.Options{Dir: t.TempDir(), RealmID: 1, OnPost: func(p saved.Post) { want = append(want, p) }})
 	if err != nil {
 		t.Fatal(err)

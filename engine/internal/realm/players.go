@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/group"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -116,6 +117,7 @@ func (r *Realm) load(p *scene.Player, replaces bool) {
 			r.left(p, c.Strikes)
 			return
 		}
+		r.groups.Arrive(group.Key{Player: p.Player}, p.Name, p)
 		r.place(p, c)
 	})
 }
@@ -133,7 +135,8 @@ func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to saved.Spot) {
 		return
 	}
 	c := scene.LoadCharacter(p.Identity, rows)
-	c.Place.At = to
+	c.Place.At, p.Match = to, to.Scene
+	r.groups.Arrive(group.Key{Player: p.Player, Match: p.Match}, p.Name, p)
 	r.place(p, c)
 }
 
@@ -172,6 +175,7 @@ func (r *Realm) place(p *scene.Player, c scene.Character) {
 
 // left ends a stay, and begins the one that waits for it.
 func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
+	r.groups.Leave(group.Key{Player: p.Player, Match: p.Match})
 	for _, o := range r.observing() {
 		if o.Left != nil {
 			o.Left(p)

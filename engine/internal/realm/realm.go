@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/group"
+	"github.com/hotbay-engine/hotbay/engine/internal/index"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -29,6 +31,10 @@ type Store interface {
 	// done is called in order with the commits' callbacks.
 	Load(owner saved.OwnerID, done func([]saved.Row, error))
 	NextID() (uint64, bool)
+	// SetIndexes says which indexes to keep, and returns at once. The other two wait for their answers.
+	SetIndexes(definitions []index.Definition)
+	Query(ctx context.Context, d *index.Definition, q index.Query) (index.Page, error)
+	ReadPlayers(ctx context.Context, ids []uint64, name string, found func(id uint64, name string, rows []saved.Row)) error
 }
 
 // Options are all that a realm is made from.
@@ -63,6 +69,8 @@ type Realm struct {
 	Options
 	observers []Observer
 	services  services
+	indexes   indexes
+	groups    group.Directory
 	// ctx ends when the realm has been closed.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -86,6 +94,7 @@ func New(o Options) *Realm {
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.services.ctx, r.services.cancel = context.WithCancel(r.ctx)
 	r.services.unheard.First, r.services.unheard.Interval = 10, 10*time.Second
+	r.indexes.realm, r.indexes.failed.Interval = r, 10*time.Second
 	return r
 }
 
@@ -108,6 +117,9 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	if err != nil || !permanent {
 		return err
 	}
+	if r.indexes.detach, err = r.Catalog.Attach(ctx, &r.indexes); err != nil {
+		return err
+	}
 	// Every scene is there to take posts before any runs.
 	var sites []*site
 	for _, listing := range r.Plan.World.Scenes {
@@ -115,6 +127,7 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 		if err != nil {
 			return fmt.Errorf("scene %s cannot be loaded: %w", listing.Name, err)
 		}
+		r.loadGroups(listing.Name, rows)
 		sites = append(sites, r.newSite(r.Plan.layouts[listing.Name], scene.Config{Name: listing.Name, Rows: rows, Store: r.Store}))
 	}
 	errs := make([]error, len(sites))
@@ -187,6 +200,9 @@ func (r *Realm) Close(ctx context.Context) error {
 	r.cancel()
 	r.Scheduler.Wait()
 	r.services.close()
+	if r.indexes.detach != nil {
+		r.indexes.detach()
+	}
 	if err != nil {
 		return fmt.Errorf("the scenes did not finish in time: %w", err)
 	}

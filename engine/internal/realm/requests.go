@@ -21,6 +21,14 @@ func (s *site) Carry(asked scene.Request) {
 		r.send(s, q)
 	case request.Serve:
 		r.request(s, q)
+	case request.Question:
+		r.answer(s, q)
+	case request.GroupChange:
+		r.groups.Change(s.Name(), s.match(), q)
+	case request.GroupSend:
+		r.sendToGroup(s, q)
+	case request.Shared:
+		r.groups.Shared(s.match(), q)
 	case request.EnterInstance:
 		r.enterInstance(q)
 	case request.FileTicket:

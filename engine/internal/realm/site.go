@@ -74,6 +74,7 @@ func (s *site) retire() {
 		s.detach()
 	}
 	s.hold(nil, nil)
+	s.realm.groups.Close(s.Name())
 	for _, closed := range s.closed {
 		if closed != nil {
 			closed()

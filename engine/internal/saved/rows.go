@@ -17,6 +17,7 @@ const (
 	SchemaName = "$schema"
 	PostName   = "$post"
 	PlaceName  = "$place"
+	GroupName  = "$groups"
 )
 
 // An OwnerID names whose saved rows these are: "p:" and a player's ID, "s:" and

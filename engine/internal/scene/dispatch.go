@@ -101,9 +101,13 @@ func (s *Scene) invoke(b *module.Binding, op abi.Op, m *txn.Message, depth int) 
 	}
 	subject := s.entities.ID(m.Subject)
 	seed := b.Seed(s.tick, m.ID, subject)
+	nowMS := s.nowMS
+	if q := s.inquiries.of(t.Waiter); q != nil {
+		nowMS = q.NowMS
+	}
 	s.call.Reset()
 	s.call.Begin(op).U16(m.ID).U64(subject).Bytes(m.Payload).U8(uint8(m.Origin)).U64(m.From).Text(m.FromScene).
-		U64(s.tick).I64(s.nowMS).I32(s.utcOffset).U64(seed)
+		U64(s.tick).I64(nowMS).I32(s.utcOffset).U64(seed)
 	if m.Why != "" {
 		s.call.Text(m.Why)
 	}

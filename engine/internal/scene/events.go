@@ -2,6 +2,7 @@ package scene
 
 import (
 	"slices"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
@@ -22,6 +23,8 @@ type Event struct {
 	Depth  int
 	// Notice is set for a message from another scene that had to wait, which is one transaction.
 	Notice *request.Notice
+	// Waits is its number as a txn.Waiter, once it has had to wait for an answer.
+	Waits uint64 `cbor:",omitempty"`
 }
 
 type events struct {
@@ -102,8 +105,8 @@ func (s *Scene) runEvent(ev *Event) {
 		u = applyIfDown
 	}
 	if ev.Notice != nil {
-		if s.entities.Holds(ev.Entity) && s.runNotice(ev.Entity.Slot, ev.Notice, u) == txn.TryLater {
-			s.keepEvent(&s.events.waiting, *ev)
+		if s.entities.Holds(ev.Entity) && s.runNotice(ev, u) == txn.TryLater {
+			s.putOff(*ev)
 		}
 		return
 	}
@@ -112,14 +115,31 @@ func (s *Scene) runEvent(ev *Event) {
 		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		s.begin(m.Subject, ev.Cause)
+		s.beginEvent(ev, ev.Cause, u)
 		s.tx.Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
 		if s.transactWith(sub.Binding, &m, u) == txn.TryLater && ev.ID != abi.EventTick {
 			again := *ev
 			again.Module = sub.Name()
-			s.keepEvent(&s.events.waiting, again)
+			s.putOff(again)
 		}
 	}
+}
+
+// beginEvent begins a transaction for an event, which may wait for an answer if it can wait at all.
+func (s *Scene) beginEvent(ev *Event, cause uint64, u urgency) *txn.Tx {
+	t := s.begin(ev.Entity.Slot, cause)
+	if u != applyIfDown && ev.ID != abi.EventTick {
+		t.Waiter = s.inquiries.numbered(ev.Waits)
+	}
+	return t
+}
+
+// putOff keeps an event whose transaction has just had to wait.
+func (s *Scene) putOff(ev Event) {
+	if s.tx.Asked {
+		ev.Waits = s.tx.Waiter.Number
+	}
+	s.keepEvent(&s.events.waiting, ev)
 }
 
 // transactWith is transact for one subscriber alone.
@@ -145,6 +165,9 @@ func (s *Scene) hears(sub module.Subscriber, ev *Event) bool {
 // resume runs what earlier ticks left over.
 func (s *Scene) resume() {
 	s.rerun(&s.events.postponed)
+	if len(s.inquiries.byWaiter) > 0 && s.tick%s.ticks(time.Second) == 0 {
+		s.expireInquiries()
+	}
 	if s.tick%s.ticks(retryFaultyEvery) == 0 && !s.format1() {
 		s.forgiveFaults()
 	}

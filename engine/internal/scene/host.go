@@ -65,6 +65,10 @@ func (h *hosted) Shifts() []timer.Shift {
 	return h.calendar.Shifts
 }
 
+func (h *hosted) NextTurn(line string) (int64, error) {
+	return timer.NextTurn(line, h.nowMS, h.Shifts())
+}
+
 func (h *hosted) Request(q any, op abi.Op, record []byte) {
 	t := &h.tx
 	if send, ok := q.(request.Send); ok && h.backlogged(send) {

@@ -47,7 +47,7 @@ func (b *inbox) put(o any) bool {
 		b.notices += n.Weight()
 	}
 	switch o.(type) {
-	case *request.Notice, *Deliver, *Message:
+	case *request.Notice, *Deliver, *Message, *Answered:
 		if !b.queued {
 			b.inputs = append(b.inputs, seat.Input{Order: o})
 			b.nudge()

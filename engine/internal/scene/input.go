@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -122,7 +121,7 @@ var malformed = &txn.Refusal{Code: protocol.RefusedUnknown, Reason: "the frame i
 
 // takeFrame obeys one of a client's frames or refuses it. It reports false if the frame must wait.
 func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
-	if in.Moment.Due > s.tick {
+	if in.Moment.Due > s.tick || s.inquiries.of(s.headOfQueue(r)).open() {
 		return false
 	}
 	if in.Frame == protocol.FrameLatest {
@@ -143,7 +142,7 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 	case in.Frame == protocol.FrameStop:
 		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveStop, Frame: in.Number})
 	}
-	if refused == txn.TryLater && s.restarting() {
+	if refused == txn.TryLater && (s.tx.Asked || s.restarting()) {
 		return false
 	}
 	s.views.Took(r.slot, in.Number)
@@ -155,11 +154,15 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 	return true
 }
 
+func (s *Scene) headOfQueue(r *resident) txn.Waiter {
+	return txn.Waiter{Entity: s.entities.Ref(r.slot)}
+}
+
 // takeMessage runs a client's message, and sees to it that a request which is not refused gets an answer.
 func (s *Scene) takeMessage(r *resident, in *seat.Input) *txn.Refusal {
 	t, id := s.begin(r.slot, 0), in.MessageID()
 	t.Asker = request.Asker{Player: r.id, Number: in.Number, ID: id, Awaits: in.Frame == protocol.FrameRequest, Stay: r.player.stay}
-	t.Moment, t.Trip = in.Moment, in.Trip
+	t.Moment, t.Trip, t.Waiter = in.Moment, in.Trip, s.headOfQueue(r)
 	refused := s.actOpen(abi.OriginClient, id, in.Payload[2:])
 	if refused == nil && t.Asker.Awaits {
 		s.emit(&txn.Send{Route: abi.ToEntity, Entity: r.slot, Answers: in.Number}, s.attrs.Wait())
@@ -192,26 +195,27 @@ func (s *Scene) takeNotice(r *resident, n *request.Notice) bool {
 		s.emit(&send, 0)
 		return true
 	}
-	refused := s.runNotice(r.slot, n, waitIfDown)
-	if refused != txn.TryLater {
+	ev := Event{Entity: s.entities.Ref(r.slot), Notice: n}
+	if s.runNotice(&ev, waitIfDown) != txn.TryLater {
 		return true
 	}
 	// A player's queue stands still for a copy's restart, but not for as long as the store is down.
-	if r.player != nil && s.restarting() {
+	if r.player != nil && s.restarting() && !s.tx.Asked {
 		return false
 	}
-	s.keepEvent(&s.events.waiting, Event{Entity: s.entities.Ref(r.slot), Notice: n})
+	s.putOff(ev)
 	return true
 }
 
-func (s *Scene) runNotice(subject entity.Slot, n *request.Notice, u urgency) *txn.Refusal {
-	t, forwarded := s.begin(subject, n.Cause), n.Asker.Number != 0
+func (s *Scene) runNotice(ev *Event, u urgency) *txn.Refusal {
+	n := ev.Notice
+	t, forwarded := s.beginEvent(ev, n.Cause, u), n.Asker.Number != 0
 	t.Asker = n.Asker
 	if forwarded {
 		u = refuseIfDown
 	}
 	refused := s.transact(&txn.Message{
-		ID: n.ID, Origin: abi.OriginNotice, Subject: subject, Payload: n.Payload,
+		ID: n.ID, Origin: abi.OriginNotice, Subject: t.Subject, Payload: n.Payload,
 		From: n.From, FromScene: n.FromScene, Optional: !forwarded,
 	}, u)
 	if forwarded && refused != txn.TryLater && (refused != nil || t.Asker.Awaits) {

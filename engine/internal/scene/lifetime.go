@@ -63,7 +63,7 @@ func (s *Scene) age() {
 	if s.cfg.Instance != nil {
 		s.ageInstance()
 	}
-	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.replayed && !s.awaitsReply() {
+	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.inquiries.anyOpen() && !s.replayed && !s.awaitsReply() {
 		l.finished = s.inbox.closeIfEmpty()
 	}
 	if !l.finished {

@@ -23,6 +23,7 @@ type order interface {
 var Orders = []any{
 	request.Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
 	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, SetAttribute{}, Strike{}, CanLend{}, Lend{}, Reload{}, Format1Reply{},
+	Answered{}, Show{}, Share{},
 }
 
 // Pause implements seat.Player.
@@ -139,12 +140,30 @@ type Message struct {
 }
 
 func (o *Message) obey(s *Scene, r *resident) {
-	if r.player != nil {
-		o.give(s, s.act(r.slot, o.ID, o.Payload))
+	waiter := s.inquiries.numbered(0)
+	waiter.Entity = s.entities.Ref(r.slot)
+	o.run(s, waiter)
+}
+
+func (o *Message) run(s *Scene, waiter txn.Waiter) {
+	r := s.residents.at(waiter.Entity.Slot)
+	if r == nil || r.gone || !s.entities.Holds(waiter.Entity) {
+		o.missed()
 		return
 	}
-	s.begin(r.slot, 0)
-	o.give(s, s.transact(&txn.Message{ID: o.ID, Origin: abi.OriginNotice, Subject: r.slot, Payload: o.Payload}, refuseIfDown))
+	t := s.begin(r.slot, 0)
+	t.Waiter = waiter
+	var refused *txn.Refusal
+	if r.player != nil {
+		refused = s.actOpen(abi.OriginClient, o.ID, o.Payload)
+	} else {
+		refused = s.transact(&txn.Message{ID: o.ID, Origin: abi.OriginNotice, Subject: r.slot, Payload: o.Payload}, refuseIfDown)
+	}
+	if t.Asked {
+		s.inquiries.of(waiter).Message = o
+	} else {
+		o.give(s, refused)
+	}
 }
 
 // SetAttribute writes an attribute for an operator. done is as for Act.

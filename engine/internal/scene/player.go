@@ -20,7 +20,9 @@ var ErrLeft = errors.New("the player has left")
 // A Player is one login's stay in the realm, through which any goroutine may give them orders. It implements seat.Player.
 type Player struct {
 	seat.Identity
-	seat *seat.Seat
+	// Match is the scene that has borrowed them, or empty. The realm sets it before it admits them.
+	Match string
+	seat  *seat.Seat
 	// stay tells this login from all others of the process.
 	stay uint64
 }
@@ -30,6 +32,8 @@ var stays atomic.Uint64
 // A Character is all of a player but their seat, as a plain value. It belongs to
 // the scene that has the player, or else to whoever is taking them to one.
 type Character struct {
+	// Shares names the attributes that their groups share.
+	Shares     []string `cbor:",omitempty"`
 	Attributes []attr.Entry
 	Place      saved.Place
 	Strikes    Strikes
@@ -50,7 +54,7 @@ type Character struct {
 
 // NewPlayer makes a player who can queue input while their character loads.
 func NewPlayer(who seat.Identity, link seat.Link) *Player {
-	return &Player{who, seat.New(link), stays.Add(1)}
+	return &Player{Identity: who, seat: seat.New(link), stay: stays.Add(1)}
 }
 
 // LoadCharacter makes a character of saved rows. A borrowed player's is never saved again.

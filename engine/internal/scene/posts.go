@@ -126,7 +126,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	} else if name, isScene := post.From.Scene(); isScene {
 		m.FromScene = name
 	}
-	s.begin(r.slot, post.Cause)
+	s.begin(r.slot, post.Cause).Waiter = txn.Waiter{Entity: s.entities.Ref(r.slot), Key: e.Key}
 	s.attrs.Erase(r.slot, e)
 	refused := s.transact(&m, waitIfDown)
 	if refused == nil {

@@ -56,6 +56,7 @@ type Scene struct {
 	history  *history.History
 
 	residents residents
+	inquiries inquiries
 	modules   module.Set
 	host      *host.Host
 	tx        txn.Tx

@@ -51,6 +51,8 @@ type Snapshot struct {
 	LastTimer                  uint64
 	Events, Postponed, Waiting []Event
 	Retry                      bool
+	Inquiries                  []Inquiry
+	LastQuestion               uint64
 	// Outgoing holds the batch that each request to the realm waits for.
 	Outgoing []uint64
 }
@@ -78,6 +80,7 @@ func (s *Scene) Snapshot() *Snapshot {
 		Stalled: slotsOf(s.residents.stalled), Departing: slotsOf(s.residents.departing),
 		PostsDue: slotsOf(s.posts.due), PostsStuck: slotsOf(s.posts.stuck), Poisoned: maps.Clone(s.posts.poisoned),
 		Timers: s.timers.Snapshot(), LastTimer: s.timers.Newest(), Retry: s.events.retry,
+		Inquiries: s.inquiries.list(), LastQuestion: s.inquiries.last,
 		Events: slices.Clone(s.events.queue), Postponed: slices.Clone(s.events.postponed), Waiting: slices.Clone(s.events.waiting),
 	}
 	if s.down != nil {
@@ -160,6 +163,10 @@ func Replay(snap *Snapshot, j Journal) (*Scene, error) {
 	maps.Copy(s.posts.poisoned, snap.Poisoned)
 	s.timers.Restore(snap.Timers, snap.LastTimer, s.attrs)
 	s.events = events{queue: snap.Events, postponed: snap.Postponed, waiting: snap.Waiting, retry: snap.Retry}
+	s.inquiries.last = snap.LastQuestion
+	for _, q := range snap.Inquiries {
+		s.inquiries.add(&q)
+	}
 	for _, wait := range snap.Outgoing {
 		s.hold(wait, then(func() {}))
 	}

@@ -32,10 +32,10 @@ func (s *Scene) keepTurn(owner entity.Slot, name string, old timer.Value, next *
 	t := &s.tx
 	overdue := old.DueMS <= s.nowMS-s.Period().Milliseconds() || t.Starting && old.DueMS <= s.nowMS
 	switch sameRhythm := old.PeriodMS > 0 && next.PeriodMS == old.PeriodMS && next.DueMS == s.nowMS+next.PeriodMS; {
-	case t.Starting && sameRhythm:
+	case t.Starting && (sameRhythm || old.Cron != "" && old.Cron == next.Cron):
 		next.DueMS = min(old.DueMS, next.DueMS)
 	case overdue && next.DueMS > s.nowMS:
-		old.PeriodMS, old.Saved = 0, true
+		old.PeriodMS, old.Cron, old.Saved = 0, "", true
 		s.writeTimer(owner, timer.Key(t.Module, strconv.FormatInt(old.DueMS, 10), name), old)
 	}
 }
@@ -84,6 +84,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 	// One that comes round again before a retry would is better left to do so.
 	mustRetry := !s.format1() && e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
 	s.useUp(owner, e, value, m.Subject)
+	s.tx.Waiter = txn.Waiter{Entity: s.entities.Ref(owner), Key: e.Key}
 	refused := s.transactWith(b, &m, waitIfDown)
 	switch refused {
 	case nil:
@@ -114,17 +115,27 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 func (s *Scene) useUp(owner entity.Slot, e *attr.Entry, t timer.Value, subject entity.Slot) {
 	s.begin(subject, t.Cause)
 	t.Cause = s.tx.Cause
-	if t.PeriodMS <= 0 {
+	if !s.repeat(&t) {
 		s.backUpRequest(owner, e, abi.Value{})
 		s.attrs.Erase(owner, e)
 		return
+	}
+	_, key := e.Names()
+	s.writeTimer(owner, key, t)
+}
+
+// repeat moves a timer on to its next turn, and reports false if it has none.
+func (s *Scene) repeat(t *timer.Value) bool {
+	if t.Cron != "" {
+		due, err := (*hosted)(s).NextTurn(t.Cron)
+		t.DueMS = due
+		return err == nil
 	}
 	t.DueMS += t.PeriodMS
 	if t.DueMS <= s.nowMS {
 		t.DueMS = s.nowMS + t.PeriodMS
 	}
-	_, key := e.Names()
-	s.writeTimer(owner, key, t)
+	return t.PeriodMS > 0
 }
 
 // followClock keeps timers and throttles going when the clock has been set back, for everyone or for one who arrives.

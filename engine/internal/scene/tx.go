@@ -50,6 +50,11 @@ func (s *Scene) end(u urgency) *txn.Refusal {
 	} else {
 		s.rollback()
 	}
+	// A fault after a question outranks the wait.
+	t.Asked = t.Asked && t.Err == txn.TryLater
+	if !t.Asked {
+		s.inquiries.forget(t.Waiter)
+	}
 	t.Clear()
 	return t.Err
 }
@@ -90,7 +95,9 @@ func (s *Scene) commit() {
 		}
 		if w.Entry.Is(saved.TimerName) {
 			s.timers.Schedule(w.Slot, w.Entry)
+			s.inquiries.forget(txn.Waiter{Entity: s.entities.Ref(w.Slot), Key: w.Entry.Key})
 		}
+		s.report(w)
 		s.minds.Changed(w.Slot, w.Entry.Key)
 	}
 	s.space.Commit(t.Cause)

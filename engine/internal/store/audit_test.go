@@ -10,14 +10,14 @@ import (
 func TestTheAuditLogIsTrimmedAndOneActorCannotPushOutAnother(t *testing.T) {
 	s := storetest.Open(t, storetest.Options(t))
 	check(t, s.Audit(t.Context(), store.AuditEntry{Actor: "operator"}))
-	_, err := s.Query(t.Context(), `
+	_, err := s.SQL(t.Context(), `
 WITH RECURSIVE ids (id) AS (SELECT 2 UNION ALL SELECT id + 1 FROM ids WHERE id < 50249)
 INSERT INTO audit SELECT id, 1, 'viewer', '', '', '', '', '' FROM ids`)
 	check(t, err)
 	for range 2 {
 		check(t, s.Audit(t.Context(), store.AuditEntry{Actor: "viewer"}))
 	}
-	got, err := s.Query(t.Context(), `SELECT count(*) || ' from ' || min(id) || ' to ' || max(id) FROM audit WHERE actor = 'viewer'`)
+	got, err := s.SQL(t.Context(), `SELECT count(*) || ' from ' || min(id) || ' to ' || max(id) FROM audit WHERE actor = 'viewer'`)
 	check(t, err)
 	oldest, err := s.AuditLog(t.Context(), 251, 10)
 	check(t, err)

@@ -15,8 +15,13 @@ import (
 // be skipped. So the rows of an owner whose write meets damage are saved in the table detour from
 // then on, and laid over their rows in state when they are loaded.
 
+var errMiscounted = errors.New("an index has fewer entries than it has counted")
+
 // isDamage reports whether err is about a part of the database that cannot be read.
 func isDamage(err error) bool {
+	if errors.Is(err, errMiscounted) {
+		return true
+	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return e.Code == "XX001" || e.Code == "XX002" // data_corrupted, index_corrupted
 	}
@@ -31,8 +36,9 @@ func isDamage(err error) bool {
 // A partError is a commit's failure that may go away if one part of it is left out or sent another way.
 type partError struct {
 	error
-	// It has a request, or else the owner whose rows met damage.
+	// It has a request, or else the ID of the index or the owner of the rows that met damage.
 	request *request
+	index   int64
 	owner   saved.OwnerID
 }
 
@@ -65,7 +71,10 @@ ON CONFLICT (owner, key) DO UPDATE SET value = excluded.value, deleted = exclude
 			return err
 		}
 	}
-	return db.save(q, slices.DeleteFunc(rows, func(r saved.Row) bool { return db.detoured[r.Owner] }))
+	if len(db.detoured) > 0 {
+		rows = slices.DeleteFunc(slices.Clone(rows), func(r saved.Row) bool { return db.detoured[r.Owner] })
+	}
+	return db.save(q, rows)
 }
 
 func (db *database) loadDetour(q *session, owner saved.OwnerID) (rows []saved.Row, err error) {

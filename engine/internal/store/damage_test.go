@@ -122,7 +122,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 
 	replacePage(data[page : page+pageSize])
 	s = storetest.Open(t, o)
-	aside, err := s.Query(t.Context(), "SELECT count(*) FROM detour")
+	aside, err := s.SQL(t.Context(), "SELECT count(*) FROM detour")
 	if n := unreadable(); n != 0 || aside != "0" || s.Stats().Damage != "" {
 		t.Errorf("with the page put back, %d are unreadable and %s rows are aside: %v", n, aside, err)
 	}

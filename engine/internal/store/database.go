@@ -60,6 +60,7 @@ type database struct {
 	// detoured holds the owners whose rows are saved aside. Readers ask only anyDetours.
 	detoured   map[saved.OwnerID]bool
 	anyDetours atomic.Bool
+	indexer    indexer
 }
 
 // openDatabase also returns the first counter of this run's IDs.
@@ -125,6 +126,11 @@ func (db *database) start(ctx context.Context, o Options) (first uint64, err err
 	if err := db.witness.record(db.commits, reservationFrom(first)); err != nil {
 		return 0, err
 	}
+	// If this fails, the first commit tries again, and deals with damage.
+	db.indexer.damaged = map[int64]bool{}
+	unread := db.read(ctx, db.indexer.load)
+	db.indexer.publish()
+	db.indexer.stale = unread != nil
 	return first, db.endDetours(ctx, reservationFrom(first))
 }
 

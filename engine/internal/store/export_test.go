@@ -19,8 +19,8 @@ var (
 	PostgresFormat1 = migrations[0].postgres
 )
 
-// Query runs one statement on the writer's connection, and returns the first column of its last row.
-func (s *Store) Query(ctx context.Context, query string) (string, error) {
+// SQL runs one statement on the writer's connection, and returns the first column of its last row.
+func (s *Store) SQL(ctx context.Context, query string) (string, error) {
 	return ask(ctx, s, writes, func(q *session) (value string, err error) {
 		_, err = q.row(query, nil, &value)
 		return value, err
@@ -56,3 +56,13 @@ func (s *Store) WriteWith(ctx context.Context, f func() error) error {
 	_, err := ask(ctx, s, writes, func(*session) (bool, error) { return true, f() })
 	return err
 }
+
+// SlowQuery holds one of the connections for queries until wait returns.
+func (s *Store) SlowQuery(ctx context.Context, wait func()) error {
+	return s.snapshot(ctx, func(*session) error {
+		wait()
+		return nil
+	})
+}
+
+const QueryConnections = queryConnections

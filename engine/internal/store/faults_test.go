@@ -203,7 +203,7 @@ func TestAWriteThatFailsByItselfFailsAlone(t *testing.T) {
 	done := commit(s, set("b", "2"))
 	var asking sync.WaitGroup
 	var bad, good error
-	asking.Go(func() { _, bad = s.Query(t.Context(), "SELECT nonsense") })
+	asking.Go(func() { _, bad = s.SQL(t.Context(), "SELECT nonsense") })
 	asking.Go(func() { good = s.Audit(t.Context(), store.AuditEntry{}) })
 	waitFor(t, "both wait", func() bool { return s.Stats().QueuedRequests == 2 })
 	release()

@@ -169,11 +169,11 @@ func TestAnIdleServerTakesItsLockBack(t *testing.T) {
 	o.Logger = slog.New(slog.NewTextHandler(&log, nil))
 	o.URL += "&synchronous_commit=off"
 	s := storetest.Open(t, o)
-	pid, err := s.Query(t.Context(), "SELECT pg_backend_pid()")
+	pid, err := s.SQL(t.Context(), "SELECT pg_backend_pid()")
 	check(t, err)
 	execute(t, outsider(t, o), "SELECT pg_terminate_backend("+pid+")")
 	waitFor(t, "it has reconnected", func() bool { return s.Stats().Failures > 0 && s.Stats().Commits > 0 && s.Down() == nil })
-	if got, err := s.Query(t.Context(), "SHOW synchronous_commit"); got != "on" {
+	if got, err := s.SQL(t.Context(), "SHOW synchronous_commit"); got != "on" {
 		t.Errorf("synchronous_commit: %q, %v", got, err)
 	}
 	o.Dir, o.LockWait = t.TempDir(), time.Millisecond
@@ -273,7 +273,7 @@ func TestAReconnectSparesTheBackendThatPgBouncerHasLentToAnother(t *testing.T) {
 	direct, pooled := throughPgBouncer(t)
 	p, o := throughProxy(t, pooled)
 	s := storetest.Open(t, o)
-	ours, err := s.Query(t.Context(), "SELECT pg_backend_pid()")
+	ours, err := s.SQL(t.Context(), "SELECT pg_backend_pid()")
 	check(t, err)
 	p.refuses.Store(true)
 	p.hangUp.Store(true)
@@ -300,7 +300,7 @@ func TestTheLockOfAMachineThatDiedComesFreeEvenBehindPgBouncer(t *testing.T) {
 	direct, pooled := throughPgBouncer(t)
 	p, o := throughProxy(t, pooled)
 	dead := storetest.Open(t, o)
-	if got, err := dead.Query(t.Context(), "SHOW tcp_user_timeout"); got != "25000" {
+	if got, err := dead.SQL(t.Context(), "SHOW tcp_user_timeout"); got != "25000" {
 		t.Errorf("tcp_user_timeout: %q, %v", got, err)
 	}
 	p.refuses.Store(true)
@@ -343,7 +343,7 @@ CREATE TRIGGER damaged BEFORE INSERT ON state FOR EACH ROW WHEN (new.owner IN ('
 	check(t, s.Down())
 	wantAside := func(want string) {
 		t.Helper()
-		aside, err := s.Query(t.Context(), "SELECT coalesce(string_agg(encode(owner, 'escape'), ' ' ORDER BY owner), '') FROM detour")
+		aside, err := s.SQL(t.Context(), "SELECT coalesce(string_agg(encode(owner, 'escape'), ' ' ORDER BY owner), '') FROM detour")
 		if aside != want || err != nil {
 			t.Errorf("aside are %q, and should be %q: %v", aside, want, err)
 		}

@@ -54,7 +54,7 @@ func (s *Store) openReaders(ctx context.Context) (err error) {
 		return err
 	}
 	if err := first.connect(ctx, s.db); err != nil {
-		return fmt.Errorf("opening a second connection: %w; allow this server %d", err, 1+maxReaders)
+		return fmt.Errorf("opening a second connection: %w; allow this server %d", err, 1+maxReaders+queryConnections)
 	}
 	s.readers = readers{idle: []*reader{first}, ended: make(chan *reader, maxReaders)}
 	return nil

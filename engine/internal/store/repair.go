@@ -76,7 +76,7 @@ func (s *salvager) copyAll() error {
 	var schema, tables []string
 	err := s.from.each(`SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY rowid`, nil, func() {
 		schema = append(schema, definition)
-		if kind == "table" && name != "state" {
+		if kind == "table" && name != "state" && !strings.HasPrefix(name, "index") { // indexes are built again
 			tables = append(tables, name)
 		}
 	}, &kind, &name, &definition)

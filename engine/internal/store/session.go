@@ -69,6 +69,14 @@ func (q *session) exec(query string, args ...any) (bool, error) {
 
 // each scans every row into fields, and then calls next.
 func (q *session) each(query string, args []any, next func(), fields ...any) error {
+	return q.while(query, args, func() bool {
+		next()
+		return true
+	}, fields...)
+}
+
+// while is each, but stops once next reports false.
+func (q *session) while(query string, args []any, next func() bool, fields ...any) error {
 	statement, err := q.prepare(query)
 	if err != nil {
 		return err
@@ -79,10 +87,9 @@ func (q *session) each(query string, args []any, next func(), fields ...any) err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := rows.Scan(fields...); err != nil {
+		if err := rows.Scan(fields...); err != nil || !next() {
 			return err
 		}
-		next()
 	}
 	return rows.Err()
 }

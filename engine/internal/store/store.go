@@ -1,4 +1,4 @@
-// Package store keeps all that a realm saves: rows of game state, accounts, bans
+// Package store keeps all that a realm saves: rows of game state with their indexes, accounts, bans
 // and the audit log, in SQLite or PostgreSQL. One writer goroutine puts everything
 // in one order, and commits whatever has queued up as one transaction. Reads have
 // connections of their own, so that a slow one holds up no commit.
@@ -131,6 +131,11 @@ type Store struct {
 	// readFault says why no read can be answered, while commits may go on.
 	readFault atomic.Pointer[error]
 	readers   readers
+	// queriers holds the connections that are free for a query, and committed counts the database's commits for them.
+	queriers   chan *reader
+	committed  atomic.Int64
+	queriesEnd context.Context
+	endQueries context.CancelFunc
 
 	// wake rouses an idle writer, and alarm a busy one that has requests to refuse.
 	wake    chan struct{}
@@ -177,6 +182,12 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		db.close()
 		return nil, fmt.Errorf("%s: %w", db, err)
 	}
+	s.queriers = make(chan *reader, queryConnections)
+	for range queryConnections {
+		s.queriers <- &reader{}
+	}
+	s.queriesEnd, s.endQueries = context.WithCancel(context.Background())
+	s.committed.Store(db.commits)
 	s.stats.Backend = db.kind()
 	if n := len(db.detoured); n > 0 {
 		s.stats.Damage = fmt.Sprintf("the rows of %d owners are saved aside", n)

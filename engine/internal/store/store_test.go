@@ -193,7 +193,7 @@ func TestCommitThenFlushIsOneSyncedCommitAndBarriersAreNone(t *testing.T) {
 		settings = map[string]string{"SHOW synchronous_commit": "on"}
 	}
 	for query, want := range settings {
-		if got, err := s.Query(t.Context(), query); got != want {
+		if got, err := s.SQL(t.Context(), query); got != want {
 			t.Errorf("%s: %q, %v", query, got, err)
 		}
 	}

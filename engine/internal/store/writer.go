@@ -77,7 +77,9 @@ func (s *Store) run(ctx context.Context) {
 }
 
 // owesCommit is true after a fault too, since only a commit that goes through shows that it is over.
-func (s *Store) owesCommit() bool { return s.fault.Load() != nil || s.ids.low() }
+func (s *Store) owesCommit() bool {
+	return s.fault.Load() != nil || s.ids.low() || s.db.indexer.owesCommit()
+}
 
 func (s *Store) idle(ctx context.Context, check <-chan time.Time) error {
 	select {
@@ -142,6 +144,9 @@ func (s *Store) save(ctx context.Context, batches []*batch, writes []*request) e
 			s.noteFailure("a write to the database failed", "", part.error)
 			writes = slices.DeleteFunc(writes, func(r *request) bool { return r == part.request })
 			part.request.done(part.error)
+		case part.index != 0:
+			s.noteFailure("the database is damaged where an index lies, so that index is no longer kept", "", part.error)
+			s.db.indexer.damaged[part.index] = true
 		default:
 			s.noteFailure("the database is damaged where an owner's rows belong, so they are saved aside", part.owner, part.error)
 			s.db.detour(part.owner)
@@ -224,7 +229,11 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 			if err := s.db.address(q, batches); err != nil {
 				return err
 			}
-			if err := s.db.saveRows(q, latestRows(batches)); err != nil {
+			rows := latestRows(batches)
+			if err := s.db.saveRows(q, rows); err != nil {
+				return err
+			}
+			if err := s.db.keepIndexes(q, rows); err != nil {
 				return err
 			}
 			return runAll(q, writes)
@@ -240,6 +249,8 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 		return err
 	}
 	s.ids.reserved.Store(reserved)
+	s.committed.Store(s.db.commits)
+	s.db.indexer.publish()
 	took := time.Since(began).Seconds()
 	s.count(func(st *Stats) {
 		st.Commits++
@@ -342,6 +353,7 @@ func (s *Store) shutDown() {
 	s.refuseIfDown()
 	// The writer's connection closes last, and so tidies up SQLite's log.
 	s.closeReaders()
+	s.closeQueriers()
 	s.closeErr = cmp.Or(unsaved, s.db.secure())
 	s.db.close()
 	s.abort()

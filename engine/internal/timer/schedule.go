@@ -46,13 +46,16 @@ type Value struct {
 	Payload         []byte
 	// A Fixed one is due at a time of day, and any other after a duration.
 	Saved, Fixed bool
+	// Cron, unless empty, is the crontab line by which it repeats.
+	Cron string
 }
 
-// Read reads an entry's value. A timer is fixed if it is saved, unless a last byte says the opposite.
+// Read reads an entry's value. A timer is fixed if it is saved, unless the byte after that says the opposite.
 func Read(v abi.Value) Value {
 	r := abi.Fields([]byte(v.Data))
 	t := Value{DueMS: r.I64(), PeriodMS: r.I64(), Cause: r.U64(), Payload: r.Bytes(), Saved: r.Bool()}
 	t.Fixed = t.Saved != r.Bool()
+	t.Cron = r.Text()
 	return t
 }
 
@@ -60,7 +63,9 @@ func Read(v abi.Value) Value {
 func (t Value) Encode(w *abi.Writer) abi.Value {
 	w.Reset()
 	w.I64(t.DueMS).I64(t.PeriodMS).U64(t.Cause).Bytes(t.Payload).Bool(t.Saved)
-	if t.Fixed != t.Saved {
+	if t.Cron != "" {
+		w.Bool(t.Fixed != t.Saved).Text(t.Cron)
+	} else if t.Fixed != t.Saved {
 		w.Bool(true)
 	}
 	return abi.BytesValue(w.Done())
@@ -161,6 +166,14 @@ func (q *Schedule) Unpark(faulty bool) {
 			heap.Push(&q.heap, t)
 			delete(q.parked, t)
 		}
+	}
+}
+
+// Resume is Unpark for one entry's timer, if that is parked.
+func (q *Schedule) Resume(e *attr.Entry) {
+	if t := q.byEntry[e]; t != nil && t.index < 0 {
+		heap.Push(&q.heap, t)
+		delete(q.parked, t)
 	}
 }
 

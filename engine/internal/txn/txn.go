@@ -121,6 +121,14 @@ type Tx struct {
 	arena   []byte
 }
 
+// A Waiter is a piece of work that can wait for the answer to a question: the frame at the head of an Entity's
+// queue, its timer or post of a Key, or else the event or order of a Number. The zero value cannot wait.
+type Waiter struct {
+	Entity entity.Ref
+	Key    string
+	Number uint64
+}
+
 // A Head is what each transaction starts afresh. It can still be read after the transaction's end.
 type Head struct {
 	// Subject is the entity that the transaction is about, Player that entity's ID as a player,
@@ -138,6 +146,9 @@ type Head struct {
 	Trip   time.Duration
 	// AsSeen is set while the next query is to look back to that.
 	AsSeen bool
+	// Waiter is the work that it is a run of, and Asked is set if that must wait for an answer.
+	Waiter Waiter
+	Asked  bool
 	// Latest is set for a latest-wins message, which must change nothing durable.
 	Latest bool
 	// Client is set when the subject's own client asked for it, and Starting when a module sets up a scene or a player.

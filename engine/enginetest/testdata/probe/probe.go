@@ -142,7 +142,9 @@ func (p probe) setUp(w words) {
 			return payload, ctx.Err()
 		})
 	default:
-		misbehave(w[0])
+		if !p.setUpRealm(w) {
+			misbehave(w[0])
+		}
 	}
 }
 
@@ -333,7 +335,9 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 				say("again")
 			}
 		default:
-			misbehave(w[0])
+			if !p.runRealm(tx, e, w) {
+				misbehave(w[0])
+			}
 		}
 		if err != nil {
 			return err
