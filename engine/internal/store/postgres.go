@@ -31,6 +31,9 @@ SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
 	('tcp_keepalives_idle', '10'), ('tcp_keepalives_interval', '5'), ('tcp_keepalives_count', '3'), ('tcp_user_timeout', '25000'),
 	('idle_session_timeout', '25000'), ('idle_in_transaction_session_timeout', '25000')
 ) AS wanted (name, value) USING (name)`
+	// Every statement here has an index to follow. A table that has just grown has no statistics yet, and
+	// without these the planner would read and sort all of it for a page.
+	postgresPlans = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off; SET jit = off`
 	// A commit that does not wait for the disk would break the promise to players.
 	postgresDurable = `
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`
@@ -118,6 +121,9 @@ func (b *postgres) open(ctx context.Context, setUp func(*session) error) (*sessi
 
 // applySettings uses statements, because a pooler refuses or drops the settings of a start-up packet.
 func (b *postgres) applySettings(q *session) error {
+	if err := q.script(postgresPlans); err != nil {
+		return err
+	}
 	for _, s := range b.settings {
 		if _, err := q.exec(`SELECT set_config($1, $2, false)`, s.name, s.value); err != nil {
 			return fmt.Errorf("applying the settings in store.url: %w", err)
