@@ -56,7 +56,16 @@ test("the tutorial's game is played in a browser, and a renamed field breaks its
   await shoot(admin, "tutorial-console");
 
   const schema = join(server.dir, "messages/hunt.proto");
-  await writeFile(schema, (await readFile(schema, "utf8")).replace("string heat", "string warmth"));
+  const edit = async (old: string, now: string) => writeFile(schema, (await readFile(schema, "utf8")).replace(old, now));
+  await edit("int32 gems = 2", "sint32 gems = 2");
+  await server.hotbay("build", "modules/hunt", "-o", "hunt.wasm");
+  await admin.getByRole("link", { name: "Modules" }).click();
+  await admin.locator("input[type=file]").setInputFiles(join(server.dir, "hunt.wasm"));
+  await admin.getByText("Found.gems was int32 and is now sint32").waitFor();
+  await admin.getByRole("button", { name: "Load by force" }).click();
+  await admin.locator(".toasts").getByText("replaced").waitFor();
+
+  await edit("string heat", "string warmth");
   await server.hotbay("generate");
   const line = (await readFile(join(server.dir, "web/main.ts"), "utf8")).split("\n").findIndex((text) => text.includes(".heat")) + 1;
   const onlyError = new RegExp(`^web/main.ts\\(${line},\\d+\\): error TS2339: Property 'heat' .*\\n$`);

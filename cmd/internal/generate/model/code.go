@@ -124,5 +124,5 @@ func Quote(text string) string {
 
 // Numbers writes bytes as a list, such as "1, 2".
 func Numbers(b []byte) string {
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(b), "[]"), " ", ", ")
+	return strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", b), "[]"), " ", ", ")
 }
