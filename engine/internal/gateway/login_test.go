@@ -155,6 +155,31 @@ func TestAWebSocketWithAnUnknownTokenIsToldSo(t *testing.T) {
 	}
 }
 
+func TestAWebSocketOfAnEndedSessionIsToldWhyInItsStatusToo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	var reply protocol.LoginReply
+	_, res := r.post("127.0.0.1", guest)
+	_ = json.Unmarshal(res.Body.Bytes(), &reply)
+	hearOut := func(conn *websocket.Conn) (last []byte, status websocket.StatusCode) {
+		for {
+			_, piece, err := conn.Read(t.Context())
+			if err != nil {
+				return last, websocket.CloseStatus(err)
+			}
+			last = piece
+		}
+	}
+	first := r.socket(reply, 1, nil)
+	_ = first.Write(t.Context(), websocket.MessageText, []byte("text ends a session"))
+	hearOut(first)
+	last, status := hearOut(r.socket(reply, 2, nil))
+	frame, _, _, _ := protocol.SplitFrame(last, protocol.MaxServerFrame)
+	if frame != protocol.FrameClose || status != statusEnded+websocket.StatusCode(protocol.CloseProtocol) {
+		t.Errorf("got frame %d and status %d", frame, status)
+	}
+}
+
 func TestAPageWhoseNameWasPointedAtTheServerMayNotPlay(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, func(s *Settings) { *s = s.At("http://play.example:7700/game") })

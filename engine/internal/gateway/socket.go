@@ -60,12 +60,7 @@ func (g *Gateway) serveSocket(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if attached, last := s.attachSocket(h, socket, ip); !attached {
-		if last != nil {
-			ctx, cancel := context.WithTimeout(g.stopped, helloWait)
-			defer cancel()
-			_ = conn.Write(ctx, websocket.MessageBinary, last)
-		}
-		_ = conn.Close(websocket.StatusGoingAway, "the session has ended, or has a later link")
+		g.turnAway(conn, last)
 		return
 	}
 	stop := make(chan struct{})
@@ -96,16 +91,29 @@ func (g *Gateway) greet(w http.ResponseWriter, r *http.Request) (*link.Socket, p
 	return socket, h, err
 }
 
-// attachSocket makes the socket the session's link. If the session has ended, last is its FrameClose.
-func (s *session) attachSocket(h protocol.Hello, socket *link.Socket, ip netip.Addr) (attached bool, last []byte) {
+// turnAway closes a WebSocket that its session has not taken. The status repeats the code of the session's
+// last word, if it has one, because Godot drops a message that comes together with the close.
+func (g *Gateway) turnAway(conn *websocket.Conn, last protocol.Close) {
+	if last.Code == 0 {
+		_ = conn.Close(websocket.StatusGoingAway, "the session has ended, or has a later link")
+		return
+	}
+	ctx, cancel := context.WithTimeout(g.stopped, helloWait)
+	defer cancel()
+	_ = conn.Write(ctx, websocket.MessageBinary, protocol.AppendClose(nil, last))
+	_ = conn.Close(statusEnded+websocket.StatusCode(last.Code), last.Code.String())
+}
+
+// attachSocket makes the socket the session's link. If the session has ended, last is its last word.
+func (s *session) attachSocket(h protocol.Hello, socket *link.Socket, ip netip.Addr) (attached bool, last protocol.Close) {
 	s.drive.Lock()
 	defer s.drive.Unlock()
 	if s.phase < ended && h.Link > s.number && s.attach(link.Now(), h, ip) {
 		s.socket = socket
-		return true, nil
+		return true, last
 	}
-	if s.phase >= ended && s.last.Code != 0 {
-		last = protocol.AppendClose(nil, s.last)
+	if s.phase >= ended {
+		last = s.last
 	}
 	return false, last
 }
