@@ -71,6 +71,8 @@ func TestEachRequestGetsOneAnswerOrRefusal(t *testing.T) {
 			{"call {reply inner}", `301 "inner"`, ""},
 			{"announce {reply onlooker}; reply mine", `301 "mine"`, "onlooker"},
 			{"announce {reply onlooker}", `0 ""`, "onlooker"},
+			{"announce {forward hall {reply onlooker}}", `0 ""`, "onlooker"},
+			{"announce {forward hall {veto closed}}; call {reply inner}", `301 "inner"`, ""},
 			{"forward hall {put n 1; reply far}", `301 "far"`, ""},
 			{"forward hall {forward far {reply farther}}", `301 "farther"`, ""},
 			{"forward hall {put n 1}", `0 ""`, ""},

@@ -33,7 +33,12 @@ func (h *Host) send(r *abi.Reader) {
 		return
 	}
 	var asker request.Asker
-	if answers || route == abi.Forward {
+	from := t.Player
+	if route == abi.Forward {
+		from = cmp.Or(from, t.Asker.Player)
+	}
+	// An onlooker's Forward is a plain notice, since neither its reply nor its veto is the outcome of the client's message.
+	if answers || route == abi.Forward && !t.Aside {
 		asker, t.Asker = t.Asker, request.Asker{}
 	}
 	if answers && !t.Client {
@@ -42,7 +47,7 @@ func (h *Host) send(r *abi.Reader) {
 	elsewhere := func() {
 		notice := &request.Notice{
 			ID: id, Payload: slices.Clone(payload), ForClients: route < abi.Call,
-			FromScene: h.Name, From: cmp.Or(t.Player, asker.Player), Cause: t.Cause, Asker: asker,
+			FromScene: h.Name, From: cmp.Or(from, asker.Player), Cause: t.Cause, Asker: asker,
 		}
 		h.Scene.Request(request.Send{Route: route, Player: to, Scene: strings.Clone(scene), Notice: notice}, abi.OpSend, record)
 	}
