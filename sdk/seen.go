@@ -3,7 +3,8 @@ package sdk
 import "github.com/hotbay-engine/hotbay/sdk/abi"
 
 // Seen is the scene as it was on the screen of the client whose message is being handled, up to the scene's
-// look_back_ms ago. It holds the sender and those in their view. Where no client has said what it saw, it is the scene as it is now.
+// look_back_ms ago. It holds the sender and those in their view, as they are now if the client has not said what it saw.
+// For anything but a player's own message, it is the whole scene as it is now.
 type Seen struct{ tx *Tx }
 
 // Seen looks back to what the sender saw.

@@ -90,6 +90,20 @@ func TestLookingBackCoversAreasRaysAndDoors(t *testing.T) {
 	g.asks(ann, looks, "wall 6.00 5.50", "[]", "false")
 }
 
+func TestAClientThatSaysNothingOfWhatItSawFindsNobodyHidden(t *testing.T) {
+	for _, settings := range []string{"", "look_back_ms = 0"} {
+		for _, lag := range []time.Duration{0, 100 * time.Millisecond} {
+			g, ann, bob := duel(t, enginetest.Options{Settings: settings})
+			g.Step(6)
+			ann.SetLag(lag)
+			looks := "seencast 0 20; seencircle 10.5 5.5 1; cast 0 20"
+			g.asks(ann, looks, "bob 10.00 5.50", "[bob]", "bob 10.00 5.50")
+			bob.Do(do, fmt.Sprint("hide ", ann.ID))
+			g.asks(ann, looks, "nothing 22.50 5.50", "[]", "bob 10.00 5.50")
+		}
+	}
+}
+
 func TestSteeringGoesOnAfterADash(t *testing.T) {
 	g, ann, _ := duel(t, enginetest.Options{})
 	ann.Steer(0)

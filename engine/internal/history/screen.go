@@ -84,20 +84,6 @@ func (s *Screen) own() maps.Point {
 	return at
 }
 
-// AppendSightings appends the player, and those of some entities that are still there, as they were drawn.
-func (s *Screen) AppendSightings(list []space.Sighting, inView []entity.Slot) []space.Sighting {
-	sight := func(slot entity.Slot) {
-		if at, drawn := s.Position(slot); drawn && !s.history.Space.Body(slot).Gone {
-			list = append(list, space.Sighting{Neighbour: space.Neighbour{Slot: slot}, At: at})
-		}
-	}
-	sight(s.player)
-	for _, slot := range inView {
-		sight(slot)
-	}
-	return list
-}
-
 // Grid is the screen's map with its doors as they were, and how many cells had to be changed back for that.
 func (s *Screen) Grid() (grid *maps.Grid, changed int) {
 	grid = s.On.Live

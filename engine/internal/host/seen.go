@@ -45,8 +45,29 @@ func (h *Host) grid(on *space.Map) *maps.Grid {
 
 const workPerSighting = 8
 
-func (h *Host) sightings(screen *history.Screen) []space.Sighting {
-	h.sighted = screen.AppendSightings(h.sighted[:0], h.Views.Viewer(h.Tx.Subject).Seen)
-	h.Tx.Work += workPerSighting * len(h.sighted)
-	return h.sighted
+// sightings lists those on a map whom a query may find, and reports false if that is anyone. A player's
+// client is held to its view even with nothing to look back to, or it would find the hidden by not saying what it saw.
+func (h *Host) sightings(on *space.Map) ([]space.Sighting, bool) {
+	t := h.Tx
+	if !t.AsSeen || !t.Client || t.Player == 0 || h.Space.MapOf(t.Subject) != on {
+		return nil, false
+	}
+	screen := h.screen(on)
+	sight := func(slot entity.Slot) {
+		b := h.Space.Body(slot)
+		at, drawn := b.Pos, b.Map == on.ID
+		if screen != nil {
+			at, drawn = screen.Position(slot)
+		}
+		if drawn && !b.Gone {
+			h.sighted = append(h.sighted, space.Sighting{Neighbour: space.Neighbour{Slot: slot}, At: at})
+		}
+	}
+	h.sighted = h.sighted[:0]
+	sight(t.Subject)
+	for _, slot := range h.Views.Viewer(t.Subject).Seen {
+		sight(slot)
+	}
+	t.Work += workPerSighting * len(h.sighted)
+	return h.sighted, true
 }

@@ -65,12 +65,14 @@ func (h *Host) ray(r *abi.Reader) {
 	}
 	radiusOf := h.Space.Radius
 	if screen := h.screen(on); screen != nil {
-		h.sightings(screen)
 		radiusOf = screen.Radius
-	} else {
-		h.sighted = on.Along(h.sighted[:0], ray)
-		h.Tx.Work += 4 * len(h.sighted)
 	}
-	hit := h.Space.Cast(h.grid(on), ray, h.sighted, radiusOf)
+	sighted, inView := h.sightings(on)
+	if !inView {
+		h.sighted = on.Along(h.sighted[:0], ray)
+		sighted = h.sighted
+		h.Tx.Work += 4 * len(sighted)
+	}
+	hit := h.Space.Cast(h.grid(on), ray, sighted, radiusOf)
 	h.result().U64(h.Entities.ID(hit.Target)).Bool(hit.Wall).F64(hit.At.X).F64(hit.At.Y)
 }

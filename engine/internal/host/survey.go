@@ -110,8 +110,8 @@ func (h *Host) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, kinds 
 		return 0
 	}
 	var found []space.Neighbour
-	if screen := h.screen(on); screen != nil {
-		found = h.Space.FindAmong(h.sightings(screen), area, kinds, limit)
+	if sighted, inView := h.sightings(on); inView {
+		found = h.Space.FindAmong(sighted, area, kinds, limit)
 	} else {
 		var work int
 		found, work = h.Space.Find(on, area, kinds, limit)
