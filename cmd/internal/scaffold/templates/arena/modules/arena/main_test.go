@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,4 +77,11 @@ func TestARocketBurstsAndADashHasACooldown(t *testing.T) {
 func TestABotFights(t *testing.T) {
 	g, ann, bob := duel(t, "1")
 	g.Until("the bot has downed someone", func() bool { return messages.FighterOf(ann).Losses()+messages.FighterOf(bob).Losses() > 0 })
+	if err := g.LoadData("arena", map[string]string{"swap.txt": ""}); err != nil {
+		t.Fatal(err)
+	}
+	g.Step(10)
+	if log := g.Log(); strings.Contains(log, "WARN") {
+		t.Errorf("the fight and a swap after it have logged a warning:\n%s", log)
+	}
 }

@@ -50,6 +50,9 @@ func shoot(tx *sdk.Tx, msg sdk.Message, shot *messages.Shoot) (*messages.Verdict
 	if hit.Target.Exists() {
 		hurt(tx, shooter, hit.Target, shotDamage)
 	}
+	if shooter.Player() == 0 {
+		return nil, nil // a bot would get the verdict as a letter, and reads none
+	}
 	return &messages.Verdict{Target: uint64(hit.Target.ID())}, nil
 }
 
