@@ -26,7 +26,7 @@ const (
 	sqliteReader = "mode=ro&_pragma=busy_timeout(5000)"
 	// fullfsync makes a sync on macOS reach the disk.
 	sqliteWriter = "mode=rw&_pragma=busy_timeout(1000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
-		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
 )
 
 var databaseFiles = []string{databaseName, databaseName + "-wal", databaseName + "-shm"}
