@@ -47,7 +47,7 @@ func (h *Host) send(r *abi.Reader) {
 	elsewhere := func() {
 		notice := &request.Notice{
 			ID: id, Payload: slices.Clone(payload), ForClients: route < abi.Call,
-			FromScene: h.Name, From: cmp.Or(from, asker.Player), Cause: t.Cause, Asker: asker,
+			FromScene: h.Name, From: cmp.Or(from, asker.Player), Cause: t.Cause, Hops: t.Hops, Asker: asker,
 		}
 		h.Scene.Request(request.Send{Route: route, Player: to, Scene: strings.Clone(scene), Notice: notice}, abi.OpSend, record)
 	}

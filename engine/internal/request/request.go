@@ -16,6 +16,8 @@ type Notice struct {
 	FromScene  string
 	// From is the player that the sender's transaction was about, and Cause the one whose action led to it.
 	From, Cause uint64
+	// Hops counts the notices and posts that have led to it.
+	Hops int `cbor:"-"`
 	// Asker is set for a client's message that has been forwarded, and for what answers that. A Refusal is such an answer.
 	Asker   Asker    `cbor:",omitzero"`
 	Refusal *Refusal `cbor:",omitempty"`

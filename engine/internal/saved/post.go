@@ -21,6 +21,8 @@ type Post struct {
 	// Module has sent it, if that is known, and Reason is why it has Returned.
 	Module string `json:"module,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Hops counts the notices and posts that have led to it. It is not saved.
+	Hops int `json:"-" cbor:"-"`
 }
 
 // The limits on the posts that wait for one receiver. Past either, further ones go back.

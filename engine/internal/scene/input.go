@@ -211,6 +211,7 @@ func (s *Scene) runNotice(ev *Event, u urgency) *txn.Refusal {
 	n := ev.Notice
 	t, forwarded := s.beginEvent(ev, n.Cause, u), n.Asker.Number != 0
 	t.Asker = n.Asker
+	s.follow(n.Hops)
 	if forwarded {
 		u = refuseIfDown
 	}

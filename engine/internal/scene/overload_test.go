@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"strings"
@@ -108,4 +109,35 @@ func TestListenTakesAnNPCsMessageAndNoClients(t *testing.T) {
 	if refused := st.act(st.entities.Find(2), 300, nil); refused != nil || c.refusals != 1 || !slices.Equal(l.origins, []abi.Origin{abi.OriginCall}) {
 		t.Errorf("the NPC got %v and the client %d refusals, and the module %v", refused, c.refusals, l.origins)
 	}
+}
+
+// echoing is a realm that has each notice's handler send another.
+type echoing struct {
+	*stage
+	command []byte
+	sent    int
+}
+
+func (e *echoing) Carry(r Request) {
+	n := *r.(request.Send).Notice
+	n.Payload = e.command
+	if e.sent++; e.sent < 1000 {
+		e.Notify(&n)
+	}
+}
+
+func TestAnEndlessChainOfNoticesRunsOnceATick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
+		command := new(abi.Writer).Begin(abi.OpSend).U8(uint8(abi.NotifyScene)).U64(0).Text("").U16(300).Bytes(nil).Done()
+		realm := &echoing{stage: st, command: command}
+		st.cfg.Realm = realm
+		st.Notify(&request.Notice{ID: 300, Payload: command})
+		ctx, cancel := context.WithTimeout(t.Context(), 20*st.Period()+time.Millisecond)
+		defer cancel()
+		st.Run(ctx)
+		if want := 1 + maxPromptHops + 20; realm.sent != want {
+			t.Errorf("its handler ran %d times in 20 ticks, want %d", realm.sent, want)
+		}
+	})
 }

@@ -26,6 +26,7 @@ func (o *Deliver) obey(s *Scene, r *resident) {
 	entry := attr.FromRows([]saved.Row{o.Post.Row()}, s.attrs.Owner(r.slot) != "")[0]
 	s.attrs.Insert(r.slot, entry)
 	delete(r.tried, entry.Key)
+	r.hops = o.Post.Hops
 	if o.Post.Returned && !s.takesBack(o.Post) {
 		s.posts.setAside(r, entry.Key, o.Post) // sending it again at once would only bounce it again
 	}
@@ -127,6 +128,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 		m.FromScene = name
 	}
 	s.begin(r.slot, post.Cause).Waiter = txn.Waiter{Entity: s.entities.Ref(r.slot), Key: e.Key}
+	s.follow(r.hops)
 	s.attrs.Erase(r.slot, e)
 	refused := s.transact(&m, waitIfDown)
 	if refused == nil {
@@ -170,7 +172,7 @@ func (s *Scene) post(to saved.OwnerID, id uint16, payload []byte) {
 		t.Overloaded("too many earlier posts have nowhere to go")
 	} else if postID := s.newID(); postID != 0 {
 		t.Posts = append(t.Posts, saved.Post{
-			ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.Cause, Module: t.Module,
+			ID: postID, To: to, From: from, Message: id, Payload: slices.Clone(payload), Cause: t.Cause, Module: t.Module, Hops: t.Hops,
 		})
 	}
 }

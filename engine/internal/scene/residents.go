@@ -26,6 +26,8 @@ type resident struct {
 	// stranded is the weight of those among them that the resident has sent.
 	tried    map[string]bool
 	stranded int
+	// hops is that of the latest post.
+	hops int
 	// leaving is set once a player is on the way out of the scene, and gone once they have left it.
 	leaving *Departure
 	gone    bool

@@ -77,6 +77,8 @@ type Scene struct {
 	// inSteps is the time that this tick's steps have taken. A busy scene has none.
 	inSteps time.Duration
 	busy    bool
+	// chained is set from a long chain's notice or post until the next tick. See follow.
+	chained bool
 	trace   func(inspect.Trace)
 }
 

@@ -22,7 +22,7 @@ func (s *Scene) Run(ctx context.Context) {
 	defer wake.Stop()
 	for !s.Finished() {
 		prompt := s.inbox.prompt
-		if s.busy {
+		if s.busy || s.chained {
 			prompt = nil
 		}
 		select {
@@ -47,6 +47,16 @@ func (s *Scene) Run(ctx context.Context) {
 	}
 }
 
+// maxPromptHops is how many notices and posts may follow from each other without waiting for a tick.
+const maxPromptHops = 8
+
+// follow says that the open transaction takes a notice or a post to which so many others have led.
+// A long chain goes on with the next tick, so that a handler which notifies itself cannot keep a core busy.
+func (s *Scene) follow(hops int) {
+	s.tx.Hops = hops + 1
+	s.chained = s.chained || hops >= maxPromptHops
+}
+
 // Step takes the input that has come, ahead of the next tick, and sends the replies. It is a part of that tick which
 // is done early: the first step moves the world, so that a handler finds the scene just as it would have in the tick.
 func (s *Scene) Step(now time.Time) {
@@ -66,6 +76,7 @@ func (s *Scene) Step(now time.Time) {
 // Tick runs one tick at the given time, or what its steps have left of it.
 func (s *Scene) Tick(now time.Time) {
 	started := time.Now()
+	s.chained = false
 	s.takeInput(now)
 	s.fireTimers()
 	s.consumePosts()

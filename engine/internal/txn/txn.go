@@ -135,6 +135,8 @@ type Head struct {
 	// and Cause the player whose action led to it, at any distance. Each may be missing.
 	Subject       entity.Slot
 	Player, Cause uint64
+	// Hops counts the notices and posts that have led to it.
+	Hops int
 	// Module is the one that is running, and Message the ID that it was called with, which may be Aside.
 	Module  string
 	Message uint16
