@@ -25,6 +25,16 @@ const (
 	optionReason
 )
 
+const optionJSNumbers protowire.Number = 57720
+
+// JSNumbers reports whether TypeScript is to hold a file's 64-bit integers in numbers.
+func JSNumbers(d protoreflect.FileDescriptor) (numbers bool) {
+	each(d, func(option protowire.Number, n uint64, _ string) {
+		numbers = numbers || option == optionJSNumbers && n != 0
+	})
+	return numbers
+}
+
 // Senders is a set of those who may send a message.
 type Senders uint8
 

@@ -144,6 +144,12 @@ func (e *emitter) readers(list *model.Attributes) {
 // registration makes every module that imports the package declare the attributes and carry the descriptors.
 func (e *emitter) registration() {
 	e.imports[sdkPath] = true
+	e.Line("\n// AllMessages gives an empty value of each message that has an ID, for code that finds one by its ID or name.")
+	e.Line("func AllMessages() []sdk.Payload {\nreturn []sdk.Payload{")
+	for _, m := range e.schema.WithID() {
+		e.Line("&%s{},", e.names[&m.Named])
+	}
+	e.Line("}\n}")
 	e.Line("\nfunc init() {\nsdk.RegisterSchema(descriptors, func(m *sdk.Module) {")
 	declared := map[string]bool{}
 	for _, list := range e.schema.Attributes {

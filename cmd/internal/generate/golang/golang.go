@@ -101,7 +101,7 @@ var initialism = regexp.MustCompile(`Id(s?)([A-Z0-9]|$)`)
 func exported(name string) string { return initialism.ReplaceAllString(model.Pascal(name), "ID$1$2") }
 
 func (e *emitter) nameAll() {
-	top := model.NewScope("")
+	top := model.NewScope("AllMessages")
 	for _, n := range e.schema.Types() {
 		e.names[n] = top.Take(n.Name)
 	}

@@ -186,7 +186,8 @@ func (l *loader) typeOf(d, field protoreflect.FieldDescriptor) Type {
 		t.Enum = l.enum(d.Enum())
 	case d.Message() == nil:
 		options, _ := field.Options().(*descriptorpb.FieldOptions)
-		t.JSNumber = options.GetJstype() == descriptorpb.FieldOptions_JS_NUMBER
+		byFile := annotation.JSNumbers(field.ParentFile()) && strings.HasSuffix(t.Holder(), "64")
+		t.JSNumber = byFile || options.GetJstype() == descriptorpb.FieldOptions_JS_NUMBER
 	case annotation.OfMessage(d.Message()).Attributes:
 		l.refuse(field, "%s cannot be a %s, which lists attributes and is no type", field.Name(), d.Message().Name())
 	default:

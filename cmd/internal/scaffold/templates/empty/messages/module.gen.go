@@ -19,6 +19,14 @@ func (e Player) SetGreetings(v int32) { sdk.Set(sdk.Entity(e), "greetings", stor
 func (e Player) HasGreetings() bool   { return sdk.Entity(e).Has("greetings") }
 func (e Player) DeleteGreetings()     { sdk.Entity(e).Delete("greetings") }
 
+// AllMessages gives an empty value of each message that has an ID, for code that finds one by its ID or name.
+func AllMessages() []sdk.Payload {
+	return []sdk.Payload{
+		&Greet{},
+		&Greeting{},
+	}
+}
+
 func init() {
 	sdk.RegisterSchema(descriptors, func(m *sdk.Module) {
 		m.Declare("greetings", sdk.Public, sdk.Durable)
