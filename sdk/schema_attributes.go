@@ -61,6 +61,16 @@ func (m TypedMap[K, V]) Clear() { m.raw.Clear() }
 // Len counts the keys, at the cost of listing them.
 func (m TypedMap[K, V]) Len() int { return len(m.raw.Entries()) }
 
+// Keys lists the keys in their order as text, without decoding the values.
+func (m TypedMap[K, V]) Keys() (keys []K) {
+	for _, entry := range m.raw.Entries() {
+		key, err := m.key.Read(entry.Key)
+		m.raw.e.checkStored(m.raw.name, err)
+		keys = append(keys, key)
+	}
+	return keys
+}
+
 // All lists the map as it is when the loop starts, in the order of its keys as text.
 func (m TypedMap[K, V]) All() iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
