@@ -16,7 +16,7 @@ const Version = "1.0.0"
 //go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts
 //go:embed internal/*/*.go maps/*.go maps/mesh/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
 //go:embed engine/internal/realm/stepped/*.go
-//go:embed modules/hotbay.toml modules/internal modules/web modules/*/*.go modules/*/[dm]a* modules/*/testdata maps/sample
+//go:embed modules/hotbay.toml modules/messages modules/internal modules/web modules/*/*.go modules/*/[dm]a* modules/*/testdata maps/sample
 var source embed.FS
 
 // Source holds the sample game and the Go packages that a game needs, by their paths in the repository.

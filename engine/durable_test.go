@@ -186,7 +186,7 @@ func TestWhatAPlayerWasToldIsSaved(t *testing.T) {
 		ann.walk(7.5, 1.5)
 		self, _ := ann.World().Self()
 		g.until("bob has seen ann walk", func() bool { e, _ := bob.World().Entity(self.ID); return e.X == 7.5 })
-		ann.send(durableSay, `{"text": "still here"}`)
+		ann.send(durableSay, "\n\x0astill here") // a Say's protobuf
 		for _, p := range []durablePlayer{ann, bob} {
 			if got := p.await(client.Message); got.ID != durableHeard {
 				t.Fatalf("got message %d %q while nothing could be saved", got.ID, got.Payload)

@@ -3,6 +3,7 @@ import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
 import type { Browser } from "playwright-core";
+import { BattleJoin } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
 import { DESKTOP, openBrowser, PHONE } from "./browser.js";
 import { Player } from "./player.js";
@@ -107,7 +108,7 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
   await ada.sees("Looking for opponents", ada.region("Queue"));
   await ada.panel("Battle");
   await ada.shoot("queue");
-  rival.send(2200);
+  rival.send(BattleJoin, {});
   await ada.isIn("Battleground");
   await ada.sees("first to 1", ada.region("Score"));
   await ada.walkTo("Centre");
@@ -204,7 +205,11 @@ test("an author registers, sees answers and refusals, night falls on a save, and
   await messages.getByLabel("Message ID").fill("1050");
   await messages.getByLabel("Payload").fill('{"name":"Di"}');
   await di.press("Send", messages);
-  await di.sees(/got 1051 .*"name":"Di"/, messages);
+  await di.sees(/refused 1050 .*does not decode/, messages);
+  await messages.getByLabel("Message ID").fill("1400");
+  await messages.getByLabel("Payload").fill("\x10\x01");
+  await di.press("Send", messages);
+  await di.sees("got 1401", messages);
   await di.shoot("messages");
   await page.keyboard.press("Escape");
 

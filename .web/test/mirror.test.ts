@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
+import { BattleJoin } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
 import { openBrowser } from "./browser.js";
 import { Player } from "./player.js";
@@ -56,7 +57,7 @@ test("the page follows its player to a mirror at another address, draws its map,
   const rival = new Client({ url: home.url, login: { guest: "Rival" } });
   t.after(() => rival.close());
   await rival.connect();
-  rival.send(2200);
+  rival.send(BattleJoin, {});
   const map = ada.page.waitForResponse(`${mirror.url}/maps/battleground`);
   await ada.press("Join the queue", await ada.panel("Battle"));
   await ada.isIn("Battleground");

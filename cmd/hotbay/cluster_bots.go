@@ -12,16 +12,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
 // What a queuer knows of the sample game.
 const (
-	queuerAttack  = 1500
-	queuerJoin    = 2200
-	queuerVerdict = 2211
-	queuerReach   = 2
-	queuerPace    = 600 * time.Millisecond
+	queuerReach = 2
+	queuerPace  = 600 * time.Millisecond
 )
 
 // A queuer is a bot that signs up for the battleground whenever it is idle, and there goes for the nearest foe.
@@ -36,7 +34,7 @@ func (q *queuer) Act(b *bots.Bot) time.Duration {
 	self, ok := b.Client.World().Self()
 	if !ok || self.Realm == "" {
 		if !q.busy {
-			_, _ = b.Client.Send(queuerJoin, nil)
+			_, _ = client.Send(b.Client, &messages.BattleJoin{})
 		}
 		return q.Walker.Act(b)
 	}
@@ -44,13 +42,13 @@ func (q *queuer) Act(b *bots.Bot) time.Duration {
 	distance := math.Inf(1)
 	for _, e := range b.Client.World().Entities() {
 		d := math.Hypot(e.X-self.X, e.Y-self.Y)
-		if team := e.Attrs["team"].Data; team != "" && team != self.Attrs["team"].Data && e.Attrs["hp"].Int() > 0 && d < distance {
+		if team := messages.FighterOf(e).Team(); team != "" && team != messages.FighterOf(self).Team() && messages.FighterOf(e).Health() > 0 && d < distance {
 			foe, distance = e, d
 		}
 	}
 	switch place := b.Client.World().Place(); {
 	case distance <= queuerReach:
-		_, _ = b.Client.SendJSON(queuerAttack, map[string]uint64{"target": foe.ID})
+		_, _ = client.Send(b.Client, &messages.Attack{Target: foe.ID})
 	case foe.ID != 0:
 		b.Move(foe.X, foe.Y)
 	default:
@@ -61,7 +59,9 @@ func (q *queuer) Act(b *bots.Bot) time.Duration {
 
 // Event implements bots.Behaviour.
 func (q *queuer) Event(b *bots.Bot, e client.Event) {
-	switch q.Walker.Event(b, e); {
+	q.Walker.Event(b, e)
+	over, isOver := client.As[messages.BattleOver](e)
+	switch {
 	case e.Kind == client.Status:
 		if q.busy = e.Status.Status != "idle"; e.Status.Code != "" {
 			q.tell(b.Name, "failed", e.Status.Code)
@@ -70,9 +70,10 @@ func (q *queuer) Event(b *bots.Bot, e client.Event) {
 		q.tell(b.Name, "joined", e.Scene)
 	case e.Kind == client.Joined:
 		q.busy = false
-	case e.Kind == client.Message && e.ID == queuerVerdict:
-		q.tell(b.Name, "paid", string(e.Payload))
-	case e.Kind == client.Refused && e.ID == queuerJoin:
+	case isOver:
+		score := over.GetScore()
+		q.tell(b.Name, "paid", fmt.Sprintf("%d gold as %s; red %d, blue %d, winner: %s", over.GetReward().Gold, over.Team, score.Red, score.Blue, score.Winner))
+	case e.Kind == client.Refused && e.ID == (&messages.BattleJoin{}).MessageID():
 		q.tell(b.Name, "refused", e.Reason)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
@@ -20,11 +20,10 @@ var teams = [2]string{game.Red, game.Blue}
 
 // fight subscribes to what happens on the mirror.
 func (s settings) fight(m *sdk.Module) {
-	m.Declare(game.Battle, sdk.Owner, sdk.Unsaved)
 	m.OnSceneEnter(s.arrive, sdk.OnMirror())
-	typed.Listen(m, game.Killed, func(tx *sdk.Tx, msg sdk.Message, kill game.Kill) error {
+	sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, kill *messages.Killed) error {
 		if score, on := readScore(tx); on && kill.Player != 0 {
-			switch msg.Subject.Text(game.Team) {
+			switch messages.Fighter(msg.Subject).Team() {
 			case game.Red:
 				score.Red++
 			case game.Blue:
@@ -45,8 +44,8 @@ func (s settings) fight(m *sdk.Module) {
 }
 
 // readScore also reports whether a battle is being fought here.
-func readScore(tx *sdk.Tx) (score game.Score, on bool) {
-	score, _ = typed.Decode[game.Score](tx.Store().Bytes(scoreKey))
+func readScore(tx *sdk.Tx) (score *messages.Score, on bool) {
+	score, _ = sdk.Unmarshal[messages.Score](tx.Store().Bytes(scoreKey))
 	return score, score.Goal > 0 && score.Winner == ""
 }
 
@@ -56,14 +55,16 @@ func (s settings) arrive(tx *sdk.Tx, player sdk.Entity) error {
 	if !ok || match.Activity != game.Battleground {
 		return nil
 	}
-	if !tx.Store().Has(scoreKey) {
-		tx.Store().SetBytes(scoreKey, typed.Encode(game.Score{Goal: s.Goal, SecondsLeft: s.Seconds}))
+	score, _ := readScore(tx)
+	if score.Goal == 0 {
+		score = &messages.Score{Goal: s.Goal, SecondsLeft: s.Seconds}
+		tx.Store().SetBytes(scoreKey, sdk.Marshal(score))
 		tx.SetTimer(sdk.Timer{Name: "second", Every: time.Second})
 	}
 	member, _ := match.Member(player.Player())
 	team := teams[member.Team%len(teams)]
-	player.SetText(game.Team, team)
-	player.SetBytes(game.Battle, tx.Store().Bytes(scoreKey))
+	messages.Fighter(player).SetTeam(team)
+	messages.Player(player).SetBattle(score)
 	for _, zone := range tx.ZonesOfKind(player.Info().Map, "base") {
 		if zone.Name == team {
 			player.Teleport(sdk.Place{At: sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}})
@@ -73,10 +74,10 @@ func (s settings) arrive(tx *sdk.Tx, player sdk.Entity) error {
 }
 
 // judge shows everyone a new score, and ends the battle if it is decided.
-func (s settings) judge(tx *sdk.Tx, score game.Score) {
+func (s settings) judge(tx *sdk.Tx, score *messages.Score) {
 	players, present := tx.Find(sdk.Area{}, sdk.Player, 0), map[string]int64{}
 	for _, player := range players {
-		present[player.Text(game.Team)] = 1
+		present[messages.Fighter(player).Team()] = 1
 	}
 	timeUp := score.SecondsLeft <= 0
 	if present[game.Red]+present[game.Blue] < 2 && (timeUp || s.Seconds-score.SecondsLeft >= arrivalSeconds) {
@@ -84,10 +85,9 @@ func (s settings) judge(tx *sdk.Tx, score game.Score) {
 	} else if timeUp || max(score.Red, score.Blue) >= score.Goal {
 		score.Winner = ahead(score.Red, score.Blue)
 	}
-	shown := typed.Encode(score)
-	tx.Store().SetBytes(scoreKey, shown)
+	tx.Store().SetBytes(scoreKey, sdk.Marshal(score))
 	for _, player := range players {
-		player.SetBytes(game.Battle, shown)
+		messages.Player(player).SetBattle(score)
 	}
 	if score.Winner == "" {
 		return
@@ -110,14 +110,14 @@ func ahead(red, blue int64) string {
 }
 
 // reward pays by post, since a mirror saves nothing. The engine holds the verdict back until home has the post.
-func (s settings) reward(tx *sdk.Tx, player sdk.Entity, score game.Score) {
-	v := game.Verdict{Score: score, Team: player.Text(game.Team), Reward: game.Goods{Gold: s.LossGold}}
+func (s settings) reward(tx *sdk.Tx, player sdk.Entity, score *messages.Score) {
+	team, gold := messages.Fighter(player).Team(), s.LossGold
 	switch score.Winner {
-	case v.Team:
-		v.Reward.Gold = s.WinGold
+	case team:
+		gold = s.WinGold
 	case game.Draw:
-		v.Reward.Gold = s.DrawGold
+		gold = s.DrawGold
 	}
-	tx.PostToPlayer(player.Player(), game.Give, typed.Encode(v.Reward))
-	player.Send(game.BattleOver, typed.Encode(v))
+	sdk.PostToPlayer(tx, player.Player(), &messages.Give{Gold: gold})
+	sdk.Send(player, &messages.BattleOver{Score: score, Team: team, Reward: &messages.Goods{Gold: gold}})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
@@ -60,13 +61,20 @@ func init() {
 		if err := s.check(); err != nil {
 			m.Refuse(fmt.Errorf("its settings in hotbay.toml: %w", err))
 		}
-		m.Handle(game.BattleJoin, s.join)
-		typed.Listen(m, game.BattleMuster, s.pass)
-		m.OnTimer(musterTimer, func(_ *sdk.Tx, t sdk.Timer) error {
-			fail(t.Owner, "a member of your party is somewhere that has no sign-up, or has just left; gather and try again")
+		sdk.Handle(m, s.join)
+		sdk.Handle(m, s.pass)
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, over *messages.MusterOver) error {
+			tx.CancelTimer(msg.Subject, musterTimer)
+			if over.Setback != nil {
+				sdk.Send(msg.Subject, over.Setback)
+			}
 			return nil
 		})
-		m.Handle(game.BattleCancel, func(tx *sdk.Tx, msg sdk.Message) error {
+		m.OnTimer(musterTimer, func(_ *sdk.Tx, t sdk.Timer) error {
+			sdk.Send(t.Owner, setback(messages.RefusalPartyScattered))
+			return nil
+		})
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.BattleCancel) error {
 			if tx.Scene().Mirror {
 				msg.Sender.LeaveInstance()
 			} else {
@@ -78,37 +86,23 @@ func init() {
 	})
 }
 
-// A muster is a ticket in the making. A player can be read only in their own scene, so it visits each member in turn.
-type muster struct {
-	Party []sdk.PlayerID // the leader first
-	Ready []sdk.SignUpMember
-	// Over is set on its way back to the leader, with a Refusal unless the ticket is filed.
-	Over    bool
-	Refusal string
-}
-
 // A muster is lost in a scene without this module, so the leader has a timer that tells them.
 const (
 	musterTimer    = "muster"
 	musterPatience = 5 * time.Second
 )
 
-func fail(leader sdk.Entity, reason string) {
-	leader.Send(game.BattleFailed, typed.Encode(game.Setback{Reason: reason}))
+func setback(why sdk.Refusal) *messages.Setback {
+	return &messages.Setback{Code: messages.Refusal(why.RefusalCode()), Reason: why.Error()}
 }
 
-// pass takes a muster at a member, or back at the leader.
-func (s settings) pass(tx *sdk.Tx, msg sdk.Message, so muster) error {
-	if so.Over {
-		if tx.CancelTimer(msg.Subject, musterTimer); so.Refusal != "" {
-			fail(msg.Subject, so.Refusal)
-		}
-		return nil
-	}
-	if err := s.enlist(tx, msg.Subject, so); err != nil {
-		tx.NotifyPlayer(so.Party[0], game.BattleMuster, typed.Encode(muster{Over: true, Refusal: err.Error()}))
-	} else if len(so.Ready)+1 == len(so.Party) {
-		tx.NotifyPlayer(so.Party[0], game.BattleMuster, typed.Encode(muster{Over: true}))
+// pass takes a muster at a member.
+func (s settings) pass(tx *sdk.Tx, msg sdk.Message, muster *messages.Muster) error {
+	err := s.enlist(tx, msg.Subject, muster)
+	if why, refused := errors.AsType[sdk.Refusal](err); refused {
+		sdk.NotifyPlayer(tx, sdk.PlayerID(muster.Party[0]), &messages.MusterOver{Setback: setback(why)})
+	} else if len(muster.Ready) == len(muster.Party) {
+		sdk.NotifyPlayer(tx, sdk.PlayerID(muster.Party[0]), &messages.MusterOver{})
 	}
 	return nil
 }
@@ -120,46 +114,55 @@ func (s settings) open(now string) bool {
 	return s.Opens <= now || now < s.Closes
 }
 
-func (s settings) join(tx *sdk.Tx, msg sdk.Message) error {
+func (s settings) join(tx *sdk.Tx, msg sdk.Message, _ *messages.BattleJoin) error {
 	party := parties.Of(msg.Sender)
 	switch {
 	case !s.open(tx.Local().Format(clock)):
-		return sdk.Veto(fmt.Sprintf("the battleground is open from %s to %s", s.Opens, s.Closes))
+		return sdk.VetoAs(messages.RefusalClosed, fmt.Sprintf("the battleground is open from %s to %s", s.Opens, s.Closes))
 	case party.Leader != uint64(msg.Sender.Player()):
-		return sdk.Veto("only the leader can sign the party up")
+		return sdk.VetoAs(messages.RefusalNotLeader, "only the leader can sign the party up")
 	case len(party.Members) > s.TeamSize:
-		return sdk.Veto(fmt.Sprintf("a team has %d players, and your party has %d", s.TeamSize, len(party.Members)))
+		return sdk.VetoAs(messages.RefusalPartyTooLarge, fmt.Sprintf("a team has %d players, and your party has %d", s.TeamSize, len(party.Members)))
 	}
+	muster := &messages.Muster{Party: []uint64{party.Leader}}
 	for _, member := range party.Members {
 		if !member.Online {
-			return sdk.Veto(member.Name + " is offline")
+			return sdk.VetoAs(messages.RefusalOffline, member.Name+" is offline")
+		}
+		if member.Player != party.Leader {
+			muster.Party = append(muster.Party, member.Player)
 		}
 	}
 	if len(party.Members) > 1 {
 		tx.SetTimer(sdk.Timer{Name: musterTimer, Owner: msg.Sender, After: musterPatience})
 	}
-	return s.enlist(tx, msg.Sender, muster{Party: parties.Online(party)})
+	return s.enlist(tx, msg.Sender, muster)
 }
 
 // enlist adds a player to the muster and passes it on. The last one files the ticket.
-func (s settings) enlist(tx *sdk.Tx, player sdk.Entity, so muster) error {
-	info, level := player.Info(), player.Int(game.Level)
-	switch {
+func (s settings) enlist(tx *sdk.Tx, player sdk.Entity, muster *messages.Muster) error {
+	info, fighter := player.Info(), messages.Fighter(player)
+	switch level := fighter.Level(); {
 	case level < s.MinLevel:
-		return sdk.Veto(fmt.Sprintf("the battleground takes level %d and up, and %s has level %d", s.MinLevel, info.Name, level))
+		return sdk.VetoAs(messages.RefusalLevelTooLow, fmt.Sprintf("the battleground takes level %d and up, and %s has level %d", s.MinLevel, info.Name, level))
 	case info.Status != sdk.Idle:
-		return sdk.Veto(info.Name + " is signed up already")
-	case len(parties.Of(player).Members) != len(so.Party):
-		return sdk.Veto("the party has just changed; sign up again")
+		return sdk.VetoAs(messages.RefusalSignedUp, info.Name+" is signed up already")
+	case len(parties.Of(player).Members) != len(muster.Party):
+		return messages.RefusalPartyChanged
 	}
 	// A fighter's worth is how long they last times how hard they hit.
-	so.Ready = append(so.Ready, sdk.SignUpMember{Player: info.Player, Level: int(level), Power: player.Int(game.MaxHealth) * player.Int(game.Damage)})
-	if len(so.Ready) < len(so.Party) {
-		tx.NotifyPlayer(so.Party[len(so.Ready)], game.BattleMuster, typed.Encode(so))
+	power := fighter.MaxHealth() * fighter.Damage()
+	muster.Ready = append(muster.Ready, &messages.MusterMember{Player: uint64(info.Player), Level: fighter.Level(), Power: power})
+	if len(muster.Ready) < len(muster.Party) {
+		sdk.NotifyPlayer(tx, sdk.PlayerID(muster.Party[len(muster.Ready)]), muster)
 		return nil
 	}
-	format := game.Format{TeamSize: s.TeamSize, SmallerAfterMS: 1000 * s.SmallerAfterSeconds}
-	tx.FileTicket(sdk.SignUp{Activity: game.Battleground, Template: game.Battleground, Members: so.Ready, Data: typed.Encode(format)})
+	format := &messages.Format{TeamSize: int32(s.TeamSize), SmallerAfterMs: 1000 * s.SmallerAfterSeconds}
+	ticket := sdk.SignUp{Activity: game.Battleground, Template: game.Battleground, Data: sdk.Marshal(format)}
+	for _, m := range muster.Ready {
+		ticket.Members = append(ticket.Members, sdk.SignUpMember{Player: sdk.PlayerID(m.Player), Level: int(m.Level), Power: m.Power})
+	}
+	tx.FileTicket(ticket)
 	return nil
 }
 

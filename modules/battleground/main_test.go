@@ -1,16 +1,18 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
-var goingOut = []string{game.Level, game.MaxHealth, game.Damage}
+var goingOut = []string{"level", "max_hp", "damage"}
 
 func options(settings string, modules ...string) enginetest.Options {
 	// The bases are within a blow of each other.
@@ -43,7 +45,7 @@ func start(t *testing.T, settings string, more ...string) (*enginetest.Game, *en
 func meet(t *testing.T, g *enginetest.Game, m *enginetest.Matchmaker, leaders []*enginetest.Player, everyone ...*enginetest.Player) {
 	t.Helper()
 	for _, p := range leaders {
-		p.Do(game.BattleJoin, nil)
+		enginetest.Do(p, &messages.BattleJoin{})
 	}
 	g.Skip(10 * time.Second)
 	made := m.Round()
@@ -55,20 +57,25 @@ func meet(t *testing.T, g *enginetest.Game, m *enginetest.Matchmaker, leaders []
 
 func self(p *enginetest.Player) enginetest.Entity { e, _ := p.Seen(p.Name); return e }
 
-func shown(p *enginetest.Player) game.Score {
-	score, _ := typed.Decode[game.Score]([]byte(self(p).Attributes.Text(game.Battle)))
-	return score
+func shown(p *enginetest.Player) *messages.Score { return messages.PlayerOf(self(p)).Battle() }
+
+// setbacks joins the reasons of those that a player has received.
+func setbacks(got enginetest.Received) (reasons string) {
+	for _, s := range enginetest.All[messages.Setback](got) {
+		reasons += s.Reason
+	}
+	return reasons
 }
 
 // paid waits for a player's way home, and compares their verdict and their purse there.
 func paid(t *testing.T, g *enginetest.Game, p *enginetest.Player, winner string, gold int64) {
 	t.Helper()
 	g.Until(p.Name+" is sent home", func() bool { return p.Closed() != "" })
-	var v game.Verdict
-	if p.Take().JSON(game.BattleOver, &v); v.Winner != winner || v.Reward.Gold != gold {
+	v := cmp.Or(enginetest.Last[messages.BattleOver](p.Take()), &messages.BattleOver{})
+	if v.GetScore().Winner != winner || v.GetReward().Gold != gold {
 		t.Errorf("%s was told %+v, want %q and %d gold", p.Name, v, winner, gold)
 	}
-	if got := g.Join(p.Name).Int(game.Gold) - 100; got != gold {
+	if got := g.Join(p.Name).Int("gold") - 100; got != gold {
 		t.Errorf("%s was paid %d, want %d", p.Name, got, gold)
 	}
 }
@@ -76,17 +83,17 @@ func paid(t *testing.T, g *enginetest.Game, p *enginetest.Player, winner string,
 func TestKillsWinTheBattleAndEachSideIsPaidOnceAtHome(t *testing.T) {
 	g, m := start(t, "goal = 2")
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Set(game.Damage, 100)
+	ann.Set("damage", 100)
 	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
-	if a, b := self(ann), self(bob); a.Attributes.Text(game.Team) != game.Red || int(a.X) != 3 || b.Attributes.Text(game.Team) != game.Blue || int(b.X) != 4 {
+	if a, b := self(ann), self(bob); a.Attributes.Text("team") != game.Red || int(a.X) != 3 || b.Attributes.Text("team") != game.Blue || int(b.X) != 4 {
 		t.Fatalf("ann is %+v and bob %+v", a, b)
 	}
-	ann.Do(game.Attack, game.AttackOn{Target: self(bob).ID})
+	enginetest.Do(ann, &messages.Attack{Target: self(bob).ID})
 	g.Advance(4 * time.Second)
-	if got := shown(bob); got != (game.Score{Red: 1, Goal: 2, SecondsLeft: 56}) {
+	if got := shown(bob); *got != (messages.Score{Red: 1, Goal: 2, SecondsLeft: 56}) {
 		t.Errorf("bob sees %+v", got)
 	}
-	ann.Send(game.Attack, game.AttackOn{Target: self(bob).ID})
+	enginetest.Send(ann, &messages.Attack{Target: self(bob).ID})
 	paid(t, g, ann, game.Red, 50)
 	paid(t, g, bob, game.Red, 10)
 	g.Until("the scene has closed", func() bool { return len(g.Scenes()) == 2 })
@@ -109,10 +116,10 @@ func TestTheClockEndsABattleAcrossASwap(t *testing.T) {
 func TestADeserterGetsNothingAndLosesEvenIfAhead(t *testing.T) {
 	g, m := start(t, "")
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Set(game.Damage, 100)
+	ann.Set("damage", 100)
 	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
-	ann.Do(game.Attack, game.AttackOn{Target: self(bob).ID})
-	ann.Do(game.BattleCancel, nil)
+	enginetest.Do(ann, &messages.Attack{Target: self(bob).ID})
+	enginetest.Do(ann, &messages.BattleCancel{})
 	paid(t, g, bob, game.Blue, 50)
 	paid(t, g, ann, "", 0)
 }
@@ -122,17 +129,17 @@ func TestSignUpGoesByOpeningHoursAndLevelAndCanBeCancelled(t *testing.T) {
 	ann := g.Join("ann")
 	refused := func(want string) {
 		t.Helper()
-		if got := ann.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, want) {
+		if got := enginetest.Ask(ann, &messages.BattleJoin{}).Refused(); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 	refused("open from 22:00 to 02:00")
 	g.Skip(13 * time.Hour)
 	refused("level 2 and up")
-	ann.Set(game.Level, 2)
-	ann.Do(game.BattleJoin, nil)
+	ann.Set("level", 2)
+	enginetest.Do(ann, &messages.BattleJoin{})
 	refused("signed up already")
-	if ann.Do(game.BattleCancel, nil); m.Ended(m.Ticket(ann)) != "cancelled" {
+	if enginetest.Do(ann, &messages.BattleCancel{}); m.Ended(m.Ticket(ann)) != "cancelled" {
 		t.Errorf("the ticket ended with %q", m.Ended(m.Ticket(ann)))
 	}
 	g.Skip(time.Hour)
@@ -143,40 +150,40 @@ func TestAPartyQueuesFightsAndChatsAsOne(t *testing.T) {
 	g, m := start(t, "", "../party", "../directory", "../friends")
 	ann, bob, cat, dan := g.Join("ann"), g.Join("bob"), g.Join("cat"), g.Join("dan")
 	invite := func(p *enginetest.Player) {
-		bob.Do(game.PartyInvite, game.Person{Name: p.Name})
-		p.Do(game.PartyAccept, game.Person{Player: bob.ID})
+		enginetest.Do(bob, &messages.PartyInvite{Name: p.Name})
+		enginetest.Do(p, &messages.PartyAccept{Player: bob.ID})
 	}
 	invite(ann)
-	if got := ann.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, "only the leader") {
+	if got := enginetest.Ask(ann, &messages.BattleJoin{}).Refused(); !strings.Contains(got, "only the leader") {
 		t.Errorf("ann got %q", got)
 	}
-	ann.Set(game.Level, 0)
-	if got := bob.Do(game.BattleJoin, nil).Text(game.BattleFailed); !strings.Contains(got, "ann has level 0") || m.Ticket(bob) != 0 {
+	ann.Set("level", 0)
+	if got := setbacks(enginetest.Do(bob, &messages.BattleJoin{})); !strings.Contains(got, "ann has level 0") || m.Ticket(bob) != 0 {
 		t.Errorf("bob got %q", got)
 	}
-	ann.Set(game.Level, 1)
-	bob.Do(game.BattleJoin, nil)
+	ann.Set("level", 1)
+	enginetest.Do(bob, &messages.BattleJoin{})
 	if invite(cat); m.Ended(m.Ticket(ann)) != "cancelled" {
 		t.Error("the ticket outlived the party that filed it")
 	}
-	if got := bob.Ask(game.BattleJoin, nil).Refused(); !strings.Contains(got, "your party has 3") {
+	if got := enginetest.Ask(bob, &messages.BattleJoin{}).Refused(); !strings.Contains(got, "your party has 3") {
 		t.Errorf("bob got %q", got)
 	}
-	cat.Do(game.PartyLeave, nil)
+	enginetest.Do(cat, &messages.PartyLeave{})
 
 	meet(t, g, m, []*enginetest.Player{bob, cat, dan}, ann, bob, cat, dan)
-	if team := self(ann).Attributes.Text(game.Team); team != self(bob).Attributes.Text(game.Team) || team == self(cat).Attributes.Text(game.Team) {
+	if team := self(ann).Attributes.Text("team"); team != self(bob).Attributes.Text("team") || team == self(cat).Attributes.Text("team") {
 		t.Error("the party was split")
 	}
-	ann.Do(game.PartySay, game.Speech{Text: "left flank"})
-	if !strings.Contains(bob.Take().Text(game.Heard), "left flank") || cat.Take().Text(game.Heard) != "" {
+	enginetest.Do(ann, &messages.PartySay{Text: "left flank"})
+	if enginetest.Last[messages.Heard](bob.Take()) == nil || enginetest.Last[messages.Heard](cat.Take()) != nil {
 		t.Error("party chat reached the wrong players")
 	}
-	if got := ann.Ask(game.FriendAdd, game.Person{Name: "cat"}).Refused(); !strings.Contains(got, "only at home") {
+	if got := enginetest.Ask(ann, &messages.FriendAdd{Name: "cat"}).Refused(); !strings.Contains(got, "only at home") {
 		t.Errorf("adding a friend on the mirror got %q", got)
 	}
 	paid(t, g, ann, game.Draw, 25)
-	if g.Join("bob").Int(game.Party) == 0 {
+	if g.Join("bob").Int("party") == 0 {
 		t.Error("the party did not outlast the match")
 	}
 }
@@ -193,17 +200,17 @@ func TestALeaderIsToldOfAMemberWhoIsWhereNobodyCanSignUp(t *testing.T) {
 	o.Settings += "\n[[template]]\nname = 'cave'\nmaps = ['town.tmx']\nwithout = ['battleground']"
 	g := enginetest.New(t, o)
 	m, ann, bob := g.Matchmaker(), g.Join("ann"), g.Join("bob")
-	ann.Do(game.PartyInvite, game.Person{Name: "bob"})
-	bob.Do(game.PartyAccept, game.Person{Player: ann.ID})
+	enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
+	enginetest.Do(bob, &messages.PartyAccept{Player: ann.ID})
 	signUp := func() string {
-		told := ann.Do(game.BattleJoin, nil).Text(game.BattleFailed)
+		told := setbacks(enginetest.Do(ann, &messages.BattleJoin{}))
 		g.Advance(musterPatience + time.Second)
-		return told + ann.Take().Text(game.BattleFailed)
+		return told + setbacks(ann.Take())
 	}
 	if got := signUp(); got != "" || m.Ticket(bob) == 0 {
 		t.Fatalf("with both in town, ann got %q", got)
 	}
-	ann.Do(game.BattleCancel, nil)
+	enginetest.Do(ann, &messages.BattleCancel{})
 	explore(g, bob)
 	if got := signUp(); !strings.Contains(got, "has no sign-up") {
 		t.Errorf("with bob in the cave, ann got %q", got)
@@ -216,16 +223,16 @@ func TestNoTicketOutlivesItsPartyHoweverCloseTheSignUpAndTheChange(t *testing.T)
 	ann, bob := g.Join("ann"), g.Join("bob")
 	explore(g, ann)
 	for lead := range 5 {
-		ann.Do(game.PartyInvite, game.Person{Name: "bob"})
-		bob.Send(game.PartyAccept, game.Person{Player: ann.ID})
+		enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
+		enginetest.Send(bob, &messages.PartyAccept{Player: ann.ID})
 		g.Step(lead)
-		ann.Send(game.BattleJoin, nil)
+		enginetest.Send(ann, &messages.BattleJoin{})
 		g.Step(10)
 		if id := m.Ticket(ann); id != 0 && m.Ended(id) == "" && id != m.Ticket(bob) {
 			t.Errorf("%d ticks after bob accepted, ann signed up and waits without him", lead)
 		}
-		ann.Do(game.BattleCancel, nil)
-		bob.Do(game.PartyLeave, nil)
+		enginetest.Do(ann, &messages.BattleCancel{})
+		enginetest.Do(bob, &messages.PartyLeave{})
 	}
 }
 
@@ -233,12 +240,12 @@ func TestAPostToAPlayerWhoHasLeftTheMatchIsRefused(t *testing.T) {
 	g, m := start(t, "", "testdata/caver")
 	ann, bob := g.Join("ann"), g.Join("bob")
 	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
-	ann.Do(5001, game.Person{Player: bob.ID})
-	bob.Do(game.BattleCancel, nil)
-	if got := ann.Ask(5001, game.Person{Player: bob.ID}).Refused(); !strings.Contains(got, "is not in this match") {
+	ann.Do(5001, fmt.Sprint(bob.ID))
+	enginetest.Do(bob, &messages.BattleCancel{})
+	if got := ann.Ask(5001, fmt.Sprint(bob.ID)).Refused(); !strings.Contains(got, "is not in this match") {
 		t.Errorf("ann got %q", got)
 	}
-	if got := g.Join("bob").Int(game.Gold); got != 101 {
+	if got := g.Join("bob").Int("gold"); got != 101 {
 		t.Errorf("bob has %d gold", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 const (
@@ -28,18 +29,18 @@ func TestEachChannelReachesItsAudienceAndNobodyElse(t *testing.T) {
 	far.Walk(39.5, 1.5)
 	away.Do(5001, "forest")
 	g.FailStore() // chat saves nothing
-	for channel, want := range map[string]string{"": "ann near", "near": "ann near", "scene": "ann near far", "whisper": "ann Away", "world": "ann near far Away"} {
-		ann.Send(game.Say, game.Speech{Channel: channel, To: "aWAY", Text: " <b>hi</b> "})
+	for channel, want := range map[messages.Channel]string{
+		messages.ChannelNear: "ann near", messages.ChannelScene: "ann near far", messages.ChannelWhisper: "ann Away", messages.ChannelWorld: "ann near far Away",
+	} {
+		enginetest.Send(ann, &messages.Say{Channel: channel, To: "aWAY", Text: " <b>hi</b> "})
 		g.Step(6)
 		var heard []string
 		for _, p := range []*enginetest.Player{ann, near, far, away} {
-			got := p.Take()
-			for range got.Texts(game.Heard) {
+			for _, line := range enginetest.All[messages.Heard](p.Take()) {
 				heard = append(heard, p.Name)
-			}
-			var line game.Line
-			if got.JSON(game.Heard, &line) && (line.From != "ann" || line.Player != ann.ID || line.Text != "<b>hi</b>" || (line.To == "Away") != (channel == "whisper")) {
-				t.Errorf("on %q, %s heard %+v", channel, p.Name, line)
+				if line.From != "ann" || line.Player != ann.ID || line.Text != "<b>hi</b>" || (line.To == "Away") != (channel == messages.ChannelWhisper) {
+					t.Errorf("on %q, %s heard %+v", channel, p.Name, line)
+				}
 			}
 		}
 		if got := strings.Join(heard, " "); got != want {
@@ -52,9 +53,9 @@ func TestAWhisperThatReachesNobodySaysWhy(t *testing.T) {
 	g := start(t, town+others)
 	ann := g.Join("ann")
 	g.Join("bob").Leave()
-	for to, want := range map[string]string{"bob": "offline", "zed": "nobody has that name"} {
-		got := ann.Do(game.Say, game.Speech{Channel: "whisper", To: to, Text: "hi"})
-		if !strings.Contains(got.Text(game.Unheard), want) || got.Text(game.Heard) != "" {
+	for to, want := range map[string]messages.Refusal{"bob": messages.RefusalOffline, "zed": messages.RefusalUnknownName} {
+		got := enginetest.Ask(ann, &messages.Say{Channel: messages.ChannelWhisper, To: to, Text: "hi"})
+		if !got.RefusedAs(want) || enginetest.Last[messages.Heard](got) != nil {
 			t.Errorf("to %s: %v", to, got)
 		}
 	}
@@ -63,28 +64,28 @@ func TestAWhisperThatReachesNobodySaysWhy(t *testing.T) {
 func TestBadLinesAreRefused(t *testing.T) {
 	g := start(t, town+others)
 	ann := g.Join("ann")
-	ann.Do(game.Say, game.Speech{Channel: "world", Text: strings.Repeat("é", game.MaxLine)})
-	if got := ann.Ask(game.Say, game.Speech{Channel: "world", Text: "again"}); !strings.Contains(got.Refused(), "once in") {
+	enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWorld, Text: strings.Repeat("é", game.MaxLine)})
+	if got := enginetest.Ask(ann, &messages.Say{Channel: messages.ChannelWorld, Text: "again"}); !strings.Contains(got.Refused(), "once in") {
 		t.Errorf("a second line to the world: %v", got)
 	}
-	g.Skip(game.WorldPauseMS * time.Millisecond)
-	ann.Do(game.Say, game.Speech{Channel: "world", Text: "again"})
-	for _, c := range []struct {
-		payload any
-		want    string
-	}{
-		{game.Speech{Text: " "}, "from 1 to 300"},
-		{game.Speech{Text: strings.Repeat("a", game.MaxLine+1)}, "from 1 to 300"},
-		{game.Speech{Text: "a\x1b[2Jb"}, "control"},
-		{game.Speech{Channel: "guild", Text: "a"}, "channel"},
-		{game.Speech{Channel: "whisper", Text: "a"}, "name"},
-		{"{", "bad payload"},
+	g.Skip(game.WorldPause)
+	enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWorld, Text: "again"})
+	for say, want := range map[messages.Say]messages.Refusal{
+		{Text: " "}: messages.RefusalBadText,
+		{Text: strings.Repeat("a", game.MaxLine+1)}:   messages.RefusalBadText,
+		{Text: "a\x1b[2Jb"}:                           messages.RefusalBadText,
+		{Channel: 77, Text: "a"}:                      messages.RefusalBadChannel,
+		{Channel: messages.ChannelParty, Text: "a"}:   messages.RefusalBadChannel,
+		{Channel: messages.ChannelWhisper, Text: "a"}: messages.RefusalBadName,
 	} {
-		if got := ann.Ask(game.Say, c.payload); !strings.Contains(got.Refused(), c.want) {
-			t.Errorf("%q: %v", c.payload, got)
+		if got := enginetest.Ask(ann, &say); !got.RefusedAs(want) {
+			t.Errorf("%+v: %v", say, got)
 		}
 	}
-	if got := ann.Ask(game.RouteWhisper, game.Line{From: "the king", To: "ann", Text: "a"}); got.Refused() == "" {
+	if got := ann.Ask((&messages.Say{}).MessageID(), `{"text": "hi"}`); !strings.Contains(got.Refused(), "does not decode") {
+		t.Errorf("a line in JSON: %v", got)
+	}
+	if got := enginetest.Ask(ann, &messages.RouteWhisper{Line: &messages.Heard{From: "the king", To: "ann", Text: "a"}}); got.Refused() == "" {
 		t.Errorf("a client forged a whisper: %v", got)
 	}
 }
@@ -92,10 +93,10 @@ func TestBadLinesAreRefused(t *testing.T) {
 func TestWithoutAWorldSceneOnlyWhispersAreRefused(t *testing.T) {
 	g := start(t, town)
 	ann, bob := g.Join("ann"), g.Join("bob")
-	if got := ann.Ask(game.Say, game.Speech{Channel: "whisper", To: "bob", Text: "hi"}); !strings.Contains(got.Refused(), `no scene "world"`) {
+	if got := enginetest.Ask(ann, &messages.Say{Channel: messages.ChannelWhisper, To: "bob", Text: "hi"}); !strings.Contains(got.Refused(), `no scene "world"`) {
 		t.Errorf("the whisper: %v", got)
 	}
-	if ann.Do(game.Say, game.Speech{Channel: "world", Text: "hi"}); len(bob.Take().Texts(game.Heard)) != 1 {
+	if enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWorld, Text: "hi"}); len(enginetest.All[messages.Heard](bob.Take())) != 1 {
 		t.Error("bob did not hear the world channel once")
 	}
 	if bob.Leave(); strings.Contains(g.Log(), "level=WARN") || strings.Contains(g.Log(), "level=ERROR") {
@@ -110,19 +111,18 @@ func TestOnAMirrorOnlyNearAndSceneWorkAndNamesakesAreToldApart(t *testing.T) {
 	m.File("arena", nil, 1)
 	g.Skip(time.Second)
 	m.Open(m.Round()[0], nil, ann, namesake)
-	for _, channel := range []string{"near", "scene"} {
-		var line game.Line
-		namesake.Do(game.Say, game.Speech{Channel: channel, Text: "hi"})
-		if !ann.Take().JSON(game.Heard, &line) || line.From != "ann" || line.Player != namesake.ID || line.Realm == "" {
+	for _, channel := range []messages.Channel{messages.ChannelNear, messages.ChannelScene} {
+		enginetest.Do(namesake, &messages.Say{Channel: channel, Text: "hi"})
+		if line := enginetest.Last[messages.Heard](ann.Take()); line == nil || line.From != "ann" || line.Player != namesake.ID || line.Realm == "" {
 			t.Errorf("on %s ann heard %+v", channel, line)
 		}
 	}
-	for _, channel := range []string{"whisper", "world"} {
-		if got := ann.Ask(game.Say, game.Speech{Channel: channel, To: "cy", Text: "hi"}); !strings.Contains(got.Refused(), "mirror") {
+	for _, channel := range []messages.Channel{messages.ChannelWhisper, messages.ChannelWorld} {
+		if got := enginetest.Ask(ann, &messages.Say{Channel: channel, To: "cy", Text: "hi"}); !strings.Contains(got.Refused(), "mirror") {
 			t.Errorf("on %s: %v", channel, got)
 		}
 	}
-	if got := home.Take().Texts(game.Heard); len(got) > 0 {
-		t.Errorf("at home cy heard %q", got)
+	if got := enginetest.All[messages.Heard](home.Take()); len(got) > 0 {
+		t.Errorf("at home cy heard %v", got)
 	}
 }

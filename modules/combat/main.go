@@ -8,13 +8,11 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
-	readyAt = "attack_ready_at"
-
 	potionHealth = 50
 	respawnAfter = 3 * time.Second
 	// Wounds start to heal when the last blow is restAfter ago, by a tenth each second.
@@ -24,30 +22,14 @@ const (
 func init() {
 	sdk.Register("combat", "1.0.0", func(m *sdk.Module) {
 		m.RunOnMirrors()
-		for _, name := range []string{game.Health, game.MaxHealth, game.Level} {
-			m.Declare(name, sdk.Public, sdk.Lazy)
-		}
-		m.Declare(game.Team, sdk.Public, sdk.Unsaved)
-		for _, name := range []string{game.Experience, game.Damage, game.Reach, game.CooldownMS} {
-			m.Declare(name, sdk.Owner, sdk.Lazy)
-		}
-		m.Declare(readyAt, sdk.Server, sdk.Unsaved)
-
 		kinds := readKinds(m)
 		m.OnSpawn(kinds.equip)
 		m.OnSceneEnter(kinds.equip, sdk.Priority(10))
 		m.OnStart(crowd.Sweep(m, "equip", sdk.Player|sdk.NPC, kinds.equip))
-		typed.Handle(m, game.Attack, kinds.attack)
-		m.Handle(game.UsePotion, func(tx *sdk.Tx, msg sdk.Message) error {
-			if msg.Sender.Int(game.Health) <= 0 {
-				return sdk.Veto("you are dead")
-			}
-			tx.Call(msg.Sender, game.Take, typed.Encode(game.Goods{Items: map[string]int64{game.Potion: 1}}))
-			heal(msg.Sender, potionHealth)
-			return nil
-		})
+		sdk.Handle(m, kinds.attack)
+		sdk.Handle(m, drink)
 		m.OnTimer("rest", func(tx *sdk.Tx, t sdk.Timer) error {
-			if t.Owner.Int(game.Health) > 0 && !heal(t.Owner, t.Owner.Int(game.MaxHealth)/10+1) {
+			if f := messages.Fighter(t.Owner); f.Health() > 0 && !heal(f, f.MaxHealth()/10+1) {
 				tx.SetTimer(sdk.Timer{Name: "rest", Owner: t.Owner, After: time.Second})
 			}
 			return nil
@@ -57,33 +39,34 @@ func init() {
 	})
 }
 
-func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on game.AttackOn) error {
+func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on *messages.Attack) error {
 	attacker, victim := msg.Sender, tx.Entity(sdk.EntityID(on.Target))
 	a, v := attacker.Info(), victim.Info()
+	striker, struck := messages.Fighter(attacker), messages.Fighter(victim)
 	switch {
-	case attacker.Int(game.Health) <= 0:
-		return sdk.Veto("you are dead")
-	case v.Kind == 0 || victim.Int(game.Health) <= 0:
-		return sdk.Veto("there is nothing to attack")
-	case !hostile(attacker.Text(game.Team), victim.Text(game.Team), a.Kind == v.Kind):
-		return sdk.Veto("that is no enemy")
-	case a.Map != v.Map || a.At.Distance(v.At) > attacker.Float(game.Reach):
-		return sdk.Veto("out of reach")
+	case striker.Health() <= 0:
+		return messages.RefusalDead
+	case v.Kind == 0 || struck.Health() <= 0:
+		return messages.RefusalNoTarget
+	case !hostile(striker.Team(), struck.Team(), a.Kind == v.Kind):
+		return messages.RefusalNoEnemy
+	case a.Map != v.Map || a.At.Distance(v.At) > striker.Reach():
+		return messages.RefusalOutOfReach
 	case !tx.LineOfSight(a.Map, a.At, v.At):
-		return sdk.Veto("a wall is in the way")
-	case tx.Now().UnixMilli() < attacker.Int(readyAt):
-		return sdk.Veto("not ready yet")
+		return messages.RefusalWall
+	case tx.Now().UnixMilli() < striker.AttackReadyAt():
+		return messages.RefusalNotReady
 	}
-	attacker.SetInt(readyAt, tx.Now().UnixMilli()+attacker.Int(game.CooldownMS))
+	striker.SetAttackReadyAt(tx.Now().UnixMilli() + striker.CooldownMs())
 
-	hit := game.Hit{Attacker: uint64(attacker.ID()), Victim: on.Target, Damage: attacker.Int(game.Damage)}
-	hit.Health = max(victim.Int(game.Health)-hit.Damage, 0)
-	victim.SetInt(game.Health, hit.Health)
-	victim.SendToView(game.Struck, typed.Encode(hit))
+	hit := &messages.Struck{Attacker: uint64(attacker.ID()), Victim: on.Target, Damage: striker.Damage()}
+	hit.Health = max(struck.Health()-hit.Damage, 0)
+	struck.SetHealth(hit.Health)
+	sdk.SendToView(victim, hit)
 	if hit.Health > 0 {
 		tx.SetTimer(sdk.Timer{Name: "rest", Owner: victim, After: restAfter})
 		if v.Kind == sdk.NPC {
-			victim.Send(game.Struck, typed.Encode(hit))
+			sdk.Send(victim, hit)
 		}
 		return nil
 	}
@@ -101,7 +84,7 @@ func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on game.AttackOn) error {
 			reward(tx, attacker, k[v.Type])
 		}
 	}
-	tx.Announce(attacker, game.Killed, typed.Encode(game.Kill{Victim: on.Target, Type: v.Type, Player: uint64(v.Player)}))
+	sdk.Announce(tx, attacker, &messages.Killed{Victim: on.Target, Type: v.Type, Player: uint64(v.Player)})
 	return nil
 }
 
@@ -113,17 +96,27 @@ func hostile(team, otherTeam string, sameKind bool) bool {
 	return !sameKind
 }
 
-// heal reports whether the entity is whole again.
-func heal(e sdk.Entity, amount int64) bool {
-	health, most := e.Int(game.Health)+amount, e.Int(game.MaxHealth)
-	e.SetInt(game.Health, min(health, most))
+func drink(tx *sdk.Tx, msg sdk.Message, _ *messages.UsePotion) error {
+	drinker := messages.Fighter(msg.Sender)
+	if drinker.Health() <= 0 {
+		return messages.RefusalDead
+	}
+	sdk.Call(tx, msg.Sender, &messages.Take{Items: map[string]int64{game.Potion: 1}})
+	heal(drinker, potionHealth)
+	return nil
+}
+
+// heal reports whether the fighter is whole again.
+func heal(f messages.Fighter, amount int64) bool {
+	health, most := f.Health()+amount, f.MaxHealth()
+	f.SetHealth(min(health, most))
 	return health >= most
 }
 
 // respawn brings a player back at their team's base, or else at the map's start.
 func respawn(tx *sdk.Tx, t sdk.Timer) error {
-	player := t.Owner
-	player.SetInt(game.Health, player.Int(game.MaxHealth))
+	player, fighter := t.Owner, messages.Fighter(t.Owner)
+	fighter.SetHealth(fighter.MaxHealth())
 	here := player.Info().Map
 	if here == "" {
 		return nil
@@ -133,7 +126,7 @@ func respawn(tx *sdk.Tx, t sdk.Timer) error {
 	}
 	var to sdk.Place
 	for _, zone := range tx.ZonesOfKind(here, "base") {
-		if zone.Name != "" && zone.Name == player.Text(game.Team) {
+		if zone.Name != "" && zone.Name == fighter.Team() {
 			to.At = zone.Center()
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func den(typ, count string, x, y float64) enginetest.Zone {
@@ -28,11 +28,11 @@ func start(t *testing.T, modules []string, zones ...enginetest.Zone) *enginetest
 // slay walks up to an NPC and strikes once a second until it is gone.
 func slay(t *testing.T, g *enginetest.Game, p *enginetest.Player, id uint64) {
 	for npc, alive := g.Entity("field", id); alive; npc, alive = g.Entity("field", id) {
-		if p.Int(game.Health) <= 0 {
+		if p.Int("hp") <= 0 {
 			t.Fatalf("%s died fighting the %s", p.Name, npc.Type)
 		}
 		p.Move(npc.X-1, npc.Y)
-		p.Send(game.Attack, game.AttackOn{Target: id})
+		enginetest.Send(p, &messages.Attack{Target: id})
 		g.Advance(time.Second)
 	}
 }
@@ -40,22 +40,22 @@ func slay(t *testing.T, g *enginetest.Game, p *enginetest.Player, id uint64) {
 func TestANewPlayerBeatsAWolfInSecondsAndGetsItsLoot(t *testing.T) {
 	g := start(t, []string{"../monster", "../inventory"}, den("wolf", "1", 12, 2))
 	ann, began := g.Join("ann"), g.Now()
-	purse := ann.Int(game.Gold)
+	purse := ann.Int("gold")
 	slay(t, g, ann, g.Entities("field", "wolf")[0].ID)
 	if took := g.Now().Sub(began); took > 8*time.Second {
 		t.Errorf("it took %v", took)
 	}
 	a, got := ann.Entity().Attributes, ann.Take()
-	if a.Int("bag/pelt") != 1 || a.Int(game.Gold) != purse+3 || a.Int(game.Experience) != 20 || a.Int(game.Health) == 100 {
+	if a.Int("bag/pelt") != 1 || a.Int("gold") != purse+3 || a.Int("xp") != 20 || a.Int("hp") == 100 {
 		t.Errorf("ann has %v", a)
 	}
-	var last game.Hit
-	if !got.JSON(game.Struck, &last) || last.Health != 0 || last.Attacker != ann.Entity().ID || len(got.Texts(game.Looted)) != 2 {
+	last := enginetest.Last[messages.Struck](got)
+	if last == nil || last.Health != 0 || last.Attacker != ann.Entity().ID || len(enginetest.All[messages.Looted](got)) != 2 {
 		t.Errorf("ann was told %v", got)
 	}
 	g.Advance(15 * time.Second)
-	if ann.Int(game.Health) != 100 {
-		t.Errorf("after a rest ann has %d hp", ann.Int(game.Health))
+	if ann.Int("hp") != 100 {
+		t.Errorf("after a rest ann has %d hp", ann.Int("hp"))
 	}
 }
 
@@ -65,8 +65,8 @@ func TestANewPlayerClearsThreeSkeletonsAndTheBossAtOnceInAMinute(t *testing.T) {
 	for _, npc := range append(g.Entities("field", "skeleton"), g.Entities("field", "boss")...) {
 		slay(t, g, ann, npc.ID)
 	}
-	if took := g.Now().Sub(began); took > time.Minute || ann.Int(game.Level) != 2 {
-		t.Errorf("it took %v, and ann is of level %d", took, ann.Int(game.Level))
+	if took := g.Now().Sub(began); took > time.Minute || ann.Int("level") != 2 {
+		t.Errorf("it took %v, and ann is of level %d", took, ann.Int("level"))
 	}
 }
 
@@ -90,7 +90,7 @@ func TestLootWaitsForAnInventoryAndComesOnce(t *testing.T) {
 func TestLootWaitsForRoomInAFullBagAndComesOnce(t *testing.T) {
 	g := start(t, []string{"../inventory"}, den("wolf", "2", 4, 2))
 	ann := g.Join("ann")
-	for i := range ann.Int(game.BagSlots) - 1 {
+	for i := range ann.Int("bag_slots") - 1 {
 		ann.Set(fmt.Sprint("bag/junk", i), 1)
 	}
 	for _, wolf := range g.Entities("field", "wolf") {
@@ -98,11 +98,11 @@ func TestLootWaitsForRoomInAFullBagAndComesOnce(t *testing.T) {
 	}
 	ann.Leave()
 	ann = g.Join("ann")
-	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 0 || ann.Int(game.Gold) != 106 {
+	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 0 || ann.Int("gold") != 106 {
 		t.Fatalf("with a full bag ann has %v", ann.Entity().Attributes)
 	}
-	ann.Do(game.Discard, game.Goods{Items: map[string]int64{"junk0": 1}})
-	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 2 || ann.Int(game.Gold) != 106 || len(ann.Take().Texts(game.Looted)) != 1 {
+	enginetest.Do(ann, &messages.Discard{Items: map[string]int64{"junk0": 1}})
+	if g.Advance(11 * time.Second); ann.Int("bag/pelt") != 2 || ann.Int("gold") != 106 || len(enginetest.All[messages.Looted](ann.Take())) != 1 {
 		t.Errorf("ann has %v", ann.Entity().Attributes)
 	}
 }
@@ -117,16 +117,16 @@ func TestLootFromAMirrorComesHomeOnce(t *testing.T) {
 		},
 	})
 	ann, m := g.Join("ann"), g.Matchmaker()
-	ann.Set(game.Health, 50)
+	ann.Set("hp", 50)
 	m.File("battleground", nil, 10)
 	m.File("battleground", nil, 10)
 	g.Skip(10 * time.Second)
 	m.Open(m.Round()[0], []string{"bag/potion"}, ann)
-	g.Until("the wolf has bitten", func() bool { return ann.Int(game.Health) == 97 })
-	ann.Do(game.UsePotion, nil)
+	g.Until("the wolf has bitten", func() bool { return ann.Int("hp") == 97 })
+	enginetest.Do(ann, &messages.UsePotion{})
 	wolf, _ := ann.Seen("wolf")
 	for range 3 {
-		ann.Do(game.Attack, game.AttackOn{Target: wolf.ID})
+		enginetest.Do(ann, &messages.Attack{Target: wolf.ID})
 		g.Advance(time.Second)
 	}
 	if _, alive := ann.Seen("wolf"); alive || ann.Int("bag/potion") != 1 || ann.Int("bag/pelt") != 0 {
@@ -134,7 +134,7 @@ func TestLootFromAMirrorComesHomeOnce(t *testing.T) {
 	}
 	ann.Leave()
 	ann = g.Join("ann")
-	if g.Advance(6 * time.Second); ann.Int("bag/pelt") != 1 || ann.Int(game.Gold) != 103 || ann.Int(game.Experience) != 0 {
+	if g.Advance(6 * time.Second); ann.Int("bag/pelt") != 1 || ann.Int("gold") != 103 || ann.Int("xp") != 0 {
 		t.Errorf("at home ann has %v", ann.Entity().Attributes)
 	}
 }
@@ -142,11 +142,11 @@ func TestLootFromAMirrorComesHomeOnce(t *testing.T) {
 func TestAPlayerWhoDiesTwiceBeforeRespawningWalksAgain(t *testing.T) {
 	g := start(t, nil)
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Set(game.Team, "red")
-	bob.Set(game.Team, "blue")
+	ann.Set("team", "red")
+	bob.Set("team", "blue")
 	for range 2 {
-		bob.Set(game.Health, 5)
-		ann.Do(game.Attack, game.AttackOn{Target: bob.Entity().ID})
+		bob.Set("hp", 5)
+		enginetest.Do(ann, &messages.Attack{Target: bob.Entity().ID})
 		g.Advance(time.Second)
 	}
 	g.Advance(respawnAfter)
@@ -161,7 +161,7 @@ func TestAnAttackNeedsAnEnemyInReachAndSightAndARestedArm(t *testing.T) {
 	ann, bob, boar := g.Join("ann"), g.Join("bob"), g.Entities("field", "boar")[0].ID
 	try := func(target uint64, want string) {
 		t.Helper()
-		if got := ann.Ask(game.Attack, game.AttackOn{Target: target}).Refused(); got != want {
+		if got := enginetest.Ask(ann, &messages.Attack{Target: target}).Refused(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -180,16 +180,16 @@ func TestAnAttackNeedsAnEnemyInReachAndSightAndARestedArm(t *testing.T) {
 func TestADeadPlayerStandsAndThenRespawnsAtTheirBase(t *testing.T) {
 	g := start(t, nil, enginetest.Zone{Name: "blue", Kind: "base", X: 30, Y: 6, Width: 1, Height: 1})
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Set(game.Team, "red")
-	bob.Set(game.Team, "blue")
-	bob.Set(game.Health, 5)
-	ann.Do(game.Attack, game.AttackOn{Target: bob.Entity().ID})
+	ann.Set("team", "red")
+	bob.Set("team", "blue")
+	bob.Set("hp", 5)
+	enginetest.Do(ann, &messages.Attack{Target: bob.Entity().ID})
 	bob.Move(9, 2)
-	if got := bob.Ask(game.Attack, game.AttackOn{Target: ann.Entity().ID}).Refused(); got != "you are dead" || bob.Entity().X != 2.5 {
+	if got := enginetest.Ask(bob, &messages.Attack{Target: ann.Entity().ID}).Refused(); got != "you are dead" || bob.Entity().X != 2.5 {
 		t.Errorf("dead bob got %q and is at %+v", got, bob.Entity())
 	}
 	g.Advance(respawnAfter)
-	if e := bob.Entity(); e.X != 30.5 || e.Attributes.Int(game.Health) != 100 {
+	if e := bob.Entity(); e.X != 30.5 || e.Attributes.Int("hp") != 100 {
 		t.Errorf("bob is %+v", e)
 	}
 	if bob.Walk(20.5, 6.5); bob.Entity().X != 20.5 {
@@ -199,10 +199,10 @@ func TestADeadPlayerStandsAndThenRespawnsAtTheirBase(t *testing.T) {
 
 func TestAPotionHealsOnlyIfThereIsOne(t *testing.T) {
 	ann := start(t, []string{"../inventory"}).Join("ann")
-	ann.Set(game.Health, 10)
+	ann.Set("hp", 10)
 	ann.Set("bag/potion", 1)
-	ann.Do(game.UsePotion, nil)
-	if ann.Ask(game.UsePotion, nil).Refused() == "" || ann.Int(game.Health) != 10+potionHealth {
+	enginetest.Do(ann, &messages.UsePotion{})
+	if enginetest.Ask(ann, &messages.UsePotion{}).Refused() == "" || ann.Int("hp") != 10+potionHealth {
 		t.Errorf("ann has %v", ann.Entity().Attributes)
 	}
 }

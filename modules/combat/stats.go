@@ -3,12 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
@@ -33,9 +33,6 @@ const (
 	experiencePerLevel = 100 // times the level
 	healthPerLevel     = 10
 	damagePerLevel     = 2
-
-	// owed is a map attribute of the loot that is not in the bag yet.
-	owed = "loot"
 )
 
 func readKinds(m *sdk.Module) kinds {
@@ -66,8 +63,9 @@ func (all kinds) equip(tx *sdk.Tx, e sdk.Entity) error {
 	} else if !known || info.Kind != sdk.NPC {
 		return nil
 	}
-	if !e.Has(game.Reach) {
-		e.SetFloat(game.Reach, cmp.Or(k.Reach, 1.5))
+	f := messages.Fighter(e)
+	if !f.HasReach() {
+		f.SetReach(cmp.Or(k.Reach, 1.5))
 		if k.Speed > 0 && info.Map != "" {
 			e.SetSpeed(k.Speed)
 		}
@@ -77,18 +75,18 @@ func (all kinds) equip(tx *sdk.Tx, e sdk.Entity) error {
 			e.SetInt(name, n)
 		}
 	}
-	setIfAbsent(game.MaxHealth, k.Health)
-	setIfAbsent(game.Health, e.Int(game.MaxHealth))
-	setIfAbsent(game.Level, k.Level)
-	setIfAbsent(game.Damage, k.Damage)
-	setIfAbsent(game.CooldownMS, cmp.Or(k.CooldownMS, 1000))
+	setIfAbsent(messages.FighterMaxHealthAttr, k.Health)
+	setIfAbsent(messages.FighterHealthAttr, f.MaxHealth())
+	setIfAbsent(messages.FighterLevelAttr, k.Level)
+	setIfAbsent(messages.FighterDamageAttr, k.Damage)
+	setIfAbsent(messages.FighterCooldownMsAttr, cmp.Or(k.CooldownMS, 1000))
 
 	// The timers of one who logged out dead or wounded were not saved.
 	wake := sdk.Timer{Name: "rest", Owner: e, After: restAfter}
-	if e.Int(game.Health) <= 0 {
+	if f.Health() <= 0 {
 		wake.Name, wake.After = "respawn", 0
 	}
-	if _, set := tx.TimerDue(e, wake.Name); !set && e.Int(game.Health) < e.Int(game.MaxHealth) {
+	if _, set := tx.TimerDue(e, wake.Name); !set && f.Health() < f.MaxHealth() {
 		tx.SetTimer(wake)
 	}
 	return nil
@@ -97,40 +95,42 @@ func (all kinds) equip(tx *sdk.Tx, e sdk.Entity) error {
 // reward only notes the loot. Handing it over is a transaction of its own, so
 // that a full bag or a missing inventory cannot undo the kill.
 func reward(tx *sdk.Tx, killer sdk.Entity, victim kind) {
-	experience := killer.Int(game.Experience) + victim.Experience
-	for level := max(killer.Int(game.Level), 1); experience >= level*experiencePerLevel; level++ {
+	f := messages.Fighter(killer)
+	experience := f.Experience() + victim.Experience
+	for level := max(f.Level(), 1); experience >= level*experiencePerLevel; level++ {
 		experience -= level * experiencePerLevel
-		killer.SetInt(game.Level, level+1)
-		killer.SetInt(game.Damage, killer.Int(game.Damage)+damagePerLevel)
-		killer.SetInt(game.MaxHealth, killer.Int(game.MaxHealth)+healthPerLevel)
-		killer.SetInt(game.Health, killer.Int(game.MaxHealth))
+		f.SetLevel(level + 1)
+		f.SetDamage(f.Damage() + damagePerLevel)
+		f.SetMaxHealth(f.MaxHealth() + healthPerLevel)
+		f.SetHealth(f.MaxHealth())
 	}
-	killer.SetInt(game.Experience, experience)
+	f.SetExperience(experience)
 
-	for _, item := range slices.Sorted(maps.Keys(victim.Loot)) {
+	owed := messages.Player(killer).Loot()
+	for _, item := range game.Kinds(victim.Loot) {
 		if tx.Scene().Mirror { // which saves nothing, so loot goes home by post
-			tx.PostToPlayer(killer.Player(), game.Give, goods(item, victim.Loot[item]))
+			sdk.PostToPlayer(tx, killer.Player(), gift(item, victim.Loot[item]))
 			continue
 		}
-		killer.Map(owed).SetInt(item, killer.Map(owed).Int(item)+victim.Loot[item])
+		owed.Set(item, owed.Get(item)+victim.Loot[item])
 		tx.SetTimer(sdk.Timer{Name: "loot:" + item, Owner: killer, At: tx.Now(), Every: 5 * time.Second, Saved: true})
 	}
 }
 
 // handOverLoot is undone whole if Give fails, and then its timer repeats.
 func handOverLoot(tx *sdk.Tx, t sdk.Timer) error {
-	item := strings.TrimPrefix(t.Name, "loot:")
-	loot := goods(item, t.Owner.Map(owed).Int(item))
-	t.Owner.Map(owed).Delete(item)
+	item, owed := strings.TrimPrefix(t.Name, "loot:"), messages.Player(t.Owner).Loot()
+	loot := gift(item, owed.Get(item))
+	owed.Delete(item)
 	tx.CancelTimer(t.Owner, t.Name)
-	tx.Call(t.Owner, game.Give, loot)
-	t.Owner.Send(game.Looted, loot)
+	sdk.Call(tx, t.Owner, loot)
+	sdk.Send(t.Owner, &messages.Looted{Goods: (*messages.Goods)(loot)})
 	return nil
 }
 
-func goods(item string, count int64) []byte {
+func gift(item string, count int64) *messages.Give {
 	if item == game.Gold {
-		return typed.Encode(game.Goods{Gold: count})
+		return &messages.Give{Gold: count}
 	}
-	return typed.Encode(game.Goods{Items: map[string]int64{item: count}})
+	return &messages.Give{Items: map[string]int64{item: count}}
 }

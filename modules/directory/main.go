@@ -6,8 +6,8 @@ import (
 	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/names"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 func init() {
@@ -24,34 +24,26 @@ func init() {
 				return reportAll(tx)
 			}
 			names.NewRound(tx)
-			tx.NotifyScene("", game.RollCall, nil)
+			sdk.NotifyScene(tx, "", &messages.RollCall{})
 			return nil
 		})
-		m.Listen(game.RollCall, func(tx *sdk.Tx, _ sdk.Message) error { return reportAll(tx) })
-
-		typed.Handle(m, game.Who, func(tx *sdk.Tx, msg sdk.Message, asked game.Person) error {
-			if err := names.Check(tx, asked.Name); err != nil {
-				return err
-			}
-			tx.NotifyScene(game.World, game.RouteWho, []byte(asked.Name))
-			return nil
-		})
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, _ *messages.RollCall) error { return reportAll(tx) })
 
 		// These two run in the World scene.
-		typed.Listen(m, game.ReportPresence, func(tx *sdk.Tx, msg sdk.Message, p game.Person) error {
-			if names.Record(tx, p) {
-				tx.Announce(sdk.Entity{}, game.PresenceChanged, msg.Payload)
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, report *messages.ReportPresence) error {
+			if names.Record(tx, report.GetPerson()) {
+				sdk.Announce(tx, sdk.Entity{}, &messages.PresenceChanged{Person: report.Person})
 			}
 			return nil
 		})
-		m.Listen(game.RouteWho, func(tx *sdk.Tx, msg sdk.Message) error {
-			p, found := names.Find(tx, string(msg.Payload))
+		sdk.Handle(m, names.InWorld(func(tx *sdk.Tx, msg sdk.Message, who *messages.Who) error {
+			person, found := names.Find(tx, who.Name)
 			if !found {
-				p.Name = string(msg.Payload)
+				return messages.RefusalUnknownName
 			}
-			msg.Reply(game.WhoIs, typed.Encode(p))
+			sdk.Respond(msg, &messages.WhoIs{Person: person})
 			return nil
-		})
+		}))
 	})
 }
 
@@ -59,8 +51,8 @@ func init() {
 func report(tx *sdk.Tx, player sdk.Entity, online bool) error {
 	if names.Reachable(tx) == nil {
 		info := player.Info()
-		p := game.Person{Player: uint64(info.Player), Name: info.Name, Guest: info.Guest, Online: online}
-		tx.NotifyScene(game.World, game.ReportPresence, typed.Encode(p))
+		p := &messages.Person{Player: uint64(info.Player), Name: info.Name, Guest: info.Guest, Online: online}
+		sdk.NotifyScene(tx, game.World, &messages.ReportPresence{Person: p})
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
@@ -17,8 +18,6 @@ import (
 const (
 	// stageKey is in the instance's store, and so outlives a swap. It is absent in every other scene.
 	stageKey = "dungeon/stage"
-	// role is a monster's attribute: the stage that lasts while it lives.
-	role = "dungeon_role"
 
 	guards, boss, cleared = "guards", "boss", "cleared"
 )
@@ -31,22 +30,21 @@ type settings struct {
 func init() {
 	sdk.Register("dungeon", "1.0.0", func(m *sdk.Module) {
 		s := typed.Settings(m, settings{Gold: 100, Potions: 2})
-		reward := game.Goods{Gold: s.Gold, Items: map[string]int64{game.Potion: s.Potions}}
-		if err := reward.Check(); err != nil {
+		reward := &messages.Goods{Gold: s.Gold, Items: map[string]int64{game.Potion: s.Potions}}
+		if err := game.CheckGoods(reward); err != nil {
 			m.Refuse(fmt.Errorf("gold or potions in hotbay.toml: %w", err))
 		}
-		m.Declare(game.Dungeon, sdk.Owner, sdk.Unsaved)
 
 		m.OnZoneEnter(enterZone)
-		m.Handle(game.DungeonLeave, func(tx *sdk.Tx, msg sdk.Message) error {
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.DungeonLeave) error {
 			if !tx.Store().Has(stageKey) {
-				return sdk.Veto("you are not in a dungeon")
+				return messages.RefusalNotInDungeon
 			}
 			msg.Sender.LeaveInstance()
 			return nil
 		})
 		m.OnSceneLeave(func(tx *sdk.Tx, player sdk.Entity) error {
-			player.Delete(game.Dungeon)
+			messages.Player(player).DeleteDungeon()
 			if tx.Store().Text(stageKey) == cleared && len(tx.Find(sdk.Area{}, sdk.Player, 2)) == 1 {
 				tx.CloseInstance() // at once, so that the next visit finds a fresh one
 			}
@@ -60,7 +58,7 @@ func init() {
 			return advance(tx, reward)
 		})
 		m.OnSceneEnter(func(tx *sdk.Tx, _ sdk.Entity) error { return advance(tx, reward) })
-		m.Listen(game.Killed, func(tx *sdk.Tx, _ sdk.Message) error { return advance(tx, reward) })
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, _ *messages.Killed) error { return advance(tx, reward) })
 	})
 }
 
@@ -81,7 +79,8 @@ func enterZone(tx *sdk.Tx, ev sdk.ZoneEvent) error {
 func furnish(tx *sdk.Tx) {
 	for _, zone := range append(tx.ZonesOfKind("", guards), tx.ZonesOfKind("", boss)...) {
 		name := cmp.Or(zone.Properties["title"], zone.Name)
-		tx.Spawn(sdk.Spawn{Type: zone.Name, Name: name, At: zone.Center(), Behaviour: game.Monster, Group: zone.Kind}).SetText(role, zone.Kind)
+		npc := tx.Spawn(sdk.Spawn{Type: zone.Name, Name: name, At: zone.Center(), Behaviour: game.Monster, Group: zone.Kind})
+		messages.Monster(npc).SetDungeonRole(zone.Kind)
 		tx.Store().SetText(stageKey, guards)
 	}
 	if tx.Store().Has(stageKey) {
@@ -109,14 +108,14 @@ func setDoors(tx *sdk.Tx, shut bool) {
 }
 
 // advance counts the living and not the kills, so it is right whenever and however often it runs.
-func advance(tx *sdk.Tx, reward game.Goods) error {
+func advance(tx *sdk.Tx, reward *messages.Goods) error {
 	stage := tx.Store().Text(stageKey)
 	if stage == "" {
 		return nil
 	}
 	alive, players := map[string]int64{}, tx.Find(sdk.Area{}, sdk.Player, 0)
 	for _, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
-		alive[npc.Text(role)]++
+		alive[messages.Monster(npc).DungeonRole()]++
 	}
 	if stage == guards && alive[guards] == 0 {
 		stage = boss
@@ -125,13 +124,13 @@ func advance(tx *sdk.Tx, reward game.Goods) error {
 	if stage == boss && alive[boss] == 0 {
 		stage = cleared
 		for _, player := range players {
-			tx.PostToPlayer(player.Player(), game.Give, typed.Encode(reward))
-			player.Send(game.DungeonCleared, typed.Encode(reward))
+			sdk.PostToPlayer(tx, player.Player(), (*messages.Give)(reward))
+			sdk.Send(player, &messages.DungeonCleared{Reward: reward})
 		}
 	}
 	tx.Store().SetText(stageKey, stage)
 	for _, player := range players {
-		player.SetText(game.Dungeon, string(typed.Encode(game.Delve{Stage: stage, Left: alive[stage]})))
+		messages.Player(player).SetDungeon(&messages.Delve{Stage: stage, Left: alive[stage]})
 	}
 	return nil
 }

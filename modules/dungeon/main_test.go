@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 const goToScene = 5001 // of the relay
@@ -38,17 +39,18 @@ func slay(g *enginetest.Game, p *enginetest.Player, typ string) {
 			}
 		}
 		p.Move(foe.X, foe.Y)
-		p.Send(game.Attack, game.AttackOn{Target: foe.ID})
+		enginetest.Send(p, &messages.Attack{Target: foe.ID})
 		g.Advance(500 * time.Millisecond)
 		return false
 	})
 	g.Step(6)
 }
 
-func wantDelve(t *testing.T, p *enginetest.Player, want string) {
+func wantDelve(t *testing.T, p *enginetest.Player, stage string, left int64) {
 	t.Helper()
-	if me, _ := p.Seen(p.Name); me.Attributes.Text(game.Dungeon) != want {
-		t.Fatalf("%s is told %q, want %q", p.Name, me.Attributes.Text(game.Dungeon), want)
+	me, _ := p.Seen(p.Name)
+	if got := messages.PlayerOf(me).Dungeon(); got.Stage != stage || got.Left != left {
+		t.Fatalf("%s is told %+v, want %q with %d left", p.Name, got, stage, left)
 	}
 }
 
@@ -56,24 +58,24 @@ func TestANewcomerCanClearTheDungeonAloneAndIsPaidOnce(t *testing.T) {
 	g := start(t, "../monster")
 	ann := g.Join("ann")
 	first := enter(g, ann)
-	wantDelve(t, ann, `{"stage":"guards","left":3}`)
+	wantDelve(t, ann, "guards", 3)
 	if ann.Walk(35.5, 12.5); ann.Entity().X > 27 || len(g.Entities(first, game.Door)) != 2 {
 		t.Fatalf("the door is not shut: ann is at %+v", ann.Entity())
 	}
 	slay(g, ann, "skeleton")
-	wantDelve(t, ann, `{"stage":"boss","left":1}`)
+	wantDelve(t, ann, "boss", 1)
 	if len(g.Entities(first, game.Door)) != 0 {
 		t.Error("the door is still drawn")
 	}
 	slay(g, ann, "boss")
-	wantDelve(t, ann, `{"stage":"cleared","left":0}`)
-	gold := ann.Int(game.Gold)
+	wantDelve(t, ann, "cleared", 0)
+	gold := ann.Int("gold")
 	if err := g.LoadData("dungeon", map[string]string{"forces": "a swap"}); err != nil {
 		t.Fatal(err)
 	}
 	g.Advance(time.Second)
-	if got := ann.Take().Texts(game.DungeonCleared); len(got) != 1 || gold < 200 || ann.Int(game.Gold) != gold || len(g.Entities(first, "skeleton")) != 0 {
-		t.Fatalf("rewards %v; gold %d, and %d after a swap", got, gold, ann.Int(game.Gold))
+	if got := enginetest.All[messages.DungeonCleared](ann.Take()); len(got) != 1 || gold < 200 || ann.Int("gold") != gold || len(g.Entities(first, "skeleton")) != 0 {
+		t.Fatalf("rewards %v; gold %d, and %d after a swap", got, gold, ann.Int("gold"))
 	}
 
 	ann.Walk(42.5, 11.5)
@@ -81,18 +83,18 @@ func TestANewcomerCanClearTheDungeonAloneAndIsPaidOnce(t *testing.T) {
 	if e := ann.Entity(); e.Scene != "forest" || e.Y < 16 || e.Y > 19 {
 		t.Fatalf("the exit led to %+v", e)
 	}
-	wantDelve(t, ann, "")
+	wantDelve(t, ann, "", 0)
 	if again := enter(g, ann); again == first {
 		t.Error("the second visit found the cleared dungeon")
 	}
-	wantDelve(t, ann, `{"stage":"guards","left":3}`)
+	wantDelve(t, ann, "guards", 3)
 }
 
 func TestAPartyTravelsTogetherAndAFullBagKeepsItsReward(t *testing.T) {
 	g := start(t, "../party", "../directory", "../monster")
 	ann, bob, cy := g.Join("ann"), g.Join("bob"), g.Join("cy")
-	ann.Do(game.PartyInvite, game.Person{Name: "bob"})
-	bob.Do(game.PartyAccept, game.Person{Player: ann.ID})
+	enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
+	enginetest.Do(bob, &messages.PartyAccept{Player: ann.ID})
 	scene := enter(g, ann)
 	if bob.Entity().Scene != scene || enter(g, cy) == scene {
 		t.Fatalf("ann is in %s, her party's bob in %s and the stranger cy in %s", scene, bob.Entity().Scene, cy.Entity().Scene)
@@ -103,17 +105,17 @@ func TestAPartyTravelsTogetherAndAFullBagKeepsItsReward(t *testing.T) {
 	}
 	slay(g, ann, "skeleton")
 	slay(g, ann, "boss")
-	annHad := ann.Int(game.Gold)
-	if bob.Int(game.Gold) != 100 {
-		t.Fatalf("bob's bag is full, and he has %d gold", bob.Int(game.Gold))
+	annHad := ann.Int("gold")
+	if bob.Int("gold") != 100 {
+		t.Fatalf("bob's bag is full, and he has %d gold", bob.Int("gold"))
 	}
-	bob.Do(game.DungeonLeave, nil)
+	enginetest.Do(bob, &messages.DungeonLeave{})
 	bob.Set("bag/x", nil)
-	g.Until("bob is paid", func() bool { g.Step(20); return bob.Int(game.Gold) == 200 })
-	if bob.Entity().Scene != "town" || bob.Int("bag/potion") != 2 || ann.Int(game.Gold) != annHad || ann.Entity().Scene != scene || cy.Int(game.Gold) != 100 {
+	g.Until("bob is paid", func() bool { g.Step(20); return bob.Int("gold") == 200 })
+	if bob.Entity().Scene != "town" || bob.Int("bag/potion") != 2 || ann.Int("gold") != annHad || ann.Entity().Scene != scene || cy.Int("gold") != 100 {
 		t.Errorf("ann %+v\nbob %+v", ann.Entity(), bob.Entity())
 	}
-	if bob.Ask(game.DungeonLeave, nil).Refused() == "" {
+	if enginetest.Ask(bob, &messages.DungeonLeave{}).Refused() == "" {
 		t.Error("bob left a dungeon that he was not in")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/sheet"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 const maxSpawn = 100 // by one action
@@ -57,7 +58,7 @@ type condition struct {
 type action struct {
 	Kind, Text, Zone string
 	Count            int64
-	Goods            game.Goods
+	Goods            messages.Goods
 }
 
 func readScript(files sheet.Files) (s script, err error) {

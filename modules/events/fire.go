@@ -6,17 +6,12 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
-const (
-	// fired holds when an event with once or cooldown last fired, in Unix milliseconds: as a
-	// player's map attribute by the event's ID, and for other events as a prefix in the store.
-	fired = "events_fired"
-	// spawnedBy is an NPC's attribute: the event's ID, a slash, and which of its actions.
-	spawnedBy = "spawned_by"
-)
+// firedKey is a prefix in the scene's store: when an event that is about no player last fired, in Unix milliseconds.
+const firedKey = "events_fired/"
 
 // fire runs an event's actions, if its conditions and limits allow. player is zero unless the event is personal.
 func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
@@ -26,15 +21,14 @@ func (s script) fire(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) {
 	for _, a := range e.Actions {
 		switch a.Kind {
 		case "announce":
-			announcement := typed.Encode(game.Announcement{Text: a.Text})
 			for _, listener := range tx.Find(sdk.WholeMap(mapName), sdk.Player, 0) {
-				listener.Send(game.Announced, announcement)
+				sdk.Send(listener, &messages.Announced{Text: a.Text})
 			}
 		case "tell":
-			player.Send(game.Announced, typed.Encode(game.Announcement{Text: a.Text}))
+			sdk.Send(player, &messages.Announced{Text: a.Text})
 		case "give": // a post waits for room in a full bag
-			tx.PostToPlayer(player.Player(), game.Give, typed.Encode(a.Goods))
-			player.Send(game.Announced, typed.Encode(game.Announcement{Text: "You receive " + a.Text + ".", Goods: a.Goods}))
+			sdk.PostToPlayer(tx, player.Player(), (*messages.Give)(&a.Goods))
+			sdk.Send(player, &messages.Announced{Text: "You receive " + a.Text + ".", Goods: &a.Goods})
 		case "teleport":
 			if zone, found := tx.ZoneNamed(mapName, a.Zone); found {
 				player.Teleport(sdk.Place{Map: mapName, At: zone.Center()})
@@ -84,9 +78,10 @@ func takeTurn(tx *sdk.Tx, e *event, mapName string, player sdk.Entity) bool {
 	if !e.Once && e.Cooldown == 0 {
 		return true
 	}
-	get, set, key := tx.Store().Int, tx.Store().SetInt, fired+"/"+e.ID+"/"+mapName
+	get, set, key := tx.Store().Int, tx.Store().SetInt, firedKey+e.ID+"/"+mapName
 	if e.personal() {
-		get, set, key = player.Map(fired).Int, player.Map(fired).SetInt, e.ID
+		fired := messages.Player(player).EventsFired()
+		get, set, key = fired.Get, fired.Set, e.ID
 	}
 	now := tx.Now().UnixMilli()
 	if last := get(key); last != 0 && (e.Once || now < last+e.Cooldown.Milliseconds()) {
@@ -103,17 +98,18 @@ func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
 		return
 	}
 	mark := e.ID + "/" + a.Text + "/" + a.Zone
-	others := func(npc sdk.Entity) bool { return npc.Text(spawnedBy) != mark }
+	others := func(npc sdk.Entity) bool { return messages.Monster(npc).SpawnedBy() != mark }
 	present := slices.DeleteFunc(tx.Find(sdk.OfType(mapName, a.Text), sdk.NPC, 0), others)
 	for range int(a.Count) - len(present) {
 		at := sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
-		tx.Spawn(sdk.Spawn{Type: a.Text, Name: a.Text, Map: mapName, At: at, Behaviour: game.Monster, Group: e.ID}).SetText(spawnedBy, mark)
+		npc := tx.Spawn(sdk.Spawn{Type: a.Text, Name: a.Text, Map: mapName, At: at, Behaviour: game.Monster, Group: e.ID})
+		messages.Monster(npc).SetSpawnedBy(mark)
 	}
 }
 
 // spawnerOf returns the ID of the event that has spawned an NPC.
 func spawnerOf(npc sdk.Entity) (id string, spawned bool) {
-	id, _, spawned = strings.Cut(npc.Text(spawnedBy), "/")
+	id, _, spawned = strings.Cut(messages.Monster(npc).SpawnedBy(), "/")
 	return id, spawned
 }
 

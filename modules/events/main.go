@@ -9,8 +9,8 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 // Prefixes in the scene's store, each followed by an event's ID and map.
@@ -25,7 +25,6 @@ func init() {
 		if err != nil {
 			m.Refuse(err)
 		}
-		m.Declare(game.Phase, sdk.Owner, sdk.Unsaved)
 
 		warnOfMissingZones := s.warnOfMissingZones(m)
 		removeOrphans := crowd.Sweep(m, "orphans", sdk.NPC, func(_ *sdk.Tx, npc sdk.Entity) error {
@@ -44,15 +43,15 @@ func init() {
 		m.OnTimer("clock", s.tick)
 		m.OnSceneEnter(func(tx *sdk.Tx, player sdk.Entity) error {
 			if outdoors(tx) {
-				player.SetText(game.Phase, s.phase(tx))
+				messages.Player(player).SetPhase(s.phase(tx))
 			}
 			return nil
 		})
-		m.OnSceneLeave(func(_ *sdk.Tx, player sdk.Entity) error { player.Delete(game.Phase); return nil })
+		m.OnSceneLeave(func(_ *sdk.Tx, player sdk.Entity) error { messages.Player(player).DeletePhase(); return nil })
 
 		m.OnZoneEnter(s.onZone("enter"))
 		m.OnZoneLeave(s.onZone("leave"))
-		typed.Listen(m, game.Killed, s.killed)
+		sdk.Handle(m, s.killed)
 		m.OnTimer("fire", func(tx *sdk.Tx, t sdk.Timer) error {
 			id, mapName, _ := strings.Cut(string(t.Payload), "/")
 			if e := s.find(id); e != nil && slices.Contains(tx.Scene().Maps, mapName) {
@@ -101,9 +100,9 @@ func (s script) tick(tx *sdk.Tx, t sdk.Timer) error {
 	if turned {
 		tx.Store().SetText(game.Phase, phase)
 		for _, player := range tx.Find(sdk.Area{}, sdk.Player, 0) {
-			player.SetText(game.Phase, phase)
+			messages.Player(player).SetPhase(phase)
 		}
-		tx.Announce(sdk.Entity{}, game.PhaseChanged, []byte(phase))
+		sdk.Announce(tx, sdk.Entity{}, &messages.PhaseChanged{Phase: phase})
 	}
 
 	passed := func(period, shift time.Duration) bool {
@@ -147,7 +146,7 @@ func (s script) onZone(on string) func(*sdk.Tx, sdk.ZoneEvent) error {
 	}
 }
 
-func (s script) killed(tx *sdk.Tx, msg sdk.Message, death game.Kill) error {
+func (s script) killed(tx *sdk.Tx, msg sdk.Message, death *messages.Killed) error {
 	killer := msg.Subject.Info()
 	for _, e := range s.Events {
 		if e.On == "kill" && e.Target == death.Type && killer.Player != 0 && slices.Contains(e.Maps, killer.Map) {

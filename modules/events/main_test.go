@@ -9,7 +9,9 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
 	"github.com/hotbay-engine/hotbay/modules/internal/sheet"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // field is a game of one map, m, with these events.
@@ -45,11 +47,8 @@ func wantNews(t *testing.T, g *enginetest.Game, p *enginetest.Player, want ...st
 	t.Helper()
 	g.Advance(1500 * time.Millisecond)
 	var got []string
-	for _, m := range p.Take() {
-		var a game.Announcement
-		if (enginetest.Received{m}).JSON(game.Announced, &a) {
-			got = append(got, a.Text)
-		}
+	for _, a := range enginetest.All[messages.Announced](p.Take()) {
+		got = append(got, a.Text)
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("%s was told %q, want %q", p.Name, got, want)
@@ -71,13 +70,13 @@ func TestNightComesWithoutPlayersAndIsToldToThoseWhoComeLater(t *testing.T) {
 	g.Restart(time.Second)
 	want(game.Night, true)
 	ann := g.Join("ann")
-	if me, _ := ann.Seen("ann"); me.Attributes.Text(game.Phase) != game.Night {
+	if me, _ := ann.Seen("ann"); messages.PlayerOf(me).Phase() != game.Night {
 		t.Errorf("at night ann is told %v", me.Attributes)
 	}
 	g.Skip(90 * time.Second)
 	want(game.Day, false)
 	wantNews(t, g, ann, "The sun is up.")
-	if me, _ := ann.Seen("ann"); me.Attributes.Text(game.Phase) != game.Day || strings.Contains(g.Log(), "WARN") {
+	if me, _ := ann.Seen("ann"); messages.PlayerOf(me).Phase() != game.Day || strings.Contains(g.Log(), "WARN") {
 		t.Errorf("by day ann is told %v, or the log warns", me.Attributes)
 	}
 }
@@ -99,7 +98,7 @@ func TestZoneEventsObeyConditionsOnceAndCooldown(t *testing.T) {
 	wantNews(t, g, ann, "bye")
 	bob.Set("bag/key", 1)
 	bob.Walk(5.5, 0.5)
-	if wantNews(t, g, bob, "You receive 5 gold."); bob.Entity().X != 19.5 || ann.Int(game.Gold) != 105 || bob.Int(game.Gold) != 105 {
+	if wantNews(t, g, bob, "You receive 5 gold."); bob.Entity().X != 19.5 || ann.Int("gold") != 105 || bob.Int("gold") != 105 {
 		t.Errorf("ann %+v\nbob %+v", ann.Entity(), bob.Entity())
 	}
 }
@@ -136,7 +135,7 @@ func TestKillsSpawnUpToANumberAndTheSpawnedCanBeRemoved(t *testing.T) {
 	wantWolves := func(kills, want int) {
 		t.Helper()
 		for range kills {
-			ann.Send(5000, fmt.Sprintf(`announce %d {"type":"wolf"}`, game.Killed))
+			ann.Send(relay.ID, relay.Order("announce", &messages.Killed{Type: "wolf"}))
 		}
 		if g.Step(6); len(g.Entities("m", "wolf")) != want {
 			t.Fatalf("%d wolves, want %d", len(g.Entities("m", "wolf")), want)
@@ -159,10 +158,10 @@ func TestEachKillInOneTickFiresItsEvent(t *testing.T) {
 	g := field(t, write("bounty", "on: kill wolf", "give: 5 gold"))
 	ann := g.Join("ann")
 	for range 3 {
-		ann.Send(5000, fmt.Sprintf(`announce %d {"type":"wolf"}`, game.Killed))
+		ann.Send(relay.ID, relay.Order("announce", &messages.Killed{Type: "wolf"}))
 	}
-	if g.Advance(time.Second); ann.Int(game.Gold) != 115 {
-		t.Errorf("three bounties of 5 took ann from 100 gold to %d", ann.Int(game.Gold))
+	if g.Advance(time.Second); ann.Int("gold") != 115 {
+		t.Errorf("three bounties of 5 took ann from 100 gold to %d", ann.Int("gold"))
 	}
 }
 
@@ -173,8 +172,8 @@ func TestAZoneThatLeadsToAnotherSceneStillFiresItsEvent(t *testing.T) {
 	ann.Do(5001, "forest")
 	ann.Move(0.5, 29.5)
 	g.Until("ann is back in town", func() bool { return ann.Entity().Map == "town" })
-	if g.Advance(time.Second); ann.Int(game.Gold) != 105 {
-		t.Errorf("a gift of 5 took ann from 100 gold to %d", ann.Int(game.Gold))
+	if g.Advance(time.Second); ann.Int("gold") != 105 {
+		t.Errorf("a gift of 5 took ann from 100 gold to %d", ann.Int("gold"))
 	}
 }
 

@@ -1,13 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func start(t *testing.T) *enginetest.Game {
@@ -18,16 +18,15 @@ func start(t *testing.T) *enginetest.Game {
 	})
 }
 
-func listed(p, friend *enginetest.Player) game.Person {
+func listed(p, friend *enginetest.Player) *messages.Person {
 	me, _ := p.Seen(p.Name)
-	person, _ := typed.Decode[game.Person]([]byte(me.Attributes.Text(game.Friends + "/" + text(friend.ID))))
-	return person
+	return cmp.Or(messages.PlayerOf(me).Friends()[friend.ID], &messages.Person{})
 }
 
 func TestTheListFollowsWhoIsOnlineAndOutlastsACrash(t *testing.T) {
 	g := start(t)
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Do(game.FriendAdd, game.Person{Name: "BOB"})
+	enginetest.Do(ann, &messages.FriendAdd{Name: "BOB"})
 	if got := listed(ann, bob); got.Name != "bob" || !got.Online || listed(bob, ann).Name != "" {
 		t.Fatalf("ann has %+v", got)
 	}
@@ -39,10 +38,10 @@ func TestTheListFollowsWhoIsOnlineAndOutlastsACrash(t *testing.T) {
 	if bob = g.Join("bob"); !listed(ann, bob).Online {
 		t.Error("ann was not told that bob is back")
 	}
-	ann.Do(game.FriendRemove, game.Person{Player: bob.ID})
+	enginetest.Do(ann, &messages.FriendRemove{Player: bob.ID})
 	bob.Leave()
 	g.Step(5)
-	if listed(ann, bob).Name != "" || ann.Ask(game.FriendRemove, game.Person{Player: bob.ID}).Refused() == "" {
+	if listed(ann, bob).Name != "" || enginetest.Ask(ann, &messages.FriendRemove{Player: bob.ID}).Refused() == "" {
 		t.Error("bob is still listed")
 	}
 }
@@ -51,12 +50,14 @@ func TestAFriendIsSomeoneElseWhoExistsAndFits(t *testing.T) {
 	g := start(t)
 	ann := g.Join("ann")
 	for i := range game.MaxFriends {
-		ann.Do(game.FriendAdd, game.Person{Name: g.Join(fmt.Sprint("pal", i)).Name})
+		enginetest.Do(ann, &messages.FriendAdd{Name: g.Join(fmt.Sprint("pal", i)).Name})
 	}
 	g.Join("late")
-	for name, want := range map[string]string{"nemo": "nobody", "ann": "that is you", "pal7": "already", "late": "full"} {
-		if got := ann.Ask(game.FriendAdd, game.Person{Name: name}).Text(game.FriendFailed); !strings.Contains(got, want) {
-			t.Errorf("adding %s got %q", name, got)
+	for name, want := range map[string]messages.Refusal{
+		"nemo": messages.RefusalUnknownName, "ann": messages.RefusalYourself, "pal7": messages.RefusalFriendAlready, "late": messages.RefusalTooManyFriends,
+	} {
+		if got := enginetest.Ask(ann, &messages.FriendAdd{Name: name}); !got.RefusedAs(want) {
+			t.Errorf("adding %s got %v", name, got)
 		}
 	}
 }

@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
-const relay = "../internal/testdata/relay"
+const relayModule = "../internal/testdata/relay"
 
 func start(t *testing.T, settings string, modules ...string) *enginetest.Game {
 	return enginetest.New(t, enginetest.Options{
@@ -20,12 +22,12 @@ func start(t *testing.T, settings string, modules ...string) *enginetest.Game {
 	})
 }
 
-func call(p *enginetest.Player, id uint16, goods string) enginetest.Received {
-	return p.Ask(5000, fmt.Sprintf("call %d %s", id, goods))
+func call(p *enginetest.Player, v sdk.Payload) enginetest.Received {
+	return p.Ask(relay.ID, relay.Order("call", v))
 }
 
 func TestTheStartingGoodsComeOnceAndOnlyTheirOwnerSeesThem(t *testing.T) {
-	g := start(t, "", relay)
+	g := start(t, "", relayModule)
 	ann := g.Join("ann")
 	if err := g.Load("."); err != nil {
 		t.Fatal(err)
@@ -39,7 +41,7 @@ func TestTheStartingGoodsComeOnceAndOnlyTheirOwnerSeesThem(t *testing.T) {
 	if seen, _ := bob.Seen("ann"); len(seen.Attributes) > 0 {
 		t.Errorf("bob sees ann's %v", seen.Attributes)
 	}
-	ann.Do(game.Discard, `{"gold": 100, "items": {"potion": 2}}`)
+	enginetest.Do(ann, &messages.Discard{Gold: 100, Items: map[string]int64{"potion": 2}})
 	g.Restart(time.Hour)
 	if has := g.Join("ann").Entity().Attributes; has.Int("gold") != 0 || has["bag/potion"] != nil {
 		t.Errorf("after discarding all and coming back: %v", has)
@@ -47,65 +49,65 @@ func TestTheStartingGoodsComeOnceAndOnlyTheirOwnerSeesThem(t *testing.T) {
 }
 
 func TestGiveAndTakeHappenWholeOrNotAtAll(t *testing.T) {
-	ann := start(t, "slots = 2", ".", relay).Join("ann")
-	if got := call(ann, game.Give, `{"gold": 5, "items": {"pelt": 3, "potion": 1}}`); len(got.Texts(game.BagChanged)) != 1 {
+	ann := start(t, "slots = 2", ".", relayModule).Join("ann")
+	if got := call(ann, &messages.Give{Gold: 5, Items: map[string]int64{"pelt": 3, "potion": 1}}); len(enginetest.All[messages.BagChanged](got)) != 1 {
 		t.Fatalf("the change was announced as %v", got)
 	}
 	before := fmt.Sprint(ann.Entity().Attributes)
 	for _, c := range []struct {
-		id          uint16
-		goods, want string
+		goods sdk.Payload
+		want  string
 	}{
-		{game.Give, `{"gold": 1, "items": {"pelt": 1, "tusk": 1}}`, "ann's bag is full"},
-		{game.Give, `{"gold": -1}`, "from 0"},
-		{game.Take, `{"items": {"pelt": -1}}`, "from 0"},
-		{game.Give, `{"gold": 9223372036854775807}`, "from 0"},
-		{game.Give, `{"gold": 9007199254740991}`, "cannot carry"},
-		{game.Give, `{"items": {"pelt": 9007199254740989}}`, "cannot carry"},
-		{game.Give, `{"items": {"": 1}}`, "name"},
-		{game.Take, `{"gold": 106}`, "has 105 gold, and needs 106"},
-		{game.Take, `{"gold": 1, "items": {"pelt": 1, "potion": 4}}`, "has 3 potion, and needs 4"},
+		{&messages.Give{Gold: 1, Items: map[string]int64{"pelt": 1, "tusk": 1}}, "ann's bag is full"},
+		{&messages.Give{Gold: -1}, "from 0"},
+		{&messages.Take{Items: map[string]int64{"pelt": -1}}, "from 0"},
+		{&messages.Give{Gold: 9223372036854775807}, "from 0"},
+		{&messages.Give{Gold: 9007199254740991}, "cannot carry"},
+		{&messages.Give{Items: map[string]int64{"pelt": 9007199254740989}}, "cannot carry"},
+		{&messages.Give{Items: map[string]int64{"": 1}}, "name"},
+		{&messages.Take{Gold: 106}, "has 105 gold, and needs 106"},
+		{&messages.Take{Gold: 1, Items: map[string]int64{"pelt": 1, "potion": 4}}, "has 3 potion, and needs 4"},
 	} {
-		got := call(ann, c.id, c.goods)
+		got := call(ann, c.goods)
 		if now := fmt.Sprint(ann.Entity().Attributes); !strings.Contains(got.Refused(), c.want) || len(got) != 1 || now != before {
-			t.Errorf("%d %s: %v, leaving %s", c.id, c.goods, got, now)
+			t.Errorf("%#v: %v, leaving %s", c.goods, got, now)
 		}
 	}
-	if ann.Ask(game.Give, `{"gold": 1}`).Refused() == "" {
+	if enginetest.Ask(ann, &messages.Give{Gold: 1}).Refused() == "" {
 		t.Error("a client gave itself gold")
 	}
-	call(ann, game.Take, `{"items": {"pelt": 3}}`)
-	if got := call(ann, game.Give, `{"items": {"tusk": 1}}`); ann.Int("bag/tusk") != 1 {
+	call(ann, &messages.Take{Items: map[string]int64{"pelt": 3}})
+	if got := call(ann, &messages.Give{Items: map[string]int64{"tusk": 1}}); ann.Int("bag/tusk") != 1 {
 		t.Errorf("an emptied slot is not free: %v", got)
 	}
 }
 
 func TestAPostedGiveWaitsForItsPlayerAndForRoom(t *testing.T) {
-	g := start(t, "slots = 1", ".", relay)
+	g := start(t, "slots = 1", ".", relayModule)
 	ann, bob := g.Join("ann"), g.Join("bob")
 	bob.Leave()
-	ann.Do(5000, fmt.Sprintf(`%d %d {"gold": 7}`, bob.ID, game.Give))
-	ann.Do(5000, fmt.Sprintf(`%d %d {"gold": 500}`, bob.ID, game.Take))
-	ann.Do(5000, fmt.Sprintf(`%d %d {"items": {"tusk": 1}}`, ann.ID, game.Give))
+	ann.Do(relay.ID, relay.Order(bob.ID, &messages.Give{Gold: 7}))
+	ann.Do(relay.ID, relay.Order(bob.ID, &messages.Take{Gold: 500}))
+	ann.Do(relay.ID, relay.Order(ann.ID, &messages.Give{Items: map[string]int64{"tusk": 1}}))
 	ann.Set("gold", 1000)
 	if gold := g.Join("bob").Int("gold"); gold != 107 || ann.Int("gold") != 1000 || ann.Int("bag/tusk") != 0 {
 		t.Errorf("bob has %d gold, and ann %v", gold, ann.Entity().Attributes)
 	}
-	ann.Do(game.Discard, `{"items": {"potion": 2}}`)
+	enginetest.Do(ann, &messages.Discard{Items: map[string]int64{"potion": 2}})
 	g.Until("the tusk has come", func() bool { return ann.Int("bag/tusk") == 1 })
 }
 
 func TestAPostedGiveIsNeverDroppedNorGivenToWhoeverSetItOff(t *testing.T) {
-	g := start(t, "slots = 1", ".", relay, "testdata/patron")
+	g := start(t, "slots = 1", ".", relayModule, "testdata/patron")
 	ann, bob := g.Join("ann"), g.Join("bob")
-	ann.Do(game.Discard, `{"items": {"potion": 2}}`)
-	ann.Do(5000, fmt.Sprintf(`%d %d {"items": {"tusk": 1}}`, bob.ID, game.Give))
-	ann.Do(5100, fmt.Sprintf(`%d {"gold": 1, "items": {"tusk": 2}}`, bob.ID))
+	enginetest.Do(ann, &messages.Discard{Items: map[string]int64{"potion": 2}})
+	ann.Do(relay.ID, relay.Order(bob.ID, &messages.Give{Items: map[string]int64{"tusk": 1}}))
+	ann.Do(5100, fmt.Sprintf("%d %s", bob.ID, sdk.Marshal(&messages.Give{Gold: 1, Items: map[string]int64{"tusk": 2}})))
 	g.Step(20)
 	if err := g.Unload("inventory"); err != nil {
 		t.Fatal(err)
 	}
-	ann.Do(5100, fmt.Sprintf(`%d {"items": {"tusk": 4}}`, bob.ID))
+	ann.Do(5100, fmt.Sprintf("%d %s", bob.ID, sdk.Marshal(&messages.Give{Items: map[string]int64{"tusk": 4}})))
 	g.Step(20)
 	if err := g.Load("."); err != nil {
 		t.Fatal(err)
@@ -116,7 +118,7 @@ func TestAPostedGiveIsNeverDroppedNorGivenToWhoeverSetItOff(t *testing.T) {
 	if ann.Int("bag/tusk") != 0 || bob.Int("bag/tusk") != 0 || bob.Int("gold") != 100 {
 		t.Fatalf("while his bag is full, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
 	}
-	bob.Do(game.Discard, `{"items": {"potion": 2}}`)
+	enginetest.Do(bob, &messages.Discard{Items: map[string]int64{"potion": 2}})
 	g.Advance(time.Minute)
 	if ann.Int("bag/tusk") != 0 || bob.Int("bag/tusk") != 7 || bob.Int("gold") != 101 {
 		t.Errorf("once there is room, ann has %v, and bob %v", ann.Entity().Attributes, bob.Entity().Attributes)
@@ -132,17 +134,29 @@ func TestBadSettingsRefuseTheLoad(t *testing.T) {
 }
 
 func TestOnAMirrorOnlyTheBorrowedGoodsChange(t *testing.T) {
-	g := start(t, "", ".", relay)
+	g := start(t, "", ".", relayModule)
 	ann, m := g.Join("ann"), g.Matchmaker()
 	m.File("arena", nil, 1)
 	g.Skip(time.Second)
 	m.Open(m.Round()[0], []string{"bag/potion"}, ann)
-	call(ann, game.Take, `{"items": {"potion": 1}}`)
-	call(ann, game.Give, `{"gold": 3}`)
+	call(ann, &messages.Take{Items: map[string]int64{"potion": 1}})
+	call(ann, &messages.Give{Gold: 3})
 	if self, _ := ann.Seen("ann"); self.Attributes.Int("bag/potion") != 1 || self.Attributes.Int("gold") != 3 {
 		t.Errorf("on the mirror she has %v", self.Attributes)
 	}
 	if gold := g.Join("ann").Int("gold"); gold != 100 {
 		t.Errorf("at home she has %d gold", gold)
+	}
+}
+
+func TestGoodsThatWerePostedAsJSONArrive(t *testing.T) {
+	g := start(t, "", ".", relayModule)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	bob.Leave()
+	ann.Do(relay.ID, fmt.Sprintf(`%d %d {"gold":7,"items":{"tusk":2}}`, bob.ID, jsonGive))
+	ann.Do(relay.ID, fmt.Sprintf(`%d %d {"items":{"potion":1}}`, bob.ID, jsonTake))
+	g.Restart(time.Hour)
+	if has := messages.PlayerOf(g.Join("bob")); has.Gold() != 107 || has.Bag()["tusk"] != 2 || has.Bag()["potion"] != 1 {
+		t.Errorf("bob has %d gold and %v", has.Gold(), has.Bag())
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // start runs scripts on a map with an NPC of the behaviour "a.lua", and a zone of script 7.
@@ -71,6 +72,10 @@ func TestAScriptRunsHoweverItWasSavedOrIsRefusedByName(t *testing.T) {
 func TestErrorsAndRunawaysAreReportedWithFileAndLine(t *testing.T) {
 	g, _, npc := start(t, nil)
 	for body, want := range map[string]string{
+		"npc:send(messages.Attack, {taget = 1})":   "Attack has no field",
+		"npc:send(messages.Attack, {target = -1})": "Attack.target cannot be this number",
+		"npc:send(5000, {})":                       "the schema has no message 5000",
+		"local t = {} for i = 1, 20000 do t[i] = 1 end npc:send(messages.Muster, {party = t})": "at most 10000 values",
 		"npc.x.y = 1":       "attempt to index",
 		"npc:move('left')":  "number expected",
 		"npc.sleep(1)":      "with a colon",
@@ -193,5 +198,24 @@ func TestAZonesScriptRunsAsATransactionWhenSomeoneEnters(t *testing.T) {
 	}
 	if !strings.Contains(g.Log(), "zones/7.lua:5: the well is dry") {
 		t.Error("the log lacks the error")
+	}
+}
+
+func TestAScriptSendsAndReadsTheSchemasMessagesAsTables(t *testing.T) {
+	g, ann, npc := start(t, map[string]string{
+		"a.lua": `return function(npc)
+			npc:tell(npc:id(), messages.Dialog, {name = "Ada", offers = {{id = "q", ready = true, reward = {items = {pelt = 2}}}}})
+			local d = npc:receive().fields
+			npc:set_state(table.concat({d.name, d.entity, d.offers[1].id, tostring(d.offers[1].ready), d.offers[1].reward.items.pelt}, ","))
+			npc:sleep()
+		end`,
+		"zones/7.lua": `return function(who) who:send(messages.Announced, {text = "é", goods = {gold = 5}}) end`,
+	})
+	ann.Walk(10.5, 10.5)
+	if got := enginetest.Last[messages.Announced](ann.Take()); got == nil || got.Text != "é" || got.Goods.Gold != 5 {
+		t.Errorf("the zone said %+v", got)
+	}
+	if got := g.Mind("f", npc).State; got != "Ada,0,q,true,2" {
+		t.Errorf("the NPC read %q", got)
 	}
 }

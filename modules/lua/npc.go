@@ -81,19 +81,28 @@ var npcMethods = map[string]func(*lua.LState, *mind) int{
 	},
 	"interrupt_if": func(l *lua.LState, n *mind) int { n.InterruptIf(condition(l, l.OptFunction(2, nil))); return 0 },
 
-	"send": func(l *lua.LState, n *mind) int { n.Send(messageID(l, 2), payload(l, 3)); return 0 },
+	"send": func(l *lua.LState, n *mind) int { n.Send(message(l, 2)); return 0 },
 	"ask": func(l *lua.LState, n *mind) int {
-		if err := n.Ask(messageID(l, 2), payload(l, 3), seconds(l, 4)); err != nil {
+		id, payload := message(l, 2)
+		if err := n.Ask(id, payload, seconds(l, 4)); err != nil {
 			return give(l, false, err.Error())
 		}
 		return give(l, true)
 	},
-	"tell":       func(l *lua.LState, n *mind) int { n.Tell(entityID(l, 2), messageID(l, 3), payload(l, 4)); return 0 },
-	"tell_group": func(l *lua.LState, n *mind) int { n.TellGroup(number(l, 2), messageID(l, 3), payload(l, 4)); return 0 },
-	"has_mail":   func(l *lua.LState, n *mind) int { return give(l, n.HasMail()) },
+	"tell": func(l *lua.LState, n *mind) int {
+		id, payload := message(l, 3)
+		n.Tell(entityID(l, 2), id, payload)
+		return 0
+	},
+	"tell_group": func(l *lua.LState, n *mind) int {
+		id, payload := message(l, 3)
+		n.TellGroup(number(l, 2), id, payload)
+		return 0
+	},
+	"has_mail": func(l *lua.LState, n *mind) int { return give(l, n.HasMail()) },
 	"receive": func(l *lua.LState, n *mind) int {
 		if letter, ok := n.Receive(seconds(l, 2)); ok {
-			return give(l, record(l, "from", letter.From, "id", int64(letter.ID), "payload", letter.Payload))
+			return give(l, record(l, "from", letter.From, "id", int64(letter.ID), "payload", letter.Payload, "fields", fieldsOf(l, letter)))
 		}
 		return give(l, nil)
 	},

@@ -66,6 +66,7 @@ func newSandbox(m *sdk.Module) *sandbox {
 		}
 		return give(l, strings.Repeat(text, n))
 	}))
+	l.G.Global.RawSetString("messages", messageIDs(l))
 	guardLists(l)
 	return &sandbox{l, class(l, npcMethods), class(l, entityMethods)}
 }

@@ -50,8 +50,12 @@ var entityMethods = map[string]func(*lua.LState, visitor) int{
 		}
 		return 0
 	},
-	"send": func(l *lua.LState, v visitor) int { v.Send(messageID(l, 2), payload(l, 3)); return 0 },
-	"call": func(l *lua.LState, v visitor) int { v.tx.Call(v.Entity, messageID(l, 2), payload(l, 3)); return 0 },
+	"send": func(l *lua.LState, v visitor) int { v.Send(message(l, 2)); return 0 },
+	"call": func(l *lua.LState, v visitor) int {
+		id, payload := message(l, 2)
+		v.tx.Call(v.Entity, id, payload)
+		return 0
+	},
 	"teleport": func(l *lua.LState, v visitor) int {
 		v.Teleport(sdk.Place{At: point(l, 2), Map: l.OptString(4, "")})
 		return 0

@@ -6,17 +6,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/names"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
-
-// sent is a player's map from today's date to the letters that they have sent.
-const sent = "mail_sent"
 
 type settings struct {
 	// Mailbox is how many letters a player can hold.
@@ -31,113 +28,120 @@ func init() {
 		if s.Mailbox < 1 || s.LettersPerDay < 1 {
 			m.Refuse(fmt.Errorf("mailbox and letters_per_day in hotbay.toml must be at least 1, not %d and %d", s.Mailbox, s.LettersPerDay))
 		}
-		m.Declare(game.Mailbox, sdk.Owner, sdk.Durable)
-		typed.Handle(m, game.MailSend, s.send)
-		typed.Handle(m, game.MailCollect, collect)
-		typed.Listen(m, game.RouteLetter, route)
-		typed.Listen(m, game.DeliverLetter, s.deliver)
-		typed.OnReturn(m, game.RouteLetter, sendBack)
-		typed.OnReturn(m, game.DeliverLetter, sendBack)
-		typed.Listen(m, game.GiveLetter, takeGift)
+		sdk.Answer(m, s.send)
+		sdk.Answer(m, collect)
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.RouteLetter) error { return route(tx, msg, p.GetLetter()) })
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.DeliverLetter) error {
+			return s.deliver(tx, msg, p.GetLetter())
+		})
+		sdk.OnReturn(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.RouteLetter) error {
+			return sendBack(tx, msg, p.GetLetter())
+		})
+		sdk.OnReturn(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.DeliverLetter) error {
+			return sendBack(tx, msg, p.GetLetter())
+		})
+		sdk.Handle(m, takeGift)
+		s.upgrade(m)
 	})
 }
 
-func (s settings) send(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
-	if utf8.RuneCountInString(l.Text) > game.MaxLetter {
-		return sdk.Veto(fmt.Sprintf("a letter can have at most %d characters", game.MaxLetter))
+func (s settings) send(tx *sdk.Tx, msg sdk.Message, draft *messages.MailSend) (*messages.MailSent, error) {
+	if utf8.RuneCountInString(draft.Text) > game.MaxLetter {
+		return nil, sdk.VetoAs(messages.RefusalBadText, fmt.Sprintf("a letter can have at most %d characters", game.MaxLetter))
 	}
-	counts, today := msg.Sender.Map(sent), tx.Local().Format("2006-01-02")
-	n := counts.Int(today)
+	counts, today := messages.Player(msg.Sender).MailSent(), tx.Local().Format("2006-01-02")
+	n := counts.Get(today)
 	if n >= s.LettersPerDay {
-		return sdk.Veto(fmt.Sprintf("you can send %d letters a day; try again tomorrow", s.LettersPerDay))
+		return nil, sdk.VetoAs(messages.RefusalTooManyLetters, fmt.Sprintf("you can send %d letters a day; try again tomorrow", s.LettersPerDay))
 	}
 	counts.Clear()
-	counts.SetInt(today, n+1)
+	counts.Set(today, n+1)
 
 	from := msg.Sender.Info()
-	l.ID, l.From, l.FromPlayer, l.SentMS, l.Returned = tx.NewID(), from.Name, uint64(from.Player), tx.Now().UnixMilli(), ""
-	if l.ToPlayer != 0 {
-		l.To = ""
-		tx.PostToPlayer(sdk.PlayerID(l.ToPlayer), game.DeliverLetter, typed.Encode(l))
-	} else if err := names.Check(tx, l.To); err != nil {
-		return err
-	} else {
-		tx.PostToScene(game.World, game.RouteLetter, typed.Encode(l))
+	l := &messages.Letter{
+		ID: tx.NewID(), ToPlayer: draft.ToPlayer, From: from.Name, FromPlayer: uint64(from.Player),
+		SentMs: tx.Now().UnixMilli(), Text: draft.Text, Goods: draft.Goods,
 	}
-	tx.Call(msg.Sender, game.Take, typed.Encode(l.Goods))
-	msg.Reply(game.MailSent, typed.Encode(l))
-	return nil
+	if l.ToPlayer != 0 {
+		post(tx, l.ToPlayer, l)
+	} else if err := names.Check(tx, draft.To); err != nil {
+		return nil, err
+	} else {
+		l.To = draft.To
+		sdk.PostToScene(tx, game.World, &messages.RouteLetter{Letter: l})
+	}
+	sdk.Call(tx, msg.Sender, (*messages.Take)(l.GetGoods()))
+	return &messages.MailSent{Letter: l}, nil
+}
+
+func post(tx *sdk.Tx, to uint64, l *messages.Letter) {
+	sdk.PostToPlayer(tx, sdk.PlayerID(to), &messages.DeliverLetter{Letter: l})
 }
 
 // route runs in the World scene.
-func route(tx *sdk.Tx, _ sdk.Message, l game.Letter) error {
+func route(tx *sdk.Tx, _ sdk.Message, l *messages.Letter) error {
 	to, found := names.Find(tx, l.To)
 	if !found {
-		return sdk.Veto("nobody has that name")
+		return messages.RefusalUnknownName
 	}
 	l.To, l.ToPlayer = to.Name, to.Player
-	tx.PostToPlayer(sdk.PlayerID(to.Player), game.DeliverLetter, typed.Encode(l))
+	post(tx, to.Player, l)
 	return nil
 }
 
 // deliver runs at the receiver. A letter that has come back is always taken, since it has nowhere else to go.
-func (s settings) deliver(_ *sdk.Tx, msg sdk.Message, l game.Letter) error {
+func (s settings) deliver(_ *sdk.Tx, msg sdk.Message, l *messages.Letter) error {
 	if l.ID == 0 {
-		return errors.New("DeliverLetter is the mail module's own; post game.GiveLetter")
+		return errors.New("DeliverLetter is the mail module's own; post GiveLetter")
 	}
-	if l.Returned == "" && len(msg.Subject.Map(game.Mailbox).Entries()) >= s.Mailbox {
-		return sdk.Veto("the receiver's mailbox is full")
+	if l.Returned == "" && messages.Player(msg.Subject).Mail().Len() >= s.Mailbox {
+		return messages.RefusalMailboxFull
 	}
 	file(msg.Subject, l)
 	return nil
 }
 
 // sendBack runs where a refused letter was posted: at its writer, or in the World scene.
-func sendBack(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+func sendBack(tx *sdk.Tx, msg sdk.Message, l *messages.Letter) error {
 	if l.Returned != "" {
 		return sdk.Veto("its writer cannot take it either") // so it waits here
 	}
 	l.Returned = msg.Reason
-	tx.PostToPlayer(sdk.PlayerID(l.FromPlayer), game.DeliverLetter, typed.Encode(l))
+	post(tx, l.FromPlayer, l)
 	return nil
 }
 
 // takeGift takes a letter from another module. That has no writer to go back to, so a full mailbox does not refuse it.
-func takeGift(tx *sdk.Tx, msg sdk.Message, l game.Letter) error {
+func takeGift(tx *sdk.Tx, msg sdk.Message, gift *messages.GiveLetter) error {
 	to := msg.Subject.Info()
 	if to.Player == 0 {
-		return fmt.Errorf("post GiveLetter to a player, not to a scene: %s", msg.Payload)
+		return fmt.Errorf("post GiveLetter to a player, not to a scene: it is from %q", gift.From)
 	}
-	if err := l.Goods.Check(); err != nil {
+	if err := game.CheckGoods(gift.GetGoods()); err != nil {
 		return err
 	}
-	file(msg.Subject, game.Letter{
-		ID: tx.NewID(), To: to.Name, ToPlayer: uint64(to.Player), From: l.From, SentMS: tx.Now().UnixMilli(), Text: l.Text, Goods: l.Goods,
+	file(msg.Subject, &messages.Letter{
+		ID: tx.NewID(), To: to.Name, ToPlayer: uint64(to.Player), From: gift.From,
+		SentMs: tx.Now().UnixMilli(), Text: gift.Text, Goods: gift.Goods,
 	})
 	return nil
 }
 
-func file(player sdk.Entity, l game.Letter) {
-	text := typed.Encode(l)
-	player.Map(game.Mailbox).SetText(strconv.FormatUint(l.ID, 10), string(text))
-	player.Send(game.MailArrived, text)
+func file(player sdk.Entity, l *messages.Letter) {
+	messages.Player(player).Mail().Set(l.ID, l)
+	sdk.Send(player, &messages.MailArrived{Letter: l})
 }
 
 // collect leaves the letter where it is if the bag is full, since Give's veto undoes the deletion too.
-func collect(tx *sdk.Tx, msg sdk.Message, which game.Letter) error {
-	box, key := msg.Sender.Map(game.Mailbox), strconv.FormatUint(which.ID, 10)
-	saved := box.Bytes(key)
-	if saved == nil {
-		return sdk.Veto("there is no such letter in your mailbox")
+func collect(tx *sdk.Tx, msg sdk.Message, which *messages.MailCollect) (*messages.MailCollected, error) {
+	box := messages.Player(msg.Sender).Mail()
+	if !box.Has(which.ID) {
+		return nil, messages.RefusalNoSuchLetter
 	}
-	l, err := typed.Decode[game.Letter](saved)
-	if err != nil {
-		return err
-	}
-	box.Delete(key)
-	tx.Call(msg.Sender, game.Give, typed.Encode(l.Goods))
-	msg.Reply(game.MailCollected, saved)
-	return nil
+	l := box.Get(which.ID)
+	box.Delete(which.ID)
+	sdk.Call(tx, msg.Sender, (*messages.Give)(l.GetGoods()))
+	return &messages.MailCollected{Letter: l}, nil
 }
 
 func main() { sdk.Main() }

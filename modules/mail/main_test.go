@@ -1,8 +1,7 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // start runs a game where a mailbox holds one letter, and a bag one kind of item.
@@ -25,21 +26,15 @@ func start(t *testing.T) *enginetest.Game {
 	})
 }
 
-var parcel = game.Goods{Gold: 10, Items: map[string]int64{"potion": 2}}
+var parcel = &messages.Goods{Gold: 10, Items: map[string]int64{"potion": 2}}
 
 // mailbox is what a player's client has been told.
-func mailbox(p *enginetest.Player) (letters []game.Letter) {
+func mailbox(p *enginetest.Player) []*messages.Letter {
 	self, _ := p.Seen(p.Name)
-	for name := range self.Attributes {
-		var l game.Letter
-		if strings.HasPrefix(name, game.Mailbox+"/") && json.Unmarshal([]byte(self.Attributes.Text(name)), &l) == nil {
-			letters = append(letters, l)
-		}
-	}
-	return letters
+	return slices.Collect(maps.Values(messages.PlayerOf(self).Mail()))
 }
 
-func next(g *enginetest.Game, p *enginetest.Player) game.Letter {
+func next(g *enginetest.Game, p *enginetest.Player) *messages.Letter {
 	g.Until(p.Name+" has a letter", func() bool { return len(mailbox(p)) > 0 })
 	return mailbox(p)[0]
 }
@@ -48,13 +43,13 @@ func TestALetterReachesAnotherSceneAndIsCollectedOnce(t *testing.T) {
 	g := start(t)
 	ann, bob := g.Join("ann"), g.Join("bob")
 	bob.Do(5001, "forest")
-	sent := ann.Do(game.MailSend, game.Letter{To: "BOB", From: "the king", Returned: "forged", Text: "hello", Goods: parcel})
+	sent := enginetest.Do(ann, &messages.MailSend{To: "BOB", Text: "hello", Goods: parcel})
 	l := next(g, bob)
-	if sent.Text(game.MailSent) == "" || bob.Take().Text(game.MailArrived) == "" || l.From != "ann" || l.Text != "hello" || l.Returned != "" {
+	if enginetest.Last[messages.MailSent](sent) == nil || enginetest.Last[messages.MailArrived](bob.Take()) == nil || l.From != "ann" || l.Text != "hello" || l.Returned != "" {
 		t.Errorf("ann got %v, and bob %+v", sent, l)
 	}
-	bob.Do(game.MailCollect, l)
-	if again := bob.Ask(game.MailCollect, l); again.Refused() == "" || len(mailbox(bob)) > 0 {
+	enginetest.Do(bob, &messages.MailCollect{ID: l.ID})
+	if again := enginetest.Ask(bob, &messages.MailCollect{ID: l.ID}); again.Refused() == "" || len(mailbox(bob)) > 0 {
 		t.Errorf("collecting again: %v", again)
 	}
 	if ann.Int("gold") != 90 || ann.Int("bag/potion") != 0 || bob.Int("gold") != 110 || bob.Int("bag/potion") != 4 {
@@ -67,15 +62,15 @@ func TestALetterToAnOfflinePlayerOutlivesACrashAtEveryStep(t *testing.T) {
 	g.Join("bob").Leave()
 	for ticks := range 5 {
 		ann := g.Join("ann")
-		ann.Send(game.MailSend, game.Letter{To: "bob", Goods: game.Goods{Gold: 1}})
+		enginetest.Send(ann, &messages.MailSend{To: "bob", Goods: &messages.Goods{Gold: 1}})
 		g.Step(ticks)
-		told := ann.Take().Text(game.MailSent) != ""
+		told := enginetest.Last[messages.MailSent](ann.Take()) != nil
 		g.Crash()
 		ann = g.Join("ann")
 		bob := g.Join("bob")
 		letters := mailbox(bob)
 		for _, l := range letters {
-			bob.Do(game.MailCollect, l)
+			enginetest.Do(bob, &messages.MailCollect{ID: l.ID})
 		}
 		if told && len(letters) != 1 || ann.Int("gold")+bob.Int("gold") != 200 || ticks == 4 && !told {
 			t.Fatalf("after %d ticks: told %v, %d letters, and purses of %d and %d", ticks, told, len(letters), ann.Int("gold"), bob.Int("gold"))
@@ -88,26 +83,26 @@ func TestALetterToAnOfflinePlayerOutlivesACrashAtEveryStep(t *testing.T) {
 func TestReturnedMailEntersAFullMailboxAndWaitsForRoomInTheBag(t *testing.T) {
 	g := start(t)
 	bob := g.Join("bob")
-	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
-	for name, l := range map[string]game.Letter{
+	enginetest.Do(bob, &messages.MailSend{To: "bob", Text: "this fills the mailbox"})
+	for name, l := range map[string]*messages.MailSend{
 		"full by name": {To: "bob"}, "full by ID": {ToPlayer: bob.ID}, "unknown name": {To: "zed"}, "unknown ID": {ToPlayer: 999_999},
 	} {
 		ann := g.Join(name)
-		ann.Do(game.MailSend, game.Letter{To: name, Text: "so does this"})
+		enginetest.Do(ann, &messages.MailSend{To: name, Text: "so does this"})
 		l.Goods = parcel
-		ann.Do(game.MailSend, l)
+		enginetest.Do(ann, l)
 		ann.Set("bag/rock", 1)
 		g.Step(20)
 		if len(mailbox(ann)) != 2 || len(mailbox(bob)) != 1 {
 			t.Fatalf("%s: the mailboxes hold %v and %v", name, mailbox(ann), mailbox(bob))
 		}
 		letters := mailbox(ann)
-		back := letters[slices.IndexFunc(letters, func(l game.Letter) bool { return l.Goods.Gold > 0 })]
-		if got := ann.Ask(game.MailCollect, back); back.Returned == "" || !strings.Contains(got.Refused(), "bag is full") {
+		back := letters[slices.IndexFunc(letters, func(l *messages.Letter) bool { return l.GetGoods().Gold > 0 })]
+		if got := enginetest.Ask(ann, &messages.MailCollect{ID: back.ID}); back.Returned == "" || !strings.Contains(got.Refused(), "bag is full") {
 			t.Errorf("%s: collecting %+v: %v", name, back, got)
 		}
-		ann.Do(game.Discard, `{"items": {"rock": 1}}`)
-		if ann.Do(game.MailCollect, back); ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
+		enginetest.Do(ann, &messages.Discard{Items: map[string]int64{"rock": 1}})
+		if enginetest.Do(ann, &messages.MailCollect{ID: back.ID}); ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
 			t.Errorf("%s: she has %v", name, ann.Entity().Attributes)
 		}
 	}
@@ -116,8 +111,8 @@ func TestReturnedMailEntersAFullMailboxAndWaitsForRoomInTheBag(t *testing.T) {
 func TestALetterToOnesOwnFullMailboxIsNotLost(t *testing.T) {
 	g := start(t)
 	bob := g.Join("bob")
-	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this fills the mailbox"})
-	bob.Do(game.MailSend, game.Letter{To: "bob", Text: "this one comes back to him", Goods: parcel})
+	enginetest.Do(bob, &messages.MailSend{To: "bob", Text: "this fills the mailbox"})
+	enginetest.Do(bob, &messages.MailSend{To: "bob", Text: "this one comes back to him", Goods: parcel})
 	g.Step(20)
 	if letters := mailbox(bob); len(letters) != 2 {
 		t.Errorf("he has %v", letters)
@@ -128,13 +123,13 @@ func TestLettersFromTheGameWaitForTheirPlayerAndEnterAFullMailbox(t *testing.T) 
 	g := start(t)
 	ann, bob := g.Join("ann"), g.Join("bob")
 	bob.Leave()
-	for _, gold := range []int{20, 300} {
-		ann.Do(5000, fmt.Sprintf(`%d %d {"from": "the guild", "goods": {"gold": %d}}`, bob.ID, game.GiveLetter, gold))
+	for _, gold := range []int64{20, 300} {
+		ann.Do(relay.ID, relay.Order(bob.ID, &messages.GiveLetter{From: "the guild", Goods: &messages.Goods{Gold: gold}}))
 	}
 	bob = g.Join("bob")
 	g.Step(5)
 	for _, l := range mailbox(bob) {
-		bob.Do(game.MailCollect, l)
+		enginetest.Do(bob, &messages.MailCollect{ID: l.ID})
 	}
 	if bob.Int("gold") != 420 || len(mailbox(ann)) > 0 {
 		t.Errorf("bob has %d gold, and ann the letters %v", bob.Int("gold"), mailbox(ann))
@@ -144,14 +139,14 @@ func TestLettersFromTheGameWaitForTheirPlayerAndEnterAFullMailbox(t *testing.T) 
 func TestALetterFromTheGameThatComesBackGoesToNobodyElse(t *testing.T) {
 	g := start(t)
 	ann := g.Join("ann")
-	ann.Do(5000, fmt.Sprintf(`999999 %d {"goods": {"gold": 5}}`, game.GiveLetter))
-	ann.Do(5000, fmt.Sprintf(`world %d {}`, game.GiveLetter))
-	ann.Do(5000, fmt.Sprintf(`%d %d {}`, ann.ID, game.DeliverLetter))
+	ann.Do(relay.ID, relay.Order(999_999, &messages.GiveLetter{Goods: &messages.Goods{Gold: 5}}))
+	ann.Do(relay.ID, relay.Order("world", &messages.GiveLetter{}))
+	ann.Do(relay.ID, relay.Order(ann.ID, &messages.DeliverLetter{}))
 	g.Advance(time.Minute)
 	if !strings.Contains(g.Log(), "there is no such player") || len(mailbox(ann)) > 0 {
 		t.Fatalf("ann has %v", mailbox(ann))
 	}
-	if !strings.Contains(g.Log(), "post game.GiveLetter") || !strings.Contains(g.Log(), "not to a scene") {
+	if !strings.Contains(g.Log(), "post GiveLetter") || !strings.Contains(g.Log(), "not to a scene") {
 		t.Errorf("a module's mistakes are not named:\n%s", g.Log())
 	}
 }
@@ -159,22 +154,22 @@ func TestALetterFromTheGameThatComesBackGoesToNobodyElse(t *testing.T) {
 func TestABadLetterIsRefusedAndNotSent(t *testing.T) {
 	g := start(t)
 	ann, bob := g.Join("ann"), g.Join("bob")
-	for want, l := range map[string]game.Letter{
-		"needs 101":       {To: "bob", Goods: game.Goods{Gold: 101}},
-		"from 0":          {ToPlayer: bob.ID, Goods: game.Goods{Gold: -1}},
+	for want, l := range map[string]*messages.MailSend{
+		"needs 101":       {To: "bob", Goods: &messages.Goods{Gold: 101}},
+		"from 0":          {ToPlayer: bob.ID, Goods: &messages.Goods{Gold: -1}},
 		"1000 characters": {To: "bob", Text: strings.Repeat("a", game.MaxLetter+1)},
 		"name":            {Goods: parcel},
 	} {
-		if got := ann.Ask(game.MailSend, l); !strings.Contains(got.Refused(), want) || len(mailbox(bob)) > 0 || ann.Int("gold") != 100 {
+		if got := enginetest.Ask(ann, l); !strings.Contains(got.Refused(), want) || len(mailbox(bob)) > 0 || ann.Int("gold") != 100 {
 			t.Errorf("want %q, got %v", want, got)
 		}
 	}
 	for range 5 {
-		ann.Do(game.MailSend, game.Letter{To: "bob"})
+		enginetest.Do(ann, &messages.MailSend{To: "bob"})
 	}
-	if got := ann.Ask(game.MailSend, game.Letter{To: "bob"}); !strings.Contains(got.Refused(), "5 letters a day") {
+	if got := enginetest.Ask(ann, &messages.MailSend{To: "bob"}); !strings.Contains(got.Refused(), "5 letters a day") {
 		t.Errorf("the sixth letter: %v", got)
 	}
 	g.Skip(24 * time.Hour)
-	ann.Do(game.MailSend, game.Letter{To: "bob"})
+	enginetest.Do(ann, &messages.MailSend{To: "bob"})
 }

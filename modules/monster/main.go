@@ -2,13 +2,13 @@
 package main
 
 import (
-	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/stored"
 )
 
 // Distances, in cells.
@@ -22,7 +22,7 @@ const (
 func init() {
 	sdk.Register("monster", "1.0.0", func(m *sdk.Module) {
 		m.Behaviour(game.Monster, func(npc *sdk.Mind) {
-			npc.Sense(sdk.Senses{Radius: sight, Attributes: []string{game.Health}})
+			npc.Sense(sdk.Senses{Radius: sight, Attributes: []string{messages.FighterHealthAttr}})
 			npc.Run(sdk.States{"patrol": patrol, "chase": chase, "attack": attack, "home": goHome, "help": help}, "patrol")
 		})
 	})
@@ -35,17 +35,16 @@ func patrol(npc *sdk.Mind) string {
 		npc.Move(npc.Home().OnCircle(beat, float64(corner)*math.Pi/2), 10*time.Second)
 		npc.Sleep(time.Second + time.Duration(npc.Rand().IntN(1000))*time.Millisecond)
 		enemy := prey(npc)
-		switch letter, _ := npc.Receive(0); {
-		case letter.ID == game.Struck:
-			enemy = letter.From
-		case letter.ID == game.Help && enemy == 0:
-			id, _ := strconv.ParseUint(string(letter.Payload), 10, 64)
-			npc.SetTarget(sdk.EntityID(id))
+		letter, _ := npc.Receive(0)
+		if hit, is := sdk.Decode[messages.Struck](letter.ID, letter.Payload); is {
+			enemy = sdk.EntityID(hit.Attacker)
+		} else if call, is := sdk.Decode[messages.Help](letter.ID, letter.Payload); is && enemy == 0 {
+			npc.SetTarget(sdk.EntityID(call.Enemy))
 			return "help"
 		}
 		if enemy != 0 {
 			npc.SetTarget(enemy)
-			npc.TellGroup(earshot, game.Help, fmt.Append(nil, enemy))
+			sdk.TellGroup(npc, earshot, &messages.Help{Enemy: uint64(enemy)})
 			return "chase"
 		}
 	}
@@ -54,22 +53,24 @@ func patrol(npc *sdk.Mind) string {
 // prey is the nearest living player in sight, or 0. A monster that cannot fight has none.
 func prey(npc *sdk.Mind) sdk.EntityID {
 	for other := range npc.Near() {
-		if other.Int(game.Health) > 0 && npc.Int(game.Health) > 0 {
+		if alive(other) && alive(npc) {
 			return other.ID
 		}
 	}
 	return 0
 }
 
+func alive(who stored.Source) bool { return messages.FighterOf(who).Health() > 0 }
+
 // help runs towards a neighbour's enemy until that is in sight.
 func help(npc *sdk.Mind) string { return pursue(npc, sight, "chase") }
 
-func chase(npc *sdk.Mind) string { return pursue(npc, npc.Float(game.Reach)*0.8, "attack") }
+func chase(npc *sdk.Mind) string { return pursue(npc, messages.FighterOf(npc).Reach()*0.8, "attack") }
 
 func pursue(npc *sdk.Mind, within float64, next string) string {
 	for {
 		target, there := npc.Target()
-		if !there || target.Int(game.Health) <= 0 || npc.Position().Distance(npc.Home()) > leash {
+		if !there || !alive(target) || npc.Position().Distance(npc.Home()) > leash {
 			return "home"
 		}
 		switch npc.Follow(target.ID, within, time.Second) {
@@ -84,13 +85,13 @@ func pursue(npc *sdk.Mind, within float64, next string) string {
 func attack(npc *sdk.Mind) string {
 	for {
 		target, there := npc.Target()
-		if !there || target.Int(game.Health) <= 0 {
+		if !there || !alive(target) {
 			return "home"
 		}
 		npc.Face(target.At)
-		if err := npc.Ask(game.Attack, fmt.Appendf(nil, `{"target":%d}`, target.ID), time.Second); err == nil {
-			npc.Sleep(time.Duration(npc.Int(game.CooldownMS)) * time.Millisecond)
-		} else if npc.Position().Distance(target.At) > npc.Float(game.Reach) {
+		if err := sdk.Ask(npc, &messages.Attack{Target: uint64(target.ID)}, time.Second); err == nil {
+			npc.Sleep(time.Duration(messages.FighterOf(npc).CooldownMs()) * time.Millisecond)
+		} else if npc.Position().Distance(target.At) > messages.FighterOf(npc).Reach() {
 			return "chase"
 		} else if npc.Follow(target.ID, 0.5, time.Second) == sdk.Failed { // a corner may be in the way
 			return "home"

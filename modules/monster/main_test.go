@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 type forest struct {
@@ -49,7 +50,7 @@ func TestAMonsterAttacksGetsHelpAndGoesHomeWhenLedTooFar(t *testing.T) {
 		f.ann.Walk(35.5, 4.5)
 		f.await(f.near, "patrol chase attack")
 		f.await(f.far, "patrol help chase attack")
-		if f.ann.Int(game.Health) == 100 {
+		if f.ann.Int("hp") == 100 {
 			f.t.Error("ann is unhurt")
 		}
 		f.ann.Walk(1.5, 4.5)
@@ -69,12 +70,12 @@ func TestAMonsterGoesHomeWhenItCannotReachItsTarget(t *testing.T) {
 
 func TestAMonsterFightsBackAndLeavesTheDeadAlone(t *testing.T) {
 	inGoAndLua(t, 4, func(f forest) {
-		f.ann.Set(game.Reach, 30.0)
-		f.ann.Set(game.Health, 3)
-		f.ann.Do(game.Attack, game.AttackOn{Target: f.near})
+		f.ann.Set("reach", 30.0)
+		f.ann.Set("hp", 3)
+		enginetest.Do(f.ann, &messages.Attack{Target: f.near})
 		f.await(f.near, "patrol chase")
 		f.await(f.near, "home")
-		if hp := f.ann.Int(game.Health); hp != 0 {
+		if hp := f.ann.Int("hp"); hp != 0 {
 			f.t.Errorf("it left ann with %d hp", hp)
 		}
 	})

@@ -3,152 +3,125 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 func init() {
 	sdk.Register("party", "1.0.0", func(m *sdk.Module) {
-		m.Declare(game.Party, sdk.Public, sdk.Unsaved)
-		m.Declare(game.PartyRoster, sdk.Owner, sdk.Unsaved)
-		m.Declare(game.PartyInvites, sdk.Owner, sdk.Unsaved)
-
 		m.OnConnect(connect, sdk.OnMirror())
-		typed.Handle(m, game.PartySay, say, sdk.OnMirror())
-		typed.Handle(m, game.PartyInvite, func(tx *sdk.Tx, _ sdk.Message, p game.Person) error {
-			if err := names.Check(tx, p.Name); err != nil {
+		sdk.Handle(m, say, sdk.OnMirror())
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, host *messages.PartyAccept) error {
+			if err := dropInvitation(tx, msg.Sender, host.Player); err != nil {
 				return err
 			}
-			return askWorld(tx, game.PartyRouteInvite, game.Person{Name: p.Name})
-		})
-		typed.Handle(m, game.PartyAccept, func(tx *sdk.Tx, msg sdk.Message, from game.Person) error {
-			if err := dropInvitation(tx, msg, from); err != nil {
-				return err
-			}
-			return askWorld(tx, game.PartyRouteAccept, game.Person{Player: from.Player})
-		})
-		typed.Handle(m, game.PartyDecline, dropInvitation)
-		m.Handle(game.PartyLeave, func(tx *sdk.Tx, msg sdk.Message) error {
-			return askWorld(tx, game.PartyRouteRemove, game.Person{Player: uint64(msg.Sender.Player())})
-		})
-		typed.Handle(m, game.PartyKick, func(tx *sdk.Tx, _ sdk.Message, p game.Person) error {
-			return askWorld(tx, game.PartyRouteRemove, game.Person{Player: p.Player})
-		})
-		typed.Handle(m, game.PartyPromote, func(tx *sdk.Tx, _ sdk.Message, p game.Person) error {
-			return askWorld(tx, game.PartyRouteLead, game.Person{Player: p.Player})
-		})
-
-		typed.Listen(m, game.PartyOffer, offer)
-		typed.Listen(m, game.PartyUpdate, update)
-		m.OnTimer("invite", func(_ *sdk.Tx, t sdk.Timer) error {
-			t.Owner.Map(game.PartyInvites).Delete(strings.TrimPrefix(t.Name, "invite:"))
+			sdk.Forward(msg, game.World, &messages.PartyJoin{Host: host.Player})
 			return nil
 		})
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, host *messages.PartyDecline) error {
+			return dropInvitation(tx, msg.Sender, host.Player)
+		})
+		sdk.Handle(m, offer)
+		sdk.Handle(m, update)
+		m.OnTimer("invite", func(_ *sdk.Tx, t sdk.Timer) error {
+			host, err := strconv.ParseUint(strings.TrimPrefix(t.Name, "invite:"), 10, 64)
+			messages.Player(t.Owner).PartyInvites().Delete(host)
+			return err
+		})
 		keepRecords(m)
+		m.Migrate(1, forgetJSON, nil)
 	})
 }
 
 func text(id uint64) string { return strconv.FormatUint(id, 10) }
 
-// askWorld sends a notice, not a post: a wish that a crash loses has changed nothing.
-func askWorld(tx *sdk.Tx, id uint16, about game.Person) error {
-	if err := names.Reachable(tx); err != nil {
-		return err
-	}
-	tx.NotifyScene(game.World, id, typed.Encode(about))
-	return nil
-}
-
 func connect(tx *sdk.Tx, player sdk.Entity, _ bool) error {
 	match, onMirror := tx.Match()
 	if !onMirror {
 		if names.Reachable(tx) == nil {
-			tx.NotifyScene(game.World, game.PartyFetch, nil)
+			sdk.NotifyScene(tx, game.World, &messages.PartyFetch{})
 		}
 		return nil
 	}
 	// A mirror has no World scene. A party came on one ticket, with its leader first.
 	me, _ := match.Member(player.Player())
-	party := game.Roster{ID: me.Ticket}
+	party := &messages.Roster{ID: me.Ticket}
 	for _, member := range match.Members {
 		if member.Ticket == me.Ticket {
-			party.Members = append(party.Members, game.Person{Player: uint64(member.Player), Name: member.Name, Online: true})
+			party.Members = append(party.Members, &messages.Person{Player: uint64(member.Player), Name: member.Name, Online: true})
 		}
 	}
 	if len(party.Members) > 1 {
 		party.Leader = party.Members[0].Player
-		show(player, party)
+		show(messages.Player(player), party)
 	}
 	return nil
 }
 
-func show(player sdk.Entity, party game.Roster) {
+func show(player messages.Player, party *messages.Roster) {
 	if party.ID == 0 {
-		player.Delete(game.Party)
-		player.Delete(game.PartyRoster)
+		player.DeleteParty()
+		player.DeletePartyRoster()
 		return
 	}
-	player.SetInt(game.Party, int64(party.ID))
-	player.SetBytes(game.PartyRoster, typed.Encode(party))
+	player.SetParty(party.ID)
+	player.SetPartyRoster(party)
 }
 
 // update also withdraws a ticket that no longer names the whole party and nobody else.
-func update(tx *sdk.Tx, msg sdk.Message, party game.Roster) error {
+func update(tx *sdk.Tx, msg sdk.Message, news *messages.PartyUpdate) error {
 	before := parties.Of(msg.Subject)
-	show(msg.Subject, party)
-	same := slices.EqualFunc(before.Members, parties.Of(msg.Subject).Members, func(a, b game.Person) bool { return a.Player == b.Player })
+	show(messages.Player(msg.Subject), news.GetRoster())
+	same := func(a, b *messages.Person) bool { return a.Player == b.Player }
 	// The status is no guide: it lags a ticket that has just been filed, and a match can still fall through.
-	if !same {
+	if !slices.EqualFunc(before.Members, parties.Of(msg.Subject).Members, same) {
 		tx.CancelTicket(msg.Subject.Player())
 	}
 	return nil
 }
 
-func offer(tx *sdk.Tx, msg sdk.Message, i game.Invitation) error {
-	held, from := msg.Subject.Map(game.PartyInvites), text(i.From.Player)
-	if !held.Has(from) && len(held.Entries()) >= game.MaxInvites {
-		tx.SendToPlayer(sdk.PlayerID(i.From.Player), game.PartyFailed, typed.Encode(game.Setback{Reason: i.To.Name + " has too many invitations"}))
+func offer(tx *sdk.Tx, msg sdk.Message, invitation *messages.PartyInvited) error {
+	held, host := messages.Player(msg.Subject).PartyInvites(), invitation.GetFrom()
+	if !held.Has(host.Player) && held.Len() >= game.MaxInvites {
+		setback := &messages.Setback{Code: messages.RefusalTooManyInvitations, Reason: msg.Subject.Name() + " has too many invitations"}
+		sdk.SendToPlayer(tx, sdk.PlayerID(host.Player), setback)
 		return nil
 	}
-	held.SetText(from, i.From.Name)
-	tx.SetTimer(sdk.Timer{Name: "invite:" + from, Owner: msg.Subject, After: game.InviteSeconds * time.Second})
-	msg.Subject.Send(game.PartyInvited, msg.Payload)
-	tx.SendToPlayer(sdk.PlayerID(i.From.Player), game.PartyInvited, msg.Payload)
+	held.Set(host.Player, host.Name)
+	tx.SetTimer(sdk.Timer{Name: "invite:" + text(host.Player), Owner: msg.Subject, After: game.InvitePatience})
+	sdk.Send(msg.Subject, invitation)
+	sdk.SendToPlayer(tx, sdk.PlayerID(host.Player), invitation)
 	return nil
 }
 
-func dropInvitation(tx *sdk.Tx, msg sdk.Message, from game.Person) error {
-	held := msg.Sender.Map(game.PartyInvites)
-	if !held.Has(text(from.Player)) {
-		return sdk.Veto("you have no invitation from that player, or it has run out")
+func dropInvitation(tx *sdk.Tx, player sdk.Entity, host uint64) error {
+	held := messages.Player(player).PartyInvites()
+	if !held.Has(host) {
+		return messages.RefusalNoInvitation
 	}
-	held.Delete(text(from.Player))
-	tx.CancelTimer(msg.Sender, "invite:"+text(from.Player))
+	held.Delete(host)
+	tx.CancelTimer(player, "invite:"+text(host))
 	return nil
 }
 
-func say(tx *sdk.Tx, msg sdk.Message, s game.Speech) error {
-	party, speaker, words := parties.Of(msg.Sender), msg.Sender.Info(), strings.TrimSpace(s.Text)
+func say(tx *sdk.Tx, msg sdk.Message, s *messages.PartySay) error {
+	party := parties.Of(msg.Sender)
 	if party.ID == 0 {
-		return sdk.Veto("you are in no party")
+		return messages.RefusalNoParty
 	}
-	if words == "" || utf8.RuneCountInString(words) > game.MaxLine || strings.ContainsFunc(words, unicode.IsControl) {
-		return sdk.Veto(fmt.Sprintf("a line must have from 1 to %d characters, and no control characters", game.MaxLine))
+	line, err := game.Line(msg.Sender, messages.ChannelParty, s.Text)
+	if err != nil {
+		return err
 	}
-	line := typed.Encode(game.Line{Channel: game.ChannelParty, From: speaker.Name, Player: uint64(speaker.Player), Realm: speaker.Realm, Text: words})
 	for _, member := range party.Members {
-		tx.SendToPlayer(sdk.PlayerID(member.Player), game.Heard, line)
+		sdk.SendToPlayer(tx, sdk.PlayerID(member.Player), line)
 	}
 	return nil
 }

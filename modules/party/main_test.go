@@ -8,12 +8,15 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
-func start(t *testing.T) *enginetest.Game {
+func start(t *testing.T) *enginetest.Game { return startWith(t, ".") }
+
+func startWith(t *testing.T, party string) *enginetest.Game {
 	return enginetest.New(t, enginetest.Options{
-		Modules:  []string{".", "../directory"},
+		Modules:  []string{party, "../directory"},
 		Settings: "[[scene]]\nname = 'field'\nmaps = ['field.tmx']\n[[scene]]\nname = 'world'",
 		Files:    map[string]string{"maps/field.tmx": enginetest.Map(enginetest.Field(9, 9))},
 	})
@@ -21,8 +24,8 @@ func start(t *testing.T) *enginetest.Game {
 
 func form(leader *enginetest.Player, others ...*enginetest.Player) {
 	for _, p := range others {
-		leader.Do(game.PartyInvite, game.Person{Name: strings.ToUpper(p.Name)})
-		p.Do(game.PartyAccept, game.Person{Player: leader.ID})
+		enginetest.Do(leader, &messages.PartyInvite{Name: strings.ToUpper(p.Name)})
+		enginetest.Do(p, &messages.PartyAccept{Player: leader.ID})
 	}
 }
 
@@ -31,7 +34,7 @@ func expect(t *testing.T, want string, players ...*enginetest.Player) {
 	t.Helper()
 	for _, p := range players {
 		me, _ := p.Seen(p.Name)
-		party, _ := typed.Decode[game.Roster]([]byte(me.Attributes.Text(game.PartyRoster)))
+		party := messages.PlayerOf(me).PartyRoster()
 		var got []string
 		for _, member := range party.Members {
 			if member.Player == party.Leader {
@@ -42,17 +45,16 @@ func expect(t *testing.T, want string, players ...*enginetest.Player) {
 			}
 			got = append(got, member.Name)
 		}
-		if strings.Join(got, " ") != want || me.Attributes.Int(game.Party) != int64(party.ID) {
-			t.Errorf("%s has party %d of %q, want %q", p.Name, me.Attributes.Int(game.Party), got, want)
+		if strings.Join(got, " ") != want || me.Attributes.Int("party") != int64(party.ID) {
+			t.Errorf("%s has party %d of %q, want %q", p.Name, me.Attributes.Int("party"), got, want)
 		}
 	}
 }
 
-func fails(t *testing.T, p *enginetest.Player, id uint16, payload any, want string) {
+func fails(t *testing.T, p *enginetest.Player, v sdk.Payload, want string) {
 	t.Helper()
-	got := p.Ask(id, payload)
-	if reason := got.Refused() + got.Text(game.PartyFailed); !strings.Contains(reason, want) {
-		t.Errorf("%s's message %d got %q, want %q", p.Name, id, reason, want)
+	if got := enginetest.Request(p, v); got.GameCode == 0 || !strings.Contains(got.Reason, want) {
+		t.Errorf("%s's %T got %v, want %q with a code", p.Name, v, got, want)
 	}
 }
 
@@ -61,12 +63,12 @@ func TestAPartyFormsChangesItsLeaderAndEnds(t *testing.T) {
 	ann, bob, cat, dan := g.Join("ann"), g.Join("bob"), g.Join("cat"), g.Join("dan")
 	form(ann, bob, cat, dan)
 	expect(t, "ann* bob cat dan", ann, bob, cat, dan)
-	ann.Do(game.PartyPromote, game.Person{Player: cat.ID})
-	cat.Do(game.PartyKick, game.Person{Player: dan.ID})
+	enginetest.Do(ann, &messages.PartyPromote{Player: cat.ID})
+	enginetest.Do(cat, &messages.PartyKick{Player: dan.ID})
 	expect(t, "ann bob cat*", ann, bob, cat)
-	cat.Do(game.PartyLeave, nil)
+	enginetest.Do(cat, &messages.PartyLeave{})
 	expect(t, "ann* bob", ann, bob)
-	bob.Do(game.PartyLeave, nil)
+	enginetest.Do(bob, &messages.PartyLeave{})
 	expect(t, "", ann, bob, cat, dan)
 	for key := range g.Store(game.World) {
 		if strings.HasPrefix(key, "party/") {
@@ -80,21 +82,21 @@ func TestWhatCannotBeDoneIsRefusedWithTheReason(t *testing.T) {
 	ann, bob, cat := g.Join("ann"), g.Join("bob"), g.Join("cat")
 	g.Join("gone").Leave()
 	form(ann, bob)
-	fails(t, ann, game.PartyInvite, game.Person{Name: "nemo"}, "nobody has that name")
-	fails(t, ann, game.PartyInvite, game.Person{Name: "ann"}, "yourself")
-	fails(t, ann, game.PartyInvite, game.Person{Name: "gone"}, "gone is offline")
-	fails(t, cat, game.PartyInvite, game.Person{Name: "bob"}, "in a party already")
-	fails(t, bob, game.PartyInvite, game.Person{Name: "cat"}, "does not lead")
-	fails(t, cat, game.PartyAccept, game.Person{Player: ann.ID}, "no invitation")
-	fails(t, bob, game.PartyKick, game.Person{Player: ann.ID}, "only the leader")
-	fails(t, ann, game.PartyPromote, game.Person{Player: cat.ID}, "not in your party")
-	fails(t, cat, game.PartyLeave, nil, "no party")
-	fails(t, cat, game.PartySay, game.Speech{Text: "hello"}, "no party")
-	fails(t, ann, game.PartySay, game.Speech{Text: "a\nb"}, "control")
+	fails(t, ann, &messages.PartyInvite{Name: "nemo"}, "nobody has that name")
+	fails(t, ann, &messages.PartyInvite{Name: "ann"}, "yourself")
+	fails(t, ann, &messages.PartyInvite{Name: "gone"}, "gone is offline")
+	fails(t, cat, &messages.PartyInvite{Name: "bob"}, "in a party already")
+	fails(t, bob, &messages.PartyInvite{Name: "cat"}, "does not lead")
+	fails(t, cat, &messages.PartyAccept{Player: ann.ID}, "no invitation")
+	fails(t, bob, &messages.PartyKick{Player: ann.ID}, "only the leader")
+	fails(t, ann, &messages.PartyPromote{Player: cat.ID}, "not in your party")
+	fails(t, cat, &messages.PartyLeave{}, "no party")
+	fails(t, cat, &messages.PartySay{Text: "hello"}, "no party")
+	fails(t, ann, &messages.PartySay{Text: "a\nb"}, "control")
 
-	ann.Do(game.PartyInvite, game.Person{Name: "cat"})
+	enginetest.Do(ann, &messages.PartyInvite{Name: "cat"})
 	form(ann, g.Join("c"), g.Join("d"), g.Join("e"))
-	fails(t, cat, game.PartyAccept, game.Person{Player: ann.ID}, "full")
+	fails(t, cat, &messages.PartyAccept{Player: ann.ID}, "full")
 }
 
 func TestInvitationsAreLimitedAndRunOut(t *testing.T) {
@@ -103,26 +105,29 @@ func TestInvitationsAreLimitedAndRunOut(t *testing.T) {
 	var hosts []*enginetest.Player
 	for i := range game.MaxInvites {
 		hosts = append(hosts, g.Join(fmt.Sprint("host", i)))
-		hosts[i].Do(game.PartyInvite, game.Person{Name: "ann"})
+		enginetest.Do(hosts[i], &messages.PartyInvite{Name: "ann"})
 	}
-	if me, _ := ann.Seen("ann"); me.Attributes.Text(game.PartyInvites+"/"+text(hosts[1].ID)) != "host1" {
+	if me, _ := ann.Seen("ann"); messages.PlayerOf(me).PartyInvites()[hosts[1].ID] != "host1" {
 		t.Errorf("ann has %v", me.Attributes)
 	}
-	fails(t, g.Join("late"), game.PartyInvite, game.Person{Name: "ann"}, "too many")
-	ann.Do(game.PartyDecline, game.Person{Player: hosts[0].ID})
-	fails(t, ann, game.PartyAccept, game.Person{Player: hosts[0].ID}, "no invitation")
-	g.Skip(game.InviteSeconds * time.Second)
-	fails(t, ann, game.PartyAccept, game.Person{Player: hosts[1].ID}, "no invitation")
+	setback := enginetest.Last[messages.Setback](enginetest.Do(g.Join("late"), &messages.PartyInvite{Name: "ann"}))
+	if setback == nil || setback.Code != messages.RefusalTooManyInvitations {
+		t.Errorf("one invitation too many got %+v", setback)
+	}
+	enginetest.Do(ann, &messages.PartyDecline{Player: hosts[0].ID})
+	fails(t, ann, &messages.PartyAccept{Player: hosts[0].ID}, "no invitation")
+	g.Skip(game.InvitePatience)
+	fails(t, ann, &messages.PartyAccept{Player: hosts[1].ID}, "no invitation")
 }
 
 func TestOnlyMembersHearPartyChat(t *testing.T) {
 	g := start(t)
 	ann, bob, cat := g.Join("ann"), g.Join("bob"), g.Join("cat")
 	form(ann, bob)
-	var mine, theirs game.Line
-	ann.Do(game.PartySay, game.Speech{Text: " go! "}).JSON(game.Heard, &mine)
-	bob.Take().JSON(game.Heard, &theirs)
-	if want := (game.Line{Channel: "party", From: "ann", Player: ann.ID, Text: "go!"}); mine != want || theirs != want || cat.Take().Text(game.Heard) != "" {
+	mine := enginetest.Last[messages.Heard](enginetest.Do(ann, &messages.PartySay{Text: " go! "}))
+	theirs := enginetest.Last[messages.Heard](bob.Take())
+	want := messages.Heard{Channel: messages.ChannelParty, From: "ann", Player: ann.ID, Text: "go!"}
+	if *mine != want || *theirs != want || enginetest.Last[messages.Heard](cat.Take()) != nil {
 		t.Errorf("ann heard %+v and bob %+v", mine, theirs)
 	}
 }
@@ -137,4 +142,20 @@ func TestAPartyOutlastsACrashButNotALongAbsence(t *testing.T) {
 	g.Step(5)
 	expect(t, "bob* cat", bob, cat)
 	expect(t, "", g.Join("ann"))
+}
+
+func TestAPartyThatWasSavedAsJSONGoesOn(t *testing.T) {
+	g := startWith(t, "testdata/json")
+	ann, bob, cat := g.Join("ann"), g.Join("bob"), g.Join("cat")
+	roster := fmt.Sprintf(`{"id":77,"leader":%d,"members":[{"player":%d,"name":"c,\"player\":5,"},`+
+		`{"player":%[1]d,"name":"bob","guest":true,"online":true},{"player":%[3]d,"name":"ann"}]}`, bob.ID, cat.ID, ann.ID)
+	for _, p := range []*enginetest.Player{ann, bob, cat} {
+		p.Do(5000, fmt.Sprint("77 ", p.ID, " ", roster))
+		p.Leave()
+	}
+	if err := g.Load("."); err != nil {
+		t.Fatal(err)
+	}
+	g.Restart(time.Minute)
+	expect(t, "cat? bob* ann", g.Join("ann"), g.Join("bob"))
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/names"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
@@ -23,166 +23,171 @@ const (
 
 // keepRecords subscribes to what happens in the World scene.
 func keepRecords(m *sdk.Module) {
-	grant(m, game.PartyRouteInvite, invite)
-	grant(m, game.PartyRouteAccept, accept)
-	grant(m, game.PartyRouteRemove, remove)
-	grant(m, game.PartyRouteLead, promote)
-	m.Listen(game.PartyFetch, func(tx *sdk.Tx, msg sdk.Message) error {
-		if party := partyOf(tx, uint64(msg.FromPlayer)); party.ID != 0 {
-			save(tx, party)
-		}
-		return nil
+	sdk.Handle(m, names.InWorld(invite))
+	sdk.Handle(m, join)
+	sdk.Handle(m, names.InWorld(leave))
+	sdk.Handle(m, names.InWorld(kick))
+	sdk.Handle(m, names.InWorld(promote))
+	sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.PartyFetch) error {
+		return refresh(tx, uint64(msg.FromPlayer))
 	})
-	typed.Listen(m, game.PresenceChanged, func(tx *sdk.Tx, _ sdk.Message, p game.Person) error {
-		if party := partyOf(tx, p.Player); party.ID != 0 {
-			save(tx, party)
-		}
-		return nil
+	sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, news *messages.PresenceChanged) error {
+		return refresh(tx, news.GetPerson().Player)
 	})
 	m.OnTimer("tidy", func(tx *sdk.Tx, t sdk.Timer) error {
 		party := load(tx, strings.TrimPrefix(t.Name, "tidy:"))
-		dismiss(tx, &party, func(p game.Person) bool { return !p.Online })
+		dismiss(tx, party, func(p *messages.Person) bool { return !p.Online })
 		save(tx, party)
 		return nil
 	})
 }
 
-// grant handles a player's wish. Their own transaction is over, so a reason to refuse goes back as a message.
-func grant(m *sdk.Module, id uint16, h func(tx *sdk.Tx, asker uint64, about game.Person) (refusal string)) {
-	typed.Listen(m, id, func(tx *sdk.Tx, msg sdk.Message, about game.Person) error {
-		if reason := h(tx, uint64(msg.FromPlayer), about); reason != "" {
-			msg.Reply(game.PartyFailed, typed.Encode(game.Setback{Reason: reason}))
-		}
-		return nil
-	})
+func refresh(tx *sdk.Tx, member uint64) error {
+	if party := partyOf(tx, member); party.ID != 0 {
+		save(tx, party)
+	}
+	return nil
 }
 
-func invite(tx *sdk.Tx, asker uint64, wanted game.Person) string {
-	from, _ := names.Of(tx, asker)
+func invite(tx *sdk.Tx, msg sdk.Message, wanted *messages.PartyInvite) error {
+	from, _ := names.Of(tx, uint64(msg.FromPlayer))
 	to, found := names.Find(tx, wanted.Name)
 	if !found {
-		return "nobody has that name"
+		return messages.RefusalUnknownName
 	}
-	if reason := obstacle(tx, from, to); reason != "" {
-		return reason
+	if err := obstacle(tx, from, to); err != nil {
+		return err
 	}
-	tx.NotifyPlayer(sdk.PlayerID(to.Player), game.PartyOffer, typed.Encode(game.Invitation{From: from, To: to}))
-	return ""
+	sdk.NotifyPlayer(tx, sdk.PlayerID(to.Player), &messages.PartyInvited{From: from, To: to})
+	return nil
 }
 
 // obstacle says why a host cannot take a guest in. It is asked again at the acceptance, since much can change meanwhile.
-func obstacle(tx *sdk.Tx, host, guest game.Person) string {
+func obstacle(tx *sdk.Tx, host, guest *messages.Person) error {
 	switch party := partyOf(tx, host.Player); {
 	case host.Player == guest.Player:
-		return "you cannot invite yourself"
+		return sdk.VetoAs(messages.RefusalYourself, "you cannot invite yourself")
 	case !guest.Online:
-		return guest.Name + " is offline"
+		return sdk.VetoAs(messages.RefusalOffline, guest.Name+" is offline")
 	case !host.Online:
-		return host.Name + " is offline"
+		return sdk.VetoAs(messages.RefusalOffline, host.Name+" is offline")
 	case party.ID != 0 && party.Leader != host.Player:
-		return host.Name + " does not lead the party"
+		return sdk.VetoAs(messages.RefusalNotLeader, host.Name+" does not lead the party")
 	case partyOf(tx, guest.Player).ID != 0:
-		return guest.Name + " is in a party already"
+		return sdk.VetoAs(messages.RefusalInParty, guest.Name+" is in a party already")
 	case len(party.Members) >= game.MaxParty:
-		return fmt.Sprintf("the party is full, with %d players", game.MaxParty)
+		return sdk.VetoAs(messages.RefusalPartyFull, fmt.Sprintf("the party is full, with %d players", game.MaxParty))
 	}
-	return ""
+	return nil
 }
 
-func accept(tx *sdk.Tx, asker uint64, inviter game.Person) string {
-	host, _ := names.Of(tx, inviter.Player)
-	guest, _ := names.Of(tx, asker)
-	if reason := obstacle(tx, host, guest); reason != "" {
-		return reason
+func join(tx *sdk.Tx, msg sdk.Message, wish *messages.PartyJoin) error {
+	host, _ := names.Of(tx, wish.Host)
+	guest, _ := names.Of(tx, uint64(msg.FromPlayer))
+	if err := obstacle(tx, host, guest); err != nil {
+		return err
 	}
 	party := partyOf(tx, host.Player)
 	if party.ID == 0 {
-		party = game.Roster{ID: tx.NewID(), Leader: host.Player, Members: []game.Person{host}}
+		party = &messages.Roster{ID: tx.NewID(), Leader: host.Player, Members: []*messages.Person{host}}
 	}
 	party.Members = append(party.Members, guest)
 	save(tx, party)
-	return ""
+	return nil
 }
 
-func remove(tx *sdk.Tx, asker uint64, member game.Person) string {
-	party := partyOf(tx, asker)
-	if party.ID == 0 || member.Player != asker {
-		if reason := mayCommand(party, asker, member.Player); reason != "" {
-			return reason
-		}
+func leave(tx *sdk.Tx, msg sdk.Message, _ *messages.PartyLeave) error {
+	party := partyOf(tx, uint64(msg.FromPlayer))
+	if party.ID == 0 {
+		return messages.RefusalNoParty
 	}
-	dismiss(tx, &party, func(p game.Person) bool { return p.Player == member.Player })
+	dismiss(tx, party, is(uint64(msg.FromPlayer)))
 	save(tx, party)
-	return ""
+	return nil
 }
 
-func promote(tx *sdk.Tx, asker uint64, member game.Person) string {
-	party := partyOf(tx, asker)
-	if reason := mayCommand(party, asker, member.Player); reason != "" {
-		return reason
+func kick(tx *sdk.Tx, msg sdk.Message, member *messages.PartyKick) error {
+	party, err := command(tx, msg, member.Player)
+	if err != nil {
+		return err
+	}
+	dismiss(tx, party, is(member.Player))
+	save(tx, party)
+	return nil
+}
+
+func promote(tx *sdk.Tx, msg sdk.Message, member *messages.PartyPromote) error {
+	party, err := command(tx, msg, member.Player)
+	if err != nil {
+		return err
 	}
 	party.Leader = member.Player
 	save(tx, party)
-	return ""
+	return nil
 }
 
-func mayCommand(party game.Roster, asker, member uint64) string {
+// command gives the asker's party, if they lead it and the member is in it.
+func command(tx *sdk.Tx, msg sdk.Message, member uint64) (*messages.Roster, error) {
+	party := partyOf(tx, uint64(msg.FromPlayer))
 	switch {
 	case party.ID == 0:
-		return "you are in no party"
-	case party.Leader != asker:
-		return "only the leader can do that"
-	case !has(party, member):
-		return "that player is not in your party"
+		return nil, messages.RefusalNoParty
+	case party.Leader != uint64(msg.FromPlayer):
+		return nil, messages.RefusalNotLeader
+	case !slices.ContainsFunc(party.Members, is(member)):
+		return nil, messages.RefusalNotMember
 	}
-	return ""
+	return party, nil
 }
 
-func has(party game.Roster, player uint64) bool {
-	return slices.ContainsFunc(party.Members, func(p game.Person) bool { return p.Player == player })
+func is(player uint64) func(*messages.Person) bool {
+	return func(p *messages.Person) bool { return p.Player == player }
 }
 
-func partyOf(tx *sdk.Tx, player uint64) game.Roster {
+func partyOf(tx *sdk.Tx, player uint64) *messages.Roster {
 	return load(tx, tx.Store().Text(memberPrefix+text(player)))
 }
 
-// load gives the zero Roster for no party. Who is online is the directory's to say.
-func load(tx *sdk.Tx, id string) game.Roster {
-	party, _ := typed.Decode[game.Roster](tx.Store().Bytes(rosterPrefix + id))
+// load gives an empty Roster for no party. Who is online is the directory's to say.
+func load(tx *sdk.Tx, id string) *messages.Roster {
+	saved := tx.Store().Bytes(rosterPrefix + id)
+	party, isJSON := rosterOfJSON(saved)
+	if !isJSON {
+		party, _ = sdk.Unmarshal[messages.Roster](saved)
+	}
 	for i, member := range party.Members {
 		party.Members[i], _ = names.Of(tx, member.Player)
 	}
 	return party
 }
 
-func dismiss(tx *sdk.Tx, party *game.Roster, out func(game.Person) bool) {
+func dismiss(tx *sdk.Tx, party *messages.Roster, out func(*messages.Person) bool) {
 	for _, member := range party.Members {
 		if out(member) {
 			tx.Store().Delete(memberPrefix + text(member.Player))
-			tx.NotifyPlayer(sdk.PlayerID(member.Player), game.PartyUpdate, nil)
+			sdk.NotifyPlayer(tx, sdk.PlayerID(member.Player), &messages.PartyUpdate{})
 		}
 	}
 	party.Members = slices.DeleteFunc(party.Members, out)
 }
 
 // save writes a party and tells its members, or ends it if fewer than two are left.
-func save(tx *sdk.Tx, party game.Roster) {
+func save(tx *sdk.Tx, party *messages.Roster) {
 	store, id := tx.Store(), text(party.ID)
 	if len(party.Members) < 2 {
-		dismiss(tx, &party, func(game.Person) bool { return true })
+		dismiss(tx, party, func(*messages.Person) bool { return true })
 		store.Delete(rosterPrefix + id)
 		tx.CancelTimer(sdk.Entity{}, "tidy:"+id)
 		return
 	}
-	if !has(party, party.Leader) {
-		heir := max(slices.IndexFunc(party.Members, func(p game.Person) bool { return p.Online }), 0)
+	if !slices.ContainsFunc(party.Members, is(party.Leader)) {
+		heir := max(slices.IndexFunc(party.Members, func(p *messages.Person) bool { return p.Online }), 0)
 		party.Leader = party.Members[heir].Player
 	}
-	roster := typed.Encode(party)
-	store.SetBytes(rosterPrefix+id, roster)
+	store.SetBytes(rosterPrefix+id, sdk.Marshal(party))
 	for _, member := range party.Members {
 		store.SetText(memberPrefix+text(member.Player), id)
-		tx.NotifyPlayer(sdk.PlayerID(member.Player), game.PartyUpdate, roster)
+		sdk.NotifyPlayer(tx, sdk.PlayerID(member.Player), &messages.PartyUpdate{Roster: party})
 	}
 	tx.SetTimer(sdk.Timer{Name: "tidy:" + id, After: patience, Saved: true})
 }

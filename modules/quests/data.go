@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/internal/sheet"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // The kinds of objective, which are also their keys.
@@ -19,7 +20,7 @@ const (
 
 // A quest is what a player is shown, and what only the server needs.
 type quest struct {
-	game.Quest
+	messages.Quest
 	Giver, Thanks string
 	After         []*quest
 	choice        *choice // nil if it has no rivals
@@ -84,7 +85,8 @@ func readQuest(s *sheet.Section) *quest {
 				q.add(f, map[string]string{kill: sheet.Monsters, collect: sheet.Items}[f.Key], count, name)
 			}
 		case "reward":
-			f.AddGoods(&q.Reward)
+			q.Reward = q.GetReward()
+			f.AddGoods(q.Reward)
 		}
 	}
 	if len(q.Objectives) == 0 {
@@ -94,7 +96,7 @@ func readQuest(s *sheet.Section) *quest {
 }
 
 func (q *quest) add(f sheet.Field, list string, count int64, name string) {
-	o := game.Objective{Kind: f.Key, Target: f.Name(list, name), Need: count}
+	o := &messages.Objective{Kind: f.Key, Target: f.Name(list, name), Need: count}
 	if o.Kind == collect && strings.EqualFold(name, game.Gold) {
 		f.Mistake("collect takes items, and gold is not one")
 	}
@@ -105,5 +107,5 @@ func (q *quest) add(f sheet.Field, list string, count int64, name string) {
 }
 
 func (q *quest) wants(kind, target string) bool {
-	return slices.ContainsFunc(q.Objectives, func(o game.Objective) bool { return o.Kind == kind && o.Target == target })
+	return slices.ContainsFunc(q.Objectives, func(o *messages.Objective) bool { return o.Kind == kind && o.Target == target })
 }

@@ -83,7 +83,7 @@ func FuzzQuestsAreSoundOrRefusedWithALine(f *testing.F) {
 			return
 		}
 		for _, q := range c {
-			if q.Giver == "" || q.Reward.Check() != nil {
+			if q.Giver == "" || game.CheckGoods(q.GetReward()) != nil {
 				t.Fatalf("%+v", q)
 			}
 			for _, o := range q.Objectives {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,6 +9,9 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
 // village has Ada by the start, Bo far from it, and these quests.
@@ -39,16 +42,13 @@ func fromAda(id string, lines ...string) string {
 	return fmt.Sprintf("[%s]\ntitle: %[1]s\ngiver: Ada\n%s\n", id, strings.Join(lines, "\n"))
 }
 
-func id(quest string) game.QuestID { return game.QuestID{Quest: quest} }
-
 func slay(p *enginetest.Player, typ string) {
-	p.Do(5000, fmt.Sprintf(`announce %d {"type":%q}`, game.Killed, typ))
+	p.Do(relay.ID, relay.Order("announce", &messages.Killed{Type: typ}))
 }
 
-func talkTo(p *enginetest.Player, name string) (d game.Dialog) {
+func talkTo(p *enginetest.Player, name string) *messages.Dialog {
 	villager, _ := p.Seen(name)
-	p.Do(game.Talk, game.TalkTo{Entity: villager.ID}).JSON(game.Talked, &d)
-	return d
+	return enginetest.Answer(p, &messages.Talk{Entity: villager.ID})
 }
 
 func told(p *enginetest.Player, attribute string) string {
@@ -59,8 +59,8 @@ func told(p *enginetest.Player, attribute string) string {
 // wantProgress checks a quest as the client has it, written like "wolf 1/3, Bo 0/1".
 func wantProgress(t *testing.T, p *enginetest.Player, quest, want string) {
 	t.Helper()
-	var q game.Quest
-	_ = json.Unmarshal([]byte(told(p, "quests/"+quest)), &q) // an absent quest has no objectives
+	me, _ := p.Seen(p.Name)
+	q := cmp.Or(messages.PlayerOf(me).Quests()[quest], &messages.Quest{})
 	var parts []string
 	for _, o := range q.Objectives {
 		parts = append(parts, fmt.Sprintf("%s %d/%d", o.Target, o.Have, o.Need))
@@ -70,17 +70,17 @@ func wantProgress(t *testing.T, p *enginetest.Player, quest, want string) {
 	}
 }
 
-func wantRefusal(t *testing.T, p *enginetest.Player, message uint16, payload any, want string) {
+func wantRefusal(t *testing.T, p *enginetest.Player, v sdk.Payload, want string) {
 	t.Helper()
-	if got := p.Ask(message, payload).Refused(); !strings.Contains(got, want) {
-		t.Fatalf("message %d %v: refusal %q, want %q", message, payload, got, want)
+	if got := enginetest.Ask(p, v).Refused(); !strings.Contains(got, want) {
+		t.Fatalf("%#v: refusal %q, want %q", v, got, want)
 	}
 }
 
 func TestANewcomerFinishesTheFirstQuestWithinAMinute(t *testing.T) {
 	g := enginetest.Start(t, ".", "../inventory")
 	ann, began := g.Join("ann"), g.Now()
-	step := func(villager, mark string) game.Dialog {
+	step := func(villager, mark string) *messages.Dialog {
 		t.Helper()
 		if got := told(ann, "quest_marks/"+villager); got != mark {
 			t.Fatalf("%s is marked %q, want %q", villager, got, mark)
@@ -92,14 +92,14 @@ func TestANewcomerFinishesTheFirstQuestWithinAMinute(t *testing.T) {
 	if d := step("Elder Rowan", "offer"); len(d.Offers) != 1 || d.Text == "" {
 		t.Fatalf("%+v", d)
 	}
-	ann.Do(game.QuestAccept, id("welcome"))
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "welcome"})
 	step("Mira", "talk")
 	if d := step("Elder Rowan", "ready"); len(d.Active) != 1 || !d.Active[0].Ready {
 		t.Fatalf("%+v", d)
 	}
-	ann.Do(game.QuestHandIn, id("welcome"))
-	if took := g.Now().Sub(began); ann.Int(game.Gold) != 125 || took > time.Minute {
-		t.Errorf("%d gold after %v", ann.Int(game.Gold), took)
+	enginetest.Do(ann, &messages.QuestHandIn{Quest: "welcome"})
+	if took := g.Now().Sub(began); ann.Int("gold") != 125 || took > time.Minute {
+		t.Errorf("%d gold after %v", ann.Int("gold"), took)
 	}
 	if d := step("Elder Rowan", "offer"); len(d.Offers) != 1 || d.Offers[0].ID != "wolves" {
 		t.Errorf("%+v", d)
@@ -109,32 +109,32 @@ func TestANewcomerFinishesTheFirstQuestWithinAMinute(t *testing.T) {
 func TestEveryObjectiveCountsAndTheRewardIsPaidOnce(t *testing.T) {
 	g, ann := village(t, fromAda("q", "hand_in: Bo", "kill: 2 wolf", "collect: 2 potion", "reach: Well", "reach: Home", "talk: Bo", "reward: 7 gold"))
 	slay(ann, "wolf") // too early to count
-	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not on that quest")
-	ann.Do(game.QuestAccept, id("q"))
-	wantRefusal(t, ann, game.QuestAccept, id("q"), "already")
+	wantRefusal(t, ann, &messages.QuestHandIn{Quest: "q"}, "not on that quest")
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "q"})
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "q"}, "already")
 	bo, _ := ann.Seen("Bo")
-	wantRefusal(t, ann, game.Talk, game.TalkTo{Entity: bo.ID}, "walk up to Bo")
-	wantRefusal(t, ann, game.Talk, game.TalkTo{Entity: ann.Entity().ID}, "no such villager")
+	wantRefusal(t, ann, &messages.Talk{Entity: bo.ID}, "walk up to Bo")
+	wantRefusal(t, ann, &messages.Talk{Entity: ann.Entity().ID}, "no such villager")
 	slay(ann, "boar")
 	slay(ann, "wolf")
 	wantProgress(t, ann, "q", "wolf 1/2, potion 2/2, Well 0/1, Home 1/1, Bo 0/1")
-	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not finished")
+	wantRefusal(t, ann, &messages.QuestHandIn{Quest: "q"}, "not finished")
 	slay(ann, "wolf")
 	slay(ann, "wolf")
 	ann.Walk(17.5, 1.5)
 	talkTo(ann, "Bo")
-	ann.Do(game.Discard, game.Goods{Items: map[string]int64{"potion": 1}})
+	enginetest.Do(ann, &messages.Discard{Items: map[string]int64{"potion": 1}})
 	g.Crash()
 	ann = g.Join("ann")
 	wantProgress(t, ann, "q", "wolf 2/2, potion 1/2, Well 1/1, Home 1/1, Bo 1/1")
 	ann.Set("bag/potion", 3)
 	ann.Walk(1.5, 1.5)
-	wantRefusal(t, ann, game.QuestHandIn, id("q"), "walk up to Bo")
+	wantRefusal(t, ann, &messages.QuestHandIn{Quest: "q"}, "walk up to Bo")
 	ann.Walk(17.5, 1.5)
-	ann.Send(game.QuestHandIn, id("q"))
-	wantRefusal(t, ann, game.QuestHandIn, id("q"), "not on that quest")
-	wantRefusal(t, ann, game.QuestAccept, id("q"), "have done")
-	if wantProgress(t, ann, "q", ""); ann.Int(game.Gold) != 107 || ann.Int("bag/potion") != 1 {
+	enginetest.Send(ann, &messages.QuestHandIn{Quest: "q"})
+	wantRefusal(t, ann, &messages.QuestHandIn{Quest: "q"}, "not on that quest")
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "q"}, "have done")
+	if wantProgress(t, ann, "q", ""); ann.Int("gold") != 107 || ann.Int("bag/potion") != 1 {
 		t.Errorf("%v", ann.Entity().Attributes)
 	}
 }
@@ -142,27 +142,27 @@ func TestEveryObjectiveCountsAndTheRewardIsPaidOnce(t *testing.T) {
 func TestAFullBagRefusesTheHandInAndLosesNothing(t *testing.T) {
 	_, ann := village(t, fromAda("q", "collect: 1 potion", "reward: 5 gold, sword"))
 	ann.Set("bag/rock", 1)
-	ann.Do(game.QuestAccept, id("q"))
-	wantRefusal(t, ann, game.QuestHandIn, id("q"), "bag is full")
-	if wantProgress(t, ann, "q", "potion 1/1"); ann.Int("bag/potion") != 2 || ann.Int(game.Gold) != 100 {
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "q"})
+	wantRefusal(t, ann, &messages.QuestHandIn{Quest: "q"}, "bag is full")
+	if wantProgress(t, ann, "q", "potion 1/1"); ann.Int("bag/potion") != 2 || ann.Int("gold") != 100 {
 		t.Fatalf("%v", ann.Entity().Attributes)
 	}
 	ann.Set("bag/rock", nil)
-	if ann.Do(game.QuestHandIn, id("q")); ann.Int("bag/sword") != 1 {
+	if enginetest.Do(ann, &messages.QuestHandIn{Quest: "q"}); ann.Int("bag/sword") != 1 {
 		t.Error("no sword")
 	}
 }
 
 func TestProgressOutlivesEditsRemovalAndMistakes(t *testing.T) {
 	g, ann := village(t, fromAda("q", "kill: 3 wolf", "kill: 2 boar"))
-	ann.Do(game.QuestAccept, id("q"))
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "q"})
 	slay(ann, "wolf")
 	slay(ann, "wolf")
 	load(t, g, fromAda("q", "talk: Bo", "kill: 2 boar, 5 wolf"))
 	wantProgress(t, ann, "q", "Bo 0/1, boar 0/2, wolf 2/5")
 	load(t, g, fromAda("other", "talk: Ada"))
 	wantProgress(t, ann, "q", "")
-	wantRefusal(t, ann, game.QuestAbandon, id("q"), "no such quest")
+	wantRefusal(t, ann, &messages.QuestAbandon{Quest: "q"}, "no such quest")
 	g.Restart(time.Hour)
 	ann = g.Join("ann")
 	load(t, g, fromAda("q", "kill: 3 wolf"))
@@ -182,43 +182,43 @@ func TestProgressOutlivesEditsRemovalAndMistakes(t *testing.T) {
 func TestPrerequisitesAndChoicesBarQuests(t *testing.T) {
 	_, ann := village(t, fromAda("first", "reach: Home")+
 		fromAda("left", "after: first", "choice: way", "kill: 2 wolf")+fromAda("right", "after: first", "choice: way", "reach: Home"))
-	wantRefusal(t, ann, game.QuestAccept, id("left"), "first finish first")
-	ann.Do(game.QuestAccept, id("first"))
-	ann.Do(game.QuestHandIn, id("first"))
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "left"}, "first finish first")
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "first"})
+	enginetest.Do(ann, &messages.QuestHandIn{Quest: "first"})
 	if d := talkTo(ann, "Ada"); len(d.Offers) != 2 {
 		t.Fatalf("%+v", d)
 	}
-	ann.Do(game.QuestAccept, id("left"))
-	wantRefusal(t, ann, game.QuestAccept, id("right"), "chosen left")
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "left"})
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "right"}, "chosen left")
 	slay(ann, "wolf")
-	ann.Do(game.QuestAbandon, id("left"))
-	ann.Do(game.QuestAccept, id("left"))
+	enginetest.Do(ann, &messages.QuestAbandon{Quest: "left"})
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "left"})
 	wantProgress(t, ann, "left", "wolf 0/2")
-	ann.Do(game.QuestAbandon, id("left"))
-	ann.Do(game.QuestAccept, id("right"))
-	ann.Do(game.QuestHandIn, id("right"))
-	wantRefusal(t, ann, game.QuestAccept, id("left"), "chosen right")
+	enginetest.Do(ann, &messages.QuestAbandon{Quest: "left"})
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "right"})
+	enginetest.Do(ann, &messages.QuestHandIn{Quest: "right"})
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "left"}, "chosen right")
 }
 
 func TestADailyQuestReturnsAtTheRealmsMidnightAndARepeatableOneAtOnce(t *testing.T) {
 	daily := fromAda("daily", "repeat: daily", "reach: Home", "reward: 1 gold")
 	g, ann := village(t, daily+fromAda("again", "repeat: always", "reach: Home", "reward: 10 gold"))
 	for _, quest := range []string{"again", "again", "daily"} {
-		ann.Do(game.QuestAccept, id(quest))
-		ann.Do(game.QuestHandIn, id(quest))
+		enginetest.Do(ann, &messages.QuestAccept{Quest: quest})
+		enginetest.Do(ann, &messages.QuestHandIn{Quest: quest})
 	}
 	load(t, g, daily)
 	g.Skip(2*time.Hour + 59*time.Minute) // from 21:00 in Tokyo
-	wantRefusal(t, ann, game.QuestAccept, id("daily"), "tomorrow")
+	wantRefusal(t, ann, &messages.QuestAccept{Quest: "daily"}, "tomorrow")
 	before := told(ann, "quest_marks/Ada")
 	g.Skip(time.Minute)
 	g.Step(3)
 	if after := told(ann, "quest_marks/Ada"); before != "" || after != "offer" {
 		t.Errorf("Ada is marked %q before midnight, and %q after", before, after)
 	}
-	ann.Do(game.QuestAccept, id("daily"))
-	if ann.Do(game.QuestHandIn, id("daily")); ann.Int(game.Gold) != 122 {
-		t.Errorf("%d gold", ann.Int(game.Gold))
+	enginetest.Do(ann, &messages.QuestAccept{Quest: "daily"})
+	if enginetest.Do(ann, &messages.QuestHandIn{Quest: "daily"}); ann.Int("gold") != 122 {
+		t.Errorf("%d gold", ann.Int("gold"))
 	}
 }
 
@@ -236,8 +236,8 @@ func TestADailyQuestIsOfferedAtMidnightAfterTheClocksHaveChanged(t *testing.T) {
 		})
 		load(t, g, fromAda("daily", "repeat: daily", "reach: Home"))
 		ann := g.Join("ann")
-		ann.Do(game.QuestAccept, id("daily"))
-		ann.Do(game.QuestHandIn, id("daily"))
+		enginetest.Do(ann, &messages.QuestAccept{Quest: "daily"})
+		enginetest.Do(ann, &messages.QuestHandIn{Quest: "daily"})
 		g.Skip(midnight.Sub(g.Now()) - time.Second)
 		before := told(ann, "quest_marks/Ada")
 		g.Advance(2 * time.Second)
@@ -251,8 +251,8 @@ func TestAKillCountsForTheKillersPartyAlone(t *testing.T) {
 	g, ann := village(t, fromAda("q", "kill: 2 wolf"))
 	bob, cy := g.Join("bob"), g.Join("cy")
 	for i, p := range []*enginetest.Player{ann, bob, cy} {
-		p.Set(game.Party, 1+i/2)
-		p.Do(game.QuestAccept, id("q"))
+		p.Set("party", 1+i/2)
+		enginetest.Do(p, &messages.QuestAccept{Quest: "q"})
 	}
 	slay(ann, "wolf")
 	wantProgress(t, ann, "q", "wolf 1/2")
@@ -284,16 +284,16 @@ func TestAsManyQuestsAsTheLimitAllowsCanBePlayed(t *testing.T) {
 		next := "q0"
 		if chained {
 			for i := range count - 1 {
-				ann.Set(fmt.Sprint(doneAttribute, "/q", i), 1)
+				ann.Set(fmt.Sprint(messages.PlayerQuestDoneAttr, "/q", i), 1)
 			}
 			next = "q999"
 		}
 		if offers := talkTo(ann, "Ada").Offers; len(offers) == 0 || offers[0].ID != next || chained && len(offers) > 1 {
 			t.Fatalf("%d are offered; want %s first", len(offers), next)
 		}
-		ann.Do(game.QuestAccept, id(next))
+		enginetest.Do(ann, &messages.QuestAccept{Quest: next})
 		talkTo(ann, "Ada")
-		if ann.Do(game.QuestHandIn, id(next)).Text(game.QuestDone) == "" || len(g.Faults()) > 0 {
+		if enginetest.Answer(ann, &messages.QuestHandIn{Quest: next}).Quest.ID != next || len(g.Faults()) > 0 {
 			t.Errorf("%s was not handed in: %q", next, g.Faults())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
@@ -42,7 +43,7 @@ func placeVillagers(tx *sdk.Tx) {
 
 func near(player sdk.Entity, villager string) error {
 	if !slices.ContainsFunc(player.Near(game.TalkRange, sdk.NPC), named(villager)) {
-		return sdk.Veto("walk up to " + villager + " first")
+		return sdk.VetoAs(messages.RefusalOutOfReach, "walk up to "+villager+" first")
 	}
 	return nil
 }

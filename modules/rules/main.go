@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
@@ -65,10 +66,10 @@ func (s settings) play(r *sdk.Round, weigh bool) {
 		t := &r.Tickets[i]
 		p := byFormat[string(t.Data)]
 		if p == nil {
-			p = &pool{Format: readFormat(t.Data)}
+			p = newPool(t.Data)
 			byFormat[string(t.Data)], pools = p, append(pools, p)
 		}
-		if len(t.Members) > p.TeamSize {
+		if len(t.Members) > p.teamSize {
 			r.Reject(t)
 			continue
 		}
@@ -92,26 +93,26 @@ func (s settings) play(r *sdk.Round, weigh bool) {
 	}
 }
 
-// readFormat gives teams of nobody for data that it cannot read, so that such tickets are rejected.
-func readFormat(data []byte) game.Format {
+// newPool gives teams of nobody for data that is no Format, so that such tickets are rejected.
+func newPool(data []byte) *pool {
 	if len(data) == 0 {
-		return game.Format{TeamSize: 1}
+		return &pool{teamSize: 1}
 	}
-	if f, err := typed.Decode[game.Format](data); err == nil && f.TeamSize <= game.MaxTeamSize {
-		return f
+	if f, err := sdk.Unmarshal[messages.Format](data); err == nil && f.TeamSize <= game.MaxTeamSize {
+		return &pool{teamSize: int(f.TeamSize), smallerAfterMS: f.SmallerAfterMs}
 	}
-	return game.Format{}
+	return &pool{}
 }
 
 // serve builds a match around one ticket, if it can.
 func (s settings) serve(r *sdk.Round, p *pool, first *entry) {
 	tolerance := (s.TolerancePercent + s.WidenPercentPerSecond*first.Waited.Seconds()) / 100
-	smallest := p.TeamSize
-	if p.SmallerAfterMS > 0 && first.Waited.Milliseconds() >= p.SmallerAfterMS {
+	smallest := p.teamSize
+	if p.smallerAfterMS > 0 && first.Waited.Milliseconds() >= p.smallerAfterMS {
 		smallest = first.size
 	}
 	p.gather(first, tolerance)
-	for size := p.TeamSize; size >= smallest; size-- {
+	for size := p.teamSize; size >= smallest; size-- {
 		if !p.seat(first, size) {
 			continue
 		}

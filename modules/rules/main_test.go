@@ -10,7 +10,8 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
 const bothRules = "[[scene]]\nname = 'world'\n[module.rules.settings]\nactivities = {fair = 'pvp', quick = 'fcfs'}\n"
@@ -20,7 +21,7 @@ func start(t *testing.T) (*enginetest.Game, *enginetest.Matchmaker) {
 	return g, g.Matchmaker()
 }
 
-func teamsOf(size int) []byte { return typed.Encode(game.Format{TeamSize: size}) }
+func teamsOf(size int) []byte { return sdk.Marshal(&messages.Format{TeamSize: int32(size)}) }
 
 // expect compares a round's matches, whatever the order within a team.
 func expect(t *testing.T, made []enginetest.Match, want ...[][]uint64) {
@@ -91,7 +92,7 @@ func TestACrowdOfPartiesThatCannotFitHidesNobody(t *testing.T) {
 
 func TestSmallerTeamsDoAfterAWait(t *testing.T) {
 	g, m := start(t)
-	format := typed.Encode(game.Format{TeamSize: 3, SmallerAfterMS: 5000})
+	format := sdk.Marshal(&messages.Format{TeamSize: 3, SmallerAfterMs: 5000})
 	pair, a, b := m.File("fair", format, 10, 10), m.File("fair", format, 10), m.File("fair", format, 10)
 	m.File("fair", format, 10)
 	m.File("fair", teamsOf(3), 10) // of another format

@@ -11,8 +11,9 @@ import (
 
 // A pool is the tickets of one format. Serving one takes a few binary searches, however many wait.
 type pool struct {
-	game.Format
-	entries []*entry // oldest first
+	teamSize       int
+	smallerAfterMS int64
+	entries        []*entry // oldest first
 	// up and down hold the tickets of each party size by power, so that a crowd of one size hides no other.
 	up, down [game.MaxTeamSize + 1]ladder
 
@@ -104,7 +105,7 @@ func (p *pool) gather(first *entry, tolerance float64) {
 		return a.rank - b.rank
 	}
 	p.near = p.near[:0]
-	for size := 1; size <= p.TeamSize; size++ {
+	for size := 1; size <= p.teamSize; size++ {
 		up, down := p.up[size], p.down[size]
 		weaker, high := 0, len(up)
 		for weaker < high {
@@ -116,7 +117,7 @@ func (p *pool) gather(first *entry, tolerance float64) {
 		}
 		i, above := up.free(weaker)
 		j, below := down.free(len(up) - weaker)
-		for wanted := 2 * (p.TeamSize / size); wanted > 0; {
+		for wanted := 2 * (p.teamSize / size); wanted > 0; {
 			if above != nil && !within(tolerance, above.power, first.power) {
 				above = nil
 			}
@@ -173,7 +174,7 @@ func (p *pool) balance() (ours, theirs float64) {
 	for _, e := range p.teams[1] {
 		theirs += e.total()
 	}
-	for range p.TeamSize {
+	for range p.teamSize {
 		var bestA, bestB **entry
 		best, moved := math.Abs(ours-theirs), 0.0
 		for i, a := range p.teams[0] {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
-type stock []game.Ware
+type stock []*messages.Ware
 
 func init() {
 	sdk.Register("shop", "1.0.0", func(m *sdk.Module) {
@@ -20,88 +21,85 @@ func init() {
 		if err := wares.check(); err != nil {
 			m.Refuse(fmt.Errorf("data/stock.json: %w", err))
 		}
-		typed.Handle(m, game.Buy, wares.buy)
-		typed.Handle(m, game.Sell, wares.sell)
+		sdk.Answer(m, wares.buy)
+		sdk.Answer(m, wares.sell)
 
 		// A client shows the shop for as long as its player has this attribute.
-		m.Declare(game.Shop, sdk.Owner, sdk.Unsaved)
-		prices := string(typed.Encode(wares))
+		shown := &messages.Stock{Wares: wares}
 		m.OnZoneEnter(func(_ *sdk.Tx, ev sdk.ZoneEvent) error {
 			if ev.Zone.Kind == "shop" && ev.Entity.Player() != 0 {
-				ev.Entity.SetText(game.Shop, prices)
+				messages.Player(ev.Entity).SetShop(shown)
 			}
 			return nil
 		})
 		m.OnZoneLeave(func(_ *sdk.Tx, ev sdk.ZoneEvent) error {
 			if ev.Zone.Kind == "shop" {
-				ev.Entity.Delete(game.Shop)
+				messages.Player(ev.Entity).DeleteShop()
 			}
 			return nil
 		})
 		// A swap may have brought new prices.
 		m.OnStart(crowd.Sweep(m, "prices", sdk.Player, func(_ *sdk.Tx, player sdk.Entity) error {
 			if _, inShop := player.ZoneOfKind("shop"); inShop {
-				player.SetText(game.Shop, prices)
+				messages.Player(player).SetShop(shown)
 			}
 			return nil
 		}))
 	})
 }
 
-func (s stock) buy(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
-	ware, n, err := s.find(msg.Sender, order)
+func (s stock) buy(tx *sdk.Tx, msg sdk.Message, order *messages.Buy) (*messages.Bought, error) {
+	ware, n, err := s.find(msg.Sender, order.Item, order.Count)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if ware.Buy == 0 {
-		return sdk.Veto("the shop does not sell that")
+		return nil, messages.RefusalNotSold
 	}
 	// Both calls are part of this transaction: if the bag is full, the gold stays too.
-	deal := game.Goods{Gold: n * ware.Buy, Items: map[string]int64{ware.Item: n}}
-	tx.Call(msg.Sender, game.Take, typed.Encode(game.Goods{Gold: deal.Gold}))
-	tx.Call(msg.Sender, game.Give, typed.Encode(game.Goods{Items: deal.Items}))
-	msg.Reply(game.Bought, typed.Encode(deal))
-	return nil
+	deal := &messages.Bought{Gold: n * ware.Buy, Items: map[string]int64{ware.Item: n}}
+	sdk.Call(tx, msg.Sender, &messages.Take{Gold: deal.Gold})
+	sdk.Call(tx, msg.Sender, &messages.Give{Items: deal.Items})
+	return deal, nil
 }
 
-func (s stock) sell(tx *sdk.Tx, msg sdk.Message, order game.Order) error {
-	ware, n, err := s.find(msg.Sender, order)
+func (s stock) sell(tx *sdk.Tx, msg sdk.Message, order *messages.Sell) (*messages.Sold, error) {
+	ware, n, err := s.find(msg.Sender, order.Item, order.Count)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if ware.Sell == 0 {
-		return sdk.Veto("the shop does not buy that")
+		return nil, messages.RefusalNotBought
 	}
-	deal := game.Goods{Gold: n * ware.Sell, Items: map[string]int64{ware.Item: n}}
-	tx.Call(msg.Sender, game.Take, typed.Encode(game.Goods{Items: deal.Items}))
-	tx.Call(msg.Sender, game.Give, typed.Encode(game.Goods{Gold: deal.Gold}))
-	msg.Reply(game.Sold, typed.Encode(deal))
-	return nil
+	deal := &messages.Sold{Gold: n * ware.Sell, Items: map[string]int64{ware.Item: n}}
+	sdk.Call(tx, msg.Sender, &messages.Take{Items: deal.Items})
+	sdk.Call(tx, msg.Sender, &messages.Give{Gold: deal.Gold})
+	return deal, nil
 }
 
 // find checks an order. An item that is not in stock has no prices.
-func (s stock) find(player sdk.Entity, order game.Order) (ware game.Ware, count int64, err error) {
+func (s stock) find(player sdk.Entity, item string, count int64) (ware messages.Ware, n int64, err error) {
 	if _, inside := player.ZoneOfKind("shop"); !inside {
-		return ware, 0, sdk.Veto("walk into a shop first")
+		return ware, 0, messages.RefusalNotInShop
 	}
-	if order.Count < 0 || order.Count > game.MaxOrder {
-		return ware, 0, sdk.Veto(fmt.Sprintf("the count must be from 1 to %d", game.MaxOrder))
+	if count < 0 || count > game.MaxOrder {
+		return ware, 0, sdk.VetoAs(messages.RefusalBadGoods, fmt.Sprintf("the count must be from 1 to %d", game.MaxOrder))
 	}
-	if i := s.index(order.Item); i >= 0 {
-		ware = s[i]
+	if i := s.index(item); i >= 0 {
+		ware = *s[i]
 	}
-	return ware, cmp.Or(order.Count, 1), nil
+	return ware, cmp.Or(count, 1), nil
 }
 
 func (s stock) index(item string) int {
-	return slices.IndexFunc(s, func(w game.Ware) bool { return w.Item == item })
+	return slices.IndexFunc(s, func(w *messages.Ware) bool { return w.Item == item })
 }
 
 func (s stock) check() error {
 	const maxPrice = game.MaxAmount / game.MaxOrder
 	for i, w := range s {
 		switch {
-		case w.Item == "" || len(w.Item) > game.MaxItemName || s.index(w.Item) != i:
+		case w == nil || w.Item == "" || len(w.Item) > game.MaxItemName || s.index(w.Item) != i:
 			return fmt.Errorf("ware %d needs an item of its own, of at most %d bytes", i+1, game.MaxItemName)
 		case min(w.Buy, w.Sell) < 0 || max(w.Buy, w.Sell) > maxPrice:
 			return fmt.Errorf("the prices of %s must be from 0 to %d", w.Item, int64(maxPrice))

@@ -5,7 +5,8 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
 // start returns a player in a shop, with 100 gold and two potions in a bag of two slots.
@@ -20,26 +21,26 @@ func start(t *testing.T) (*enginetest.Game, *enginetest.Player) {
 	return g, ann
 }
 
-func prices(p *enginetest.Player) string {
+func prices(p *enginetest.Player) []*messages.Ware {
 	self, _ := p.Seen(p.Name)
-	return self.Attributes.Text(game.Shop)
+	return messages.PlayerOf(self).Shop().Wares
 }
 
 func TestBuyingAndSellingWorkOnlyInsideAShop(t *testing.T) {
 	_, ann := start(t)
-	if !strings.Contains(prices(ann), `{"item":"potion","buy":10,"sell":4}`) {
-		t.Errorf("ann was shown %q", prices(ann))
+	if ware := prices(ann)[0]; ware.Item != "potion" || ware.Buy != 10 || ware.Sell != 4 {
+		t.Errorf("ann was shown %v", prices(ann))
 	}
-	if got := ann.Do(game.Buy, game.Order{Item: "potion", Count: 3}).Text(game.Bought); got != `{"gold":30,"items":{"potion":3}}` {
-		t.Errorf("bought %s", got)
+	if got := enginetest.Answer(ann, &messages.Buy{Item: "potion", Count: 3}); got.Gold != 30 || got.Items["potion"] != 3 {
+		t.Errorf("bought %v", got)
 	}
-	if got := ann.Do(game.Sell, game.Order{Item: "potion"}).Text(game.Sold); got == "" || ann.Int("gold") != 74 || ann.Int("bag/potion") != 4 {
-		t.Errorf("sold %s, leaving %v", got, ann.Entity().Attributes)
+	if got := enginetest.Answer(ann, &messages.Sell{Item: "potion"}); got.Gold != 4 || ann.Int("gold") != 74 || ann.Int("bag/potion") != 4 {
+		t.Errorf("sold %v, leaving %v", got, ann.Entity().Attributes)
 	}
 	ann.Walk(7.5, 1.5)
-	for _, id := range []uint16{game.Buy, game.Sell} {
-		if got := ann.Ask(id, game.Order{Item: "potion"}); !strings.Contains(got.Refused(), "into a shop") || prices(ann) != "" {
-			t.Errorf("outside: %v, and shown %q", got, prices(ann))
+	for _, order := range []sdk.Payload{&messages.Buy{Item: "potion"}, &messages.Sell{Item: "potion"}} {
+		if got := enginetest.Ask(ann, order); !got.RefusedAs(messages.RefusalNotInShop) || prices(ann) != nil {
+			t.Errorf("outside: %v, and shown %v", got, prices(ann))
 		}
 	}
 }
@@ -48,20 +49,19 @@ func TestARefusedOrderCostsNothing(t *testing.T) {
 	_, ann := start(t)
 	ann.Set("bag/rock", 1)
 	for _, c := range []struct {
-		id    uint16
-		order game.Order
+		order sdk.Payload
 		want  string
 	}{
-		{game.Buy, game.Order{Item: "sword"}, "bag is full"},
-		{game.Buy, game.Order{Item: "potion", Count: 11}, "needs 110"},
-		{game.Buy, game.Order{Item: "potion", Count: -1}, "count"},
-		{game.Buy, game.Order{Item: "potion", Count: 1 << 62}, "count"},
-		{game.Buy, game.Order{Item: "pelt"}, "does not sell"},
-		{game.Sell, game.Order{Item: "rock"}, "does not buy"},
-		{game.Sell, game.Order{Item: "potion", Count: 3}, "needs 3"},
+		{&messages.Buy{Item: "sword"}, "bag is full"},
+		{&messages.Buy{Item: "potion", Count: 11}, "needs 110"},
+		{&messages.Buy{Item: "potion", Count: -1}, "count"},
+		{&messages.Buy{Item: "potion", Count: 1 << 62}, "count"},
+		{&messages.Buy{Item: "pelt"}, "does not sell"},
+		{&messages.Sell{Item: "rock"}, "does not buy"},
+		{&messages.Sell{Item: "potion", Count: 3}, "needs 3"},
 	} {
-		if got := ann.Ask(c.id, c.order); !strings.Contains(got.Refused(), c.want) || len(got) != 1 || ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
-			t.Errorf("%d %v: %v, leaving %v", c.id, c.order, got, ann.Entity().Attributes)
+		if got := enginetest.Ask(ann, c.order); !strings.Contains(got.Refused(), c.want) || len(got) != 1 || ann.Int("gold") != 100 || ann.Int("bag/potion") != 2 {
+			t.Errorf("%#v: %v, leaving %v", c.order, got, ann.Entity().Attributes)
 		}
 	}
 }
@@ -74,6 +74,7 @@ func TestNewStockShowsAtOnceAndBadStockChangesNothing(t *testing.T) {
 	for stock, want := range map[string]string{
 		`[{"item": "pie", "buy": 1, "sell": 2}]`: "endless gold",
 		`[{"item": "pie", "buy": -1}]`:           "from 0",
+		`[null]`:                                 "ware 1",
 		`[{"item": "pie"}, {"item": "pie"}]`:     "ware 2",
 		`[{"item": "pie", "price": 1}]`:          "price",
 	} {
@@ -81,7 +82,7 @@ func TestNewStockShowsAtOnceAndBadStockChangesNothing(t *testing.T) {
 			t.Errorf("%s: %v", stock, err)
 		}
 	}
-	if ann.Do(game.Buy, game.Order{Item: "pie"}); ann.Int("gold") != 93 || prices(ann) != `[{"item":"pie","buy":7}]` {
-		t.Errorf("ann has %d gold and is shown %s", ann.Int("gold"), prices(ann))
+	if enginetest.Do(ann, &messages.Buy{Item: "pie"}); ann.Int("gold") != 93 || len(prices(ann)) != 1 || prices(ann)[0].Buy != 7 {
+		t.Errorf("ann has %d gold and is shown %v", ann.Int("gold"), prices(ann))
 	}
 }

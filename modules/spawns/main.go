@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 const (
@@ -20,13 +20,6 @@ const (
 	maxWarnings = 20
 	maxRespawn  = 7 * 24 * 60 * 60
 )
-
-// A place is room for one NPC: its entity, or else when the next is due. A zone's
-// places ride in its timer, which outlives a swap and ends with the server, as the NPCs do.
-type place struct {
-	NPC sdk.EntityID `json:"npc,omitempty"`
-	Due int64        `json:"due,omitempty"`
-}
 
 func init() {
 	sdk.Register("spawns", "1.0.0", func(m *sdk.Module) {
@@ -49,8 +42,10 @@ func init() {
 			if zones == nil {
 				zones = spawnZones(tx)
 			}
-			places, err := typed.Decode[[]place](t.Payload)
-			tx.SetTimer(sdk.Timer{Name: t.Name, Every: time.Second, Payload: typed.Encode(stock(tx, zones[t.Name], places))})
+			// A zone's den rides in its timer, which outlives a swap and ends with the server, as the NPCs do.
+			den, err := sdk.Unmarshal[messages.Den](t.Payload)
+			stock(tx, zones[t.Name], den)
+			tx.SetTimer(sdk.Timer{Name: t.Name, Every: time.Second, Payload: sdk.Marshal(den)})
 			return err
 		})
 	})
@@ -94,30 +89,35 @@ func readRule(zone sdk.Zone) (r rule, err error) {
 	return r, err
 }
 
-func stock(tx *sdk.Tx, zone sdk.Zone, old []place) []place {
+func stock(tx *sdk.Tx, zone sdk.Zone, den *messages.Den) {
 	r, _ := readRule(zone)
 	if r.when != "" && r.when != cmp.Or(tx.Store().Text(game.Phase), "day") {
 		r.count = 0
 	}
-	places, now := make([]place, int(r.count)), tx.Now().UnixMilli()
-	for _, spare := range old[copy(places, old):] {
-		if npc := tx.Entity(spare.NPC); npc.Exists() {
-			npc.Remove()
-		}
+	count, now := int(r.count), tx.Now().UnixMilli()
+	for len(den.Places) < count {
+		den.Places = append(den.Places, &messages.DenPlace{})
 	}
-	for i, p := range places {
-		if p.NPC != 0 && !tx.Entity(p.NPC).Exists() {
-			p = place{Due: now + int64(r.respawn*1000)}
+	for i, p := range den.Places {
+		npc := tx.Entity(sdk.EntityID(p.Entity))
+		there := p.Entity != 0 && npc.Exists()
+		if i >= count {
+			if there {
+				npc.Remove()
+			}
+			continue
 		}
-		if p.NPC == 0 && p.Due <= now {
+		if p.Entity != 0 && !there {
+			p.Entity, p.Due = 0, now+int64(r.respawn*1000)
+		}
+		if p.Entity == 0 && p.Due <= now {
 			// The engine moves a point in a wall to the nearest free cell.
 			r.spawn.At = sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
 			r.spawn.At.X = max(r.spawn.At.X, 0.1) // the zero Point would be the map's start
-			p = place{NPC: tx.Spawn(r.spawn).ID()}
+			p.Entity, p.Due = uint64(tx.Spawn(r.spawn).ID()), 0
 		}
-		places[i] = p
 	}
-	return places
+	den.Places = den.Places[:count]
 }
 
 func main() { sdk.Main() }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func start(t *testing.T, modules []string, zones ...enginetest.Zone) *enginetest.Game {
@@ -30,8 +30,8 @@ func TestAZoneKeepsItsCountThroughDeathsSwapsAndRestarts(t *testing.T) {
 	g := start(t, []string{"../combat"}, enginetest.Zone{Name: "wolf", Kind: "spawn", X: 4, Y: 4, Width: 1, Height: 1, Properties: map[string]string{"count": "3", "respawn": "5"}})
 	expect(t, g, "wolf", 3)
 	ann := g.Join("ann")
-	ann.Set(game.Damage, 1000)
-	ann.Do(game.Attack, game.AttackOn{Target: g.Entities("field", "wolf")[0].ID})
+	ann.Set("damage", 1000)
+	enginetest.Do(ann, &messages.Attack{Target: g.Entities("field", "wolf")[0].ID})
 	if err := g.LoadData("spawns", map[string]string{"other": "version"}); err != nil {
 		t.Fatal(err)
 	}

@@ -7,73 +7,80 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
-
-// asked is the entity that a player has last asked to trade, until that is declined or lapses.
-const asked = "trade_asked"
 
 func init() {
 	sdk.Register("trade", "1.0.0", func(m *sdk.Module) {
-		m.Declare(game.Trade, sdk.Owner, sdk.Unsaved)
-		m.Declare(asked, sdk.Server, sdk.Unsaved)
-		typed.Handle(m, game.TradeAsk, ask)
-		typed.Handle(m, game.TradeDecline, decline)
-		m.OnTimer("lapse", func(_ *sdk.Tx, t sdk.Timer) error { t.Owner.Delete(asked); return nil })
+		sdk.Handle(m, ask)
+		sdk.Handle(m, decline)
+		m.OnTimer("lapse", func(_ *sdk.Tx, t sdk.Timer) error { messages.Player(t.Owner).DeleteTradeAsked(); return nil })
 		m.OnTimer("resume", resume)
-		typed.Handle(m, game.TradeOffer, offer)
-		typed.Handle(m, game.TradeConfirm, confirm)
-		m.Handle(game.TradeCancel, func(tx *sdk.Tx, msg sdk.Message) error { return cancel(tx, msg.Sender) })
+		sdk.Handle(m, offer)
+		sdk.Handle(m, confirm)
+		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.TradeCancel) error { return cancel(tx, msg.Sender) })
 		m.OnSceneLeave(cancel)
+		// A deal in JSON, as Hotbay 1.0's sample game wrote it, is over.
+		m.Migrate(1, func(_ *sdk.Tx, player sdk.Entity) error {
+			if player.ID() != 0 {
+				messages.Player(player).DeleteTrade()
+			}
+			return nil
+		}, nil)
 	})
 }
 
-func ask(tx *sdk.Tx, msg sdk.Message, p game.Partner) error {
-	me, other := msg.Sender, tx.Entity(sdk.EntityID(p.Entity))
+func ask(tx *sdk.Tx, msg sdk.Message, whom *messages.TradeAsk) error {
+	me, other := msg.Sender, tx.Entity(sdk.EntityID(whom.Entity))
 	if me.Player() == 0 || !slices.Contains(me.Near(game.TradeRange, sdk.Player), other) {
-		return sdk.Veto(fmt.Sprintf("you can trade with another player within %d cells", game.TradeRange))
+		return sdk.VetoAs(messages.RefusalOutOfReach, fmt.Sprintf("you can trade with another player within %d cells", game.TradeRange))
 	}
 	for _, player := range []sdk.Entity{me, other} {
-		if _, err := tradeOf(tx, player); err == nil {
-			return sdk.Veto(player.Name() + " is trading already")
+		if _, open := tradeOf(tx, player); open {
+			return sdk.VetoAs(messages.RefusalTradingAlready, player.Name()+" is trading already")
 		}
 	}
-	if other.Int(asked) != int64(me.ID()) {
-		me.SetInt(asked, int64(other.ID()))
+	if !hasAsked(other, me) {
+		messages.Player(me).SetTradeAsked(whom.Entity)
 		tx.SetTimer(sdk.Timer{Name: "lapse", Owner: me, After: game.TradePatience})
-		other.Send(game.TradeAsked, typed.Encode(partner(me)))
+		sdk.Send(other, &messages.TradeAsked{By: partner(me)})
 		return nil
 	}
-	me.Delete(asked)
-	other.Delete(asked)
-	trade{me, other, game.Deal{With: partner(other), Revision: tx.NewID()}}.save()
+	messages.Player(me).DeleteTradeAsked()
+	messages.Player(other).DeleteTradeAsked()
+	trade{me, other, &messages.Deal{Partner: partner(other), Revision: tx.NewID()}}.save()
 	return nil
 }
 
-func decline(tx *sdk.Tx, msg sdk.Message, p game.Partner) error {
-	if other := tx.Entity(sdk.EntityID(p.Entity)); other.Exists() && other.Int(asked) == int64(msg.Sender.ID()) {
-		other.Delete(asked)
-		other.Send(game.TradeDeclined, typed.Encode(partner(msg.Sender)))
+func hasAsked(asker, asked sdk.Entity) bool {
+	return messages.Player(asker).TradeAsked() == uint64(asked.ID())
+}
+
+func decline(tx *sdk.Tx, msg sdk.Message, whom *messages.TradeDecline) error {
+	if other := tx.Entity(sdk.EntityID(whom.Entity)); other.Exists() && hasAsked(other, msg.Sender) {
+		messages.Player(other).DeleteTradeAsked()
+		sdk.Send(other, &messages.TradeDeclined{By: partner(msg.Sender)})
 	}
 	return nil
 }
 
-func offer(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
-	t, err := tradeOf(tx, msg.Sender)
-	if err != nil {
+func offer(tx *sdk.Tx, msg sdk.Message, o *messages.TradeOffer) error {
+	t, open := tradeOf(tx, msg.Sender)
+	if !open {
+		return messages.RefusalNotTrading
+	}
+	goods, before, me := o.GetGoods(), t.GetMine(), messages.Player(t.me)
+	if err := game.CheckGoods(goods); err != nil {
 		return err
 	}
-	if err := goods.Check(); err != nil {
-		return sdk.Veto(err.Error())
-	}
 	// This only keeps offers honest. What counts is the Take at the end.
-	lacks := func(item string) bool { return goods.Items[item] > t.me.Map(game.Bag).Int(item) }
-	if goods.Gold > t.me.Int(game.Gold) || slices.ContainsFunc(goods.Kinds(), lacks) {
-		return sdk.Veto("you can offer only what you have")
+	lacks := func(item string) bool { return goods.Items[item] > me.Bag().Get(item) }
+	if goods.Gold > me.Gold() || slices.ContainsFunc(game.Kinds(goods.Items), lacks) {
+		return sdk.VetoAs(messages.RefusalTooLittle, "you can offer only what you have")
 	}
-	less := func(item string) bool { return goods.Items[item] < t.Mine.Items[item] }
-	if goods.Gold < t.Mine.Gold || slices.ContainsFunc(t.Mine.Kinds(), less) {
+	less := func(item string) bool { return goods.Items[item] < before.Items[item] }
+	if goods.Gold < before.Gold || slices.ContainsFunc(game.Kinds(before.Items), less) {
 		t.TheyPaused = true
 		tx.SetTimer(sdk.Timer{Name: "resume", Owner: t.other, After: game.TradePause})
 	}
@@ -83,20 +90,20 @@ func offer(tx *sdk.Tx, msg sdk.Message, goods game.Goods) error {
 }
 
 func resume(tx *sdk.Tx, timer sdk.Timer) error {
-	if t, err := tradeOf(tx, timer.Owner); err == nil {
+	if t, open := tradeOf(tx, timer.Owner); open {
 		t.Paused = false
 		t.save()
 	}
 	return nil
 }
 
-func confirm(tx *sdk.Tx, msg sdk.Message, seen game.Revision) error {
-	t, err := tradeOf(tx, msg.Sender)
-	if err != nil {
-		return err
+func confirm(tx *sdk.Tx, msg sdk.Message, seen *messages.TradeConfirm) error {
+	t, open := tradeOf(tx, msg.Sender)
+	if !open {
+		return messages.RefusalNotTrading
 	}
 	if seen.Revision != t.Revision || t.Paused {
-		return sdk.Veto("the offers have changed; look again before you confirm")
+		return messages.RefusalOffersChanged
 	}
 	t.Confirmed = true
 	if !t.TheyConfirmed {
@@ -104,61 +111,56 @@ func confirm(tx *sdk.Tx, msg sdk.Message, seen game.Revision) error {
 		return nil
 	}
 	// Taking comes first, so that two full bags can swap.
-	mine, theirs := typed.Encode(t.Mine), typed.Encode(t.Theirs)
-	tx.Call(t.me, game.Take, mine)
-	tx.Call(t.other, game.Take, theirs)
-	tx.Call(t.me, game.Give, theirs)
-	tx.Call(t.other, game.Give, mine)
-	t.end(game.TradeDone)
+	for _, side := range t.sides() {
+		sdk.Call(tx, side.me, (*messages.Take)(side.GetMine()))
+	}
+	for _, side := range t.sides() {
+		sdk.Call(tx, side.me, (*messages.Give)(side.GetTheirs()))
+		messages.Player(side.me).DeleteTrade()
+		sdk.Send(side.me, &messages.TradeDone{Goods: side.Theirs})
+	}
 	return nil
 }
 
 func cancel(tx *sdk.Tx, player sdk.Entity) error {
-	if t, err := tradeOf(tx, player); err == nil {
-		t.end(game.TradeCancelled)
+	if t, open := tradeOf(tx, player); open {
+		messages.Player(t.other).DeleteTrade()
+		sdk.Send(t.me, &messages.TradeCancelled{})
+		sdk.Send(t.other, &messages.TradeCancelled{})
 	}
-	player.Delete(game.Trade)
-	player.Delete(asked)
+	messages.Player(player).DeleteTrade()
+	messages.Player(player).DeleteTradeAsked()
 	return nil
 }
 
 // A trade is a Deal from one player's side.
 type trade struct {
 	me, other sdk.Entity
-	game.Deal
+	*messages.Deal
 }
 
 // tradeOf wants both sides to agree, since one may have left while this module was unloaded.
-func tradeOf(tx *sdk.Tx, me sdk.Entity) (trade, error) {
-	if mine, err := typed.Decode[game.Deal](me.Bytes(game.Trade)); err == nil && mine.Revision != 0 {
-		other := tx.Entity(sdk.EntityID(mine.With.Entity))
-		if theirs, err := typed.Decode[game.Deal](other.Bytes(game.Trade)); err == nil && other != me && theirs.Revision == mine.Revision {
-			return trade{me, other, mine}, nil
-		}
-	}
-	return trade{}, sdk.Veto("you are not trading")
+func tradeOf(tx *sdk.Tx, me sdk.Entity) (t trade, open bool) {
+	deal := messages.Player(me).Trade()
+	other := tx.Entity(sdk.EntityID(deal.GetPartner().Entity))
+	return trade{me, other, deal}, deal.Revision != 0 && other != me && messages.Player(other).Trade().Revision == deal.Revision
 }
 
-func (t trade) otherSide() trade {
-	return trade{t.other, t.me, game.Deal{
-		With: partner(t.me), Revision: t.Revision, Mine: t.Theirs, Theirs: t.Mine,
+func (t trade) sides() [2]trade {
+	return [2]trade{t, {t.other, t.me, &messages.Deal{
+		Partner: partner(t.me), Revision: t.Revision, Mine: t.Theirs, Theirs: t.Mine,
 		Confirmed: t.TheyConfirmed, TheyConfirmed: t.Confirmed, Paused: t.TheyPaused, TheyPaused: t.Paused,
-	}}
+	}}}
 }
 
 func (t trade) save() {
-	for _, side := range []trade{t, t.otherSide()} {
-		side.me.SetText(game.Trade, string(typed.Encode(side.Deal)))
+	for _, side := range t.sides() {
+		messages.Player(side.me).SetTrade(side.Deal)
 	}
 }
 
-func (t trade) end(message uint16) {
-	for _, side := range []trade{t, t.otherSide()} {
-		side.me.Delete(game.Trade)
-		side.me.Send(message, typed.Encode(side.Deal))
-	}
+func partner(e sdk.Entity) *messages.Partner {
+	return &messages.Partner{Entity: uint64(e.ID()), Name: e.Name()}
 }
-
-func partner(e sdk.Entity) game.Partner { return game.Partner{Entity: uint64(e.ID()), Name: e.Name()} }
 
 func main() { sdk.Main() }

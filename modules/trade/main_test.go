@@ -1,13 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 type player = *enginetest.Player
@@ -26,21 +26,18 @@ func start(t *testing.T) (g *enginetest.Game, ann, bob player) {
 	return g, ann, bob
 }
 
-func with(p player) game.Partner { return game.Partner{Entity: p.Entity().ID} }
-
 // open has ann offer her potions and 10 gold for bob's pelt.
 func open(ann, bob player) {
-	ann.Do(game.TradeAsk, with(bob))
-	bob.Do(game.TradeAsk, with(ann))
-	ann.Do(game.TradeOffer, `{"gold": 10, "items": {"potion": 2}}`)
-	bob.Do(game.TradeOffer, `{"items": {"pelt": 1}}`)
+	enginetest.Do(ann, &messages.TradeAsk{Entity: bob.Entity().ID})
+	enginetest.Do(bob, &messages.TradeAsk{Entity: ann.Entity().ID})
+	enginetest.Do(ann, &messages.TradeOffer{Goods: &messages.Goods{Gold: 10, Items: map[string]int64{"potion": 2}}})
+	enginetest.Do(bob, &messages.TradeOffer{Goods: &messages.Goods{Items: map[string]int64{"pelt": 1}}})
 }
 
-// deal is what a player's client has been told. It is also the payload that confirms it.
-func deal(p player) (d game.Deal) {
+// deal is what a player's client has been told.
+func deal(p player) *messages.Deal {
 	self, _ := p.Seen(p.Name)
-	_ = json.Unmarshal([]byte(self.Attributes.Text(game.Trade)), &d)
-	return d
+	return messages.PlayerOf(self).Trade()
 }
 
 const before, after = "100 2 0, 100 0 1", "90 0 1, 110 2 0"
@@ -61,15 +58,16 @@ func TestGoodsSwapOnceWhenBothHaveConfirmed(t *testing.T) {
 	_, ann, bob := start(t)
 	open(ann, bob)
 	seen := deal(ann)
-	ann.Do(game.TradeConfirm, seen)
-	ann.Do(game.TradeConfirm, seen)
-	if d := deal(bob); d.With.Name != "ann" || d.Theirs.Gold != 10 || !d.TheyConfirmed || d.Confirmed || goods(ann, bob) != before {
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: seen.Revision})
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: seen.Revision})
+	if d := deal(bob); d.Partner.Name != "ann" || d.Theirs.Gold != 10 || !d.TheyConfirmed || d.Confirmed || goods(ann, bob) != before {
 		t.Fatalf("after one has confirmed: %+v, and %s", d, goods(ann, bob))
 	}
-	if bob.Do(game.TradeConfirm, seen).Text(game.TradeDone) == "" || ann.Take().Text(game.TradeDone) == "" {
+	done := enginetest.Last[messages.TradeDone](enginetest.Do(bob, &messages.TradeConfirm{Revision: seen.Revision}))
+	if done == nil || done.Goods.Gold != 10 || enginetest.Last[messages.TradeDone](ann.Take()) == nil {
 		t.Error("not both were told")
 	}
-	refused(t, bob.Ask(game.TradeConfirm, seen), "not trading")
+	refused(t, enginetest.Ask(bob, &messages.TradeConfirm{Revision: seen.Revision}), "not trading")
 	if goods(ann, bob) != after || deal(ann).Revision != 0 {
 		t.Errorf("they have %s, and ann is shown %+v", goods(ann, bob), deal(ann))
 	}
@@ -79,22 +77,22 @@ func TestAChangedOfferClearsConfirmationsAndThoseOnTheirWay(t *testing.T) {
 	_, ann, bob := start(t)
 	open(ann, bob)
 	seen := deal(ann)
-	ann.Do(game.TradeConfirm, seen)
-	bob.Do(game.TradeOffer, nil)
-	refused(t, ann.Ask(game.TradeConfirm, seen), "have changed")
-	if bob.Do(game.TradeConfirm, deal(bob)); goods(ann, bob) != before || deal(ann).Confirmed {
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: seen.Revision})
+	enginetest.Do(bob, &messages.TradeOffer{})
+	refused(t, enginetest.Ask(ann, &messages.TradeConfirm{Revision: seen.Revision}), "have changed")
+	if enginetest.Do(bob, &messages.TradeConfirm{Revision: deal(bob).Revision}); goods(ann, bob) != before || deal(ann).Confirmed {
 		t.Errorf("they have %s, and ann is shown %+v", goods(ann, bob), deal(ann))
 	}
 }
 
 func TestAnOfferThatHasJustShrunkCannotBeConfirmed(t *testing.T) {
-	for _, less := range []string{`{"gold": 1, "items": {"potion": 2}}`, `{"gold": 11, "items": {"potion": 1}}`} {
+	for _, less := range []*messages.Goods{{Gold: 1, Items: map[string]int64{"potion": 2}}, {Gold: 11, Items: map[string]int64{"potion": 1}}} {
 		g, ann, bob := start(t)
 		open(ann, bob)
-		ann.Do(game.TradeOffer, less)
-		ann.Do(game.TradeOffer, less) // an offer that is no smaller does not end the pause
-		ann.Do(game.TradeConfirm, deal(ann))
-		refused(t, bob.Ask(game.TradeConfirm, deal(bob)), "have changed")
+		enginetest.Do(ann, &messages.TradeOffer{Goods: less})
+		enginetest.Do(ann, &messages.TradeOffer{Goods: less}) // an offer that is no smaller does not end the pause
+		enginetest.Do(ann, &messages.TradeConfirm{Revision: deal(ann).Revision})
+		refused(t, enginetest.Ask(bob, &messages.TradeConfirm{Revision: deal(bob).Revision}), "have changed")
 		if !deal(bob).Paused || goods(ann, bob) != before {
 			t.Errorf("they have %s, and bob is shown %+v", goods(ann, bob), deal(bob))
 		}
@@ -109,37 +107,37 @@ func TestARequestThatWasDeclinedOrHasLapsedOpensNoTrade(t *testing.T) {
 	g, ann, bob := start(t)
 	for _, end := range []func(){
 		func() {
-			bob.Do(game.TradeDecline, with(ann))
-			if !strings.Contains(ann.Take().Text(game.TradeDeclined), `"bob"`) {
+			enginetest.Do(bob, &messages.TradeDecline{Entity: ann.Entity().ID})
+			if told := enginetest.Last[messages.TradeDeclined](ann.Take()); told == nil || told.By.Name != "bob" {
 				t.Error("ann was not told")
 			}
 		},
 		func() { g.Advance(game.TradePatience) },
 	} {
-		ann.Do(game.TradeAsk, with(bob))
+		enginetest.Do(ann, &messages.TradeAsk{Entity: bob.Entity().ID})
 		end()
-		bob.Do(game.TradeAsk, with(ann))
-		if deal(bob).Revision != 0 || ann.Take().Text(game.TradeAsked) == "" {
+		enginetest.Do(bob, &messages.TradeAsk{Entity: ann.Entity().ID})
+		if deal(bob).Revision != 0 || enginetest.Last[messages.TradeAsked](ann.Take()) == nil {
 			t.Errorf("ann was not asked, and bob is shown %+v", deal(bob))
 		}
-		bob.Do(game.TradeCancel, nil)
+		enginetest.Do(bob, &messages.TradeCancel{})
 	}
 }
 
 func TestASwapThatCannotBeWholeMovesNothing(t *testing.T) {
 	g, ann, bob := start(t)
 	open(ann, bob)
-	refused(t, ann.Ask(game.TradeOffer, `{"gold": -5}`), "from 0")
-	refused(t, ann.Ask(game.TradeOffer, `{"items": {"potion": 3}}`), "only what you have")
-	ann.Do(game.TradeConfirm, deal(ann))
+	refused(t, enginetest.Ask(ann, &messages.TradeOffer{Goods: &messages.Goods{Gold: -5}}), "from 0")
+	refused(t, enginetest.Ask(ann, &messages.TradeOffer{Goods: &messages.Goods{Items: map[string]int64{"potion": 3}}}), "only what you have")
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: deal(ann).Revision})
 	ann.Set("gold", 9)
-	refused(t, bob.Ask(game.TradeConfirm, deal(bob)), "ann has 9 gold")
+	refused(t, enginetest.Ask(bob, &messages.TradeConfirm{Revision: deal(bob).Revision}), "ann has 9 gold")
 	ann.Set("gold", 100)
 
-	ann.Do(game.TradeOffer, `{"items": {"potion": 1}}`)
+	enginetest.Do(ann, &messages.TradeOffer{Goods: &messages.Goods{Items: map[string]int64{"potion": 1}}})
 	g.Advance(game.TradePause)
-	ann.Do(game.TradeConfirm, deal(ann))
-	refused(t, bob.Ask(game.TradeConfirm, deal(bob)), "ann's bag is full")
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: deal(ann).Revision})
+	refused(t, enginetest.Ask(bob, &messages.TradeConfirm{Revision: deal(bob).Revision}), "ann's bag is full")
 	if goods(ann, bob) != before {
 		t.Errorf("they have %s", goods(ann, bob))
 	}
@@ -148,9 +146,9 @@ func TestASwapThatCannotBeWholeMovesNothing(t *testing.T) {
 func TestNobodyIsToldOfASwapThatACrashUndoes(t *testing.T) {
 	g, ann, bob := start(t)
 	open(ann, bob)
-	ann.Do(game.TradeConfirm, deal(ann))
+	enginetest.Do(ann, &messages.TradeConfirm{Revision: deal(ann).Revision})
 	g.HoldStore()
-	if got := append(bob.Ask(game.TradeConfirm, deal(bob)), ann.Take()...); len(got) > 0 || goods(ann, bob) != after {
+	if got := append(enginetest.Ask(bob, &messages.TradeConfirm{Revision: deal(bob).Revision}), ann.Take()...); len(got) > 0 || goods(ann, bob) != after {
 		t.Errorf("before the commit they were told %v, and have %s", got, goods(ann, bob))
 	}
 	g.Crash()
@@ -162,31 +160,32 @@ func TestNobodyIsToldOfASwapThatACrashUndoes(t *testing.T) {
 func TestCancellingOrLeavingEndsATrade(t *testing.T) {
 	g, ann, bob := start(t)
 	for _, leave := range []func(){
-		func() { bob.Do(game.TradeCancel, nil) },
+		func() { enginetest.Do(bob, &messages.TradeCancel{}) },
 		func() { bob.Do(5001, "forest"); bob.Do(5001, "town") },
 		func() { bob.Leave(); bob = g.Join("bob") },
 	} {
 		open(ann, bob)
 		seen := deal(bob)
-		bob.Do(game.TradeConfirm, seen)
-		if leave(); ann.Take().Text(game.TradeCancelled) == "" || deal(ann).Revision != 0 || deal(bob).Revision != 0 {
+		enginetest.Do(bob, &messages.TradeConfirm{Revision: seen.Revision})
+		if leave(); enginetest.Last[messages.TradeCancelled](ann.Take()) == nil || deal(ann).Revision != 0 || deal(bob).Revision != 0 {
 			t.Errorf("they are shown %+v and %+v", deal(ann), deal(bob))
 		}
-		refused(t, ann.Ask(game.TradeConfirm, seen), "not trading")
+		refused(t, enginetest.Ask(ann, &messages.TradeConfirm{Revision: seen.Revision}), "not trading")
 	}
 }
 
 func TestATradeNeedsTwoFreePlayersWhoAreNearAndBothAsk(t *testing.T) {
 	g, ann, bob := start(t)
 	cy := g.Join("cy")
-	refused(t, ann.Ask(game.TradeAsk, with(ann)), "another player")
-	refused(t, ann.Ask(game.TradeAsk, nil), "another player")
-	if cy.Do(game.TradeAsk, with(ann)); !strings.Contains(ann.Take().Text(game.TradeAsked), `"cy"`) {
+	refused(t, enginetest.Ask(ann, &messages.TradeAsk{Entity: ann.Entity().ID}), "another player")
+	refused(t, enginetest.Ask(ann, &messages.TradeAsk{}), "another player")
+	enginetest.Do(cy, &messages.TradeAsk{Entity: ann.Entity().ID})
+	if told := enginetest.Last[messages.TradeAsked](ann.Take()); told == nil || told.By.Name != "cy" {
 		t.Error("ann was not asked")
 	}
-	refused(t, cy.Ask(game.TradeOffer, nil), "not trading")
+	refused(t, enginetest.Ask(cy, &messages.TradeOffer{}), "not trading")
 	open(ann, bob)
-	refused(t, ann.Ask(game.TradeAsk, with(cy)), "ann is trading already")
+	refused(t, enginetest.Ask(ann, &messages.TradeAsk{Entity: cy.Entity().ID}), "ann is trading already")
 	cy.Walk(29.5, 1.5)
-	refused(t, cy.Ask(game.TradeAsk, with(bob)), "within 10 cells")
+	refused(t, enginetest.Ask(cy, &messages.TradeAsk{Entity: bob.Entity().ID}), "within 10 cells")
 }

@@ -1,11 +1,13 @@
-import type { Client, Entity, MessageType, World } from "@hotbay/client";
-import { button, fill, h, type Child } from "./dom.js";
+import { RefusedError, type Answer, type Client, type Entity, type Incoming, type Outgoing, type World } from "@hotbay/client";
+import { button, fill, guardClicks, h, type Action, type Child } from "./dom.js";
+import { capital } from "./game.js";
 import { Panels } from "./ui/panels.js";
 
 const REFRESH_MS = 200;
 const TOAST_MS = 4500;
 const QUESTION_MS = 20_000;
 const MAX_TOASTS = 4;
+const NOBODY = { get: () => undefined, entries: () => new Map<string, never>() };
 
 /** What all parts of the page share, for as long as one client lives. */
 export class App {
@@ -20,9 +22,13 @@ export class App {
   target: Entity | undefined;
   /** Set by the chat. */
   whisper: ((name: string) => void) | undefined;
+  /** Set by the quests. */
+  talk: ((villager: number) => void) | undefined;
 
   private readonly toasts = h("div", { className: "toasts", role: "status" });
   private readonly watchers: (() => void)[] = [];
+  /** The requests that await their answers, each as its ID and payload. */
+  private readonly pending = new Set<string>();
 
   constructor(readonly client: Client) {
     const life = new AbortController();
@@ -30,6 +36,7 @@ export class App {
     this.world = client.world;
     this.panels = new Panels(this);
     this.notices.append(this.toasts);
+    guardClicks(this.root);
     client.on("state", (state) => state === "closed" && life.abort());
     this.world.on("attribute", ({ entity }) => entity === this.self && this.refresh());
     this.world.on("reset", () => this.refresh());
@@ -40,13 +47,29 @@ export class App {
     return this.world.self;
   }
 
-  send(type: MessageType<undefined>): void;
-  send<T>(type: MessageType<T>, value: NoInfer<T>): void;
-  send(type: MessageType<unknown>, value?: unknown): void {
+  /** The player for the readers of attributes, which find none while the player is between two places. */
+  get me(): Pick<Entity, "get" | "entries"> {
+    return this.self ?? NOBODY;
+  }
+
+  /**
+   * Sends a message and gives its answer. If none comes, it tells the player why and gives undefined.
+   * It also gives that, and sends nothing, while the same message is still on its way.
+   */
+  request<T, R>(type: Outgoing<T> & { answer: Incoming<R> }, value: NoInfer<T>): Promise<R | undefined>;
+  request<T>(type: Outgoing<T>, value: NoInfer<T>): Promise<Answer | undefined>;
+  async request(type: Outgoing<unknown>, value: unknown): Promise<unknown> {
+    const key = `${type.id} ${type.encode(value).join()}`;
+    if (this.pending.has(key)) return undefined;
+    this.pending.add(key);
     try {
-      this.client.send(type, value);
+      // The client keeps a message through an outage, so its control waits as long.
+      return await this.client.request(type, value, { timeoutMs: Infinity });
     } catch (error) {
-      this.toast((error as Error).message, "bad");
+      this.toast(error instanceof RefusedError ? capital(error.reason) : "The connection broke. See whether that took effect before you try again.", "bad");
+      return undefined;
+    } finally {
+      this.pending.delete(key);
     }
   }
 
@@ -60,7 +83,7 @@ export class App {
     let last: string | undefined;
     this.watchers.push(() => {
       const state = read();
-      const key = JSON.stringify([state]);
+      const key = JSON.stringify([state], (_, value: unknown) => (value instanceof Map ? [...value] : value));
       if (key === last) return;
       last = key;
       react(state);
@@ -82,13 +105,25 @@ export class App {
     this.pop(h("div", `toast ${tone}`, h("span", "", text)), TOAST_MS);
   }
 
-  ask(question: string, accept: () => void, decline?: () => void): void {
-    const answer = (action?: () => void) => () => {
+  ask(question: string, accept: Action, decline?: Action): void {
+    const answer = (action?: Action) => () => {
       toast.remove();
       action?.();
     };
     const toast = h("div", "toast question", h("span", "", question), button("Accept", answer(accept), "primary"), button("Decline", answer(decline)));
     this.pop(toast, QUESTION_MS);
+  }
+
+  /** Asks before something that cannot be undone. */
+  confirm(question: string, verb: string): Promise<boolean> {
+    const buttons = h("div", "row end", button("Cancel", () => dialog.close()), button(verb, () => dialog.close("yes"), "danger"));
+    const dialog: HTMLDialogElement = h("dialog", { className: "card stack", ariaLabel: question }, h("p", "", question), buttons);
+    this.root.append(dialog);
+    dialog.showModal();
+    return new Promise((resolve) => dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }));
   }
 
   private pop(toast: HTMLElement, ms: number): void {

@@ -2,7 +2,8 @@ import type { Entity, Point } from "@hotbay/client";
 import type { App } from "./app.js";
 import { isTyping } from "./dom.js";
 import type { Stage } from "./draw/stage.js";
-import { Attack, isDead, isEnemy, isVillager, Struck, Talk, TALK_RANGE, UsePotion, type Hit } from "./game.js";
+import { isDead, isEnemy, isVillager, TALK_RANGE } from "./game.js";
+import { Attack, Fighter, Struck, UsePotion } from "./messages/index.js";
 
 const PURSUIT_MS = 100;
 /** The least time between two paths to a target, or to a pointer that is dragged. */
@@ -135,7 +136,7 @@ export class Controls {
     } else if (event.code === "KeyE") {
       this.talk();
     } else if (event.code === "KeyQ") {
-      this.app.send(UsePotion);
+      void this.app.request(UsePotion, {});
     } else if (event.code === "Escape") {
       this.release();
     }
@@ -178,11 +179,11 @@ export class Controls {
     const away = distance(self.pose(), target.pose());
     if (isEnemy(self, target)) {
       // A player who walks elsewhere still strikes what is in reach.
-      if (away > self.number("reach") * 0.85) {
-        if (this.pursuing) this.approach(this.before(self.pose(), target.pose(), self.number("reach") * 0.7));
+      if (away > Fighter.reach(self) * 0.85) {
+        if (this.pursuing) this.approach(this.before(self.pose(), target.pose(), Fighter.reach(self) * 0.7));
       } else if (performance.now() >= this.readyAt) {
-        this.readyAt = performance.now() + self.number("cooldown_ms") + SLACK_MS;
-        this.app.send(Attack, { target: Number(target.id) });
+        this.readyAt = performance.now() + Fighter.cooldownMs(self) + SLACK_MS;
+        this.app.client.send(Attack, { target: Number(target.id) });
       }
     } else if (isVillager(target) && this.pursuing) {
       if (away > TALK_RANGE * 0.6) {
@@ -190,12 +191,12 @@ export class Controls {
         return;
       }
       this.halt();
-      this.app.send(Talk, { entity: Number(target.id) });
+      this.app.talk?.(Number(target.id));
       this.release();
     }
   }
 
-  private struck({ attacker, victim }: Hit): void {
+  private struck({ attacker, victim }: Struck): void {
     const { self, target, world } = this.app;
     if (attacker === self?.id && this.pursuing) this.halt();
     if (victim !== self?.id || target || self.pose().moving) return;

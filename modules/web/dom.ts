@@ -13,19 +13,51 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties:
   return element;
 }
 
-export function button(label: string, onclick: () => void, className = "", ariaLabel: string | null = null): HTMLButtonElement {
-  return h("button", { type: "button", className, ariaLabel, onclick }, label);
+/** What a control does. While a promise that it has returned is pending, the control takes no further click. */
+export type Action = () => unknown;
+
+async function act(control: HTMLElement, action: Action): Promise<void> {
+  if (control.ariaBusy) return;
+  const outcome = action();
+  if (!(outcome instanceof Promise)) return;
+  control.ariaBusy = "true";
+  await outcome.finally(() => (control.ariaBusy = null));
+}
+
+/** A button with any properties and content. */
+export function control(properties: Partial<HTMLButtonElement>, action: Action, ...children: Child[]): HTMLButtonElement {
+  const element = h("button", { type: "button", ...properties, onclick: () => act(element, action) }, ...children);
+  return element;
+}
+
+export function button(label: string, action: Action, className = "", ariaLabel: string | null = null): HTMLButtonElement {
+  return control({ className, ariaLabel }, action, label);
+}
+
+/**
+ * Drops the second half of a double click, which may land on whatever the first has brought under the pointer. A button
+ * of the class "repeats" takes it. A button that a pointer has pressed also gives up the focus, or Enter would press it again.
+ */
+export function guardClicks(root: HTMLElement): void {
+  root.addEventListener("click", (event) => {
+    const pressed = event.target instanceof Element ? event.target.closest("button") : null;
+    if (!pressed || event.detail === 0) return;
+    pressed.blur();
+    if (event.detail === 1 || pressed.matches(".repeats")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
 }
 
 export function input(label: string, properties: Partial<HTMLInputElement> = {}): HTMLInputElement {
   return h("input", { ariaLabel: label, placeholder: label, autocomplete: "off", ...properties });
 }
 
-export function form(className: string, submit: () => void, ...children: Child[]): HTMLFormElement {
+export function form(className: string, submit: Action, ...children: Child[]): HTMLFormElement {
   const element = h("form", className, ...children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    submit();
+    void act(element, submit);
   });
   return element;
 }
@@ -54,5 +86,5 @@ export function fill(element: HTMLElement, children: Child[]): void {
 
 /** Whether a key is meant for a field or for the browser, and not for the game. */
 export function isTyping(event: KeyboardEvent): boolean {
-  return event.ctrlKey || event.metaKey || event.altKey || (event.target instanceof HTMLElement && event.target.matches("input, textarea, select"));
+  return event.ctrlKey || event.metaKey || event.altKey || (event.target instanceof HTMLElement && event.target.matches("input, textarea, select, dialog *"));
 }

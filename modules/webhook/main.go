@@ -23,15 +23,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
-const (
-	service = "webhook"
-	// quietUntil is when a player may next send feedback.
-	quietUntil = "feedback_quiet_until"
-)
+const service = "webhook"
 
 type settings struct {
 	URL string `json:"url"`
@@ -63,33 +60,33 @@ func init() {
 			}
 			return nil
 		})
-		m.Listen(game.Publish, func(tx *sdk.Tx, msg sdk.Message) error {
-			tx.Request(sdk.Request{Service: service, Payload: msg.Payload})
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, news *messages.Publish) error {
+			tx.Request(sdk.Request{Service: service, Payload: []byte(news.Body)})
 			return nil
 		})
-		m.Declare(quietUntil, sdk.Server, sdk.Lazy)
-		typed.Handle(m, game.Feedback, feedback)
+		sdk.Handle(m, feedback)
 
 		m.OnReply(service, func(_ *sdk.Tx, reply sdk.Reply) error {
 			if reply.Err != nil {
 				m.Warnf("the webhook failed: %v", reply.Err)
 			}
 			if reply.Owner.ID() != 0 {
-				reply.Owner.Send(game.FeedbackSent, typed.Encode(game.Receipt{OK: reply.Err == nil}))
+				sdk.Send(reply.Owner, &messages.FeedbackSent{Ok: reply.Err == nil})
 			}
 			return nil
 		})
 	})
 }
 
-func feedback(tx *sdk.Tx, msg sdk.Message, note game.Note) error {
+func feedback(tx *sdk.Tx, msg sdk.Message, note *messages.Feedback) error {
 	if strings.TrimSpace(note.Text) == "" || utf8.RuneCountInString(note.Text) > game.MaxNote {
-		return sdk.Veto(fmt.Sprintf("feedback must have from 1 to %d characters", game.MaxNote))
+		return sdk.VetoAs(messages.RefusalBadText, fmt.Sprintf("feedback must have from 1 to %d characters", game.MaxNote))
 	}
-	if tx.Now().UnixMilli() < msg.Sender.Int(quietUntil) {
-		return sdk.Veto("you can send feedback once a minute")
+	player := messages.Player(msg.Sender)
+	if tx.Now().UnixMilli() < player.FeedbackQuietUntil() {
+		return sdk.VetoAs(messages.RefusalTooSoon, "you can send feedback once a minute")
 	}
-	msg.Sender.SetInt(quietUntil, tx.Now().Add(time.Minute).UnixMilli())
+	player.SetFeedbackQuietUntil(tx.Now().Add(time.Minute).UnixMilli())
 	// The reply finds its owner even in another scene.
 	tx.Request(sdk.Request{Service: service, Owner: msg.Sender, Payload: about(tx, msg.Sender, "feedback", note.Text)})
 	return nil

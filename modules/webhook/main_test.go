@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func start(t *testing.T, url string) *enginetest.Game {
@@ -42,11 +43,13 @@ func await(t *testing.T, g *enginetest.Game, done func() bool) {
 	}
 }
 
-func receipt(t *testing.T, g *enginetest.Game, p *enginetest.Player, text string) (got string) {
+// arrives sends feedback, and waits for the word on it.
+func arrives(t *testing.T, g *enginetest.Game, p *enginetest.Player, text string) bool {
 	t.Helper()
-	p.Send(game.Feedback, game.Note{Text: text})
-	await(t, g, func() bool { got = p.Take().Text(game.FeedbackSent); return got != "" })
-	return got
+	var got *messages.FeedbackSent
+	enginetest.Send(p, &messages.Feedback{Text: text})
+	await(t, g, func() bool { got = enginetest.Last[messages.FeedbackSent](p.Take()); return got != nil })
+	return got.Ok
 }
 
 func TestNewsIsPostedAsJSONAndTheReplyReachesThePlayer(t *testing.T) {
@@ -65,14 +68,14 @@ func TestNewsIsPostedAsJSONAndTheReplyReachesThePlayer(t *testing.T) {
 		}
 	}
 	posted(fmt.Sprintf(`{"event":"new_player","realm":"hotbay","player":%d,"name":"ann"}`, ann.ID))
-	if got := receipt(t, g, ann, `more "wolves"`); got != `{"ok":true}` {
-		t.Errorf("the receipt is %s", got)
+	if !arrives(t, g, ann, `more "wolves"`) {
+		t.Error("ann was told of a failure")
 	}
 	posted(fmt.Sprintf(`{"event":"feedback","realm":"hotbay","player":%d,"name":"ann","text":"more \"wolves\""}`, ann.ID))
-	if got := ann.Ask(game.Feedback, game.Note{Text: "and bears"}); !strings.Contains(got.Refused(), "once a minute") {
+	if got := enginetest.Ask(ann, &messages.Feedback{Text: "and bears"}); !strings.Contains(got.Refused(), "once a minute") {
 		t.Errorf("more feedback at once: %v", got)
 	}
-	ann.Do(5000, fmt.Sprintf(`announce %d {"boss":"down"}`, game.Publish))
+	ann.Do(relay.ID, relay.Order("announce", &messages.Publish{Body: `{"boss":"down"}`}))
 	posted(`{"boss":"down"}`)
 }
 
@@ -84,16 +87,16 @@ func TestAFailureIsToldAndLoggedWithoutTheURL(t *testing.T) {
 		hook := httptest.NewServer(handler)
 		defer hook.Close()
 		g, ann := join(t, hook.URL+"/s3cret")
-		if got := receipt(t, g, ann, "hello"); got != `{"ok":false}` || !strings.Contains(g.Log(), want) || strings.Contains(g.Log(), "s3cret") {
-			t.Errorf("%s: the receipt is %s", want, got)
+		if arrives(t, g, ann, "hello") || !strings.Contains(g.Log(), want) || strings.Contains(g.Log(), "s3cret") {
+			t.Errorf("%s: ann was told of no failure, or the log is %s", want, g.Log())
 		}
 	}
 }
 
 func TestWithoutAURLItDoesNothingAndABadOneRefusesTheLoad(t *testing.T) {
 	g, ann := join(t, "")
-	ann.Do(5000, fmt.Sprintf(`announce %d {}`, game.Publish))
-	if got := ann.Ask(game.Feedback, game.Note{Text: "hello"}); !strings.Contains(got.Refused(), "no module takes") || strings.Contains(g.Log(), "level=WARN") {
+	ann.Do(relay.ID, relay.Order("announce", &messages.Publish{Body: "{}"}))
+	if got := enginetest.Ask(ann, &messages.Feedback{Text: "hello"}); !strings.Contains(got.Refused(), "no module takes") || strings.Contains(g.Log(), "level=WARN") {
 		t.Errorf("feedback: %v", got)
 	}
 	if err := start(t, "hook").Load("."); err == nil || !strings.Contains(err.Error(), "url in hotbay.toml") {

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,36 +9,23 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
-// The bots are clients of the sample game like any other, so they know its messages by number.
+// The messages of testdata/crash. The payload of crashMint is a Give.
 const (
-	crashTradeAsk      = 1300
-	crashTradeOffer    = 1302
-	crashTradeConfirm  = 1303
-	crashTradeDone     = 1305
-	crashMailSend      = 1400
-	crashMailSent      = 1401
-	crashMailCollect   = 1403
-	crashMailCollected = 1404
-	crashMint          = 5000
-	crashMinted        = 5001
-	crashTravel        = 5002
+	crashMint   = 5000
+	crashMinted = 5001
+	crashTravel = 5002
 )
 
-type crashLetter struct {
-	ID       uint64     `json:"id,omitempty"`
-	To       string     `json:"to,omitempty"`
-	ToPlayer uint64     `json:"to_player,omitempty"`
-	Text     string     `json:"text,omitempty"`
-	Goods    crashGoods `json:"goods"`
-}
-
-type crashDeal struct {
-	Revision     uint64
-	Mine, Theirs crashGoods
-}
+var (
+	crashTradeDone     = (&messages.TradeDone{}).MessageID()
+	crashMailSent      = (&messages.MailSent{}).MessageID()
+	crashMailCollected = (&messages.MailCollected{}).MessageID()
+)
 
 type crashBot struct {
 	name   string
@@ -54,35 +40,29 @@ func (b *crashBot) self() client.Entity {
 	return e
 }
 
-func (b *crashBot) letters() (list []crashLetter, err error) {
-	box := b.self().Maps["mail"]
-	for _, key := range slices.Sorted(maps.Keys(box)) {
-		var l crashLetter
-		err = errors.Join(err, json.Unmarshal([]byte(box[key].Data), &l))
-		list = append(list, l)
+func (b *crashBot) letters() (list []*messages.Letter) {
+	box := messages.PlayerOf(b.self()).Mail()
+	for _, id := range slices.Sorted(maps.Keys(box)) {
+		list = append(list, box[id])
 	}
-	return list, err
+	return list
 }
 
-func (b *crashBot) deal() (d crashDeal) {
-	_ = json.Unmarshal([]byte(b.self().Attrs["trade"].Data), &d) // outside a trade there is none
-	return d
-}
+func (b *crashBot) deal() *messages.Deal { return messages.PlayerOf(b.self()).Trade() }
 
 func (b *crashBot) holdings() (crashHoldings, error) {
-	self := b.self()
-	h := crashHoldings{crashGoods: crashGoods{self.Attrs["gold"].Int(), map[string]int64{}}}
-	for item, n := range self.Maps["bag"] {
-		h.Items[item] = n.Int()
-	}
-	letters, err := b.letters()
-	for _, l := range letters {
-		h.Gold, h.letters = h.Gold+l.Goods.Gold, append(h.letters, l.ID)
-		for item, n := range l.Goods.Items {
+	has := messages.PlayerOf(b.self())
+	h := crashHoldings{crashGoods: crashGoods{Gold: has.Gold(), Items: has.Bag()}}
+	for _, l := range b.letters() {
+		if l.ID == 0 {
+			return h, fmt.Errorf("%s has a letter that does not decode", b.name)
+		}
+		h.Gold, h.letters = h.Gold+l.GetGoods().Gold, append(h.letters, l.ID)
+		for item, n := range l.GetGoods().Items {
 			h.Items[item] += n
 		}
 	}
-	return h, err
+	return h, nil
 }
 
 // A crashPair is two bots who travel and trade together, and do one thing at a time.
@@ -128,8 +108,8 @@ func (p *crashPair) abandon() {
 	}
 }
 
-func (p *crashPair) send(b *crashBot, id uint16, payload any) {
-	_, err := b.c.SendJSON(id, payload)
+func (p *crashPair) send(b *crashBot, v client.FromClients) {
+	_, err := client.Send(b.c, v)
 	p.unsent = errors.Join(p.unsent, err)
 }
 
@@ -175,7 +155,9 @@ func (p *crashPair) mint(ctx context.Context, s *server) error {
 		}
 		b.player = b.c.Player()
 		p.run.record.mint(b.name, goods)
-		p.send(b, crashMint, goods)
+		if _, err := b.c.Send(crashMint, sdk.Marshal((*messages.Give)(&goods))); err != nil {
+			return err
+		}
 	}
 	return p.awaitBoth(ctx, "their first goods", func(b *crashBot) bool { return b.heard[crashMinted] })
 }
@@ -185,11 +167,10 @@ func (p *crashPair) awaitMail(ctx context.Context) error {
 	mark := fmt.Sprint(p.random.Uint64())
 	for _, b := range p.bots {
 		clear(b.heard)
-		p.send(b, crashMailSend, crashLetter{To: b.name, Text: mark})
+		p.send(b, &messages.MailSend{To: b.name, Text: mark})
 	}
 	return p.awaitBoth(ctx, "their own letters", func(b *crashBot) bool {
-		letters, _ := b.letters() // the audit reports one that cannot be read
-		return b.heard[crashMailSent] && slices.ContainsFunc(letters, func(l crashLetter) bool { return l.Text == mark })
+		return b.heard[crashMailSent] && slices.ContainsFunc(b.letters(), func(l *messages.Letter) bool { return l.Text == mark })
 	})
 }
 
@@ -204,14 +185,14 @@ func (p *crashPair) play(ctx context.Context) error {
 		a, b := p.bots[first], p.bots[1-first]
 		mine, canGive := p.pick(a, b)
 		theirs, canGet := p.pick(b, a)
-		letters, _ := a.letters()
+		letters := a.letters()
 		switch n := p.random.IntN(100); {
 		case n < 35 && canGive && canGet:
 			err = p.trade(ctx, a, b, mine, theirs)
 		case n < 65 && canGive && len(a.self().Maps["bag"]) > 2: // or in the end those offline would have everything
 			err = p.mail(ctx, a, mine)
 		case n < 95 && len(letters) > 0:
-			err = p.do(ctx, a, &crashDeed{kind: "collect", collected: letters[0].ID}, crashMailCollect, crashLetter{ID: letters[0].ID}, crashMailCollected)
+			err = p.do(ctx, a, &crashDeed{kind: "collect", collected: letters[0].ID}, &messages.MailCollect{ID: letters[0].ID}, crashMailCollected)
 		case a.c.World().Place().Scene == "town":
 			err = p.travel(ctx, "forest")
 		default:
@@ -244,9 +225,9 @@ func (p *crashPair) travel(ctx context.Context, scene string) error {
 }
 
 // do sends a deed's last message. It is acknowledged when either bot has the answer.
-func (p *crashPair) do(ctx context.Context, b *crashBot, d *crashDeed, id uint16, payload any, answer uint16) error {
+func (p *crashPair) do(ctx context.Context, b *crashBot, d *crashDeed, v client.FromClients, answer uint16) error {
 	p.run.record.ask(d)
-	p.send(b, id, payload)
+	p.send(b, v)
 	if err := p.await(ctx, "a "+d.kind, func() bool { return p.bots[0].heard[answer] || p.bots[1].heard[answer] }); err != nil {
 		return err
 	}
@@ -256,7 +237,7 @@ func (p *crashPair) do(ctx context.Context, b *crashBot, d *crashDeed, id uint16
 
 func (p *crashPair) mail(ctx context.Context, b *crashBot, m crashMove) error {
 	pair := p.run.pairs[p.random.IntN(len(p.run.pairs))]
-	to, l := pair.bots[p.random.IntN(2)], crashLetter{Goods: m.goods()}
+	to, l := pair.bots[p.random.IntN(2)], &messages.MailSend{Goods: m.goods()}
 	m.to = to.name
 	d := &crashDeed{kind: "letter", moves: []crashMove{m}}
 	if pair.asleep {
@@ -270,24 +251,27 @@ func (p *crashPair) mail(ctx context.Context, b *crashBot, m crashMove) error {
 	default:
 		l.To = to.name
 	}
-	return p.do(ctx, b, d, crashMailSend, l, crashMailSent)
+	return p.do(ctx, b, d, l, crashMailSent)
 }
 
 func (p *crashPair) trade(ctx context.Context, a, b *crashBot, mine, theirs crashMove) error {
-	p.send(a, crashTradeAsk, map[string]uint64{"entity": b.self().ID})
-	p.send(b, crashTradeAsk, map[string]uint64{"entity": a.self().ID})
+	p.send(a, &messages.TradeAsk{Entity: b.self().ID})
+	p.send(b, &messages.TradeAsk{Entity: a.self().ID})
 	if err := p.awaitBoth(ctx, "a trade to open", func(b *crashBot) bool { return b.deal().Revision != 0 }); err != nil {
 		return err
 	}
-	p.send(a, crashTradeOffer, mine.goods())
-	p.send(b, crashTradeOffer, theirs.goods())
-	err := p.awaitBoth(ctx, "the offers", func(b *crashBot) bool { d := b.deal(); return len(d.Mine.Items) > 0 && len(d.Theirs.Items) > 0 })
+	p.send(a, &messages.TradeOffer{Goods: mine.goods()})
+	p.send(b, &messages.TradeOffer{Goods: theirs.goods()})
+	err := p.awaitBoth(ctx, "the offers", func(b *crashBot) bool {
+		d := b.deal()
+		return len(d.GetMine().Items) > 0 && len(d.GetTheirs().Items) > 0
+	})
 	if err != nil {
 		return err
 	}
-	seen := map[string]uint64{"revision": a.deal().Revision}
-	p.send(a, crashTradeConfirm, seen)
-	if err := p.do(ctx, b, &crashDeed{kind: "trade", moves: []crashMove{mine, theirs}}, crashTradeConfirm, seen, crashTradeDone); err != nil {
+	seen := &messages.TradeConfirm{Revision: a.deal().Revision}
+	p.send(a, seen)
+	if err := p.do(ctx, b, &crashDeed{kind: "trade", moves: []crashMove{mine, theirs}}, seen, crashTradeDone); err != nil {
 		return err
 	}
 	return p.awaitBoth(ctx, "a trade to close", func(b *crashBot) bool { return b.heard[crashTradeDone] })

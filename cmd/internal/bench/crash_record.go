@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // crashGoods are the sample game's Goods. Here every item is the only one of its name.
 type crashGoods struct {
-	Gold  int64            `json:"gold,omitempty"`
-	Items map[string]int64 `json:"items,omitempty"`
+	Gold  int64
+	Items map[string]int64
 }
 
 // A crashMove hands one item and some gold from one bot to another.
@@ -20,7 +22,9 @@ type crashMove struct {
 	gold           int64
 }
 
-func (m crashMove) goods() crashGoods { return crashGoods{m.gold, map[string]int64{m.item: 1}} }
+func (m crashMove) goods() *messages.Goods {
+	return &messages.Goods{Gold: m.gold, Items: map[string]int64{m.item: 1}}
+}
 
 // A crashDeed is one transaction: a trade has two moves, a letter one, and collecting a letter none.
 type crashDeed struct {

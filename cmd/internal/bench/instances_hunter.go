@@ -10,19 +10,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
-// The messages of testdata/instances, and of the sample game's combat.
+// The messages of testdata/instances.
 const (
 	enterHunt = 5000
 	leaveHunt = 5001
-
-	huntAttack = 1500
-	huntPotion = 1501
-	huntStruck = 1510
-	huntLooted = 1511
 )
 
 // The wolves' den in the sample forest, and a player's arm.
@@ -67,11 +63,10 @@ func (h *hunter) run(ctx context.Context) {
 			if !open {
 				return
 			}
-			if event.Kind == client.Message && event.ID == huntLooted {
+			if _, is := client.As[messages.Looted](event); is {
 				h.loot.Add(1)
-			} else if event.Kind == client.Message && event.ID == huntStruck {
-				var hit struct{ Attacker uint64 }
-				if me, _ := h.World().Self(); event.JSON(&hit) == nil && hit.Attacker == me.ID {
+			} else if hit, is := client.As[messages.Struck](event); is {
+				if me, _ := h.World().Self(); hit.Attacker == me.ID {
 					h.blows.Add(1)
 				}
 			}
@@ -84,15 +79,15 @@ func (h *hunter) act() {
 	me, _ := h.World().Self()
 	prey, distance := client.Entity{X: denX, Y: denY}, math.Inf(1)
 	for _, e := range h.World().Entities() {
-		if d := math.Hypot(e.X-me.X, e.Y-me.Y); e.Kind == abi.NPC && e.Attrs["hp"].Int() > 0 && d < distance {
+		if d := math.Hypot(e.X-me.X, e.Y-me.Y); e.Kind == abi.NPC && messages.FighterOf(e).Health() > 0 && d < distance {
 			prey, distance = e, d
 		}
 	}
-	if me.Attrs["hp"].Int() < me.Attrs["max_hp"].Int()/2 && me.Maps["bag"]["potion"].Int() > 0 {
-		_, _ = h.Send(huntPotion, nil)
+	if messages.FighterOf(me).Health() < messages.FighterOf(me).MaxHealth()/2 && messages.PlayerOf(me).Bag()["potion"] > 0 {
+		_, _ = client.Send(h.Client, &messages.UsePotion{})
 	}
 	if distance <= huntReach {
-		_, _ = h.SendJSON(huntAttack, map[string]uint64{"target": prey.ID})
+		_, _ = client.Send(h.Client, &messages.Attack{Target: prey.ID})
 	}
 	if distance > 1 {
 		_, _ = h.Move(prey.X, prey.Y)

@@ -57,6 +57,7 @@ func TestNewGameIsAWorkingGoModule(t *testing.T) {
 func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
 	files, err := gameFiles(Sample, hotbay.Source())
 	check(t, err)
+	moved := strings.NewReplacer("modules/web/", "web/", "modules/messages/", "messages/")
 	for from, to := range map[string]string{"modules": "modules", "maps/sample": "maps"} {
 		check(t, fs.WalkDir(os.DirFS(filepath.Join("../../..", from)), ".", func(name string, e fs.DirEntry, err error) error {
 			if err != nil || name == "." {
@@ -66,7 +67,7 @@ func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
 				return fs.SkipDir
 			}
 			// The top of the modules folder holds only the settings and what is built.
-			if _, ok := files[strings.Replace(to+"/"+name, "modules/web/", "web/", 1)]; !ok && !e.IsDir() && (from != "modules" || path.Dir(name) != ".") {
+			if _, ok := files[moved.Replace(to+"/"+name)]; !ok && !e.IsDir() && (from != "modules" || path.Dir(name) != ".") {
 				t.Errorf("%s/%s is missing from a new game; add a pattern to source.go", from, name)
 			}
 			return nil

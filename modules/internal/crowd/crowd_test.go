@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func TestTheSampleModulesStartInASceneAtTheLimitOnPlayers(t *testing.T) {
@@ -22,9 +22,9 @@ func TestTheSampleModulesStartInASceneAtTheLimitOnPlayers(t *testing.T) {
 	}
 	g.Advance(6 * time.Second)
 	for i := len(players) - 1; i >= 0; i -= 1111 {
-		p, listed := players[i], game.Person{}
-		players[0].Do(game.Who, game.Person{Name: p.Name}).JSON(game.WhoIs, &listed)
-		if has := p.Entity().Attributes; has.Int(game.Gold) != 100 || has.Int(game.Health) == 0 || !listed.Online {
+		p := players[i]
+		listed := enginetest.Answer(players[0], &messages.Who{Name: p.Name}).GetPerson()
+		if has := p.Entity().Attributes; has.Int("gold") != 100 || has.Int("hp") == 0 || !listed.Online {
 			t.Errorf("%s has %v, and is listed as %+v", p.Name, has, listed)
 		}
 	}

@@ -4,38 +4,38 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
 )
 
 // One game takes all inputs, since starting one is slow: a failure may need the inputs before it.
 func FuzzNoMessageFaultsAModuleOrMakesGold(f *testing.F) {
 	var ids []uint16
-	for _, seed := range []struct {
-		id      uint16
-		payload string
-	}{
-		{game.Say, `{"channel":"whisper","to":"bob","text":"hi"}`},
-		{game.Who, `{"name":"bob","player":1}`},
-		{game.Discard, `{"gold":1,"items":{"potion":1}}`},
-		{game.TradeAsk, `{"entity":2}`},
-		{game.TradeOffer, `{"gold":5,"items":{"potion":1}}`},
-		{game.TradeConfirm, `{"revision":1}`},
-		{game.TradeCancel, ``},
-		{game.TradeDecline, `{"entity":2}`},
-		{game.MailSend, `{"to":"bob","text":"hi","goods":{"gold":1}}`},
-		{game.MailCollect, `{"id":1}`},
-		{game.PartyInvite, `{"name":"bob"}`},
-		{game.PartyAccept, `{"name":"ann"}`},
-		{game.PartyKick, `{"player":1}`},
-		{game.FriendAdd, `{"name":"bob"}`},
+	goods := &messages.Goods{Gold: 1, Items: map[string]int64{"potion": 1}}
+	for _, seed := range []sdk.Payload{
+		&messages.Say{Channel: messages.ChannelWhisper, To: "bob", Text: "hi"},
+		&messages.Who{Name: "bob"},
+		(*messages.Discard)(goods),
+		&messages.TradeAsk{Entity: 2},
+		&messages.TradeOffer{Goods: goods},
+		&messages.TradeConfirm{Revision: 1},
+		&messages.TradeCancel{},
+		&messages.TradeDecline{Entity: 2},
+		&messages.MailSend{To: "bob", Text: "hi", Goods: goods},
+		&messages.MailCollect{ID: 1},
+		&messages.PartyInvite{Name: "bob"},
+		&messages.PartyAccept{Player: 1},
+		&messages.PartyKick{Player: 1},
+		&messages.FriendAdd{Name: "bob"},
 	} {
-		f.Add(uint8(len(ids)), len(ids)%2 == 0, []byte(seed.payload))
-		ids = append(ids, seed.id)
+		f.Add(uint8(len(ids)), len(ids)%2 == 0, sdk.Marshal(seed))
+		f.Add(uint8(len(ids)), len(ids)%2 == 0, []byte{})
+		ids = append(ids, seed.MessageID())
 	}
 	current := &switchable{f}
 	g := enginetest.Start(current, "../../chat", "../../directory", "../../inventory", "../../trade", "../../mail", "../../party", "../../friends")
 	players := map[bool]*enginetest.Player{true: g.Join("ann"), false: g.Join("bob")}
-	gold := func() int64 { return players[true].Int(game.Gold) + players[false].Int(game.Gold) }
+	gold := func() int64 { return players[true].Int("gold") + players[false].Int("gold") }
 	most := gold()
 	f.Fuzz(func(t *testing.T, which uint8, byAnn bool, payload []byte) {
 		current.TB = t
@@ -43,7 +43,7 @@ func FuzzNoMessageFaultsAModuleOrMakesGold(f *testing.F) {
 		p := players[byAnn]
 		p.Ask(ids[int(which)%len(ids)], payload[:min(len(payload), 8<<10)])
 		players[!byAnn].Take()
-		if len(g.Faults()) > 0 || p.Closed() != "" || p.Int(game.Gold) < 0 || gold() > most {
+		if len(g.Faults()) > 0 || p.Closed() != "" || p.Int("gold") < 0 || gold() > most {
 			t.Fatalf("there is %d gold of %d; faults: %q; closed: %q", gold(), most, g.Faults(), p.Closed())
 		}
 	})

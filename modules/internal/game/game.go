@@ -1,58 +1,74 @@
-// Package game holds what the sample game's modules and clients share: message
-// IDs, payload types and attribute names. Payloads are JSON.
-//
-// Each module has a hundred IDs, and 5000 to 5999 are left for your own:
-//
-//	1000 chat       1100 inventory  1200 shop     1300 trade         1400 mail
-//	1500 combat     1600 monsters   1700 quests   1800 scene events  1900 dungeon
-//	2000 party      2100 friends    2200 battleground                2300 webhook
-//
-// Chat shares its hundred with the directory, which has 1050 to 1099.
+// Package game holds the names, limits and checks that the sample game's modules share.
+// Their messages and attributes are in the schema, which is the package messages.
 package game
+
+import "time"
 
 // World is the scene without a map that holds realm-wide records, such as the directory of names.
 const World = "world"
 
-// Attributes that several modules read. The module that declares each is named beside it.
-const (
-	Gold = "gold" // inventory
-	Bag  = "bag"  // inventory: a map from item to count
-
-	Health    = "hp"     // combat: an entity without it cannot be attacked, and one at 0 is dead
-	MaxHealth = "max_hp" // combat
-	Level     = "level"  // combat
-	Team      = "team"   // combat: players fight each other only if both have one, and they differ
-
-	Party = "party" // party: the ID of the player's party
-)
-
-// Messages between modules, about their subject.
-const (
-	// Give adds Goods to a player. A call fails if the bag is full, and a post waits for room.
-	Give uint16 = 1150
-	// Take removes Goods from a player, and fails if they lack any.
-	Take uint16 = 1151
-	// BagChanged is announced, with no payload, after a player's gold or bag has changed.
-	BagChanged uint16 = 1152
-	// Killed is announced with a Kill. Its subject is the killer.
-	Killed uint16 = 1550
-	// PhaseChanged is announced with "day" or "night" as its payload, which the scene's store keeps under Phase.
-	PhaseChanged uint16 = 1850
-)
-
-// Phase is the key in a scene's store that holds "day" or "night".
+// Phase is the key in a scene's store that holds Day or Night.
 const Phase = "phase"
 
-// Goods are gold and items. No amount is negative.
-type Goods struct {
-	Gold  int64            `json:"gold,omitempty"`
-	Items map[string]int64 `json:"items,omitempty"`
-}
+// The phases.
+const (
+	Day   = "day"
+	Night = "night"
+)
 
-// A Kill is an entity's death.
-type Kill struct {
-	Victim uint64 `json:"victim"`
-	// Type is an NPC's type, and Player a player's ID.
-	Type   string `json:"type,omitempty"`
-	Player uint64 `json:"player,omitempty"`
-}
+// Potion is the item that heals.
+const Potion = "potion"
+
+const (
+	// Monster is the behaviour that patrols, chases, attacks, goes home and helps its
+	// group. It fights with whatever combat gives an NPC of its type.
+	Monster = "monster"
+	// Villager is the type of the NPC that stands in each zone of kind "giver", and has the zone's name.
+	Villager = "villager"
+	// Door is the type of the objects that stand in each cell of the dungeon's door, for as long as it is shut.
+	Door = "door"
+)
+
+const (
+	// Battleground names the activity and its template.
+	Battleground = "battleground"
+	// Red and Blue are its teams, and the names of its zones of kind "base".
+	Red  = "red"
+	Blue = "blue"
+	// Draw is the winner of a battle that nobody won.
+	Draw = "draw"
+)
+
+// The lengths of texts, in characters.
+const (
+	MaxName   = 32
+	MaxLine   = 300
+	MaxLetter = 1000
+	MaxNote   = 1000
+)
+
+// How near a player must be, in cells.
+const (
+	TalkRange  = 4
+	TradeRange = 10
+)
+
+// How many there can be.
+const (
+	MaxOrder    = 1000 // of an item in one purchase or sale
+	MaxParty    = 5
+	MaxInvites  = 8 // that one player holds
+	MaxFriends  = 50
+	MaxAdmirers = 500 // lists of friends that one player is on
+	MaxTeamSize = 15
+)
+
+const (
+	// WorldPause is the least time between two of a player's lines to the world.
+	WorldPause = 2 * time.Second
+	// InvitePatience is how long an invitation to a party stands, and TradePatience a request to trade.
+	InvitePatience = time.Minute
+	TradePatience  = 20 * time.Second
+	// TradePause gives a player the time to see that an offer has shrunk, before a click that was meant for the old one counts.
+	TradePause = 3 * time.Second
+)

@@ -5,23 +5,23 @@ package parties
 import (
 	"strconv"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 // Of is a player's party. One who has none leads a party of one, whose ID is 0.
-func Of(player sdk.Entity) game.Roster {
-	if roster, err := typed.Decode[game.Roster](player.Bytes(game.PartyRoster)); err == nil && roster.ID != 0 {
+func Of(player sdk.Entity) *messages.Roster {
+	if roster := messages.Player(player).PartyRoster(); roster.ID != 0 {
 		return roster
 	}
 	info := player.Info()
 	id := uint64(info.Player)
-	return game.Roster{Leader: id, Members: []game.Person{{Player: id, Name: info.Name, Guest: info.Guest, Online: true}}}
+	me := &messages.Person{Player: id, Name: info.Name, Guest: info.Guest, Online: true}
+	return &messages.Roster{Leader: id, Members: []*messages.Person{me}}
 }
 
 // Online lists the members who are online, the leader first.
-func Online(party game.Roster) []sdk.PlayerID {
+func Online(party *messages.Roster) []sdk.PlayerID {
 	var players []sdk.PlayerID
 	for _, member := range party.Members {
 		if id := sdk.PlayerID(member.Player); member.Online && member.Player == party.Leader {

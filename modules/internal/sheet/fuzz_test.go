@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 func FuzzASheetReadsTheSameFromAnyEditor(f *testing.F) {
@@ -17,10 +18,10 @@ func FuzzASheetReadsTheSameFromAnyEditor(f *testing.F) {
 	read := func(t *testing.T, text string) (all string) {
 		b := Read(Texts{"a.txt": text}, "give", "wait")
 		for _, s := range b.Sections {
-			var goods game.Goods
+			var goods messages.Goods
 			s.One("give").AddGoods(&goods)
 			wait := s.Duration(s.One("wait").Value)
-			if wait < time.Second || b.Err() == nil && goods.Check() != nil {
+			if wait < time.Second || b.Err() == nil && game.CheckGoods(&goods) != nil {
 				t.Fatalf("%v and %+v passed", wait, goods)
 			}
 			all += fmt.Sprintln(s.Place(), s.Value, goods, wait)

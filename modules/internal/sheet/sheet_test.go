@@ -6,14 +6,14 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // describe reads sections with a text and goods.
 func describe(files Texts) (got string, err error) {
 	b := Read(files, "text", "give")
 	for _, s := range b.Sections {
-		var goods game.Goods
+		var goods messages.Goods
 		s.One("give").AddGoods(&goods)
 		got += fmt.Sprintf("%s|%s|%v;", s.Value, s.One("text").Value, goods)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
 // The lists of the section [names]. A module is set up before it can see any map,
@@ -91,7 +92,7 @@ func (f Field) isOneName(name string) bool {
 }
 
 // AddGoods adds a value like "25 gold, 2 potion" to goods.
-func (f Field) AddGoods(goods *game.Goods) {
+func (f Field) AddGoods(goods *messages.Goods) {
 	for _, part := range f.List() {
 		count, item := f.Counted(part)
 		if strings.EqualFold(item, game.Gold) {
@@ -103,7 +104,7 @@ func (f Field) AddGoods(goods *game.Goods) {
 			goods.Items[f.Name(Items, item)] += count
 		}
 	}
-	if err := goods.Check(); err != nil {
+	if err := game.CheckGoods(goods); err != nil {
 		f.Mistake("%v", err)
 	}
 }

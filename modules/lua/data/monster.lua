@@ -1,7 +1,6 @@
 -- A monster of five states, the same as modules/monster in Go.
 -- Give a spawn zone the property behaviour = "monster.lua" to use it.
 
-local ATTACK, STRUCK, HELP = 1500, 1510, 1600
 local SIGHT, EARSHOT, BEAT, LEASH = 6, 12, 3, 16 -- cells
 
 local function alive(other)
@@ -37,15 +36,15 @@ function states.patrol(npc)
     npc:move(x, y, 10)
     npc:sleep(1 + npc:random())
     local enemy, letter = prey(npc), npc:receive(0) or {}
-    if letter.id == STRUCK then
-      enemy = letter.from
-    elseif letter.id == HELP and not enemy then
-      npc:set_target(tonumber(letter.payload))
+    if letter.id == messages.Struck then
+      enemy = letter.fields.attacker
+    elseif letter.id == messages.Help and not enemy then
+      npc:set_target(letter.fields.enemy)
       return "help"
     end
     if enemy then
       npc:set_target(enemy)
-      npc:tell_group(EARSHOT, HELP, enemy)
+      npc:tell_group(EARSHOT, messages.Help, {enemy = enemy})
       return "chase"
     end
   end
@@ -64,7 +63,7 @@ function states.attack(npc)
     local target = npc:target()
     if not alive(target) then return "home" end
     npc:face(target.x, target.y)
-    if npc:ask(ATTACK, string.format('{"target":%d}', target.id), 1) then
+    if npc:ask(messages.Attack, {target = target.id}, 1) then
       npc:sleep((npc:get("cooldown_ms") or 0) / 1000)
     elseif npc:distance(target.x, target.y) > (npc:get("reach") or 0) then
       return "chase"

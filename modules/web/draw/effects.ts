@@ -1,6 +1,7 @@
 import type { Entity, Int, Point } from "@hotbay/client";
 import type { App } from "../app.js";
-import { Heard, inWords, Looted, Struck } from "../game.js";
+import { inWords } from "../game.js";
+import { Heard, Looted, Struck } from "../messages/index.js";
 import { heightOf } from "./figures.js";
 import { box, chance, label, oval, polygon, ring, textWidth, TURN, type Pen } from "./shapes.js";
 
@@ -43,13 +44,13 @@ export class Effects {
       if (!victim) return;
       const at = victim.pose();
       this.float(victim, `−${hit.damage}`, victim === app.self ? "#ff8273" : "#fff3c4", 900);
-      this.burst(at, hit.hp > 0 ? 0.55 : 1.2);
+      this.burst(at, hit.health > 0 ? 0.55 : 1.2);
       if (!attacker) return;
       const from = attacker.pose();
       this.blows.set(attacker, { start: performance.now(), direction: Math.atan2(at.y - from.y, at.x - from.x) });
     });
-    client.onMessage(Looted, (goods) => app.self && this.float(app.self, `+ ${inWords(goods)}`, "#ffe08a", 2000));
-    client.onMessage(Heard, ({ entity = 0, text }) => {
+    client.onMessage(Looted, ({ goods }) => app.self && this.float(app.self, `+ ${inWords(goods)}`, "#ffe08a", 2000));
+    client.onMessage(Heard, ({ entity, text }) => {
       const [speaker, letters] = [world.entities.get(entity), Array.from(text)];
       const short = letters.length > BUBBLE_LETTERS ? `${letters.slice(0, BUBBLE_LETTERS - 1).join("")}…` : text;
       if (speaker) this.bubbles.set(speaker, { start: performance.now(), text: short });

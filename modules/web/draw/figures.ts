@@ -1,6 +1,7 @@
 // Players, villagers, monsters and objects. Each is drawn with its feet at (0, 0), facing right.
 import type { Entity, Pose } from "@hotbay/client";
 import { isDead, isVillager } from "../game.js";
+import { Fighter } from "../messages/index.js";
 import { box, chanceOf, glow, line, oval, pick, polygon, SHADOW, TEAMS, type Pen } from "./shapes.js";
 
 interface Stance {
@@ -20,7 +21,7 @@ export function heightOf(e: Entity): number {
 }
 
 export function colourOf(e: Entity): string {
-  return TEAMS[e.text("team")] ?? pick(["#4f86d9", "#d9694f", "#8c68cf", "#2fa39a", "#d9a03a", "#cf5f96", "#51629e"], chanceOf(e.name));
+  return TEAMS[Fighter.team(e)] ?? pick(["#4f86d9", "#d9694f", "#8c68cf", "#2fa39a", "#d9a03a", "#cf5f96", "#51629e"], chanceOf(e.name));
 }
 
 export function drawFigure(g: Pen, e: Entity, pose: Pose, seconds: number, blow?: { swing: number; direction: number }): void {

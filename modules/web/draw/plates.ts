@@ -1,6 +1,7 @@
 // What is written over the world, and stays bright at night.
 import type { Entity, Point, Zone } from "@hotbay/client";
 import { isEnemy, isVillager, nameOf } from "../game.js";
+import { Fighter, Player } from "../messages/index.js";
 import { heightOf } from "./figures.js";
 import { centre } from "./land.js";
 import { box, glow, label, oval, ring, TEAMS, type Pen } from "./shapes.js";
@@ -14,20 +15,20 @@ export const isGate = ({ kind }: Zone) => kind === "warp" || kind === "exit";
 export function drawPlate(g: Pen, e: Entity, { x, y }: Point, self: Entity, seconds: number): number {
   let top = y - heightOf(e) + 0.1;
   if (e.kind === "object") return top;
-  const [health, most, enemy] = [e.number("hp"), e.number("max_hp"), isEnemy(self, e)];
+  const [health, most, enemy] = [Fighter.health(e), Fighter.maxHealth(e), isEnemy(self, e)];
   if (most > 0 && (enemy || health < most)) {
     const half = e.type === "boss" ? 0.9 : 0.45;
     box(g, "#13202bd9", x - half - 0.04, top - 0.1, 2 * half + 0.08, 0.19, 0.09);
     box(g, enemy ? "#ef6a5a" : "#7fd47a", x - half, top - 0.06, 2 * half * Math.min(1, Math.max(0, health / most)), 0.11, 0.05);
     top -= 0.22;
   }
-  const comrade = e.number("party") !== 0 && e.get("party") === self.get("party");
+  const comrade = Player.party(e) !== 0 && Player.party(e) === Player.party(self);
   const colour = enemy ? "#ffc2b8" : isVillager(e) ? "#ffe9b8" : comrade ? "#b6f2b0" : "#ffffff";
   const eye = self.pose();
   // In close combat, names would hide the fight.
   if (!enemy || e.kind === "player" || Math.hypot(eye.x - x, eye.y - y) > MELEE_CELLS) label(g, nameOf(e), x, top - 0.14, 0.32, colour);
   top -= 0.4;
-  const mark = isVillager(e) && MARKS[self.text("quest_marks", e.name)];
+  const mark = isVillager(e) && MARKS[Player.questMarks(self).get(e.name) ?? ""];
   if (!mark) return top;
   const bob = top - 0.3 + Math.sin(seconds * 3) * 0.06;
   oval(g, "#13202bd9", x, bob, 0.31);
@@ -37,7 +38,7 @@ export function drawPlate(g: Pen, e: Entity, { x, y }: Point, self: Entity, seco
 }
 
 export function drawFootRing(g: Pen, e: Entity, { x, y }: Point, self: Entity, target: Entity | undefined): void {
-  const colour = e === target ? (isEnemy(self, e) ? "#ff6b5a" : "#f4c463") : (TEAMS[e.text("team")] ?? (e === self && "#ffffffb0"));
+  const colour = e === target ? (isEnemy(self, e) ? "#ff6b5a" : "#f4c463") : (TEAMS[Fighter.team(e)] ?? (e === self && "#ffffffb0"));
   const size = e.type === "boss" ? 1.8 : 1;
   if (colour) ring(g, colour, 0.06, x, y + 0.2, 0.52 * size, 0.24 * size);
 }

@@ -1,5 +1,6 @@
 import type { Entity, Point } from "@hotbay/client";
 import type { App } from "../app.js";
+import { Player } from "../messages/index.js";
 import { Effects } from "./effects.js";
 import { drawFigure, heightOf } from "./figures.js";
 import { centre, grow, Land, overlap, type Area } from "./land.js";
@@ -92,7 +93,7 @@ export class Stage {
   }
 
   private get wantedDarkness(): number {
-    return this.land?.theme === "dungeon" ? 0.8 : this.app.self?.text("phase") === "night" ? 1 : 0;
+    return this.land?.theme === "dungeon" ? 0.8 : Player.phase(this.app.me) === "night" ? 1 : 0;
   }
 
   private draw(now: number): void {

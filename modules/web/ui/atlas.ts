@@ -9,6 +9,7 @@ import { Scenery } from "../draw/scenery.js";
 import { newPen, oval } from "../draw/shapes.js";
 import type { Stage } from "../draw/stage.js";
 import { capital, isEnemy, isVillager, nameOf } from "../game.js";
+import { Player } from "../messages/index.js";
 import { icon } from "./icons.js";
 
 /** The small map's size in cells, and its pixels for one. */
@@ -20,7 +21,7 @@ const DESTINATIONS = ["giver", "shop", "warp", "dungeon", "exit", "base", "place
 export function addAtlas(app: App, stage: Stage, controls: Controls): void {
   const read = () => {
     const at = app.self?.pose();
-    return { scene: app.world.place?.map || app.world.place?.scene, phase: app.self?.text("phase"), x: Math.floor(at?.x ?? 0), y: Math.floor(at?.y ?? 0) };
+    return { scene: app.world.place?.map || app.world.place?.scene, phase: Player.phase(app.me), x: Math.floor(at?.x ?? 0), y: Math.floor(at?.y ?? 0) };
   };
   const caption = app.show(h("div", "row"), read, ({ scene = "", phase, x, y }) => [
     (phase === "day" || phase === "night") && h("span", { className: phase, title: capital(phase) }, icon(phase)),

@@ -1,37 +1,45 @@
 import type { App } from "../app.js";
 import { button, empty, form, h, input } from "../dom.js";
-import { inWords, listOf, MailArrived, MailCollect, MailCollected, MailSend, MailSent, MAX_LETTER, type Letter } from "../game.js";
+import { inWords, MAX_LETTER } from "../game.js";
+import { Letter, MailArrived, MailCollect, MailSend, Player } from "../messages/index.js";
 import { goodsList, goodsPicker } from "./goods.js";
 
 export function addMail(app: App): void {
   const { client } = app;
-  const letters = () => (listOf(app.self, "mail") as Letter[]).sort((a, b) => (b.sent_ms ?? 0) - (a.sent_ms ?? 0));
+  const letters = () => [...Player.mail(app.me).values()].sort((a, b) => b.sentMs - a.sentMs);
+  const collect = async ({ id, goods }: Letter) =>
+    (await app.request(MailCollect, { id })) && app.toast(`You collect ${inWords(goods)}.`, "good");
+  const remove = async ({ id }: Letter) => (await app.confirm("Delete this letter?", "Delete")) && app.request(MailCollect, { id });
   const inbox = app.show(h("div", "stack"), letters, (all) => all.length === 0 ? [empty("Your mailbox is empty.")] : all.map((letter) =>
     h("article", "entry",
       h("div", "row",
-        h("strong", "grow clip", letter.returned ? `Returned: to ${letter.to ?? ""}` : letter.from),
-        h("small", "muted", new Date(letter.sent_ms ?? 0).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })),
+        h("strong", "grow clip", letter.returned ? `Returned: to ${letter.to}` : letter.from),
+        h("small", "muted", new Date(letter.sentMs).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })),
       ),
       Boolean(letter.returned) && h("p", "problem", letter.returned),
       Boolean(letter.text) && h("p", "letter", letter.text),
-      h("div", "row", h("div", "grow", goodsList(letter.goods)), button(inWords(letter.goods) ? "Collect" : "Delete", () => app.send(MailCollect, { id: letter.id }))),
+      h("div", "row", h("div", "grow", goodsList(letter.goods)),
+        inWords(letter.goods) ? button("Collect", () => collect(letter)) : button("Delete", () => remove(letter)),
+      ),
     ),
   ));
 
   const to = input("To", { required: true });
   const text = h("textarea", { ariaLabel: "Letter", placeholder: "Your letter", maxLength: MAX_LETTER, rows: 2 });
   const picker = goodsPicker(app);
-  const send = () => app.send(MailSend, { to: to.value.trim(), text: text.value, goods: picker.goods() });
-  app.panels.add("Mail", { icon: "mail", key: "L", badge: () => app.self?.entries("mail").size ?? 0 },
+  const send = async () => {
+    const name = to.value.trim();
+    if (!(await app.request(MailSend, { to: name, text: text.value, goods: picker.goods() }))) return;
+    to.value = text.value = "";
+    picker.clear();
+    app.toast(`Your letter to ${name} is on its way.`);
+  };
+  app.panels.add("Mail", { icon: "mail", key: "L", badge: () => Player.mail(app.me).size },
     inbox, h("h3", "", "Write a letter"), form("stack", send, to, text, picker.element, h("div", "row end", h("button", "primary", "Send"))),
   );
 
-  // The form is cleared only now, so that a refused letter is not lost.
-  client.onMessage(MailSent, (letter) => {
-    to.value = text.value = "";
-    picker.clear();
-    app.toast(`Your letter to ${letter.to ?? ""} is on its way.`);
+  client.onMessage(MailArrived, ({ letter }) => {
+    const { from, returned } = Letter.create(letter);
+    app.toast(returned ? `A letter has come back: ${returned}` : `You have a letter from ${from}.`);
   });
-  client.onMessage(MailArrived, ({ from = "", returned }) => app.toast(returned ? `A letter has come back: ${returned}` : `You have a letter from ${from}.`));
-  client.onMessage(MailCollected, ({ goods }) => inWords(goods) && app.toast(`You collect ${inWords(goods)}.`, "good"));
 }

@@ -2,7 +2,8 @@
 import { MOVE_ID } from "@hotbay/client";
 import type { App } from "../app.js";
 import { appendLine, empty, form, h, input } from "../dom.js";
-import { Attack, capital } from "../game.js";
+import { capital } from "../game.js";
+import { Attack } from "../messages/index.js";
 
 const MAX_LINES = 100;
 const SHOWN_BYTES = 400;

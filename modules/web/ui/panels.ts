@@ -43,7 +43,7 @@ export class Panels {
     const close = () => isOpen() && this.switchTo(undefined);
     const head = h("header", "", h("h2", "", title), button("×", close, "close", "Close"));
     const element = h("section", { className: "panel card", ariaLabel: title, hidden: true }, head, h("div", "body", ...children));
-    const isOpen = () => this.current === element;
+    const isOpen = (): boolean => this.current === element;
     this.page.root.append(element);
     if (entry) {
       const toggle = () => this.switchTo(isOpen() ? undefined : element);

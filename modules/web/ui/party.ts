@@ -1,50 +1,51 @@
-import type { MessageType } from "@hotbay/client";
+import type { Outgoing } from "@hotbay/client";
 import type { App } from "../app.js";
 import { button, empty, form, h, input, type Child } from "../dom.js";
+import { sorted } from "../game.js";
 import {
-  capital, FriendAdd, FriendFailed, FriendRemove, listOf, PartyAccept, PartyDecline, PartyFailed, PartyInvite, PartyInvited, PartyKick, PartyLeave,
-  PartyPromote, type Person, type Roster,
-} from "../game.js";
+  FriendAdd, FriendRemove, PartyAccept, PartyDecline, PartyInvite, PartyInvited, PartyKick, PartyLeave, PartyPromote, Person, Player,
+} from "../messages/index.js";
 
 export function addParty(app: App): void {
   const { client } = app;
-  const act = (label: string, type: MessageType<Person>, person: Person, className = "") => button(label, () => app.send(type, person), className);
+  const act = (label: string, type: Outgoing<{ player: number }>, { player }: Person, className = "") =>
+    button(label, () => app.request(type, { player }), className);
   const row = ({ name, online }: Person, ...actions: Child[]) =>
     h("div", "row", h("i", { className: `dot ${online ? "on" : ""}`, title: online ? "Online" : "Offline" }), h("span", "grow clip", name), ...actions);
-  const byName = (label: string, verb: string, type: MessageType<Person>) => {
+  const byName = (label: string, verb: string, type: Outgoing<{ name: string }>) => {
     const name = input(label, { required: true });
-    const submit = () => {
-      app.send(type, { name: name.value.trim() });
-      name.value = "";
+    const submit = async () => {
+      if (await app.request(type, { name: name.value.trim() })) name.value = "";
     };
     return form("row", submit, name, h("button", "", verb));
   };
+  const leave = async () => (await app.confirm("Leave the party?", "Leave")) && app.request(PartyLeave, {});
+  const kick = async ({ player, name }: Person) => (await app.confirm(`Remove ${name} from the party?`, "Kick")) && app.request(PartyKick, { player });
 
-  const invitations = () => [...(app.self?.entries("party_invites") ?? [])].map(([player, name]) => ({ player: Number(player), name: String(name), online: true }));
-  const invited = app.show(h("div", "stack"), invitations, (all) => all.map((person) =>
-    row(person, act("Join", PartyAccept, { player: person.player }, "primary"), act("Decline", PartyDecline, { player: person.player })),
+  const invitations = () => [...Player.partyInvites(app.me)].map(([player, name]) => Person.create({ player, name, online: true }));
+  const invited = app.show(h("div", "stack"), invitations, (all) => all.map((host) =>
+    row(host, act("Join", PartyAccept, host, "primary"), act("Decline", PartyDecline, host)),
   ));
-  const members = app.show(h("div", "stack"), () => app.self?.json("party_roster") as Roster | undefined, (roster) => {
-    if (!roster) return [empty("You are alone. A party enters the dungeon and the battleground together.")];
+  const members = app.show(h("div", "stack"), () => Player.partyRoster(app.me), (roster) => {
+    if (roster.id === 0) return [empty("You are alone. A party enters the dungeon and the battleground together.")];
     const leading = roster.leader === app.self?.player;
     return roster.members.map((member) => {
-      const { player } = member;
-      const tag = player === roster.leader && h("small", "tag", "Leader");
-      if (player === app.self?.player) return row(member, tag, button("Leave", () => app.send(PartyLeave)));
-      return row(member, tag, leading && act("Promote", PartyPromote, { player }), leading && act("Kick", PartyKick, { player }));
+      const tag = member.player === roster.leader && h("small", "tag", "Leader");
+      if (member.player === app.self?.player) return row(member, tag, button("Leave", leave));
+      return row(member, tag, leading && act("Promote", PartyPromote, member), leading && button("Kick", () => kick(member)));
     });
   });
-  const friends = app.show(h("div", "stack"), () => listOf(app.self, "friends") as Person[], (all) => all.length === 0 ? [empty("Your list is empty.")] : all.map((friend) =>
-    row(friend, friend.online && button("Whisper", () => app.whisper?.(friend.name ?? "")), act("Remove", FriendRemove, { player: friend.player })),
+  const friends = app.show(h("div", "stack"), () => sorted(Player.friends(app.me)), (all) => all.length === 0 ? [empty("Your list is empty.")] : all.map(([, friend]) =>
+    row(friend, friend.online && button("Whisper", () => app.whisper?.(friend.name)), act("Remove", FriendRemove, friend)),
   ));
   app.panels.add("Party", { icon: "party", key: "P", badge: () => invitations().length },
     invited, members, byName("Player to invite", "Invite", PartyInvite),
     h("h3", "", "Friends"), friends, byName("Friend to add", "Add", FriendAdd),
   );
 
-  client.onMessage(PartyInvited, ({ from: { player, name = "" }, to }) => {
-    if (player === app.self?.player) app.toast(`You have invited ${to.name ?? ""}.`);
-    else app.ask(`${name} invites you to a party.`, () => app.send(PartyAccept, { player }), () => app.send(PartyDecline, { player }));
+  client.onMessage(PartyInvited, ({ from, to }) => {
+    const { player, name } = Person.create(from);
+    if (player === app.self?.player) app.toast(`You have invited ${to?.name ?? ""}.`);
+    else app.ask(`${name} invites you to a party.`, () => app.request(PartyAccept, { player }), () => app.request(PartyDecline, { player }));
   });
-  for (const type of [PartyFailed, FriendFailed]) client.onMessage(type, ({ reason }) => app.toast(capital(reason), "bad"));
 }

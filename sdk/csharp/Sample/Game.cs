@@ -1,8 +1,9 @@
 using System.Globalization;
+using Hotbay.Sample.Messages;
 
 namespace Hotbay.Sample;
 
-/// <summary>The sample game as a text adventure.</summary>
+/// <summary>The sample game as a text adventure. Its messages are generated from the game's schema.</summary>
 internal sealed class Game
 {
     public const string Help = "look, me, say TEXT, move X Y, go NAME, talk NAME, accept QUEST, handin QUEST, attack NAME, potion, battle, desert, wait SECONDS, quit";
@@ -28,17 +29,17 @@ internal sealed class Game
         };
         client.StateChanged += state => Print($"({state})");
         client.StatusChanged += status => Print($"Match: {status.Status} {status.Code}");
-        client.On(Messages.Heard, line => Print($"[{line.Channel}] {line.From}: {line.Text}"));
-        client.On(Messages.Announced, Print);
-        client.On(Messages.Struck, hit => Print($"{NameOf(hit.Attacker)} hits {NameOf(hit.Victim)} for {hit.Damage}; {hit.Health} left."));
-        client.On(Messages.Accepted, quest => Print($"Accepted: {quest.Title}"));
-        client.On(Messages.Done, quest => Print($"Done: {quest.Title}. {quest.Text}"));
-        client.On(Messages.BattleOver, winner => Print($"The battle is over: {winner}."));
-        client.On(Messages.Talked, dialog =>
+        client.OnHeard(line => Print($"[{line.Channel.ToString().ToLowerInvariant()}] {line.From}: {line.Text}"));
+        client.OnAnnounced(news => Print(news.Text));
+        client.OnStruck(hit => Print($"{NameOf(hit.Attacker)} hits {NameOf(hit.Victim)} for {hit.Damage}; {hit.Health} left."));
+        client.OnQuestAccepted(accepted => Print($"Accepted: {accepted.Quest?.Title}"));
+        client.OnQuestDone(done => Print($"Done: {done.Quest?.Title}. {done.Thanks}"));
+        client.OnBattleOver(over => Print($"The battle is over: {over.Score?.Winner}."));
+        client.OnDialog(dialog =>
         {
             Print($"{dialog.Name}: {dialog.Text}");
-            Array.ForEach(dialog.Offers, quest => Print($"  accept {quest.Id}: {quest.Title}. {quest.Text}"));
-            Array.ForEach(dialog.Active, quest => Print($"  handin {quest.Id}: {quest.Title}"));
+            dialog.Offers.ForEach(quest => Print($"  accept {quest.Id}: {quest.Title}. {quest.Text}"));
+            dialog.Active.ForEach(quest => Print($"  handin {quest.Id}: {quest.Title}"));
         });
     }
 
@@ -63,11 +64,12 @@ internal sealed class Game
                 Nearest().ToList().ForEach(e => Print($"  {e.Name} {e.Type} at {e.Pose.X:F1} {e.Pose.Y:F1}"));
                 break;
             case ["me"]:
-                IEnumerable<string> bag = Self.Maps.GetValueOrDefault("bag")?.Select(item => $", {item.Value} {item.Key}") ?? [];
-                Print($"At {Self.Pose.X:F1} {Self.Pose.Y:F1} with {Self["hp"].Int} hp, {Self["gold"].Int} gold{string.Concat(bag)}.");
+                var me = new Player(Self);
+                IEnumerable<string> bag = me.Bag.Select(item => $", {item.Value} {item.Key}");
+                Print($"At {Self.Pose.X:F1} {Self.Pose.Y:F1} with {new Fighter(Self).Health} hp, {me.Gold} gold{string.Concat(bag)}.");
                 break;
             case ["say", _, ..] when rest.Length <= 300:
-                _client.Send(Messages.Say, rest);
+                _client.Send(new Say { Text = rest });
                 break;
             case ["move", string x, string y] when Number(x) is double toX && Number(y) is double toY:
                 _walk = _client.Move(toX, toY);
@@ -79,19 +81,25 @@ internal sealed class Game
                 _walk = _client.Move(named!.Pose.X, named.Pose.Y);
                 break;
             case ["talk", _, ..]:
-                _client.Send(Messages.Talk, named!);
+                _client.Send(new Talk { Entity = named!.Id });
                 break;
             case ["attack", _, ..]:
-                _client.Send(Messages.Attack, named!);
+                _client.Send(new Attack { Target = named!.Id });
                 break;
-            case ["accept" or "handin", { Length: <= 300 } quest]:
-                _client.Send(words[0] == "accept" ? Messages.Accept : Messages.HandIn, quest);
+            case ["accept", { Length: <= 300 } quest]:
+                _client.Send(new QuestAccept { Quest = quest });
+                break;
+            case ["handin", { Length: <= 300 } quest]:
+                _client.Send(new QuestHandIn { Quest = quest });
                 break;
             case ["potion"]:
-                _client.Send(Messages.UsePotion);
+                _client.Send(new UsePotion());
                 break;
-            case ["battle" or "desert"]:
-                _client.Send(words[0] == "battle" ? Messages.BattleJoin : Messages.BattleCancel);
+            case ["battle"]:
+                _client.Send(new BattleJoin());
+                break;
+            case ["desert"]:
+                _client.Send(new BattleCancel());
                 break;
             case ["wait", string time] when Number(time) is double seconds:
                 _waitUntil = Environment.TickCount64 + (long)(1000 * seconds);

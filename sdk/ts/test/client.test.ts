@@ -4,11 +4,8 @@ import { join as joinPath } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
 import { WebSocket } from "ws";
 import { ROOT, startServer, until, type Server } from "../../../.web/test/server.js";
-import { Client, json, signal, text, type ClientOptions, type CloseError, type Refusal } from "../src/index.js";
-
-const Say = json<{ channel?: string; text: string }>(1000);
-const Heard = json<{ from: string; text: string }>(1001);
-const BattleJoin = signal(2200);
+import { BattleJoin, Heard, Say } from "../../../modules/web/messages/index.js";
+import { Client, text, type ClientOptions, type CloseError, type Refusal } from "../src/index.js";
 
 let server: Server;
 
@@ -138,7 +135,7 @@ test("two players follow a hand-over to the mirror, and come home paid", async (
     const places: string[] = [];
     const gold = client.world.self?.number("gold") ?? 0;
     client.world.on("reset", ({ place, moved }) => moved && places.push(`${place.map}${client.onMirror ? " on a mirror" : ""}`));
-    client.send(BattleJoin);
+    client.send(BattleJoin, {});
     await until("the way there and back", () => places.length >= 2);
     assert.deepEqual(places, ["battleground on a mirror", "town"]);
     await until("the reward", () => (client.world.self?.number("gold") ?? 0) > gold);

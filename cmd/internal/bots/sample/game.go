@@ -1,41 +1,8 @@
 package sample
 
-// What the bots know of the sample game. They may not import its modules, so their test plays against the real ones.
-const (
-	say            uint16 = 1000
-	heard          uint16 = 1001
-	buy            uint16 = 1200
-	sell           uint16 = 1201
-	sold           uint16 = 1203
-	tradeAsk       uint16 = 1300
-	tradeAsked     uint16 = 1301
-	tradeOffer     uint16 = 1302
-	tradeConfirm   uint16 = 1303
-	tradeCancel    uint16 = 1304
-	tradeDone      uint16 = 1305
-	mailSend       uint16 = 1400
-	mailCollect    uint16 = 1403
-	mailCollected  uint16 = 1404
-	attack         uint16 = 1500
-	usePotion      uint16 = 1501
-	struck         uint16 = 1510
-	dungeonLeave   uint16 = 1900
-	dungeonCleared uint16 = 1901
-	partyInvite    uint16 = 2000
-	partyAccept    uint16 = 2001
-	partyLeave     uint16 = 2003
-	friendAdd      uint16 = 2100
-	friendRemove   uint16 = 2101
-	battleJoin     uint16 = 2200
-	battleCancel   uint16 = 2201
-	battleOver     uint16 = 2211
-)
-
-// An object is a payload to send.
-type object = map[string]any
-
 type point struct{ x, y float64 }
 
+// What the bots know of the sample game beyond its schema. Their test plays against the real modules.
 const (
 	town         = "town"
 	forest       = "forest"

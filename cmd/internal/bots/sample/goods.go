@@ -1,8 +1,7 @@
 package sample
 
 import (
-	"encoding/json"
-
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -11,15 +10,15 @@ const maxHaggling = 45
 
 // shop does one thing a beat: it sells a kind of loot, or buys a potion.
 func (p *player) shop(me client.Entity) {
-	bag := me.Maps["bag"]
+	bag := messages.PlayerOf(me).Bag()
 	for _, item := range loot {
-		if n := bag[item].Int(); n > 0 {
-			p.send(sell, object{"item": item, "count": min(n, maxOrder)})
+		if n := bag[item]; n > 0 {
+			p.send(&messages.Sell{Item: item, Count: min(n, maxOrder)})
 			return
 		}
 	}
-	if bag["potion"].Int() < 2 && me.Attrs["gold"].Int() >= 30 {
-		p.send(buy, object{"item": "potion"})
+	if bag["potion"] < 2 && messages.PlayerOf(me).Gold() >= 30 {
+		p.send(&messages.Buy{Item: "potion"})
 	}
 }
 
@@ -29,30 +28,25 @@ func (p *player) askForTrade(me client.Entity) {
 		return member
 	})
 	if found {
-		p.send(tradeAsk, object{"entity": other.ID})
+		p.send(&messages.TradeAsk{Entity: other.ID})
 	}
 }
 
 // trade offers a few coins to anyone, and takes whatever they give. It reports whether a trade is open.
 func (p *player) trade(me client.Entity) bool {
-	var deal struct {
-		Revision  uint64
-		Mine      struct{ Gold int64 }
-		Confirmed bool
-		Paused    bool
-	}
-	if json.Unmarshal([]byte(me.Attrs["trade"].Data), &deal) != nil {
+	deal := messages.PlayerOf(me).Trade()
+	if deal.Revision == 0 {
 		p.haggling = 0
 		return false
 	}
 	p.haggling++
 	switch {
 	case p.haggling > maxHaggling:
-		p.send(tradeCancel, nil)
-	case deal.Mine.Gold == 0 && me.Attrs["gold"].Int() >= 5:
-		p.send(tradeOffer, object{"gold": 1 + p.Random.IntN(5)})
+		p.send(&messages.TradeCancel{})
+	case deal.GetMine().Gold == 0 && messages.PlayerOf(me).Gold() >= 5:
+		p.send(&messages.TradeOffer{Goods: &messages.Goods{Gold: 1 + p.Random.Int64N(5)}})
 	case !deal.Confirmed && !deal.Paused:
-		p.send(tradeConfirm, object{"revision": deal.Revision})
+		p.send(&messages.TradeConfirm{Revision: deal.Revision})
 	}
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -43,7 +44,7 @@ func (p *player) Act(b *bots.Bot) time.Duration {
 	me, here := b.Client.World().Self()
 	mapName := b.Client.World().Place().Map
 	switch {
-	case !here || me.Attrs["max_hp"].Int() > 0 && me.Attrs["hp"].Int() <= 0:
+	case !here || messages.FighterOf(me).MaxHealth() > 0 && messages.FighterOf(me).Health() <= 0:
 		return beat
 	case mapName == battleground:
 		if wait, fighting := p.fight(me, math.Inf(1)); fighting {
@@ -91,7 +92,7 @@ func (p *player) runErrand(me client.Entity, mapName string) time.Duration {
 		p.walk(me, p.place)
 	case me.Moving:
 	default:
-		if p.stay--; me.Attrs["shop"].Data != "" {
+		if p.stay--; len(messages.PlayerOf(me).Shop().Wares) > 0 {
 			p.shop(me)
 		} else if p.Random.IntN(4) == 0 {
 			p.walk(me, p.around(p.place, 2))
@@ -110,7 +111,7 @@ func (p *player) chooseErrand(me client.Entity) {
 		p.errandMap, p.place, p.stay = town, shop, 3
 	case p.troupe.Restless && p.Random.IntN(delveOdds) == 0:
 		p.errandMap, p.place, p.stay = forest, cave, 1
-	case hunts && me.Attrs["hp"].Int() > 0:
+	case hunts && messages.FighterOf(me).Health() > 0:
 		p.errandMap, p.place, p.stay = forest, pick(p, grounds), 5+p.Random.IntN(10)
 	default:
 		p.errandMap, p.place, p.stay = town, p.around(pick(p, sights), 1.5), 2+p.Random.IntN(7)
@@ -122,7 +123,7 @@ func (p *player) chooseErrand(me client.Entity) {
 
 func (p *player) queue() {
 	p.queued = true
-	p.send(battleJoin, nil)
+	p.send(&messages.BattleJoin{})
 }
 
 // leaveQueue lets another bot be the challenger.
@@ -130,16 +131,16 @@ func (p *player) leaveQueue() { p.troupe.challenger.CompareAndSwap(p, nil) }
 
 // fight goes for the nearest enemy in sight, if there is one.
 func (p *player) fight(me client.Entity, sight float64) (wait time.Duration, fighting bool) {
-	team := me.Attrs["team"].Data
+	team := messages.FighterOf(me).Team()
 	foe, found := p.nearest(me, sight, func(e client.Entity) bool {
-		theirs := e.Attrs["team"].Data
-		return e.Attrs["hp"].Int() > 0 && (e.Kind == abi.NPC || team != "" && theirs != "" && theirs != team)
+		theirs := messages.FighterOf(e).Team()
+		return messages.FighterOf(e).Health() > 0 && (e.Kind == abi.NPC || team != "" && theirs != "" && theirs != team)
 	})
 	if !found {
 		return 0, false
 	}
-	if me.Attrs["hp"].Int() < me.Attrs["max_hp"].Int()/3 && me.Maps["bag"]["potion"].Int() > 0 && team == "" {
-		p.send(usePotion, nil)
+	if messages.FighterOf(me).Health() < messages.FighterOf(me).MaxHealth()/3 && messages.PlayerOf(me).Bag()["potion"] > 0 && team == "" {
+		p.send(&messages.UsePotion{})
 	}
 	at := point{foe.X, foe.Y}
 	away := distance(me, at)
@@ -149,9 +150,9 @@ func (p *player) fight(me client.Entity, sight float64) (wait time.Duration, fig
 	if away > 2.3 {
 		return beat / 2, true
 	}
-	p.send(attack, object{"target": foe.ID})
+	p.send(&messages.Attack{Target: foe.ID})
 	if foe.Kind == abi.Player { // as hard as a slow newcomer, whatever the bot's level
-		return 90 * time.Millisecond * time.Duration(min(max(me.Attrs["damage"].Int(), 10), 100)), true
+		return 90 * time.Millisecond * time.Duration(min(max(messages.FighterOf(me).Damage(), 10), 100)), true
 	}
 	return 700 * time.Millisecond, true
 }
@@ -162,7 +163,7 @@ func (p *player) chat(mapName string) {
 		if p.talkAt.IsZero() {
 			wait = 3 + p.Random.IntN(60)
 		} else {
-			p.send(say, object{"text": pick(p, smallTalk[mapName])})
+			p.send(&messages.Say{Text: pick(p, smallTalk[mapName])})
 		}
 		p.talkAt = now.Add(time.Duration(wait) * time.Second)
 	}
@@ -183,7 +184,7 @@ func (p *player) Event(_ *bots.Bot, e client.Event) {
 		p.queued, p.queueAt = false, time.Now().Add(queuePause)
 		p.leaveQueue()
 	case client.Refused:
-		if e.ID == battleJoin {
+		if e.ID == (&messages.BattleJoin{}).MessageID() {
 			p.queued, p.queueAt = false, time.Now().Add(queuePause)
 			p.leaveQueue()
 		}
@@ -195,47 +196,34 @@ func (p *player) Event(_ *bots.Bot, e client.Event) {
 }
 
 func (p *player) read(e client.Event) {
-	var body struct {
-		Entity, Player, Attacker uint64
-		HP                       int64
+	t := p.troupe
+	if asked, is := client.As[messages.TradeAsked](e); is {
+		p.send(&messages.TradeAsk{Entity: asked.GetBy().Entity})
 	}
-	if e.JSON(&body) != nil {
-		return
+	if line, is := client.As[messages.Heard](e); is && line.Player == p.Client.Player() {
+		t.count(&t.tally.Lines)
 	}
-	switch t := p.troupe; e.ID {
-	case tradeAsked:
-		p.send(tradeAsk, object{"entity": body.Entity})
-	case heard:
-		if body.Player == p.Client.Player() {
-			t.count(&t.tally.Lines)
+	if hit, is := client.As[messages.Struck](e); is && hit.Health == 0 {
+		if me, _ := p.Client.World().Self(); me.ID == hit.Attacker {
+			t.count(&t.tally.Kills)
 		}
-	case struck:
-		if body.HP == 0 {
-			if me, _ := p.Client.World().Self(); me.ID == body.Attacker {
-				t.count(&t.tally.Kills)
-			}
-		}
-	case mailCollected:
+	}
+	switch e.ID {
+	case (&messages.MailCollected{}).MessageID():
 		t.count(&t.tally.Letters)
-	case dungeonCleared:
+	case (&messages.DungeonCleared{}).MessageID():
 		t.count(&t.tally.Dungeons)
-	case sold:
+	case (&messages.Sold{}).MessageID():
 		t.count(&t.tally.Sales)
-	case tradeDone:
+	case (&messages.TradeDone{}).MessageID():
 		t.count(&t.tally.Trades)
-	case battleOver:
+	case (&messages.BattleOver{}).MessageID():
 		t.count(&t.tally.Battles)
 	}
 }
 
 // send ignores an error: a client that has ended is counted by its Closed event.
-func (p *player) send(id uint16, payload object) {
-	if payload == nil {
-		_, _ = p.Client.Send(id, nil)
-	} else {
-		_, _ = p.Client.SendJSON(id, payload)
-	}
-}
+func (p *player) send(v client.FromClients) { _, _ = client.Send(p.Client, v) }
 
 // walk lets a walk that is under way end first.
 func (p *player) walk(me client.Entity, to point) {

@@ -1,10 +1,9 @@
 package sample
 
 import (
-	"encoding/json"
-	"strconv"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -19,34 +18,35 @@ const (
 
 // socialise answers letters and invitations, and now and then has a wish of its own.
 func (p *player) socialise(me client.Entity) {
-	if id, found := anyKey(me.Maps["mail"]); found {
-		p.send(mailCollect, object{"id": id})
+	has := messages.PlayerOf(me)
+	if id, found := anyKey(has.Mail()); found {
+		p.send(&messages.MailCollect{ID: id})
 	}
-	inParty := me.Attrs["party"].Int() != 0
+	inParty := has.Party() != 0
 	if inParty && !p.inParty {
 		p.troupe.count(&p.troupe.tally.Parties)
 	}
-	if inviter, found := anyKey(me.Maps["party_invites"]); found && !inParty {
-		p.send(partyAccept, object{"player": inviter})
+	if inviter, found := anyKey(has.PartyInvites()); found && !inParty {
+		p.send(&messages.PartyAccept{Player: inviter})
 	}
 	p.inParty = inParty
 
 	switch roll := p.Random.IntN(300); {
 	case roll < 6:
-		p.send(mailSend, object{"to": p.acquaintance(), "text": pick(p, smallTalk[town]), "goods": object{"gold": p.Random.IntN(3)}})
+		p.send(&messages.MailSend{To: p.acquaintance(), Text: pick(p, smallTalk[town]), Goods: &messages.Goods{Gold: p.Random.Int64N(3)}})
 	case roll < 9:
-		p.send(say, object{"channel": "whisper", "to": p.acquaintance(), "text": pick(p, smallTalk[town])})
+		p.send(&messages.Say{Channel: messages.ChannelWhisper, To: p.acquaintance(), Text: pick(p, smallTalk[town])})
 	case roll < 11:
-		p.send(partyInvite, object{"name": p.acquaintance()})
+		p.send(&messages.PartyInvite{Name: p.acquaintance()})
 	case roll < 17 && inParty:
-		p.send(partyLeave, nil)
-	case roll == 17 && len(me.Maps["friends"]) >= maxFriends:
-		friend, _ := anyKey(me.Maps["friends"])
-		p.send(friendRemove, object{"player": friend})
+		p.send(&messages.PartyLeave{})
+	case roll == 17 && len(has.Friends()) >= maxFriends:
+		friend, _ := anyKey(has.Friends())
+		p.send(&messages.FriendRemove{Player: friend})
 	case roll == 17:
-		p.send(friendAdd, object{"name": p.acquaintance()})
+		p.send(&messages.FriendAdd{Name: p.acquaintance()})
 	case roll < 30 && p.queued:
-		p.send(battleCancel, nil)
+		p.send(&messages.BattleCancel{})
 	}
 }
 
@@ -57,10 +57,9 @@ func (p *player) acquaintance() string {
 }
 
 // anyKey picks from a map attribute whose keys are IDs.
-func anyKey[V any](attribute map[string]V) (id uint64, found bool) {
-	for key := range attribute {
-		id, err := strconv.ParseUint(key, 10, 64)
-		return id, err == nil
+func anyKey[V any](attribute map[uint64]V) (id uint64, found bool) {
+	for id := range attribute {
+		return id, true
 	}
 	return 0, false
 }
@@ -68,11 +67,9 @@ func anyKey[V any](attribute map[string]V) (id uint64, found bool) {
 // delve clears a dungeon, and leaves it.
 func (p *player) delve(me client.Entity) time.Duration {
 	p.stay = 0 // the errand ends here
-	var progress struct{ Stage string }
-	_ = json.Unmarshal([]byte(me.Attrs["dungeon"].Data), &progress) // without it, there is nothing to clear
-	hall, uncleared := halls[progress.Stage]
+	hall, uncleared := halls[messages.PlayerOf(me).Dungeon().Stage]
 	if p.delving++; !uncleared || p.delving > maxDelving {
-		p.send(dungeonLeave, nil)
+		p.send(&messages.DungeonLeave{})
 		return beat
 	}
 	if wait, fighting := p.fight(me, 12); fighting {

@@ -12,6 +12,7 @@ import (
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -108,13 +109,12 @@ func TestBotsAwaitTheServerPlayAllOfTheGameAndGiveAPersonAMatch(t *testing.T) {
 	until("a bot waits for a match", func() bool { return troupe.challenger.Load() != nil })
 	options.Login = protocol.LoginRequest{Guest: "ada"}
 	ada := must(client.Dial(ctx, options))(t)
-	must(ada.Send(battleJoin, nil))(t)
+	must(client.Send(ada, &messages.BattleJoin{}))(t)
 	until("a bot has beaten ada, who stands still", func() bool {
 		for len(ada.Events()) > 0 {
-			var verdict struct{ Winner, Team string }
-			if e := <-ada.Events(); e.ID == battleOver && e.JSON(&verdict) == nil {
-				if verdict.Winner == verdict.Team || verdict.Winner == "draw" {
-					t.Errorf("ada's verdict: %s", e.Payload)
+			if over, is := client.As[messages.BattleOver](<-ada.Events()); is {
+				if winner := over.GetScore().Winner; winner == over.Team || winner == "draw" {
+					t.Errorf("ada is %s, and the winner is %s", over.Team, winner)
 				}
 				return true
 			}

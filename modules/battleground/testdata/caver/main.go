@@ -1,10 +1,11 @@
-// Caver takes whoever sends 5000 into an instance of the template "cave". On a mirror, 5001 posts a Person a coin.
+// Caver takes whoever sends 5000 into an instance of the template "cave". On a mirror, 5001 posts a coin to the player whose ID it has in digits.
 package main
 
 import (
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"strconv"
+
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
-	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 func init() {
@@ -13,9 +14,10 @@ func init() {
 			tx.EnterInstance(sdk.Instance{Template: "cave"}, msg.Sender.Player())
 			return nil
 		})
-		typed.Handle(m, 5001, func(tx *sdk.Tx, _ sdk.Message, to game.Person) error {
-			tx.PostToPlayer(sdk.PlayerID(to.Player), game.Give, typed.Encode(game.Goods{Gold: 1}))
-			return nil
+		m.Handle(5001, func(tx *sdk.Tx, msg sdk.Message) error {
+			to, err := strconv.ParseUint(string(msg.Payload), 10, 64)
+			sdk.PostToPlayer(tx, sdk.PlayerID(to), &messages.Give{Gold: 1})
+			return err
 		}, sdk.OnMirror())
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
@@ -30,8 +31,8 @@ func init() {
 			return err
 		})
 		// Announcements are passed on to clients under their own IDs.
-		m.Listen(game.BagChanged, func(_ *sdk.Tx, msg sdk.Message) error { msg.Reply(msg.ID, nil); return nil })
-		m.Listen(game.PresenceChanged, func(tx *sdk.Tx, msg sdk.Message) error { tx.SendToRealm(msg.ID, msg.Payload); return nil })
+		sdk.Handle(m, func(_ *sdk.Tx, msg sdk.Message, v *messages.BagChanged) error { sdk.Send(msg.Subject, v); return nil })
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, v *messages.PresenceChanged) error { sdk.SendToRealm(tx, v); return nil })
 		// Any ticket for "arena" is a match at once, which gives a test a mirror.
 		m.Rule("arena", sdk.Rule{Play: func(r *sdk.Round) error {
 			for i := range r.Tickets {

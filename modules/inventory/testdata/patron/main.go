@@ -1,11 +1,11 @@
-// Patron makes the scene itself post goods. Message 5100 is "PLAYER GOODS".
+// Patron makes the scene itself post goods. Message 5100 is "PLAYER GIVE".
 package main
 
 import (
 	"strconv"
 	"strings"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
@@ -18,7 +18,7 @@ func init() {
 		m.OnTimer("pay", func(tx *sdk.Tx, t sdk.Timer) error {
 			id, goods, _ := strings.Cut(string(t.Payload), " ")
 			player, err := strconv.ParseUint(id, 10, 64)
-			tx.PostToPlayer(sdk.PlayerID(player), game.Give, []byte(goods))
+			tx.PostToPlayer(sdk.PlayerID(player), (*messages.Give)(nil).MessageID(), []byte(goods))
 			return err
 		})
 	})

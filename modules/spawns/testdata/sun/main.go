@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
 
@@ -10,7 +11,7 @@ func init() {
 	sdk.Register("sun", "1.0.0", func(m *sdk.Module) {
 		m.Handle(5000, func(tx *sdk.Tx, msg sdk.Message) error {
 			tx.Store().SetText(game.Phase, string(msg.Payload))
-			tx.Announce(sdk.Entity{}, game.PhaseChanged, msg.Payload)
+			sdk.Announce(tx, sdk.Entity{}, &messages.PhaseChanged{Phase: string(msg.Payload)})
 			return nil
 		})
 	})

@@ -1,10 +1,12 @@
 // Crash lets the bots of the crash benchmark make their first items and change scenes.
 package main
 
-import "github.com/hotbay-engine/hotbay/sdk"
+import (
+	"github.com/hotbay-engine/hotbay/modules/messages"
+	"github.com/hotbay-engine/hotbay/sdk"
+)
 
 const (
-	give   = 1150 // the inventory's
 	mint   = 5000
 	minted = 5001
 	travel = 5002
@@ -13,7 +15,7 @@ const (
 func init() {
 	sdk.Register("crash", "1.0.0", func(m *sdk.Module) {
 		m.Handle(mint, func(tx *sdk.Tx, msg sdk.Message) error {
-			tx.Call(msg.Sender, give, msg.Payload)
+			tx.Call(msg.Sender, (&messages.Give{}).MessageID(), msg.Payload)
 			msg.Reply(minted, nil)
 			return nil
 		})

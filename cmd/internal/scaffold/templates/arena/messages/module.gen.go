@@ -43,6 +43,22 @@ func (e Fighter) ReadyAt() sdk.TypedMap[string, int64] {
 	return sdk.MapOf(sdk.Entity(e), "ready_at", stored.StringKey(), stored.Int[int64]())
 }
 
+// AllMessages gives an empty value of each message that has an ID, for code that finds one by its ID or name.
+func AllMessages() []sdk.Payload {
+	return []sdk.Payload{
+		&Rules{},
+		&Aim{},
+		&Aimed{},
+		&Shoot{},
+		&Verdict{},
+		&Tracer{},
+		&Launch{},
+		&Burst{},
+		&Dash{},
+		&Downed{},
+	}
+}
+
 func init() {
 	sdk.RegisterSchema(descriptors, func(m *sdk.Module) {
 		m.Declare("health", sdk.Public, sdk.Unsaved)
