@@ -56,7 +56,9 @@ type Module struct {
 // running. It returns, so that one load can name several mistakes, and a nil err does nothing.
 func (m *Module) Refuse(err error) {
 	m.onlyInSetup()
-	m.refusal = errors.Join(m.refusal, err)
+	if err != nil {
+		m.refusal = errors.Join(m.refusal, errors.New(err.Error())) // an operator reads all of it, also what wraps a veto
+	}
 }
 
 // Settings is the module's table in hotbay.toml, as a JSON object. See typed.Settings.
