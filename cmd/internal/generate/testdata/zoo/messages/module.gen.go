@@ -66,6 +66,19 @@ func (e Keeper) SetSecret(v uint64) { sdk.Set(sdk.Entity(e), "secret", stored.In
 func (e Keeper) HasSecret() bool    { return sdk.Entity(e).Has("secret") }
 func (e Keeper) DeleteSecret()      { sdk.Entity(e).Delete("secret") }
 
+// AllMessages gives an empty value of each message that has an ID, for code that finds one by its ID or name.
+func AllMessages() []sdk.Payload {
+	return []sdk.Payload{
+		&Zoo{},
+		&Aim{},
+		&Feed{},
+		&Pay{},
+		&Count{},
+		&RouteCount{},
+		&Counted{},
+	}
+}
+
 func init() {
 	sdk.RegisterSchema(descriptors, func(m *sdk.Module) {
 		m.Declare("coins", sdk.Owner, sdk.Durable)
