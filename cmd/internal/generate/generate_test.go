@@ -31,13 +31,30 @@ func TestAMistakeIsNamedByFileAndLine(t *testing.T) {
 		"message A { int32 a = 1 [(hotbay.audience) = OWNER]; }":                             "(hotbay.attributes)",
 		"message A { option (hotbay.attributes) = true; repeated int32 a = 1; }":             "make it a map",
 		`enum E { X = 0 [(hotbay.reason) = "no"]; }`:                                         "(hotbay.refusals)",
+		"message A { option (hotbay.id) = 300; option (from) = MODULES; }":                   "no option (from); write (hotbay.from)",
+		"message A { option (hotbay.id) = 300; option (hotbya.from) = MODULES; }":            "write (hotbay.from)",
+		"message A { option hotbay.id = 300; }":                                              "write (hotbay.id)",
+		"message A { int32 a = 1 [(Hotbay.audience) = OWNER]; }":                             "write (hotbay.audience)",
+		"message A { google.protobuf.Timestamp at = 1; }":                                    `add: import "google/protobuf/timestamp.proto";`,
+		"message A { shop.Item item = 1; }":                                                  `add: import "shop/item.proto";`,
+		`import "Item.proto"; message A { shop.Item item = 1; }`:                             `write "shop/item.proto" in place of`,
+		"message A {\u00a0}": "U+00A0",
 	} {
-		game := gameWith(t, "sub/bad.proto", head+"\n\n"+text)
+		game := gameWith(t, "sub/bad.proto", head+"\n\n"+text, "shop/item.proto", head+"package shop; message Item {}")
 		_, err := Game(t.Context(), game)
 		if !errors.Is(err, ErrSchema) || !strings.Contains(err.Error(), filepath.Join("sub", "bad.proto")+":3:") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
+}
+
+func TestAnotherToolsOptionMayBeNamedLikeHotbays(t *testing.T) {
+	_, err := Game(t.Context(), gameWith(t,
+		"own.proto", head+`import "google/protobuf/descriptor.proto";
+			extend google.protobuf.MessageOptions { int32 id = 50000; }
+			message A { option (id) = 1; option (table).name = "a"; }`,
+		"absent.proto", head+`import "orm.proto"; message B { option (orm.name) = "b"; }`))
+	check(t, err)
 }
 
 func TestFilesAsEditorsSaveThemGiveTheSameCode(t *testing.T) {
@@ -59,7 +76,10 @@ func TestFilesAsEditorsSaveThemGiveTheSameCode(t *testing.T) {
 	if !strings.Contains(want, "// Käse") || !strings.Contains(want, "// which") {
 		t.Fatal("the comments are lost")
 	}
-	for _, text := range []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.TrimSpace(clean), string(wide)} {
+	for _, text := range []string{
+		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), strings.ReplaceAll(clean, "\n", "\r"),
+		strings.TrimSpace(clean), string(wide),
+	} {
 		if code(text) != want {
 			t.Errorf("%q gives other code", text)
 		}

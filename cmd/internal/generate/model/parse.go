@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/descriptorpb"
 
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/internal/textfile"
@@ -62,6 +60,7 @@ func Find(root string) (names []string, err error) {
 // A source is the files under one root, and the mistakes found in them.
 type source struct {
 	root     string
+	texts    map[string][]byte
 	parsed   map[string]parser.Result
 	mistakes []mistake
 }
@@ -78,11 +77,14 @@ func Compile(ctx context.Context, root string) ([]protoreflect.FileDescriptor, e
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", root, err)
 	}
-	s := &source{root: root, parsed: map[string]parser.Result{}}
+	s := &source{root: root, texts: map[string][]byte{}, parsed: map[string]parser.Result{}}
 	for _, name := range names {
 		if err := s.parse(name); err != nil {
 			return nil, err
 		}
+	}
+	if len(s.mistakes) == 0 {
+		s.dropForeignOptions()
 	}
 	if len(s.mistakes) > 0 {
 		return nil, s.err()
@@ -117,14 +119,14 @@ func (s *source) parse(name string) error {
 		text = decoded
 	}
 	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	s.texts[name] = text
 	handler := reporter.NewHandler(reporter.NewReporter(s.report, nil))
 	tree, err := parser.Parse(name, bytes.NewReader(text), handler)
 	if err == nil {
 		s.parsed[name], err = parser.ResultFromAST(tree, true, handler)
 	}
-	if err == nil {
-		dropForeignOptions(s.parsed[name].FileDescriptorProto().ProtoReflect())
-	} else if len(s.mistakes) == 0 {
+	if err != nil && len(s.mistakes) == 0 {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil
@@ -143,77 +145,7 @@ func (s *source) resolve(name string) (protocompile.SearchResult, error) {
 	return protocompile.SearchResult{Source: strings.NewReader(`syntax = "proto3";`)}, nil
 }
 
-// meaningful lists protobuf's own options that change the code or the bytes.
-var meaningful = []string{
-	"default", "json_name", "packed", "jstype", "allow_alias", "features", "map_entry", "message_set_wire_format",
-}
-
-// dropForeignOptions takes out the options that are meant for other tools, before anything looks for their definitions.
-func dropForeignOptions(m protoreflect.Message) {
-	m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-		switch {
-		case field.Message() == nil:
-		case field.Name() == "uninterpreted_option":
-			list, kept := v.List(), 0
-			for i := range list.Len() {
-				if isOurs(list.Get(i).Message().Interface().(*descriptorpb.UninterpretedOption)) {
-					list.Set(kept, list.Get(i))
-					kept++
-				}
-			}
-			list.Truncate(kept)
-		case field.IsList():
-			for i := range v.List().Len() {
-				dropForeignOptions(v.List().Get(i).Message())
-			}
-		default:
-			dropForeignOptions(v.Message())
-		}
-		return true
-	})
-}
-
-func isOurs(option *descriptorpb.UninterpretedOption) bool {
-	for _, part := range option.GetName() {
-		if part.GetIsExtension() {
-			return strings.HasPrefix(strings.TrimPrefix(part.GetNamePart(), "."), "hotbay.")
-		}
-	}
-	return slices.Contains(meaningful, option.GetName()[0].GetNamePart())
-}
-
-func (s *source) report(err reporter.ErrorWithPos) error {
-	at, text := err.GetPosition(), err.Unwrap().Error()
-	if file := s.parsed[at.Filename]; file != nil {
-		text += s.remedy(text, file.FileDescriptorProto().GetDependency())
-	}
-	s.mistakes = append(s.mistakes, mistake{at.Filename, at.Line, at.Col, text})
-	return nil
-}
-
-func (s *source) remedy(complaint string, imports []string) string {
-	if strings.Contains(complaint, "unknown extension") {
-		if !slices.Contains(imports, optionsFile) {
-			return `; add: import "hotbay.proto";`
-		}
-		return "; `hotbay generate --options` lists Hotbay's options"
-	}
-	if !strings.Contains(complaint, "unknown") {
-		return ""
-	}
-	for _, name := range imports {
-		if s.parsed[name] != nil || builtIn(name) {
-			continue
-		}
-		for _, known := range slices.Sorted(maps.Keys(s.parsed)) {
-			if path.Base(known) == path.Base(name) {
-				return fmt.Sprintf("; imports start at %s, so write %q in place of %q", s.root, known, name)
-			}
-		}
-		return fmt.Sprintf("; if it is from the import %q, put that file under %s", name, s.root)
-	}
-	return ""
-}
+func (s *source) isAbsent(name string) bool { return s.parsed[name] == nil && !builtIn(name) }
 
 func (s *source) describe(m mistake) string {
 	return fmt.Sprintf("%s:%d:%d: %s", filepath.Join(s.root, filepath.FromSlash(m.file)), m.line, m.column, m.text)
