@@ -58,20 +58,26 @@ func updateSDKCommand() *cobra.Command {
 
 func moduleNewCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "new NAME [DIR]",
-		Short:   "Add a module, with a test, to the game in DIR or around the current folder",
+		Use:   "new NAME [DIR]",
+		Short: "Add a module, with a test, to the game in DIR or around the current folder",
+		Long: "Add a module, with a test, to the game in DIR or around the current folder.\n" +
+			"In a game with a schema, its messages go into a new file under messages/.",
 		Example: "  hotbay module new counter\n  hotbay module new counter mygame",
 		Args:    needArgs(1, 2),
 	}
 	process := cmd.Flags().Bool("process", false, "constrain it to !wasip1, so that it builds as a process")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		dir, id, err := scaffold.Module(folderArg(args[1:]), args[0], *process)
+		made, err := scaffold.Module(cmd.Context(), folderArg(args[1:]), args[0], *process)
 		if err != nil {
 			return err
 		} else if asJSON(cmd) {
-			return printJSON(cmd, map[string]any{"dir": dir, "message": id})
+			return printJSON(cmd, made)
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "made %s, which answers message %d\n", filepath.Join(dir, "main.go"), id)
+		message := fmt.Sprint(made.ID)
+		if made.Schema != "" {
+			message += fmt.Sprintf(", %s in %s", made.Request, made.Schema)
+		}
+		_, err = fmt.Fprintf(cmd.OutOrStdout(), "made %s, which answers message %s\n", filepath.Join(made.Dir, "main.go"), message)
 		return err
 	}
 	return cmd

@@ -55,8 +55,9 @@ func protoFiles(game string) []string {
 	return names
 }
 
-// isOurs reports whether a game's .proto files name hotbay.proto, or have had code generated. Any others may be for protoc.
-func isOurs(game string) bool {
+// HasSchema reports whether a game has .proto files that name hotbay.proto, or have had code generated.
+// Any others may be for protoc.
+func HasSchema(game string) bool {
 	read := func(name string) []byte {
 		data, _ := os.ReadFile(filepath.Join(game, Folder, name))
 		if text, err := textfile.Decode(data); err == nil {
@@ -64,8 +65,9 @@ func isOurs(game string) bool {
 		}
 		return data
 	}
-	return isGenerated(read("wire.gen.go")) ||
-		slices.ContainsFunc(protoFiles(game), func(name string) bool { return bytes.Contains(read(name), []byte("hotbay.proto")) })
+	names := protoFiles(game)
+	return len(names) > 0 && isGenerated(read("wire.gen.go")) ||
+		slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(read(name), []byte("hotbay.proto")) })
 }
 
 // Own lists a game's own targets: Go for its modules, and TypeScript for its page if it has one.
@@ -80,7 +82,7 @@ func Own(game string) []Target {
 // Game writes a game's own targets. In a game without a schema it only removes what was generated earlier.
 func Game(ctx context.Context, game string) (Result, error) {
 	targets := Own(game)
-	if len(protoFiles(game)) > 0 && isOurs(game) {
+	if HasSchema(game) {
 		return Into(ctx, game, targets...)
 	}
 	var r Result

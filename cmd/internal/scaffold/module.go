@@ -2,7 +2,9 @@ package scaffold
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"go/format"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,35 +31,75 @@ var (
 	reserved = []string{"internal", "testdata", "vendor", "data"}
 )
 
-// Module writes a module with a test into the game at or around dir. It returns
-// the module's folder and the ID of the message that it answers.
-func Module(dir, name string, process bool) (folder string, id int, err error) {
+// A NewModule is what Module has written.
+type NewModule struct {
+	Dir string `json:"dir"`
+	// ID is that of the message that it answers.
+	ID int `json:"message"`
+	// Schema is the file that describes its messages, and Request names the one that it answers.
+	// Both are empty in a game without a schema.
+	Schema  string `json:"schema,omitempty"`
+	Request string `json:"request,omitempty"`
+}
+
+// Module writes a module with a test into the game at or around dir.
+// If the game has a schema, the module's messages are added to that.
+func Module(ctx context.Context, dir, name string, process bool) (NewModule, error) {
 	if !moduleName.MatchString(name) {
-		return "", 0, fmt.Errorf("%q cannot name a module; use up to 32 small letters, digits, - and _, beginning with a letter", name)
+		return NewModule{}, fmt.Errorf("%q cannot name a module; use up to 32 small letters, digits, - and _, beginning with a letter", name)
 	} else if slices.Contains(reserved, name) {
-		return "", 0, fmt.Errorf("%q is reserved; choose another name", name)
+		return NewModule{}, fmt.Errorf("%q is reserved; choose another name", name)
 	}
 	game, err := FindGame(dir)
 	if err != nil {
-		return "", 0, err
+		return NewModule{}, err
 	}
-	folder = filepath.Join(game, "modules", name)
-	if _, err := os.Lstat(folder); err == nil {
-		return "", 0, fmt.Errorf("%s exists already; choose another name", folder)
+	d := draft{Name: name, Process: process, game: game, folder: filepath.Join(game, "modules", name)}
+	if _, err := os.Lstat(d.folder); err == nil {
+		return NewModule{}, fmt.Errorf("%s exists already; choose another name", d.folder)
 	}
-	if id, err = unusedID(game); err != nil {
-		return "", 0, err
+	if generate.HasSchema(game) {
+		return d.writeTyped(ctx)
 	}
+	if d.Ask, err = unusedID(game, &model.Schema{}); err != nil {
+		return NewModule{}, err
+	}
+	return NewModule{Dir: d.folder, ID: d.Ask}, d.writeCode("raw")
+}
+
+// A draft holds what a module's templates are filled with.
+type draft struct {
+	Name    string
+	Process bool
+	Ask     int
+	// Type starts the names of its types in the schema, and Import is the path of the generated package.
+	Type, Import string
+
+	game, folder string
+}
+
+// Answer is the ID of the message that answers.
+func (d draft) Answer() int { return d.Ask + 1 }
+
+func (d draft) fill(file string) ([]byte, error) {
+	var text bytes.Buffer
+	err := template.Must(template.ParseFS(common, "files/"+file+".tmpl")).Execute(&text, d)
+	return text.Bytes(), err
+}
+
+func (d draft) writeCode(kind string) error {
 	files := tree{}
 	for _, file := range []string{"main.go", "main_test.go"} {
-		var text bytes.Buffer
-		values := map[string]any{"Name": name, "Ask": id, "Answer": id + 1, "Process": process}
-		if err := template.Must(template.ParseFS(common, "files/"+file+".tmpl")).Execute(&text, values); err != nil {
-			return "", 0, err
+		code, err := d.fill(kind + "-" + file)
+		if err != nil {
+			return err
 		}
-		files[file] = text.Bytes()
+		// The game's own path decides the order of the imports.
+		if files[file], err = format.Source(code); err != nil {
+			return err
+		}
 	}
-	return folder, id, files.write(folder)
+	return files.write(d.folder)
 }
 
 // FindGame returns the folder of the game at or around dir.
@@ -75,22 +117,20 @@ func FindGame(dir string) (string, error) {
 	}
 }
 
-// unusedID begins the first block of free IDs that no module's code mentions.
-func unusedID(game string) (int, error) {
+// unusedID begins the first block of free IDs that neither the schema nor a module's code mentions.
+func unusedID(game string, schema *model.Schema) (int, error) {
 	taken := map[int]bool{}
-	scan := func(folder string, names []string) {
-		for _, name := range names {
-			code, _ := os.ReadFile(filepath.Join(folder, name))
-			for _, number := range freeID.FindAll(code, -1) {
-				id, _ := strconv.Atoi(string(number))
-				taken[id/idStep] = true
-			}
-		}
+	for _, m := range schema.WithID() {
+		taken[int(m.ID)/idStep] = true
 	}
 	sources, _ := fs.Glob(os.DirFS(game), "modules/*/*.go")
-	scan(game, slices.DeleteFunc(sources, isTest))
-	schema, _ := model.Find(filepath.Join(game, generate.Folder))
-	scan(filepath.Join(game, generate.Folder), schema)
+	for _, name := range slices.DeleteFunc(sources, isTest) {
+		code, _ := os.ReadFile(filepath.Join(game, name))
+		for _, number := range freeID.FindAll(code, -1) {
+			id, _ := strconv.Atoi(string(number))
+			taken[id/idStep] = true
+		}
+	}
 	for id := firstID; id < lastID; id += idStep {
 		if !taken[id/idStep] {
 			return id, nil

@@ -35,15 +35,19 @@ func goIn(t *testing.T, dir string, env []string, args ...string) string {
 func TestNewGameIsAWorkingGoModule(t *testing.T) {
 	game := filepath.Join(t.TempDir(), "my game")
 	check(t, Game(game, Sample, hotbay.Source()))
-	_, first, err := Module(game, "counter", false)
+	// The first module is made while the game has no schema.
+	schema, aside := filepath.Join(game, "messages"), filepath.Join(game, "aside")
+	check(t, os.Rename(schema, aside))
+	first, err := Module(t.Context(), game, "counter", false)
 	check(t, err)
-	_, second, err := Module(filepath.Join(game, "modules", "counter"), "native", true)
+	check(t, os.Rename(aside, schema))
+	second, err := Module(t.Context(), filepath.Join(game, "modules", "counter"), "native", true)
 	check(t, err)
-	if first != firstID || second != firstID+idStep {
-		t.Errorf("the new modules have the IDs %d and %d", first, second)
+	if first.ID != firstID || second.ID != firstID+idStep || first.Schema != "" || second.Request != "NativeRequest" {
+		t.Errorf("the new modules are %+v and %+v", first, second)
 	}
 	goIn(t, game, nil, "vet", "./...", hotbayPath+"/...")
-	if out := goIn(t, game, nil, "test", "-v", "./modules/counter"); !strings.Contains(out, "--- PASS") {
+	if out := goIn(t, game, nil, "test", "-v", "./modules/counter", "./modules/native"); strings.Count(out, "--- PASS") != 2 {
 		t.Fatal(out)
 	}
 	// Building the WASM modules downloads one library, and no more.
@@ -90,7 +94,7 @@ func TestTheWholeSampleGameIsCarriedAndNothingBuilt(t *testing.T) {
 
 func TestNothingOfTheUsersIsOverwritten(t *testing.T) {
 	game := t.TempDir()
-	if _, _, err := Module(game, "shop", false); err == nil {
+	if _, err := Module(t.Context(), game, "shop", false); err == nil {
 		t.Error("a module was made outside a game")
 	}
 	check(t, tree{"hotbay.toml": []byte("mine"), "modules/shop/main.go": []byte("mine")}.write(game))
@@ -98,7 +102,7 @@ func TestNothingOfTheUsersIsOverwritten(t *testing.T) {
 		t.Error(err)
 	}
 	for _, name := range []string{"shop", "../up", "Big", "", "internal", `a"b`} {
-		if _, _, err := Module(game, name, false); err == nil {
+		if _, err := Module(t.Context(), game, name, false); err == nil {
 			t.Errorf("module %q was made", name)
 		}
 	}
