@@ -267,7 +267,7 @@ func (p *jsonParser) propertyValue(property *element) error {
 func decodeJSON(text []byte, v any) error {
 	err := json.Unmarshal(text, v)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		mistake := textfile.JSONSyntax(text, syntax)
+		mistake := textfile.JSONSyntax(text, int(syntax.Offset)-1, syntax)
 		if errors.Is(mistake, err) {
 			return fmt.Errorf("%w; the JSON was cut short or is corrupt", mistake)
 		}
@@ -280,7 +280,7 @@ func decodeJSON(text []byte, v any) error {
 	if err != nil {
 		return err
 	}
-	return textfile.RepeatedKey(text, nil)
+	return textfile.RepeatedKey(text)
 }
 
 // numbers reads attributes that are numbers or keywords, and keeps the first error, so that its user checks once.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"reflect"
 	"strings"
 	"testing"
 )
@@ -36,19 +35,13 @@ func TestAnotherEncodingIsRefusedWithItsLine(t *testing.T) {
 }
 
 func TestAKeyThatWouldReplaceAnotherIsFound(t *testing.T) {
-	type ware struct {
-		Buy   int            `json:"buy"`
-		Loot  map[string]int `json:"loot"`
-		Parts []*ware
-	}
 	for text, want := range map[string]string{
 		`{"a": {"buy": 1}, "A": {"buy": 1, "loot": {"x": 1, "X": 2, "\"x\":": 3}}}`: "<nil>",
 
-		"{\"a\": {\"buy\": 80,\n\"buy\": 8}}":      `line 2, column 1: the key "buy" is also on line 1; keep one`,
-		`{"a": {}, "b": {}, "\u0061": {}}`:         `the key "a" is also`,
-		`{"a": {"parts": [{"buy": 1, "Buy": 2}]}}`: `the key "Buy" is also`,
+		"{\"a\": {\"buy\": 80,\n\"buy\": 8}}": `line 2, column 1: the key "buy" is also on line 1; keep one`,
+		`{"a": {}, "b": {}, "\u0061": {}}`:    `the key "a" is also`,
 	} {
-		if got := fmt.Sprint(RepeatedKey([]byte(text), reflect.TypeFor[*map[string]ware]())); !strings.Contains(got, want) {
+		if got := fmt.Sprint(RepeatedKey([]byte(text))); !strings.Contains(got, want) {
 			t.Errorf("%s gave %s, want %s", text, got, want)
 		}
 	}
@@ -61,8 +54,8 @@ func FuzzValidJSONCanBeSearchedForRepeatedKeys(f *testing.F) {
 		if json.Unmarshal(text, &v) != nil {
 			return
 		}
-		_ = RepeatedKey(text, reflect.TypeFor[struct{ A []struct{ B any } }]())
-		if written, _ := json.Marshal(v); RepeatedKey(written, nil) != nil {
+		_ = RepeatedKey(text)
+		if written, _ := json.Marshal(v); RepeatedKey(written) != nil {
 			t.Errorf("%s has no key twice", written)
 		}
 	})

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"encoding/json"
-
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 // The IDs under which Hotbay 1.0's sample game posted goods as JSON.
@@ -15,8 +14,8 @@ const jsonGive, jsonTake = 1150, 1151
 func (s settings) upgrade(m *sdk.Module) {
 	byJSON := func(sign int64) sdk.Handler {
 		return func(tx *sdk.Tx, msg sdk.Message) error {
-			var goods messages.Goods
-			if err := json.Unmarshal(msg.Payload, &goods); err != nil && len(msg.Payload) > 0 {
+			goods, err := typed.FromJSON[messages.Goods](msg.Payload)
+			if err != nil && len(msg.Payload) > 0 {
 				return err
 			}
 			return s.change(tx, msg.Subject, &goods, sign)

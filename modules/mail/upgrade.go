@@ -1,12 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
+	"github.com/hotbay-engine/hotbay/sdk/typed"
 )
 
 // The IDs under which Hotbay 1.0's sample game posted letters as JSON.
@@ -32,8 +32,8 @@ func (s settings) upgrade(m *sdk.Module) {
 
 func byJSON(h func(*sdk.Tx, sdk.Message, *messages.Letter) error) sdk.Handler {
 	return func(tx *sdk.Tx, msg sdk.Message) error {
-		var l messages.Letter
-		if err := json.Unmarshal(msg.Payload, &l); err != nil {
+		l, err := typed.FromJSON[messages.Letter](msg.Payload)
+		if err != nil {
 			return err
 		}
 		return h(tx, msg, &l)
@@ -54,8 +54,8 @@ func convertMailbox(tx *sdk.Tx, player sdk.Entity) error {
 			tx.SetTimer(sdk.Timer{Name: "upgrade", Owner: player, At: tx.Now(), Saved: true})
 			break
 		}
-		var l messages.Letter
-		if json.Unmarshal([]byte(entry.Text()), &l) != nil {
+		l, err := typed.FromJSON[messages.Letter]([]byte(entry.Text()))
+		if err != nil {
 			l.Text = strings.ToValidUTF8(entry.Text(), "?") // an operator's slip must not keep the player out
 		}
 		l.ID, _ = strconv.ParseUint(entry.Key, 10, 64)

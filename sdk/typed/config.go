@@ -1,12 +1,8 @@
 package typed
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,7 +17,7 @@ func Settings[T any](m *sdk.Module, defaults T) T {
 	if len(m.Settings()) == 0 {
 		return defaults
 	}
-	if err := decodeStrictly(m.Settings(), &defaults); err != nil {
+	if err := unmarshal(m.Settings(), &defaults, true); err != nil {
 		if mistake, ok := errors.AsType[*textfile.Mistake](err); ok {
 			err = mistake.Err // its place is in JSON that nobody wrote
 		}
@@ -75,51 +71,16 @@ func decodeFile(name string, content []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := decodeStrictly(text, into); err != nil {
+	if err := unmarshal(text, into, true); err != nil {
 		return textfile.In(name, err)
 	}
 	return nil
 }
 
-// decodeStrictly is for what people write. Its error is a *textfile.Mistake if the place is known.
-func decodeStrictly(text []byte, into any) error {
-	d := json.NewDecoder(bytes.NewReader(text))
-	d.DisallowUnknownFields()
-	if err := d.Decode(into); err != nil {
-		return explain(text, err)
-	}
-	if rest := bytes.TrimLeft(text[d.InputOffset():], " \t\r\n"); len(rest) > 0 {
-		cause := cmp.Or(textfile.Lookalike(rest), errors.New("there is more after the end of the JSON"))
-		return textfile.At(text, len(text)-len(rest), cause)
-	}
-	return textfile.RepeatedKey(text, reflect.TypeOf(into))
-}
-
-func explain(text []byte, err error) error {
-	var syntax *json.SyntaxError
-	var mismatch *json.UnmarshalTypeError
-	switch {
-	case errors.Is(err, io.EOF):
-		return errors.New("it is empty")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("it ends too early; a bracket or a quote is not closed")
-	case errors.As(err, &syntax):
-		return textfile.JSONSyntax(text, syntax)
-	case errors.As(err, &mismatch):
-		what := cmp.Or(mismatch.Field, "the value")
-		cause := fmt.Errorf("%s must be %s, not this %s", what, describe(mismatch.Type), mismatch.Value)
-		return textfile.At(text, int(mismatch.Offset), cause)
-	}
-	key, unknown := strings.CutPrefix(err.Error(), "json: unknown field ")
-	if !unknown {
-		return err
-	}
-	// The decoder does not say where an unknown key is, so its place is certain only if it is written once.
-	cause := fmt.Errorf("the key %s is unknown", key)
-	if bytes.Count(text, []byte(key)) != 1 {
-		return cause
-	}
-	return textfile.At(text, bytes.Index(text, []byte(key)), cause)
+// FromJSON reads JSON as encoding/json does, and adds far less to a module than that or Decode. It skips the keys that T lacks.
+func FromJSON[T any](text []byte) (v T, err error) {
+	err = unmarshal(text, &v, false)
+	return v, err
 }
 
 // describe names a type for someone who edits data and may know no Go.

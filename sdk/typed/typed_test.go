@@ -41,7 +41,7 @@ func TestAMistakeInADataFileIsNamedWithItsLine(t *testing.T) {
 		"[{},\n// pike\n{}]":                   "f:2: JSON has no comments; remove this one",
 		"[\n{\"name\": \"pike\n}]":             `f:2: invalid character '\n' in string literal`,
 		"[\n{},\n{\"chanse\": 1}\n]":           `f:3: the key "chanse" is unknown`,
-		"[{\"name\": \"x\"},\n{\"x\": 1}]":     `f: the key "x" is unknown`,
+		"[{\"name\": \"x\"},\n{\"x\": 1}]":     `f:2: the key "x" is unknown`,
 		"[\n{\"chance\": 0.5\n}]":              "f:2: chance must be a whole number that fits int, not this number 0.5",
 		"{}":                                   "f:1: the value must be a list in [ ], not this object",
 		"[]\n]":                                "f:2: there is more after the end of the JSON",
