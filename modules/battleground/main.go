@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -126,8 +127,8 @@ func (s settings) join(tx *sdk.Tx, msg sdk.Message, _ *messages.BattleJoin) erro
 	}
 	muster := &messages.Muster{Party: []uint64{party.Leader}}
 	for _, member := range party.Members {
-		if !member.Online {
-			return sdk.VetoAs(messages.RefusalOffline, member.Name+" is offline")
+		if err := names.Absence(member); err != nil {
+			return err
 		}
 		if member.Player != party.Leader {
 			muster.Party = append(muster.Party, member.Player)

@@ -257,3 +257,18 @@ func TestBadSettingsRefuseTheLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAWhisperToAFighterSaysWhereTheyAre(t *testing.T) {
+	g, m := start(t, "", "../chat", "../directory")
+	ann, bob, cy := g.Join("ann"), g.Join("bob"), g.Join("cy")
+	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
+	whisper := &messages.Say{Channel: messages.ChannelWhisper, To: "ann", Text: "hi"}
+	if got := enginetest.Ask(cy, whisper); !got.RefusedAs(messages.RefusalAway) {
+		t.Errorf("during the battle cy got %v", got)
+	}
+	ann.Leave()
+	g.Join("ann").Leave()
+	if got := enginetest.Ask(cy, whisper); !got.RefusedAs(messages.RefusalOffline) {
+		t.Errorf("after ann's logout at home cy got %v", got)
+	}
+}

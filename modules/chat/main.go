@@ -62,8 +62,8 @@ func routeWhisper(tx *sdk.Tx, _ sdk.Message, whisper *messages.RouteWhisper) err
 	if !found {
 		return messages.RefusalUnknownName
 	}
-	if !to.Online {
-		return sdk.VetoAs(messages.RefusalOffline, to.Name+" is offline")
+	if err := names.Absence(to); err != nil {
+		return err
 	}
 	line.To = to.Name
 	sdk.SendToPlayer(tx, sdk.PlayerID(to.Player), line)

@@ -14,6 +14,9 @@ import (
 
 const (
 	potionHealth = 50
+	// A sword or a shield works from the bag, which does not go to a mirror.
+	swordDamage, shieldArmour = 5, 2
+
 	respawnAfter = 3 * time.Second
 	// Wounds start to heal when the last blow is restAfter ago, by a tenth each second.
 	restAfter = 10 * time.Second
@@ -59,7 +62,7 @@ func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on *messages.Attack) error {
 	}
 	striker.SetAttackReadyAt(tx.Now().UnixMilli() + striker.CooldownMs())
 
-	hit := &messages.Struck{Attacker: uint64(attacker.ID()), Victim: on.Target, Damage: striker.Damage()}
+	hit := &messages.Struck{Attacker: uint64(attacker.ID()), Victim: on.Target, Damage: damage(attacker, victim)}
 	hit.Health = max(struck.Health()-hit.Damage, 0)
 	struck.SetHealth(hit.Health)
 	sdk.SendToView(victim, hit)
@@ -88,6 +91,18 @@ func (k kinds) attack(tx *sdk.Tx, msg sdk.Message, on *messages.Attack) error {
 	return nil
 }
 
+// damage is that of one blow. A shield never stops all of it.
+func damage(attacker, victim sdk.Entity) int64 {
+	n := messages.Fighter(attacker).Damage()
+	if messages.Player(attacker).Bag().Has("sword") {
+		n += swordDamage
+	}
+	if n > 0 && messages.Player(victim).Bag().Has("shield") {
+		n = max(n-shieldArmour, 1)
+	}
+	return n
+}
+
 // hostile goes by teams where both have one. Otherwise players fight only NPCs, and NPCs only players.
 func hostile(team, otherTeam string, sameKind bool) bool {
 	if team != "" && otherTeam != "" {
@@ -100,6 +115,9 @@ func drink(tx *sdk.Tx, msg sdk.Message, _ *messages.UsePotion) error {
 	drinker := messages.Fighter(msg.Sender)
 	if drinker.Health() <= 0 {
 		return messages.RefusalDead
+	}
+	if drinker.Health() >= drinker.MaxHealth() {
+		return messages.RefusalUnhurt
 	}
 	sdk.Call(tx, msg.Sender, &messages.Take{Items: map[string]int64{game.Potion: 1}})
 	heal(drinker, potionHealth)

@@ -215,3 +215,29 @@ func TestBadStatsRefuseTheLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAPotionIsNotWastedOnTheUnhurt(t *testing.T) {
+	ann := start(t, []string{"../inventory"}).Join("ann")
+	if got := enginetest.Ask(ann, &messages.UsePotion{}); !got.RefusedAs(messages.RefusalUnhurt) || ann.Int("bag/potion") != 2 {
+		t.Errorf("ann got %v, and has %d potions", got, ann.Int("bag/potion"))
+	}
+}
+
+func TestASwordAddsToABlowAndAShieldTakesFromIt(t *testing.T) {
+	g := start(t, nil)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	ann.Set("team", "red")
+	bob.Set("team", "blue")
+	strike := func(want int64) {
+		t.Helper()
+		g.Advance(time.Second)
+		if hit := enginetest.Last[messages.Struck](enginetest.Do(ann, &messages.Attack{Target: bob.Entity().ID})); hit.Damage != want {
+			t.Errorf("the blow did %d, want %d", hit.Damage, want)
+		}
+	}
+	strike(10)
+	ann.Set("bag/sword", 2)
+	strike(15)
+	bob.Set("bag/shield", 1)
+	strike(13)
+}

@@ -52,6 +52,7 @@ func report(tx *sdk.Tx, player sdk.Entity, online bool) error {
 	if names.Reachable(tx) == nil {
 		info := player.Info()
 		p := &messages.Person{Player: uint64(info.Player), Name: info.Name, Guest: info.Guest, Online: online}
+		p.Away = !online && (info.Status == sdk.Matched || info.Status == sdk.Away)
 		sdk.NotifyScene(tx, game.World, &messages.ReportPresence{Person: p})
 	}
 	return nil

@@ -1,4 +1,4 @@
-// Dungeon takes a party that walks into a zone of kind "dungeon" to an instance of its own.
+// Dungeon takes a player who walks into a zone of kind "dungeon" to their party's own instance, and calls the others.
 // There it fills the zones of kinds "guards" and "boss" with the monsters that they are named
 // for, keeps the "door" shut until the guards are dead, and pays when the boss is.
 package main
@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/parties"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -36,6 +35,7 @@ func init() {
 		}
 
 		m.OnZoneEnter(enterZone)
+		takeCalls(m)
 		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.DungeonLeave) error {
 			if !tx.Store().Has(stageKey) {
 				return messages.RefusalNotInDungeon
@@ -68,7 +68,7 @@ func enterZone(tx *sdk.Tx, ev sdk.ZoneEvent) error {
 	case zone.Kind == "dungeon" && ev.Placed: // back from inside: step clear, so that the mouth can be entered again
 		player.Teleport(sdk.Place{At: sdk.Point{X: zone.Center().X, Y: zone.Y + zone.Height + 1.5}})
 	case zone.Kind == "dungeon":
-		parties.Enter(tx, player, cmp.Or(zone.Properties["template"], "dungeon"), nil)
+		lead(tx, player, cmp.Or(zone.Properties["template"], "dungeon"))
 	case !ev.Placed && tx.Store().Has(stageKey):
 		player.LeaveInstance()
 	}

@@ -96,6 +96,13 @@ func TestAPartyTravelsTogetherAndAFullBagKeepsItsReward(t *testing.T) {
 	enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
 	enginetest.Do(bob, &messages.PartyAccept{Player: ann.ID})
 	scene := enter(g, ann)
+	if call := enginetest.Last[messages.DungeonCall](bob.Take()); call == nil || call.By != "ann" || bob.Entity().Scene != "town" {
+		t.Fatalf("bob was told %+v, and is in %s", call, bob.Entity().Scene)
+	}
+	if got := enginetest.Ask(cy, &messages.DungeonFollow{}); !got.RefusedAs(messages.RefusalNotCalled) {
+		t.Errorf("cy, whom nobody has called, got %v", got)
+	}
+	enginetest.Do(bob, &messages.DungeonFollow{})
 	if bob.Entity().Scene != scene || enter(g, cy) == scene {
 		t.Fatalf("ann is in %s, her party's bob in %s and the stranger cy in %s", scene, bob.Entity().Scene, cy.Entity().Scene)
 	}

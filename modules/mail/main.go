@@ -132,14 +132,20 @@ func file(player sdk.Entity, l *messages.Letter) {
 	sdk.Send(player, &messages.MailArrived{Letter: l})
 }
 
-// collect leaves the letter where it is if the bag is full, since Give's veto undoes the deletion too.
+// collect leaves the letter where it is if the bag is full, since Give's veto undoes the change too.
 func collect(tx *sdk.Tx, msg sdk.Message, which *messages.MailCollect) (*messages.MailCollected, error) {
 	box := messages.Player(msg.Sender).Mail()
 	if !box.Has(which.ID) {
 		return nil, messages.RefusalNoSuchLetter
 	}
 	l := box.Get(which.ID)
-	box.Delete(which.ID)
+	if which.KeepText && l.Text != "" {
+		emptied := *l
+		emptied.Goods = nil
+		box.Set(which.ID, &emptied)
+	} else {
+		box.Delete(which.ID)
+	}
 	sdk.Call(tx, msg.Sender, (*messages.Give)(l.GetGoods()))
 	return &messages.MailCollected{Letter: l}, nil
 }

@@ -173,3 +173,15 @@ func TestABadLetterIsRefusedAndNotSent(t *testing.T) {
 	g.Skip(24 * time.Hour)
 	enginetest.Do(ann, &messages.MailSend{To: "bob"})
 }
+
+func TestALetterCanKeepItsTextAndGivesItsGoodsOnce(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	enginetest.Do(ann, &messages.MailSend{To: "bob", Text: "hello", Goods: parcel})
+	for range 2 {
+		enginetest.Do(bob, &messages.MailCollect{ID: next(g, bob).ID, KeepText: true})
+	}
+	if l := next(g, bob); l.Text != "hello" || l.Goods != nil || bob.Int("gold") != 110 {
+		t.Errorf("bob has %d gold and the letter %+v", bob.Int("gold"), l)
+	}
+}

@@ -25,6 +25,7 @@ const (
 	PlayerPhaseAttr              = "phase"
 	PlayerEventsFiredAttr        = "events_fired"
 	PlayerDungeonAttr            = "dungeon"
+	PlayerDungeonCallAttr        = "dungeon_call"
 	PlayerPartyAttr              = "party"
 	PlayerPartyRosterAttr        = "party_roster"
 	PlayerPartyInvitesAttr       = "party_invites"
@@ -129,6 +130,11 @@ func (v PlayerView) EventsFired() map[string]int64 {
 // Present inside the dungeon.
 func (v PlayerView) Dungeon() *Delve {
 	return stored.Message[Delve]().ReadOrZero(v.source.Attribute("dungeon"))
+}
+
+// The template of the dungeon that their party has called them into.
+func (v PlayerView) DungeonCall() string {
+	return stored.String().ReadOrZero(v.source.Attribute("dungeon_call"))
 }
 
 // Their party's ID.

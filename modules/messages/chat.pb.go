@@ -219,6 +219,8 @@ type Person struct {
 	Name   string `json:"name,omitempty"`
 	Guest  bool   `json:"guest,omitempty"`
 	Online bool   `json:"online,omitempty"`
+	// Set for one who is not online because they have left for a match, until they are back.
+	Away bool `json:"away,omitempty"`
 }
 
 // Marshal encodes m as protobuf. It never fails.
@@ -252,6 +254,9 @@ func (m *Person) write(w *wireWriter) {
 	if m.Online {
 		w.Tag(4, wireVarint).Bool(m.Online)
 	}
+	if m.Away {
+		w.Tag(5, wireVarint).Bool(m.Away)
+	}
 }
 
 func (m *Person) read(r *wireReader) {
@@ -265,6 +270,8 @@ func (m *Person) read(r *wireReader) {
 			m.Guest = r.Bool()
 		case 4<<3 | wireVarint:
 			m.Online = r.Bool()
+		case 5<<3 | wireVarint:
+			m.Away = r.Bool()
 		default:
 			r.Skip()
 		}

@@ -217,3 +217,76 @@ func (m *DungeonCleared) read(r *wireReader) {
 		}
 	}
 }
+
+// DungeonCall goes to the scenes of a party's other members when one has entered a dungeon, and from there to their clients.
+type DungeonCall struct {
+	// The name of the one who has entered.
+	By       string `json:"by,omitempty"`
+	Template string `json:"template,omitempty"`
+}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *DungeonCall) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *DungeonCall) Unmarshal(b []byte) error {
+	*m = DungeonCall{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *DungeonCall) write(w *wireWriter) {
+	if m == nil {
+		m = &DungeonCall{}
+	}
+	if m.By != "" {
+		w.Tag(1, wireBytes).String(m.By)
+	}
+	if m.Template != "" {
+		w.Tag(2, wireBytes).String(m.Template)
+	}
+}
+
+func (m *DungeonCall) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireBytes:
+			m.By = r.String()
+		case 2<<3 | wireBytes:
+			m.Template = r.String()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.
+type DungeonFollow struct{}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *DungeonFollow) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *DungeonFollow) Unmarshal(b []byte) error {
+	*m = DungeonFollow{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (*DungeonFollow) write(*wireWriter) {}
+
+func (m *DungeonFollow) read(r *wireReader) {
+	for r.Next() {
+		r.Skip()
+	}
+}

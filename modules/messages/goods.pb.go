@@ -334,6 +334,8 @@ type Ware struct {
 	Buy int64 `json:"buy,omitempty"`
 	// What they get for one.
 	Sell int64 `json:"sell,omitempty"`
+	// What it is good for.
+	About string `json:"about,omitempty"`
 }
 
 // Marshal encodes m as protobuf. It never fails.
@@ -364,6 +366,9 @@ func (m *Ware) write(w *wireWriter) {
 	if m.Sell != 0 {
 		w.Tag(3, wireVarint).Int64(m.Sell)
 	}
+	if m.About != "" {
+		w.Tag(4, wireBytes).String(m.About)
+	}
 }
 
 func (m *Ware) read(r *wireReader) {
@@ -375,6 +380,8 @@ func (m *Ware) read(r *wireReader) {
 			m.Buy = r.Int64()
 		case 3<<3 | wireVarint:
 			m.Sell = r.Int64()
+		case 4<<3 | wireBytes:
+			m.About = r.String()
 		default:
 			r.Skip()
 		}

@@ -85,6 +85,14 @@ func (*DungeonLeave) FromClients()                    {}
 
 func (*DungeonCleared) MessageID() uint16 { return 1901 }
 
+func (*DungeonCall) MessageID() uint16               { return 1902 }
+func (*DungeonCall) Senders() (clients, others bool) { return false, true }
+func (*DungeonCall) FromModules()                    {}
+
+func (*DungeonFollow) MessageID() uint16               { return 1903 }
+func (*DungeonFollow) Senders() (clients, others bool) { return true, false }
+func (*DungeonFollow) FromClients()                    {}
+
 func (*Discard) MessageID() uint16               { return 1100 }
 func (*Discard) Senders() (clients, others bool) { return true, false }
 func (*Discard) FromClients()                    {}
@@ -180,6 +188,10 @@ func (*Setback) MessageID() uint16 { return 2010 }
 func (*PartyInvited) MessageID() uint16               { return 2011 }
 func (*PartyInvited) Senders() (clients, others bool) { return false, true }
 func (*PartyInvited) FromModules()                    {}
+
+func (*PartyDeclined) MessageID() uint16 { return 2012 }
+
+func (*PartyLost) MessageID() uint16 { return 2013 }
 
 func (*PartyJoin) MessageID() uint16               { return 2041 }
 func (*PartyJoin) Senders() (clients, others bool) { return false, true }
@@ -300,6 +312,8 @@ func (v Refusal) Error() string {
 		return "too soon"
 	case RefusalOutOfReach:
 		return "out of reach"
+	case RefusalAway:
+		return "away"
 	case RefusalBadChannel:
 		return "the channel must be near, scene, whisper or world"
 	case RefusalBadGoods:
@@ -340,6 +354,8 @@ func (v Refusal) Error() string {
 		return "a wall is in the way"
 	case RefusalNotReady:
 		return "not ready yet"
+	case RefusalUnhurt:
+		return "you are at full health"
 	case RefusalNoSuchVillager:
 		return "there is no such villager"
 	case RefusalNoSuchQuest:
@@ -360,6 +376,8 @@ func (v Refusal) Error() string {
 		return "that quest is not finished yet"
 	case RefusalNotInDungeon:
 		return "you are not in a dungeon"
+	case RefusalNotCalled:
+		return "your party has not called you into a dungeon, or that was too long ago"
 	case RefusalNoParty:
 		return "you are in no party"
 	case RefusalNotLeader:

@@ -259,9 +259,11 @@ func (m *MailArrived) read(r *wireReader) {
 	}
 }
 
-// MailCollect puts a letter's goods into the bag, and the letter is gone.
+// MailCollect puts a letter's goods into the bag, and deletes the letter.
 type MailCollect struct {
 	ID uint64 `json:"id,omitempty"`
+	// Leaves a letter that has a text in the mailbox, without its goods.
+	KeepText bool `json:"keep_text,omitempty"`
 }
 
 // Marshal encodes m as protobuf. It never fails.
@@ -286,6 +288,9 @@ func (m *MailCollect) write(w *wireWriter) {
 	if m.ID != 0 {
 		w.Tag(1, wireVarint).Uint64(m.ID)
 	}
+	if m.KeepText {
+		w.Tag(2, wireVarint).Bool(m.KeepText)
+	}
 }
 
 func (m *MailCollect) read(r *wireReader) {
@@ -293,6 +298,8 @@ func (m *MailCollect) read(r *wireReader) {
 		switch r.tag {
 		case 1<<3 | wireVarint:
 			m.ID = r.Uint64()
+		case 2<<3 | wireVarint:
+			m.KeepText = r.Bool()
 		default:
 			r.Skip()
 		}

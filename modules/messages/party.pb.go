@@ -429,6 +429,87 @@ func (m *PartyInvited) read(r *wireReader) {
 	}
 }
 
+// PartyDeclined goes to the player whose invitation was turned down.
+type PartyDeclined struct {
+	Name string `json:"name,omitempty"`
+}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *PartyDeclined) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *PartyDeclined) Unmarshal(b []byte) error {
+	*m = PartyDeclined{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *PartyDeclined) write(w *wireWriter) {
+	if m == nil {
+		m = &PartyDeclined{}
+	}
+	if m.Name != "" {
+		w.Tag(1, wireBytes).String(m.Name)
+	}
+}
+
+func (m *PartyDeclined) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireBytes:
+			m.Name = r.String()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// PartyLost goes to a player who is out of their party without having left it.
+type PartyLost struct {
+	// Otherwise nobody else is left.
+	Kicked bool `json:"kicked,omitempty"`
+}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *PartyLost) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *PartyLost) Unmarshal(b []byte) error {
+	*m = PartyLost{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *PartyLost) write(w *wireWriter) {
+	if m == nil {
+		m = &PartyLost{}
+	}
+	if m.Kicked {
+		w.Tag(1, wireVarint).Bool(m.Kicked)
+	}
+}
+
+func (m *PartyLost) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireVarint:
+			m.Kicked = r.Bool()
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // PartyJoin tells the World scene that an invitation has been accepted.
 type PartyJoin struct {
 	Host uint64 `json:"host,omitempty"`

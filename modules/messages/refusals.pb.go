@@ -18,6 +18,7 @@ const (
 	RefusalBadText            Refusal = 7
 	RefusalTooSoon            Refusal = 8
 	RefusalOutOfReach         Refusal = 9
+	RefusalAway               Refusal = 10
 	RefusalBadChannel         Refusal = 1000
 	RefusalBadGoods           Refusal = 1100
 	RefusalNoBag              Refusal = 1101
@@ -38,6 +39,7 @@ const (
 	RefusalNoEnemy            Refusal = 1502
 	RefusalWall               Refusal = 1503
 	RefusalNotReady           Refusal = 1504
+	RefusalUnhurt             Refusal = 1505
 	RefusalNoSuchVillager     Refusal = 1700
 	RefusalNoSuchQuest        Refusal = 1701
 	RefusalOnQuest            Refusal = 1702
@@ -48,6 +50,7 @@ const (
 	RefusalNotOnQuest         Refusal = 1707
 	RefusalNotFinished        Refusal = 1708
 	RefusalNotInDungeon       Refusal = 1900
+	RefusalNotCalled          Refusal = 1901
 	RefusalNoParty            Refusal = 2000
 	RefusalNotLeader          Refusal = 2001
 	RefusalNotMember          Refusal = 2002
@@ -90,6 +93,8 @@ func (v Refusal) String() string {
 		return "REFUSAL_TOO_SOON"
 	case RefusalOutOfReach:
 		return "REFUSAL_OUT_OF_REACH"
+	case RefusalAway:
+		return "REFUSAL_AWAY"
 	case RefusalBadChannel:
 		return "REFUSAL_BAD_CHANNEL"
 	case RefusalBadGoods:
@@ -130,6 +135,8 @@ func (v Refusal) String() string {
 		return "REFUSAL_WALL"
 	case RefusalNotReady:
 		return "REFUSAL_NOT_READY"
+	case RefusalUnhurt:
+		return "REFUSAL_UNHURT"
 	case RefusalNoSuchVillager:
 		return "REFUSAL_NO_SUCH_VILLAGER"
 	case RefusalNoSuchQuest:
@@ -150,6 +157,8 @@ func (v Refusal) String() string {
 		return "REFUSAL_NOT_FINISHED"
 	case RefusalNotInDungeon:
 		return "REFUSAL_NOT_IN_DUNGEON"
+	case RefusalNotCalled:
+		return "REFUSAL_NOT_CALLED"
 	case RefusalNoParty:
 		return "REFUSAL_NO_PARTY"
 	case RefusalNotLeader:

@@ -26,7 +26,11 @@ func init() {
 			return nil
 		})
 		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, host *messages.PartyDecline) error {
-			return dropInvitation(tx, msg.Sender, host.Player)
+			if err := dropInvitation(tx, msg.Sender, host.Player); err != nil {
+				return err
+			}
+			sdk.SendToPlayer(tx, sdk.PlayerID(host.Player), &messages.PartyDeclined{Name: msg.Sender.Name()})
+			return nil
 		})
 		sdk.Handle(m, offer)
 		sdk.Handle(m, update)

@@ -159,3 +159,18 @@ func TestAPartyThatWasSavedAsJSONGoesOn(t *testing.T) {
 	g.Restart(time.Minute)
 	expect(t, "cat? bob* ann", g.Join("ann"), g.Join("bob"))
 }
+
+func TestPlayersAreToldOfADeclineAKickAndTheEnd(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
+	enginetest.Do(bob, &messages.PartyDecline{Player: ann.ID})
+	if told := enginetest.Last[messages.PartyDeclined](ann.Take()); told == nil || told.Name != "bob" {
+		t.Errorf("of the decline ann was told %+v", told)
+	}
+	form(ann, bob)
+	hers := enginetest.Last[messages.PartyLost](enginetest.Do(ann, &messages.PartyKick{Player: bob.ID}))
+	if his := enginetest.Last[messages.PartyLost](bob.Take()); hers == nil || hers.Kicked || his == nil || !his.Kicked {
+		t.Errorf("of the kick ann was told %+v, and bob %+v", hers, his)
+	}
+}

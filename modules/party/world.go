@@ -68,9 +68,9 @@ func obstacle(tx *sdk.Tx, host, guest *messages.Person) error {
 	case host.Player == guest.Player:
 		return sdk.VetoAs(messages.RefusalYourself, "you cannot invite yourself")
 	case !guest.Online:
-		return sdk.VetoAs(messages.RefusalOffline, guest.Name+" is offline")
+		return names.Absence(guest)
 	case !host.Online:
-		return sdk.VetoAs(messages.RefusalOffline, host.Name+" is offline")
+		return names.Absence(host)
 	case party.ID != 0 && party.Leader != host.Player:
 		return sdk.VetoAs(messages.RefusalNotLeader, host.Name+" does not lead the party")
 	case partyOf(tx, guest.Player).ID != 0:
@@ -111,6 +111,7 @@ func kick(tx *sdk.Tx, msg sdk.Message, member *messages.PartyKick) error {
 	if err != nil {
 		return err
 	}
+	sdk.SendToPlayer(tx, sdk.PlayerID(member.Player), &messages.PartyLost{Kicked: true})
 	dismiss(tx, party, is(member.Player))
 	save(tx, party)
 	return nil
@@ -175,6 +176,9 @@ func dismiss(tx *sdk.Tx, party *messages.Roster, out func(*messages.Person) bool
 func save(tx *sdk.Tx, party *messages.Roster) {
 	store, id := tx.Store(), text(party.ID)
 	if len(party.Members) < 2 {
+		for _, last := range party.Members {
+			sdk.SendToPlayer(tx, sdk.PlayerID(last.Player), &messages.PartyLost{})
+		}
 		dismiss(tx, party, func(*messages.Person) bool { return true })
 		store.Delete(rosterPrefix + id)
 		tx.CancelTimer(sdk.Entity{}, "tidy:"+id)

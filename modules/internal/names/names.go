@@ -22,6 +22,7 @@ const (
 	namePrefix   = "names/name/"   // by ID
 	guestPrefix  = "names/guest/"  // by ID
 	onlinePrefix = "names/online/" // by ID
+	awayPrefix   = "names/away/"   // by ID
 )
 
 // maxForwarded is the size of a message that has no more than a name in it.
@@ -83,7 +84,8 @@ func Of(tx *sdk.Tx, player uint64) (*messages.Person, bool) {
 		return &messages.Person{}, false
 	}
 	online := store.Int(onlinePrefix+id) == store.Int(roundKey)
-	return &messages.Person{Player: player, Name: name, Guest: store.Has(guestPrefix + id), Online: online}, true
+	away := store.Has(awayPrefix + id)
+	return &messages.Person{Player: player, Name: name, Guest: store.Has(guestPrefix + id), Online: online, Away: away}, true
 }
 
 // Record enters a person, and reports whether that is news. A real player takes a name from a guest, and never the reverse.
@@ -104,7 +106,23 @@ func Record(tx *sdk.Tx, p *messages.Person) (changed bool) {
 	} else {
 		store.Delete(onlinePrefix + id)
 	}
+	if p.Away {
+		store.SetInt(awayPrefix+id, 1)
+	} else {
+		store.Delete(awayPrefix + id)
+	}
 	return true
+}
+
+// Absence is the veto that says why a person cannot be reached, or nil if they are online.
+func Absence(p *messages.Person) error {
+	switch {
+	case p.Online:
+		return nil
+	case p.Away:
+		return sdk.VetoAs(messages.RefusalAway, p.Name+" has left for a battle, and is not back yet")
+	}
+	return sdk.VetoAs(messages.RefusalOffline, p.Name+" is offline")
 }
 
 // NewRound makes everyone offline.

@@ -33,12 +33,18 @@ func Online(party *messages.Roster) []sdk.PlayerID {
 	return players
 }
 
+// Instance is the one of a template that a player's party shares.
+func Instance(player sdk.Entity, template string) sdk.Instance {
+	party := Of(player)
+	if party.ID == 0 {
+		return sdk.Instance{Template: template, Key: "player " + strconv.FormatUint(party.Leader, 10)}
+	}
+	return sdk.Instance{Template: template, Key: "party " + strconv.FormatUint(party.ID, 10)}
+}
+
 // Enter takes a player to their party's instance of a template, and with them every member who is online.
 func Enter(tx *sdk.Tx, player sdk.Entity, template string, params []byte) {
-	party := Of(player)
-	key := "party " + strconv.FormatUint(party.ID, 10)
-	if party.ID == 0 {
-		key = "player " + strconv.FormatUint(party.Leader, 10)
-	}
-	tx.EnterInstance(sdk.Instance{Template: template, Key: key, Params: params}, append(Online(party), player.Player())...)
+	instance := Instance(player, template)
+	instance.Params = params
+	tx.EnterInstance(instance, append(Online(Of(player)), player.Player())...)
 }

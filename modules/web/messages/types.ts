@@ -27,6 +27,7 @@ export const Refusal = {
   BadText: 7,
   TooSoon: 8,
   OutOfReach: 9,
+  Away: 10,
   BadChannel: 1000,
   BadGoods: 1100,
   NoBag: 1101,
@@ -47,6 +48,7 @@ export const Refusal = {
   NoEnemy: 1502,
   Wall: 1503,
   NotReady: 1504,
+  Unhurt: 1505,
   NoSuchVillager: 1700,
   NoSuchQuest: 1701,
   OnQuest: 1702,
@@ -57,6 +59,7 @@ export const Refusal = {
   NotOnQuest: 1707,
   NotFinished: 1708,
   NotInDungeon: 1900,
+  NotCalled: 1901,
   NoParty: 2000,
   NotLeader: 2001,
   NotMember: 2002,
@@ -566,6 +569,8 @@ export interface Person {
   name: string;
   guest: boolean;
   online: boolean;
+  /** Set for one who is not online because they have left for a match, until they are back. */
+  away: boolean;
 }
 
 export const Person = wire.codec(blankPerson, writePerson, readPerson);
@@ -576,6 +581,7 @@ function blankPerson(): Person {
     name: "",
     guest: false,
     online: false,
+    away: false,
   };
 }
 
@@ -584,6 +590,7 @@ function writePerson(w: wire.Writer, m: Partial<Person>): void {
   if (m.name) w.tag(18).string(m.name);
   if (m.guest) w.tag(24).bool(m.guest);
   if (m.online) w.tag(32).bool(m.online);
+  if (m.away) w.tag(40).bool(m.away);
 }
 
 function readPerson(r: wire.Reader, m: Person): Person {
@@ -601,6 +608,9 @@ function readPerson(r: wire.Reader, m: Person): Person {
         break;
       case 32:
         m.online = r.bool();
+        break;
+      case 40:
+        m.away = r.bool();
         break;
       default:
         r.skip(tag);
@@ -1261,6 +1271,71 @@ function readDungeonCleared(r: wire.Reader, m: DungeonCleared): DungeonCleared {
   return m;
 }
 
+/** DungeonCall goes to the scenes of a party's other members when one has entered a dungeon, and from there to their clients. */
+export interface DungeonCall {
+  /** The name of the one who has entered. */
+  by: string;
+  template: string;
+}
+
+export const DungeonCall = {
+  ...wire.codec(blankDungeonCall, writeDungeonCall, readDungeonCall),
+  id: 1902,
+  fromClients: false,
+} as const;
+
+function blankDungeonCall(): DungeonCall {
+  return {
+    by: "",
+    template: "",
+  };
+}
+
+function writeDungeonCall(w: wire.Writer, m: Partial<DungeonCall>): void {
+  if (m.by) w.tag(10).string(m.by);
+  if (m.template) w.tag(18).string(m.template);
+}
+
+function readDungeonCall(r: wire.Reader, m: DungeonCall): DungeonCall {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.by = r.string();
+        break;
+      case 18:
+        m.template = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are. */
+export type DungeonFollow = Record<string, never>;
+
+export const DungeonFollow = {
+  ...wire.codec(blankDungeonFollow, writeDungeonFollow, readDungeonFollow),
+  id: 1903,
+  fromClients: true,
+} as const;
+
+function blankDungeonFollow(): DungeonFollow {
+  return {};
+}
+
+function writeDungeonFollow(w: wire.Writer, m: Partial<DungeonFollow>): void;
+function writeDungeonFollow(): void {
+  // It has no fields.
+}
+
+function readDungeonFollow(r: wire.Reader, m: DungeonFollow): DungeonFollow {
+  while (r.more()) r.skip(r.tag());
+  return m;
+}
+
 /** Goods are gold and items. No amount is negative. In Go, they convert to Discard, Give and Take. */
 export interface Goods {
   gold: number;
@@ -1541,6 +1616,8 @@ export interface Ware {
   buy: number;
   /** What they get for one. */
   sell: number;
+  /** What it is good for. */
+  about: string;
 }
 
 export const Ware = wire.codec(blankWare, writeWare, readWare);
@@ -1550,6 +1627,7 @@ function blankWare(): Ware {
     item: "",
     buy: 0,
     sell: 0,
+    about: "",
   };
 }
 
@@ -1557,6 +1635,7 @@ function writeWare(w: wire.Writer, m: Partial<Ware>): void {
   if (m.item) w.tag(10).string(m.item);
   if (m.buy) w.tag(16).int64(m.buy);
   if (m.sell) w.tag(24).int64(m.sell);
+  if (m.about) w.tag(34).string(m.about);
 }
 
 function readWare(r: wire.Reader, m: Ware): Ware {
@@ -1571,6 +1650,9 @@ function readWare(r: wire.Reader, m: Ware): Ware {
         break;
       case 24:
         m.sell = Number(r.int64());
+        break;
+      case 34:
+        m.about = r.string();
         break;
       default:
         r.skip(tag);
@@ -1993,9 +2075,11 @@ function readMailArrived(r: wire.Reader, m: MailArrived): MailArrived {
   return m;
 }
 
-/** MailCollect puts a letter's goods into the bag, and the letter is gone. */
+/** MailCollect puts a letter's goods into the bag, and deletes the letter. */
 export interface MailCollect {
   id: number;
+  /** Leaves a letter that has a text in the mailbox, without its goods. */
+  keepText: boolean;
 }
 
 export const MailCollect = {
@@ -2010,11 +2094,13 @@ export const MailCollect = {
 function blankMailCollect(): MailCollect {
   return {
     id: 0,
+    keepText: false,
   };
 }
 
 function writeMailCollect(w: wire.Writer, m: Partial<MailCollect>): void {
   if (m.id) w.tag(8).uint64(m.id);
+  if (m.keepText) w.tag(16).bool(m.keepText);
 }
 
 function readMailCollect(r: wire.Reader, m: MailCollect): MailCollect {
@@ -2023,6 +2109,9 @@ function readMailCollect(r: wire.Reader, m: MailCollect): MailCollect {
     switch (tag) {
       case 8:
         m.id = Number(r.uint64());
+        break;
+      case 16:
+        m.keepText = r.bool();
         break;
       default:
         r.skip(tag);
@@ -2543,6 +2632,77 @@ function readPartyInvited(r: wire.Reader, m: PartyInvited): PartyInvited {
         break;
       case 18:
         m.to = readPerson(r.enter(), m.to ?? blankPerson());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** PartyDeclined goes to the player whose invitation was turned down. */
+export interface PartyDeclined {
+  name: string;
+}
+
+export const PartyDeclined = {
+  ...wire.codec(blankPartyDeclined, writePartyDeclined, readPartyDeclined),
+  id: 2012,
+  fromClients: false,
+} as const;
+
+function blankPartyDeclined(): PartyDeclined {
+  return {
+    name: "",
+  };
+}
+
+function writePartyDeclined(w: wire.Writer, m: Partial<PartyDeclined>): void {
+  if (m.name) w.tag(10).string(m.name);
+}
+
+function readPartyDeclined(r: wire.Reader, m: PartyDeclined): PartyDeclined {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.name = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** PartyLost goes to a player who is out of their party without having left it. */
+export interface PartyLost {
+  /** Otherwise nobody else is left. */
+  kicked: boolean;
+}
+
+export const PartyLost = {
+  ...wire.codec(blankPartyLost, writePartyLost, readPartyLost),
+  id: 2013,
+  fromClients: false,
+} as const;
+
+function blankPartyLost(): PartyLost {
+  return {
+    kicked: false,
+  };
+}
+
+function writePartyLost(w: wire.Writer, m: Partial<PartyLost>): void {
+  if (m.kicked) w.tag(8).bool(m.kicked);
+}
+
+function readPartyLost(r: wire.Reader, m: PartyLost): PartyLost {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.kicked = r.bool();
         break;
       default:
         r.skip(tag);

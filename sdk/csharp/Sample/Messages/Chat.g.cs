@@ -215,6 +215,9 @@ namespace Hotbay.Sample.Messages
 
         public bool Online { get; set; }
 
+        /// <summary>Set for one who is not online because they have left for a match, until they are back.</summary>
+        public bool Away { get; set; }
+
         /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
         public static Person Decode(ReadOnlySpan<byte> payload) => new Person().Read(new Wire.Reader(payload));
 
@@ -232,6 +235,7 @@ namespace Hotbay.Sample.Messages
             if (Name?.Length > 0) w.Tag(18).String(Name);
             if (Guest) w.Tag(24).Bool(Guest);
             if (Online) w.Tag(32).Bool(Online);
+            if (Away) w.Tag(40).Bool(Away);
         }
 
         internal Person Read(Wire.Reader r)
@@ -252,6 +256,9 @@ namespace Hotbay.Sample.Messages
                         break;
                     case 32:
                         Online = r.Bool();
+                        break;
+                    case 40:
+                        Away = r.Bool();
                         break;
                     default:
                         r.Skip(tag);

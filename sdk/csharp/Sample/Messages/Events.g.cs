@@ -234,4 +234,89 @@ namespace Hotbay.Sample.Messages
             return this;
         }
     }
+
+    /// <summary>DungeonCall goes to the scenes of a party's other members when one has entered a dungeon, and from there to their clients.</summary>
+    public sealed partial class DungeonCall
+    {
+        public const ushort MessageId = 1902;
+
+        /// <summary>The name of the one who has entered.</summary>
+        public string By { get; set; } = "";
+
+        public string Template { get; set; } = "";
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static DungeonCall Decode(ReadOnlySpan<byte> payload) => new DungeonCall().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (By?.Length > 0) w.Tag(10).String(By);
+            if (Template?.Length > 0) w.Tag(18).String(Template);
+        }
+
+        internal DungeonCall Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 10:
+                        By = r.String();
+                        break;
+                    case 18:
+                        Template = r.String();
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
+    /// <summary>DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.</summary>
+    public sealed partial class DungeonFollow
+    {
+        public const ushort MessageId = 1903;
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static DungeonFollow Decode(ReadOnlySpan<byte> payload) => new DungeonFollow().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+        }
+
+        internal DungeonFollow Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
 }

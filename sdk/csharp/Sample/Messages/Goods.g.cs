@@ -357,6 +357,9 @@ namespace Hotbay.Sample.Messages
         /// <summary>What they get for one.</summary>
         public long Sell { get; set; }
 
+        /// <summary>What it is good for.</summary>
+        public string About { get; set; } = "";
+
         /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
         public static Ware Decode(ReadOnlySpan<byte> payload) => new Ware().Read(new Wire.Reader(payload));
 
@@ -373,6 +376,7 @@ namespace Hotbay.Sample.Messages
             if (Item?.Length > 0) w.Tag(10).String(Item);
             if (Buy != 0) w.Tag(16).Int64(Buy);
             if (Sell != 0) w.Tag(24).Int64(Sell);
+            if (About?.Length > 0) w.Tag(34).String(About);
         }
 
         internal Ware Read(Wire.Reader r)
@@ -390,6 +394,9 @@ namespace Hotbay.Sample.Messages
                         break;
                     case 24:
                         Sell = r.Int64();
+                        break;
+                    case 34:
+                        About = r.String();
                         break;
                     default:
                         r.Skip(tag);

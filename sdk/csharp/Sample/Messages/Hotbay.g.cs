@@ -190,6 +190,26 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnDungeonCleared(this Hotbay.HotbayClient client, Action<DungeonCleared> handler) =>
             client.On(new Hotbay.Incoming<DungeonCleared>(DungeonCleared.MessageId, DungeonCleared.Decode), handler);
 
+        /// <summary>DungeonCall goes to the scenes of a party's other members when one has entered a dungeon, and from there to their clients.</summary>
+        public static IDisposable OnDungeonCall(this Hotbay.HotbayClient client, Action<DungeonCall> handler) =>
+            client.On(new Hotbay.Incoming<DungeonCall>(DungeonCall.MessageId, DungeonCall.Decode), handler);
+
+        /// <summary>DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, DungeonFollow message) =>
+            client.Send(DungeonFollow.MessageId, message.Encode());
+
+        /// <summary>DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, DungeonFollow message, Hotbay.Dash dash) =>
+            client.SendDash(DungeonFollow.MessageId, message.Encode(), dash);
+
+        /// <summary>DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, DungeonFollow message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(DungeonFollow.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>DungeonFollow answers a DungeonCall of the last 30 seconds, and takes the player to their party from wherever they are.</summary>
+        public static IDisposable OnDungeonFollow(this Hotbay.HotbayClient client, Action<DungeonFollow> handler) =>
+            client.On(new Hotbay.Incoming<DungeonFollow>(DungeonFollow.MessageId, DungeonFollow.Decode), handler);
+
         /// <summary>Discard destroys some of the player's own goods.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, Discard message) =>
             client.Send(Discard.MessageId, message.Encode());
@@ -281,19 +301,19 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnMailArrived(this Hotbay.HotbayClient client, Action<MailArrived> handler) =>
             client.On(new Hotbay.Incoming<MailArrived>(MailArrived.MessageId, MailArrived.Decode), handler);
 
-        /// <summary>MailCollect puts a letter's goods into the bag, and the letter is gone.</summary>
+        /// <summary>MailCollect puts a letter's goods into the bag, and deletes the letter.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, MailCollect message) =>
             client.Send(MailCollect.MessageId, message.Encode());
 
-        /// <summary>MailCollect puts a letter's goods into the bag, and the letter is gone.</summary>
+        /// <summary>MailCollect puts a letter's goods into the bag, and deletes the letter.</summary>
         public static ulong SendDash(this Hotbay.HotbayClient client, MailCollect message, Hotbay.Dash dash) =>
             client.SendDash(MailCollect.MessageId, message.Encode(), dash);
 
-        /// <summary>MailCollect puts a letter's goods into the bag, and the letter is gone.</summary>
+        /// <summary>MailCollect puts a letter's goods into the bag, and deletes the letter.</summary>
         public static Task<MailCollected> RequestAsync(this Hotbay.HotbayClient client, MailCollect message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
             client.RequestAsync(Encoded(MailCollect.MessageId), message.Encode(), new Hotbay.Incoming<MailCollected>(MailCollected.MessageId, MailCollected.Decode), timeout, cancellation);
 
-        /// <summary>MailCollect puts a letter's goods into the bag, and the letter is gone.</summary>
+        /// <summary>MailCollect puts a letter's goods into the bag, and deletes the letter.</summary>
         public static IDisposable OnMailCollect(this Hotbay.HotbayClient client, Action<MailCollect> handler) =>
             client.On(new Hotbay.Incoming<MailCollect>(MailCollect.MessageId, MailCollect.Decode), handler);
 
@@ -431,6 +451,14 @@ namespace Hotbay.Sample.Messages
         /// <summary>PartyInvited goes to the scene of the invited player, and from there to both clients.</summary>
         public static IDisposable OnPartyInvited(this Hotbay.HotbayClient client, Action<PartyInvited> handler) =>
             client.On(new Hotbay.Incoming<PartyInvited>(PartyInvited.MessageId, PartyInvited.Decode), handler);
+
+        /// <summary>PartyDeclined goes to the player whose invitation was turned down.</summary>
+        public static IDisposable OnPartyDeclined(this Hotbay.HotbayClient client, Action<PartyDeclined> handler) =>
+            client.On(new Hotbay.Incoming<PartyDeclined>(PartyDeclined.MessageId, PartyDeclined.Decode), handler);
+
+        /// <summary>PartyLost goes to a player who is out of their party without having left it.</summary>
+        public static IDisposable OnPartyLost(this Hotbay.HotbayClient client, Action<PartyLost> handler) =>
+            client.On(new Hotbay.Incoming<PartyLost>(PartyLost.MessageId, PartyLost.Decode), handler);
 
         /// <summary>PartyJoin tells the World scene that an invitation has been accepted.</summary>
         public static IDisposable OnPartyJoin(this Hotbay.HotbayClient client, Action<PartyJoin> handler) =>

@@ -262,12 +262,15 @@ namespace Hotbay.Sample.Messages
         }
     }
 
-    /// <summary>MailCollect puts a letter's goods into the bag, and the letter is gone.</summary>
+    /// <summary>MailCollect puts a letter's goods into the bag, and deletes the letter.</summary>
     public sealed partial class MailCollect
     {
         public const ushort MessageId = 1403;
 
         public ulong Id { get; set; }
+
+        /// <summary>Leaves a letter that has a text in the mailbox, without its goods.</summary>
+        public bool KeepText { get; set; }
 
         /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
         public static MailCollect Decode(ReadOnlySpan<byte> payload) => new MailCollect().Read(new Wire.Reader(payload));
@@ -283,6 +286,7 @@ namespace Hotbay.Sample.Messages
         internal void Write(Wire.Writer w)
         {
             if (Id != 0) w.Tag(8).Uint64(Id);
+            if (KeepText) w.Tag(16).Bool(KeepText);
         }
 
         internal MailCollect Read(Wire.Reader r)
@@ -294,6 +298,9 @@ namespace Hotbay.Sample.Messages
                 {
                     case 8:
                         Id = r.Uint64();
+                        break;
+                    case 16:
+                        KeepText = r.Bool();
                         break;
                     default:
                         r.Skip(tag);

@@ -458,6 +458,91 @@ namespace Hotbay.Sample.Messages
         }
     }
 
+    /// <summary>PartyDeclined goes to the player whose invitation was turned down.</summary>
+    public sealed partial class PartyDeclined
+    {
+        public const ushort MessageId = 2012;
+
+        public string Name { get; set; } = "";
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static PartyDeclined Decode(ReadOnlySpan<byte> payload) => new PartyDeclined().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (Name?.Length > 0) w.Tag(10).String(Name);
+        }
+
+        internal PartyDeclined Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 10:
+                        Name = r.String();
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
+    /// <summary>PartyLost goes to a player who is out of their party without having left it.</summary>
+    public sealed partial class PartyLost
+    {
+        public const ushort MessageId = 2013;
+
+        /// <summary>Otherwise nobody else is left.</summary>
+        public bool Kicked { get; set; }
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static PartyLost Decode(ReadOnlySpan<byte> payload) => new PartyLost().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (Kicked) w.Tag(8).Bool(Kicked);
+        }
+
+        internal PartyLost Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 8:
+                        Kicked = r.Bool();
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
     /// <summary>PartyJoin tells the World scene that an invitation has been accepted.</summary>
     public sealed partial class PartyJoin
     {
