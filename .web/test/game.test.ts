@@ -2,12 +2,14 @@ import assert from "node:assert/strict";
 import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
-import type { Browser } from "playwright-core";
-import { BattleJoin } from "../../modules/web/messages/index.js";
+import type { Browser, WebSocketRoute } from "playwright-core";
+import { BattleJoin, Player as Attributes, TradeAsk, TradeAsked } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
-import { DESKTOP, openBrowser, PHONE } from "./browser.js";
+import { DESKTOP, openBrowser, PHONE, shoot } from "./browser.js";
 import { Player } from "./player.js";
 import { startServer, until, type Server } from "./server.js";
+
+const HALF_TRIP_MS = 50;
 
 let server: Server;
 let browser: Browser;
@@ -186,6 +188,80 @@ test("two players chat, form a party, trade and write, and all that they type st
   await cy.press("Collect");
   await until("the mailed gold", async () => (await cy.gold()) === purse + 10);
   for (const { page } of [bo, cy]) assert.equal(await page.locator("body img, body script").count(), 0);
+});
+
+test("on a slow link one click acts once, what is typed is kept, and a guest is back after a reload", async (t) => {
+  const flo = await open(t);
+  const { page } = flo;
+  const links: WebSocketRoute[] = [];
+  await page.routeWebSocket(/./, (link) => {
+    const far = link.connectToServer();
+    link.onMessage((data) => setTimeout(() => far.send(data), HALF_TRIP_MS));
+    far.onMessage((data) => setTimeout(() => link.send(data), HALF_TRIP_MS));
+    links.push(link);
+  });
+  await page.reload();
+  await flo.sees("an account can take the name");
+  await flo.logIn("Flo");
+  const gil = new Client({ url: server.url, login: { guest: "Gil" } });
+  t.after(() => gil.close());
+  await gil.connect();
+
+  const line = page.getByLabel("Say something");
+  await flo.press("Drink a potion");
+  await flo.sees("You are at full health");
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("psst");
+  await page.getByLabel("Channel").selectOption("whisper");
+  await page.getByLabel("To", { exact: true }).first().fill("Nemo");
+  await line.press("Enter");
+  await flo.sees("Nobody has that name");
+  assert.equal(await line.inputValue(), "psst");
+
+  const mail = await flo.panel("Mail");
+  await mail.getByLabel("To", { exact: true }).fill("Flo");
+  await mail.getByLabel("Letter").fill("keep me");
+  await mail.getByLabel("Gold").pressSequentially("2");
+  await server.hotbay("player", "set", "Flo", "gold", "200");
+  await flo.sees("of 200", mail);
+  await page.keyboard.type("5");
+  await mail.getByRole("button", { name: "Send" }).dblclick();
+  await flo.sees("25 gold", mail);
+  await mail.getByRole("button", { name: "Collect" }).dblclick();
+  await flo.press("Delete", mail);
+  await flo.shoot("confirm");
+  await flo.press("Cancel", page.getByRole("dialog"));
+  assert.deepEqual([await mail.getByRole("article").count(), await flo.gold()], [1, 200]);
+  await flo.sees("keep me", mail);
+
+  gil.onMessage(TradeAsked, ({ by }) => gil.send(TradeAsk, { entity: by?.entity }));
+  await flo.pick("Gil");
+  await flo.press("Trade", flo.region("Target"));
+  await flo.region("Trade").getByLabel("Gold").pressSequentially("9");
+  await flo.press("Confirm");
+  const deal = await until("Flo's confirmation", () => [gil.world.self].map((me) => me && Attributes.trade(me)).find((d) => d?.theyConfirmed));
+  assert.equal(deal.theirs?.gold, 9);
+  for (const size of [{ width: 390, height: 720 }, { width: 320, height: 568 }, { width: 667, height: 320 }]) {
+    await page.setViewportSize(size);
+    await shoot(page, `game-trade-${size.width}`);
+    await flo.region("Trade").getByRole("button", { name: "Cancel" }).click({ trial: true });
+    await flo.press("Close", flo.region("Trade"));
+    await shoot(page, `game-whisper-${size.width}`);
+    await page.getByRole("button", { name: "Drink a potion" }).click({ trial: true });
+    assert.ok(((await line.boundingBox())?.width ?? 0) > 150);
+    await flo.press("Show");
+  }
+  await page.setViewportSize(DESKTOP);
+
+  // The server says this of a session that has timed out, as that of a frozen tab does.
+  const again = page.waitForRequest("**/login");
+  await links.at(-1)?.close({ code: 4000 });
+  await again;
+  await flo.region("You").waitFor();
+  await page.reload();
+  await flo.press("Log out", flo.region("You"));
+  await flo.press("Log out", page.getByRole("dialog"));
+  await page.getByLabel("Name").waitFor();
 });
 
 test("an author registers, sees answers and refusals, night falls on a save, and a second login is told", async (t) => {

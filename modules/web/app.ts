@@ -1,5 +1,5 @@
 import { RefusedError, type Answer, type Client, type Entity, type Incoming, type Outgoing, type World } from "@hotbay/client";
-import { button, fill, guardClicks, h, type Action, type Child } from "./dom.js";
+import { button, empty, fill, guardClicks, h, type Action, type Child } from "./dom.js";
 import { capital } from "./game.js";
 import { Panels } from "./ui/panels.js";
 
@@ -71,6 +71,13 @@ export class App {
     } finally {
       this.pending.delete(key);
     }
+  }
+
+  /** A panel's content that a mirror knows nothing of. There the player reads a note in its place. */
+  atHome(note: string, ...children: Child[]): HTMLElement {
+    const [content, away] = [h("div", "stack", ...children), empty(note)];
+    this.watch(() => this.client.onMirror, (onMirror) => ([content.hidden, away.hidden] = [onMirror, !onMirror]));
+    return h("div", "", content, away);
   }
 
   every(ms: number, work: () => void): void {

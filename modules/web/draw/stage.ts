@@ -133,7 +133,7 @@ export class Stage {
     for (const { e, pose } of figures) drawFootRing(g, e, pose, self, target);
     for (const { e, pose } of figures) {
       drawFigure(g, e, pose, seconds, this.effects.blowOf(e, now));
-      const radius = e === self ? 6.5 : e.kind === "player" ? 3 : 2;
+      const radius = e === self ? (Player.bag(self).has("torch") ? 11 : 6.5) : e.kind === "player" ? 3 : 2;
       lights.push({ x: pose.x, y: pose.y - 0.4, radius, colour: e.type === "wraith" ? "#9d8cff" : "#e6c088" });
     }
 

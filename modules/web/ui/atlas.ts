@@ -46,7 +46,6 @@ export function addAtlas(app: App, stage: Stage, controls: Controls): void {
   ));
   const panel = app.panels.add("Places", { icon: "map", key: "M" },
     h("h3", "", "Walk to"), places, h("h3", "", "In sight"), near,
-    h("h3", "", "Session"), h("div", "row", button("Log out", () => void app.client.close())),
   );
 }
 

@@ -1,6 +1,6 @@
 // The bag, the shop, and how goods are shown and chosen everywhere.
 import type { App } from "../app.js";
-import { button, control, h } from "../dom.js";
+import { button, control, empty, h } from "../dom.js";
 import { bagOf, capital, inWords } from "../game.js";
 import { Buy, Discard, Player, Sell, UsePotion, type Goods } from "../messages/index.js";
 import { itemIcon } from "./icons.js";
@@ -46,7 +46,7 @@ export function goodsPicker(app: App, changed?: () => void): { element: HTMLElem
 
 export function addBag(app: App): void {
   let picked = "";
-  const read = () => ({ bag: bagOf(app.me), slots: Player.bagSlots(app.me), gold: Player.gold(app.me), picked });
+  const read = () => ({ bag: bagOf(app.me), slots: Player.bagSlots(app.me), gold: Player.gold(app.me), home: !app.client.onMirror, picked });
   const discard = async (item: string) =>
     (await app.confirm(`Destroy one ${item}?`, "Discard")) && app.request(Discard, { items: new Map([[item, 1]]) });
   const slot = ([item, count]: [string, number]) => {
@@ -56,13 +56,15 @@ export function addBag(app: App): void {
     };
     return h("button", { ariaLabel: `${count} × ${item}`, title: capital(item), ariaPressed: String(item === picked), onclick }, itemIcon(item), h("b", "", String(count)));
   };
-  const body = app.show(h("div", "stack"), read, ({ bag, slots, gold }) => [
-    h("div", "row", h("span", "amount grow", itemIcon("gold"), `${gold} gold`), h("span", "muted", `${bag.length} of ${slots} slots`)),
+  const body = app.show(h("div", "stack"), read, ({ bag, slots, gold, home }) => [
+    home
+      ? h("div", "row", h("span", "amount grow", itemIcon("gold"), `${gold} gold`), h("span", "muted", `${bag.length} of ${slots} slots`))
+      : empty("You have only your potions with you. The rest waits at home."),
     h("div", "slots", ...bag.map(slot), ...Array.from({ length: Math.min(MAX_EMPTY_SLOTS, slots - bag.length) }, () => h("i", ""))),
     bag.some(([item]) => item === picked) && h("div", "entry row",
       h("strong", "grow clip", capital(picked)),
       picked === "potion" && button("Drink", () => app.request(UsePotion, {}), "primary"),
-      button("Discard one", () => discard(picked)),
+      home && button("Discard one", () => discard(picked)),
     ),
   ]);
   app.panels.add("Bag", { icon: "bag", key: "I" }, body);
@@ -80,8 +82,8 @@ export function addShop(app: App): void {
   };
   const body = app.show(h("div", "stack"), read, ({ gold, wares }) => [
     h("span", "amount", itemIcon("gold"), `You have ${gold} gold`),
-    ...wares.map(({ item, buy, sell, owned }) => h("div", "row",
-      itemIcon(item), h("span", "grow clip", capital(item), owned > 0 && h("span", "muted", ` × ${owned}`)),
+    ...wares.map(({ item, buy, sell, about, owned }) => h("div", "row",
+      itemIcon(item), h("div", "grow", capital(item), owned > 0 && h("span", "muted", ` × ${owned}`), h("small", "about muted", about)),
       buy ? deal("Buy", item, buy, gold >= buy) : undefined,
       sell ? deal("Sell", item, sell, owned > 0) : undefined,
     )),

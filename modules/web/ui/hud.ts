@@ -20,7 +20,12 @@ export function addHud(app: App, controls: Controls): void {
 
 function vitals(app: App): HTMLElement {
   const read = () => [Fighter.level, Fighter.health, Fighter.maxHealth, Fighter.experience, Player.gold].map((attribute) => attribute(app.me));
-  return app.show(h("section", { className: "vitals card", ariaLabel: "You" }), () => ({ name: app.client.name, home: !app.client.onMirror, numbers: read() }), ({ name, home, numbers }) => {
+  const logOut = async () => {
+    const question = app.client.onMirror ? "Log out? That deserts the battle." : "Log out?";
+    if (await app.confirm(question, "Log out")) await app.client.close();
+  };
+  const exit = control({ className: "close exit", ariaLabel: "Log out", title: "Log out" }, logOut, icon("exit"));
+  const figures = app.show(h("div", "row grow"), () => ({ name: app.client.name, home: !app.client.onMirror, numbers: read() }), ({ name, home, numbers }) => {
     const [level = 0, health = 0, most = 0, xp = 0, gold = 0] = numbers;
     return [
       level > 0 && h("b", { className: "level", title: "Level" }, String(level)),
@@ -31,6 +36,7 @@ function vitals(app: App): HTMLElement {
       ),
     ];
   });
+  return h("section", { className: "vitals card", ariaLabel: "You" }, figures, exit);
 }
 
 function comrades(app: App): HTMLElement {

@@ -8,7 +8,7 @@ export function addMail(app: App): void {
   const { client } = app;
   const letters = () => [...Player.mail(app.me).values()].sort((a, b) => b.sentMs - a.sentMs);
   const collect = async ({ id, goods }: Letter) =>
-    (await app.request(MailCollect, { id })) && app.toast(`You collect ${inWords(goods)}.`, "good");
+    (await app.request(MailCollect, { id, keepText: true })) && app.toast(`You collect ${inWords(goods)}.`, "good");
   const remove = async ({ id }: Letter) => (await app.confirm("Delete this letter?", "Delete")) && app.request(MailCollect, { id });
   const inbox = app.show(h("div", "stack"), letters, (all) => all.length === 0 ? [empty("Your mailbox is empty.")] : all.map((letter) =>
     h("article", "entry",
@@ -34,9 +34,9 @@ export function addMail(app: App): void {
     picker.clear();
     app.toast(`Your letter to ${name} is on its way.`);
   };
-  app.panels.add("Mail", { icon: "mail", key: "L", badge: () => Player.mail(app.me).size },
+  app.panels.add("Mail", { icon: "mail", key: "L", badge: () => Player.mail(app.me).size }, app.atHome("Your mail waits at home.",
     inbox, h("h3", "", "Write a letter"), form("stack", send, to, text, picker.element, h("div", "row end", h("button", "primary", "Send"))),
-  );
+  ));
 
   client.onMessage(MailArrived, ({ letter }) => {
     const { from, returned } = Letter.create(letter);

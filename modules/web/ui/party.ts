@@ -3,15 +3,16 @@ import type { App } from "../app.js";
 import { button, empty, form, h, input, type Child } from "../dom.js";
 import { sorted } from "../game.js";
 import {
-  FriendAdd, FriendRemove, PartyAccept, PartyDecline, PartyInvite, PartyInvited, PartyKick, PartyLeave, PartyPromote, Person, Player,
+  DungeonCall, DungeonFollow, FriendAdd, FriendRemove, PartyAccept, PartyDecline, PartyDeclined, PartyInvite, PartyInvited, PartyKick,
+  PartyLeave, PartyLost, PartyPromote, Person, Player,
 } from "../messages/index.js";
 
 export function addParty(app: App): void {
   const { client } = app;
   const act = (label: string, type: Outgoing<{ player: number }>, { player }: Person, className = "") =>
     button(label, () => app.request(type, { player }), className);
-  const row = ({ name, online }: Person, ...actions: Child[]) =>
-    h("div", "row", h("i", { className: `dot ${online ? "on" : ""}`, title: online ? "Online" : "Offline" }), h("span", "grow clip", name), ...actions);
+  const row = ({ name, online, away }: Person, ...actions: Child[]) =>
+    h("div", "row", h("i", { className: `dot ${online ? "on" : ""}`, title: online ? "Online" : away ? "Left for a battle" : "Offline" }), h("span", "grow clip", name), ...actions);
   const byName = (label: string, verb: string, type: Outgoing<{ name: string }>) => {
     const name = input(label, { required: true });
     const submit = async () => {
@@ -39,8 +40,9 @@ export function addParty(app: App): void {
     row(friend, friend.online && button("Whisper", () => app.whisper?.(friend.name)), act("Remove", FriendRemove, friend)),
   ));
   app.panels.add("Party", { icon: "party", key: "P", badge: () => invitations().length },
-    invited, members, byName("Player to invite", "Invite", PartyInvite),
-    h("h3", "", "Friends"), friends, byName("Friend to add", "Add", FriendAdd),
+    invited, members, app.atHome("Invitations and friends wait at home.",
+      byName("Player to invite", "Invite", PartyInvite), h("h3", "", "Friends"), friends, byName("Friend to add", "Add", FriendAdd),
+    ),
   );
 
   client.onMessage(PartyInvited, ({ from, to }) => {
@@ -48,4 +50,7 @@ export function addParty(app: App): void {
     if (player === app.self?.player) app.toast(`You have invited ${to?.name ?? ""}.`);
     else app.ask(`${name} invites you to a party.`, () => app.request(PartyAccept, { player }), () => app.request(PartyDecline, { player }));
   });
+  client.onMessage(PartyDeclined, ({ name }) => app.toast(`${name} declines your invitation.`));
+  client.onMessage(PartyLost, ({ kicked }) => app.toast(kicked ? "The leader has removed you from the party." : "Your party has ended, since nobody else is left."));
+  client.onMessage(DungeonCall, ({ by }) => app.ask(`${by} has entered the dungeon. Will you follow?`, () => app.request(DungeonFollow, {})));
 }

@@ -14,7 +14,7 @@ export function addQuests(app: App): void {
   const log = app.show(h("div", "stack"), active, (quests) => quests.length === 0
     ? [empty("You have no quests. A villager with a ! above their head has one for you.")]
     : quests.map((quest) => card(quest, button("Abandon", () => abandon(quest)))));
-  app.panels.add("Quests", { icon: "quests", key: "J", badge: () => active().filter(({ ready }) => ready).length }, log);
+  app.panels.add("Quests", { icon: "quests", key: "J", badge: () => active().filter(({ ready }) => ready).length }, app.atHome("Your quests wait at home.", log));
 
   const tracker = h("section", { className: "tracker card", ariaLabel: "Tracked quests" });
   app.root.append(app.show(tracker, active, (quests) => quests.slice(0, MAX_TRACKED).map((quest) => h("div", "", h("strong", "", quest.title), steps(quest)))));
