@@ -182,3 +182,17 @@ func TestATimerFollowsTheCalendarOfTheRealm(t *testing.T) {
 		t.Errorf("a bad line gets %q", got)
 	}
 }
+
+func TestThoseOnlineAreFoundByNameWhileTheStoreIsDown(t *testing.T) {
+	g := start(t, enginetest.Options{}, ranked)
+	ann, bob := g.Join("ann"), g.Join("Bob")
+	g.Join("cy").Leave()
+	g.FailStore()
+	g.equal("bob", ann.Do(do, "named BOB").Text(say), "true Bob true")
+	for _, script := range []string{"named cy", "whois bob"} {
+		g.equal(script, ann.Ask(do, script).Refused(), "the database has not answered a query; try again shortly")
+	}
+	g.ResumeStore()
+	bob.Leave()
+	g.equal("bob, who has left", ann.Do(do, "named BOB").Text(say), "true Bob false")
+}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/engine/internal/group"
 	"github.com/hotbay-engine/hotbay/engine/internal/index"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
@@ -131,7 +132,7 @@ func (r *Realm) readPlayers(q *request.Players) (profiles []request.Profile, err
 	defer cancel()
 	bytes := 0
 	err = r.Store.ReadPlayers(ctx, q.IDs, q.Name, func(id uint64, name string, rows []saved.Row) {
-		p := request.Profile{ID: id, Name: name, Online: r.Player(id) != nil}
+		p := request.Profile{ID: id, Name: name, Online: r.Player(id).Online()}
 		for _, row := range rows {
 			if name, key, v := row.Attribute(); slices.Contains(q.Attributes, name) && bytes <= maxProfileBytes {
 				p.Attributes = append(p.Attributes, request.Attribute{Name: name, Key: key, Value: v})
@@ -140,8 +141,25 @@ func (r *Realm) readPlayers(q *request.Players) (profiles []request.Profile, err
 		}
 		profiles = append(profiles, p)
 	})
+	if err != nil && q.Name != "" && len(q.Attributes) == 0 {
+		if p := r.onlineNamed(q.Name); p != nil {
+			return []request.Profile{{ID: p.Player, Name: p.Name, Online: true}}, nil
+		}
+	}
 	if bytes > maxProfileBytes {
 		err = fmt.Errorf("%w: the attributes that it reads take over %d MiB; ask for fewer", ErrBadQuery, maxProfileBytes>>20)
 	}
 	return profiles, err
+}
+
+// onlineNamed finds a name without the store, so that those who are online can reach each other while it is down.
+// It cannot know of a real player who is offline, and has a better right to a guest's name.
+func (r *Realm) onlineNamed(name string) (found *scene.Player) {
+	name = fold.Name(name)
+	for _, p := range r.Players() {
+		if p.Realm == "" && p.Online() && (found == nil || found.Guest) && fold.Name(p.Name) == name {
+			found = p
+		}
+	}
+	return found
 }

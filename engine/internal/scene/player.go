@@ -25,6 +25,8 @@ type Player struct {
 	seat  *seat.Seat
 	// stay tells this login from all others of the process.
 	stay uint64
+	// gone is set before their OnDisconnect runs, which is a while before their last save ends the stay.
+	gone atomic.Bool
 }
 
 var stays atomic.Uint64
@@ -56,6 +58,9 @@ type Character struct {
 func NewPlayer(who seat.Identity, link seat.Link) *Player {
 	return &Player{Identity: who, seat: seat.New(link), stay: stays.Add(1)}
 }
+
+// Online reports whether the player has yet to disconnect. It is false for nil.
+func (p *Player) Online() bool { return p != nil && !p.gone.Load() }
 
 // LoadCharacter makes a character of saved rows. A borrowed player's is never saved again.
 func LoadCharacter(who seat.Identity, rows []saved.Row) Character {

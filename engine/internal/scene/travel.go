@@ -165,6 +165,7 @@ func (s *Scene) depart(r *resident) {
 	s.space.LeaveZones(r.slot)
 	s.raise(Event{ID: abi.EventSceneLeave, Entity: ref})
 	if d.Final {
+		r.player.gone.Store(true)
 		s.raise(Event{ID: abi.EventDisconnect, Entity: ref})
 	}
 	s.runEvents()

@@ -47,6 +47,9 @@ func (p probe) runRealm(tx *sdk.Tx, e sdk.Entity, w words) bool {
 	case "whois":
 		found, exists := tx.FindPlayer(w[1], "gold", "bag")
 		say(exists, found.Name, found.Online, found.Int("gold"), len(found.AttributeMap("bag")))
+	case "named":
+		found, exists := tx.FindPlayer(w[1])
+		say(exists, found.Name, found.Online)
 	case "job":
 		j := sdk.Job{Name: "j", Batch: 3, Note: []byte(w[2]), Players: w[1] == "players"}
 		if w[1] == "store" {
