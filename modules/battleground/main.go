@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -127,7 +126,7 @@ func (s settings) join(tx *sdk.Tx, msg sdk.Message, _ *messages.BattleJoin) erro
 	}
 	muster := &messages.Muster{Party: []uint64{party.Leader}}
 	for _, member := range party.Members {
-		if err := names.Absence(member); err != nil {
+		if err := game.Absence(member); err != nil {
 			return err
 		}
 		if member.Player != party.Leader {

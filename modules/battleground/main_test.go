@@ -147,7 +147,7 @@ func TestSignUpGoesByOpeningHoursAndLevelAndCanBeCancelled(t *testing.T) {
 }
 
 func TestAPartyQueuesFightsAndChatsAsOne(t *testing.T) {
-	g, m := start(t, "", "../party", "../directory", "../friends")
+	g, m := start(t, "", "../party", "../friends")
 	ann, bob, cat, dan := g.Join("ann"), g.Join("bob"), g.Join("cat"), g.Join("dan")
 	invite := func(p *enginetest.Player) {
 		enginetest.Do(bob, &messages.PartyInvite{Name: p.Name})
@@ -196,7 +196,7 @@ func explore(g *enginetest.Game, p *enginetest.Player) {
 }
 
 func TestALeaderIsToldOfAMemberWhoIsWhereNobodyCanSignUp(t *testing.T) {
-	o := options("", ".", "../rules", "../combat", "../party", "../directory", "testdata/caver")
+	o := options("", ".", "../rules", "../combat", "../party", "testdata/caver")
 	o.Settings += "\n[[template]]\nname = 'cave'\nmaps = ['town.tmx']\nwithout = ['battleground']"
 	g := enginetest.New(t, o)
 	m, ann, bob := g.Matchmaker(), g.Join("ann"), g.Join("bob")
@@ -219,7 +219,7 @@ func TestALeaderIsToldOfAMemberWhoIsWhereNobodyCanSignUp(t *testing.T) {
 
 func TestNoTicketOutlivesItsPartyHoweverCloseTheSignUpAndTheChange(t *testing.T) {
 	// An instance ticks after the world scene, so the change can reach ann in the tick of her sign-up.
-	g, m := start(t, "[[template]]\nname = 'cave'\nmaps = ['town.tmx']", "../party", "../directory", "testdata/caver")
+	g, m := start(t, "[[template]]\nname = 'cave'\nmaps = ['town.tmx']", "../party", "testdata/caver")
 	ann, bob := g.Join("ann"), g.Join("bob")
 	explore(g, ann)
 	for lead := range 5 {
@@ -259,7 +259,7 @@ func TestBadSettingsRefuseTheLoad(t *testing.T) {
 }
 
 func TestAWhisperToAFighterSaysWhereTheyAre(t *testing.T) {
-	g, m := start(t, "", "../chat", "../directory")
+	g, m := start(t, "", "../chat")
 	ann, bob, cy := g.Join("ann"), g.Join("bob"), g.Join("cy")
 	meet(t, g, m, []*enginetest.Player{ann, bob}, ann, bob)
 	whisper := &messages.Say{Channel: messages.ChannelWhisper, To: "ann", Text: "hi"}

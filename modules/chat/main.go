@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
@@ -13,7 +12,24 @@ import (
 func init() {
 	sdk.Register("chat", "1.0.0", func(m *sdk.Module) {
 		sdk.Handle(m, say, sdk.OnMirror())
-		sdk.Handle(m, routeWhisper)
+		sdk.Answer(m, func(tx *sdk.Tx, _ sdk.Message, who *messages.Who) (*messages.WhoIs, error) {
+			person, err := game.Find(tx, who.Name)
+			return &messages.WhoIs{Person: person}, err
+		})
+		// The mark is made before other modules report the departure.
+		m.OnDisconnect(func(_ *sdk.Tx, player sdk.Entity) error {
+			if game.LeavesForMatch(player) {
+				messages.Player(player).SetAway(true)
+			}
+			return nil
+		}, sdk.Priority(10))
+		m.OnConnect(func(_ *sdk.Tx, e sdk.Entity, _ bool) error {
+			if player := messages.Player(e); player.Away() {
+				player.DeleteAway()
+			}
+			return nil
+		})
+		upgrade(m)
 	})
 }
 
@@ -30,11 +46,7 @@ func say(tx *sdk.Tx, msg sdk.Message, s *messages.Say) error {
 		line.Entity = uint64(msg.Sender.ID())
 		sdk.SendToScene(tx, "", line)
 	case messages.ChannelWhisper:
-		if err := names.Check(tx, s.To); err != nil {
-			return err
-		}
-		line.To = s.To
-		sdk.Forward(msg, game.World, &messages.RouteWhisper{Line: line})
+		return whisper(tx, s.To, line)
 	case messages.ChannelWorld:
 		return shout(tx, messages.Player(msg.Sender), line)
 	default:
@@ -55,14 +67,12 @@ func shout(tx *sdk.Tx, speaker messages.Player, line *messages.Heard) error {
 	return nil
 }
 
-// routeWhisper runs in the World scene. The whisper was forwarded, so a veto here refuses the speaker's message.
-func routeWhisper(tx *sdk.Tx, _ sdk.Message, whisper *messages.RouteWhisper) error {
-	line := whisper.GetLine()
-	to, found := names.Find(tx, line.To)
-	if !found {
-		return messages.RefusalUnknownName
+func whisper(tx *sdk.Tx, name string, line *messages.Heard) error {
+	to, err := game.Find(tx, name)
+	if err != nil {
+		return err
 	}
-	if err := names.Absence(to); err != nil {
+	if err := game.Absence(to); err != nil {
 		return err
 	}
 	line.To = to.Name

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
+	"github.com/hotbay-engine/hotbay/modules/internal/relay"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 )
 
@@ -18,7 +19,7 @@ const (
 func start(t *testing.T, scenes string) *enginetest.Game {
 	field := enginetest.Map(enginetest.Field(40, 3), enginetest.Zone{Kind: "start", Width: 1, Height: 1})
 	return enginetest.New(t, enginetest.Options{
-		Modules: []string{".", "../directory", "../internal/testdata/relay"}, Settings: scenes,
+		Modules: []string{".", "../internal/testdata/relay"}, Settings: scenes,
 		Files: map[string]string{"maps/a.tmx": field, "maps/b.tmx": field},
 	})
 }
@@ -85,19 +86,14 @@ func TestBadLinesAreRefused(t *testing.T) {
 	if got := ann.Ask((&messages.Say{}).MessageID(), `{"text": "hi"}`); !strings.Contains(got.Refused(), "does not decode") {
 		t.Errorf("a line in JSON: %v", got)
 	}
-	if got := enginetest.Ask(ann, &messages.RouteWhisper{Line: &messages.Heard{From: "the king", To: "ann", Text: "a"}}); got.Refused() == "" {
-		t.Errorf("a client forged a whisper: %v", got)
-	}
 }
 
-func TestWithoutAWorldSceneOnlyWhispersAreRefused(t *testing.T) {
+func TestChatNeedsNoWorldScene(t *testing.T) {
 	g := start(t, town)
 	ann, bob := g.Join("ann"), g.Join("bob")
-	if got := enginetest.Ask(ann, &messages.Say{Channel: messages.ChannelWhisper, To: "bob", Text: "hi"}); !strings.Contains(got.Refused(), `no scene "world"`) {
-		t.Errorf("the whisper: %v", got)
-	}
-	if enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWorld, Text: "hi"}); len(enginetest.All[messages.Heard](bob.Take())) != 1 {
-		t.Error("bob did not hear the world channel once")
+	enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWhisper, To: "bob", Text: "hi"})
+	if enginetest.Do(ann, &messages.Say{Channel: messages.ChannelWorld, Text: "hi"}); len(enginetest.All[messages.Heard](bob.Take())) != 2 {
+		t.Error("bob did not hear the whisper and the world channel once each")
 	}
 	if bob.Leave(); strings.Contains(g.Log(), "level=WARN") || strings.Contains(g.Log(), "level=ERROR") {
 		t.Error("the log has complaints")
@@ -124,5 +120,31 @@ func TestOnAMirrorOnlyNearAndSceneWorkAndNamesakesAreToldApart(t *testing.T) {
 	}
 	if got := enginetest.All[messages.Heard](home.Take()); len(got) > 0 {
 		t.Errorf("at home cy heard %v", got)
+	}
+}
+
+func TestANameIsFoundInAnyCaseOnlineOrNot(t *testing.T) {
+	g := start(t, town)
+	ann, emile := g.Join("ann"), g.Join("Émile")
+	emile.Leave()
+	for name, want := range map[string]messages.Person{
+		"éMILE": {Player: emile.ID, Name: "Émile"}, "ANN": {Player: ann.ID, Name: "ann", Online: true},
+	} {
+		if got := enginetest.Answer(ann, &messages.Who{Name: name}).GetPerson(); *got != want {
+			t.Errorf("%s is %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestTheKeysOfTheDirectoryAreDeleted(t *testing.T) {
+	g := start(t, town+others)
+	ann := g.Join("ann")
+	for _, key := range []string{"names/round", "names/id/ann", "names/name/1", "namesake"} {
+		ann.Do(relay.Keep, key)
+	}
+	g.Restart(time.Second)
+	g.Step(5)
+	if store := g.Store(game.World); len(store) != 1 || store.Int("namesake") != 1 {
+		t.Errorf("the store holds %v", store)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -28,7 +27,11 @@ func init() {
 		kinds := readKinds(m)
 		m.OnSpawn(kinds.equip)
 		m.OnSceneEnter(kinds.equip, sdk.Priority(10))
-		m.OnStart(crowd.Sweep(m, "equip", sdk.Player|sdk.NPC, kinds.equip))
+		m.OnStart(func(tx *sdk.Tx) error {
+			tx.StartJob(sdk.Job{Name: "equip", Players: true, NPCs: true})
+			return nil
+		})
+		m.OnJob("equip", func(tx *sdk.Tx, item sdk.Item) error { return kinds.equip(tx, item.Entity) }, nil)
 		sdk.Handle(m, kinds.attack)
 		sdk.Handle(m, drink)
 		m.OnTimer("rest", func(tx *sdk.Tx, t sdk.Timer) error {

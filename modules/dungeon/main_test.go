@@ -91,7 +91,7 @@ func TestANewcomerCanClearTheDungeonAloneAndIsPaidOnce(t *testing.T) {
 }
 
 func TestAPartyTravelsTogetherAndAFullBagKeepsItsReward(t *testing.T) {
-	g := start(t, "../party", "../directory", "../monster")
+	g := start(t, "../party", "../monster")
 	ann, bob, cy := g.Join("ann"), g.Join("bob"), g.Join("cy")
 	enginetest.Do(ann, &messages.PartyInvite{Name: "bob"})
 	enginetest.Do(bob, &messages.PartyAccept{Player: ann.ID})

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -27,18 +26,20 @@ func init() {
 		}
 
 		warnOfMissingZones := s.warnOfMissingZones(m)
-		removeOrphans := crowd.Sweep(m, "orphans", sdk.NPC, func(_ *sdk.Tx, npc sdk.Entity) error {
+		m.OnJob("orphans", func(_ *sdk.Tx, item sdk.Item) error {
+			npc := item.Entity
 			if id, spawned := spawnerOf(npc); spawned && !slices.Contains(s.find(id).spawns(), npc.Info().Type) {
 				npc.Remove()
 			}
 			return nil
-		})
+		}, nil)
 		m.OnStart(func(tx *sdk.Tx) error {
 			if _, set := tx.TimerDue(sdk.Entity{}, "clock"); !set && len(tx.Scene().Maps) > 0 {
 				tx.SetTimer(sdk.Timer{Name: "clock", At: tx.Now(), Every: time.Second})
 			}
 			warnOfMissingZones(tx)
-			return removeOrphans(tx)
+			tx.StartJob(sdk.Job{Name: "orphans", NPCs: true})
+			return nil
 		})
 		m.OnTimer("clock", s.tick)
 		m.OnSceneEnter(func(tx *sdk.Tx, player sdk.Entity) error {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
@@ -21,12 +20,13 @@ func text(id uint64) string { return strconv.FormatUint(id, 10) }
 func init() {
 	sdk.Register("friends", "1.0.0", func(m *sdk.Module) {
 		// These run where the player is.
-		m.OnConnect(func(tx *sdk.Tx, _ sdk.Entity, _ bool) error {
-			if names.Reachable(tx) == nil {
+		m.OnConnect(func(tx *sdk.Tx, player sdk.Entity, _ bool) error {
+			if game.HasWorld(tx) {
 				sdk.NotifyScene(tx, game.World, &messages.FriendFetch{})
 			}
-			return nil
+			return report(tx, player, true)
 		})
+		m.OnDisconnect(func(tx *sdk.Tx, player sdk.Entity) error { return report(tx, player, false) })
 		sdk.Handle(m, func(_ *sdk.Tx, msg sdk.Message, update *messages.FriendUpdate) error {
 			if list, friend := messages.Player(msg.Subject).Friends(), update.GetFriend(); friend.Name == "" {
 				list.Delete(friend.Player)
@@ -37,16 +37,19 @@ func init() {
 		})
 
 		// These run in the World scene.
-		sdk.Handle(m, names.InWorld(add))
-		sdk.Handle(m, names.InWorld(remove))
+		sdk.Handle(m, add, sdk.In(game.World))
+		sdk.Handle(m, remove, sdk.In(game.World))
 		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.FriendFetch) error {
+			var friends []sdk.PlayerID
 			for _, entry := range tx.Store().Prefix(friendsOf(uint64(msg.FromPlayer)), game.MaxFriends) {
-				friend, _ := names.Of(tx, uint64(entry.Int()))
+				friends = append(friends, sdk.PlayerID(entry.Int()))
+			}
+			for _, friend := range game.People(tx, friends...) {
 				sdk.NotifyPlayer(tx, msg.FromPlayer, &messages.FriendUpdate{Friend: friend})
 			}
 			return nil
 		})
-		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, news *messages.PresenceChanged) error {
+		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, news *messages.FriendPresence) error {
 			for _, admirer := range tx.Store().Prefix(admirersOf(news.GetPerson().Player), game.MaxAdmirers) {
 				sdk.NotifyPlayer(tx, sdk.PlayerID(admirer.Int()), &messages.FriendUpdate{Friend: news.Person})
 			}
@@ -55,12 +58,22 @@ func init() {
 	})
 }
 
+// report sends a notice, not a post: after a crash, every list is fetched anew.
+func report(tx *sdk.Tx, player sdk.Entity, online bool) error {
+	if game.HasWorld(tx) {
+		person := &messages.Person{Player: uint64(player.Player()), Name: player.Name(), Online: online}
+		person.Away = !online && game.LeavesForMatch(player)
+		sdk.NotifyScene(tx, game.World, &messages.FriendPresence{Person: person})
+	}
+	return nil
+}
+
 func add(tx *sdk.Tx, msg sdk.Message, wish *messages.FriendAdd) error {
 	store, me := tx.Store(), uint64(msg.FromPlayer)
-	friend, found := names.Find(tx, wish.Name)
+	friend, err := game.Find(tx, wish.Name)
 	switch {
-	case !found:
-		return messages.RefusalUnknownName
+	case err != nil:
+		return err
 	case friend.Player == me:
 		return messages.RefusalYourself
 	case store.Has(friendsOf(me) + text(friend.Player)):

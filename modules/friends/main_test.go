@@ -12,7 +12,7 @@ import (
 
 func start(t *testing.T) *enginetest.Game {
 	return enginetest.New(t, enginetest.Options{
-		Modules:  []string{".", "../directory"},
+		Modules:  []string{"."},
 		Settings: "[[scene]]\nname = 'field'\nmaps = ['field.tmx']\n[[scene]]\nname = 'world'",
 		Files:    map[string]string{"maps/field.tmx": enginetest.Map(enginetest.Field(9, 9))},
 	})

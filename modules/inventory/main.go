@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -29,7 +28,11 @@ func init() {
 			m.Refuse(fmt.Errorf("slots in hotbay.toml must be at least 1, not %d", s.Slots))
 		}
 		m.OnSceneEnter(s.outfit)
-		m.OnStart(crowd.Sweep(m, "outfit", sdk.Player, s.outfit))
+		m.OnStart(func(tx *sdk.Tx) error {
+			tx.StartJob(sdk.Job{Name: "outfit", Players: true})
+			return nil
+		})
+		m.OnJob("outfit", func(tx *sdk.Tx, item sdk.Item) error { return s.outfit(tx, item.Entity) }, nil)
 
 		// A mirror saves nothing, so there these change only the borrowed copy. A reward is posted home instead.
 		// A post that finds the bag full waits for room.

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -30,12 +29,8 @@ func init() {
 		}
 		sdk.Answer(m, s.send)
 		sdk.Answer(m, collect)
-		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.RouteLetter) error { return route(tx, msg, p.GetLetter()) })
 		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.DeliverLetter) error {
 			return s.deliver(tx, msg, p.GetLetter())
-		})
-		sdk.OnReturn(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.RouteLetter) error {
-			return sendBack(tx, msg, p.GetLetter())
 		})
 		sdk.OnReturn(m, func(tx *sdk.Tx, msg sdk.Message, p *messages.DeliverLetter) error {
 			return sendBack(tx, msg, p.GetLetter())
@@ -62,14 +57,14 @@ func (s settings) send(tx *sdk.Tx, msg sdk.Message, draft *messages.MailSend) (*
 		ID: tx.NewID(), ToPlayer: draft.ToPlayer, From: from.Name, FromPlayer: uint64(from.Player),
 		SentMs: tx.Now().UnixMilli(), Text: draft.Text, Goods: draft.Goods,
 	}
-	if l.ToPlayer != 0 {
-		post(tx, l.ToPlayer, l)
-	} else if err := names.Check(tx, draft.To); err != nil {
-		return nil, err
-	} else {
-		l.To = draft.To
-		sdk.PostToScene(tx, game.World, &messages.RouteLetter{Letter: l})
+	if l.ToPlayer == 0 {
+		to, err := game.Find(tx, draft.To)
+		if err != nil {
+			return nil, err
+		}
+		l.To, l.ToPlayer = to.Name, to.Player
 	}
+	post(tx, l.ToPlayer, l)
 	sdk.Call(tx, msg.Sender, (*messages.Take)(l.GetGoods()))
 	return &messages.MailSent{Letter: l}, nil
 }
@@ -78,30 +73,19 @@ func post(tx *sdk.Tx, to uint64, l *messages.Letter) {
 	sdk.PostToPlayer(tx, sdk.PlayerID(to), &messages.DeliverLetter{Letter: l})
 }
 
-// route runs in the World scene.
-func route(tx *sdk.Tx, _ sdk.Message, l *messages.Letter) error {
-	to, found := names.Find(tx, l.To)
-	if !found {
-		return messages.RefusalUnknownName
-	}
-	l.To, l.ToPlayer = to.Name, to.Player
-	post(tx, to.Player, l)
-	return nil
-}
-
-// deliver runs at the receiver. A letter that has come back is always taken, since it has nowhere else to go.
+// deliver runs at the receiver. A letter that is with its writer is always taken, since it has nowhere else to go.
 func (s settings) deliver(_ *sdk.Tx, msg sdk.Message, l *messages.Letter) error {
 	if l.ID == 0 {
 		return errors.New("DeliverLetter is the mail module's own; post GiveLetter")
 	}
-	if l.Returned == "" && messages.Player(msg.Subject).Mail().Len() >= s.Mailbox {
+	if l.FromPlayer != uint64(msg.Subject.Player()) && messages.Player(msg.Subject).Mail().Len() >= s.Mailbox {
 		return messages.RefusalMailboxFull
 	}
 	file(msg.Subject, l)
 	return nil
 }
 
-// sendBack runs where a refused letter was posted: at its writer, or in the World scene.
+// sendBack runs where a refused letter was posted.
 func sendBack(tx *sdk.Tx, msg sdk.Message, l *messages.Letter) error {
 	if l.Returned != "" {
 		return sdk.Veto("its writer cannot take it either") // so it waits here

@@ -17,7 +17,7 @@ import (
 func start(t *testing.T) *enginetest.Game {
 	field := enginetest.Map(enginetest.Field(3, 3))
 	return enginetest.New(t, enginetest.Options{
-		Modules: []string{".", "../inventory", "../directory", "../internal/testdata/relay"},
+		Modules: []string{".", "../inventory", "../internal/testdata/relay"},
 		Settings: `
 			scene = [{name = "town", maps = ["a.tmx"]}, {name = "forest", maps = ["b.tmx"]}, {name = "world"}]
 			module.inventory.settings = {slots = 1}
@@ -85,7 +85,7 @@ func TestReturnedMailEntersAFullMailboxAndWaitsForRoomInTheBag(t *testing.T) {
 	bob := g.Join("bob")
 	enginetest.Do(bob, &messages.MailSend{To: "bob", Text: "this fills the mailbox"})
 	for name, l := range map[string]*messages.MailSend{
-		"full by name": {To: "bob"}, "full by ID": {ToPlayer: bob.ID}, "unknown name": {To: "zed"}, "unknown ID": {ToPlayer: 999_999},
+		"full by name": {To: "bob"}, "full by ID": {ToPlayer: bob.ID}, "unknown ID": {ToPlayer: 999_999},
 	} {
 		ann := g.Join(name)
 		enginetest.Do(ann, &messages.MailSend{To: name, Text: "so does this"})
@@ -159,6 +159,7 @@ func TestABadLetterIsRefusedAndNotSent(t *testing.T) {
 		"from 0":          {ToPlayer: bob.ID, Goods: &messages.Goods{Gold: -1}},
 		"1000 characters": {To: "bob", Text: strings.Repeat("a", game.MaxLetter+1)},
 		"name":            {Goods: parcel},
+		"nobody has":      {To: "zed", Goods: parcel},
 	} {
 		if got := enginetest.Ask(ann, l); !strings.Contains(got.Refused(), want) || len(mailbox(bob)) > 0 || ann.Int("gold") != 100 {
 			t.Errorf("want %q, got %v", want, got)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 	"github.com/hotbay-engine/hotbay/sdk/typed"
@@ -28,6 +29,17 @@ func (s settings) upgrade(m *sdk.Module) {
 	m.Listen(jsonGive, byJSON(func(tx *sdk.Tx, msg sdk.Message, l *messages.Letter) error {
 		return takeGift(tx, msg, &messages.GiveLetter{From: l.From, Text: l.Text, Goods: l.Goods})
 	}))
+}
+
+// route takes a letter that was on its way to the World scene, to be addressed there.
+func route(tx *sdk.Tx, _ sdk.Message, l *messages.Letter) error {
+	to, err := game.Find(tx, l.To)
+	if err != nil {
+		return err
+	}
+	l.To, l.ToPlayer = to.Name, to.Player
+	post(tx, to.Player, l)
+	return nil
 }
 
 func byJSON(h func(*sdk.Tx, sdk.Message, *messages.Letter) error) sdk.Handler {

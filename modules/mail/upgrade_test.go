@@ -14,7 +14,7 @@ import (
 // beforeUpgrade runs a game whose mail module saves JSON, and returns the step to today's.
 func beforeUpgrade(t *testing.T) (g *enginetest.Game, upgrade func()) {
 	g = enginetest.New(t, enginetest.Options{
-		Modules:  []string{"testdata/json", "../inventory", "../directory"},
+		Modules:  []string{"testdata/json", "../inventory"},
 		Settings: `scene = [{name = "town", maps = ["a.tmx"]}, {name = "world"}]`,
 		Files:    map[string]string{"maps/a.tmx": enginetest.Map(enginetest.Field(3, 3))},
 	})

@@ -7,6 +7,7 @@ import "github.com/hotbay-engine/hotbay/sdk/stored"
 // The names of Player's attributes in the engine.
 const (
 	PlayerChatQuietUntilAttr     = "chat_quiet_until"
+	PlayerAwayAttr               = "away"
 	PlayerGoldAttr               = "gold"
 	PlayerBagAttr                = "bag"
 	PlayerBagSlotsAttr           = "bag_slots"
@@ -32,6 +33,7 @@ const (
 	PlayerFriendsAttr            = "friends"
 	PlayerBattleAttr             = "battle"
 	PlayerFeedbackQuietUntilAttr = "feedback_quiet_until"
+	PlayerRankingPointsAttr      = "ranking_points"
 )
 
 // A PlayerView reads attributes. One that is absent, or that its source is not told, is zero.
@@ -40,10 +42,13 @@ type PlayerView struct{ source stored.Source }
 // PlayerOf reads a client's entity, an NPC, a sighting, or a test's player or entity.
 func PlayerOf(source stored.Source) PlayerView { return PlayerView{source} }
 
-// When they may next speak to the world. Nothing of chat is saved, so it goes on while the store is down.
+// When they may next speak to the world. No line is saved, so chat goes on while the store is down.
 func (v PlayerView) ChatQuietUntil() int64 {
 	return stored.Int[int64]().ReadOrZero(v.source.Attribute("chat_quiet_until"))
 }
+
+// Set from when they leave for a match on a mirror until they are back.
+func (v PlayerView) Away() bool { return stored.Bool().ReadOrZero(v.source.Attribute("away")) }
 
 // Other modules change the gold and the bag by Give and Take.
 func (v PlayerView) Gold() int64 { return stored.Int[int64]().ReadOrZero(v.source.Attribute("gold")) }
@@ -165,6 +170,11 @@ func (v PlayerView) Battle() *Score {
 // When they may next send feedback.
 func (v PlayerView) FeedbackQuietUntil() int64 {
 	return stored.Int[int64]().ReadOrZero(v.source.Attribute("feedback_quiet_until"))
+}
+
+// Their points in the ranking, by the date of the week's Monday, as in "2030-01-07".
+func (v PlayerView) RankingPoints() map[string]int64 {
+	return stored.ReadMap(v.source.AttributeMap("ranking_points"), stored.StringKey(), stored.Int[int64]())
 }
 
 // The names of Fighter's attributes in the engine.

@@ -16,6 +16,8 @@ const (
 	ChannelWorld   Channel = 3
 	// The speaker's party, by PartySay.
 	ChannelParty Channel = 4
+	// The speaker's guild, by GuildSay.
+	ChannelGuild Channel = 5
 )
 
 // String is the value's name in the schema, or its number if it has none.
@@ -31,6 +33,8 @@ func (v Channel) String() string {
 		return "CHANNEL_WORLD"
 	case ChannelParty:
 		return "CHANNEL_PARTY"
+	case ChannelGuild:
+		return "CHANNEL_GUILD"
 	}
 	return strconv.Itoa(int(v))
 }
@@ -166,58 +170,10 @@ func (m *Heard) read(r *wireReader) {
 	}
 }
 
-// RouteWhisper takes a line to the World scene, which knows the names.
-type RouteWhisper struct {
-	Line *Heard `json:"line,omitempty"`
-}
-
-// GetLine is the field's value, or an empty message if it is not set.
-func (m *RouteWhisper) GetLine() *Heard { return wireOrEmpty(m.Line) }
-
-// Marshal encodes m as protobuf. It never fails.
-func (m *RouteWhisper) Marshal() ([]byte, error) {
-	var w wireWriter
-	m.write(&w)
-	return w.b, nil
-}
-
-// Unmarshal replaces m with what b encodes, and keeps no part of b.
-func (m *RouteWhisper) Unmarshal(b []byte) error {
-	*m = RouteWhisper{}
-	r := wireReader{b: b}
-	m.read(&r)
-	return r.err
-}
-
-func (m *RouteWhisper) write(w *wireWriter) {
-	if m == nil {
-		m = &RouteWhisper{}
-	}
-	if m.Line != nil {
-		m.Line.write(w.Begin(1))
-		w.End()
-	}
-}
-
-func (m *RouteWhisper) read(r *wireReader) {
-	for r.Next() {
-		switch r.tag {
-		case 1<<3 | wireBytes:
-			if m.Line == nil {
-				m.Line = &Heard{}
-			}
-			m.Line.read(r.Enter())
-		default:
-			r.Skip()
-		}
-	}
-}
-
-// A Person is an entry of the directory.
+// A Person is a player anywhere in the realm.
 type Person struct {
 	Player uint64 `json:"player,omitempty"`
 	Name   string `json:"name,omitempty"`
-	Guest  bool   `json:"guest,omitempty"`
 	Online bool   `json:"online,omitempty"`
 	// Set for one who is not online because they have left for a match, until they are back.
 	Away bool `json:"away,omitempty"`
@@ -248,14 +204,11 @@ func (m *Person) write(w *wireWriter) {
 	if m.Name != "" {
 		w.Tag(2, wireBytes).String(m.Name)
 	}
-	if m.Guest {
-		w.Tag(3, wireVarint).Bool(m.Guest)
-	}
 	if m.Online {
-		w.Tag(4, wireVarint).Bool(m.Online)
+		w.Tag(3, wireVarint).Bool(m.Online)
 	}
 	if m.Away {
-		w.Tag(5, wireVarint).Bool(m.Away)
+		w.Tag(4, wireVarint).Bool(m.Away)
 	}
 }
 
@@ -267,10 +220,8 @@ func (m *Person) read(r *wireReader) {
 		case 2<<3 | wireBytes:
 			m.Name = r.String()
 		case 3<<3 | wireVarint:
-			m.Guest = r.Bool()
-		case 4<<3 | wireVarint:
 			m.Online = r.Bool()
-		case 5<<3 | wireVarint:
+		case 4<<3 | wireVarint:
 			m.Away = r.Bool()
 		default:
 			r.Skip()
@@ -361,126 +312,5 @@ func (m *WhoIs) read(r *wireReader) {
 		default:
 			r.Skip()
 		}
-	}
-}
-
-// PresenceChanged is announced in the World scene when someone has come online or gone. After
-// a restart, or a swap of the directory, everyone counts as offline until they are announced again.
-type PresenceChanged struct {
-	Person *Person `json:"person,omitempty"`
-}
-
-// GetPerson is the field's value, or an empty message if it is not set.
-func (m *PresenceChanged) GetPerson() *Person { return wireOrEmpty(m.Person) }
-
-// Marshal encodes m as protobuf. It never fails.
-func (m *PresenceChanged) Marshal() ([]byte, error) {
-	var w wireWriter
-	m.write(&w)
-	return w.b, nil
-}
-
-// Unmarshal replaces m with what b encodes, and keeps no part of b.
-func (m *PresenceChanged) Unmarshal(b []byte) error {
-	*m = PresenceChanged{}
-	r := wireReader{b: b}
-	m.read(&r)
-	return r.err
-}
-
-func (m *PresenceChanged) write(w *wireWriter) {
-	if m == nil {
-		m = &PresenceChanged{}
-	}
-	if m.Person != nil {
-		m.Person.write(w.Begin(1))
-		w.End()
-	}
-}
-
-func (m *PresenceChanged) read(r *wireReader) {
-	for r.Next() {
-		switch r.tag {
-		case 1<<3 | wireBytes:
-			if m.Person == nil {
-				m.Person = &Person{}
-			}
-			m.Person.read(r.Enter())
-		default:
-			r.Skip()
-		}
-	}
-}
-
-// ReportPresence tells the World scene of a player.
-type ReportPresence struct {
-	Person *Person `json:"person,omitempty"`
-}
-
-// GetPerson is the field's value, or an empty message if it is not set.
-func (m *ReportPresence) GetPerson() *Person { return wireOrEmpty(m.Person) }
-
-// Marshal encodes m as protobuf. It never fails.
-func (m *ReportPresence) Marshal() ([]byte, error) {
-	var w wireWriter
-	m.write(&w)
-	return w.b, nil
-}
-
-// Unmarshal replaces m with what b encodes, and keeps no part of b.
-func (m *ReportPresence) Unmarshal(b []byte) error {
-	*m = ReportPresence{}
-	r := wireReader{b: b}
-	m.read(&r)
-	return r.err
-}
-
-func (m *ReportPresence) write(w *wireWriter) {
-	if m == nil {
-		m = &ReportPresence{}
-	}
-	if m.Person != nil {
-		m.Person.write(w.Begin(1))
-		w.End()
-	}
-}
-
-func (m *ReportPresence) read(r *wireReader) {
-	for r.Next() {
-		switch r.tag {
-		case 1<<3 | wireBytes:
-			if m.Person == nil {
-				m.Person = &Person{}
-			}
-			m.Person.read(r.Enter())
-		default:
-			r.Skip()
-		}
-	}
-}
-
-// RollCall asks a scene to report all of its players.
-type RollCall struct{}
-
-// Marshal encodes m as protobuf. It never fails.
-func (m *RollCall) Marshal() ([]byte, error) {
-	var w wireWriter
-	m.write(&w)
-	return w.b, nil
-}
-
-// Unmarshal replaces m with what b encodes, and keeps no part of b.
-func (m *RollCall) Unmarshal(b []byte) error {
-	*m = RollCall{}
-	r := wireReader{b: b}
-	m.read(&r)
-	return r.err
-}
-
-func (*RollCall) write(*wireWriter) {}
-
-func (m *RollCall) read(r *wireReader) {
-	for r.Next() {
-		r.Skip()
 	}
 }

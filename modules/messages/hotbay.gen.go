@@ -4,6 +4,31 @@ package messages
 
 import "strconv"
 
+func (*AuctionSell) MessageID() uint16               { return 2500 }
+func (*AuctionSell) Senders() (clients, others bool) { return true, false }
+func (*AuctionSell) FromClients()                    {}
+
+func (*AuctionBid) MessageID() uint16               { return 2501 }
+func (*AuctionBid) Senders() (clients, others bool) { return true, false }
+func (*AuctionBid) FromClients()                    {}
+
+func (*AuctionSearch) MessageID() uint16               { return 2502 }
+func (*AuctionSearch) Senders() (clients, others bool) { return true, false }
+func (*AuctionSearch) FromClients()                    {}
+func (*AuctionSearch) NewAnswer() *Lots                { return &Lots{} }
+
+func (*Lots) MessageID() uint16 { return 2503 }
+
+func (*LotChanged) MessageID() uint16 { return 2504 }
+
+func (*PlaceLot) MessageID() uint16               { return 2550 }
+func (*PlaceLot) Senders() (clients, others bool) { return false, true }
+func (*PlaceLot) FromModules()                    {}
+
+func (*PlaceBid) MessageID() uint16               { return 2551 }
+func (*PlaceBid) Senders() (clients, others bool) { return false, true }
+func (*PlaceBid) FromModules()                    {}
+
 func (*BattleJoin) MessageID() uint16               { return 2200 }
 func (*BattleJoin) Senders() (clients, others bool) { return true, false }
 func (*BattleJoin) FromClients()                    {}
@@ -28,29 +53,12 @@ func (*Say) FromClients()                    {}
 
 func (*Heard) MessageID() uint16 { return 1001 }
 
-func (*RouteWhisper) MessageID() uint16               { return 1040 }
-func (*RouteWhisper) Senders() (clients, others bool) { return false, true }
-func (*RouteWhisper) FromModules()                    {}
-
 func (*Who) MessageID() uint16               { return 1050 }
-func (*Who) Senders() (clients, others bool) { return true, true }
+func (*Who) Senders() (clients, others bool) { return true, false }
 func (*Who) FromClients()                    {}
-func (*Who) FromModules()                    {}
 func (*Who) NewAnswer() *WhoIs               { return &WhoIs{} }
 
 func (*WhoIs) MessageID() uint16 { return 1051 }
-
-func (*PresenceChanged) MessageID() uint16               { return 1090 }
-func (*PresenceChanged) Senders() (clients, others bool) { return false, true }
-func (*PresenceChanged) FromModules()                    {}
-
-func (*ReportPresence) MessageID() uint16               { return 1091 }
-func (*ReportPresence) Senders() (clients, others bool) { return false, true }
-func (*ReportPresence) FromModules()                    {}
-
-func (*RollCall) MessageID() uint16               { return 1092 }
-func (*RollCall) Senders() (clients, others bool) { return false, true }
-func (*RollCall) FromModules()                    {}
 
 func (*Attack) MessageID() uint16               { return 1500 }
 func (*Attack) Senders() (clients, others bool) { return true, false }
@@ -123,6 +131,46 @@ func (*Bought) MessageID() uint16 { return 1202 }
 
 func (*Sold) MessageID() uint16 { return 1203 }
 
+func (*GuildFound) MessageID() uint16               { return 2600 }
+func (*GuildFound) Senders() (clients, others bool) { return true, false }
+func (*GuildFound) FromClients()                    {}
+
+func (*GuildInvite) MessageID() uint16               { return 2601 }
+func (*GuildInvite) Senders() (clients, others bool) { return true, false }
+func (*GuildInvite) FromClients()                    {}
+
+func (*GuildAnswer) MessageID() uint16               { return 2602 }
+func (*GuildAnswer) Senders() (clients, others bool) { return true, false }
+func (*GuildAnswer) FromClients()                    {}
+
+func (*GuildLeave) MessageID() uint16               { return 2603 }
+func (*GuildLeave) Senders() (clients, others bool) { return true, false }
+func (*GuildLeave) FromClients()                    {}
+
+func (*GuildKick) MessageID() uint16               { return 2604 }
+func (*GuildKick) Senders() (clients, others bool) { return true, false }
+func (*GuildKick) FromClients()                    {}
+
+func (*GuildSetRank) MessageID() uint16               { return 2605 }
+func (*GuildSetRank) Senders() (clients, others bool) { return true, false }
+func (*GuildSetRank) FromClients()                    {}
+
+func (*GuildSay) MessageID() uint16               { return 2606 }
+func (*GuildSay) Senders() (clients, others bool) { return true, false }
+func (*GuildSay) FromClients()                    {}
+
+func (*GuildDeposit) MessageID() uint16               { return 2607 }
+func (*GuildDeposit) Senders() (clients, others bool) { return true, false }
+func (*GuildDeposit) FromClients()                    {}
+
+func (*GuildWithdraw) MessageID() uint16               { return 2608 }
+func (*GuildWithdraw) Senders() (clients, others bool) { return true, false }
+func (*GuildWithdraw) FromClients()                    {}
+
+func (*PlaceDeposit) MessageID() uint16               { return 2650 }
+func (*PlaceDeposit) Senders() (clients, others bool) { return false, true }
+func (*PlaceDeposit) FromModules()                    {}
+
 func (*MailSend) MessageID() uint16               { return 1400 }
 func (*MailSend) Senders() (clients, others bool) { return true, false }
 func (*MailSend) FromClients()                    {}
@@ -139,10 +187,6 @@ func (*MailCollect) NewAnswer() *MailCollected       { return &MailCollected{} }
 
 func (*MailCollected) MessageID() uint16 { return 1404 }
 
-func (*RouteLetter) MessageID() uint16               { return 1453 }
-func (*RouteLetter) Senders() (clients, others bool) { return false, true }
-func (*RouteLetter) FromModules()                    {}
-
 func (*DeliverLetter) MessageID() uint16               { return 1454 }
 func (*DeliverLetter) Senders() (clients, others bool) { return false, true }
 func (*DeliverLetter) FromModules()                    {}
@@ -152,9 +196,8 @@ func (*GiveLetter) Senders() (clients, others bool) { return false, true }
 func (*GiveLetter) FromModules()                    {}
 
 func (*PartyInvite) MessageID() uint16               { return 2000 }
-func (*PartyInvite) Senders() (clients, others bool) { return true, true }
+func (*PartyInvite) Senders() (clients, others bool) { return true, false }
 func (*PartyInvite) FromClients()                    {}
-func (*PartyInvite) FromModules()                    {}
 
 func (*PartyAccept) MessageID() uint16               { return 2001 }
 func (*PartyAccept) Senders() (clients, others bool) { return true, false }
@@ -165,19 +208,16 @@ func (*PartyDecline) Senders() (clients, others bool) { return true, false }
 func (*PartyDecline) FromClients()                    {}
 
 func (*PartyLeave) MessageID() uint16               { return 2003 }
-func (*PartyLeave) Senders() (clients, others bool) { return true, true }
+func (*PartyLeave) Senders() (clients, others bool) { return true, false }
 func (*PartyLeave) FromClients()                    {}
-func (*PartyLeave) FromModules()                    {}
 
 func (*PartyPromote) MessageID() uint16               { return 2004 }
-func (*PartyPromote) Senders() (clients, others bool) { return true, true }
+func (*PartyPromote) Senders() (clients, others bool) { return true, false }
 func (*PartyPromote) FromClients()                    {}
-func (*PartyPromote) FromModules()                    {}
 
 func (*PartyKick) MessageID() uint16               { return 2005 }
-func (*PartyKick) Senders() (clients, others bool) { return true, true }
+func (*PartyKick) Senders() (clients, others bool) { return true, false }
 func (*PartyKick) FromClients()                    {}
-func (*PartyKick) FromModules()                    {}
 
 func (*PartySay) MessageID() uint16               { return 2006 }
 func (*PartySay) Senders() (clients, others bool) { return true, false }
@@ -206,14 +246,12 @@ func (*PartyUpdate) Senders() (clients, others bool) { return false, true }
 func (*PartyUpdate) FromModules()                    {}
 
 func (*FriendAdd) MessageID() uint16               { return 2100 }
-func (*FriendAdd) Senders() (clients, others bool) { return true, true }
+func (*FriendAdd) Senders() (clients, others bool) { return true, false }
 func (*FriendAdd) FromClients()                    {}
-func (*FriendAdd) FromModules()                    {}
 
 func (*FriendRemove) MessageID() uint16               { return 2101 }
-func (*FriendRemove) Senders() (clients, others bool) { return true, true }
+func (*FriendRemove) Senders() (clients, others bool) { return true, false }
 func (*FriendRemove) FromClients()                    {}
-func (*FriendRemove) FromModules()                    {}
 
 func (*FriendFetch) MessageID() uint16               { return 2142 }
 func (*FriendFetch) Senders() (clients, others bool) { return false, true }
@@ -222,6 +260,10 @@ func (*FriendFetch) FromModules()                    {}
 func (*FriendUpdate) MessageID() uint16               { return 2143 }
 func (*FriendUpdate) Senders() (clients, others bool) { return false, true }
 func (*FriendUpdate) FromModules()                    {}
+
+func (*FriendPresence) MessageID() uint16               { return 2144 }
+func (*FriendPresence) Senders() (clients, others bool) { return false, true }
+func (*FriendPresence) FromModules()                    {}
 
 func (*Talk) MessageID() uint16               { return 1700 }
 func (*Talk) Senders() (clients, others bool) { return true, false }
@@ -247,6 +289,17 @@ func (*QuestAbandon) FromClients()                    {}
 func (*QuestAccepted) MessageID() uint16 { return 1705 }
 
 func (*QuestDone) MessageID() uint16 { return 1706 }
+
+func (*RankingAsk) MessageID() uint16               { return 2400 }
+func (*RankingAsk) Senders() (clients, others bool) { return true, false }
+func (*RankingAsk) FromClients()                    {}
+func (*RankingAsk) NewAnswer() *Ranking             { return &Ranking{} }
+
+func (*Ranking) MessageID() uint16 { return 2401 }
+
+func (*GivePoints) MessageID() uint16               { return 2450 }
+func (*GivePoints) Senders() (clients, others bool) { return false, true }
+func (*GivePoints) FromModules()                    {}
 
 func (*TradeAsk) MessageID() uint16               { return 1300 }
 func (*TradeAsk) Senders() (clients, others bool) { return true, false }
@@ -302,8 +355,6 @@ func (v Refusal) Error() string {
 		return "that is you"
 	case RefusalOffline:
 		return "offline"
-	case RefusalNoDirectory:
-		return "no directory"
 	case RefusalOnMirror:
 		return "on mirror"
 	case RefusalBadText:
@@ -412,6 +463,36 @@ func (v Refusal) Error() string {
 		return "the party has just changed; sign up again"
 	case RefusalPartyScattered:
 		return "a member of your party is somewhere that has no sign-up, or has just left; gather and try again"
+	case RefusalBadLot:
+		return "bad lot"
+	case RefusalTooManyLots:
+		return "too many lots"
+	case RefusalLotGone:
+		return "that lot has been sold, or has ended"
+	case RefusalOwnLot:
+		return "that lot is your own"
+	case RefusalBadBid:
+		return "bad bid"
+	case RefusalNoGuild:
+		return "you are in no guild"
+	case RefusalInGuild:
+		return "in guild"
+	case RefusalGuildNameTaken:
+		return "a guild has that name already"
+	case RefusalGuildFull:
+		return "guild full"
+	case RefusalRankTooLow:
+		return "your rank in the guild does not allow that"
+	case RefusalNotInGuild:
+		return "that player is not in your guild"
+	case RefusalNotInvited:
+		return "you have no invitation to that guild, or it has run out"
+	case RefusalLeaderStays:
+		return "leader stays"
+	case RefusalBankFull:
+		return "bank full"
+	case RefusalBadRank:
+		return "the rank must be member, officer or leader"
 	}
 	return "refusal " + strconv.Itoa(int(v))
 }

@@ -99,7 +99,7 @@ func (m *Letter) read(r *wireReader) {
 	}
 }
 
-// MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.
+// MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.
 type MailSend struct {
 	// The receiver's name.
 	To string `json:"to,omitempty"`
@@ -339,53 +339,6 @@ func (m *MailCollected) write(w *wireWriter) {
 }
 
 func (m *MailCollected) read(r *wireReader) {
-	for r.Next() {
-		switch r.tag {
-		case 1<<3 | wireBytes:
-			if m.Letter == nil {
-				m.Letter = &Letter{}
-			}
-			m.Letter.read(r.Enter())
-		default:
-			r.Skip()
-		}
-	}
-}
-
-// RouteLetter takes a letter to the World scene, which knows the names.
-type RouteLetter struct {
-	Letter *Letter `json:"letter,omitempty"`
-}
-
-// GetLetter is the field's value, or an empty message if it is not set.
-func (m *RouteLetter) GetLetter() *Letter { return wireOrEmpty(m.Letter) }
-
-// Marshal encodes m as protobuf. It never fails.
-func (m *RouteLetter) Marshal() ([]byte, error) {
-	var w wireWriter
-	m.write(&w)
-	return w.b, nil
-}
-
-// Unmarshal replaces m with what b encodes, and keeps no part of b.
-func (m *RouteLetter) Unmarshal(b []byte) error {
-	*m = RouteLetter{}
-	r := wireReader{b: b}
-	m.read(&r)
-	return r.err
-}
-
-func (m *RouteLetter) write(w *wireWriter) {
-	if m == nil {
-		m = &RouteLetter{}
-	}
-	if m.Letter != nil {
-		m.Letter.write(w.Begin(1))
-		w.End()
-	}
-}
-
-func (m *RouteLetter) read(r *wireReader) {
 	for r.Next() {
 		switch r.tag {
 		case 1<<3 | wireBytes:

@@ -550,7 +550,7 @@ func (m *PartyJoin) read(r *wireReader) {
 	}
 }
 
-// PartyFetch asks the World scene for a PartyUpdate.
+// PartyFetch tells the World scene that a player has come or gone, so that their party gets a PartyUpdate.
 type PartyFetch struct{}
 
 // Marshal encodes m as protobuf. It never fails.
@@ -769,6 +769,53 @@ func (m *FriendUpdate) read(r *wireReader) {
 				m.Friend = &Person{}
 			}
 			m.Friend.read(r.Enter())
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// FriendPresence tells the World scene that a player has come or gone.
+type FriendPresence struct {
+	Person *Person `json:"person,omitempty"`
+}
+
+// GetPerson is the field's value, or an empty message if it is not set.
+func (m *FriendPresence) GetPerson() *Person { return wireOrEmpty(m.Person) }
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *FriendPresence) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *FriendPresence) Unmarshal(b []byte) error {
+	*m = FriendPresence{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *FriendPresence) write(w *wireWriter) {
+	if m == nil {
+		m = &FriendPresence{}
+	}
+	if m.Person != nil {
+		m.Person.write(w.Begin(1))
+		w.End()
+	}
+}
+
+func (m *FriendPresence) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireBytes:
+			if m.Person == nil {
+				m.Person = &Person{}
+			}
+			m.Person.read(r.Enter())
 		default:
 			r.Skip()
 		}

@@ -13,7 +13,6 @@ const (
 	RefusalUnknownName        Refusal = 2
 	RefusalYourself           Refusal = 3
 	RefusalOffline            Refusal = 4
-	RefusalNoDirectory        Refusal = 5
 	RefusalOnMirror           Refusal = 6
 	RefusalBadText            Refusal = 7
 	RefusalTooSoon            Refusal = 8
@@ -68,6 +67,21 @@ const (
 	RefusalSignedUp           Refusal = 2203
 	RefusalPartyChanged       Refusal = 2204
 	RefusalPartyScattered     Refusal = 2205
+	RefusalBadLot             Refusal = 2500
+	RefusalTooManyLots        Refusal = 2501
+	RefusalLotGone            Refusal = 2502
+	RefusalOwnLot             Refusal = 2503
+	RefusalBadBid             Refusal = 2504
+	RefusalNoGuild            Refusal = 2600
+	RefusalInGuild            Refusal = 2601
+	RefusalGuildNameTaken     Refusal = 2602
+	RefusalGuildFull          Refusal = 2603
+	RefusalRankTooLow         Refusal = 2604
+	RefusalNotInGuild         Refusal = 2605
+	RefusalNotInvited         Refusal = 2606
+	RefusalLeaderStays        Refusal = 2607
+	RefusalBankFull           Refusal = 2608
+	RefusalBadRank            Refusal = 2609
 )
 
 // String is the value's name in the schema, or its number if it has none.
@@ -83,8 +97,6 @@ func (v Refusal) String() string {
 		return "REFUSAL_YOURSELF"
 	case RefusalOffline:
 		return "REFUSAL_OFFLINE"
-	case RefusalNoDirectory:
-		return "REFUSAL_NO_DIRECTORY"
 	case RefusalOnMirror:
 		return "REFUSAL_ON_MIRROR"
 	case RefusalBadText:
@@ -193,6 +205,36 @@ func (v Refusal) String() string {
 		return "REFUSAL_PARTY_CHANGED"
 	case RefusalPartyScattered:
 		return "REFUSAL_PARTY_SCATTERED"
+	case RefusalBadLot:
+		return "REFUSAL_BAD_LOT"
+	case RefusalTooManyLots:
+		return "REFUSAL_TOO_MANY_LOTS"
+	case RefusalLotGone:
+		return "REFUSAL_LOT_GONE"
+	case RefusalOwnLot:
+		return "REFUSAL_OWN_LOT"
+	case RefusalBadBid:
+		return "REFUSAL_BAD_BID"
+	case RefusalNoGuild:
+		return "REFUSAL_NO_GUILD"
+	case RefusalInGuild:
+		return "REFUSAL_IN_GUILD"
+	case RefusalGuildNameTaken:
+		return "REFUSAL_GUILD_NAME_TAKEN"
+	case RefusalGuildFull:
+		return "REFUSAL_GUILD_FULL"
+	case RefusalRankTooLow:
+		return "REFUSAL_RANK_TOO_LOW"
+	case RefusalNotInGuild:
+		return "REFUSAL_NOT_IN_GUILD"
+	case RefusalNotInvited:
+		return "REFUSAL_NOT_INVITED"
+	case RefusalLeaderStays:
+		return "REFUSAL_LEADER_STAYS"
+	case RefusalBankFull:
+		return "REFUSAL_BANK_FULL"
+	case RefusalBadRank:
+		return "REFUSAL_BAD_RANK"
 	}
 	return strconv.Itoa(int(v))
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/internal/parties"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -17,6 +16,7 @@ import (
 func init() {
 	sdk.Register("party", "1.0.0", func(m *sdk.Module) {
 		m.OnConnect(connect, sdk.OnMirror())
+		m.OnDisconnect(report)
 		sdk.Handle(m, say, sdk.OnMirror())
 		sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, host *messages.PartyAccept) error {
 			if err := dropInvitation(tx, msg.Sender, host.Player); err != nil {
@@ -46,13 +46,18 @@ func init() {
 
 func text(id uint64) string { return strconv.FormatUint(id, 10) }
 
+// report has the World scene look at who is online in a player's party.
+func report(tx *sdk.Tx, _ sdk.Entity) error {
+	if game.HasWorld(tx) {
+		sdk.NotifyScene(tx, game.World, &messages.PartyFetch{})
+	}
+	return nil
+}
+
 func connect(tx *sdk.Tx, player sdk.Entity, _ bool) error {
 	match, onMirror := tx.Match()
 	if !onMirror {
-		if names.Reachable(tx) == nil {
-			sdk.NotifyScene(tx, game.World, &messages.PartyFetch{})
-		}
-		return nil
+		return report(tx, player)
 	}
 	// A mirror has no World scene. A party came on one ticket, with its leader first.
 	me, _ := match.Member(player.Player())

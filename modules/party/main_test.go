@@ -16,7 +16,7 @@ func start(t *testing.T) *enginetest.Game { return startWith(t, ".") }
 
 func startWith(t *testing.T, party string) *enginetest.Game {
 	return enginetest.New(t, enginetest.Options{
-		Modules:  []string{party, "../directory"},
+		Modules:  []string{party},
 		Settings: "[[scene]]\nname = 'field'\nmaps = ['field.tmx']\n[[scene]]\nname = 'world'",
 		Files:    map[string]string{"maps/field.tmx": enginetest.Map(enginetest.Field(9, 9))},
 	})

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
-	"github.com/hotbay-engine/hotbay/modules/internal/names"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
 )
@@ -23,16 +22,16 @@ const (
 
 // keepRecords subscribes to what happens in the World scene.
 func keepRecords(m *sdk.Module) {
-	sdk.Handle(m, names.InWorld(invite))
+	sdk.Handle(m, invite, sdk.In(game.World))
 	sdk.Handle(m, join)
-	sdk.Handle(m, names.InWorld(leave))
-	sdk.Handle(m, names.InWorld(kick))
-	sdk.Handle(m, names.InWorld(promote))
+	sdk.Handle(m, leave, sdk.In(game.World))
+	sdk.Handle(m, kick, sdk.In(game.World))
+	sdk.Handle(m, promote, sdk.In(game.World))
 	sdk.Handle(m, func(tx *sdk.Tx, msg sdk.Message, _ *messages.PartyFetch) error {
-		return refresh(tx, uint64(msg.FromPlayer))
-	})
-	sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, news *messages.PresenceChanged) error {
-		return refresh(tx, news.GetPerson().Player)
+		if party := partyOf(tx, uint64(msg.FromPlayer)); party.ID != 0 {
+			save(tx, party)
+		}
+		return nil
 	})
 	m.OnTimer("tidy", func(tx *sdk.Tx, t sdk.Timer) error {
 		party := load(tx, strings.TrimPrefix(t.Name, "tidy:"))
@@ -42,19 +41,12 @@ func keepRecords(m *sdk.Module) {
 	})
 }
 
-func refresh(tx *sdk.Tx, member uint64) error {
-	if party := partyOf(tx, member); party.ID != 0 {
-		save(tx, party)
-	}
-	return nil
-}
-
 func invite(tx *sdk.Tx, msg sdk.Message, wanted *messages.PartyInvite) error {
-	from, _ := names.Of(tx, uint64(msg.FromPlayer))
-	to, found := names.Find(tx, wanted.Name)
-	if !found {
-		return messages.RefusalUnknownName
+	to, err := game.Find(tx, wanted.Name)
+	if err != nil {
+		return err
 	}
+	from := game.People(tx, msg.FromPlayer)[0]
 	if err := obstacle(tx, from, to); err != nil {
 		return err
 	}
@@ -68,12 +60,12 @@ func obstacle(tx *sdk.Tx, host, guest *messages.Person) error {
 	case host.Player == guest.Player:
 		return sdk.VetoAs(messages.RefusalYourself, "you cannot invite yourself")
 	case !guest.Online:
-		return names.Absence(guest)
+		return game.Absence(guest)
 	case !host.Online:
-		return names.Absence(host)
+		return game.Absence(host)
 	case party.ID != 0 && party.Leader != host.Player:
 		return sdk.VetoAs(messages.RefusalNotLeader, host.Name+" does not lead the party")
-	case partyOf(tx, guest.Player).ID != 0:
+	case tx.Store().Has(memberPrefix + text(guest.Player)):
 		return sdk.VetoAs(messages.RefusalInParty, guest.Name+" is in a party already")
 	case len(party.Members) >= game.MaxParty:
 		return sdk.VetoAs(messages.RefusalPartyFull, fmt.Sprintf("the party is full, with %d players", game.MaxParty))
@@ -82,8 +74,8 @@ func obstacle(tx *sdk.Tx, host, guest *messages.Person) error {
 }
 
 func join(tx *sdk.Tx, msg sdk.Message, wish *messages.PartyJoin) error {
-	host, _ := names.Of(tx, wish.Host)
-	guest, _ := names.Of(tx, uint64(msg.FromPlayer))
+	both := game.People(tx, sdk.PlayerID(wish.Host), msg.FromPlayer)
+	host, guest := both[0], both[1]
 	if err := obstacle(tx, host, guest); err != nil {
 		return err
 	}
@@ -149,16 +141,18 @@ func partyOf(tx *sdk.Tx, player uint64) *messages.Roster {
 	return load(tx, tx.Store().Text(memberPrefix+text(player)))
 }
 
-// load gives an empty Roster for no party. Who is online is the directory's to say.
+// load gives an empty Roster for no party. It waits as a query does, to learn who is online.
 func load(tx *sdk.Tx, id string) *messages.Roster {
 	saved := tx.Store().Bytes(rosterPrefix + id)
 	party, isJSON := rosterOfJSON(saved)
 	if !isJSON {
 		party, _ = sdk.Unmarshal[messages.Roster](saved)
 	}
-	for i, member := range party.Members {
-		party.Members[i], _ = names.Of(tx, member.Player)
+	var members []sdk.PlayerID
+	for _, member := range party.Members {
+		members = append(members, sdk.PlayerID(member.Player))
 	}
+	party.Members = game.People(tx, members...)
 	return party
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -47,13 +46,14 @@ func init() {
 			return show(tx, msg.Subject)
 		})
 		// A swap may have changed what everyone sees. With many quests that is much work, so it gets a timer of its own.
-		showAll := crowd.Sweep(m, "crowd", sdk.Player, func(tx *sdk.Tx, player sdk.Entity) error {
-			tx.SetTimer(sdk.Timer{Name: "show", Owner: player, At: tx.Now()})
+		m.OnJob("crowd", func(tx *sdk.Tx, item sdk.Item) error {
+			tx.SetTimer(sdk.Timer{Name: "show", Owner: item.Entity, At: tx.Now()})
 			return nil
-		})
+		}, nil)
 		m.OnStart(func(tx *sdk.Tx) error {
 			placeVillagers(tx)
-			return showAll(tx)
+			tx.StartJob(sdk.Job{Name: "crowd", Players: true})
+			return nil
 		})
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hotbay-engine/hotbay/modules/internal/crowd"
 	"github.com/hotbay-engine/hotbay/modules/internal/game"
 	"github.com/hotbay-engine/hotbay/modules/messages"
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -39,12 +38,16 @@ func init() {
 			return nil
 		})
 		// A swap may have brought new prices.
-		m.OnStart(crowd.Sweep(m, "prices", sdk.Player, func(_ *sdk.Tx, player sdk.Entity) error {
-			if _, inShop := player.ZoneOfKind("shop"); inShop {
-				messages.Player(player).SetShop(shown)
+		m.OnStart(func(tx *sdk.Tx) error {
+			tx.StartJob(sdk.Job{Name: "prices", Players: true})
+			return nil
+		})
+		m.OnJob("prices", func(_ *sdk.Tx, item sdk.Item) error {
+			if _, inShop := item.Entity.ZoneOfKind("shop"); inShop {
+				messages.Player(item.Entity).SetShop(shown)
 			}
 			return nil
-		}))
+		}, nil)
 	})
 }
 

@@ -109,7 +109,7 @@ func runInstances(ctx context.Context, e *env) (Result, error) {
 		return nil, err
 	}
 	g, err := e.newGame(ctx, "instances", instancesSettings, "cmd/internal/bench/testdata/instances",
-		"modules/combat", "modules/inventory", "modules/spawns", "modules/monster", "modules/chat", "modules/party", "modules/directory")
+		"modules/combat", "modules/inventory", "modules/spawns", "modules/monster", "modules/chat", "modules/party")
 	if err != nil {
 		return nil, err
 	}

@@ -51,13 +51,30 @@ func CheckGoods(g *messages.Goods) error {
 
 // Line is what others hear of a speaker's text, or a veto if that cannot be said.
 func Line(speaker sdk.Entity, channel messages.Channel, text string) (*messages.Heard, error) {
-	text = strings.TrimSpace(text)
-	if text == "" || utf8.RuneCountInString(text) > MaxLine {
-		return nil, sdk.VetoAs(messages.RefusalBadText, fmt.Sprintf("a line must have from 1 to %d characters", MaxLine))
-	}
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return nil, sdk.VetoAs(messages.RefusalBadText, "a line cannot hold line breaks or other control characters")
+	text, err := Plain("a line", text, MaxLine)
+	if err != nil {
+		return nil, err
 	}
 	who := speaker.Info()
 	return &messages.Heard{Text: text, Channel: channel, From: who.Name, Player: uint64(who.Player), Realm: who.Realm}, nil
+}
+
+// Plain trims a player's text, and vetoes one that is empty, too long or more than a line.
+func Plain(what, text string, most int) (string, error) {
+	text = strings.TrimSpace(text)
+	if text == "" || utf8.RuneCountInString(text) > most {
+		return "", sdk.VetoAs(messages.RefusalBadText, fmt.Sprintf("%s must have from 1 to %d characters", what, most))
+	}
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", sdk.VetoAs(messages.RefusalBadText, what+" cannot hold line breaks or other control characters")
+	}
+	return text, nil
+}
+
+// TakeBack is for an OnReturn handler. It gives a player the goods that went with their refused post, and tells them why.
+// If their bag has no room, the post waits with them.
+func TakeBack(tx *sdk.Tx, msg sdk.Message, goods *messages.Goods) error {
+	sdk.Call(tx, msg.Subject, (*messages.Give)(goods))
+	sdk.Send(msg.Subject, &messages.Setback{Code: messages.Refusal(msg.GameCode), Reason: msg.Reason})
+	return nil
 }

@@ -33,7 +33,7 @@ func FuzzNoMessageFaultsAModuleOrMakesGold(f *testing.F) {
 		ids = append(ids, seed.MessageID())
 	}
 	current := &switchable{f}
-	g := enginetest.Start(current, "../../chat", "../../directory", "../../inventory", "../../trade", "../../mail", "../../party", "../../friends")
+	g := enginetest.Start(current, "../../chat", "../../inventory", "../../trade", "../../mail", "../../party", "../../friends")
 	players := map[bool]*enginetest.Player{true: g.Join("ann"), false: g.Join("bob")}
 	gold := func() int64 { return players[true].Int("gold") + players[false].Int("gold") }
 	most := gold()

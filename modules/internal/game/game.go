@@ -4,7 +4,7 @@ package game
 
 import "time"
 
-// World is the scene without a map that holds realm-wide records, such as the directory of names.
+// World is the scene without a map that holds realm-wide records, such as parties, guilds and the auction house.
 const World = "world"
 
 // Phase is the key in a scene's store that holds Day or Night.
@@ -45,6 +45,8 @@ const (
 	MaxLine   = 300
 	MaxLetter = 1000
 	MaxNote   = 1000
+	// MaxGuildName is of a guild's name.
+	MaxGuildName = 24
 )
 
 // How near a player must be, in cells.
@@ -61,6 +63,8 @@ const (
 	MaxFriends  = 50
 	MaxAdmirers = 500 // lists of friends that one player is on
 	MaxTeamSize = 15
+	MaxGuild    = 100 // members, with those who are invited
+	MaxBank     = 20  // kinds of item in a guild's bank
 )
 
 const (

@@ -16,7 +16,7 @@ func Of(player sdk.Entity) *messages.Roster {
 	}
 	info := player.Info()
 	id := uint64(info.Player)
-	me := &messages.Person{Player: id, Name: info.Name, Guest: info.Guest, Online: true}
+	me := &messages.Person{Player: id, Name: info.Name, Online: true}
 	return &messages.Roster{Leader: id, Members: []*messages.Person{me}}
 }
 

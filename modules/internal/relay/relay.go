@@ -10,6 +10,9 @@ import (
 // ID is the message that takes an Order.
 const ID = 5000
 
+// Keep is the message that sets the key which it names to 1, in the World scene's store.
+const Keep = 5002
+
 // Order sends v by a route: "call", "announce", "world", or the ID of a player to post to.
 func Order(route any, v sdk.Payload) string {
 	return fmt.Sprintf("%v %d %s", route, v.MessageID(), sdk.Marshal(v))

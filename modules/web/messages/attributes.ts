@@ -41,6 +41,9 @@ export const Player = {
     stored.map(entity, "friends", Number, (v) => stored.message(v, types.Person)),
   /** Present in a battleground. */
   battle: (entity: stored.Entity): types.Score => stored.message(entity.get("battle"), types.Score),
+  /** Their points in the ranking, by the date of the week's Monday, as in "2030-01-07". */
+  rankingPoints: (entity: stored.Entity): Map<string, number> =>
+    stored.map(entity, "ranking_points", String, (v) => stored.number(v)),
 };
 
 /** Fighter lists what combat gives players and NPCs. An NPC gets what it lacks by its type, from data/npcs.json. */

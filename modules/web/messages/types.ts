@@ -12,8 +12,20 @@ export const Channel = {
   World: 3,
   /** The speaker's party, by PartySay. */
   Party: 4,
+  /** The speaker's guild, by GuildSay. */
+  Guild: 5,
 } as const;
 export type Channel = (typeof Channel)[keyof typeof Channel];
+
+export const Rank = {
+  /** Chats, and puts goods into the bank. */
+  Member: 0,
+  /** Also invites, removes members, and takes goods out of the bank. */
+  Officer: 1,
+  /** Also gives ranks, and removes officers. A guild has one. */
+  Leader: 2,
+} as const;
+export type Rank = (typeof Rank)[keyof typeof Rank];
 
 /** A Refusal says why a message had no effect. A module may give one a reason of its own, with names and numbers in it. */
 export const Refusal = {
@@ -22,7 +34,6 @@ export const Refusal = {
   UnknownName: 2,
   Yourself: 3,
   Offline: 4,
-  NoDirectory: 5,
   OnMirror: 6,
   BadText: 7,
   TooSoon: 8,
@@ -77,8 +88,416 @@ export const Refusal = {
   SignedUp: 2203,
   PartyChanged: 2204,
   PartyScattered: 2205,
+  BadLot: 2500,
+  TooManyLots: 2501,
+  LotGone: 2502,
+  OwnLot: 2503,
+  BadBid: 2504,
+  NoGuild: 2600,
+  InGuild: 2601,
+  GuildNameTaken: 2602,
+  GuildFull: 2603,
+  RankTooLow: 2604,
+  NotInGuild: 2605,
+  NotInvited: 2606,
+  LeaderStays: 2607,
+  BankFull: 2608,
+  BadRank: 2609,
 } as const;
 export type Refusal = (typeof Refusal)[keyof typeof Refusal];
+
+/** A Lot is some of one item, up for auction. Its prices are for all of it. */
+export interface Lot {
+  id: number;
+  item: string;
+  count: number;
+  seller: number;
+  sellerName: string;
+  /** The highest bid, or the least first bid while there is no bidder. */
+  bid: number;
+  bidder: number;
+  /** The bid that buys it at once. */
+  buyout: number;
+  /** Unix time in milliseconds. */
+  endsMs: number;
+}
+
+export const Lot = wire.codec(blankLot, writeLot, readLot);
+
+function blankLot(): Lot {
+  return {
+    id: 0,
+    item: "",
+    count: 0,
+    seller: 0,
+    sellerName: "",
+    bid: 0,
+    bidder: 0,
+    buyout: 0,
+    endsMs: 0,
+  };
+}
+
+function writeLot(w: wire.Writer, m: Partial<Lot>): void {
+  if (m.id) w.tag(8).uint64(m.id);
+  if (m.item) w.tag(18).string(m.item);
+  if (m.count) w.tag(24).int64(m.count);
+  if (m.seller) w.tag(32).uint64(m.seller);
+  if (m.sellerName) w.tag(42).string(m.sellerName);
+  if (m.bid) w.tag(48).int64(m.bid);
+  if (m.bidder) w.tag(56).uint64(m.bidder);
+  if (m.buyout) w.tag(64).int64(m.buyout);
+  if (m.endsMs) w.tag(72).int64(m.endsMs);
+}
+
+function readLot(r: wire.Reader, m: Lot): Lot {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.id = Number(r.uint64());
+        break;
+      case 18:
+        m.item = r.string();
+        break;
+      case 24:
+        m.count = Number(r.int64());
+        break;
+      case 32:
+        m.seller = Number(r.uint64());
+        break;
+      case 42:
+        m.sellerName = r.string();
+        break;
+      case 48:
+        m.bid = Number(r.int64());
+        break;
+      case 56:
+        m.bidder = Number(r.uint64());
+        break;
+      case 64:
+        m.buyout = Number(r.int64());
+        break;
+      case 72:
+        m.endsMs = Number(r.int64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** AuctionSell lists a lot. */
+export interface AuctionSell {
+  item: string;
+  count: number;
+  /** The least first bid. 0 stands for the buyout. */
+  bid: number;
+  buyout: number;
+}
+
+export const AuctionSell = {
+  ...wire.codec(blankAuctionSell, writeAuctionSell, readAuctionSell),
+  id: 2500,
+  fromClients: true,
+} as const;
+
+function blankAuctionSell(): AuctionSell {
+  return {
+    item: "",
+    count: 0,
+    bid: 0,
+    buyout: 0,
+  };
+}
+
+function writeAuctionSell(w: wire.Writer, m: Partial<AuctionSell>): void {
+  if (m.item) w.tag(10).string(m.item);
+  if (m.count) w.tag(16).int64(m.count);
+  if (m.bid) w.tag(24).int64(m.bid);
+  if (m.buyout) w.tag(32).int64(m.buyout);
+}
+
+function readAuctionSell(r: wire.Reader, m: AuctionSell): AuctionSell {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.item = r.string();
+        break;
+      case 16:
+        m.count = Number(r.int64());
+        break;
+      case 24:
+        m.bid = Number(r.int64());
+        break;
+      case 32:
+        m.buyout = Number(r.int64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** AuctionBid bids on a lot. A bid of its buyout buys it. */
+export interface AuctionBid {
+  lot: number;
+  gold: number;
+}
+
+export const AuctionBid = {
+  ...wire.codec(blankAuctionBid, writeAuctionBid, readAuctionBid),
+  id: 2501,
+  fromClients: true,
+} as const;
+
+function blankAuctionBid(): AuctionBid {
+  return {
+    lot: 0,
+    gold: 0,
+  };
+}
+
+function writeAuctionBid(w: wire.Writer, m: Partial<AuctionBid>): void {
+  if (m.lot) w.tag(8).uint64(m.lot);
+  if (m.gold) w.tag(16).int64(m.gold);
+}
+
+function readAuctionBid(r: wire.Reader, m: AuctionBid): AuctionBid {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.lot = Number(r.uint64());
+        break;
+      case 16:
+        m.gold = Number(r.int64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** AuctionSearch lists lots by their buyout, or by item and then buyout if it names the start of an item. */
+export interface AuctionSearch {
+  item: string;
+  /** The highest buyout, unless it is 0. */
+  maxBuyout: number;
+  /** In place of those two, the asker's own lots. */
+  mine: boolean;
+  /** The `next` of the page before. */
+  after: Uint8Array;
+}
+
+export const AuctionSearch = {
+  ...wire.codec(blankAuctionSearch, writeAuctionSearch, readAuctionSearch),
+  id: 2502,
+  fromClients: true,
+  get answer(): wire.Message<Lots> {
+    return Lots;
+  },
+} as const;
+
+function blankAuctionSearch(): AuctionSearch {
+  return {
+    item: "",
+    maxBuyout: 0,
+    mine: false,
+    after: Uint8Array.of(),
+  };
+}
+
+function writeAuctionSearch(w: wire.Writer, m: Partial<AuctionSearch>): void {
+  if (m.item) w.tag(10).string(m.item);
+  if (m.maxBuyout) w.tag(16).int64(m.maxBuyout);
+  if (m.mine) w.tag(24).bool(m.mine);
+  if (m.after?.length) w.tag(34).bytes(m.after);
+}
+
+function readAuctionSearch(r: wire.Reader, m: AuctionSearch): AuctionSearch {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.item = r.string();
+        break;
+      case 16:
+        m.maxBuyout = Number(r.int64());
+        break;
+      case 24:
+        m.mine = r.bool();
+        break;
+      case 34:
+        m.after = r.bytes();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** Lots is a page of a search. It may be short or empty and still have a next one. */
+export interface Lots {
+  lots: Lot[];
+  next: Uint8Array;
+}
+
+export const Lots = {
+  ...wire.codec(blankLots, writeLots, readLots),
+  id: 2503,
+  fromClients: false,
+} as const;
+
+function blankLots(): Lots {
+  return {
+    lots: [],
+    next: Uint8Array.of(),
+  };
+}
+
+function writeLots(w: wire.Writer, m: Partial<Lots>): void {
+  for (const v of m.lots ?? []) {
+    writeLot(w.begin(10), v);
+    w.end();
+  }
+  if (m.next?.length) w.tag(18).bytes(m.next);
+}
+
+function readLots(r: wire.Reader, m: Lots): Lots {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.lots.push(readLot(r.enter(), blankLot()));
+        break;
+      case 18:
+        m.next = r.bytes();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** LotChanged tells a player that their lot is listed, or that their bid stands or has bought it. */
+export interface LotChanged {
+  lot?: Lot;
+}
+
+export const LotChanged = {
+  ...wire.codec(blankLotChanged, writeLotChanged, readLotChanged),
+  id: 2504,
+  fromClients: false,
+} as const;
+
+function blankLotChanged(): LotChanged {
+  return {};
+}
+
+function writeLotChanged(w: wire.Writer, m: Partial<LotChanged>): void {
+  if (m.lot !== undefined) {
+    writeLot(w.begin(10), m.lot);
+    w.end();
+  }
+}
+
+function readLotChanged(r: wire.Reader, m: LotChanged): LotChanged {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.lot = readLot(r.enter(), m.lot ?? blankLot());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** PlaceLot takes a lot, with its items, to the World scene. */
+export interface PlaceLot {
+  lot?: Lot;
+}
+
+export const PlaceLot = {
+  ...wire.codec(blankPlaceLot, writePlaceLot, readPlaceLot),
+  id: 2550,
+  fromClients: false,
+} as const;
+
+function blankPlaceLot(): PlaceLot {
+  return {};
+}
+
+function writePlaceLot(w: wire.Writer, m: Partial<PlaceLot>): void {
+  if (m.lot !== undefined) {
+    writeLot(w.begin(10), m.lot);
+    w.end();
+  }
+}
+
+function readPlaceLot(r: wire.Reader, m: PlaceLot): PlaceLot {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.lot = readLot(r.enter(), m.lot ?? blankLot());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** PlaceBid takes a bid, with its gold, to the World scene. */
+export interface PlaceBid {
+  lot: number;
+  gold: number;
+}
+
+export const PlaceBid = {
+  ...wire.codec(blankPlaceBid, writePlaceBid, readPlaceBid),
+  id: 2551,
+  fromClients: false,
+} as const;
+
+function blankPlaceBid(): PlaceBid {
+  return {
+    lot: 0,
+    gold: 0,
+  };
+}
+
+function writePlaceBid(w: wire.Writer, m: Partial<PlaceBid>): void {
+  if (m.lot) w.tag(8).uint64(m.lot);
+  if (m.gold) w.tag(16).int64(m.gold);
+}
+
+function readPlaceBid(r: wire.Reader, m: PlaceBid): PlaceBid {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.lot = Number(r.uint64());
+        break;
+      case 16:
+        m.gold = Number(r.int64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
 
 /** A Score is how a battle stands. A kill is a point. */
 export interface Score {
@@ -527,47 +946,10 @@ function readHeard(r: wire.Reader, m: Heard): Heard {
   return m;
 }
 
-/** RouteWhisper takes a line to the World scene, which knows the names. */
-export interface RouteWhisper {
-  line?: Heard;
-}
-
-export const RouteWhisper = {
-  ...wire.codec(blankRouteWhisper, writeRouteWhisper, readRouteWhisper),
-  id: 1040,
-  fromClients: false,
-} as const;
-
-function blankRouteWhisper(): RouteWhisper {
-  return {};
-}
-
-function writeRouteWhisper(w: wire.Writer, m: Partial<RouteWhisper>): void {
-  if (m.line !== undefined) {
-    writeHeard(w.begin(10), m.line);
-    w.end();
-  }
-}
-
-function readRouteWhisper(r: wire.Reader, m: RouteWhisper): RouteWhisper {
-  while (r.more()) {
-    const tag = r.tag();
-    switch (tag) {
-      case 10:
-        m.line = readHeard(r.enter(), m.line ?? blankHeard());
-        break;
-      default:
-        r.skip(tag);
-    }
-  }
-  return m;
-}
-
-/** A Person is an entry of the directory. */
+/** A Person is a player anywhere in the realm. */
 export interface Person {
   player: number;
   name: string;
-  guest: boolean;
   online: boolean;
   /** Set for one who is not online because they have left for a match, until they are back. */
   away: boolean;
@@ -579,7 +961,6 @@ function blankPerson(): Person {
   return {
     player: 0,
     name: "",
-    guest: false,
     online: false,
     away: false,
   };
@@ -588,9 +969,8 @@ function blankPerson(): Person {
 function writePerson(w: wire.Writer, m: Partial<Person>): void {
   if (m.player) w.tag(8).uint64(m.player);
   if (m.name) w.tag(18).string(m.name);
-  if (m.guest) w.tag(24).bool(m.guest);
-  if (m.online) w.tag(32).bool(m.online);
-  if (m.away) w.tag(40).bool(m.away);
+  if (m.online) w.tag(24).bool(m.online);
+  if (m.away) w.tag(32).bool(m.away);
 }
 
 function readPerson(r: wire.Reader, m: Person): Person {
@@ -604,12 +984,9 @@ function readPerson(r: wire.Reader, m: Person): Person {
         m.name = r.string();
         break;
       case 24:
-        m.guest = r.bool();
-        break;
-      case 32:
         m.online = r.bool();
         break;
-      case 40:
+      case 32:
         m.away = r.bool();
         break;
       default:
@@ -689,104 +1066,6 @@ function readWhoIs(r: wire.Reader, m: WhoIs): WhoIs {
         r.skip(tag);
     }
   }
-  return m;
-}
-
-/**
- * PresenceChanged is announced in the World scene when someone has come online or gone. After
- * a restart, or a swap of the directory, everyone counts as offline until they are announced again.
- */
-export interface PresenceChanged {
-  person?: Person;
-}
-
-export const PresenceChanged = {
-  ...wire.codec(blankPresenceChanged, writePresenceChanged, readPresenceChanged),
-  id: 1090,
-  fromClients: false,
-} as const;
-
-function blankPresenceChanged(): PresenceChanged {
-  return {};
-}
-
-function writePresenceChanged(w: wire.Writer, m: Partial<PresenceChanged>): void {
-  if (m.person !== undefined) {
-    writePerson(w.begin(10), m.person);
-    w.end();
-  }
-}
-
-function readPresenceChanged(r: wire.Reader, m: PresenceChanged): PresenceChanged {
-  while (r.more()) {
-    const tag = r.tag();
-    switch (tag) {
-      case 10:
-        m.person = readPerson(r.enter(), m.person ?? blankPerson());
-        break;
-      default:
-        r.skip(tag);
-    }
-  }
-  return m;
-}
-
-/** ReportPresence tells the World scene of a player. */
-export interface ReportPresence {
-  person?: Person;
-}
-
-export const ReportPresence = {
-  ...wire.codec(blankReportPresence, writeReportPresence, readReportPresence),
-  id: 1091,
-  fromClients: false,
-} as const;
-
-function blankReportPresence(): ReportPresence {
-  return {};
-}
-
-function writeReportPresence(w: wire.Writer, m: Partial<ReportPresence>): void {
-  if (m.person !== undefined) {
-    writePerson(w.begin(10), m.person);
-    w.end();
-  }
-}
-
-function readReportPresence(r: wire.Reader, m: ReportPresence): ReportPresence {
-  while (r.more()) {
-    const tag = r.tag();
-    switch (tag) {
-      case 10:
-        m.person = readPerson(r.enter(), m.person ?? blankPerson());
-        break;
-      default:
-        r.skip(tag);
-    }
-  }
-  return m;
-}
-
-/** RollCall asks a scene to report all of its players. */
-export type RollCall = Record<string, never>;
-
-export const RollCall = {
-  ...wire.codec(blankRollCall, writeRollCall, readRollCall),
-  id: 1092,
-  fromClients: false,
-} as const;
-
-function blankRollCall(): RollCall {
-  return {};
-}
-
-function writeRollCall(w: wire.Writer, m: Partial<RollCall>): void;
-function writeRollCall(): void {
-  // It has no fields.
-}
-
-function readRollCall(r: wire.Reader, m: RollCall): RollCall {
-  while (r.more()) r.skip(r.tag());
   return m;
 }
 
@@ -1861,6 +2140,401 @@ function readSold(r: wire.Reader, m: Sold): Sold {
   return m;
 }
 
+export interface GuildMember {
+  player: number;
+  name: string;
+  rank: Rank;
+}
+
+export const GuildMember = wire.codec(blankGuildMember, writeGuildMember, readGuildMember);
+
+function blankGuildMember(): GuildMember {
+  return {
+    player: 0,
+    name: "",
+    rank: Rank.Member,
+  };
+}
+
+function writeGuildMember(w: wire.Writer, m: Partial<GuildMember>): void {
+  if (m.player) w.tag(8).uint64(m.player);
+  if (m.name) w.tag(18).string(m.name);
+  if (m.rank) w.tag(24).int32(m.rank);
+}
+
+function readGuildMember(r: wire.Reader, m: GuildMember): GuildMember {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.player = Number(r.uint64());
+        break;
+      case 18:
+        m.name = r.string();
+        break;
+      case 24:
+        m.rank = r.int32() as Rank;
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildFound makes a guild, which its founder leads. */
+export interface GuildFound {
+  name: string;
+}
+
+export const GuildFound = {
+  ...wire.codec(blankGuildFound, writeGuildFound, readGuildFound),
+  id: 2600,
+  fromClients: true,
+} as const;
+
+function blankGuildFound(): GuildFound {
+  return {
+    name: "",
+  };
+}
+
+function writeGuildFound(w: wire.Writer, m: Partial<GuildFound>): void {
+  if (m.name) w.tag(10).string(m.name);
+}
+
+function readGuildFound(r: wire.Reader, m: GuildFound): GuildFound {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.name = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildInvite invites a player, who may be offline. */
+export interface GuildInvite {
+  name: string;
+}
+
+export const GuildInvite = {
+  ...wire.codec(blankGuildInvite, writeGuildInvite, readGuildInvite),
+  id: 2601,
+  fromClients: true,
+} as const;
+
+function blankGuildInvite(): GuildInvite {
+  return {
+    name: "",
+  };
+}
+
+function writeGuildInvite(w: wire.Writer, m: Partial<GuildInvite>): void {
+  if (m.name) w.tag(10).string(m.name);
+}
+
+function readGuildInvite(r: wire.Reader, m: GuildInvite): GuildInvite {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.name = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildAnswer takes an invitation, or turns it down. */
+export interface GuildAnswer {
+  guild: number;
+  accept: boolean;
+}
+
+export const GuildAnswer = {
+  ...wire.codec(blankGuildAnswer, writeGuildAnswer, readGuildAnswer),
+  id: 2602,
+  fromClients: true,
+} as const;
+
+function blankGuildAnswer(): GuildAnswer {
+  return {
+    guild: 0,
+    accept: false,
+  };
+}
+
+function writeGuildAnswer(w: wire.Writer, m: Partial<GuildAnswer>): void {
+  if (m.guild) w.tag(8).uint64(m.guild);
+  if (m.accept) w.tag(16).bool(m.accept);
+}
+
+function readGuildAnswer(r: wire.Reader, m: GuildAnswer): GuildAnswer {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.guild = Number(r.uint64());
+        break;
+      case 16:
+        m.accept = r.bool();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildLeave is open to a leader only as the last member, when the bank is empty. That ends the guild. */
+export type GuildLeave = Record<string, never>;
+
+export const GuildLeave = {
+  ...wire.codec(blankGuildLeave, writeGuildLeave, readGuildLeave),
+  id: 2603,
+  fromClients: true,
+} as const;
+
+function blankGuildLeave(): GuildLeave {
+  return {};
+}
+
+function writeGuildLeave(w: wire.Writer, m: Partial<GuildLeave>): void;
+function writeGuildLeave(): void {
+  // It has no fields.
+}
+
+function readGuildLeave(r: wire.Reader, m: GuildLeave): GuildLeave {
+  while (r.more()) r.skip(r.tag());
+  return m;
+}
+
+/** GuildKick removes a member of a lower rank. */
+export interface GuildKick {
+  player: number;
+}
+
+export const GuildKick = {
+  ...wire.codec(blankGuildKick, writeGuildKick, readGuildKick),
+  id: 2604,
+  fromClients: true,
+} as const;
+
+function blankGuildKick(): GuildKick {
+  return {
+    player: 0,
+  };
+}
+
+function writeGuildKick(w: wire.Writer, m: Partial<GuildKick>): void {
+  if (m.player) w.tag(8).uint64(m.player);
+}
+
+function readGuildKick(r: wire.Reader, m: GuildKick): GuildKick {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.player = Number(r.uint64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildSetRank is for the leader, who becomes an officer by making another the leader. */
+export interface GuildSetRank {
+  player: number;
+  rank: Rank;
+}
+
+export const GuildSetRank = {
+  ...wire.codec(blankGuildSetRank, writeGuildSetRank, readGuildSetRank),
+  id: 2605,
+  fromClients: true,
+} as const;
+
+function blankGuildSetRank(): GuildSetRank {
+  return {
+    player: 0,
+    rank: Rank.Member,
+  };
+}
+
+function writeGuildSetRank(w: wire.Writer, m: Partial<GuildSetRank>): void {
+  if (m.player) w.tag(8).uint64(m.player);
+  if (m.rank) w.tag(16).int32(m.rank);
+}
+
+function readGuildSetRank(r: wire.Reader, m: GuildSetRank): GuildSetRank {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.player = Number(r.uint64());
+        break;
+      case 16:
+        m.rank = r.int32() as Rank;
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildSay reaches the members as Heard. */
+export interface GuildSay {
+  text: string;
+}
+
+export const GuildSay = {
+  ...wire.codec(blankGuildSay, writeGuildSay, readGuildSay),
+  id: 2606,
+  fromClients: true,
+} as const;
+
+function blankGuildSay(): GuildSay {
+  return {
+    text: "",
+  };
+}
+
+function writeGuildSay(w: wire.Writer, m: Partial<GuildSay>): void {
+  if (m.text) w.tag(10).string(m.text);
+}
+
+function readGuildSay(r: wire.Reader, m: GuildSay): GuildSay {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.text = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildDeposit moves goods from the bag to the bank. If the bank does not take them, they come back with a Setback. */
+export interface GuildDeposit {
+  goods?: Goods;
+}
+
+export const GuildDeposit = {
+  ...wire.codec(blankGuildDeposit, writeGuildDeposit, readGuildDeposit),
+  id: 2607,
+  fromClients: true,
+} as const;
+
+function blankGuildDeposit(): GuildDeposit {
+  return {};
+}
+
+function writeGuildDeposit(w: wire.Writer, m: Partial<GuildDeposit>): void {
+  if (m.goods !== undefined) {
+    writeGoods(w.begin(10), m.goods);
+    w.end();
+  }
+}
+
+function readGuildDeposit(r: wire.Reader, m: GuildDeposit): GuildDeposit {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.goods = readGoods(r.enter(), m.goods ?? blankGoods());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildWithdraw moves goods from the bank to the bag, as soon as that has room. */
+export interface GuildWithdraw {
+  goods?: Goods;
+}
+
+export const GuildWithdraw = {
+  ...wire.codec(blankGuildWithdraw, writeGuildWithdraw, readGuildWithdraw),
+  id: 2608,
+  fromClients: true,
+} as const;
+
+function blankGuildWithdraw(): GuildWithdraw {
+  return {};
+}
+
+function writeGuildWithdraw(w: wire.Writer, m: Partial<GuildWithdraw>): void {
+  if (m.goods !== undefined) {
+    writeGoods(w.begin(10), m.goods);
+    w.end();
+  }
+}
+
+function readGuildWithdraw(r: wire.Reader, m: GuildWithdraw): GuildWithdraw {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.goods = readGoods(r.enter(), m.goods ?? blankGoods());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** PlaceDeposit takes a deposit to the World scene. */
+export interface PlaceDeposit {
+  goods?: Goods;
+}
+
+export const PlaceDeposit = {
+  ...wire.codec(blankPlaceDeposit, writePlaceDeposit, readPlaceDeposit),
+  id: 2650,
+  fromClients: false,
+} as const;
+
+function blankPlaceDeposit(): PlaceDeposit {
+  return {};
+}
+
+function writePlaceDeposit(w: wire.Writer, m: Partial<PlaceDeposit>): void {
+  if (m.goods !== undefined) {
+    writeGoods(w.begin(10), m.goods);
+    w.end();
+  }
+}
+
+function readPlaceDeposit(r: wire.Reader, m: PlaceDeposit): PlaceDeposit {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.goods = readGoods(r.enter(), m.goods ?? blankGoods());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
 /** A Letter is a piece of mail. Clients must show its names and its text as plain text. */
 export interface Letter {
   id: number;
@@ -1944,7 +2618,7 @@ function readLetter(r: wire.Reader, m: Letter): Letter {
   return m;
 }
 
-/** MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox. */
+/** MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox. */
 export interface MailSend {
   /** The receiver's name. */
   to: string;
@@ -2142,42 +2816,6 @@ function writeMailCollected(w: wire.Writer, m: Partial<MailCollected>): void {
 }
 
 function readMailCollected(r: wire.Reader, m: MailCollected): MailCollected {
-  while (r.more()) {
-    const tag = r.tag();
-    switch (tag) {
-      case 10:
-        m.letter = readLetter(r.enter(), m.letter ?? blankLetter());
-        break;
-      default:
-        r.skip(tag);
-    }
-  }
-  return m;
-}
-
-/** RouteLetter takes a letter to the World scene, which knows the names. */
-export interface RouteLetter {
-  letter?: Letter;
-}
-
-export const RouteLetter = {
-  ...wire.codec(blankRouteLetter, writeRouteLetter, readRouteLetter),
-  id: 1453,
-  fromClients: false,
-} as const;
-
-function blankRouteLetter(): RouteLetter {
-  return {};
-}
-
-function writeRouteLetter(w: wire.Writer, m: Partial<RouteLetter>): void {
-  if (m.letter !== undefined) {
-    writeLetter(w.begin(10), m.letter);
-    w.end();
-  }
-}
-
-function readRouteLetter(r: wire.Reader, m: RouteLetter): RouteLetter {
   while (r.more()) {
     const tag = r.tag();
     switch (tag) {
@@ -2746,7 +3384,7 @@ function readPartyJoin(r: wire.Reader, m: PartyJoin): PartyJoin {
   return m;
 }
 
-/** PartyFetch asks the World scene for a PartyUpdate. */
+/** PartyFetch tells the World scene that a player has come or gone, so that their party gets a PartyUpdate. */
 export type PartyFetch = Record<string, never>;
 
 export const PartyFetch = {
@@ -2925,6 +3563,42 @@ function readFriendUpdate(r: wire.Reader, m: FriendUpdate): FriendUpdate {
     switch (tag) {
       case 10:
         m.friend = readPerson(r.enter(), m.friend ?? blankPerson());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** FriendPresence tells the World scene that a player has come or gone. */
+export interface FriendPresence {
+  person?: Person;
+}
+
+export const FriendPresence = {
+  ...wire.codec(blankFriendPresence, writeFriendPresence, readFriendPresence),
+  id: 2144,
+  fromClients: false,
+} as const;
+
+function blankFriendPresence(): FriendPresence {
+  return {};
+}
+
+function writeFriendPresence(w: wire.Writer, m: Partial<FriendPresence>): void {
+  if (m.person !== undefined) {
+    writePerson(w.begin(10), m.person);
+    w.end();
+  }
+}
+
+function readFriendPresence(r: wire.Reader, m: FriendPresence): FriendPresence {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.person = readPerson(r.enter(), m.person ?? blankPerson());
         break;
       default:
         r.skip(tag);
@@ -3357,6 +4031,203 @@ function readQuestDone(r: wire.Reader, m: QuestDone): QuestDone {
         break;
       case 18:
         m.thanks = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** RankingAsk asks how this week stands, or how last week has ended. */
+export interface RankingAsk {
+  lastWeek: boolean;
+}
+
+export const RankingAsk = {
+  ...wire.codec(blankRankingAsk, writeRankingAsk, readRankingAsk),
+  id: 2400,
+  fromClients: true,
+  get answer(): wire.Message<Ranking> {
+    return Ranking;
+  },
+} as const;
+
+function blankRankingAsk(): RankingAsk {
+  return {
+    lastWeek: false,
+  };
+}
+
+function writeRankingAsk(w: wire.Writer, m: Partial<RankingAsk>): void {
+  if (m.lastWeek) w.tag(8).bool(m.lastWeek);
+}
+
+function readRankingAsk(r: wire.Reader, m: RankingAsk): RankingAsk {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.lastWeek = r.bool();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+export interface Ranking {
+  /** The date of the week's Monday. */
+  week: string;
+  top: Standing[];
+  /** The asker and their neighbours, if the asker has points. */
+  near: Standing[];
+  /** How many players have points. */
+  players: number;
+  /** The gold for each of the first places. */
+  prizes: number[];
+}
+
+export const Ranking = {
+  ...wire.codec(blankRanking, writeRanking, readRanking),
+  id: 2401,
+  fromClients: false,
+} as const;
+
+function blankRanking(): Ranking {
+  return {
+    week: "",
+    top: [],
+    near: [],
+    players: 0,
+    prizes: [],
+  };
+}
+
+function writeRanking(w: wire.Writer, m: Partial<Ranking>): void {
+  if (m.week) w.tag(10).string(m.week);
+  for (const v of m.top ?? []) {
+    writeStanding(w.begin(18), v);
+    w.end();
+  }
+  for (const v of m.near ?? []) {
+    writeStanding(w.begin(26), v);
+    w.end();
+  }
+  if (m.players) w.tag(32).int32(m.players);
+  if (m.prizes?.length) {
+    w.begin(42);
+    for (const v of m.prizes) w.int64(v);
+    w.end();
+  }
+}
+
+function readRanking(r: wire.Reader, m: Ranking): Ranking {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.week = r.string();
+        break;
+      case 18:
+        m.top.push(readStanding(r.enter(), blankStanding()));
+        break;
+      case 26:
+        m.near.push(readStanding(r.enter(), blankStanding()));
+        break;
+      case 32:
+        m.players = r.int32();
+        break;
+      case 40:
+        m.prizes.push(Number(r.int64()));
+        break;
+      case 42:
+        for (const list = r.enter(); list.more(); ) m.prizes.push(Number(list.int64()));
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** A Standing is one player's place. Of two with the same points, the older player is ahead. */
+export interface Standing {
+  rank: number;
+  player: number;
+  name: string;
+  points: number;
+}
+
+export const Standing = wire.codec(blankStanding, writeStanding, readStanding);
+
+function blankStanding(): Standing {
+  return {
+    rank: 0,
+    player: 0,
+    name: "",
+    points: 0,
+  };
+}
+
+function writeStanding(w: wire.Writer, m: Partial<Standing>): void {
+  if (m.rank) w.tag(8).int32(m.rank);
+  if (m.player) w.tag(16).uint64(m.player);
+  if (m.name) w.tag(26).string(m.name);
+  if (m.points) w.tag(32).int64(m.points);
+}
+
+function readStanding(r: wire.Reader, m: Standing): Standing {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.rank = r.int32();
+        break;
+      case 16:
+        m.player = Number(r.uint64());
+        break;
+      case 26:
+        m.name = r.string();
+        break;
+      case 32:
+        m.points = Number(r.int64());
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GivePoints adds to its subject's points of this week. */
+export interface GivePoints {
+  points: number;
+}
+
+export const GivePoints = {
+  ...wire.codec(blankGivePoints, writeGivePoints, readGivePoints),
+  id: 2450,
+  fromClients: false,
+} as const;
+
+function blankGivePoints(): GivePoints {
+  return {
+    points: 0,
+  };
+}
+
+function writeGivePoints(w: wire.Writer, m: Partial<GivePoints>): void {
+  if (m.points) w.tag(8).uint32(m.points);
+}
+
+function readGivePoints(r: wire.Reader, m: GivePoints): GivePoints {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 8:
+        m.points = r.uint32();
         break;
       default:
         r.skip(tag);

@@ -32,7 +32,6 @@ func init() {
 		})
 		// Announcements are passed on to clients under their own IDs.
 		sdk.Handle(m, func(_ *sdk.Tx, msg sdk.Message, v *messages.BagChanged) error { sdk.Send(msg.Subject, v); return nil })
-		sdk.Handle(m, func(tx *sdk.Tx, _ sdk.Message, v *messages.PresenceChanged) error { sdk.SendToRealm(tx, v); return nil })
 		// Any ticket for "arena" is a match at once, which gives a test a mirror.
 		m.Rule("arena", sdk.Rule{Play: func(r *sdk.Round) error {
 			for i := range r.Tickets {
@@ -40,6 +39,10 @@ func init() {
 			}
 			return nil
 		}})
+		m.Handle(5002, func(tx *sdk.Tx, msg sdk.Message) error {
+			tx.Store().SetInt(string(msg.Payload), 1)
+			return nil
+		}, sdk.In(game.World))
 		// Message 5001 names a scene to go to.
 		m.Handle(5001, func(_ *sdk.Tx, msg sdk.Message) error {
 			msg.Sender.Teleport(sdk.Place{Scene: string(msg.Payload)})

@@ -20,6 +20,9 @@ namespace Hotbay.Sample.Messages
 
         /// <summary>The speaker's party, by PartySay.</summary>
         Party = 4,
+
+        /// <summary>The speaker's guild, by GuildSay.</summary>
+        Guild = 5,
     }
 
     /// <summary>Say speaks a line.</summary>
@@ -157,61 +160,12 @@ namespace Hotbay.Sample.Messages
         }
     }
 
-    /// <summary>RouteWhisper takes a line to the World scene, which knows the names.</summary>
-    public sealed partial class RouteWhisper
-    {
-        public const ushort MessageId = 1040;
-
-        public Heard? Line { get; set; }
-
-        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
-        public static RouteWhisper Decode(ReadOnlySpan<byte> payload) => new RouteWhisper().Read(new Wire.Reader(payload));
-
-        /// <summary>Writes protobuf.</summary>
-        public byte[] Encode()
-        {
-            var w = new Wire.Writer();
-            Write(w);
-            return w.ToArray();
-        }
-
-        internal void Write(Wire.Writer w)
-        {
-            if (Line != null)
-            {
-                int start = w.Begin(10);
-                Line.Write(w);
-                w.End(start);
-            }
-        }
-
-        internal RouteWhisper Read(Wire.Reader r)
-        {
-            while (r.More)
-            {
-                uint tag = r.Tag();
-                switch (tag)
-                {
-                    case 10:
-                        Line = (Line ?? new Heard()).Read(r.Enter());
-                        break;
-                    default:
-                        r.Skip(tag);
-                        break;
-                }
-            }
-            return this;
-        }
-    }
-
-    /// <summary>A Person is an entry of the directory.</summary>
+    /// <summary>A Person is a player anywhere in the realm.</summary>
     public sealed partial class Person
     {
         public ulong Player { get; set; }
 
         public string Name { get; set; } = "";
-
-        public bool Guest { get; set; }
 
         public bool Online { get; set; }
 
@@ -233,9 +187,8 @@ namespace Hotbay.Sample.Messages
         {
             if (Player != 0) w.Tag(8).Uint64(Player);
             if (Name?.Length > 0) w.Tag(18).String(Name);
-            if (Guest) w.Tag(24).Bool(Guest);
-            if (Online) w.Tag(32).Bool(Online);
-            if (Away) w.Tag(40).Bool(Away);
+            if (Online) w.Tag(24).Bool(Online);
+            if (Away) w.Tag(32).Bool(Away);
         }
 
         internal Person Read(Wire.Reader r)
@@ -252,12 +205,9 @@ namespace Hotbay.Sample.Messages
                         Name = r.String();
                         break;
                     case 24:
-                        Guest = r.Bool();
-                        break;
-                    case 32:
                         Online = r.Bool();
                         break;
-                    case 40:
+                    case 32:
                         Away = r.Bool();
                         break;
                     default:
@@ -348,139 +298,6 @@ namespace Hotbay.Sample.Messages
                     case 10:
                         Person = (Person ?? new Person()).Read(r.Enter());
                         break;
-                    default:
-                        r.Skip(tag);
-                        break;
-                }
-            }
-            return this;
-        }
-    }
-
-    /// <summary>
-    /// PresenceChanged is announced in the World scene when someone has come online or gone. After
-    /// a restart, or a swap of the directory, everyone counts as offline until they are announced again.
-    /// </summary>
-    public sealed partial class PresenceChanged
-    {
-        public const ushort MessageId = 1090;
-
-        public Person? Person { get; set; }
-
-        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
-        public static PresenceChanged Decode(ReadOnlySpan<byte> payload) => new PresenceChanged().Read(new Wire.Reader(payload));
-
-        /// <summary>Writes protobuf.</summary>
-        public byte[] Encode()
-        {
-            var w = new Wire.Writer();
-            Write(w);
-            return w.ToArray();
-        }
-
-        internal void Write(Wire.Writer w)
-        {
-            if (Person != null)
-            {
-                int start = w.Begin(10);
-                Person.Write(w);
-                w.End(start);
-            }
-        }
-
-        internal PresenceChanged Read(Wire.Reader r)
-        {
-            while (r.More)
-            {
-                uint tag = r.Tag();
-                switch (tag)
-                {
-                    case 10:
-                        Person = (Person ?? new Person()).Read(r.Enter());
-                        break;
-                    default:
-                        r.Skip(tag);
-                        break;
-                }
-            }
-            return this;
-        }
-    }
-
-    /// <summary>ReportPresence tells the World scene of a player.</summary>
-    public sealed partial class ReportPresence
-    {
-        public const ushort MessageId = 1091;
-
-        public Person? Person { get; set; }
-
-        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
-        public static ReportPresence Decode(ReadOnlySpan<byte> payload) => new ReportPresence().Read(new Wire.Reader(payload));
-
-        /// <summary>Writes protobuf.</summary>
-        public byte[] Encode()
-        {
-            var w = new Wire.Writer();
-            Write(w);
-            return w.ToArray();
-        }
-
-        internal void Write(Wire.Writer w)
-        {
-            if (Person != null)
-            {
-                int start = w.Begin(10);
-                Person.Write(w);
-                w.End(start);
-            }
-        }
-
-        internal ReportPresence Read(Wire.Reader r)
-        {
-            while (r.More)
-            {
-                uint tag = r.Tag();
-                switch (tag)
-                {
-                    case 10:
-                        Person = (Person ?? new Person()).Read(r.Enter());
-                        break;
-                    default:
-                        r.Skip(tag);
-                        break;
-                }
-            }
-            return this;
-        }
-    }
-
-    /// <summary>RollCall asks a scene to report all of its players.</summary>
-    public sealed partial class RollCall
-    {
-        public const ushort MessageId = 1092;
-
-        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
-        public static RollCall Decode(ReadOnlySpan<byte> payload) => new RollCall().Read(new Wire.Reader(payload));
-
-        /// <summary>Writes protobuf.</summary>
-        public byte[] Encode()
-        {
-            var w = new Wire.Writer();
-            Write(w);
-            return w.ToArray();
-        }
-
-        internal void Write(Wire.Writer w)
-        {
-        }
-
-        internal RollCall Read(Wire.Reader r)
-        {
-            while (r.More)
-            {
-                uint tag = r.Tag();
-                switch (tag)
-                {
                     default:
                         r.Skip(tag);
                         break;

@@ -12,6 +12,70 @@ namespace Hotbay.Sample.Messages
     /// <summary>The schema's messages, as methods of the client.</summary>
     public static class ClientExtensions
     {
+        /// <summary>AuctionSell lists a lot.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, AuctionSell message) =>
+            client.Send(AuctionSell.MessageId, message.Encode());
+
+        /// <summary>AuctionSell lists a lot.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, AuctionSell message, Hotbay.Dash dash) =>
+            client.SendDash(AuctionSell.MessageId, message.Encode(), dash);
+
+        /// <summary>AuctionSell lists a lot.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, AuctionSell message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(AuctionSell.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>AuctionSell lists a lot.</summary>
+        public static IDisposable OnAuctionSell(this Hotbay.HotbayClient client, Action<AuctionSell> handler) =>
+            client.On(new Hotbay.Incoming<AuctionSell>(AuctionSell.MessageId, AuctionSell.Decode), handler);
+
+        /// <summary>AuctionBid bids on a lot. A bid of its buyout buys it.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, AuctionBid message) =>
+            client.Send(AuctionBid.MessageId, message.Encode());
+
+        /// <summary>AuctionBid bids on a lot. A bid of its buyout buys it.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, AuctionBid message, Hotbay.Dash dash) =>
+            client.SendDash(AuctionBid.MessageId, message.Encode(), dash);
+
+        /// <summary>AuctionBid bids on a lot. A bid of its buyout buys it.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, AuctionBid message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(AuctionBid.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>AuctionBid bids on a lot. A bid of its buyout buys it.</summary>
+        public static IDisposable OnAuctionBid(this Hotbay.HotbayClient client, Action<AuctionBid> handler) =>
+            client.On(new Hotbay.Incoming<AuctionBid>(AuctionBid.MessageId, AuctionBid.Decode), handler);
+
+        /// <summary>AuctionSearch lists lots by their buyout, or by item and then buyout if it names the start of an item.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, AuctionSearch message) =>
+            client.Send(AuctionSearch.MessageId, message.Encode());
+
+        /// <summary>AuctionSearch lists lots by their buyout, or by item and then buyout if it names the start of an item.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, AuctionSearch message, Hotbay.Dash dash) =>
+            client.SendDash(AuctionSearch.MessageId, message.Encode(), dash);
+
+        /// <summary>AuctionSearch lists lots by their buyout, or by item and then buyout if it names the start of an item.</summary>
+        public static Task<Lots> RequestAsync(this Hotbay.HotbayClient client, AuctionSearch message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(Encoded(AuctionSearch.MessageId), message.Encode(), new Hotbay.Incoming<Lots>(Lots.MessageId, Lots.Decode), timeout, cancellation);
+
+        /// <summary>AuctionSearch lists lots by their buyout, or by item and then buyout if it names the start of an item.</summary>
+        public static IDisposable OnAuctionSearch(this Hotbay.HotbayClient client, Action<AuctionSearch> handler) =>
+            client.On(new Hotbay.Incoming<AuctionSearch>(AuctionSearch.MessageId, AuctionSearch.Decode), handler);
+
+        /// <summary>Lots is a page of a search. It may be short or empty and still have a next one.</summary>
+        public static IDisposable OnLots(this Hotbay.HotbayClient client, Action<Lots> handler) =>
+            client.On(new Hotbay.Incoming<Lots>(Lots.MessageId, Lots.Decode), handler);
+
+        /// <summary>LotChanged tells a player that their lot is listed, or that their bid stands or has bought it.</summary>
+        public static IDisposable OnLotChanged(this Hotbay.HotbayClient client, Action<LotChanged> handler) =>
+            client.On(new Hotbay.Incoming<LotChanged>(LotChanged.MessageId, LotChanged.Decode), handler);
+
+        /// <summary>PlaceLot takes a lot, with its items, to the World scene.</summary>
+        public static IDisposable OnPlaceLot(this Hotbay.HotbayClient client, Action<PlaceLot> handler) =>
+            client.On(new Hotbay.Incoming<PlaceLot>(PlaceLot.MessageId, PlaceLot.Decode), handler);
+
+        /// <summary>PlaceBid takes a bid, with its gold, to the World scene.</summary>
+        public static IDisposable OnPlaceBid(this Hotbay.HotbayClient client, Action<PlaceBid> handler) =>
+            client.On(new Hotbay.Incoming<PlaceBid>(PlaceBid.MessageId, PlaceBid.Decode), handler);
+
         /// <summary>BattleJoin is for a party's leader, or for a player without a party. If a member cannot come, a Setback follows.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, BattleJoin message) =>
             client.Send(BattleJoin.MessageId, message.Encode());
@@ -76,10 +140,6 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnHeard(this Hotbay.HotbayClient client, Action<Heard> handler) =>
             client.On(new Hotbay.Incoming<Heard>(Heard.MessageId, Heard.Decode), handler);
 
-        /// <summary>RouteWhisper takes a line to the World scene, which knows the names.</summary>
-        public static IDisposable OnRouteWhisper(this Hotbay.HotbayClient client, Action<RouteWhisper> handler) =>
-            client.On(new Hotbay.Incoming<RouteWhisper>(RouteWhisper.MessageId, RouteWhisper.Decode), handler);
-
         /// <summary>Who looks a name up.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, Who message) =>
             client.Send(Who.MessageId, message.Encode());
@@ -98,21 +158,6 @@ namespace Hotbay.Sample.Messages
 
         public static IDisposable OnWhoIs(this Hotbay.HotbayClient client, Action<WhoIs> handler) =>
             client.On(new Hotbay.Incoming<WhoIs>(WhoIs.MessageId, WhoIs.Decode), handler);
-
-        /// <summary>
-        /// PresenceChanged is announced in the World scene when someone has come online or gone. After
-        /// a restart, or a swap of the directory, everyone counts as offline until they are announced again.
-        /// </summary>
-        public static IDisposable OnPresenceChanged(this Hotbay.HotbayClient client, Action<PresenceChanged> handler) =>
-            client.On(new Hotbay.Incoming<PresenceChanged>(PresenceChanged.MessageId, PresenceChanged.Decode), handler);
-
-        /// <summary>ReportPresence tells the World scene of a player.</summary>
-        public static IDisposable OnReportPresence(this Hotbay.HotbayClient client, Action<ReportPresence> handler) =>
-            client.On(new Hotbay.Incoming<ReportPresence>(ReportPresence.MessageId, ReportPresence.Decode), handler);
-
-        /// <summary>RollCall asks a scene to report all of its players.</summary>
-        public static IDisposable OnRollCall(this Hotbay.HotbayClient client, Action<RollCall> handler) =>
-            client.On(new Hotbay.Incoming<RollCall>(RollCall.MessageId, RollCall.Decode), handler);
 
         /// <summary>Attack strikes an entity. It is refused out of reach, through a wall, during the cooldown, and by or against the dead.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, Attack message) =>
@@ -278,19 +323,167 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnSold(this Hotbay.HotbayClient client, Action<Sold> handler) =>
             client.On(new Hotbay.Incoming<Sold>(Sold.MessageId, Sold.Decode), handler);
 
-        /// <summary>MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.</summary>
+        /// <summary>GuildFound makes a guild, which its founder leads.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildFound message) =>
+            client.Send(GuildFound.MessageId, message.Encode());
+
+        /// <summary>GuildFound makes a guild, which its founder leads.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildFound message, Hotbay.Dash dash) =>
+            client.SendDash(GuildFound.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildFound makes a guild, which its founder leads.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildFound message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildFound.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildFound makes a guild, which its founder leads.</summary>
+        public static IDisposable OnGuildFound(this Hotbay.HotbayClient client, Action<GuildFound> handler) =>
+            client.On(new Hotbay.Incoming<GuildFound>(GuildFound.MessageId, GuildFound.Decode), handler);
+
+        /// <summary>GuildInvite invites a player, who may be offline.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildInvite message) =>
+            client.Send(GuildInvite.MessageId, message.Encode());
+
+        /// <summary>GuildInvite invites a player, who may be offline.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildInvite message, Hotbay.Dash dash) =>
+            client.SendDash(GuildInvite.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildInvite invites a player, who may be offline.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildInvite message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildInvite.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildInvite invites a player, who may be offline.</summary>
+        public static IDisposable OnGuildInvite(this Hotbay.HotbayClient client, Action<GuildInvite> handler) =>
+            client.On(new Hotbay.Incoming<GuildInvite>(GuildInvite.MessageId, GuildInvite.Decode), handler);
+
+        /// <summary>GuildAnswer takes an invitation, or turns it down.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildAnswer message) =>
+            client.Send(GuildAnswer.MessageId, message.Encode());
+
+        /// <summary>GuildAnswer takes an invitation, or turns it down.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildAnswer message, Hotbay.Dash dash) =>
+            client.SendDash(GuildAnswer.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildAnswer takes an invitation, or turns it down.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildAnswer message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildAnswer.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildAnswer takes an invitation, or turns it down.</summary>
+        public static IDisposable OnGuildAnswer(this Hotbay.HotbayClient client, Action<GuildAnswer> handler) =>
+            client.On(new Hotbay.Incoming<GuildAnswer>(GuildAnswer.MessageId, GuildAnswer.Decode), handler);
+
+        /// <summary>GuildLeave is open to a leader only as the last member, when the bank is empty. That ends the guild.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildLeave message) =>
+            client.Send(GuildLeave.MessageId, message.Encode());
+
+        /// <summary>GuildLeave is open to a leader only as the last member, when the bank is empty. That ends the guild.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildLeave message, Hotbay.Dash dash) =>
+            client.SendDash(GuildLeave.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildLeave is open to a leader only as the last member, when the bank is empty. That ends the guild.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildLeave message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildLeave.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildLeave is open to a leader only as the last member, when the bank is empty. That ends the guild.</summary>
+        public static IDisposable OnGuildLeave(this Hotbay.HotbayClient client, Action<GuildLeave> handler) =>
+            client.On(new Hotbay.Incoming<GuildLeave>(GuildLeave.MessageId, GuildLeave.Decode), handler);
+
+        /// <summary>GuildKick removes a member of a lower rank.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildKick message) =>
+            client.Send(GuildKick.MessageId, message.Encode());
+
+        /// <summary>GuildKick removes a member of a lower rank.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildKick message, Hotbay.Dash dash) =>
+            client.SendDash(GuildKick.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildKick removes a member of a lower rank.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildKick message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildKick.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildKick removes a member of a lower rank.</summary>
+        public static IDisposable OnGuildKick(this Hotbay.HotbayClient client, Action<GuildKick> handler) =>
+            client.On(new Hotbay.Incoming<GuildKick>(GuildKick.MessageId, GuildKick.Decode), handler);
+
+        /// <summary>GuildSetRank is for the leader, who becomes an officer by making another the leader.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildSetRank message) =>
+            client.Send(GuildSetRank.MessageId, message.Encode());
+
+        /// <summary>GuildSetRank is for the leader, who becomes an officer by making another the leader.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildSetRank message, Hotbay.Dash dash) =>
+            client.SendDash(GuildSetRank.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildSetRank is for the leader, who becomes an officer by making another the leader.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildSetRank message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildSetRank.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildSetRank is for the leader, who becomes an officer by making another the leader.</summary>
+        public static IDisposable OnGuildSetRank(this Hotbay.HotbayClient client, Action<GuildSetRank> handler) =>
+            client.On(new Hotbay.Incoming<GuildSetRank>(GuildSetRank.MessageId, GuildSetRank.Decode), handler);
+
+        /// <summary>GuildSay reaches the members as Heard.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildSay message) =>
+            client.Send(GuildSay.MessageId, message.Encode());
+
+        /// <summary>GuildSay reaches the members as Heard.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildSay message, Hotbay.Dash dash) =>
+            client.SendDash(GuildSay.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildSay reaches the members as Heard.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildSay message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildSay.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildSay reaches the members as Heard.</summary>
+        public static IDisposable OnGuildSay(this Hotbay.HotbayClient client, Action<GuildSay> handler) =>
+            client.On(new Hotbay.Incoming<GuildSay>(GuildSay.MessageId, GuildSay.Decode), handler);
+
+        /// <summary>GuildDeposit moves goods from the bag to the bank. If the bank does not take them, they come back with a Setback.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildDeposit message) =>
+            client.Send(GuildDeposit.MessageId, message.Encode());
+
+        /// <summary>GuildDeposit moves goods from the bag to the bank. If the bank does not take them, they come back with a Setback.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildDeposit message, Hotbay.Dash dash) =>
+            client.SendDash(GuildDeposit.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildDeposit moves goods from the bag to the bank. If the bank does not take them, they come back with a Setback.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildDeposit message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildDeposit.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildDeposit moves goods from the bag to the bank. If the bank does not take them, they come back with a Setback.</summary>
+        public static IDisposable OnGuildDeposit(this Hotbay.HotbayClient client, Action<GuildDeposit> handler) =>
+            client.On(new Hotbay.Incoming<GuildDeposit>(GuildDeposit.MessageId, GuildDeposit.Decode), handler);
+
+        /// <summary>GuildWithdraw moves goods from the bank to the bag, as soon as that has room.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, GuildWithdraw message) =>
+            client.Send(GuildWithdraw.MessageId, message.Encode());
+
+        /// <summary>GuildWithdraw moves goods from the bank to the bag, as soon as that has room.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, GuildWithdraw message, Hotbay.Dash dash) =>
+            client.SendDash(GuildWithdraw.MessageId, message.Encode(), dash);
+
+        /// <summary>GuildWithdraw moves goods from the bank to the bag, as soon as that has room.</summary>
+        public static Task<Hotbay.Answer> RequestAsync(this Hotbay.HotbayClient client, GuildWithdraw message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(GuildWithdraw.MessageId, message.Encode(), timeout, cancellation);
+
+        /// <summary>GuildWithdraw moves goods from the bank to the bag, as soon as that has room.</summary>
+        public static IDisposable OnGuildWithdraw(this Hotbay.HotbayClient client, Action<GuildWithdraw> handler) =>
+            client.On(new Hotbay.Incoming<GuildWithdraw>(GuildWithdraw.MessageId, GuildWithdraw.Decode), handler);
+
+        /// <summary>PlaceDeposit takes a deposit to the World scene.</summary>
+        public static IDisposable OnPlaceDeposit(this Hotbay.HotbayClient client, Action<PlaceDeposit> handler) =>
+            client.On(new Hotbay.Incoming<PlaceDeposit>(PlaceDeposit.MessageId, PlaceDeposit.Decode), handler);
+
+        /// <summary>MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, MailSend message) =>
             client.Send(MailSend.MessageId, message.Encode());
 
-        /// <summary>MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.</summary>
+        /// <summary>MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.</summary>
         public static ulong SendDash(this Hotbay.HotbayClient client, MailSend message, Hotbay.Dash dash) =>
             client.SendDash(MailSend.MessageId, message.Encode(), dash);
 
-        /// <summary>MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.</summary>
+        /// <summary>MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.</summary>
         public static Task<MailSent> RequestAsync(this Hotbay.HotbayClient client, MailSend message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
             client.RequestAsync(Encoded(MailSend.MessageId), message.Encode(), new Hotbay.Incoming<MailSent>(MailSent.MessageId, MailSent.Decode), timeout, cancellation);
 
-        /// <summary>MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.</summary>
+        /// <summary>MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.</summary>
         public static IDisposable OnMailSend(this Hotbay.HotbayClient client, Action<MailSend> handler) =>
             client.On(new Hotbay.Incoming<MailSend>(MailSend.MessageId, MailSend.Decode), handler);
 
@@ -319,10 +512,6 @@ namespace Hotbay.Sample.Messages
 
         public static IDisposable OnMailCollected(this Hotbay.HotbayClient client, Action<MailCollected> handler) =>
             client.On(new Hotbay.Incoming<MailCollected>(MailCollected.MessageId, MailCollected.Decode), handler);
-
-        /// <summary>RouteLetter takes a letter to the World scene, which knows the names.</summary>
-        public static IDisposable OnRouteLetter(this Hotbay.HotbayClient client, Action<RouteLetter> handler) =>
-            client.On(new Hotbay.Incoming<RouteLetter>(RouteLetter.MessageId, RouteLetter.Decode), handler);
 
         /// <summary>DeliverLetter takes a letter to its receiver, or back to its writer.</summary>
         public static IDisposable OnDeliverLetter(this Hotbay.HotbayClient client, Action<DeliverLetter> handler) =>
@@ -464,7 +653,7 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnPartyJoin(this Hotbay.HotbayClient client, Action<PartyJoin> handler) =>
             client.On(new Hotbay.Incoming<PartyJoin>(PartyJoin.MessageId, PartyJoin.Decode), handler);
 
-        /// <summary>PartyFetch asks the World scene for a PartyUpdate.</summary>
+        /// <summary>PartyFetch tells the World scene that a player has come or gone, so that their party gets a PartyUpdate.</summary>
         public static IDisposable OnPartyFetch(this Hotbay.HotbayClient client, Action<PartyFetch> handler) =>
             client.On(new Hotbay.Incoming<PartyFetch>(PartyFetch.MessageId, PartyFetch.Decode), handler);
 
@@ -507,6 +696,10 @@ namespace Hotbay.Sample.Messages
         /// <summary>FriendUpdate tells a player's scene of a friend. One without a name is off the list.</summary>
         public static IDisposable OnFriendUpdate(this Hotbay.HotbayClient client, Action<FriendUpdate> handler) =>
             client.On(new Hotbay.Incoming<FriendUpdate>(FriendUpdate.MessageId, FriendUpdate.Decode), handler);
+
+        /// <summary>FriendPresence tells the World scene that a player has come or gone.</summary>
+        public static IDisposable OnFriendPresence(this Hotbay.HotbayClient client, Action<FriendPresence> handler) =>
+            client.On(new Hotbay.Incoming<FriendPresence>(FriendPresence.MessageId, FriendPresence.Decode), handler);
 
         /// <summary>Talk speaks to a villager who is near.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, Talk message) =>
@@ -581,6 +774,29 @@ namespace Hotbay.Sample.Messages
 
         public static IDisposable OnQuestDone(this Hotbay.HotbayClient client, Action<QuestDone> handler) =>
             client.On(new Hotbay.Incoming<QuestDone>(QuestDone.MessageId, QuestDone.Decode), handler);
+
+        /// <summary>RankingAsk asks how this week stands, or how last week has ended.</summary>
+        public static ulong Send(this Hotbay.HotbayClient client, RankingAsk message) =>
+            client.Send(RankingAsk.MessageId, message.Encode());
+
+        /// <summary>RankingAsk asks how this week stands, or how last week has ended.</summary>
+        public static ulong SendDash(this Hotbay.HotbayClient client, RankingAsk message, Hotbay.Dash dash) =>
+            client.SendDash(RankingAsk.MessageId, message.Encode(), dash);
+
+        /// <summary>RankingAsk asks how this week stands, or how last week has ended.</summary>
+        public static Task<Ranking> RequestAsync(this Hotbay.HotbayClient client, RankingAsk message, TimeSpan? timeout = null, CancellationToken cancellation = default) =>
+            client.RequestAsync(Encoded(RankingAsk.MessageId), message.Encode(), new Hotbay.Incoming<Ranking>(Ranking.MessageId, Ranking.Decode), timeout, cancellation);
+
+        /// <summary>RankingAsk asks how this week stands, or how last week has ended.</summary>
+        public static IDisposable OnRankingAsk(this Hotbay.HotbayClient client, Action<RankingAsk> handler) =>
+            client.On(new Hotbay.Incoming<RankingAsk>(RankingAsk.MessageId, RankingAsk.Decode), handler);
+
+        public static IDisposable OnRanking(this Hotbay.HotbayClient client, Action<Ranking> handler) =>
+            client.On(new Hotbay.Incoming<Ranking>(Ranking.MessageId, Ranking.Decode), handler);
+
+        /// <summary>GivePoints adds to its subject's points of this week.</summary>
+        public static IDisposable OnGivePoints(this Hotbay.HotbayClient client, Action<GivePoints> handler) =>
+            client.On(new Hotbay.Incoming<GivePoints>(GivePoints.MessageId, GivePoints.Decode), handler);
 
         /// <summary>TradeAsk asks a player who is near, or accepts their request.</summary>
         public static ulong Send(this Hotbay.HotbayClient client, TradeAsk message) =>
@@ -790,6 +1006,10 @@ namespace Hotbay.Sample.Messages
 
         /// <summary>Present in a battleground.</summary>
         public Score Battle => ClientExtensions.Stored(_entity["battle"], global::Hotbay.Sample.Messages.Score.Decode);
+
+        /// <summary>Their points in the ranking, by the date of the week's Monday, as in "2030-01-07".</summary>
+        public Dictionary<string, long> RankingPoints =>
+            ClientExtensions.Stored(_entity, "ranking_points", key => key, v => v.Int);
     }
 
     /// <summary>Fighter lists what combat gives players and NPCs. An NPC gets what it lacks by its type, from data/npcs.json.</summary>

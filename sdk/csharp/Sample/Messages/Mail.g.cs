@@ -102,7 +102,7 @@ namespace Hotbay.Sample.Messages
         }
     }
 
-    /// <summary>MailSend writes a letter. One that cannot be delivered comes back to its writer's mailbox.</summary>
+    /// <summary>MailSend writes a letter. An unknown name is refused. A letter that cannot be delivered comes back to its writer's mailbox.</summary>
     public sealed partial class MailSend
     {
         public const ushort MessageId = 1400;
@@ -339,53 +339,6 @@ namespace Hotbay.Sample.Messages
         }
 
         internal MailCollected Read(Wire.Reader r)
-        {
-            while (r.More)
-            {
-                uint tag = r.Tag();
-                switch (tag)
-                {
-                    case 10:
-                        Letter = (Letter ?? new Letter()).Read(r.Enter());
-                        break;
-                    default:
-                        r.Skip(tag);
-                        break;
-                }
-            }
-            return this;
-        }
-    }
-
-    /// <summary>RouteLetter takes a letter to the World scene, which knows the names.</summary>
-    public sealed partial class RouteLetter
-    {
-        public const ushort MessageId = 1453;
-
-        public Letter? Letter { get; set; }
-
-        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
-        public static RouteLetter Decode(ReadOnlySpan<byte> payload) => new RouteLetter().Read(new Wire.Reader(payload));
-
-        /// <summary>Writes protobuf.</summary>
-        public byte[] Encode()
-        {
-            var w = new Wire.Writer();
-            Write(w);
-            return w.ToArray();
-        }
-
-        internal void Write(Wire.Writer w)
-        {
-            if (Letter != null)
-            {
-                int start = w.Begin(10);
-                Letter.Write(w);
-                w.End(start);
-            }
-        }
-
-        internal RouteLetter Read(Wire.Reader r)
         {
             while (r.More)
             {

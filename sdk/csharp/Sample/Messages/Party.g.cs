@@ -585,7 +585,7 @@ namespace Hotbay.Sample.Messages
         }
     }
 
-    /// <summary>PartyFetch asks the World scene for a PartyUpdate.</summary>
+    /// <summary>PartyFetch tells the World scene that a player has come or gone, so that their party gets a PartyUpdate.</summary>
     public sealed partial class PartyFetch
     {
         public const ushort MessageId = 2044;
@@ -824,6 +824,53 @@ namespace Hotbay.Sample.Messages
                 {
                     case 10:
                         Friend = (Friend ?? new Person()).Read(r.Enter());
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
+    /// <summary>FriendPresence tells the World scene that a player has come or gone.</summary>
+    public sealed partial class FriendPresence
+    {
+        public const ushort MessageId = 2144;
+
+        public Person? Person { get; set; }
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static FriendPresence Decode(ReadOnlySpan<byte> payload) => new FriendPresence().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (Person != null)
+            {
+                int start = w.Begin(10);
+                Person.Write(w);
+                w.End(start);
+            }
+        }
+
+        internal FriendPresence Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 10:
+                        Person = (Person ?? new Person()).Read(r.Enter());
                         break;
                     default:
                         r.Skip(tag);
