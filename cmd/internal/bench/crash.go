@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	register("crash", "trades and mail while the server is killed, checked against the bots' own record", runCrash)
+	register("crash", "trades, mail, auctions and a guild's bank while the server is killed, checked against the bots' own record", runCrash)
 }
 
 // Quick ticks and slow commits mean that a kill nearly always finds something applied and not yet saved.
@@ -46,6 +46,7 @@ type crashRun struct {
 	random *rand.Rand
 	pairs  []*crashPair
 	record *crashRecord
+	market *crashMarket
 	// startTime is how long the latest start took.
 	startTime time.Duration
 
@@ -57,18 +58,21 @@ func runCrash(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		kills, pairs = 6, 6
 	}
-	game, err := e.newGame(ctx, "crash", crashSettings, "modules/inventory", "modules/trade", "modules/mail", "modules/directory", "cmd/internal/bench/testdata/crash")
+	game, err := e.newGame(ctx, "crash", crashSettings, "modules/inventory", "modules/trade", "modules/mail",
+		"modules/auction", "modules/guilds", "cmd/internal/bench/testdata/crash")
 	if err != nil {
 		return nil, err
 	}
 	seed := rand.Uint64()
 	r := &crashRun{game: game, random: rand.New(rand.NewPCG(seed, 0)), record: newCrashRecord(), startTime: 200 * time.Millisecond}
+	r.market = newCrashMarket(rand.New(rand.NewPCG(seed, 1<<32)))
 	for i := range pairs {
 		r.pairs = append(r.pairs, newCrashPair(r, i, rand.New(rand.NewPCG(seed, uint64(i+1)))))
 	}
 	err = r.run(ctx, kills)
 	result := r.record.figures()
 	result["kills"], result["kills_during_start"], result["kills_during_login"] = r.kills, r.duringStart, r.duringLogin
+	result["market"] = Result{"audits": r.market.audits, "bids": r.market.bids, "contested": r.market.contested, "banked": r.market.banked}
 	if err != nil {
 		err = fmt.Errorf("after %d kills: %w", r.kills, err)
 	}
@@ -118,6 +122,7 @@ func (r *crashRun) serve(ctx context.Context, f func(context.Context, *server) e
 	}
 	r.startTime = time.Since(began)
 	defer s.kill()
+	defer r.market.abandon()
 	for _, p := range r.pairs {
 		defer p.abandon()
 	}
@@ -173,8 +178,7 @@ func (r *crashRun) mint(ctx context.Context, s *server) error {
 	if err := r.each(r.pairs, func(p *crashPair) error { return p.mint(ctx, s) }); err != nil {
 		return err
 	}
-	// Once a letter of each has passed the directory, their names are saved there.
-	return r.each(r.pairs, func(p *crashPair) error { return p.awaitMail(ctx) })
+	return r.market.found(ctx, s)
 }
 
 // audit logs pairs in and compares what they have with the record.
@@ -196,7 +200,7 @@ func (r *crashRun) audit(ctx context.Context, s *server, pairs []*crashPair) err
 			}
 		}
 	}
-	return r.record.audit(found)
+	return errors.Join(r.record.audit(found), r.market.audit(ctx, s))
 }
 
 func (r *crashRun) killDuringPlay(ctx context.Context, s *server) error {
@@ -227,6 +231,7 @@ func (r *crashRun) killDuringPlay(ctx context.Context, s *server) error {
 	for _, p := range playing {
 		running.Go(func() { stop(p.play(play)) })
 	}
+	running.Go(func() { stop(r.market.play(play)) })
 	select {
 	case <-enough:
 	case <-play.Done():

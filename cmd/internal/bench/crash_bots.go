@@ -19,7 +19,11 @@ const (
 	crashMint   = 5000
 	crashMinted = 5001
 	crashTravel = 5002
+	crashFlush  = 5003
 )
+
+// crashNobody is the ID of no player.
+const crashNobody = 999_999
 
 var (
 	crashTradeDone     = (&messages.TradeDone{}).MessageID()
@@ -162,12 +166,12 @@ func (p *crashPair) mint(ctx context.Context, s *server) error {
 	return p.awaitBoth(ctx, "their first goods", func(b *crashBot) bool { return b.heard[crashMinted] })
 }
 
-// awaitMail has each bot write to itself by name. Posts keep their order, so all that was on its way arrives before that letter.
+// awaitMail has each bot write to nobody. Posts keep their order, so all that was on its way arrives before that letter is back.
 func (p *crashPair) awaitMail(ctx context.Context) error {
 	mark := fmt.Sprint(p.random.Uint64())
 	for _, b := range p.bots {
 		clear(b.heard)
-		p.send(b, &messages.MailSend{To: b.name, Text: mark})
+		p.send(b, &messages.MailSend{ToPlayer: crashNobody, Text: mark})
 	}
 	return p.awaitBoth(ctx, "their own letters", func(b *crashBot) bool {
 		return b.heard[crashMailSent] && slices.ContainsFunc(b.letters(), func(l *messages.Letter) bool { return l.Text == mark })
@@ -245,7 +249,7 @@ func (p *crashPair) mail(ctx context.Context, b *crashBot, m crashMove) error {
 	}
 	switch n := p.random.IntN(10); {
 	case n == 0 || to == b:
-		l.To, d.kind, d.moves = "nobody", "letter_to_be_returned", nil
+		l.ToPlayer, d.kind, d.moves = crashNobody, "letter_to_be_returned", nil
 	case n < 5:
 		l.ToPlayer = to.player
 	default:

@@ -1,13 +1,17 @@
 package bench
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestNothingAcknowledgedIsLostOrDuplicatedWhenTheServerIsKilled(t *testing.T) {
 	result, err := Run(t.Context(), "crash", Options{Short: true})
 	if t.Log(result); err != nil {
 		t.Fatal(err)
 	}
-	if result["kills"] != 6 || result["acknowledged"].(int) < 3 || result["lost"] != 0 || result["duplicated"] != 0 {
+	if result["kills"] != 6 || result["acknowledged"].(int) < 3 || result["lost"] != 0 || result["duplicated"] != 0 ||
+		result["market"].(Result)["audits"].(int) < 3 {
 		t.Error("the run proves nothing")
 	}
 }
@@ -50,6 +54,31 @@ func TestTheCrashAuditFindsEachKindOfHarm(t *testing.T) {
 		}
 		if err := r.audit(c.found); (err != nil) != (c.harm != "") || c.harm != "" && r.figures()[c.harm] == 0 {
 			t.Errorf("%s: got %v and %v", name, err, r.figures())
+		}
+	}
+}
+
+func TestTheMarketAuditFindsEachKindOfHarm(t *testing.T) {
+	for name, harm := range map[string]func(found map[string]crashGoods){
+		"":      func(map[string]crashGoods) {},
+		"gold":  func(found map[string]crashGoods) { found[inBank] = crashGoods{Gold: 1} },
+		"are 2": func(found map[string]crashGoods) { found["trader1"].Items["trader0-item1"] = 1 },
+		"are 0": func(found map[string]crashGoods) { delete(found["trader1"].Items, "trader1-item1") },
+		"were told": func(found map[string]crashGoods) {
+			found["trader0"], found["trader1"] = found["trader1"], found["trader0"]
+		},
+	} {
+		m, found := newCrashMarket(nil), map[string]crashGoods{}
+		for _, trader := range m.traders {
+			found[trader.name] = crashGoods{traderGold, map[string]int64{}}
+			for n := range traderItems {
+				found[trader.name].Items[traderItem(trader.name, n)] = 1
+			}
+		}
+		m.told["trader0-item0"] = "trader0"
+		harm(found)
+		if err := m.count(found); (err == nil) != (name == "") || err != nil && !strings.Contains(err.Error(), name) {
+			t.Errorf("want %q, got %v", name, err)
 		}
 	}
 }
