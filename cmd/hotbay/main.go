@@ -32,7 +32,7 @@ var groups = []struct {
 }{
 	{"Making a game:", []string{"new", "dev", "build", "generate", "map", "replay", "update-sdk"}},
 	{"Running it:", []string{"serve", "ai", "cluster", "backup", "restore"}},
-	{"Operating a running server:", []string{"status", "module", "scene", "player", "message", "trace", "record", "logs", "audit"}},
+	{"Operating a running server:", []string{"status", "module", "scene", "player", "index", "message", "trace", "record", "logs", "audit"}},
 	{"Playing:", []string{"client", "bots"}},
 }
 

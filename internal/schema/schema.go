@@ -101,6 +101,23 @@ func (set Set) ByID(id uint16) (Message, bool) {
 	return Message{}, false
 }
 
+// Type finds any message by its name with its package. The result has no ID.
+func (set Set) Type(name string) (Message, bool) {
+	for _, s := range set {
+		for _, kind := range s.messages {
+			if string(kind.FullName()) == name {
+				return Message{Name: name, schema: s, kind: kind}, true
+			}
+		}
+	}
+	return Message{}, false
+}
+
+// Field is nil if the message has none of that name.
+func (m Message) Field(name string) protoreflect.FieldDescriptor {
+	return m.kind.Fields().ByName(protoreflect.Name(name))
+}
+
 // Messages lists the messages in the order of their IDs.
 func (set Set) Messages() (messages []Message) {
 	var ids []uint16

@@ -53,6 +53,9 @@ func (api *API) AddRoutes(s *admin.Server) {
 	timed(s, post("/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
 	timed(s, remove("/api/bans", "Lift a ban"), api.unban)
 
+	admin.Handle(s, view("/api/indexes", "The indexes that modules have declared, and how far each is built"), api.indexes)
+	timed(s, view("/api/indexes/{name}", "A page of an index"), api.queryIndex)
+
 	admin.Handle(s, post("/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
 	admin.Handle(s, remove("/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
 	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), api.journals)

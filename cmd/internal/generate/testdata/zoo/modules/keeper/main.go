@@ -24,6 +24,8 @@ func init() {
 			sdk.SendToView(msg.Sender, aim)
 			return nil
 		})
+		m.Index(sdk.Index{Name: "rich", Attribute: messages.KeeperCoinsAttr, By: []string{"-$value"}})
+		m.Index(sdk.Index{Name: "cages", Attribute: messages.KeeperCagesAttr, Type: "zoo.Zoo.Cage", By: []string{"label", sdk.ByKey}})
 		sdk.Handle(m, feed)
 		sdk.Handle(m, pay)
 		sdk.OnReturn(m, func(_ *sdk.Tx, msg sdk.Message, _ *messages.Pay) error {
