@@ -40,6 +40,7 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	operator.New(operator.Options{
 		Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals,
 		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status, Away: s.away,
+		Maintenance: s.maintenance,
 	}).AddRoutes(s.admin)
 	return nil
 }

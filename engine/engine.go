@@ -24,6 +24,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/memory"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -69,16 +70,17 @@ type Server struct {
 	started  time.Time
 	ready    atomic.Bool
 
-	logs     *logs.Handler
-	log      *slog.Logger
-	store    *store.Store
-	host     *plugins.Host
-	catalog  *catalog.Catalog
-	realm    *realm.Realm
-	journals *journal.Folder
-	accounts *accounts.Accounts
-	gateway  *gateway.Gateway
-	admin    *admin.Server
+	logs        *logs.Handler
+	log         *slog.Logger
+	store       *store.Store
+	host        *plugins.Host
+	catalog     *catalog.Catalog
+	realm       *realm.Realm
+	journals    *journal.Folder
+	accounts    *accounts.Accounts
+	maintenance *maintenance.Keeper
+	gateway     *gateway.Gateway
+	admin       *admin.Server
 	// pages serves the HTTP address, whose URL is httpURL.
 	pages    *http.ServeMux
 	listener net.Listener
@@ -98,7 +100,7 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
 		s.readSettings, s.openLog, s.openStore, s.openModules, s.openJournals, s.listen, s.openCluster, s.openAI,
-		s.startRealm, s.startCluster, s.openWeb, s.openAdmin, s.serve,
+		s.startRealm, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -168,6 +170,7 @@ func (s *Server) openLog(context.Context) error {
 func (s *Server) openStore(ctx context.Context) (err error) {
 	s.store, err = store.Open(ctx, store.Options{
 		Settings: s.settings.Store.Settings, Dir: s.options.Data, Realm: s.settings.Realm.Name, RealmID: s.settings.Realm.ID, Logger: s.log,
+		Ledger:      s.settings.Ledger,
 		CommitDelay: time.Duration(s.settings.Store.CommitDelayMS) * time.Millisecond,
 		OnPost:      func(p saved.Post) { s.realm.Deliver(p) },
 	})
@@ -210,7 +213,9 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	}
 	guard := &memory.Guard{Measure: memory.Measure}
 	s.settings.plan.World.ShowErrors = s.options.ShowErrors
-	s.realm = realm.New(realm.Options{Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log, Room: guard.Admit})
+	s.realm = realm.New(realm.Options{
+		Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log, Ledger: s.settings.Ledger.Enabled, Room: guard.Admit,
+	})
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil
 }
@@ -221,5 +226,17 @@ func (s *Server) startRealm(ctx context.Context) error {
 		return fmt.Errorf("the realm cannot start: %w", err)
 	}
 	s.catalog.Watch(context.WithoutCancel(ctx))
+	return nil
+}
+
+func (s *Server) keepMaintenance(ctx context.Context) (err error) {
+	if s.maintenance, err = maintenance.New(ctx, s.realm); err != nil {
+		return fmt.Errorf("the realm's maintenance cannot be read: %w", err)
+	}
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { s.maintenance.Run(ctx) })
+	s.onStop(running.Wait)
+	s.onStop(stop)
 	return nil
 }

@@ -108,7 +108,7 @@ func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address strin
 	if err := s.realm.Full(who.Account); err != nil {
 		return &protocol.LoginError{Code: protocol.LoginFull, Message: err.Error(), RetryAfterMS: 3000}
 	}
-	if err := s.away(who); err != nil {
+	if err := cmp.Or(s.away(who), s.maintenance.Admit(ctx, who)); err != nil {
 		return err
 	}
 	return s.realm.CheckLogin(ctx, who, address)

@@ -38,7 +38,8 @@ type settings struct {
 		// CommitDelayMS slows every commit, to show how a game feels on a slow disk.
 		CommitDelayMS int `toml:"commit_delay_ms"`
 	} `toml:"store"`
-	Limits plugins.Limits `toml:"limits"`
+	Ledger store.LedgerSettings `toml:"ledger"`
+	Limits plugins.Limits       `toml:"limits"`
 	clusterTables
 	aiTables
 
@@ -48,7 +49,7 @@ type settings struct {
 func loadSettings(dir, path string) (*settings, error) {
 	s := &settings{Settings: realm.DefaultSettings(), Gateway: gateway.DefaultSettings(), Accounts: accounts.DefaultSettings(), Limits: plugins.DefaultLimits()}
 	s.Listen.KCP, s.Listen.HTTP, s.Listen.Admin = "127.0.0.1:7700", "127.0.0.1:7700", "127.0.0.1:7701"
-	s.clusterTables, s.AI = defaultClusterTables(), ai.DefaultSettings()
+	s.clusterTables, s.AI, s.Ledger = defaultClusterTables(), ai.DefaultSettings(), store.DefaultLedgerSettings()
 	f, err := config.Read(cmp.Or(path, filepath.Join(dir, "hotbay.toml")), s, true)
 	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return nil, fmt.Errorf("%s is no game: it has no hotbay.toml; hotbay new makes one", dir)
@@ -61,6 +62,8 @@ func loadSettings(dir, path string) (*settings, error) {
 	f.Check("store", s.Store.Check())
 	f.Check("limits", s.Limits.Check())
 	config.Within(f, "store.commit_delay_ms", s.Store.CommitDelayMS, 0, 60_000)
+	config.Within(f, "ledger.keep_days", s.Ledger.KeepDays, 1, 36_500)
+	config.Within(f, "ledger.keep_mib", s.Ledger.KeepMiB, 1, 1<<20)
 	for _, l := range [][2]string{{"kcp", s.Listen.KCP}, {"http", s.Listen.HTTP}, {"admin", s.Listen.Admin}} {
 		if _, _, err := net.SplitHostPort(l[1]); err != nil {
 			f.Errorf("listen."+l[0], "%s is %q, and must be a host and a port, such as \"127.0.0.1:7700\"", l[0], l[1])

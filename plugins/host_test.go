@@ -93,7 +93,7 @@ func TestABadManifestIsRefusedWithItsCause(t *testing.T) {
 		"no engine event":      {Subscriptions: []abi.Subscription{{ID: 200}}},
 		"is an engine event":   {Subscriptions: []abi.Subscription{{ID: abi.EventTick, Senders: abi.FromClients}}},
 		"has senders 0":        {Subscriptions: []abi.Subscription{{ID: 300}}},
-		"has senders 8":        {Subscriptions: []abi.Subscription{{ID: 300, Senders: 8}}},
+		"has senders 16":       {Subscriptions: []abi.Subscription{{ID: 300, Senders: 16}}},
 		"split the module":     {Subscriptions: make([]abi.Subscription, maxManifestItems+1)},
 		`name "$x"`:            {Attributes: []abi.Attribute{{Name: "$x"}}},
 		`name "a\x00b"`:        {Attributes: []abi.Attribute{{Name: "a\x00b"}}},

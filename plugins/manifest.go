@@ -19,7 +19,7 @@ const (
 	maxManifestItems = 4096 // subscriptions, attributes, provisions and indexes together
 	maxSchemaBytes   = 1 << 20
 	maxReasonBytes   = 4096 // of an OpFail's reason or a fault's message
-	lastEvent        = abi.EventHit
+	lastEvent        = abi.EventCommand
 )
 
 var moduleName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]*$`)
@@ -41,7 +41,7 @@ func (a *setupAnswer) Exchange(records []byte) ([]byte, error) {
 			a.err = fmt.Errorf("it refused to start: %s", clip(r.Bytes(), maxReasonBytes))
 		case !m.Read(&r):
 			a.err = fmt.Errorf("it sent record %d during set-up, where only a manifest, log lines or a failure are allowed", r.Op())
-		case len(m.Subscriptions)+len(m.Attributes)+len(m.Provides)+len(m.Indexes) > maxManifestItems:
+		case len(m.Subscriptions)+len(m.Attributes)+len(m.Provides)+len(m.Indexes)+len(m.Commands) > maxManifestItems:
 			a.err = fmt.Errorf("it has more than %d subscriptions, attributes, provisions and indexes; split the module", maxManifestItems)
 		case len(m.Descriptors) > maxSchemaBytes:
 			a.err = fmt.Errorf("its schema takes over %d KiB; move the .proto files that no module uses out of the messages folder", maxSchemaBytes>>10)
@@ -116,6 +116,11 @@ func checkManifest(m, identity abi.Manifest, runtime string) error {
 	for _, i := range m.Indexes {
 		if !isLabel(i.Name) || strings.HasPrefix(i.Attribute, "$") {
 			return fmt.Errorf("index %.80q is not allowed; for its name, %s, and give it no attribute that starts with $", i.Name, labelRule)
+		}
+	}
+	for i, c := range m.Commands {
+		if !isLabel(c.Name) || slices.ContainsFunc(m.Commands[:i], func(earlier abi.Command) bool { return earlier.Name == c.Name }) {
+			return fmt.Errorf("command %.80q is not allowed; %s, and offer it once", c.Name, labelRule)
 		}
 	}
 	for i, p := range m.Provides {

@@ -66,6 +66,10 @@ type Map struct{ values }
 // Map returns one of the entity's map attributes.
 func (e Entity) Map(name string) Map { return Map{values{e, name, ofMap}} }
 
+// OfAccount returns the attributes of a player's account, which all its players share, such as a mute or the day of a reward.
+// They are durable, and no client is told them. A mirror can read them, and saves no change.
+func (e Entity) OfAccount() Map { return e.Map(abi.AccountAttribute) }
+
 // Entries lists the map in the order of its keys.
 func (m Map) Entries() []Entry {
 	m.e.begins(abi.OpEntries).Text(m.name)

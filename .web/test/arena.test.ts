@@ -38,8 +38,10 @@ test("the arena is played over a link with a round trip of 150 ms", async (t) =>
 
   /** Where on the page the canvas has a fighter of a colour, going by a patch too wide for a tracer. */
   const where = (red: number, green: number) => page.evaluate(([red, green]) => {
-    const canvas = document.querySelector("canvas")!;
-    const { data, width } = canvas.getContext("2d")!.getImageData(0, 0, canvas.width, canvas.height);
+    const canvas = document.querySelector("canvas");
+    const drawing = canvas?.getContext("2d");
+    if (!canvas || !drawing) throw new Error("the page has no canvas");
+    const { data, width } = drawing.getImageData(0, 0, canvas.width, canvas.height);
     const has = (pixel: number) => data[4 * pixel] === red && data[4 * pixel + 1] === green && data[4 * pixel + 3] === 255;
     const box = canvas.getBoundingClientRect();
     for (let p = 0; p < data.length / 4; p += 3) {

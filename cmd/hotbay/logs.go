@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -26,19 +25,8 @@ func logsCommand() *cobra.Command {
 	level := cmd.Flags().String("level", "", "the lowest `level` to print: debug, info, warn or error")
 	module := cmd.Flags().String("module", "", "print only the entries about this `module`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := remote.Find(*o)
-		if err != nil {
-			return err
-		}
 		query := url.Values{"follow": {fmt.Sprint(*follow)}, "lines": {fmt.Sprint(*lines)}, "level": {*level}, "module": {*module}}
-		err = client.Stream(cmd.Context(), "/api/logs?"+query.Encode(), func(line json.RawMessage) error {
-			if asJSON(cmd) {
-				return printJSON(cmd, line)
-			}
-			var entry struct{ Text string }
-			if err := json.Unmarshal(line, &entry); err != nil {
-				return err
-			}
+		err := streamLines(cmd, o, "/api/logs?"+query.Encode(), func(entry struct{ Text string }) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Lines(entry.Text))
 			return err
 		})

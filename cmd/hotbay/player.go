@@ -58,6 +58,7 @@ func attributeText(value json.RawMessage) string {
 type waitingPosts struct {
 	Count  int
 	Oldest []struct {
+		ID         uint64
 		From, Name string
 		JSON       json.RawMessage
 		Returned   bool
@@ -75,15 +76,16 @@ func (w waitingPosts) rows() (rows [][]string) {
 		if p.Returned {
 			way = "returned by"
 		}
-		rows = append(rows, []string{idText(p.Message, p.Name) + " " + way + " " + p.From, cmp.Or(string(p.JSON), bytesText(p.Payload))})
+		rows = append(rows, []string{idText(p.Message, p.Name) + " " + way + " " + cmp.Or(p.From, "the realm"), cmp.Or(string(p.JSON), bytesText(p.Payload)), fmt.Sprint("ID ", p.ID)})
 	}
 	return rows
 }
 
 func playerCommand() *cobra.Command {
-	return parentCommand("player", "Find, inspect, change, kick and ban players",
+	return parentCommand("player", "Find, inspect, change, restore, kick and ban players",
 		"  hotbay player list\n  hotbay player show Ann\n  hotbay player ban Ann --for 7d --reason spam",
-		playerListCommand(), playerShowCommand(), playerSetCommand(), playerKickCommand(),
+		playerListCommand(), playerShowCommand(), playerSetCommand(), playerAddCommand(), playerMoveCommand(),
+		playerRestoreCommand(), playerExportCommand(), playerCompareCommand(), playerImportCommand(), playerKickCommand(),
 		playerBanCommand(), playerUnbanCommand(), playerBansCommand())
 }
 
@@ -96,6 +98,26 @@ type playerInfo struct {
 	LastLogin                                time.Time `json:"last_login"`
 	Attributes                               map[string]json.RawMessage
 	Posts                                    waitingPosts
+	Timers                                   []struct {
+		Module, Name, Due, Repeats string
+		Saved                      bool
+	}
+}
+
+func (p playerInfo) timerRows() (rows [][]string) {
+	if len(p.Timers) > 0 {
+		rows = append(rows, nil, []string{"TIMER", "DUE"})
+	}
+	for _, t := range p.Timers {
+		if t.Repeats != "" {
+			t.Due += ", and then by " + t.Repeats
+		}
+		if !t.Saved {
+			t.Due += " (not saved)"
+		}
+		rows = append(rows, []string{t.Module + "/" + t.Name, t.Due})
+	}
+	return rows
 }
 
 func (p playerInfo) state() string {
@@ -126,25 +148,39 @@ func playerListCommand() *cobra.Command {
 		Args:    needArgs(0, 1),
 	}
 	limit := cmd.Flags().UintP("limit", "n", 100, "how many to list")
+	all := cmd.Flags().Bool("all", false, "list a page of all players, online or not, by ID")
+	after := cmd.Flags().Uint64("after", 0, "with --all, start after this `ID`")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		query := url.Values{"search": args, "limit": {fmt.Sprint(*limit)}}
-		return c.Call(cmd.Context(), http.MethodGet, "/api/players?"+query.Encode(), nil, answer)
+		path, query := "/api/players?", url.Values{"search": args, "limit": {fmt.Sprint(*limit)}}
+		if *all && len(args) > 0 || *after != 0 && !*all {
+			return errors.New("--all takes no name, and --after needs --all; see hotbay player list --help")
+		} else if *all {
+			path, query["after"] = "/api/roster?", []string{fmt.Sprint(*after)}
+		}
+		return c.Call(cmd.Context(), http.MethodGet, path+query.Encode(), nil, answer)
 	}, func(list struct {
 		Online  int
+		Next    uint64
 		Players []playerInfo
 	}) error {
 		rows := [][]string{{"NAME", "ID", "ACCOUNT", "STATE", "SCENE", "ADDRESS"}}
 		for _, p := range list.Players {
 			rows = append(rows, []string{p.Name, fmt.Sprint(p.ID), fmt.Sprint(p.Account), p.state(), p.Scene, p.Address})
 		}
-		return printRows(cmd, append(rows, []string{fmt.Sprintf("%d listed, %d online", len(list.Players), list.Online)}))
+		end := fmt.Sprint(len(list.Players), " listed")
+		if list.Next != 0 {
+			end += fmt.Sprint("; go on with --after ", list.Next)
+		} else if !*all {
+			end += fmt.Sprintf(", %d online", list.Online)
+		}
+		return printRows(cmd, append(rows, []string{end}))
 	})
 }
 
 func playerShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show PLAYER",
-		Short:   "Show a player and their attributes, online or not; PLAYER is a name or an ID",
+		Short:   "Show a player with their attributes, timers and waiting posts, online or not; PLAYER is a name or an ID",
 		Example: "  hotbay player show Ann",
 		Args:    needArgs(1, 1),
 	}
@@ -156,36 +192,7 @@ func playerShowCommand() *cobra.Command {
 			{"address", p.Address}, {"scene", p.Scene}, {"position", positionText(p.Map, p.X, p.Y)},
 			{"created", localTime(p.Created)}, {"last login", localTime(p.LastLogin)},
 		}, func(row []string) bool { return row[1] == "" })
-		return printRows(cmd, slices.Concat(rows, attributeRows("ATTRIBUTE", p.Attributes, p.More), p.Posts.rows()))
-	})
-}
-
-func playerSetCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "set PLAYER ATTRIBUTE [VALUE]",
-		Short: "Set or delete an attribute of a player, online or not",
-		Long: "Set or delete an attribute of a player, online or not. It succeeds once the write is saved.\n" +
-			"One key of a map attribute is NAME/KEY. An attribute keeps its type unless --type gives another.\n" +
-			"A message of the game's schema is written as JSON, and a value of an enum by its name.",
-		Example: "  hotbay player set Ann gold 500\n  hotbay player set Ann bag/potion --delete\n  hotbay player set Ann karma -- -5",
-		Args:    needArgs(2, 3),
-	}
-	typ := cmd.Flags().String("type", "", "the value's `type`: int, float, text or base64 (default the old value's, or what it looks like)")
-	remove := cmd.Flags().Bool("delete", false, "delete the attribute")
-	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		if *remove == (len(args) == 3) {
-			return errors.New("give either a value or --delete; see hotbay player set --help")
-		}
-		request := map[string]any{"attribute": args[1], "type": *typ, "delete": *remove}
-		if !*remove {
-			request["value"] = args[2]
-		}
-		return c.Call(cmd.Context(), http.MethodPost, playerPath(args[0])+"/attributes", request, answer)
-	}, func(set struct {
-		Name, Attribute string
-		Old, Value      json.RawMessage
-	}) error {
-		return sayLine(cmd, "%s: %s is %s, and was %s", set.Name, set.Attribute, attributeText(set.Value), attributeText(set.Old))
+		return printRows(cmd, slices.Concat(rows, attributeRows("ATTRIBUTE", p.Attributes, p.More), p.timerRows(), p.Posts.rows()))
 	})
 }
 

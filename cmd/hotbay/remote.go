@@ -43,3 +43,21 @@ func operate[T any](cmd *cobra.Command, ask func(c *remote.Client, args []string
 	}
 	return cmd
 }
+
+// streamLines prints each line of a streamed answer as it came with --json, and otherwise decodes it and gives it to show.
+func streamLines[T any](cmd *cobra.Command, o *remote.Options, path string, show func(T) error) error {
+	client, err := remote.Find(*o)
+	if err != nil {
+		return err
+	}
+	return client.Stream(cmd.Context(), path, func(line json.RawMessage) error {
+		if asJSON(cmd) {
+			return printJSON(cmd, line)
+		}
+		var decoded T
+		if err := json.Unmarshal(line, &decoded); err != nil {
+			return err
+		}
+		return show(decoded)
+	})
+}

@@ -142,7 +142,9 @@ func (g *Game) readSettings() {
 func (g *Game) startRealm() {
 	g.t.Helper()
 	g.scheduler = &stepped.Scheduler{Now: g.Now, Pump: g.store.Pump}
-	g.realm = realm.New(realm.Options{Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Scheduler: g.scheduler, Seed: g.options.Seed})
+	g.realm = realm.New(realm.Options{
+		Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Ledger: true, Scheduler: g.scheduler, Seed: g.options.Seed,
+	})
 	g.store.OnPost = g.realm.Deliver
 	g.startAI()
 	g.must(g.realm.Start(g.t.Context(), true))

@@ -10,7 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/amend"
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -277,7 +280,9 @@ func (p *Player) Set(name string, value any) {
 	name, key, _ := strings.Cut(name, "/")
 	var done atomic.Pointer[error]
 	p.Entity()
-	p.seat.(*scene.Player).SetAttribute(name, key, v, func(err error) { done.Store(&err) })
+	p.g.must(attr.Check(name, key, v))
+	change := amend.Amendment{Reason: "set", Set: []saved.Row{saved.AttributeRow("", name, key, v)}}
+	p.seat.(*scene.Player).Amend(change, func(_ []amend.Change, err error) { done.Store(&err) })
 	p.g.Until("the attribute is saved", func() bool { return done.Load() != nil })
 	p.g.must(*done.Load())
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -82,4 +83,16 @@ func Lookalike(text []byte) error {
 		return fmt.Errorf("the line holds the full-width character %c; type a plain %c there", r, r-fullWidthShift)
 	}
 	return nil
+}
+
+// Read is Decode for the file at a path.
+func Read(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = Decode(data); err != nil {
+		return nil, In(path, err)
+	}
+	return data, nil
 }

@@ -38,6 +38,9 @@ const (
 	// EventHit: a projectile has touched something, and is gone. It has no sender. projectile entity,
 	// type text, owner entity, target entity (0: a wall), map text, x f64, y f64, data bytes.
 	EventHit uint16 = 16
+	// EventCommand goes to the module that offers it. Its sender is the player whom it is about, if any.
+	// name text, arguments bytes (a JSON object), operator text.
+	EventCommand uint16 = 17
 
 	// FirstMessage is the lowest ID that clients and modules may send.
 	FirstMessage uint16 = 256

@@ -56,6 +56,7 @@ type Manifest struct {
 	Attributes     []Attribute
 	Provides       []Provision
 	Indexes        []Index
+	Commands       []Command
 	// Descriptors is the FileDescriptorSet of the .proto files that the module was built with, if any.
 	Descriptors string
 }
@@ -91,6 +92,20 @@ const (
 	JSON    = "$json"
 )
 
+// AccountAttribute is the map attribute of a player that holds the attributes of their account.
+const AccountAttribute = "$account"
+
+// A Command is something that operators can have a module do.
+type Command struct {
+	Name, Help string
+	// Scene is where it runs unless it is about a player. Empty is the realm's first.
+	Scene      string
+	Parameters []Parameter
+}
+
+// A Parameter is one of a command's. Its Type is int, float, text, bool or json.
+type Parameter struct{ Name, Type, Help string }
+
 // A Provision is a behaviour, a match rule or a service that a module offers.
 type Provision struct {
 	Role     Role
@@ -117,6 +132,12 @@ func (m *Manifest) Write(w *Writer) {
 			w.Text(field)
 		}
 	}
+	for _, c := range m.Commands {
+		w.Begin(OpCommand).Text(c.Name).Text(c.Help).Text(c.Scene).U32(uint32(len(c.Parameters)))
+		for _, p := range c.Parameters {
+			w.Text(p.Name).Text(p.Type).Text(p.Help)
+		}
+	}
 	if m.Descriptors != "" {
 		w.Begin(OpDescriptors).Text(m.Descriptors)
 	}
@@ -139,6 +160,12 @@ func (m *Manifest) Read(r *Reader) bool {
 			i.By = append(i.By, r.Text())
 		}
 		m.Indexes = append(m.Indexes, i)
+	case OpCommand:
+		c := Command{Name: r.Text(), Help: r.Text(), Scene: r.Text()}
+		for range r.Count(12) {
+			c.Parameters = append(c.Parameters, Parameter{r.Text(), r.Text(), r.Text()})
+		}
+		m.Commands = append(m.Commands, c)
 	case OpDescriptors:
 		m.Descriptors += string(r.Bytes())
 	default:

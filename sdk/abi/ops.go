@@ -59,6 +59,8 @@ const (
 	OpDescriptors Op = 24
 	// OpIndex: name text, attribute text, scene text, prefix text, type text, count u32, that many fields text.
 	OpIndex Op = 25
+	// OpCommand offers one to operators: name text, help text, scene text, count u32, that many of name text, type text, help text.
+	OpCommand Op = 26
 )
 
 // Commands: a handler's writes. They have no reply, so a module may gather them.
@@ -125,6 +127,12 @@ const (
 	OpAsSeen Op = 65
 	// OpGroupPut writes to a group of this scene: group text, saved bool, part u8, key text, value (none deletes).
 	OpGroupPut Op = 66
+	// OpRecord adds an event to the ledger: entity (0: the scene), name text, value.
+	OpRecord Op = 67
+	// OpMeasure adds to a counter or sets a gauge: name text, is a gauge bool, f64.
+	OpMeasure Op = 68
+	// OpAnswer answers an EventCommand: JSON bytes.
+	OpAnswer Op = 69
 )
 
 // FirstQuery parts a handler's records: the commands are below it.

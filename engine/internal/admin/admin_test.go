@@ -23,6 +23,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog/catalogtest"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/operator"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
@@ -55,7 +56,7 @@ func newRig(t testing.TB) *rig {
 	})
 	check(t, err)
 	operator.New(operator.Options{
-		Realm: realm.New(realm.Options{}), Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
+		Realm: realm.New(realm.Options{}), Maintenance: &maintenance.Keeper{}, Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
 		Store:  storetest.Open(t, storetest.Options(t)),
 		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
 	}).AddRoutes(r.Server)

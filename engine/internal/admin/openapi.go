@@ -48,7 +48,7 @@ func (r route) operation() object {
 		parameters = append(parameters, object{"in": "path", "name": match[1], "required": true, "schema": object{"type": "string"}})
 	}
 	if r.in != nil {
-		for f := range r.in.Fields() {
+		for _, f := range reflect.VisibleFields(r.in) {
 			if in, name := parameter(f); in == "query" {
 				parameters = append(parameters, object{"in": in, "name": name, "description": f.Tag.Get("doc"), "schema": schemaOf(f.Type)})
 			}

@@ -121,7 +121,7 @@ func Handle[In, Out any](s *Server, r Route, f func(*http.Request, In) (Out, err
 }
 
 // Stream adds a route that answers with a line of JSON for each call of send, until f returns.
-// The request's context ends when the client leaves or the server closes.
+// The request's context ends when the client leaves or the server closes. An *Error after the first line breaks the connection.
 func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, send func(...Line) error) error) {
 	r.Produces = "application/x-ndjson"
 	s.add(route{r, reflect.TypeFor[In](), reflect.TypeFor[Line]()}, func(w http.ResponseWriter, req *http.Request) {
@@ -142,7 +142,9 @@ func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, sen
 		}
 		// The stream's own end must be written too, however long it was quiet.
 		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		if err != nil && !begun {
+		if _, failed := errors.AsType[*Error](err); failed && begun {
+			panic(http.ErrAbortHandler) // so that the client cannot take what it has for the whole answer
+		} else if err != nil && !begun {
 			WriteError(w, err)
 		}
 	})
@@ -266,11 +268,12 @@ func bind[In any](route Route, r *http.Request) (in In, err error) {
 		}
 	}
 	query := r.URL.Query()
-	for field, value := range reflect.ValueOf(&in).Elem().Fields() {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {
 		where, name := parameter(field)
 		if where == "" {
 			continue
 		}
+		value := reflect.ValueOf(&in).Elem().FieldByIndex(field.Index)
 		value.SetZero()
 		text := query.Get(name)
 		if where == "path" {

@@ -31,7 +31,7 @@ func Check(name, key string, v abi.Value) error {
 	if len(key) > MaxKeyBytes || len(v.Data) > MaxValueBytes {
 		return fmt.Errorf("a key takes at most %d bytes, and a value %d", MaxKeyBytes, MaxValueBytes)
 	}
-	if name == "" || len(name) > MaxNameBytes || name[0] == '$' || strings.IndexByte(name, 0) >= 0 {
+	if name == "" || len(name) > MaxNameBytes || name[0] == '$' && name != saved.AccountName || strings.IndexByte(name, 0) >= 0 {
 		shown := strings.ToValidUTF8(name[:min(len(name), MaxNameBytes)], "\uFFFD")
 		return fmt.Errorf("%q is no attribute name: it takes 1 to %d bytes, without NUL, and cannot start with $", shown, MaxNameBytes)
 	}
@@ -69,9 +69,7 @@ func (e *Entry) Names() (name, key string) {
 }
 
 // Is reports whether the entry belongs to an attribute.
-func (e *Entry) Is(name string) bool {
-	return len(e.Key) > len(name) && e.Key[len(name)] == 0 && e.Key[:len(name)] == name
-}
+func (e *Entry) Is(name string) bool { return saved.Row{Key: e.Key}.Is(name) }
 
 // showsGroup reports an entry by which a member is told of a group.
 func (e *Entry) showsGroup() bool { return strings.HasPrefix(e.Key, protocol.GroupPrefix) }
@@ -110,11 +108,13 @@ type set struct {
 	// plain holds the plain attributes that have numbers, by number. The tree holds them too.
 	plain []*Entry
 	owner saved.OwnerID // empty if it is never saved
-	bytes int
-	stamp uint64 // the highest of its entries
-	tree  btree.Map[string, *Entry]
-	dirty []*Entry
-	news  News
+	// account is the owner of a saved player's entries of saved.AccountName.
+	account saved.OwnerID
+	bytes   int
+	stamp   uint64 // the highest of its entries
+	tree    btree.Map[string, *Entry]
+	dirty   []*Entry
+	news    News
 	// sum is the hash of all values, which is kept up while summed is set.
 	sum    uint64
 	summed bool
@@ -214,6 +214,20 @@ func (t *Table) Free(slot entity.Slot) { t.sets.Reset(slot) }
 
 // Owner is whose rows an entity's entries are saved as, or empty.
 func (t *Table) Owner(slot entity.Slot) saved.OwnerID { return t.sets.At(slot).owner }
+
+// SetAccount says whose rows a saved player's attributes of their account are.
+func (t *Table) SetAccount(slot entity.Slot, account saved.OwnerID) {
+	t.sets.At(slot).account = account
+}
+
+// OwnerOf is Owner for one entry.
+func (t *Table) OwnerOf(slot entity.Slot, e *Entry) saved.OwnerID {
+	s := t.sets.At(slot)
+	if s.owner != "" && e.Is(saved.AccountName) {
+		return s.account
+	}
+	return s.owner
+}
 
 // Bytes is the sum of the sizes of an entity's entries.
 func (t *Table) Bytes(slot entity.Slot) int { return t.sets.At(slot).bytes }

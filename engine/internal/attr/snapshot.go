@@ -21,7 +21,8 @@ type Set struct {
 	Slot    entity.Slot
 	Owner   saved.OwnerID
 	Entries []Entry
-	Stamp   uint64 `cbor:",omitempty"`
+	Stamp   uint64        `cbor:",omitempty"`
+	Account saved.OwnerID `cbor:",omitempty"`
 }
 
 // Held is a value that is shown once the batch Wait is safe.
@@ -35,7 +36,7 @@ type Held struct {
 // Snapshot copies the table.
 func (t *Table) Snapshot() (s Snapshot) {
 	for _, slot := range slices.AppendSeq([]entity.Slot{entity.Scene}, t.entities.All()) {
-		s.Sets = append(s.Sets, Set{slot, t.Owner(slot), t.Export(slot), t.Stamp(slot)})
+		s.Sets = append(s.Sets, Set{slot, t.Owner(slot), t.Export(slot), t.Stamp(slot), t.sets.At(slot).account})
 	}
 	for _, h := range t.held {
 		if t.entities.Holds(h.entity) && t.sets.At(h.entity.Slot).holds(h.entry) {
@@ -51,6 +52,7 @@ func (t *Table) Restore(s Snapshot, declared map[string]abi.Attribute) {
 	for _, set := range s.Sets {
 		t.fill(set.Slot, set.Owner, set.Entries)
 		t.sets.At(set.Slot).stamp = set.Stamp
+		t.SetAccount(set.Slot, set.Account)
 	}
 	for _, h := range s.Held {
 		e, _ := t.sets.At(h.Slot).tree.Get(h.Key)

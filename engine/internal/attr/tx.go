@@ -17,6 +17,12 @@ type Write struct {
 	Entry      *Entry
 	OldValue   abi.Value
 	OldKeeping abi.Keeping
+	NewValue   abi.Value
+}
+
+// Durable reports whether it changes anything that must be saved before it is shown, if its entity is saved at all.
+func (w *Write) Durable() bool {
+	return w.Entry.Keeping == abi.Durable || w.OldKeeping == abi.Durable && w.OldValue.Kind != abi.None
 }
 
 // Begin opens a transaction. Its writes go straight to the entries, until Commit or Rollback.
@@ -77,7 +83,7 @@ func (t *Table) Write(slot entity.Slot, name, key string, v abi.Value) *Entry {
 	}
 	t.wait = max(t.wait, e.Stamp)
 	if e.Value != v || e.Orphan {
-		t.writes = append(t.writes, Write{slot, e, e.Value, e.Keeping})
+		t.writes = append(t.writes, Write{slot, e, e.Value, e.Keeping, v})
 		t.sets.At(slot).assign(e, v)
 	}
 	if e.Orphan {
@@ -106,10 +112,7 @@ func (s *set) assign(e *Entry, v abi.Value) {
 
 // Durable reports whether the transaction has changed anything that must be saved before it is shown.
 func (t *Table) Durable() bool {
-	return slices.ContainsFunc(t.writes, func(w Write) bool {
-		wasDurable := w.OldKeeping == abi.Durable && w.OldValue.Kind != abi.None
-		return (w.Entry.Keeping == abi.Durable || wasDurable) && t.Owner(w.Slot) != ""
-	})
+	return slices.ContainsFunc(t.writes, func(w Write) bool { return w.Durable() && t.Owner(w.Slot) != "" })
 }
 
 // Rollback undoes the transaction's writes.
@@ -179,9 +182,9 @@ func (t *Table) Save(slot entity.Slot) {
 	for _, e := range s.dirty {
 		stays := !e.Deleted() && e.Keeping != abi.Unsaved
 		if stays {
-			t.gate.Put(s.owner, e.Key, e.Value)
+			t.gate.Put(t.OwnerOf(slot, e), e.Key, e.Value)
 		} else if e.Stored {
-			t.gate.Put(s.owner, e.Key, abi.Value{})
+			t.gate.Put(t.OwnerOf(slot, e), e.Key, abi.Value{})
 		}
 		e.Dirty, e.Stored = false, stays
 		t.prune(slot, e)

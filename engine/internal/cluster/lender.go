@@ -202,7 +202,7 @@ func (l *lender) posts(player uint64, r result) (posts []saved.Post, ok bool) {
 func (l *lender) end(n *absence, posts []saved.Post, code match.Code, done func()) {
 	n.ending = true
 	rows := append(unpackRows(saved.PlayerOwner(n.Who.Player), n.Back), n.row(nil))
-	l.Realm.Store.Commit(saved.Batch{Rows: rows, Posts: posts}, func() {
+	l.Realm.Store.Commit(saved.Batch{Rows: rows, Posts: posts, Reason: "back from a match"}, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		delete(l.loans, n.Who.Player)

@@ -43,6 +43,7 @@ func lentStore() *memstore.Store {
 		Carried: packRows([]saved.Row{potions}), Back: packRows([]saved.Row{potions, saved.AttributeRow("", "gold", "", abi.IntValue(10))}),
 	}
 	store := &memstore.Store{OnPost: func(saved.Post) {}}
+	store.Enter(ada.Player, "ada")
 	store.Commit(saved.Batch{Rows: []saved.Row{r.row(encode(r))}}, nil)
 	return store
 }

@@ -23,7 +23,7 @@ func (h *Host) command(r *abi.Reader) {
 	case abi.OpSet:
 		slot, name, key, v := h.entity(r.U64()), borrow(r.Bytes()), borrow(r.Bytes()), r.Value()
 		if slot != entity.Nobody {
-			h.SetAttribute(slot, name, key, v)
+			h.setAttribute(slot, name, key, v)
 		}
 	case abi.OpPut:
 		h.setValue(entity.Scene, saved.StoreName, borrow(r.Bytes()), r.Value())
@@ -47,11 +47,13 @@ func (h *Host) command(r *abi.Reader) {
 		}
 	case abi.OpGroupPut:
 		h.putInGroup(r)
+	case abi.OpRecord, abi.OpMeasure, abi.OpAnswer:
+		h.report(r)
 	case abi.OpAsSeen:
 		t.AsSeen = true
 	case abi.OpTeleport:
 		if slot := h.entity(r.U64()); slot != entity.Nobody {
-			h.teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: h.Space.Body(slot).Facing})
+			h.Teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: h.Space.Body(slot).Facing})
 		}
 	case abi.OpHide:
 		if slot := h.entity(r.U64()); slot != entity.Nobody {
@@ -72,9 +74,10 @@ func (h *Host) command(r *abi.Reader) {
 	}
 }
 
-// SetAttribute checks a write, and makes it.
-func (h *Host) SetAttribute(slot entity.Slot, name, key string, v abi.Value) {
-	if h.Tx.Named(name) {
+func (h *Host) setAttribute(slot entity.Slot, name, key string, v abi.Value) {
+	if name == saved.AccountName && h.Entities.Kind(slot) != abi.Player {
+		h.Tx.Fail("only a player has an account")
+	} else if h.Tx.Named(name) {
 		h.setValue(slot, name, key, v)
 	}
 }
@@ -201,7 +204,8 @@ func (h *Host) push(slot entity.Slot, angle, distance, speed float64, dash bool)
 	}
 }
 
-func (h *Host) teleport(slot entity.Slot, to saved.Spot) {
+// Teleport puts an entity somewhere in this scene, or sends a player to another.
+func (h *Host) Teleport(slot entity.Slot, to saved.Spot) {
 	t := h.Tx
 	if !t.Finite(to.X, to.Y) {
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -56,6 +57,8 @@ type Scene interface {
 	Shifts() []timer.Shift
 	// NextTurn is the next time that a crontab line names.
 	NextTurn(line string) (ms int64, err error)
+	// Measure adds to a counter, or sets a gauge, when the transaction commits.
+	Measure(m inspect.Measure, value float64)
 	Log(module string, level slog.Level, line string)
 }
 

@@ -4,6 +4,7 @@ package inspect
 import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -22,8 +23,9 @@ type EntityInfo struct {
 	Attributes map[string]any `json:"attributes,omitempty"`
 	// More is set if a limit left attributes out.
 	More bool `json:"more,omitempty"`
-	// Posts is filled when Attributes is.
-	Posts saved.WaitingPosts `json:"posts,omitzero"`
+	// Posts and Timers are filled when Attributes is.
+	Posts  saved.WaitingPosts `json:"posts,omitzero"`
+	Timers []timer.Info       `json:"timers,omitempty"`
 }
 
 // A Scene is a scene's name and parts. Only that scene's goroutine may use it.
@@ -81,6 +83,11 @@ func (s Scene) Entity(slot entity.Slot) *EntityInfo {
 	for e := range s.Attributes.Each(slot, saved.PostName) {
 		if !e.Deleted() {
 			info.Posts.Add(s.Attributes.Owner(slot), e.Value)
+		}
+	}
+	for e := range s.Attributes.Each(slot, saved.TimerName) {
+		if !e.Deleted() && len(info.Timers) < maxInspected {
+			info.Timers = append(info.Timers, timer.Describe(e.Row("")))
 		}
 	}
 	return &info

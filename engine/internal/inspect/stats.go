@@ -37,6 +37,13 @@ type Stats struct {
 
 	Modules  []module.Stats                 `json:"modules"`
 	Messages map[uint16]module.MessageStats `json:"messages"`
+	Measures map[Measure]float64            `json:"-"`
+}
+
+// A Measure is a counter or a gauge of a module's own.
+type Measure struct {
+	Module, Name string
+	Gauge        bool
 }
 
 // Samples keeps the latest durations of something.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/amend"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
@@ -319,7 +320,7 @@ func (c *chaos) step() {
 		c.Notify(&request.Notice{ID: 300, ForClients: true})
 		c.Notify(&request.Notice{ID: 300, Asker: request.Asker{Player: c.Uint64N(9), Number: 7, ID: 300, Awaits: c.oneIn(2)}})
 	case 18:
-		c.Tell(300, nil, func(error) {})
+		c.Tell(scene.Message{ID: 300, Done: func([]byte, error) {}})
 		c.SetTrace(nil)
 	case 19, 20, 21:
 		c.Parts().Views.SetThin(!c.Parts().Views.Thin())
@@ -364,8 +365,8 @@ func (c *chaos) play(p *scene.Player) {
 	case 2:
 		p.Summon(pick(c, "test", "test", "t#1"))
 	case 3:
-		p.SetAttribute("plain", "k", abi.IntValue(3), func(error) {})
-		p.Act(300, []byte("x"), func(error) {})
+		p.Amend(amend.Amendment{Set: []saved.Row{saved.AttributeRow("", "plain", "k", abi.IntValue(3))}}, nil)
+		p.Act(scene.Message{ID: 300, Payload: []byte("x")})
 	case 4:
 		if p.CanLend(terms, func(map[string]uint32, error) {}); c.oneIn(4) {
 			p.Lend(terms, scene.Nowhere{})

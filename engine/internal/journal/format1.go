@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/amend"
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
@@ -230,7 +231,7 @@ func (f *format1) order() any {
 	case 15:
 		return scene.SetStatus{Status: plain[abi.Status](f), Activity: text(), Code: text()}
 	case 16:
-		return scene.SetAttribute{Name: text(), Key: text(), Value: f.value()}
+		return scene.Amend{Amendment: amend.Amendment{Set: []saved.Row{saved.AttributeRow("", text(), text(), f.value())}}}
 	case 18:
 		return scene.CanLend{Terms: f.terms()}
 	case 19:

@@ -74,7 +74,7 @@ func Pack(attrs *attr.Table, t *txn.Tx, player entity.Slot, terms Terms) (lent L
 	owner, size := attrs.Owner(player), 0
 	for e := range attrs.Each(player, "") {
 		listed := selects(terms.Carry, e)
-		if e.Deleted() || !listed && !e.Is(saved.SchemaName) && !selects(terms.Attributes, e) {
+		if e.Deleted() || !listed && !e.Is(saved.SchemaName) && !e.Is(saved.AccountName) && !selects(terms.Attributes, e) {
 			continue
 		}
 		lent.Rows = append(lent.Rows, e.Row(owner))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
@@ -26,6 +27,9 @@ type Store struct {
 	held    bool
 	down    error
 	lastID  uint64
+	// ledger is one block, with so many entries.
+	ledger  []byte
+	entries uint64
 }
 
 func (s *Store) later(f func()) {
@@ -47,6 +51,7 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 			backlog.Add(posts[i])
 			added[posts[i].To] = backlog
 		}
+		s.enter(b)
 		for _, row := range b.Rows {
 			s.put(row)
 		}
@@ -60,6 +65,26 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 			done()
 		}
 	})
+}
+
+func (s *Store) enter(b saved.Batch) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if b.Reason != "" {
+		b.Ledger = ledger.Describe(b, func(owner saved.OwnerID, key string) []byte { return s.rows[owner][key] })
+	}
+	if len(b.Ledger) > 0 {
+		s.ledger = ledger.Append(s.ledger, s.entries+1, b.Ledger)
+		s.entries += uint64(ledger.Count(b.Ledger))
+	}
+}
+
+// Ledger lists all entries, which are numbered from 1 and have no times.
+func (s *Store) Ledger() []ledger.Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries, _ := ledger.Read(nil, s.ledger) // it has never left memory
+	return entries
 }
 
 // refuses says why a post cannot go to its receiver, for whom its batch has some before it, or is empty.

@@ -89,7 +89,7 @@ type banned struct {
 }
 
 // parseTerm reads a Go duration, or whole days such as "7d".
-func parseTerm(text string) (time.Duration, error) {
+func parseTerm(field, text string) (time.Duration, error) {
 	term, err := time.ParseDuration(text)
 	if digits, ok := strings.CutSuffix(text, "d"); ok {
 		var days uint64
@@ -97,7 +97,7 @@ func parseTerm(text string) (time.Duration, error) {
 		term = time.Duration(days) * 24 * time.Hour
 	}
 	if err != nil || term <= 0 || term > maxBanDays*24*time.Hour {
-		return 0, badRequest("for: %.64q is not a time such as 30m, 12h or 7d, of %d days at most; leave it out for no end", text, maxBanDays)
+		return 0, badRequest("%s: %.64q is not a time such as 30m, 12h or 7d, of %d days at most", field, text, maxBanDays)
 	}
 	return term, nil
 }
@@ -109,7 +109,7 @@ func (api *API) ban(r *http.Request, in banRequest) (out banned, err error) {
 	out.Reason, out.Created = in.Reason, time.Now().UTC()
 	length := "ever"
 	if in.For != "" {
-		term, err := parseTerm(in.For)
+		term, err := parseTerm("for", in.For)
 		if err != nil {
 			return out, err
 		}

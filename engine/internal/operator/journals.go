@@ -39,7 +39,7 @@ func (api *API) record(r *http.Request, q recordRequest) (journal.Info, error) {
 	}
 	var lasts time.Duration
 	if q.For != "" {
-		if lasts, err = parseTerm(q.For); err != nil {
+		if lasts, err = parseTerm("for", q.For); err != nil {
 			return journal.Info{}, err
 		}
 	}

@@ -25,7 +25,7 @@ func eventName(id uint16) string {
 		abi.EventSceneEnter: "scene enter", abi.EventSceneLeave: "scene leave", abi.EventZoneEnter: "zone enter",
 		abi.EventZoneLeave: "zone leave", abi.EventMove: "move", abi.EventArrive: "arrive", abi.EventTimer: "timer",
 		abi.EventReply: "reply", abi.EventSpawn: "spawn", abi.EventStatus: "status", abi.EventLend: "lend",
-		abi.EventHit: "hit",
+		abi.EventHit: "hit", abi.EventCommand: "command",
 	}
 	if int(id) < len(names) {
 		return names[id]
@@ -119,8 +119,7 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 	case len(payload) > protocol.MaxPayload:
 		return sent{}, badRequest("the payload has %d bytes, and a message takes %d at most", len(payload), protocol.MaxPayload)
 	}
-	outcome := make(chan error, 1)
-	done := func(err error) { outcome <- err }
+	var run func(scene.Message)
 	notice := &request.Notice{ForClients: true, ID: id, Payload: payload}
 	switch {
 	case in.ToAll:
@@ -143,22 +142,36 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 		if err != nil {
 			return sent{}, err
 		}
-		p.Act(id, payload, done)
+		run = p.Act
 	default:
 		note("to scene " + in.ToScene)
 		sc, err := api.scene(in.ToScene)
 		if err != nil {
 			return sent{}, err
 		}
-		sc.Tell(id, payload, done)
+		run = sc.Tell
 	}
+	_, err = runMessage(r, fmt.Sprint("message ", id), run, scene.Message{ID: id, Payload: payload})
+	return sent{Outcome: "handled"}, err
+}
+
+// runMessage gives a message to a player or a scene, and waits for its outcome.
+func runMessage(r *http.Request, what string, run func(scene.Message), m scene.Message) (answer []byte, err error) {
+	outcome := make(chan error, 1)
+	var given []byte
+	m.Operator = operatorOf(r)
+	m.Done = func(answer []byte, err error) {
+		given = answer
+		outcome <- err
+	}
+	run(m)
 	select {
 	case err := <-outcome:
 		if err != nil && !errors.Is(err, scene.ErrLeft) && !errors.Is(err, scene.ErrClosed) {
-			err = admin.Errorf(http.StatusUnprocessableEntity, "message %d was refused: %v", id, err)
+			err = unprocessable("%s was refused: %v", what, err)
 		}
-		return sent{Outcome: "handled"}, err
+		return given, err
 	case <-r.Context().Done():
-		return sent{}, admin.Errorf(http.StatusServiceUnavailable, "message %d has no outcome yet, and may still take effect; look before you send it again", id)
+		return nil, admin.Errorf(http.StatusServiceUnavailable, "%s has no outcome yet, and may still take effect; look before you send it again", what)
 	}
 }

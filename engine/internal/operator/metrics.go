@@ -45,6 +45,13 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		s.put("message_errors_total", "Those that were refused or faulted.", float64(m.Errors), "id", id)
 		s.put("message_seconds_total", "Time that they took in modules.", m.Time.Seconds(), "id", id)
 	}
+	for m, value := range sum.measures {
+		if m.Gauge {
+			s.put("game_"+m.Name, "A gauge of a module's own.", value, "module", m.Module)
+		} else {
+			s.put("game_"+m.Name+"_total", "A counter of a module's own.", value, "module", m.Module)
+		}
+	}
 	s.scenes(scenes)
 
 	used := usageOf(scenes)

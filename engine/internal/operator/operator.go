@@ -20,7 +20,9 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
+	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -32,7 +34,8 @@ const (
 	// surveyPatience is how long a question to every scene waits for the slowest.
 	surveyPatience = 3 * time.Second
 	// patience is how long a request waits for one scene, or for the store.
-	patience = 15 * time.Second
+	patience     = 15 * time.Second
+	longPatience = 5 * time.Minute
 )
 
 // Options are the parts of a server that an operator reaches.
@@ -45,9 +48,10 @@ type Options struct {
 	Journals *journal.Folder
 	Cluster  *cluster.Node
 	// AI is nil on a server that is no realm.
-	AI      *ailink.Hub
-	Logs    *logs.Handler
-	Console http.Handler
+	AI          *ailink.Hub
+	Logs        *logs.Handler
+	Maintenance *maintenance.Keeper
+	Console     http.Handler
 	// Status describes the realm, and says whether it takes players.
 	Status func() (status any, ready bool)
 	// Away is an error for a player who is lent to a mirror.
@@ -87,8 +91,10 @@ func classify(err error) error {
 	switch {
 	case errors.Is(err, accounts.ErrNotFound), errors.Is(err, scene.ErrClosed), errors.Is(err, scene.ErrLeft):
 		return admin.Errorf(http.StatusNotFound, "%v", err)
-	case errors.Is(err, accounts.ErrBadBan):
+	case errors.Is(err, accounts.ErrBadBan), errors.Is(err, realm.ErrBadMailing):
 		return badRequest("%v", err)
+	case errors.Is(err, ledger.ErrGone):
+		return admin.Errorf(http.StatusGone, "%v", err)
 	}
 	return admin.Errorf(http.StatusServiceUnavailable, "a scene or the database does not answer (%v); see `hotbay status`", err)
 }
@@ -96,6 +102,13 @@ func classify(err error) error {
 func badRequest(format string, args ...any) error {
 	return admin.Errorf(http.StatusBadRequest, format, args...)
 }
+
+func unprocessable(format string, args ...any) error {
+	return admin.Errorf(http.StatusUnprocessableEntity, format, args...)
+}
+
+// operatorOf names whoever has made a request.
+func operatorOf(r *http.Request) string { return admin.RoleOf(r).String() }
 
 // limitOf checks a query's limit, where 0 stands for the usual one.
 func limitOf(asked uint, usual, most int) (int, error) {
@@ -119,6 +132,7 @@ func (api *API) opening(sc *scene.Scene) (closed func()) {
 		defer api.mu.Unlock()
 		delete(api.open, sc)
 		api.closed.add(totalsOf(sc.LastStats()))
+		maps.DeleteFunc(api.closed.measures, func(m inspect.Measure, _ float64) bool { return m.Gauge })
 	}
 }
 
@@ -126,17 +140,21 @@ func (api *API) opening(sc *scene.Scene) (closed func()) {
 type totals struct {
 	ticks, refused, faults, searches, dropped uint64
 	messages                                  map[uint16]module.MessageStats
+	measures                                  map[inspect.Measure]float64
 }
 
 func totalsOf(st inspect.Stats) totals {
-	return totals{st.Tick, st.Refused, st.Faults, st.Searches, st.Dropped, st.Messages}
+	return totals{st.Tick, st.Refused, st.Faults, st.Searches, st.Dropped, st.Messages, st.Measures}
 }
 
 func (t *totals) add(o totals) {
 	t.ticks, t.refused, t.faults = t.ticks+o.ticks, t.refused+o.refused, t.faults+o.faults
 	t.searches, t.dropped = t.searches+o.searches, t.dropped+o.dropped
 	if t.messages == nil {
-		t.messages = map[uint16]module.MessageStats{}
+		t.messages, t.measures = map[uint16]module.MessageStats{}, map[inspect.Measure]float64{}
+	}
+	for m, value := range o.measures {
+		t.measures[m] += value
 	}
 	for id, m := range o.messages {
 		sum := t.messages[id]

@@ -109,7 +109,7 @@ func FuzzABansTermIsAlwaysToCome(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if term, err := parseTerm(text); err == nil && (term <= 0 || term > maxBanDays*24*time.Hour) || text == "7d" && term != 168*time.Hour {
+		if term, err := parseTerm("for", text); err == nil && (term <= 0 || term > maxBanDays*24*time.Hour) || text == "7d" && term != 168*time.Hour {
 			t.Errorf("%q is %v", text, term)
 		}
 	})

@@ -3,7 +3,6 @@ package operator
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
@@ -14,11 +13,10 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
-	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -148,10 +146,11 @@ type playerDetail struct {
 	X          float64        `json:"x"`
 	Y          float64        `json:"y"`
 	Entity     uint64         `json:"entity,omitempty"`
-	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key"`
+	Attributes map[string]any `json:"attributes" doc:"a key of a map attribute is name/key, and an attribute of the account is $account/name"`
 	More       bool           `json:"more,omitempty" doc:"a limit left attributes out"`
 
-	Posts waitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
+	Posts  waitingPosts `json:"posts,omitzero" doc:"those that wait for the player, such as mail"`
+	Timers []timer.Info `json:"timers,omitempty"`
 }
 
 func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
@@ -170,7 +169,7 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 		if sc := row.session.Scene(); sc != nil {
 			if info, _ := sc.Inspect(ctx, row.ID, 0); info != nil {
 				row.Scene = info.Scene
-				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More, api.shownPosts(info.Posts)}, nil
+				return playerDetail{row, info.Map, info.X, info.Y, info.ID, info.Attributes, info.More, api.shownPosts(info.Posts), info.Timers}, nil
 			}
 		}
 		select {
@@ -185,60 +184,21 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 		}
 	}
 	rows, err := api.Realm.Rows(ctx, saved.PlayerOwner(row.ID))
+	if err != nil {
+		return playerDetail{}, err
+	}
+	shared, err := api.Realm.Rows(ctx, saved.AccountOwner(row.Account))
+	rows = append(api.Realm.WithoutWithdrawn(rows), shared...)
 	place, _ := saved.PlaceAmong(rows)
 	spot := place.At
 	row.Online, row.Address, row.Scene = false, "", spot.Scene
-	return playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: api.shownPosts(saved.PostsAmong(rows))}, err
-}
-
-type setRequest struct {
-	Player    string          `path:"player"`
-	Attribute string          `json:"attribute" doc:"its name, or name/key for one key of a map attribute"`
-	Value     json.RawMessage `json:"value" doc:"a number or a string, or any JSON for an attribute of the schema"`
-	Type      string          `json:"type" doc:"int, float, text or base64; by default that of the schema or of the old value, or else what the value looks like"`
-	Delete    bool            `json:"delete" doc:"in place of a value"`
-}
-
-type setAnswer struct {
-	Player    uint64 `json:"player"`
-	Name      string `json:"name"`
-	Attribute string `json:"attribute"`
-	Old       any    `json:"old" doc:"as read just before the write"`
-	Value     any    `json:"value"`
-}
-
-func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
-	admin.Note(r, "%.200q", in.Attribute)
-	p, err := api.inspect(r.Context(), in.Player)
-	if err != nil {
-		return setAnswer{}, err
+	p := playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: api.shownPosts(saved.PostsAmong(rows))}
+	for _, row := range rows {
+		if row.Is(saved.TimerName) {
+			p.Timers = append(p.Timers, timer.Describe(row))
+		}
 	}
-	if p.Realm != "" {
-		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is only here for a match; set it on their realm, %s", p.Name, p.Realm)
-	}
-	if api.Away(p.identity()) != nil {
-		return setAnswer{}, admin.Errorf(http.StatusUnprocessableEntity, "%s is away in a match, whose end would overwrite the change; set it when they are home", p.Name)
-	}
-	var v abi.Value
-	name, key, _ := strings.Cut(in.Attribute, "/")
-	old := p.Attributes[strings.TrimSuffix(in.Attribute, "/")]
-	if !in.Delete {
-		v, err = api.parseAttribute(name, key, in.Value, in.Type, old)
-	} else if in.Value != nil {
-		err = badRequest("give a value or delete, not both")
-	}
-	if err != nil {
-		return setAnswer{}, err
-	}
-	if err := attr.Check(name, key, v); err != nil {
-		return setAnswer{}, badRequest("%v", err)
-	}
-	admin.Note(r, "%s (%d): %q from %s to %s", p.Name, p.ID, in.Attribute, brief(old), brief(v.Any()))
-	err = api.Realm.SetAttribute(r.Context(), p.ID, name, key, v)
-	if err != nil && r.Context().Err() == nil && api.Store.Down() == nil {
-		err = admin.Errorf(http.StatusUnprocessableEntity, "the write was refused: %v", err)
-	}
-	return setAnswer{p.ID, p.Name, in.Attribute, api.shownAttribute(name, old), api.shownAttribute(name, v.Any())}, err
+	return p, err
 }
 
 type kickRequest struct {

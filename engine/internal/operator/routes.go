@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 )
@@ -47,7 +48,14 @@ func (api *API) AddRoutes(s *admin.Server) {
 
 	timed(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
 	timed(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
-	timed(s, post("/api/players/{player}/attributes", "Set or delete an attribute of a player, online or not"), api.set)
+	timed(s, post("/api/players/{player}/attributes", "Set, delete or add to an attribute of a player, online or not"), api.set)
+	timed(s, post("/api/players/{player}/move", "Put a player at a scene's start, online or not"), api.move)
+	patient(s, post("/api/players/{player}/restore", "Put a player back as they were at a moment, or preview that"), api.restore)
+	timed(s, view("/api/players/{player}/export", "All that a player has"), api.export)
+	whole := post("/api/players/{player}/import", "Make a player as an export has them, or compare the two")
+	whole.MaxBody = maxImportBytes
+	timed(s, whole, api.importPlayer)
+	timed(s, view("/api/roster", "A page of all players, by ID"), api.roster)
 	timed(s, post("/api/players/{player}/kick", "End a player's session"), api.kick)
 	timed(s, view("/api/bans", "The bans in force, newest first"), api.bans)
 	timed(s, post("/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
@@ -55,6 +63,24 @@ func (api *API) AddRoutes(s *admin.Server) {
 
 	admin.Handle(s, view("/api/indexes", "The indexes that modules have declared, and how far each is built"), api.indexes)
 	timed(s, view("/api/indexes/{name}", "A page of an index"), api.queryIndex)
+
+	admin.Stream(s, view("/api/ledger", "The durable changes, one on each line"), api.entries)
+	patient(s, view("/api/ledger/summary", "How much of each number each version has created and destroyed"), api.summary)
+	admin.Stream(s, view("/api/ledger/gains", "How much of one attribute each player has gained, one on each line"), api.gains)
+
+	posting := post("/api/posts", "Post a message to the modules of some players, or of everyone")
+	posting.MaxBody = 2 * maxPostingBytes
+	patient(s, posting, api.post)
+	admin.Handle(s, view("/api/posts", "The batches that operators have posted, newest first"), api.mailings)
+	timed(s, remove("/api/posts/{id}", "Withdraw a batch, or one post that waits for a player or a scene"), api.withdraw)
+	timed(s, post("/api/posts/retry", "Try the waiting posts again: those of a player, of a scene, or all"), api.retry)
+
+	admin.Handle(s, view("/api/commands", "The commands that modules offer"), api.commands)
+	timed(s, post("/api/commands/{module}/{name}", "Run one of a module's commands"), api.command)
+
+	admin.Handle(s, view("/api/maintenance", "The maintenance that is announced or under way"), api.maintenance)
+	timed(s, post("/api/maintenance", "Announce a maintenance, from whose start on only staff may play"), api.startMaintenance)
+	timed(s, remove("/api/maintenance", "End a maintenance, or call it off"), api.endMaintenance)
 
 	admin.Handle(s, post("/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
 	admin.Handle(s, remove("/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
@@ -90,8 +116,17 @@ func route(method, path, summary string, role admin.Role) admin.Route {
 
 // timed is admin.Handle for a route that waits for a scene or the store.
 func timed[In, Out any](s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
+	within(patience, s, route, f)
+}
+
+// patient is timed for one that may read much of the database.
+func patient[In, Out any](s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
+	within(longPatience, s, route, f)
+}
+
+func within[In, Out any](limit time.Duration, s *admin.Server, route admin.Route, f func(*http.Request, In) (Out, error)) {
 	admin.Handle(s, route, func(r *http.Request, in In) (Out, error) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+		ctx, cancel := context.WithTimeout(r.Context(), limit)
 		defer cancel()
 		out, err := f(r.WithContext(ctx), in)
 		return out, classify(err)

@@ -37,6 +37,9 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	out.Realm, out.Ready = api.realm()
 	_, faults := api.Store.Health()
 	out.Problems = append(out.Problems, faults...)
+	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {
+		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" on, until hotbay maintenance end")
+	}
 	for _, m := range api.Catalog.List() {
 		if m.State == "running" {
 			out.Modules++

@@ -69,11 +69,15 @@ type waitingPost struct {
 func (api *API) shownPosts(posts saved.WaitingPosts) waitingPosts {
 	shown := waitingPosts{Count: posts.Count}
 	for _, post := range posts.Oldest {
-		row := waitingPost{Post: post}
-		if m, typed := api.Catalog.Schemas().ByID(post.Message); typed {
-			row.Name, row.JSON = m.Name, m.JSON(post.Payload)
-		}
-		shown.Oldest = append(shown.Oldest, row)
+		shown.Oldest = append(shown.Oldest, api.shownPost(post))
+	}
+	return shown
+}
+
+func (api *API) shownPost(post saved.Post) waitingPost {
+	shown := waitingPost{Post: post}
+	if m, typed := api.Catalog.Schemas().ByID(post.Message); typed {
+		shown.Name, shown.JSON = m.Name, m.JSON(post.Payload)
 	}
 	return shown
 }

@@ -2,7 +2,6 @@ package realm
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,13 +10,11 @@ import (
 
 	"github.com/tidwall/btree"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/group"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
-	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -30,6 +27,8 @@ type roster struct {
 	// borrowed holds other realms' players, who are here for a match.
 	borrowed map[uint64]*scene.Player
 	strikes  map[uint64]keptStrikes
+	// claims holds the accounts whose rows an operator is changing, with what waits for that.
+	claims map[uint64][]func()
 }
 
 // A stay lasts from before a player's load until their last save is with the store.
@@ -37,6 +36,8 @@ type roster struct {
 type stay struct {
 	player *scene.Player
 	loaded bool
+	// mailed is the ID of the last post to everyone that the player has been given, once their rows have been read.
+	mailed uint64
 	// next is a later login of the account, which waits for this one to end.
 	next *scene.Player
 	// after is called once it has ended.
@@ -49,7 +50,9 @@ type keptStrikes struct {
 }
 
 func newRoster() roster {
-	return roster{accounts: map[uint64]*stay{}, borrowed: map[uint64]*scene.Player{}, strikes: map[uint64]keptStrikes{}}
+	return roster{
+		accounts: map[uint64]*stay{}, borrowed: map[uint64]*scene.Player{}, strikes: map[uint64]keptStrikes{}, claims: map[uint64][]func(){},
+	}
 }
 
 // stay returns nil for a player who is not on the server.
@@ -93,33 +96,47 @@ func (r *Realm) load(p *scene.Player, replaces bool) {
 	st := &stay{player: p}
 	r.accounts[p.Account] = st
 	r.players.Set(p.Player, st)
-	r.Store.Load(saved.PlayerOwner(p.Player), func(rows []saved.Row, err error) {
-		c := scene.LoadCharacter(p.Identity, rows)
-		r.mu.Lock()
-		// From here on, posts that are saved are not among the rows, and go to the player's queue.
-		st.loaded = true
-		c.Strikes = r.strikes[p.Account].Strikes
-		r.mu.Unlock()
-		if err != nil {
-			r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
-			err = errors.New("your player cannot be loaded right now; try again")
-		}
-		if err == nil && !replaces && r.overloaded(c.Place.At.Scene) {
-			err = errors.New("your part of the world is overloaded; try again shortly")
-		}
-		for _, o := range r.observing() {
-			if err == nil && o.Admit != nil {
-				err = o.Admit(p)
-			}
-		}
-		if err != nil {
-			p.Abandon(protocol.CloseRefused, err.Error())
-			r.left(p, c.Strikes)
-			return
-		}
-		r.groups.Arrive(group.Key{Player: p.Player}, p.Name, p)
-		r.place(p, c)
+	r.afterClaims(p.Account, func() {
+		r.Store.Load(saved.AccountOwner(p.Account), func(shared []saved.Row, first error) {
+			r.Store.Load(saved.PlayerOwner(p.Player), func(rows []saved.Row, err error) {
+				r.arrive(st, append(rows, shared...), cmp.Or(first, err), replaces)
+			})
+		})
 	})
+}
+
+// arrive takes a stay's rows, or why they could not be read.
+func (r *Realm) arrive(st *stay, rows []saved.Row, err error, replaces bool) {
+	p := st.player
+	r.mu.Lock()
+	// From here on, posts that are saved are not among the rows, and go to the player's queue.
+	st.loaded = true
+	if err == nil {
+		rows = r.openMail(st, rows)
+	}
+	strikes := r.strikes[p.Account].Strikes
+	r.mu.Unlock()
+	c := scene.LoadCharacter(p.Identity, rows)
+	c.Strikes = strikes
+	if err != nil {
+		r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
+		err = errors.New("your player cannot be loaded right now; try again")
+	}
+	if err == nil && !replaces && r.overloaded(c.Place.At.Scene) {
+		err = errors.New("your part of the world is overloaded; try again shortly")
+	}
+	for _, o := range r.observing() {
+		if err == nil && o.Admit != nil {
+			err = o.Admit(p)
+		}
+	}
+	if err != nil {
+		p.Abandon(protocol.CloseRefused, err.Error())
+		r.left(p, c.Strikes)
+		return
+	}
+	r.groups.Arrive(group.Key{Player: p.Player}, p.Name, p)
+	r.place(p, c)
 }
 
 // Borrow takes in another realm's player, with the rows that their home sent, at a scene from OpenMatch.
@@ -307,35 +324,5 @@ func (r *Realm) Deliver(post saved.Post) {
 	r.mu.RUnlock()
 	if loaded {
 		st.player.Deliver(post)
-	}
-}
-
-// SetAttribute writes a player's attribute for an operator, online or not, and returns once it is safe.
-func (r *Realm) SetAttribute(ctx context.Context, player uint64, name, key string, v abi.Value) error {
-	if err := errors.Join(attr.Check(name, key, v), r.Store.Down()); err != nil {
-		return err
-	}
-	for {
-		done := make(chan error, 1)
-		r.mu.Lock()
-		st := r.stay(player)
-		if st == nil {
-			r.Store.Commit(saved.Batch{Rows: []saved.Row{saved.AttributeRow(saved.PlayerOwner(player), name, key, v)}}, func() { done <- nil })
-		}
-		r.mu.Unlock()
-		if st != nil {
-			st.player.SetAttribute(name, key, v, func(err error) { done <- err })
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("the write is not saved yet, and may still be: %w", ctx.Err())
-		case err := <-done:
-			if !errors.Is(err, scene.ErrLeft) {
-				return err
-			}
-		}
-		if err := r.await(ctx, func() bool { return r.stay(player) != st }); err != nil {
-			return err
-		}
 	}
 }

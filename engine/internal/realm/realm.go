@@ -43,6 +43,8 @@ type Options struct {
 	Store   Store
 	Catalog *catalog.Catalog
 	Log     *slog.Logger
+	// Ledger is set if the store keeps one.
+	Ledger bool
 	// Room, if set, may refuse an instance for lack of memory. opened is called once it has opened or failed to.
 	Room func() (opened func(), err error)
 	// Scheduler follows the wall clock if it is nil. One that is given makes Seed count, which is otherwise random.
@@ -80,6 +82,7 @@ type Realm struct {
 	seeds     *rand.Rand
 	sites     map[string]*site
 	instances map[instanceKey]*opening
+	mailings  []Mailing
 	opened    int // instances that are open or opening
 	roster
 }
@@ -119,6 +122,9 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	}
 	if r.indexes.detach, err = r.Catalog.Attach(ctx, &r.indexes); err != nil {
 		return err
+	}
+	if err := r.loadMailings(ctx); err != nil {
+		return fmt.Errorf("the operators' posts cannot be loaded: %w", err)
 	}
 	// Every scene is there to take posts before any runs.
 	var sites []*site

@@ -162,7 +162,7 @@ func (r *Realm) replyTo(player uint64, reply *scene.Reply) {
 		r.mu.Lock()
 		back := r.stay(player) != nil
 		if waits && !back {
-			r.Store.Commit(saved.Batch{Rows: []saved.Row{row}}, nil)
+			r.Store.Commit(saved.Batch{Rows: []saved.Row{row}, Reason: "a service's reply"}, nil)
 		}
 		r.mu.Unlock()
 		if back {

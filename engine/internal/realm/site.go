@@ -42,6 +42,7 @@ func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
 	s := &site{realm: r, layout: l, attached: make(chan struct{}), seeds: rand.New(rand.NewPCG(r.seeds.Uint64(), 0))}
 	r.mu.Unlock()
 	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.terrains, r.Plan.World, s.seeds.Uint64(), s, r.Log
+	cfg.Ledger = r.Ledger && (cfg.Instance == nil || !cfg.Instance.Mirror)
 	s.Scene = scene.New(cfg)
 	for _, o := range r.observing() {
 		if o.Opening != nil {

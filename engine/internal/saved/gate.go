@@ -90,7 +90,7 @@ func (g *Gate) Follow(confirmed uint64) bool {
 	n := 0
 	for ; n < len(g.sent) && g.sent[n].number <= confirmed; n++ {
 		if b := g.sent[n]; len(g.spare) < 4 {
-			b.Batch = Batch{Rows: slices.Delete(b.Rows, 0, len(b.Rows))}
+			b.Batch = Batch{Rows: slices.Delete(b.Rows, 0, len(b.Rows)), Ledger: b.Ledger[:0]}
 			b.values.Reset()
 			g.spare = append(g.spare, b)
 		}
@@ -165,6 +165,12 @@ func (g *Gate) Append(more Batch) {
 		b := g.batch()
 		b.Rows, b.Posts, g.needed = append(b.Rows, more.Rows...), append(b.Posts, more.Posts...), true
 	}
+}
+
+// Enter adds a durable transaction's entries in the ledger to this tick's batch.
+func (g *Gate) Enter(transaction []byte) {
+	b := g.batch()
+	b.Ledger = append(b.Ledger, transaction...)
 }
 
 // SaveSoon lists an entity's changes for this tick's batch if urgent, else for a lazy one.

@@ -26,6 +26,13 @@ func (p *Place) write(w *abi.Writer) {
 	}
 }
 
+// Row is the place as a player's row.
+func (p *Place) Row(owner OwnerID) Row {
+	var w abi.Writer
+	p.write(&w)
+	return AttributeRow(owner, PlaceName, "", abi.BytesValue(w.Done()))
+}
+
 // PlaceAmong finds the place among a player's rows. A player who has never been saved has none.
 func PlaceAmong(rows []Row) (p Place, found bool) {
 	for _, row := range rows {

@@ -21,6 +21,8 @@ type Post struct {
 	// Module has sent it, if that is known, and Reason is why it has Returned.
 	Module string `json:"module,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// ExpiresMS, unless 0, is when it is dropped if it still waits.
+	ExpiresMS int64 `json:"expires_ms,omitempty"`
 	// Hops counts the notices and posts that have led to it. It is not saved.
 	Hops int `json:"-" cbor:"-"`
 }
@@ -55,8 +57,11 @@ func (b Backlog) FullWith(more Backlog) bool {
 func (p Post) Row() Row {
 	var w abi.Writer
 	w.U64(p.ID).Text(string(p.From)).Bool(p.Returned).U16(p.Message).Bytes(p.Payload).U64(p.Cause)
-	if p.Module != "" || p.Reason != "" {
+	if p.Module != "" || p.Reason != "" || p.ExpiresMS != 0 {
 		w.Text(p.Module).Text(p.Reason)
+	}
+	if p.ExpiresMS != 0 {
+		w.I64(p.ExpiresMS)
 	}
 	return AttributeRow(p.To, PostName, fmt.Sprintf("%016x", p.ID), abi.BytesValue(w.Done()))
 }
@@ -66,7 +71,7 @@ func ReadPost(to OwnerID, v abi.Value) Post {
 	r := abi.Fields([]byte(v.Data))
 	return Post{
 		To: to, ID: r.U64(), From: OwnerID(r.Text()), Returned: r.Bool(),
-		Message: r.U16(), Payload: r.Bytes(), Cause: r.U64(), Module: r.Text(), Reason: r.Text(),
+		Message: r.U16(), Payload: r.Bytes(), Cause: r.U64(), Module: r.Text(), Reason: r.Text(), ExpiresMS: r.I64(),
 	}
 }
 

@@ -3,6 +3,7 @@
 package saved
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,10 @@ const (
 	PostName   = "$post"
 	PlaceName  = "$place"
 	GroupName  = "$groups"
+	// AccountName holds the attributes of a player's account, and is saved as the account's rows.
+	AccountName = abi.AccountAttribute
+	// MailedName is the ID of the last post to everyone that the player has been given.
+	MailedName = "$mailed"
 )
 
 // An OwnerID names whose saved rows these are: "p:" and a player's ID, "s:" and
@@ -27,12 +32,23 @@ type OwnerID string
 // PlayerOwner is the owner of a player's rows.
 func PlayerOwner(id uint64) OwnerID { return OwnerID("p:" + strconv.FormatUint(id, 10)) }
 
+// AccountOwner is the owner of an account's rows.
+func AccountOwner(id uint64) OwnerID { return OwnerID("a:" + strconv.FormatUint(id, 10)) }
+
+// RealmOwner is the owner of what operators have set up for the whole realm.
+const RealmOwner OwnerID = "r:"
+
 // SceneOwner is the owner of a permanent scene's rows.
 func SceneOwner(name string) OwnerID { return OwnerID("s:" + name) }
 
 // Player is the owner's player ID, if it is a player.
-func (o OwnerID) Player() (uint64, bool) {
-	digits, ok := strings.CutPrefix(string(o), "p:")
+func (o OwnerID) Player() (uint64, bool) { return o.number("p:") }
+
+// Account is the owner's account ID, if it is an account.
+func (o OwnerID) Account() (uint64, bool) { return o.number("a:") }
+
+func (o OwnerID) number(prefix string) (uint64, bool) {
+	digits, ok := strings.CutPrefix(string(o), prefix)
 	id, err := strconv.ParseUint(digits, 10, 64)
 	return id, ok && err == nil
 }
@@ -65,6 +81,26 @@ func (r Row) Attribute() (name, key string, v abi.Value) {
 	return name, key, fields.Value()
 }
 
+// Is reports whether the row belongs to an attribute.
+func (r Row) Is(name string) bool {
+	return len(r.Key) > len(name) && r.Key[len(name)] == 0 && r.Key[:len(name)] == name
+}
+
+// OfGame reports a row of a player or an account that is more than the engine's bookkeeping.
+func (r Row) OfGame() bool {
+	_, isPlayer := r.Owner.Player()
+	_, isAccount := r.Owner.Account()
+	return (isPlayer || isAccount) && r.Key != PlaceKey && !r.Is(MailedName)
+}
+
+// ValueAmong is the value of a key among rows.
+func ValueAmong(rows []Row, key string) (v abi.Value) {
+	if i := slices.IndexFunc(rows, func(r Row) bool { return r.Key == key }); i >= 0 {
+		_, _, v = rows[i].Attribute()
+	}
+	return v
+}
+
 // Schemas reads each module's schema number from a player's rows. A module that is not listed is at 0.
 func Schemas(rows []Row) map[string]uint32 {
 	schemas := map[string]uint32{}
@@ -84,7 +120,7 @@ func Attributes(rows []Row) map[string]any {
 		switch name, key, v := row.Attribute(); {
 		case name == StoreName:
 			attributes[key] = v.Any()
-		case strings.HasPrefix(name, "$"):
+		case strings.HasPrefix(name, "$") && name != AccountName:
 		case key == "":
 			attributes[name] = v.Any()
 		default:
@@ -99,6 +135,10 @@ func Attributes(rows []Row) map[string]any {
 type Batch struct {
 	Rows  []Row
 	Posts []Post
+	// Ledger holds a scene's transactions, as package ledger writes them.
+	Ledger []byte
+	// Any other batch is entered in the ledger by the store, if it gives a Reason.
+	Reason, Operator string
 }
 
 // A Store saves batches off the tick.

@@ -28,6 +28,8 @@ type Config struct {
 	Store saved.Store  `cbor:"-"`
 	Realm Realm        `cbor:"-"`
 	Log   *slog.Logger `cbor:"-"`
+	// Ledger is set if the store keeps one.
+	Ledger bool `cbor:"-"`
 }
 
 // Realm is what lies around a scene. Its methods are called on the scene's goroutine and return at once.

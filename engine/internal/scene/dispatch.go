@@ -112,6 +112,9 @@ func (s *Scene) invoke(b *module.Binding, op abi.Op, m *txn.Message, depth int) 
 		s.call.Text(m.Why)
 	}
 
+	if s.cfg.Ledger {
+		s.noteTurn(b, m, depth)
+	}
 	first := len(t.Calls)
 	t.Module, t.Message, t.Aside = b.Name(), m.ID, m.Aside
 	var err error

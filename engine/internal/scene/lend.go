@@ -87,10 +87,10 @@ func (s *Scene) lend(player entity.Slot, terms loan.Terms, keep bool) (loan.Lent
 	var w abi.Writer
 	m := txn.Message{ID: abi.EventLend, Subject: player, Payload: w.Text(terms.Activity).Done(), Optional: true}
 	t := s.begin(player, 0)
-	t.Durable = true
+	t.Durable, t.Source.Reason = true, "lent for a match"
 	route := s.fanOut(&m, 0)
 	another := func(w attr.Write) bool {
-		return w.Slot != player && s.attrs.Owner(w.Slot) != "" && !timer.IsReply(w.Entry)
+		return (w.Slot != player || w.Entry.Is(saved.AccountName)) && s.attrs.Owner(w.Slot) != "" && !timer.IsReply(w.Entry)
 	}
 	if len(t.Posts) > 0 || slices.ContainsFunc(s.attrs.Writes(), another) {
 		t.Fail("OnLend may change nothing saved but its player, and cannot post, because a failed hand-over must undo it")

@@ -75,7 +75,7 @@ func (s *Scene) migrate(r *resident, b *module.Binding) {
 		return
 	}
 	t := s.begin(r.slot, 0)
-	t.Migrating = true
+	t.Migrating, t.Source.Reason = true, "migration"
 	stepper, step := b, uint32(1)
 	if from > to {
 		stepper, step = b.Downgrade, ^uint32(0)

@@ -2,7 +2,6 @@ package scene
 
 import (
 	"encoding/json"
-	"errors"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -22,7 +21,7 @@ type order interface {
 // Orders lists one of each type that an input may hold. A journal knows them by their places, so a new one goes at the end.
 var Orders = []any{
 	request.Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
-	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, SetAttribute{}, Strike{}, CanLend{}, Lend{}, Reload{}, Format1Reply{},
+	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, Amend{}, Strike{}, CanLend{}, Lend{}, Reload{}, Format1Reply{},
 	Answered{}, Show{}, Share{},
 }
 
@@ -116,91 +115,4 @@ func (o *SetStatus) obey(s *Scene, r *resident) {
 	var w abi.Writer
 	w.U8(uint8(o.Status)).Text(o.Activity).Text(o.Code)
 	s.raise(Event{ID: abi.EventStatus, Entity: s.entities.Ref(r.slot), Payload: w.Done()})
-}
-
-// Act runs a message as if the player's client had sent it, after all that the client has
-// sent. done is called on the scene's goroutine, once its effects are safe or it is refused.
-// The client gets the answers, but hears nothing of a refusal.
-func (p *Player) Act(id uint16, payload []byte, done func(error)) {
-	p.order(&Message{done, id, payload})
-}
-
-// Tell runs a message as if another scene's module had sent it. done is as for Act.
-func (s *Scene) Tell(id uint16, payload []byte, done func(error)) {
-	if !s.order(&Message{done, id, payload}) {
-		done(ErrClosed)
-	}
-}
-
-// Message is the order of Act and Tell.
-type Message struct {
-	outcome `cbor:"-"`
-	ID      uint16
-	Payload []byte
-}
-
-func (o *Message) obey(s *Scene, r *resident) {
-	waiter := s.inquiries.numbered(0)
-	waiter.Entity = s.entities.Ref(r.slot)
-	o.run(s, waiter)
-}
-
-func (o *Message) run(s *Scene, waiter txn.Waiter) {
-	r := s.residents.at(waiter.Entity.Slot)
-	if r == nil || r.gone || !s.entities.Holds(waiter.Entity) {
-		o.missed()
-		return
-	}
-	t := s.begin(r.slot, 0)
-	t.Waiter = waiter
-	var refused *txn.Refusal
-	if r.player != nil {
-		refused = s.actOpen(abi.OriginClient, o.ID, o.Payload)
-	} else {
-		refused = s.transact(&txn.Message{ID: o.ID, Origin: abi.OriginNotice, Subject: r.slot, Payload: o.Payload}, refuseIfDown)
-	}
-	if t.Asked {
-		s.inquiries.of(waiter).Message = o
-	} else {
-		o.give(s, refused)
-	}
-}
-
-// SetAttribute writes an attribute for an operator. done is as for Act.
-func (p *Player) SetAttribute(name, key string, v abi.Value, done func(error)) {
-	p.order(&SetAttribute{done, name, key, v})
-}
-
-// SetAttribute is the order of Player.SetAttribute.
-type SetAttribute struct {
-	outcome   `cbor:"-"`
-	Name, Key string
-	Value     abi.Value
-}
-
-func (o *SetAttribute) obey(s *Scene, r *resident) {
-	s.begin(r.slot, 0)
-	s.tx.Durable = true
-	s.host.SetAttribute(r.slot, o.Name, o.Key, o.Value)
-	o.give(s, s.end(refuseIfDown))
-}
-
-// An outcome is how an operator hears what came of an order.
-type outcome func(error)
-
-func (done outcome) tell(err error) {
-	if done != nil {
-		done(err)
-	}
-}
-
-func (done outcome) missed() { done.tell(ErrLeft) }
-
-// give reports the outcome of the transaction that has just ended.
-func (done outcome) give(s *Scene, refused *txn.Refusal) {
-	if refused != nil {
-		done.tell(errors.New(refused.Reason))
-	} else {
-		s.hold(s.attrs.Wait(), then(func() { done.tell(nil) }))
-	}
 }

@@ -114,6 +114,11 @@ func (s *Scene) takesBack(post saved.Post) bool { return s.format1() || s.module
 // consume runs a post's handlers and deletes it in the same transaction, or turns it round.
 // It reports false if the post must stay for now.
 func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
+	if post.ExpiresMS != 0 && post.ExpiresMS <= s.nowMS {
+		s.begin(r.slot, 0).Source.Reason = "the post has expired"
+		s.attrs.Erase(r.slot, e)
+		return s.end(waitIfDown) == nil
+	}
 	if post.Returned && !s.takesBack(post) {
 		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
 		return post.Reason != saved.NoSuchPlayer && s.forward(r, e, post.Resend())
@@ -128,6 +133,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 		m.FromScene = name
 	}
 	s.begin(r.slot, post.Cause).Waiter = txn.Waiter{Entity: s.entities.Ref(r.slot), Key: e.Key}
+	s.tx.Source.Reason = "post"
 	s.follow(r.hops)
 	s.attrs.Erase(r.slot, e)
 	refused := s.transact(&m, waitIfDown)
@@ -155,7 +161,7 @@ func (s *Scene) logWaiting(post saved.Post, why string) {
 func (s *Scene) forward(r *resident, e *attr.Entry, post saved.Post) bool {
 	t := s.begin(r.slot, post.Cause)
 	s.attrs.Erase(r.slot, e)
-	t.Posts = append(t.Posts, post)
+	t.Posts, t.Unlisted = append(t.Posts, post), true
 	return s.end(waitIfDown) == nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/history"
 	"github.com/hotbay-engine/hotbay/engine/internal/host"
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
@@ -67,6 +68,7 @@ type Scene struct {
 	life      Life
 
 	call     abi.Writer
+	entries  ledger.Writer
 	fields   abi.Writer // scratch for an event's payload
 	frame    []byte     // scratch for a frame to clients
 	logLimit logLimit

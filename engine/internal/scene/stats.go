@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strings"
 	"time"
 
@@ -108,11 +109,31 @@ func (s *Scene) LastStats() inspect.Stats {
 	for _, b := range s.modules.Bound {
 		st.Modules = append(st.Modules, b.Stats())
 	}
+	st.Measures = maps.Clone(st.Measures)
 	st.Messages = map[uint16]module.MessageStats{}
 	for id, r := range s.modules.Routes {
 		st.Messages[id] = r.MessageStats
 	}
 	return st
+}
+
+// maxMeasures bounds the counters and gauges of all modules in a scene.
+const maxMeasures = 256
+
+// Measure implements host.Scene.
+func (h *hosted) Measure(m inspect.Measure, value float64) {
+	st := &h.stats
+	if _, known := st.Measures[m]; !known && len(st.Measures) >= maxMeasures {
+		h.tx.Fail("the scene has %d counters and gauges; give them fixed names", maxMeasures)
+		return
+	}
+	put(&st.Measures, m, st.Measures[m])
+	h.tx.After = append(h.tx.After, func() {
+		if !m.Gauge {
+			value += st.Measures[m]
+		}
+		st.Measures[m] = value
+	})
 }
 
 // logLimit counts the lines of its modules that a scene has printed in a second.

@@ -84,7 +84,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 	// One that comes round again before a retry would is better left to do so.
 	mustRetry := !s.format1() && e.Keeping != abi.Unsaved && (value.PeriodMS <= 0 || value.PeriodMS > retryEvery.Milliseconds())
 	s.useUp(owner, e, value, m.Subject)
-	s.tx.Waiter = txn.Waiter{Entity: s.entities.Ref(owner), Key: e.Key}
+	s.tx.Waiter, s.tx.Source.Reason = txn.Waiter{Entity: s.entities.Ref(owner), Key: e.Key}, what
 	refused := s.transactWith(b, &m, waitIfDown)
 	switch refused {
 	case nil:
@@ -107,6 +107,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 		value.DueMS = max(value.DueMS, s.nowMS+throttle(int(e.Faults)).Milliseconds()-value.PeriodMS)
 	}
 	s.useUp(owner, e, value, m.Subject)
+	s.tx.Source.Reason = what + " was refused"
 	s.end(applyIfDown)
 	return nil
 }

@@ -73,6 +73,7 @@ func (s *Scene) admit(p *Player, c Character) {
 		owner = saved.PlayerOwner(p.Player)
 	}
 	s.adopt(r, owner, c.Attributes, c.Committed)
+	s.attrs.SetAccount(slot, saved.AccountOwner(p.Account))
 	r.seat.Rebase(s.gate, c.Committed)
 	r.seat.Attach(r)
 	s.residents.stall(r)

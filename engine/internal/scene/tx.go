@@ -30,7 +30,7 @@ const (
 // end commits the transaction, or undoes it and says why.
 func (s *Scene) end(u urgency) *txn.Refusal {
 	t := &s.tx
-	t.Durable = t.Durable || len(t.Posts)+len(t.Rows) > 0 || s.attrs.Durable()
+	t.Durable = t.Durable || len(t.Posts)+len(t.Rows)+len(t.Events) > 0 || s.attrs.Durable()
 	if t.Durable && t.Latest {
 		t.Fail("a latest-wins message can change nothing durable; declare the attribute Unsaved or Lazy, or use Handle")
 	}
@@ -89,6 +89,9 @@ func (s *Scene) logFailure() {
 func (s *Scene) commit() {
 	t := &s.tx
 	s.attrs.Commit(t.Durable)
+	if t.Durable && s.cfg.Ledger && !t.Unlisted {
+		s.enter()
+	}
 	for _, w := range s.attrs.Writes() {
 		if t.Removes && s.space.Body(w.Slot).Gone {
 			continue

@@ -10,8 +10,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
 
 // A weather is what happens to the store's attempts to commit.
@@ -55,7 +57,7 @@ func openDisk(r *run, deliver func(saved.Post)) *disk {
 	d := &disk{r: r, weather: calm, attempts: make(chan func() error), outcomes: make(chan error), closed: make(chan struct{})}
 	var err error
 	d.Store, err = store.Open(r.t.Context(), store.Options{
-		Dir: r.dir, Realm: "simulation", RealmID: 1, AroundCommit: d.attempt,
+		Dir: r.dir, Realm: "simulation", RealmID: 1, AroundCommit: d.attempt, Ledger: store.DefaultLedgerSettings(),
 		OnPost: func(p saved.Post) { d.later(func() { r.notePost(p); deliver(p) }) },
 	})
 	r.must(err)
@@ -207,6 +209,20 @@ func (d *disk) rows() (all []saved.Row) {
 	}
 	d.r.note("the database holds %d rows, %08x", len(all), sum.Sum32())
 	return all
+}
+
+// checkLedger holds the whole run's ledger against what is saved.
+func (r *run) checkLedger() {
+	d := r.server.disk
+	entries, err := storetest.Entries(r.t.Context(), d.Store, ledger.Range{Whole: true})
+	if err = errors.Join(err, storetest.Replay(entries, d.rows(), "pings")); err != nil {
+		r.fail("%v", err)
+	}
+	for _, e := range entries {
+		if e.Reason == "migration" && e.By.Module != "" {
+			r.reach("migration in the ledger")
+		}
+	}
 }
 
 func (r *run) changeWeather() {

@@ -120,6 +120,7 @@ func (r *run) settle() {
 		if left == "" {
 			r.idle()
 			r.restart()
+			r.checkLedger()
 			return
 		}
 		if time.Now().After(end) {

@@ -54,7 +54,7 @@ func (r *run) start() {
 	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Dir: filepath.Join(r.dir, "modules"), Stepped: true})
 	r.must(err)
 	s.realm = realm.New(realm.Options{
-		Plan: r.plan, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
+		Plan: r.plan, Ledger: true, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
 		Seed: r.random.Uint64(), Scheduler: &stepped.Scheduler{Now: s.now, Pump: s.disk.pump},
 	})
 	r.server = s

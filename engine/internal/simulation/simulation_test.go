@@ -21,7 +21,7 @@ var milestones = []string{
 	"took effect: trade", "took effect: mail", "took effect: withdraw", "took effect: lend", "took effect: travel",
 	"refused: by_module", "refused: fault", "refused: store", "refused: unavailable",
 	"in an instance", "post to an offline player", "post returned", "clock set back", "give with the fate error", "lend with the fate error", "login in place of another", "login as the last one leaves",
-	"swap", "swap refused", "migration", "taken out for its faults", "lazy save checked",
+	"swap", "swap refused", "migration", "migration in the ledger", "taken out for its faults", "lazy save checked",
 	"request answered", "own attributes between ticks",
 	"commit failed", "commit unknown", "store stalled", "crash with unsaved orders", "restart",
 }

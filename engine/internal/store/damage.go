@@ -36,8 +36,9 @@ func isDamage(err error) bool {
 // A partError is a commit's failure that may go away if one part of it is left out or sent another way.
 type partError struct {
 	error
-	// It has a request, or else the ID of the index or the owner of the rows that met damage.
+	// It has a request, or else it names what met damage: the ledger, an index or an owner's rows.
 	request *request
+	ledger  bool
 	index   int64
 	owner   saved.OwnerID
 }

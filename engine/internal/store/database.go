@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
@@ -61,11 +62,13 @@ type database struct {
 	detoured   map[saved.OwnerID]bool
 	anyDetours atomic.Bool
 	indexer    indexer
+	bookkeeper bookkeeper
 }
 
 // openDatabase also returns the first counter of this run's IDs.
 func openDatabase(ctx context.Context, o Options) (_ *database, first uint64, err error) {
 	db := &database{holder: randomKey(), log: o.Logger, detoured: map[saved.OwnerID]bool{}}
+	db.bookkeeper = bookkeeper{LedgerSettings: o.Ledger, now: o.Now, packer: ledger.NewPacker()}
 	if o.Dir == "" && o.URL == "" {
 		return nil, 0, errors.New("the store needs a data folder or a PostgreSQL URL")
 	}
@@ -126,11 +129,12 @@ func (db *database) start(ctx context.Context, o Options) (first uint64, err err
 	if err := db.witness.record(db.commits, reservationFrom(first)); err != nil {
 		return 0, err
 	}
-	// If this fails, the first commit tries again, and deals with damage.
+	// If these fail, the first commit tries again, and deals with damage.
 	db.indexer.damaged = map[int64]bool{}
 	unread := db.read(ctx, db.indexer.load)
 	db.indexer.publish()
 	db.indexer.stale = unread != nil
+	db.bookkeeper.current = db.read(ctx, db.bookkeeper.load) == nil
 	return first, db.endDetours(ctx, reservationFrom(first))
 }
 

@@ -3,8 +3,13 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/fold"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 const (
@@ -73,6 +78,48 @@ func (s *Store) PlayersByPrefix(ctx context.Context, prefix string, limit int) (
 	prefix = text(prefix, maxLongText)
 	return s.players(ctx, `name_key >= $1 AND name_key < $2 ORDER BY name_key, guest LIMIT $3`,
 		prefix, prefix+string(utf8.MaxRune), listLimit(limit))
+}
+
+// PlayersAfter lists up to limit players whose IDs are above one, in order, and with their rows if withRows.
+func (s *Store) PlayersAfter(ctx context.Context, after uint64, limit int, withRows bool) (players []Player, rows [][]saved.Row, err error) {
+	err = s.snapshot(ctx, func(q *session) error {
+		players, err = findPlayers(q, `id > $1 ORDER BY id LIMIT $2`, int64(after), listLimit(limit))
+		rows = make([][]saved.Row, len(players))
+		for i := 0; i < len(players) && withRows && err == nil; i++ {
+			rows[i], err = s.db.load(q, saved.PlayerOwner(players[i].ID))
+		}
+		return err
+	})
+	return players, rows, err
+}
+
+// FindPlayers finds many players, each by their ID or else by their name as a login would. One who does not exist is left zero.
+func (s *Store) FindPlayers(ctx context.Context, namesOrIDs []string) (players []Player, err error) {
+	for some := range slices.Chunk(namesOrIDs, maxListed) {
+		err = s.snapshot(ctx, func(q *session) error {
+			for _, who := range some {
+				found, err := findPlayer(q, who)
+				if err != nil {
+					return err
+				}
+				players = append(players, append(found, Player{})[0])
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return players, nil
+}
+
+func findPlayer(q *session, nameOrID string) ([]Player, error) {
+	if id, notID := strconv.ParseInt(nameOrID, 10, 64); notID == nil {
+		if found, err := findPlayers(q, `id = $1`, id); len(found) > 0 || err != nil {
+			return found, err
+		}
+	}
+	return findPlayers(q, `name_key = $1 ORDER BY guest`, text(fold.Name(nameOrID), maxLongText))
 }
 
 // PlayersOf lists an account's players, oldest first.

@@ -98,6 +98,12 @@ func (s *salvager) copyAll() error {
 	if err := s.copyState(); err != nil {
 		return err
 	}
+	if len(s.affected) > 0 && slices.Contains(tables, "ledger_start") {
+		// The ledger no longer explains the rows.
+		if err := s.to.script(fmt.Sprintf("DELETE FROM ledger_start; INSERT INTO ledger_start VALUES (%d)", interrupted)); err != nil {
+			return err
+		}
+	}
 	return s.to.script("COMMIT")
 }
 

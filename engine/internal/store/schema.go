@@ -63,17 +63,25 @@ CREATE TABLE audit (
 	action text NOT NULL, target text NOT NULL, detail text NOT NULL, error text NOT NULL);`,
 }, {
 	// Each place, item and first starts with the ID of its index, so that no query has two keys for a planner to choose from.
+	// ledger.go explains the ledger's tables.
 	sqlite: `
 CREATE TABLE indexes (
 	id INTEGER PRIMARY KEY, definition TEXT NOT NULL, state TEXT NOT NULL, next_owner BLOB NOT NULL, next_key BLOB NOT NULL);
 CREATE TABLE index_entries (
 	place BLOB PRIMARY KEY, item BLOB NOT NULL UNIQUE, player INTEGER NOT NULL, value BLOB NOT NULL) WITHOUT ROWID;
-CREATE TABLE index_spans (first BLOB PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;`,
+CREATE TABLE index_spans (first BLOB PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE ledger (last INTEGER PRIMARY KEY, first INTEGER NOT NULL, owners BLOB NOT NULL, data BLOB NOT NULL);
+CREATE TABLE ledger_start (number INTEGER NOT NULL);
+INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;`,
 	postgres: `
 CREATE TABLE indexes (
 	id bigint PRIMARY KEY, definition text NOT NULL, state text NOT NULL, next_owner bytea NOT NULL, next_key bytea NOT NULL);
 CREATE TABLE index_entries (place bytea PRIMARY KEY, item bytea NOT NULL UNIQUE, player bigint NOT NULL, value bytea NOT NULL);
-CREATE TABLE index_spans (first bytea PRIMARY KEY, entries integer NOT NULL) WITH (fillfactor = 50);`,
+CREATE TABLE index_spans (first bytea PRIMARY KEY, entries integer NOT NULL) WITH (fillfactor = 50);
+CREATE TABLE ledger (last bigint PRIMARY KEY, first bigint NOT NULL, owners bytea NOT NULL, data bytea NOT NULL);
+ALTER TABLE ledger ALTER data SET STORAGE EXTERNAL, ALTER owners SET STORAGE MAIN;
+CREATE TABLE ledger_start (number bigint NOT NULL);
+INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;`,
 }}
 
 // sideTables are added to a database that lacks them. They are no part of its format, since a release

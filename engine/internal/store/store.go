@@ -74,6 +74,7 @@ func (s Settings) Check() error {
 // Options is what Open needs.
 type Options struct {
 	Settings
+	Ledger LedgerSettings
 	// Dir is the data folder, which is made if missing and locked while the store is open.
 	Dir string
 	// Realm is the realm's name, which may change. RealmID is in every ID, and may not.
@@ -86,6 +87,8 @@ type Options struct {
 
 	// The rest is for tests and benchmarks.
 
+	// Now is the ledger's clock.
+	Now func() time.Time
 	// CommitDelay is added to every commit.
 	CommitDelay time.Duration
 	// AroundCommit wraps each attempt. An error before it calls commit is a failed
@@ -166,6 +169,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err := o.Check(); err != nil {
 		return nil, fmt.Errorf("store.%w", err)
 	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
 	o.Stall = cmp.Or(o.Stall, defaultStall)
 	o.LockWait = cmp.Or(o.LockWait, defaultLockWait)
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
@@ -201,7 +207,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 
 // Commit implements saved.Store. A batch that comes after Close is never done.
 func (s *Store) Commit(b saved.Batch, done func()) {
-	queued := &batch{Batch: b, done: done}
+	queued := &batch{Batch: b, done: done, bytes: len(b.Ledger)}
 	for _, r := range b.Rows {
 		queued.bytes += len(r.Owner) + len(r.Key) + len(r.Value)
 	}

@@ -17,9 +17,11 @@ type batch struct {
 	bytes int
 	// addressed says that the posts' receivers are settled, so a retry saves the same rows.
 	addressed bool
+	// stamp is the number of the first of its entries in the ledger, once it has been given one.
+	stamp, entries uint64
 }
 
-func (b *batch) empty() bool { return len(b.Rows) == 0 && len(b.Posts) == 0 }
+func (b *batch) empty() bool { return len(b.Rows) == 0 && len(b.Posts) == 0 && len(b.Ledger) == 0 }
 
 // A request is a load or a query, which is answered once.
 type request struct {
@@ -78,7 +80,7 @@ func (s *Store) run(ctx context.Context) {
 
 // owesCommit is true after a fault too, since only a commit that goes through shows that it is over.
 func (s *Store) owesCommit() bool {
-	return s.fault.Load() != nil || s.ids.low() || s.db.indexer.owesCommit()
+	return s.fault.Load() != nil || s.ids.low() || s.db.indexer.owesCommit() || s.db.bookkeeper.owesCommit()
 }
 
 func (s *Store) idle(ctx context.Context, check <-chan time.Time) error {
@@ -144,6 +146,9 @@ func (s *Store) save(ctx context.Context, batches []*batch, writes []*request) e
 			s.noteFailure("a write to the database failed", "", part.error)
 			writes = slices.DeleteFunc(writes, func(r *request) bool { return r == part.request })
 			part.request.done(part.error)
+		case part.ledger:
+			s.noteFailure("the database is damaged where the ledger lies, so the ledger is no longer kept", "", part.error)
+			s.db.bookkeeper.damage++
 		case part.index != 0:
 			s.noteFailure("the database is damaged where an index lies, so that index is no longer kept", "", part.error)
 			s.db.indexer.damaged[part.index] = true
@@ -229,6 +234,9 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 			if err := s.db.address(q, batches); err != nil {
 				return err
 			}
+			if err := s.db.keepLedger(q, batches); err != nil {
+				return err
+			}
 			rows := latestRows(batches)
 			if err := s.db.saveRows(q, rows); err != nil {
 				return err
@@ -251,6 +259,7 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 	s.ids.reserved.Store(reserved)
 	s.committed.Store(s.db.commits)
 	s.db.indexer.publish()
+	s.db.bookkeeper.current = true
 	took := time.Since(began).Seconds()
 	s.count(func(st *Stats) {
 		st.Commits++

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -118,7 +119,23 @@ type Tx struct {
 	saved.Batch
 	// Pending holds the timers that wait for the replies to its requests to services.
 	Pending []attr.Write
-	arena   []byte
+	// Turns and Events are for the ledger.
+	Turns  []Turn
+	Events []Event
+	arena  []byte
+}
+
+// A Turn is one call into a module, which has made the attributes' writes from FirstWrite on.
+type Turn struct {
+	By, Caller ledger.Author
+	FirstWrite int
+}
+
+// An Event is what a Module has added to the ledger.
+type Event struct {
+	Module, Name string
+	About        entity.Slot
+	Value        abi.Value
 }
 
 // A Waiter is a piece of work that can wait for the answer to a question: the frame at the head of an Entity's
@@ -135,6 +152,11 @@ type Head struct {
 	// and Cause the player whose action led to it, at any distance. Each may be missing.
 	Subject       entity.Slot
 	Player, Cause uint64
+	// Source is for the ledger. An Unlisted one only passes a post on, and is left out of that.
+	Source   ledger.Source
+	Unlisted bool
+	// Answer is what a handler has given to an operator's command.
+	Answer []byte
 	// Hops counts the notices and posts that have led to it.
 	Hops int
 	// Module is the one that is running, and Message the ID that it was called with, which may be Aside.
@@ -173,6 +195,7 @@ type Head struct {
 func (t *Tx) Clear() {
 	t.Undo, t.After, t.Calls, t.Sends = Emptied(t.Undo), Emptied(t.After), Emptied(t.Calls), Emptied(t.Sends)
 	t.Requests, t.Effects, t.Pending = Emptied(t.Requests), Emptied(t.Effects), Emptied(t.Pending)
+	t.Turns, t.Events = t.Turns[:0], Emptied(t.Events)
 	t.Rows, t.Posts, t.arena = Emptied(t.Rows), Emptied(t.Posts), t.arena[:0]
 }
 

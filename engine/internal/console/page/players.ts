@@ -1,6 +1,7 @@
 import { url } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { count, dateTime, position, textOf, valueText } from "./format.js";
+import { history, timers } from "./history.js";
 import type { Ban, Player, PlayerDetail, Value } from "./types.js";
 import type { View, Visit } from "./visit.js";
 import { badge, button, card, facts, field, link, note, posts, select, table, values } from "./widgets.js";
@@ -35,7 +36,8 @@ export const players: View = (root, visit) => {
   visit.poll(REFRESH_MS, async () => {
     const { chosen } = visit;
     const p = chosen ? await api.find<PlayerDetail>(url`api/players/${chosen}`, signal) : undefined;
-    show(detail, chosen !== "" && card(p?.name ?? chosen, link("#/players", "Close"), p ? about(visit, p) : note("This realm has no such player.")));
+    const body = p ? [about(visit, p), !p.realm && (await history(visit, p, visit.operator))] : note("This realm has no such player.");
+    show(detail, chosen !== "" && card(p?.name ?? chosen, link("#/players", "Close"), body));
   });
 
   visit.poll(BANS_MS, async () => {
@@ -78,6 +80,7 @@ function about(visit: Visit, p: PlayerDetail): Child {
     ),
     h("h3", "", "Attributes"),
     values(p.attributes, p.more, own ? (name, value) => setAttribute(visit, p, name, value) : undefined),
+    timers(p),
     posts(p.posts),
   ];
 }

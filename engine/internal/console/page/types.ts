@@ -196,6 +196,7 @@ export interface PlayerDetail extends Player {
   attributes: Values;
   more?: boolean;
   posts?: Posts;
+  timers?: { module: string; name: string; due: string; repeats?: string }[];
 }
 
 export interface Ban {

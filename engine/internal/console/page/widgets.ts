@@ -58,7 +58,7 @@ export function posts(waiting: Posts | undefined): Child {
     h("h3", "", `Posts waiting: ${waiting.count}`),
     table([
       ["ID", (p) => `${p.message} ${p.name ?? ""}`.trim()],
-      ["From", (p) => (p.returned ? `${p.from}, returned` : p.from), "text"],
+      ["From", (p) => (p.returned ? `${p.from}, returned` : p.from || "the realm"), "text"],
       ["Payload", (p) => clip(valueText({ base64: p.payload ?? "", json: p.json })), "text mono"],
     ], waiting.oldest, "None."),
   ];

@@ -16,6 +16,7 @@ func Options(t testing.TB) store.Options {
 	t.Helper()
 	return store.Options{
 		Settings: store.Settings{URL: newDatabase(t)},
+		Ledger:   store.DefaultLedgerSettings(),
 		Dir:      t.TempDir(), Realm: "test", RealmID: 7, Stall: time.Minute, LockWait: time.Minute,
 	}
 }

@@ -1,0 +1,158 @@
+// Package maintenance owns a realm's closing for its players: the countdown, sending them out, and letting only staff in.
+package maintenance
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/request"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+const (
+	rowName = "maintenance"
+	// staffKey is that of the account's attribute which, unless it is 0 or absent, lets its players stay.
+	staffKey = saved.AccountName + "\x00staff"
+)
+
+// marks are the seconds before the start at which players are told again.
+var marks = []int{3600, 1800, 900, 600, 300, 120, 60, 30, 10, 5}
+
+// A Plan is a maintenance that is announced or under way. Its zero value is none.
+type Plan struct {
+	Starts  time.Time `json:"starts,omitzero"`
+	Message string    `json:"message,omitempty"`
+}
+
+// UnderWay reports that only staff may play.
+func (p Plan) UnderWay(now time.Time) bool { return !p.Starts.IsZero() && !now.Before(p.Starts) }
+
+func (p Plan) reason() string { return cmp.Or(p.Message, "the realm is closed for maintenance") }
+
+// A Keeper carries a plan out. Its methods may be called from any goroutine.
+type Keeper struct {
+	realm *realm.Realm
+
+	mu   sync.Mutex
+	plan Plan
+
+	// turn is held while players are told or sent out. told holds the marks that were left when each was last told.
+	turn sync.Mutex
+	told map[*scene.Player]int
+}
+
+// New reads the plan that the realm has saved.
+func New(ctx context.Context, r *realm.Realm) (*Keeper, error) {
+	k := &Keeper{realm: r}
+	rows, err := r.Rows(ctx, saved.RealmOwner)
+	if v := saved.ValueAmong(rows, rowName+"\x00"); v.Kind != abi.None {
+		err = json.Unmarshal([]byte(v.Data), &k.plan)
+	}
+	return k, err
+}
+
+// Plan is the one in force.
+func (k *Keeper) Plan() Plan {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.plan
+}
+
+// Set replaces the plan, and returns once that is saved. It holds from the call on, even while the store is down.
+func (k *Keeper) Set(ctx context.Context, p Plan) error {
+	record, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	safe := make(chan struct{})
+	k.turn.Lock()
+	k.mu.Lock()
+	k.plan = p
+	k.mu.Unlock()
+	k.realm.Store.Commit(saved.Batch{Rows: []saved.Row{saved.AttributeRow(saved.RealmOwner, rowName, "", abi.BytesValue(record))}}, func() { close(safe) })
+	for player := range k.told {
+		if p.Starts.IsZero() {
+			tell(player, protocol.Maintenance{Over: true})
+		}
+	}
+	k.told = nil
+	k.turn.Unlock()
+	k.Tend(ctx, time.Now())
+	select {
+	case <-safe:
+		return nil
+	case <-ctx.Done():
+		return errors.New("it holds, but is not saved yet, so a restart may undo it")
+	}
+}
+
+// Run tends the plan every second until ctx ends.
+func (k *Keeper) Run(ctx context.Context) {
+	for second := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-second:
+			k.Tend(ctx, now)
+		}
+	}
+}
+
+// Tend tells the players who are due to be told, and once the maintenance has begun, sends out all but staff.
+func (k *Keeper) Tend(ctx context.Context, now time.Time) {
+	k.turn.Lock()
+	defer k.turn.Unlock()
+	plan, told := k.Plan(), map[*scene.Player]int{}
+	if plan.Starts.IsZero() {
+		return
+	}
+	seconds, mark := max(int(plan.Starts.Sub(now).Round(time.Second).Seconds()), 0), -1
+	if !plan.UnderWay(now) {
+		mark = len(slices.DeleteFunc(slices.Clone(marks), func(m int) bool { return m >= seconds }))
+	}
+	for _, p := range k.realm.Players() {
+		switch last, known := k.told[p]; {
+		case p.Realm != "":
+			continue
+		case known && last == mark:
+		case k.admit(ctx, p.Identity, now) != nil:
+			p.Evict(protocol.CloseKicked, plan.reason())
+		default:
+			tell(p, protocol.Maintenance{Seconds: seconds, Message: plan.Message})
+		}
+		told[p] = mark
+	}
+	k.told = told
+}
+
+func tell(p *scene.Player, m protocol.Maintenance) {
+	payload, _ := json.Marshal(m) // numbers and strings always encode
+	p.Notify(&request.Notice{ForClients: true, ID: protocol.MaintenanceID, Payload: payload})
+}
+
+// Admit refuses a login during a maintenance, unless it is by staff.
+func (k *Keeper) Admit(ctx context.Context, who seat.Identity) error {
+	return k.admit(ctx, who, time.Now())
+}
+
+func (k *Keeper) admit(ctx context.Context, who seat.Identity, now time.Time) error {
+	plan := k.Plan()
+	if !plan.UnderWay(now) {
+		return nil
+	}
+	// Whoever cannot be shown to be staff stays out.
+	if rows, _ := k.realm.Rows(ctx, saved.AccountOwner(who.Account)); saved.ValueAmong(rows, staffKey).Int() != 0 {
+		return nil
+	}
+	return &protocol.LoginError{Code: protocol.LoginUnavailable, Message: plan.reason(), RetryAfterMS: 30_000}
+}
