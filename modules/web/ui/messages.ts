@@ -1,5 +1,5 @@
 // Lets a module's author send any message, and shows what the rest of the page does not know.
-import { MOVE_ID } from "@hotbay/client";
+import { Maintenance, MOVE_ID } from "@hotbay/client";
 import type { App } from "../app.js";
 import { appendLine, empty, form, h, input } from "../dom.js";
 import { capital } from "../game.js";
@@ -46,6 +46,11 @@ export function addMessages(app: App): void {
   };
   client.on("message", (message) => message.handled || unknown(message));
   client.on("undecodable", unknown);
+  client.onMessage(Maintenance, ({ seconds, message = "", over }) => {
+    const when = seconds < 120 ? `${seconds} seconds` : `${Math.round(seconds / 60)} minutes`;
+    if (over) app.toast("The realm stays open.");
+    else app.toast(`${seconds ? `The realm closes in ${when}.` : "The realm is closed for all but staff."} ${message}`, "bad");
+  });
   client.on("refused", (refusal) => {
     // Blows that miss, and moves that a change of scene overtook, are part of playing.
     if (refusal.id === Attack.id ? refusal.code === "by_module" : refusal.id === MOVE_ID && refusal.code === "leaving") return;

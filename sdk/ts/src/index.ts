@@ -8,7 +8,7 @@ export { MAX_LATEST_PAYLOAD, MAX_PAYLOAD, MOVE_ID, type MatchStatus, type Refusa
 export type { SocketConstructor } from "./link.js";
 export type { Credentials } from "./login.js";
 export { GameMap, type Zone } from "./map.js";
-export { bytes, json, signal, text, type Incoming, type MessageType, type Outgoing } from "./messages.js";
+export { bytes, json, Maintenance, signal, text, type Incoming, type MessageType, type Outgoing } from "./messages.js";
 export type { Dash } from "./motion.js";
 export type { Answer, RequestOptions } from "./requests.js";
 export type { Point, Value } from "./view.js";

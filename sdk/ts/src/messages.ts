@@ -73,3 +73,6 @@ export function bytes(id: number): MessageType<Uint8Array> {
 export function signal(id: number): MessageType<undefined> {
   return { id, encode: () => new Uint8Array(), decode: () => undefined };
 }
+
+/** The server's countdown to a maintenance, or its word that this is `over`. */
+export const Maintenance: Incoming<{ seconds: number; message?: string; over?: boolean }> = json(200);

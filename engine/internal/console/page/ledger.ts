@@ -56,7 +56,7 @@ const alike = (a: Flow, b: Flow | undefined): b is Flow => a.module === b?.modul
 export const ledger: View = (root, visit) => {
   const { api, signal } = visit;
   const span = Object.assign(select(SPANS), { ariaLabel: "Span", onchange: () => visit.refresh() });
-  const graph = h("canvas", { className: "graph", role: "img", ariaLabel: "What was created and destroyed over time, with the swaps marked" });
+  const graph = h("canvas", { className: "graph tall", role: "img", ariaLabel: "What was created and destroyed over time, with the swaps marked" });
   const [title, gainers, list] = [h("span", ""), h("div", ""), h("div", "")];
   root.append(card(title, span, graph, gainers), card("What each version did", false, list));
 
