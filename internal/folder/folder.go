@@ -89,11 +89,22 @@ const (
 type File struct {
 	// Path is relative to the data folder, with slashes.
 	Path string
+	// Source is where it is read from.
+	Source string
 	Info fs.FileInfo
 }
 
 // List finds the data files in dir, in a fixed order, and follows links. A folder that does not exist has none.
+// The files that the module shares with others are among them.
 func List(dir string) ([]File, error) {
+	files, err := listOwn(dir)
+	if err != nil {
+		return nil, err
+	}
+	return withShared(dir, files)
+}
+
+func listOwn(dir string) ([]File, error) {
 	if info, err := os.Stat(dir); errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	} else if err != nil || !info.IsDir() {
@@ -129,7 +140,7 @@ func (l *lister) add(folder string) error {
 			return err
 		}
 		if info.Mode().IsRegular() {
-			l.files = append(l.files, File{path, info})
+			l.files = append(l.files, File{path, filepath.Join(l.dir, path), info})
 			l.bytes += info.Size()
 		}
 		if max(len(l.files), l.folders) > MaxFiles || l.bytes > MaxBytes {
@@ -153,7 +164,7 @@ func Read(dir string) (map[string][]byte, error) {
 	}
 	contents := make(map[string][]byte, len(files))
 	for _, f := range files {
-		if contents[f.Path], err = os.ReadFile(filepath.Join(dir, f.Path)); err != nil {
+		if contents[f.Path], err = os.ReadFile(f.Source); err != nil {
 			return nil, err
 		}
 	}

@@ -200,6 +200,8 @@ type field struct {
 	index []int
 	// quoted is set by the tag's option "string".
 	quoted bool
+	// optional is set by "omitempty" or "omitzero".
+	optional bool
 }
 
 // field finds a key's by its exact name, or else in any case.
@@ -231,7 +233,8 @@ func fieldsOf(t reflect.Type, above []int, around []reflect.Type) (fields []fiel
 		case embedded && !slices.Contains(around, inner):
 			fields = append(fields, fieldsOf(inner, index, around)...)
 		case !embedded && f.IsExported() && f.Tag.Get("json") != "-":
-			fields = append(fields, field{cmp.Or(name, f.Name), index, slices.Contains(strings.Split(options, ","), "string")})
+			has := func(option string) bool { return slices.Contains(strings.Split(options, ","), option) }
+			fields = append(fields, field{cmp.Or(name, f.Name), index, has("string"), has("omitempty") || has("omitzero")})
 		}
 	}
 	return fields

@@ -3,7 +3,7 @@
 // encoding.BinaryMarshaler, uses its own bytes. Any other type is JSON.
 //
 // It stands apart from package sdk because encoding/json makes a module larger and slower to compile.
-// Settings, File and FromJSON do without it.
+// Settings, File, Table and FromJSON do without it.
 package typed
 
 import (

@@ -83,7 +83,7 @@ func (e *env) newTemplateGame(ctx context.Context, template, settings string) (g
 		return nil, err
 	}
 	e.progress("building the %s game", template)
-	for _, args := range [][]string{{"new", g.dir, "--template", template}, {"build", g.dir}} {
+	for _, args := range [][]string{{"new", g.dir, "--template", template}, {"build", g.dir, "--no-check"}} {
 		if output, err := exec.CommandContext(ctx, g.binary, args...).CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("hotbay %s: %w\n%s", args[0], err, output)
 		}

@@ -53,6 +53,7 @@ func sourceStamp(game string) string {
 			return nil // what cannot be read cannot be built either, and the build says so
 		}
 		moduleData, _ := path.Match("modules/*/data", strings.ToLower(name))
+		moduleData = moduleData || strings.EqualFold(name, "modules/data")
 		if e.IsDir() && (folder.IsScratch(e.Name()) || e.Name() == "node_modules" || name == "data" || moduleData) {
 			return fs.SkipDir
 		}

@@ -70,7 +70,7 @@ func (r *release) build(ctx context.Context, t target) (tree, error) {
 		return nil, err
 	}
 	// The WASM modules are built for the first target alone, and the processes for each.
-	if _, err := output(ctx, t.env(), filepath.Join(r.work, host.name(), host.program()), "build", r.game()); err != nil {
+	if _, err := output(ctx, t.env(), filepath.Join(r.work, host.name(), host.program()), "build", r.game(), "--no-check"); err != nil {
 		return nil, err
 	}
 	files, err := gather(t, ".", program, r.game())

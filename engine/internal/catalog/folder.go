@@ -20,8 +20,8 @@ const maxFileBytes = folder.MaxBytes
 
 // A moduleFile is a built module in the folder, with its data files.
 type moduleFile struct {
-	path, dataDir string
-	data          []string // relative to dataDir, with slashes
+	path string
+	data []folder.File
 	// stamp changes with the name, size or time of any of the files.
 	stamp string
 	err   error
@@ -63,13 +63,12 @@ func (f *moduleFile) survey(code fs.FileInfo) {
 		fmt.Fprintln(stamp, name, info.Size(), info.Mode(), info.ModTime().UnixNano())
 	}
 	add("", code)
-	var files []folder.File
-	f.dataDir, f.err = folder.DataDir(f.path)
+	var dataDir string
+	dataDir, f.err = folder.DataDir(f.path)
 	if f.err == nil {
-		files, f.err = folder.List(f.dataDir)
+		f.data, f.err = folder.List(dataDir)
 	}
-	for _, file := range files {
-		f.data = append(f.data, file.Path)
+	for _, file := range f.data {
 		add(file.Path, file.Info)
 	}
 	f.stamp = fmt.Sprintf("%x %v", stamp.Sum(nil), f.err)
@@ -85,7 +84,7 @@ func (f moduleFile) changed() bool {
 }
 
 func (f moduleFile) beingWritten() bool {
-	return hasWriter(f.path) || slices.ContainsFunc(f.data, func(name string) bool { return hasWriter(filepath.Join(f.dataDir, name)) })
+	return hasWriter(f.path) || slices.ContainsFunc(f.data, func(file folder.File) bool { return hasWriter(file.Source) })
 }
 
 func (f moduleFile) read() (src plugins.Source, err error) {
@@ -113,8 +112,8 @@ func (f moduleFile) read() (src plugins.Source, err error) {
 		return src, errors.New("this is a native program, not WASM; call it NAME.plugin if it is to run as a process")
 	}
 	src.Files = make(map[string][]byte, len(f.data))
-	for _, name := range f.data {
-		if src.Files[name], err = read(filepath.Join(f.dataDir, name)); err != nil {
+	for _, file := range f.data {
+		if src.Files[file.Path], err = read(file.Source); err != nil {
 			return src, err
 		}
 	}
