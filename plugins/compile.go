@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -34,6 +35,7 @@ type wasmProgram struct {
 	image       *image
 	memoryBytes uint64
 	imports     uint32 // the guest's own
+	recorder    atomic.Pointer[recorder]
 }
 
 func (h *Host) compile(wasm []byte) (program, error) {

@@ -77,6 +77,7 @@ func (c *wasmCopy) charge(fuel int) {
 	left := int64(c.gauge.Get()) - int64(fuel)
 	c.gauge.Set(uint64(left))
 	if left < 0 {
+		c.sample(inHostCall, 0)
 		c.nextSlice()
 	}
 	if c.fault != nil {
@@ -97,15 +98,17 @@ func (c *wasmCopy) nextSlice() {
 		c.fault = &Fault{Kind: "fuel", Message: fmt.Sprintf("it computed for more than %v in one call; look for a loop without end, or raise its fuel", allowed)}
 	default:
 		c.grant(min(left, sliceFuel))
+		c.shortenSlice()
 	}
 }
 
 // refuel is the import that metered code calls when its slice is used up.
 func (c *wasmCopy) refuel(stack []uint64) {
+	function, point := int(uint32(stack[0])), int(int32(stack[1]))
+	c.sample(function, point)
 	if c.nextSlice(); c.fault == nil {
 		return
 	}
-	function, point := int(uint32(stack[0])), int(int32(stack[1]))
 	trace, telling := c.goStack(function, point)
 	if trace != "" {
 		c.fault.Stack = trace

@@ -45,17 +45,22 @@ func (c *wasmCopy) isGo() bool { return c.module.ExportedGlobal(meter.StackExpor
 // goStack is the running goroutine's trace, if the guest is Go. It is telling
 // if it shows more than Go's runtime.
 func (c *wasmCopy) goStack(function, point int) (trace string, telling bool) {
+	var text []byte
+	for _, frame := range c.goFrames(function, point) {
+		text = fmt.Appendf(text, "%s()\n\t%s:%d\n", frame.Function, frame.File, frame.Line)
+		telling = telling || !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") && strings.Contains(frame.Function, ".")
+	}
+	return strings.TrimSpace(clip(text, maxStackBytes)), telling
+}
+
+// goFrames is the running goroutine's stack, if the guest is Go.
+func (c *wasmCopy) goFrames(function, point int) []gostack.Frame {
 	if !c.isGo() {
-		return "", false
+		return nil
 	}
 	if c.symbols == nil {
 		c.symbols = gostack.Find(c.memory.bytes[:c.program.memoryBytes])
 	}
 	sp := uint32(c.module.ExportedGlobal(meter.StackExport).Get())
-	var text []byte
-	for _, frame := range c.symbols.Walk(c.memory.bytes, sp, function, point) {
-		text = fmt.Appendf(text, "%s()\n\t%s:%d\n", frame.Function, frame.File, frame.Line)
-		telling = telling || !strings.HasPrefix(frame.Function, "runtime.") && !strings.HasPrefix(frame.Function, "internal/") && strings.Contains(frame.Function, ".")
-	}
-	return strings.TrimSpace(clip(text, maxStackBytes)), telling
+	return c.symbols.Walk(c.memory.bytes, sp, function, point)
 }

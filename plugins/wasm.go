@@ -40,8 +40,9 @@ type wasmCopy struct {
 	memory  linearMemory
 	console console
 	random  *rand.ChaCha8
-	symbols *gostack.Table // found at the first fault
+	symbols *gostack.Table // found at the first fault or sample
 	tank
+	sampler
 	state               atomic.Int32
 	fuelUsed, footprint atomic.Uint64
 	fault               *Fault
@@ -123,8 +124,11 @@ func (c *wasmCopy) run(export string, fuel uint64, now time.Time, input []byte, 
 	}
 	c.x, c.pending, c.sent, c.printed, c.exchanges, c.memory.refused = x, input, 0, 0, 0, false
 	c.fill(int64(fuel))
+	c.follow(c.program.recorder.Load())
 	err := f.CallWithStack(c, nil)
-	c.fuelUsed.Add(uint64(c.burnt()))
+	burnt := c.burnt()
+	c.fuelUsed.Add(uint64(burnt))
+	c.sampled, c.due = c.sampled-burnt, c.due-burnt
 	if size := uint64(len(c.memory.bytes)); size != c.footprint.Load() {
 		c.footprint.Store(size)
 	}

@@ -24,7 +24,7 @@ func moduleCommand() *cobra.Command {
 	return parentCommand("module", "Make modules, and load, swap and inspect them in a running server",
 		"  hotbay module new counter\n  hotbay module load counter.wasm\n  hotbay module rollback counter",
 		moduleLoadCommand(), moduleUnloadCommand(), moduleRollbackCommand(), moduleAttachCommand(),
-		moduleListCommand(), moduleHistoryCommand(), moduleFaultsCommand(), moduleNewCommand())
+		moduleListCommand(), moduleHistoryCommand(), moduleFaultsCommand(), moduleProfileCommand(), moduleNewCommand())
 }
 
 // A moduleChange is one thing that happened to a module.

@@ -91,7 +91,7 @@ type File struct {
 	Path string
 	// Source is where it is read from.
 	Source string
-	Info fs.FileInfo
+	Info   fs.FileInfo
 }
 
 // List finds the data files in dir, in a fixed order, and follows links. A folder that does not exist has none.

@@ -2,12 +2,15 @@ package operator
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"net/http"
 	"runtime/pprof"
 	"runtime/trace"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/plugins"
 )
 
 const maxProfileSeconds = 300
@@ -42,4 +45,29 @@ func profile(w http.ResponseWriter, r *http.Request, p profileRequest) error {
 	case <-r.Context().Done():
 	}
 	return nil
+}
+
+type moduleProfileRequest struct {
+	Name string `path:"name"`
+	For  string `query:"for"`
+}
+
+func (api *API) profileModule(w http.ResponseWriter, r *http.Request, p moduleProfileRequest) error {
+	lasts, err := time.ParseDuration(cmp.Or(p.For, "10s"))
+	if err != nil || lasts <= 0 || lasts > maxProfileSeconds*time.Second {
+		return badRequest("for: %.64q is not a time such as 10s, of at most %d seconds", p.For, maxProfileSeconds)
+	}
+	entry, loaded := api.Catalog.Current().Find(p.Name)
+	if !loaded {
+		return admin.Errorf(http.StatusNotFound, "module %.64q is not loaded; see `hotbay module list`", p.Name)
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), lasts)
+	defer cancel()
+	switch err := entry.Module.Profile(ctx, w); {
+	case errors.Is(err, plugins.ErrProfiling):
+		return admin.Errorf(http.StatusConflict, "module %s: %v", p.Name, err)
+	case errors.Is(err, plugins.ErrNotProfiled):
+		return unprocessable("module %s: %v", p.Name, err)
+	}
+	return nil // any other error is of a client that has left
 }

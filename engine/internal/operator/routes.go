@@ -33,6 +33,7 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Handle(s, remove("/api/modules/{name}", "Unload a module"), api.unload)
 	admin.Handle(s, post("/api/modules/{name}/rollback", "Return a module to its previous version"), api.rollback)
 	admin.Handle(s, view("/api/modules/{name}/history", "What has happened to a module, newest first"), api.history)
+	admin.Write(s, private("/api/modules/{name}/profile", "Where a WASM module burns its fuel during ?for=, for pprof").Gives(file), api.profileModule)
 	admin.Handle(s, view("/api/faults", "The latest faults of modules, newest first"), api.faults)
 	admin.Handle(s, post("/api/debugger", "Swap in a process that runs under a debugger on the server's machine"), api.attach)
 

@@ -183,6 +183,8 @@ func (m *module) misbehave(deed string) {
 		for seen := map[string]int{}; ; sink++ {
 			seen[strconv.Itoa(sink%1000)]++
 		}
+	case "shrub":
+		sink = tree(8)
 	case "tree":
 		sink = tree(100)
 	case "recurse":
