@@ -54,7 +54,7 @@ func (s *Server) status() (any, bool) {
 }
 
 func (s *Server) auditRequest(a admin.Action) {
-	s.audit(store.AuditEntry{Time: a.Time, Actor: a.Role, Address: a.Remote, Action: a.Method, Target: a.Path, Detail: a.Detail, Error: a.Error})
+	s.audit(store.AuditEntry{Time: a.Time, Actor: a.Operator, Address: a.Remote, Action: a.Method, Target: a.Path, Detail: a.Detail, Error: a.Error})
 }
 
 // auditSwap records what the modules folder has changed, or the engine after faults.

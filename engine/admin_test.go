@@ -65,9 +65,9 @@ func TestEveryRouteIsDescribedAndDocumented(t *testing.T) {
 		if described.Paths[strings.TrimSuffix(route.Path, "{$}")][strings.ToLower(route.Method)] == nil {
 			t.Errorf("/openapi.json lacks %s %s", route.Method, route.Path)
 		}
-		row := regexp.MustCompile("`" + route.Method + " " + regexp.QuoteMeta(route.Path) + "[`?]")
+		row := regexp.MustCompile("`" + route.Method + " " + regexp.QuoteMeta(route.Path) + "[`?][^|]*\\| " + route.Scope.String() + " ")
 		if strings.HasPrefix(route.Path, "/api/") && !row.Match(manual) {
-			t.Errorf("docs/admin.md lacks %s %s", route.Method, route.Path)
+			t.Errorf("docs/admin.md lacks %s %s, with the scope %s", route.Method, route.Path, route.Scope)
 		}
 	}
 }

@@ -32,7 +32,7 @@ var groups = []struct {
 }{
 	{"Making a game:", []string{"new", "dev", "build", "generate", "map", "replay", "update-sdk"}},
 	{"Running it:", []string{"serve", "ai", "cluster", "backup", "restore"}},
-	{"Operating a running server:", []string{"status", "module", "scene", "index", "message", "trace", "record", "logs", "audit"}},
+	{"Operating a running server:", []string{"status", "module", "scene", "index", "message", "trace", "record", "logs", "audit", "operator"}},
 	{"Looking after players:", []string{"player", "ledger", "post", "command", "maintenance"}},
 	{"Playing:", []string{"client", "bots"}},
 }

@@ -3,8 +3,6 @@ package admin
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
@@ -26,17 +24,16 @@ const (
 // minRemoteToken is the shortest token that is accepted off loopback.
 const minRemoteToken = 16
 
-// A Role is who may use a route. The zero value is the strictest.
+// A Role is one of the two tokens that every server has: one with all scopes, and one with View.
 type Role uint8
 
 // The roles.
 const (
 	Operator Role = iota
 	Viewer
-	Public
 )
 
-func (r Role) String() string { return [...]string{"operator", "viewer", "public"}[r] }
+func (r Role) String() string { return [...]string{"operator", "viewer"}[r] }
 
 // Token returns the bearer token of Operator or Viewer.
 func (s *Server) Token(r Role) string { return s.tokens[r] }
@@ -88,18 +85,6 @@ func writePrivate(path, line string) error {
 		return err
 	}
 	return os.Rename(f.Name(), path)
-}
-
-// roleOf compares digests, so that the time taken tells nothing of a token, not even its length.
-func (s *Server) roleOf(r *http.Request) Role {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	role, given := Public, sha256.Sum256([]byte(token))
-	for candidate, token := range s.tokens {
-		if want := sha256.Sum256([]byte(token)); subtle.ConstantTimeCompare(given[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer") {
-			role = candidate
-		}
-	}
-	return role
 }
 
 // ServeHTTP turns away what a page of another site could send, and routes the rest.

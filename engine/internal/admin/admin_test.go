@@ -139,7 +139,7 @@ func TestModulesAreOperatedAndEveryChangeIsAudited(t *testing.T) {
 	r.expect(t, r.request("GET /api/modules", ""), 200, "[]")
 
 	if len(r.audit) != 6 || !strings.HasPrefix(r.audit[1].Detail, "replaced counter 2") || r.audit[1].Status != 200 ||
-		r.audit[3].Role != "viewer" || r.audit[3].Status != 403 || !strings.Contains(r.audit[5].Error, "not loaded") {
+		r.audit[3].Operator != "viewer" || r.audit[3].Status != 403 || !strings.Contains(r.audit[5].Error, "not loaded") {
 		t.Fatalf("%+v", r.audit)
 	}
 }
@@ -221,7 +221,7 @@ func TestAddedRouteIsBoundLimitedAndDescribed(t *testing.T) {
 		Also   *ban   `json:"also,omitempty"`
 	}
 	r := newRig(t)
-	admin.Handle(r.Server, admin.Route{Method: "POST", Path: "/api/ban/{player}", Summary: "Ban", MaxBody: 64},
+	admin.Handle(r.Server, admin.Route{Method: "POST", Path: "/api/ban/{player}", Summary: "Ban", Scope: admin.Players, MaxBody: 64},
 		func(_ *http.Request, in ban) (ban, error) { return in, nil })
 	r.expect(t, r.request("POST /api/ban/7?quiet=true", `{"reason":"rude","Player":8}`), 200, `{"Player":7,"Quiet":true,"reason":"rude"}`)
 	r.expect(t, r.request("POST /api/ban/seven", ""), 400, "player")
@@ -310,7 +310,7 @@ func TestUnsafeSettingsAreRefusedAndTLSIsServed(t *testing.T) {
 	s, err := admin.New(admin.Options{CertFile: both, KeyFile: both})
 	check(t, err)
 	defer s.Close()
-	s.Mount(admin.Route{Method: "GET", Path: "/healthz", Role: admin.Public}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	s.Mount(admin.Route{Method: "GET", Path: "/healthz", Scope: admin.Public}, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	check(t, s.Start())
 	answer, err := sample.Client().Get(s.URL() + "/healthz")
 	check(t, err)

@@ -19,7 +19,7 @@ func FuzzARequestIsBoundWholeOrRefusedAndNeedsItsToken(f *testing.F) {
 		Text  string  `json:"text"`
 	}
 	r := newRig(f)
-	admin.Handle(r.Server, admin.Route{Method: "POST", Path: "/api/things/{id}", Summary: "Echo"}, func(_ *http.Request, in input) (input, error) { return in, nil })
+	admin.Handle(r.Server, admin.Route{Method: "POST", Path: "/api/things/{id}", Summary: "Echo", Scope: admin.Players}, func(_ *http.Request, in input) (input, error) { return in, nil })
 	f.Add("name=a&all=1&share=0.5", `{"text":"hi"}`, "Accept", "*/*")
 	f.Add("share=NaN", `{"text":"hi"}}`, "Authorization", "bearer x")
 	f.Add("", `{} ]`, "Accept", "")

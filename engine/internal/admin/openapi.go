@@ -36,11 +36,11 @@ func (r route) operation() object {
 	content := func(mediaType string, schema object) object {
 		return object{cmp.Or(mediaType, "application/json"): object{"schema": schema}}
 	}
-	op := object{"summary": r.Summary, "x-role": r.Role.String(), "security": []object{}, "responses": object{
+	op := object{"summary": r.Summary, "x-role": r.Scope.Role(), "x-scope": r.Scope.String(), "security": []object{}, "responses": object{
 		"200":     object{"description": "Success", "content": content(r.Produces, schemaOf(r.out))},
 		"default": object{"description": "The cause and the remedy", "content": content("", schemaOf(reflect.TypeFor[Error]()))},
 	}}
-	if r.Role != Public {
+	if r.Scope != Public {
 		op["security"] = []object{{"token": []string{}}}
 	}
 	parameters := []object{}

@@ -20,12 +20,12 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// A Route is one row of the API. Every method but GET is a change: it is for operators only, and audited.
+// A Route is one row of the API. Every method but GET is a change: it needs more than View, and is audited.
 type Route struct {
 	// Method and Path are as in an http.ServeMux pattern, such as "/api/modules/{name}".
 	Method, Path string
 	Summary      string
-	Role         Role
+	Scope        Scope
 	// MaxBody is the most bytes that a request may carry; 0 means 1 MiB.
 	MaxBody int64
 	// Consumes and Produces are the media types of a route that does not take or give JSON.
@@ -73,11 +73,11 @@ func Errorf(status int, format string, args ...any) error {
 
 // An Action is one attempt to change something.
 type Action struct {
-	Time   time.Time `json:"time"`
-	Role   string    `json:"role"`
-	Remote string    `json:"remote"`
-	Method string    `json:"method"`
-	Path   string    `json:"path"`
+	Time     time.Time `json:"time"`
+	Operator string    `json:"operator"`
+	Remote   string    `json:"remote"`
+	Method   string    `json:"method"`
+	Path     string    `json:"path"`
 	// Detail is what the handler has said with Note.
 	Detail string `json:"detail,omitempty"`
 	Status int    `json:"status"`
@@ -91,15 +91,17 @@ func Note(r *http.Request, format string, args ...any) {
 	}
 }
 
-// RoleOf is the role of the token that a handler's request came with.
-func RoleOf(r *http.Request) Role {
-	role, _ := r.Context().Value(roleKey{}).(Role)
-	return role
+// Caller is whose token a handler's request came with.
+func Caller(r *http.Request) Member {
+	if h, ok := r.Context().Value(callerKey{}).(*holder); ok {
+		return h.Member
+	}
+	return Member{}
 }
 
 type (
 	actionKey struct{}
-	roleKey   struct{}
+	callerKey struct{}
 )
 
 // Handle adds a JSON route. In is a struct: a field tagged `path:"name"` or `query:"name"` is filled
@@ -167,31 +169,43 @@ func Write[In any](s *Server, r Route, f func(http.ResponseWriter, *http.Request
 func (s *Server) Mount(r Route, h http.Handler) { s.add(route{Route: r}, h.ServeHTTP) }
 
 func (s *Server) add(r route, h http.HandlerFunc) {
-	if r.Method == "" || r.Changes() && r.Role != Operator {
-		panic(fmt.Sprintf("admin: route %q %q needs a method, and only GET may be open to others than operators", r.Method, r.Path))
+	if r.Method == "" || r.Scope == 0 || r.Changes() && r.Scope.Role() != Operator.String() {
+		panic(fmt.Sprintf("admin: route %q %q needs a method and a scope, and only GET may be public or open to viewers", r.Method, r.Path))
 	}
 	s.routes = append(s.routes, r)
 	s.mux.HandleFunc(r.Method+" "+r.Path, func(w http.ResponseWriter, req *http.Request) {
-		role := s.roleOf(req)
-		req = req.WithContext(context.WithValue(req.Context(), roleKey{}, role))
 		req.Body = http.MaxBytesReader(w, req.Body, cmp.Or(r.MaxBody, maxBody))
-		if r.Changes() && role != Public && s.opts.Audit != nil {
-			action := &Action{Time: time.Now().UTC(), Role: role.String(), Remote: req.RemoteAddr, Method: req.Method, Path: req.URL.Path}
-			defer func() { s.opts.Audit(*action) }()
-			w, req = audited{w, action}, req.WithContext(context.WithValue(req.Context(), actionKey{}, action))
-		}
-		switch {
-		case role <= r.Role:
+		if r.Scope == Public {
 			h(w, req)
-		case role == Public:
+		} else if caller := s.staff.find(req); caller != nil {
+			s.serveFor(caller, r.Route, h, w, req)
+		} else {
 			// Without this, a stranger could hold the connection with a body that never comes.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(headerTimeout))
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			WriteError(w, Errorf(http.StatusUnauthorized, "the admin token is missing or wrong; run the command in the game's folder, or set HOTBAY_TOKEN to the server's (by default in data/%s)", tokenFile))
-		default:
-			WriteError(w, Errorf(http.StatusForbidden, "a viewer may not do this; use the operator token"))
+			WriteError(w, errToken)
 		}
 	})
+}
+
+var errToken = Errorf(http.StatusUnauthorized, "the admin token is missing or wrong, or has been revoked; "+
+	"run the command in the game's folder, or set HOTBAY_TOKEN to the server's (by default in data/%s)", tokenFile)
+
+// serveFor audits a request, checks its scope, and ends it if the caller's token is revoked meanwhile.
+func (s *Server) serveFor(caller *holder, r Route, h http.HandlerFunc, w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithCancel(context.WithValue(req.Context(), callerKey{}, caller))
+	defer cancel()
+	defer context.AfterFunc(caller.life, cancel)()
+	if r.Changes() && s.opts.Audit != nil {
+		action := &Action{Time: time.Now().UTC(), Operator: caller.Name, Remote: req.RemoteAddr, Method: req.Method, Path: req.URL.Path}
+		defer func() { s.opts.Audit(*action) }()
+		w, ctx = audited{w, action}, context.WithValue(ctx, actionKey{}, action)
+	}
+	if !caller.Scopes.Has(r.Scope) {
+		WriteError(w, Errorf(http.StatusForbidden, "%s may not do this; use a token with the scope %s", caller.Name, r.Scope))
+		return
+	}
+	h(w, req.WithContext(ctx))
 }
 
 // audited notes an answer's status in its action.
@@ -266,6 +280,10 @@ func bind[In any](route Route, r *http.Request) (in In, err error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return in, BadBody(err)
 		}
+	}
+	// A body can take minutes to come.
+	if caller, ok := r.Context().Value(callerKey{}).(*holder); ok && caller.life.Err() != nil {
+		return in, errToken
 	}
 	query := r.URL.Query()
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[In]()) {

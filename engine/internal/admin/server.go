@@ -52,6 +52,7 @@ type Options struct {
 type Server struct {
 	opts     Options
 	tokens   map[Role]string
+	staff    *Staff
 	tls      *tls.Config
 	listener net.Listener
 	url      string
@@ -86,6 +87,9 @@ func New(o Options) (*Server, error) {
 	if s.tokens, err = findTokens(o, addr.IP.IsLoopback()); err != nil {
 		return nil, err
 	}
+	if s.staff, err = openStaff(o.Dir, s.tokens); err != nil {
+		return nil, err
+	}
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("admin address: %w; stop what uses it, or choose another with --admin", err)
@@ -105,6 +109,9 @@ func New(o Options) (*Server, error) {
 	}
 	return s, nil
 }
+
+// Staff is everyone who has a token.
+func (s *Server) Staff() *Staff { return s.staff }
 
 // URL is where the server is reached from this machine.
 func (s *Server) URL() string { return s.url }

@@ -108,7 +108,7 @@ func unprocessable(format string, args ...any) error {
 }
 
 // operatorOf names whoever has made a request.
-func operatorOf(r *http.Request) string { return admin.RoleOf(r).String() }
+func operatorOf(r *http.Request) string { return admin.Caller(r).Name }
 
 // limitOf checks a query's limit, where 0 stands for the usual one.
 func limitOf(asked uint, usual, most int) (int, error) {

@@ -23,19 +23,19 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Stream(s, view("/api/logs", "The log, an entry on each line"), api.logs)
 	timed(s, view("/api/audit", "What has been changed or tried, newest first"), api.audit)
 	s.Mount(view("/metrics", "Prometheus metrics").Gives("text/plain"), api.metrics())
-	admin.Write(s, private("/debug/pprof/{name}",
+	admin.Write(s, private(admin.Realm, "/debug/pprof/{name}",
 		"A Go profile: profile (CPU) or trace for ?seconds=, or heap, allocs, goroutine, block or mutex").Gives(file), profile)
 
-	upload := post("/api/modules", "Load or replace modules, as one swap")
+	upload := post(admin.Modules, "/api/modules", "Load or replace modules, as one swap")
 	upload.MaxBody, upload.Consumes = maxUploadBytes, "multipart/form-data"
 	admin.Handle(s, upload, api.load)
 	admin.Handle(s, view("/api/modules", "The loaded modules"), api.modules)
-	admin.Handle(s, remove("/api/modules/{name}", "Unload a module"), api.unload)
-	admin.Handle(s, post("/api/modules/{name}/rollback", "Return a module to its previous version"), api.rollback)
+	admin.Handle(s, remove(admin.Modules, "/api/modules/{name}", "Unload a module"), api.unload)
+	admin.Handle(s, post(admin.Modules, "/api/modules/{name}/rollback", "Return a module to its previous version"), api.rollback)
 	admin.Handle(s, view("/api/modules/{name}/history", "What has happened to a module, newest first"), api.history)
-	admin.Write(s, private("/api/modules/{name}/profile", "Where a WASM module burns its fuel during ?for=, for pprof").Gives(file), api.profileModule)
+	admin.Write(s, private(admin.Realm, "/api/modules/{name}/profile", "Where a WASM module burns its fuel during ?for=, for pprof").Gives(file), api.profileModule)
 	admin.Handle(s, view("/api/faults", "The latest faults of modules, newest first"), api.faults)
-	admin.Handle(s, post("/api/debugger", "Swap in a process that runs under a debugger on the server's machine"), api.attach)
+	admin.Handle(s, post(admin.Modules, "/api/debugger", "Swap in a process that runs under a debugger on the server's machine"), api.attach)
 
 	timed(s, view("/api/scenes", "The open scenes with their counters"), api.scenes)
 	timed(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), api.timing)
@@ -44,23 +44,23 @@ func (api *API) AddRoutes(s *admin.Server) {
 	timed(s, view("/api/scenes/{name}/entities/{id}", "An entity's attributes and AI state, or for 0 the scene's own store"), api.entity)
 
 	timed(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), api.messages)
-	timed(s, post("/api/messages", "Send a message by hand"), api.send)
+	timed(s, post(admin.Modules, "/api/messages", "Send a message by hand"), api.send)
 	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), api.trace)
 
 	timed(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
 	timed(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
-	timed(s, post("/api/players/{player}/attributes", "Set, delete or add to an attribute of a player, online or not"), api.set)
-	timed(s, post("/api/players/{player}/move", "Put a player at a scene's start, online or not"), api.move)
-	patient(s, post("/api/players/{player}/restore", "Put a player back as they were at a moment, or preview that"), api.restore)
+	timed(s, post(admin.Economy, "/api/players/{player}/attributes", "Set, delete or add to an attribute of a player, online or not"), api.set)
+	timed(s, post(admin.Players, "/api/players/{player}/move", "Put a player at a scene's start, online or not"), api.move)
+	patient(s, post(admin.Economy, "/api/players/{player}/restore", "Put a player back as they were at a moment, or preview that"), api.restore)
 	timed(s, view("/api/players/{player}/export", "All that a player has"), api.export)
-	whole := post("/api/players/{player}/import", "Make a player as an export has them, or compare the two")
+	whole := post(admin.Economy, "/api/players/{player}/import", "Make a player as an export has them, or compare the two")
 	whole.MaxBody = maxImportBytes
 	timed(s, whole, api.importPlayer)
 	timed(s, view("/api/roster", "A page of all players, by ID"), api.roster)
-	timed(s, post("/api/players/{player}/kick", "End a player's session"), api.kick)
+	timed(s, post(admin.Players, "/api/players/{player}/kick", "End a player's session"), api.kick)
 	timed(s, view("/api/bans", "The bans in force, newest first"), api.bans)
-	timed(s, post("/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
-	timed(s, remove("/api/bans", "Lift a ban"), api.unban)
+	timed(s, post(admin.Players, "/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
+	timed(s, remove(admin.Players, "/api/bans", "Lift a ban"), api.unban)
 
 	admin.Handle(s, view("/api/indexes", "The indexes that modules have declared, and how far each is built"), api.indexes)
 	timed(s, view("/api/indexes/{name}", "A page of an index"), api.queryIndex)
@@ -69,50 +69,50 @@ func (api *API) AddRoutes(s *admin.Server) {
 	patient(s, view("/api/ledger/summary", "How much of each number each version has created and destroyed"), api.summary)
 	admin.Stream(s, view("/api/ledger/gains", "How much of one attribute each player has gained, one on each line"), api.gains)
 
-	posting := post("/api/posts", "Post a message to the modules of some players, or of everyone")
+	posting := post(admin.Posts, "/api/posts", "Post a message to the modules of some players, or of everyone")
 	posting.MaxBody = 2 * maxPostingBytes
 	patient(s, posting, api.post)
 	admin.Handle(s, view("/api/posts", "The batches that operators have posted, newest first"), api.mailings)
-	timed(s, remove("/api/posts/{id}", "Withdraw a batch, or one post that waits for a player or a scene"), api.withdraw)
-	timed(s, post("/api/posts/retry", "Try the waiting posts again: those of a player, of a scene, or all"), api.retry)
+	timed(s, remove(admin.Posts, "/api/posts/{id}", "Withdraw a batch, or one post that waits for a player or a scene"), api.withdraw)
+	timed(s, post(admin.Posts, "/api/posts/retry", "Try the waiting posts again: those of a player, of a scene, or all"), api.retry)
 
 	admin.Handle(s, view("/api/commands", "The commands that modules offer"), api.commands)
-	timed(s, post("/api/commands/{module}/{name}", "Run one of a module's commands"), api.command)
+	timed(s, post(admin.Commands, "/api/commands/{module}/{name}", "Run one of a module's commands"), api.command)
 
 	admin.Handle(s, view("/api/maintenance", "The maintenance that is announced or under way"), api.maintenance)
-	timed(s, post("/api/maintenance", "Announce a maintenance, from whose start on only staff may play"), api.startMaintenance)
-	timed(s, remove("/api/maintenance", "End a maintenance, or call it off"), api.endMaintenance)
+	timed(s, post(admin.Realm, "/api/maintenance", "Announce a maintenance, from whose start on only staff may play"), api.startMaintenance)
+	timed(s, remove(admin.Realm, "/api/maintenance", "End a maintenance, or call it off"), api.endMaintenance)
 
-	admin.Handle(s, post("/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
-	admin.Handle(s, remove("/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
+	admin.Handle(s, post(admin.Realm, "/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
+	admin.Handle(s, remove(admin.Realm, "/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
 	admin.Handle(s, view("/api/journals", "The journals that the server keeps, oldest first"), api.journals)
-	s.Mount(private("/api/journals/{name}", "A journal's file").Gives(file), http.HandlerFunc(api.download))
-	admin.Handle(s, remove("/api/journals/{name}", "Remove a journal"), api.deleteJournal)
+	s.Mount(private(admin.Realm, "/api/journals/{name}", "A journal's file").Gives(file), http.HandlerFunc(api.download))
+	admin.Handle(s, remove(admin.Realm, "/api/journals/{name}", "Remove a journal"), api.deleteJournal)
+
+	operators := staff{s.Staff()}
+	admin.Handle(s, private(admin.Operators, "/api/operators", "The named operators, oldest first"), operators.list)
+	admin.Handle(s, post(admin.Operators, "/api/operators", "Add an operator, and give their token"), operators.add)
+	admin.Handle(s, remove(admin.Operators, "/api/operators/{name}", "Revoke an operator's token"), operators.revoke)
 
 	admin.Handle(s, view("/api/cluster", "List the cluster's servers and queues, and this realm's loans"), api.cluster)
 	admin.Handle(s, view("/api/ai", "List the AI servers, and each scene's NPCs and workers"), api.ai)
 	timed(s, view("/api/ai/npc", "Describe an NPC's behaviour and its state"), api.npc)
 }
 
-// public, view and private only show something: to anyone, to viewers too, and to operators alone.
-func public(path, summary string) admin.Route {
-	return route(http.MethodGet, path, summary, admin.Public)
-}
-func view(path, summary string) admin.Route {
-	return route(http.MethodGet, path, summary, admin.Viewer)
-}
-func private(path, summary string) admin.Route {
-	return route(http.MethodGet, path, summary, admin.Operator)
-}
-func post(path, summary string) admin.Route {
-	return route(http.MethodPost, path, summary, admin.Operator)
-}
-func remove(path, summary string) admin.Route {
-	return route(http.MethodDelete, path, summary, admin.Operator)
+// public, view and private only show something: to anyone, to viewers too, and to those with another scope.
+func public(path, summary string) admin.Route { return private(admin.Public, path, summary) }
+func view(path, summary string) admin.Route   { return private(admin.View, path, summary) }
+
+func private(scope admin.Scope, path, summary string) admin.Route {
+	return admin.Route{Method: http.MethodGet, Path: path, Summary: summary, Scope: scope}
 }
 
-func route(method, path, summary string, role admin.Role) admin.Route {
-	return admin.Route{Method: method, Path: path, Summary: summary, Role: role}
+func post(scope admin.Scope, path, summary string) admin.Route {
+	return admin.Route{Method: http.MethodPost, Path: path, Summary: summary, Scope: scope}
+}
+
+func remove(scope admin.Scope, path, summary string) admin.Route {
+	return admin.Route{Method: http.MethodDelete, Path: path, Summary: summary, Scope: scope}
 }
 
 // timed is admin.Handle for a route that waits for a scene or the store.

@@ -10,7 +10,9 @@ import (
 
 type status struct {
 	Ready    bool     `json:"ready" doc:"whether the server takes players"`
-	Role     string   `json:"role" doc:"that of the token used"`
+	Role     string   `json:"role" doc:"viewer if the token used can only view, and else operator"`
+	Operator string   `json:"operator" doc:"whose token it is"`
+	Scopes   []string `json:"scopes" doc:"what the token may do"`
 	UptimeS  int64    `json:"uptime_s"`
 	Modules  int      `json:"modules" doc:"how many are running"`
 	Problems []string `json:"problems" doc:"modules that are not running or are faulting, files that were refused, and faults of the store"`
@@ -33,7 +35,11 @@ func (api *API) ready(*http.Request, admin.None) (admin.None, error) {
 }
 
 func (api *API) status(r *http.Request, _ admin.None) (status, error) {
-	out := status{Role: admin.RoleOf(r).String(), UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems()}
+	caller := admin.Caller(r)
+	out := status{
+		Role: caller.Scopes.Role(), Operator: caller.Name, Scopes: caller.Scopes.Names(),
+		UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems(),
+	}
 	out.Realm, out.Ready = api.realm()
 	_, faults := api.Store.Health()
 	out.Problems = append(out.Problems, faults...)

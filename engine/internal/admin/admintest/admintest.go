@@ -14,12 +14,19 @@ import (
 
 var wildcard = regexp.MustCompile(`\{[^}$]*\}`)
 
-// CheckAccess checks that every route refuses a missing or wrong token, and a viewer
-// unless it only shows something. Public lists the paths that are meant to need no token,
+// CheckAccess checks that every route refuses a missing or wrong token, one that has every scope but
+// the route's, and a viewer unless it only shows something. Public lists the paths that are meant to need no token,
 // besides health and readiness. No route's own handler is run.
 func CheckAccess(t *testing.T, s *admin.Server, public ...string) {
 	t.Helper()
 	operator, viewer := s.Token(admin.Operator), s.Token(admin.Viewer)
+	lacking := map[admin.Scope]string{}
+	for scope := admin.View; scope < admin.Public; scope <<= 1 {
+		var err error
+		if _, lacking[scope], err = s.Staff().Add(admin.Member{Scopes: admin.All}, "no-"+scope.String(), admin.All&^scope); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for _, route := range s.Routes() {
 		if !route.Changes() && (route.Path == "/healthz" || route.Path == "/readyz" || slices.Contains(public, route.Path)) {
 			continue
@@ -31,7 +38,8 @@ func CheckAccess(t *testing.T, s *admin.Server, public ...string) {
 			"Bearer " + operator[:len(operator)-1]: http.StatusUnauthorized,
 			"Basic " + operator:                    http.StatusUnauthorized,
 		}
-		if route.Changes() || route.Role == admin.Operator {
+		refused["Bearer "+lacking[route.Scope]] = http.StatusForbidden
+		if route.Changes() || route.Scope != admin.View {
 			refused["Bearer "+viewer] = http.StatusForbidden
 		}
 		// A stream that wrongly lets a caller in must still end.

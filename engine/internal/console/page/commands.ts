@@ -32,7 +32,7 @@ interface Maintenance {
 
 /** What operators do to a live game as a whole: modules' commands, posts and maintenance. */
 export const commands: View = (root, visit) => {
-  const { api, signal, operator } = visit;
+  const { api, signal } = visit;
   const [answer, page] = [h("pre", "mono"), h("div", "stack")];
   root.append(page, answer);
   visit.poll(REFRESH_MS, async () => {
@@ -40,17 +40,17 @@ export const commands: View = (root, visit) => {
     show(page,
       card("Commands", false, table<Command>([
         ["Command", (c) => [`${c.module} ${c.name}`, h("div", "muted", c.help)], "text"],
-        ["", (c) => operator && button("Run", () => run(visit, c, answer), "link"), "number"],
+        ["", (c) => visit.may("commands") && button("Run", () => run(visit, c, answer), "link"), "number"],
       ], offered, "No module offers one.")),
-      card("Posts", operator && button("Post", () => post(visit)), table<Batch>([
+      card("Posts", visit.may("posts") && button("Post", () => post(visit)), table<Batch>([
         ["Time", (b) => dateTime(b.time), "wrap"],
         ["By", (b) => b.operator, "wide"],
         ["Message", (b) => b.message],
         ["Players", (b) => (b.all ? "all" : b.receivers)],
         ["Expires", (b) => (b.expires ? dateTime(b.expires) : "never"), "wide"],
-        ["", (b) => (b.withdrawn ? badge("withdrawn") : operator && button("Withdraw", () => withdraw(visit, b), "link")), "number"],
+        ["", (b) => (b.withdrawn ? badge("withdrawn") : visit.may("posts") && button("Withdraw", () => withdraw(visit, b), "link")), "number"],
       ], batches.slice(0, SHOWN_BATCHES), "No operator has posted anything."), batches.length > SHOWN_BATCHES && note(`These are the newest ${SHOWN_BATCHES}; hotbay post list shows all.`)),
-      card("Maintenance", operator && (closing.starts ? button("End", () => endMaintenance(visit)) : button("Announce", () => announce(visit), "danger")),
+      card("Maintenance", visit.may("realm") && (closing.starts ? button("End", () => endMaintenance(visit)) : button("Announce", () => announce(visit), "danger")),
         note(closing.starts ? `Only staff may play ${closing.under_way ? "since" : "from"} ${dateTime(closing.starts)}.` : "The realm is open.")),
     );
   });

@@ -54,7 +54,7 @@ function askForToken(problem = ""): void {
     form("card stack sign-in", () => signIn(token.value.trim()),
       brand(),
       field("Token", token),
-      note("The operator's is HOTBAY_TOKEN, or else in data/admin.token. A viewer's is in data/viewer.token."),
+      note("Use your own, from hotbay operator add. The server's is HOTBAY_TOKEN, or else in data/admin.token. A viewer's is in data/viewer.token."),
       h("p", { className: "problem", role: "alert" }, problem),
       h("button", "solid", "Sign in"),
     ),
@@ -70,12 +70,11 @@ function summary({ realm, ready, uptime_s, modules }: Status, reached: boolean):
 }
 
 function openConsole(api: Api, status: Status): void {
-  const operator = status.role === "operator";
   const nav = h("nav", "");
   const top = h("header", "top");
   const banners = h("div", { className: "banners", role: "alert" });
   const main = h("main", "");
-  const account = h("div", "account", badge(status.role), button("Sign out", signOut, "link"));
+  const account = h("div", "account", h("span", { title: `Scopes: ${status.scopes.join(", ")}` }, badge(status.operator)), button("Sign out", signOut, "link"));
   document.body.replaceChildren(h("div", "shell", h("aside", "", brand(), nav, account), h("div", "page", top, banners, main)), toasts);
 
   const failures = new Map<object, unknown>();
@@ -93,7 +92,7 @@ function openConsole(api: Api, status: Status): void {
   const updateStatus = async () => {
     status = await api.get<Status>("api/status");
   };
-  const shell = new Visit(api, operator, report);
+  const shell = new Visit(api, status.scopes, report);
   shell.poll(STATUS_MS, updateStatus);
 
   let current = "";
@@ -108,7 +107,7 @@ function openConsole(api: Api, status: Status): void {
     }
     visit?.end();
     current = name;
-    visit = new Visit(api, operator, report);
+    visit = new Visit(api, status.scopes, report);
     const title = (view: string) => view.charAt(0).toUpperCase() + view.slice(1);
     show(nav, [...VIEWS.keys()].map((view) => h("a", { href: `#/${view}`, ariaCurrent: view === name ? "page" : null }, title(view))));
     document.title = `${title(name)} · ${status.realm.realm} · Hotbay`;

@@ -16,7 +16,7 @@ export const messages: View = (root, visit) => {
   const filter = h("input", { type: "search", placeholder: "ID, name or module", ariaLabel: "Filter by ID or module", oninput: () => visit.refresh() });
   const tracer = traceCard(visit);
   let all: Message[] = [];
-  root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.operator && sendCard(visit, () => all))));
+  root.append(h("div", "split", card("Messages", filter, list), h("div", "stack detail", tracer.element, visit.may("modules") && sendCard(visit, () => all))));
 
   let followed = "";
   visit.poll(REFRESH_MS, async () => {

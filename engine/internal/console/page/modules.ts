@@ -24,7 +24,7 @@ export const modules: View = (root, visit) => {
   const detail = h("div", "detail");
   const name = h("input", { type: "search", placeholder: "Open an unloaded one", ariaLabel: "The name of an unloaded module" });
   name.onchange = () => (location.hash = url`#/modules/${name.value.trim()}`);
-  if (visit.operator) root.append(dropZone(visit));
+  if (visit.may("modules")) root.append(dropZone(visit));
   root.append(h("div", "split", card("Modules", name, list), detail));
 
   visit.poll(REFRESH_MS, async () => {
@@ -100,7 +100,7 @@ function moduleCard(visit: Visit, name: string, m: Module | undefined, history: 
   };
   const previous = m ? m.previous : history[0]?.version;
   const expected = (m ? m.previous_hash : history[0]?.hash) ?? "";
-  const tools = visit.operator && [
+  const tools = visit.may("modules") && [
     previous !== undefined && change("Roll back", "POST", url`api/modules/${name}/rollback?to=${expected}`, `Version ${previous} will run again. Players stay connected.`),
     m && change("Unload", "DELETE", url`api/modules/${name}`, "Its messages will be refused. Its saved data stays, and a rollback brings it back."),
   ];

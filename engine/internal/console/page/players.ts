@@ -16,7 +16,7 @@ export const players: View = (root, visit) => {
   const { api, signal } = visit;
   const [title, list, bans, detail] = [h("span", ""), h("div", ""), h("div", ""), h("div", "detail")];
   const search = h("input", { type: "search", placeholder: "Find by name or ID", ariaLabel: "Find by name or ID", oninput: () => visit.refresh() });
-  const add = visit.operator && button("Ban an address", () => banAddress(visit, ""));
+  const add = visit.may("players") && button("Ban an address", () => banAddress(visit, ""));
   root.append(h("div", "split", h("div", "stack", card(title, search, list), card("Bans", add, bans)), detail));
 
   visit.poll(REFRESH_MS, async () => {
@@ -36,7 +36,7 @@ export const players: View = (root, visit) => {
   visit.poll(REFRESH_MS, async () => {
     const { chosen } = visit;
     const p = chosen ? await api.find<PlayerDetail>(url`api/players/${chosen}`, signal) : undefined;
-    const body = p ? [about(visit, p), !p.realm && (await history(visit, p, visit.operator))] : note("This realm has no such player.");
+    const body = p ? [about(visit, p), !p.realm && (await history(visit, p, visit.may("economy")))] : note("This realm has no such player.");
     show(detail, chosen !== "" && card(p?.name ?? chosen, link("#/players", "Close"), body));
   });
 
@@ -46,7 +46,7 @@ export const players: View = (root, visit) => {
       ["Who", banned, "text"],
       ["Until", (b) => (b.until ? dateTime(b.until) : "for ever")],
       ["Reason", (b) => b.reason, "wide text"],
-      ["", (b) => visit.operator && button("Unban", () => unban(visit, b), "link"), "number"],
+      ["", (b) => visit.may("players") && button("Unban", () => unban(visit, b), "link"), "number"],
     ], all.slice(0, SHOWN_BANS), "Nobody is banned."), all.length > SHOWN_BANS && note(`These are the newest ${SHOWN_BANS}; hotbay player bans lists all.`));
   });
 };
@@ -59,13 +59,13 @@ function badges(p: Player): Child {
 
 function about(visit: Visit, p: PlayerDetail): Child {
   const { address } = p;
-  const own = visit.operator && !p.realm;
+  const own = visit.may("economy") && !p.realm;
   return [
     h("div", "actions",
       h("a", { className: "button", href: url`#/messages/player/${p.id}` }, "Trace"),
       own && button("Set attribute", () => setAttribute(visit, p, "", "")),
-      visit.operator && p.online && button("Kick", () => kick(visit, p), "danger"),
-      own && (p.banned ? button("Unban", () => unban(visit, { account: p.account, players: [p.name] })) : button("Ban", () => banAccount(visit, p), "danger")),
+      visit.may("players") && p.online && button("Kick", () => kick(visit, p), "danger"),
+      visit.may("players") && !p.realm && (p.banned ? button("Unban", () => unban(visit, { account: p.account, players: [p.name] })) : button("Ban", () => banAccount(visit, p), "danger")),
     ),
     facts(
       ["State", badges(p)],
@@ -74,7 +74,7 @@ function about(visit: Visit, p: PlayerDetail): Child {
       ["Account", p.account],
       ["Scene", p.scene && link(url`#/scenes/${p.scene}`, p.scene)],
       ["Position", p.map && `${position(p.x, p.y)} on ${p.map}`],
-      ["Address", address && [address, " ", visit.operator && button("Ban address", () => banAddress(visit, address), "link")]],
+      ["Address", address && [address, " ", visit.may("players") && button("Ban address", () => banAddress(visit, address), "link")]],
       ["Created", p.created && dateTime(p.created)],
       ["Last login", p.last_login && dateTime(p.last_login)],
     ),

@@ -2,7 +2,8 @@
 
 export interface Status {
   ready: boolean;
-  role: "operator" | "viewer";
+  operator: string;
+  scopes: Scope[];
   uptime_s: number;
   modules: number;
   problems: string[];
@@ -239,3 +240,5 @@ export interface AuditEntry {
   detail?: string;
   error?: string;
 }
+
+export type Scope = "view" | "players" | "economy" | "posts" | "commands" | "realm" | "modules" | "operators";

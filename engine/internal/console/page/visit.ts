@@ -1,4 +1,5 @@
 import type { Api } from "./api.js";
+import type { Scope } from "./types.js";
 import { ask, type Question } from "./widgets.js";
 
 /** A view fills its root, and goes on until the visit ends. */
@@ -21,10 +22,14 @@ export class Visit {
 
   constructor(
     readonly api: Api,
-    readonly operator: boolean,
+    private readonly scopes: Scope[],
     /** Hears of each poll's failure, and with undefined of its success. */
     private readonly report: (poll: object, error: unknown) => void,
   ) {}
+
+  may(scope: Scope): boolean {
+    return this.scopes.includes(scope);
+  }
 
   get signal(): AbortSignal {
     return this.life.signal;
