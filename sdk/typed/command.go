@@ -2,9 +2,11 @@ package typed
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/sdk"
@@ -18,12 +20,21 @@ func Command[A, R any](m *sdk.Module, c sdk.Command, run func(tx *sdk.Tx, order 
 		m.Refuse(fmt.Errorf("command %s: its arguments must be a struct, and are %s", c.Name, t))
 		return
 	}
+	c.Parameters = append(slices.Clip(c.Parameters), parameters(t)...)
+	m.Command(c, obeying(run))
+}
+
+func parameters(t reflect.Type) (list []sdk.Parameter) {
 	for _, f := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.IsExported() && !f.Anonymous && name != "-" {
-			c.Parameters = append(c.Parameters, sdk.Parameter{Name: cmp.Or(name, f.Name), Type: parameterType(f.Type), Help: f.Tag.Get("doc")})
+			list = append(list, sdk.Parameter{Name: cmp.Or(name, f.Name), Type: parameterType(f.Type), Help: f.Tag.Get("doc")})
 		}
 	}
-	m.Command(c, func(tx *sdk.Tx, order sdk.Order) ([]byte, error) {
+	return list
+}
+
+func obeying[A, R any](run func(*sdk.Tx, sdk.Order, A) (R, error)) func(*sdk.Tx, sdk.Order) ([]byte, error) {
+	return func(tx *sdk.Tx, order sdk.Order) ([]byte, error) {
 		var arguments A
 		if err := json.Unmarshal(order.Arguments, &arguments); err != nil {
 			return nil, sdk.Veto("bad arguments: " + err.Error())
@@ -33,11 +44,15 @@ func Command[A, R any](m *sdk.Module, c sdk.Command, run func(tx *sdk.Tx, order 
 			return nil, err
 		}
 		return json.Marshal(answer)
-	})
+	}
 }
 
 func parameterType(t reflect.Type) string {
 	switch kind := t.Kind(); {
+	case kind == reflect.Pointer:
+		return parameterType(t.Elem())
+	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
+		return "text"
 	case kind == reflect.Bool:
 		return "bool"
 	case kind >= reflect.Int && kind <= reflect.Uint64:
