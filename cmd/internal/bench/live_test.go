@@ -236,6 +236,21 @@ func waitingPosts(s *studio) {
 	ann := s.join("Ann")
 	s.until("no post waits", func() bool { return !strings.Contains(s.do("player show Ann")+s.do("player show Bob"), "POSTS") })
 	s.has(ann, "70 gold, 0 swords, 0 apologies, in town")
+
+	// A batch that was a mistake stays withdrawn, when one who has consumed it is restored.
+	then := time.Now().Format(time.RFC3339Nano)
+	s.check(json.Unmarshal([]byte(s.do("post 5011 --to Ann --json")), &batches[0]))
+	s.has(ann, "70 gold, 0 swords, 1 apologies, in town")
+	s.do(fmt.Sprint("post withdraw ", batches[0].ID))
+	s.do("player restore Ann --yes --to "+then, "Changes to Ann: 1.")
+	s.has(ann, "70 gold, 0 swords, 0 apologies, in town")
+
+	var last struct {
+		Cursor uint64 `json:",string"`
+	}
+	s.check(json.Unmarshal([]byte(s.do("ledger --json --newest -n 1")), &last))
+	s.do(fmt.Sprint("ledger --cursor ", last.Cursor))
+	s.refused(fmt.Sprint("ledger --cursor ", last.Cursor+1e9), "an older backup has been restored")
 	s.leave(ann)
 	s.leave(bob)
 }

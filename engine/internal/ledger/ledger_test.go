@@ -27,9 +27,11 @@ type book struct {
 	n     uint64
 }
 
-func (b *book) add(version string, changes ...change) {
+func (b *book) add(version string, changes ...change) { b.addFor("", version, changes...) }
+
+func (b *book) addFor(reason, version string, changes ...change) {
 	var w Writer
-	w.Begin(Source{})
+	w.Begin(Source{Reason: reason})
 	w.Authors(Author{"bank", "9", "ffffffffffffffff"}, Author{"daily", version, "abcdef" + version})
 	for _, c := range changes {
 		w.Change(c.owner, c.key, c.old, c.now)
@@ -90,6 +92,28 @@ func TestARewindGivesBackOthersPostsAndDropsThePlayersOwn(t *testing.T) {
 	}
 	if got := fmt.Sprint(r.Partners()); got != "map[p:2:1 p:3:2]" {
 		t.Errorf("the partners are %s", got)
+	}
+}
+
+func TestARewindGivesBackAPostPastItsExpiryButNoneThatWasWithdrawnOrHasGoneBack(t *testing.T) {
+	ends := func(p saved.Post) change {
+		_, _, v := p.Row().Attribute()
+		return change{"p:1", p.Row().Key, v, abi.Value{}}
+	}
+	apology, mistake := saved.Post{ID: 1, To: "p:1", ExpiresMS: 5}, saved.Post{ID: 2, To: "p:1"}
+	gift := saved.Post{ID: 3, To: "p:1", From: "p:2"}
+	var b book
+	b.addFor(Consumed, "1", ends(apology))
+	b.addFor(Withdrawn, "1", ends(mistake))
+	b.addFor(Consumed, "1", ends(gift))
+	b.addFor("restore", "1", change{"p:1", gift.Row().Key, abi.Value{}, ends(gift).old})
+	r := NewRewind("p:1")
+	r.Add(b.entries(t))
+	apology.ExpiresMS = 0
+	for _, waiting := range [][]saved.Row{nil, {gift.Row()}} {
+		if got, want := fmt.Sprint(r.Apply(waiting)), fmt.Sprint(append([]saved.Row{apology.Row()}, waiting...)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -123,6 +123,7 @@ func (api *API) importPlayer(r *http.Request, in importRequest) (rewritten, erro
 	if err != nil {
 		return rewritten{}, err
 	}
+	wanted = api.Realm.WithoutWithdrawn(wanted)
 	admin.Note(r, "%s (%d) from an export of %.64q%s", p.Name, p.ID, in.Export.Name, previewNote(in.Apply))
 	return api.rewrite(r, p, "import", in.Apply, func(rows []saved.Row) ([]amend.Change, error) {
 		// A post that waits may hold what somebody else has sent.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/timer"
@@ -148,6 +150,11 @@ func (api *API) entries(r *http.Request, in entriesQuery, send func(...entryRow)
 	default:
 		q.After, q.Whole = cursor, cursor != 0
 	}
+	if q.Whole {
+		if err := api.checkCursor(ctx, cursor); err != nil {
+			return classify(err)
+		}
+	}
 	left, failed := int(in.Limit), error(nil)
 	done := func() bool { return failed != nil || in.Limit > 0 && left == 0 }
 	for {
@@ -173,6 +180,23 @@ func (api *API) entries(r *http.Request, in entriesQuery, send func(...entryRow)
 		case <-time.After(followEvery):
 		}
 	}
+}
+
+// checkCursor refuses a reader whose last entry the ledger lacks, unless it was pruned. What they hold has then been undone.
+func (api *API) checkCursor(ctx context.Context, cursor uint64) error {
+	found := false
+	err := api.Store.ReadLedger(ctx, ledger.Range{After: cursor - 1, Before: cursor + 1, Whole: true}, func([]ledger.Entry) bool {
+		found = true
+		return false
+	})
+	switch {
+	case errors.Is(err, ledger.ErrGone):
+		return nil // the read itself finds out whether later ones are gone too
+	case err == nil && !found:
+		return admin.Errorf(http.StatusGone, "cursor: no entry has %d, so it is another realm's, or an older backup has been restored; "+
+			"discard what you have read since that backup, and go on from the last cursor that is left", cursor)
+	}
+	return err
 }
 
 func (api *API) sendEntries(ctx context.Context, entries []ledger.Entry, send func(...entryRow) error) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/amend"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -165,7 +166,7 @@ func (api *API) withdraw(r *http.Request, in withdrawRequest) (admin.None, error
 		return admin.None{}, api.Realm.Withdraw(r.Context(), in.ID, operatorOf(r))
 	}
 	admin.Note(r, "from %.64q", cmp.Or(in.Player, in.Scene))
-	changes, err := api.amendHolder(r, in.holder, amend.Amendment{Reason: "the post was withdrawn", Set: []saved.Row{{Key: saved.Post{ID: in.ID}.Row().Key}}})
+	changes, err := api.amendHolder(r, in.holder, amend.Amendment{Reason: ledger.Withdrawn, Set: []saved.Row{{Key: saved.Post{ID: in.ID}.Row().Key}}})
 	if err == nil && changes[0].Old.Kind == abi.None {
 		err = admin.Errorf(http.StatusNotFound, "no post %d waits for %.64q", in.ID, cmp.Or(in.Player, in.Scene))
 	}

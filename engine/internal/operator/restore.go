@@ -98,7 +98,8 @@ func (api *API) restore(r *http.Request, in restoreRequest) (rewritten, error) {
 			since.After = entries[len(entries)-1].Number
 			return true
 		})
-		return slices.DeleteFunc(amend.Compare(rows, rewind.Apply(rows)), api.notDurable), err
+		then := api.Realm.WithoutWithdrawn(rewind.Apply(rows))
+		return slices.DeleteFunc(amend.Compare(rows, then), api.notDurable), err
 	})
 	if err != nil {
 		return out, err

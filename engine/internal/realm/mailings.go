@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/amend"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -152,7 +153,7 @@ func (r *Realm) openMail(st *stay, rows []saved.Row) []saved.Row {
 	if len(r.mailings) == 0 {
 		return rows
 	}
-	withdrawn := saved.Batch{Reason: "the post was withdrawn"}
+	withdrawn := saved.Batch{Reason: ledger.Withdrawn}
 	rows = slices.DeleteFunc(rows, func(row saved.Row) bool {
 		gone := r.withdrawn(row)
 		if gone {
@@ -201,7 +202,7 @@ func (r *Realm) Withdraw(ctx context.Context, id uint64, operator string) error 
 	// Once this is safe, every copy that was on its way has reached its player's queue.
 	err := safe(ctx)
 	if err == nil {
-		r.AmendOnline(amend.Amendment{Operator: operator, Reason: "the post was withdrawn", Set: []saved.Row{{Key: saved.Post{ID: id}.Row().Key}}})
+		r.AmendOnline(amend.Amendment{Operator: operator, Reason: ledger.Withdrawn, Set: []saved.Row{{Key: saved.Post{ID: id}.Row().Key}}})
 	}
 	return err
 }

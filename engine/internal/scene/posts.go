@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -133,7 +134,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 		m.FromScene = name
 	}
 	s.begin(r.slot, post.Cause).Waiter = txn.Waiter{Entity: s.entities.Ref(r.slot), Key: e.Key}
-	s.tx.Source.Reason = "post"
+	s.tx.Source.Reason = ledger.Consumed
 	s.follow(r.hops)
 	s.attrs.Erase(r.slot, e)
 	refused := s.transact(&m, waitIfDown)
