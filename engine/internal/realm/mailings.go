@@ -20,7 +20,9 @@ import (
 const (
 	mailingName = "mailing"
 	// maxMailings is how many are remembered. Only those that no login needs any more are forgotten.
-	maxMailings = 1000
+	maxMailings = 2000
+	// maxLasting keeps posts to everyone, which may never expire, from leaving no room for a post to a list.
+	maxLasting = 1000
 )
 
 // ErrBadMailing is wrapped by the refusals of Mail and Withdraw.
@@ -41,6 +43,9 @@ type Mailing struct {
 }
 
 func (m *Mailing) expired() bool { return !m.Expires.IsZero() && time.Now().After(m.Expires) }
+
+// lasts reports that a login may still need it.
+func (m *Mailing) lasts() bool { return (m.All || m.Withdrawn) && !m.expired() }
 
 func (m *Mailing) post(player uint64, payload []byte) saved.Post {
 	p := saved.Post{ID: m.ID, To: saved.PlayerOwner(player), Message: m.Message, Payload: payload, Cause: player}
@@ -119,11 +124,11 @@ func (r *Realm) addMailing(m *Mailing) (b saved.Batch, err error) {
 	if !reserved {
 		return b, errors.New("no IDs can be reserved right now")
 	}
-	if len(r.mailings) >= maxMailings {
-		i := slices.IndexFunc(r.mailings, func(old Mailing) bool { return old.expired() || !old.All && !old.Withdrawn })
-		if i < 0 {
-			return b, fmt.Errorf("%w: %d posts to everyone or withdrawn ones have yet to expire", ErrBadMailing, maxMailings)
-		}
+	i, err := roomFor(m, r.mailings)
+	if err != nil {
+		return b, err
+	}
+	if i >= 0 {
 		b.Rows = append(b.Rows, saved.Row{Owner: saved.RealmOwner, Key: r.mailings[i].row().Key})
 		r.mailings = slices.Delete(r.mailings, i, i+1)
 	}
@@ -131,6 +136,26 @@ func (r *Realm) addMailing(m *Mailing) (b saved.Batch, err error) {
 	r.mailings = append(r.mailings, *m)
 	b.Rows = append(b.Rows, m.row())
 	return b, nil
+}
+
+// roomFor finds the mailing that is forgotten for a new one, or -1 if none need be.
+func roomFor(m *Mailing, mailings []Mailing) (int, error) {
+	lasting := 0
+	for i := range mailings {
+		if mailings[i].lasts() {
+			lasting++
+		}
+	}
+	i := slices.IndexFunc(mailings, func(old Mailing) bool { return !old.lasts() })
+	switch {
+	case m.All && lasting >= maxLasting:
+		return -1, fmt.Errorf("%w: %d posts to everyone or withdrawn ones have yet to expire; post to a list instead", ErrBadMailing, lasting)
+	case len(mailings) < maxMailings:
+		return -1, nil
+	case i < 0:
+		return -1, fmt.Errorf("%w: %d posts to everyone or withdrawn ones have yet to expire", ErrBadMailing, lasting)
+	}
+	return i, nil
 }
 
 // giveMail adds to a batch the posts to everyone that a player has yet to be given. It is called under the lock.
