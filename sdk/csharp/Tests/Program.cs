@@ -8,7 +8,7 @@ if (args.Length == 0)
 }
 
 var tests = new List<Action>([.. new VectorTests(args[0]).All, .. new MotionTests(args[0]).All]);
-tests.AddRange([.. CipherTests.All, .. KcpTests.All, .. ParserTests.All, .. PackageTests.All]);
+tests.AddRange([.. CipherTests.All, .. KcpTests.All, .. ParserTests.All, .. GroupTests.All, .. PackageTests.All]);
 if (args.Length > 1)
 {
     var rig = new Rig(args[1]);

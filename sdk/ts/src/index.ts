@@ -5,6 +5,7 @@ export {
   CloseError, LoginError, RefusedError, RequestTimeoutError, UnreachableError, type CloseCode, type RefusalCode,
 } from "./errors.js";
 export { MAX_LATEST_PAYLOAD, MAX_PAYLOAD, MOVE_ID, type MatchStatus, type Refusal } from "./frames.js";
+export type { Group, Member } from "./group.js";
 export type { SocketConstructor } from "./link.js";
 export type { Credentials } from "./login.js";
 export { GameMap, type Zone } from "./map.js";

@@ -2,6 +2,7 @@ import type { Int } from "./bytes.js";
 import { Emitter, notify } from "./emitter.js";
 import { Entity, type Pose } from "./entity.js";
 import type { Moment } from "./frames.js";
+import { readGroups, type Group } from "./group.js";
 import type { GameMap } from "./map.js";
 import { cast, unit, type Input, type Walls } from "./motion.js";
 import { Screen } from "./screen.js";
@@ -84,6 +85,13 @@ export class World extends Emitter<WorldEvents> {
   /** All in view by their IDs, with the player's own. */
   get entities(): ReadonlyMap<Int, Entity> {
     return this.byID;
+  }
+
+  /** The player's groups, by name. Changes come as `attribute` events of the player, whose names start with `$group:`. */
+  groups(): Group[] {
+    const newMember = (player: Int, name: string) =>
+      new Entity({ record: "enter", slot: 0, entity: 0, kind: 1, player, name, type: "", realm: "" }, this);
+    return this.self ? readGroups(this.self, newMember) : [];
   }
 
   /** The cells that modules have changed. */

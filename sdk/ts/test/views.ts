@@ -19,6 +19,9 @@ export const view = (tick: number, ...records: Uint8Array[]) => concat([uvarint(
 export const reset = (map: string, rate: number) => sized(0, 0, text("scene"), text(map), u8(rate, 20, 20, 0));
 export const enter = (slot: number, id: number) => sized(slot, 1, u8(id, 1, id, 0, 0, 0));
 export const cell = (x: number, y: number, blocked: boolean) => sized(0, 2, u8(x, y, Number(blocked)));
+/** Sets an attribute to a text, or deletes it. */
+export const attribute = (slot: number, name: string, key: string, value?: string) =>
+  record(slot, 6, text(name), text(key), value === undefined ? u8(0) : concat([u8(3), text(value)]));
 export const STEP = sized(0, 5);
 export const gait = (slot: number, speed: number) => record(slot, 5, uvarint(speed * 256), u8(0, 0, 0));
 export const stand = (slot: number, x: number, y: number) => record(slot, 2, position(x, y), u8(0));

@@ -62,6 +62,20 @@ func is_blocked(cell: Vector2i) -> bool:
 	return _screen.walls.blocks(cell)
 
 
+## The player's groups, by name. A change comes as [signal attribute_changed] of the player, with a name that
+## starts with [constant HotbayGroup.ATTRIBUTE_PREFIX].
+func groups() -> Array[HotbayGroup]:
+	var all: Array[HotbayGroup] = []
+	if player == null:
+		return all
+	for attribute in player.attributes:
+		if attribute.begins_with(HotbayGroup.ATTRIBUTE_PREFIX) and player.attributes[attribute] is Dictionary:
+			var told: Dictionary = player.attributes[attribute]
+			all.append(HotbayGroup.new(attribute, told))
+	all.sort_custom(HotbayGroup._is_before)
+	return all
+
+
 func _start_session(predicts: bool) -> void:
 	_joined = false
 	_screen.predicts = predicts

@@ -71,6 +71,12 @@ namespace Hotbay
         /// <summary>The entity with an ID, or null if it is not in view.</summary>
         public Entity? Find(ulong id) => _entities.TryGetValue(id, out Entity? entity) ? entity : null;
 
+        /// <summary>
+        /// The player's groups, by name. Each call makes new objects, so call it after a change of one of
+        /// the player's attributes whose name starts with <see cref="Group.AttributePrefix"/>.
+        /// </summary>
+        public IReadOnlyList<Group> Groups() => Group.AllOf(this);
+
         /// <summary>Whether a cell is blocked, if a module has changed it; null where the map holds.</summary>
         public bool? ChangedCell(int x, int y) => _walls.Changed(x, y);
 
