@@ -4,15 +4,18 @@ import { App } from "./app.js";
 import { Controls } from "./controls.js";
 import { Stage } from "./draw/stage.js";
 import { addAtlas } from "./ui/atlas.js";
+import { addAuction } from "./ui/auction.js";
 import { addBattle } from "./ui/battle.js";
 import { addChat } from "./ui/chat.js";
 import { addBag, addShop } from "./ui/goods.js";
+import { addGuild } from "./ui/guild.js";
 import { addHud } from "./ui/hud.js";
 import { showLogin } from "./ui/login.js";
 import { addMail } from "./ui/mail.js";
 import { addMessages } from "./ui/messages.js";
 import { addParty } from "./ui/party.js";
 import { addQuests } from "./ui/quests.js";
+import { addRanking } from "./ui/ranking.js";
 import { addTrade } from "./ui/trade.js";
 
 /** Builds the game around a client that is about to connect. */
@@ -29,6 +32,9 @@ function play(client: Client): HTMLElement {
   addTrade(app);
   addMail(app);
   addParty(app);
+  addGuild(app);
+  addAuction(app);
+  addRanking(app);
   addBattle(app);
   addMessages(app);
   return app.root;

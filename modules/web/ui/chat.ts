@@ -1,11 +1,12 @@
 import type { App } from "../app.js";
 import { appendLine, form, h, input, isTyping } from "../dom.js";
 import { capital, MAX_LINE } from "../game.js";
-import { Announced, Channel, Heard, PartySay, Say } from "../messages/index.js";
+import { Announced, Channel, GuildSay, Heard, PartySay, Say } from "../messages/index.js";
 
 const MAX_LINES = 200;
 const CHANNELS = new Map<string, Channel>([
-  ["near", Channel.Near], ["scene", Channel.Scene], ["world", Channel.World], ["party", Channel.Party], ["whisper", Channel.Whisper],
+  ["near", Channel.Near], ["scene", Channel.Scene], ["world", Channel.World], ["party", Channel.Party], ["guild", Channel.Guild],
+  ["whisper", Channel.Whisper],
 ]);
 
 export function addChat(app: App): void {
@@ -15,8 +16,8 @@ export function addChat(app: App): void {
   const to = input("To", { hidden: true, className: "to" });
   const text = input("Say something", { maxLength: MAX_LINE, enterKeyHint: "send" });
   const note = (words: string) => appendLine(log, h("li", "note", words), MAX_LINES);
-  const send = (words: string) => channel.value === "party"
-    ? app.request(PartySay, { text: words })
+  const send = (words: string) => channel.value === "party" || channel.value === "guild"
+    ? app.request(channel.value === "party" ? PartySay : GuildSay, { text: words })
     : app.request(Say, { channel: CHANNELS.get(channel.value), to: to.hidden ? "" : to.value.trim(), text: words });
   // A line stays in its field until it has been said, and so does whatever is typed meanwhile.
   const say = async () => {
