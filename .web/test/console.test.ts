@@ -12,7 +12,7 @@ import { ROOT, startServer, until, type Server } from "./server.js";
 const MARKUP = `<img src=x onerror="alert(1)">`;
 const HOSTILE = "<svg onload=alert(2)>";
 const [GREET, GREETED, CRASH, SPOIL, SUMMON, POST] = [5000, text(5001), 5003, 5004, 5008, 5010];
-const VIEWS = ["modules", "scenes", "messages", "players", "servers", "logs", "audit"];
+const VIEWS = ["modules", "scenes", "messages", "players", "indexes", "servers", "logs", "audit"];
 const CHANGES = /^(Choose files|Roll back|Unload|Send|Set attribute|Kick|Ban.*|Unban)$/;
 
 let server: Server;
@@ -212,6 +212,18 @@ test("a player is found, changed, kicked and banned, and the logs and the audit 
   await follow(HOSTILE);
   await sees("this account is banned");
   await look("players");
+
+  await go("indexes");
+  await page.getByRole("link", { name: "marks" }).click();
+  await sees("1 in all");
+  await sees(MARKUP);
+  await look("indexes");
+  await page.getByLabel("Starts with").fill("zz");
+  await page.getByRole("button", { name: "Query" }).click();
+  await sees("No entry matches");
+  await page.getByLabel("Up to").fill("5");
+  await page.getByRole("button", { name: "Query" }).click();
+  await sees("a range or a prefix, but not both");
 
   for (const [view, words] of Object.entries({ servers: "this one", logs: `greeted ${MARKUP}`, audit: `for 7d: ${MARKUP}` })) {
     await go(view);

@@ -3,6 +3,7 @@ import { audit } from "./audit.js";
 import { commands } from "./commands.js";
 import { h, show } from "./dom.js";
 import { age, count } from "./format.js";
+import { indexes } from "./indexes.js";
 import { ledger } from "./ledger.js";
 import { logs } from "./logs.js";
 import { messages } from "./messages.js";
@@ -14,7 +15,7 @@ import type { Status } from "./types.js";
 import { route, Visit, type View } from "./visit.js";
 import { badge, button, field, form, note, toasts } from "./widgets.js";
 
-const VIEWS = new Map<string, View>(Object.entries({ modules, scenes, messages, players, ledger, commands, servers, logs, audit }));
+const VIEWS = new Map<string, View>(Object.entries({ modules, scenes, messages, players, indexes, ledger, commands, servers, logs, audit }));
 const TOKEN = "hotbay.token";
 const STATUS_MS = 2000;
 const SHOWN_PROBLEMS = 5;

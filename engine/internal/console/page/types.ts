@@ -242,3 +242,28 @@ export interface AuditEntry {
 }
 
 export type Scope = "view" | "players" | "economy" | "posts" | "commands" | "realm" | "modules" | "operators";
+
+export interface Index {
+  name: string;
+  module: string;
+  attribute?: string;
+  scene?: string;
+  prefix?: string;
+  by: string[];
+  state: "building" | "ready" | "damaged";
+  entries: number;
+}
+
+export interface IndexEntry {
+  rank?: number;
+  player?: number;
+  name?: string;
+  key?: string;
+  value: Value;
+}
+
+export interface IndexPage {
+  entries: IndexEntry[];
+  total?: number;
+  next?: string;
+}

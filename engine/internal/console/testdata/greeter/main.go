@@ -31,6 +31,7 @@ func init() {
 	sdk.Register("greeter", markup, func(m *sdk.Module) {
 		greeting, _ := m.File("greeting.txt")
 		m.Declare(markup, sdk.Owner, sdk.Durable)
+		m.Index(sdk.Index{Name: "marks", Attribute: markup, By: []string{sdk.ByValue}})
 		m.Handle(greet, func(_ *sdk.Tx, msg sdk.Message) error {
 			msg.Sender.SetInt("greetings", msg.Sender.Int("greetings")+1)
 			m.Logf("greeted %s", msg.Payload)
