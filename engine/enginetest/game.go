@@ -70,6 +70,8 @@ type Game struct {
 	scheduler *stepped.Scheduler
 	ai        aiPart
 	ids       sync.Map // player IDs by name
+	accounts  sync.Map // by name, the account IDs of players who share another's
+	stubs     sync.Map // by service
 }
 
 // Start runs the modules in these folders, in the game that the test's folder belongs to.
@@ -144,6 +146,7 @@ func (g *Game) startRealm() {
 	g.scheduler = &stepped.Scheduler{Now: g.Now, Pump: g.store.Pump}
 	g.realm = realm.New(realm.Options{
 		Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Ledger: true, Scheduler: g.scheduler, Seed: g.options.Seed,
+		Stub: g.stub,
 	})
 	g.store.OnPost = g.realm.Deliver
 	g.startAI()

@@ -23,8 +23,9 @@ import (
 
 // A Player is a client that the test drives.
 type Player struct {
-	ID   uint64
-	Name string
+	ID      uint64
+	Name    string
+	Account uint64
 
 	g      *Game
 	seat   seat.Player
@@ -42,6 +43,16 @@ func (g *Game) Join(name string) *Player {
 		g.t.Fatalf("%s cannot log in: %v", name, err)
 	}
 	return p
+}
+
+// JoinAlt is Join for a new player of this one's account. The name stays with that account.
+func (p *Player) JoinAlt(name string) *Player {
+	p.g.t.Helper()
+	if _, known := p.g.ids.Load(name); known {
+		p.g.t.Fatalf("%s has an account already; use Join, or another name", name)
+	}
+	p.g.accounts.Store(name, p.Account)
+	return p.g.Join(name)
 }
 
 // TryJoin is Join for a login that may be refused.
@@ -77,7 +88,11 @@ func (g *Game) logIn(name string) (*Player, error) {
 		g.store.Enter(id.(uint64), name)
 	}
 	p := &Player{ID: id.(uint64), Name: name, g: g, link: &link{t: g.t}}
-	who := seat.Identity{Player: p.ID, Account: p.ID, Name: name}
+	p.Account = p.ID
+	if account, shared := g.accounts.Load(name); shared {
+		p.Account = account.(uint64)
+	}
+	who := seat.Identity{Player: p.ID, Account: p.Account, Name: name}
 	if err := g.realm.CheckLogin(g.t.Context(), who, p.link.Address()); err != nil {
 		return nil, err
 	}
@@ -165,7 +180,11 @@ func (p *Player) Request(id uint16, payload any) (answer Message) {
 
 func (p *Player) body(id uint16, payload any) []byte {
 	p.g.t.Helper()
-	body := binary.LittleEndian.AppendUint16(nil, id)
+	return append(binary.LittleEndian.AppendUint16(nil, id), p.g.encode(payload)...)
+}
+
+func (g *Game) encode(payload any) (body []byte) {
+	g.t.Helper()
 	switch v := payload.(type) {
 	case nil:
 	case []byte:
@@ -174,7 +193,7 @@ func (p *Player) body(id uint16, payload any) []byte {
 		body = append(body, v...)
 	default:
 		encoded, err := json.Marshal(v)
-		p.g.must(err)
+		g.must(err)
 		body = append(body, encoded...)
 	}
 	return body

@@ -50,6 +50,8 @@ type Options struct {
 	// Scheduler follows the wall clock if it is nil. One that is given makes Seed count, which is otherwise random.
 	Scheduler Scheduler
 	Seed      uint64
+	// Stub, if set, gives what answers a service in place of any module, or nil.
+	Stub func(service string) Stub
 }
 
 // An Observer takes part in a realm from outside this package. Its functions may

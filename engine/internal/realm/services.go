@@ -81,8 +81,16 @@ func (s *services) close() {
 	serviceChange{services: s}.Switch()
 }
 
+// A Stub stands in for a service in a test.
+type Stub func(player uint64, payload []byte) ([]byte, error)
+
 // Serve asks a service and waits for its reply. A request that is under way ends under the version that took it.
 func (r *Realm) Serve(ctx context.Context, service string, payload []byte, player uint64) ([]byte, error) {
+	if r.Stub != nil {
+		if stub := r.Stub(service); stub != nil {
+			return stub(player, payload)
+		}
+	}
 	s := &r.services
 	s.mu.Lock()
 	e, ok := s.providers[service]

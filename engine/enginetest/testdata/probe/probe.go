@@ -219,6 +219,8 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			tx.Request(sdk.Request{Service: "echo", Payload: []byte(w[1]), Timeout: time.Duration(w.i(2)) * time.Millisecond, Owner: e, Note: []byte("n")})
 		case "add":
 			e.SetInt(w[1], e.Int(w[1])+w.i(2))
+		case "addshared":
+			e.OfAccount().SetInt(w[1], e.OfAccount().Int(w[1])+w.i(2))
 		case "times":
 			e.SetInt(w[1], e.Int(w[1])*w.i(2))
 		case "get":
