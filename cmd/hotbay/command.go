@@ -40,7 +40,7 @@ func commandListCommand() *cobra.Command {
 
 func commandRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "run MODULE COMMAND [NAME=VALUE…]",
+		Use:     "run MODULE COMMAND [NAME=VALUE]...",
 		Short:   "Run a module's command as one transaction, and print its answer",
 		Example: "  hotbay command run shop sale item=sword percent=20\n  hotbay command run chat mute minutes=10 --player Ann",
 		Args:    needArgs(2, 1000),

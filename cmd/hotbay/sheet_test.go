@@ -11,7 +11,7 @@ import (
 
 func TestNoCellCanRunAFormula(t *testing.T) {
 	for value, want := range map[any]string{
-		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "github.com/hotbay-engine/hotbay/SUM(A1)": "'@SUM(A1)", "\t=1": "\t'=1", " =1": " '=1", "a;=1": "a;'=1", "a\r=1": "a\r'=1",
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "\t'=1", " =1": " '=1", "a;=1": "a;'=1", "a\r=1": "a\r'=1",
 		"Ann-Marie": "Ann-Marie", json.Number("-5"): "-5",
 	} {
 		if got := cell(value); got != want {
