@@ -36,8 +36,9 @@ install:
 dist:
 	go run ./cmd/internal/dist $(TARGETS)
 
+# Many tests wait, so one package more runs at once than there are cores. .ci/programs has the tests that kill and load real servers.
 test:
-	go test -timeout 20m ./...
+	go test -timeout 20m -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) $$(go list ./... | grep -v /cmd/internal/bench$$)
 
 lint:
 	bash .ci/lint

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"time"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -212,6 +213,7 @@ func TestAHomeThatIsDownHoldsOnlyItsOwnPlayersRewardAndPaysItAfterARestart(t *te
 	north.stop()
 	a.say(duelStrike, "late")
 	for !strings.Contains(b.ask(duelSurvey, ""), "bob@south:team1:wounds1") {
+		time.Sleep(50 * time.Millisecond) // within the rate of messages
 	}
 	b.ask(duelStrike, "meanwhile")
 	for len(a.Events()) > 0 {

@@ -74,7 +74,7 @@ func recordPlay(t *testing.T, wasm bool) (*table, []byte) {
 	tb.next(bob, client.Refused)
 	if wasm {
 		tb.write("modules/a/data/setup", probeSetup+"onstart {put starts 1}")
-		for giveUp := time.Now().Add(2 * time.Minute); tb.obey(ann, "prefix starts 1")[0] == ""; {
+		for giveUp := time.Now().Add(2 * time.Minute); tb.obey(ann, "prefix starts 1")[0] == ""; time.Sleep(50 * time.Millisecond) {
 			if time.Now().After(giveUp) {
 				t.Fatal("the changed module is not swapped in")
 			}

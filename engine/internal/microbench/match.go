@@ -20,7 +20,7 @@ const matchTeamSize = 5
 // varies within a party too. None has waited a second, so the rule's tolerance is still near its narrowest.
 func matchTickets(n int, activity string, now time.Time, seed uint64) []match.Ticket {
 	random, tickets, player := rand.New(rand.NewPCG(seed, 7)), make([]match.Ticket, n), uint64(0)
-	format := fmt.Appendf(nil, `{"team_size":%d}`, matchTeamSize)
+	format := []byte{1 << 3, matchTeamSize} // the sample's Format, whose field 1 is the teams' size
 	for i := range tickets {
 		t := match.Ticket{ID: uint64(i + 1), Realm: fmt.Sprint("realm", random.IntN(8)), Activity: activity, Template: activity, Data: format}
 		t.Since = now.Add(-time.Second * time.Duration(n-i) / time.Duration(n))
