@@ -174,3 +174,12 @@ func TestPlayersAreToldOfADeclineAKickAndTheEnd(t *testing.T) {
 		t.Errorf("of the kick ann was told %+v, and bob %+v", hers, his)
 	}
 }
+
+func TestAMemberIsShownOfflineAsSoonAsTheyLeave(t *testing.T) {
+	g := start(t)
+	ann, bob := g.Join("ann"), g.Join("bob")
+	form(ann, bob)
+	bob.Leave()
+	g.Step(5)
+	expect(t, "ann* bob?", ann)
+}
