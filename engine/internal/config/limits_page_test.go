@@ -41,7 +41,7 @@ var units = map[string]string{
 func defaults(t *testing.T) map[string]float64 {
 	all := map[string]float64{}
 	for table, settings := range map[string]any{
-		"": realm.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{},
+		"": realm.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{}, "ledger": store.DefaultLedgerSettings(),
 		"limits": plugins.DefaultLimits(), "ai": ai.DefaultSettings(), "cluster": cluster.DefaultSettings(), "match": match.DefaultSettings(),
 	} {
 		addNumbers(all, table, reflect.ValueOf(settings))

@@ -77,6 +77,8 @@ func (h *Host) command(r *abi.Reader) {
 func (h *Host) setAttribute(slot entity.Slot, name, key string, v abi.Value) {
 	if name == saved.AccountName && h.Entities.Kind(slot) != abi.Player {
 		h.Tx.Fail("only a player has an account")
+	} else if name == saved.AccountName && h.Tx.Migrating {
+		h.Tx.Fail("a migration runs once for each player, so it cannot change their account's attributes")
 	} else if h.Tx.Named(name) {
 		h.setValue(slot, name, key, v)
 	}

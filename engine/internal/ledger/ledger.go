@@ -21,6 +21,9 @@ const (
 	SentName = "$sent"
 )
 
+// Migration is the Reason of one.
+const Migration = "migration"
+
 const (
 	opStamp   abi.Op = 1 // number u64
 	opSource  abi.Op = 2 // message u16, cause u64, reason text, operator text

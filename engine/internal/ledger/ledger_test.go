@@ -23,8 +23,9 @@ func gold(owner saved.OwnerID, old, now int64) change {
 
 // book gives each transaction a second of its own.
 type book struct {
-	block []byte
-	n     uint64
+	block  []byte
+	n      uint64
+	reason string
 }
 
 func (b *book) add(version string, changes ...change) { b.addFor("", version, changes...) }
@@ -54,12 +55,14 @@ func (b *book) entries(t *testing.T) []Entry {
 	return entries
 }
 
-func TestASummaryTellsVersionsApartAndTakesNoTradeForAGain(t *testing.T) {
+func TestASummaryTellsVersionsApartAndTakesNoTradeOrMigrationForAGain(t *testing.T) {
 	var b book
 	b.add("1", gold("p:1", 0, 100))
 	b.add("1", gold("p:1", 100, 70), gold("p:2", 0, 30))
 	b.add("2", gold("p:2", 30, 230), change{"p:2", "title\x00", abi.Value{}, abi.StringValue("rich")})
 	b.add("2", gold("p:1", 70, 60))
+	b.reason = Migration
+	b.add("2", gold("p:1", 60, 6000))
 	s := Summary{Query: Query{Module: "daily"}, Step: 2 * time.Second}
 	s.Add(b.entries(t))
 	var got []string

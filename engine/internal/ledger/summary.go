@@ -92,7 +92,8 @@ func (s *Summary) Add(entries []Entry) {
 	for i := range entries {
 		e := &entries[i]
 		name, _ := e.Names()
-		if !isNumber(e.Old) || !isNumber(e.New) || name == saved.SchemaName || name == saved.GroupName || name == saved.MailedName || !s.Matches(e) {
+		bookkeeping := e.Reason == Migration || name == saved.SchemaName || name == saved.GroupName
+		if bookkeeping || !isNumber(e.Old) || !isNumber(e.New) || !s.Matches(e) {
 			continue
 		}
 		f := s.flow(e, name)

@@ -125,6 +125,8 @@ func (k *Keeper) Tend(ctx context.Context, now time.Time) {
 		case p.Realm != "":
 			continue
 		case known && last == mark:
+		case mark < 0 && k.realm.Store.Down() != nil:
+			continue // nobody can be told from staff just now
 		case k.admit(ctx, p.Identity, now) != nil:
 			p.Evict(protocol.CloseKicked, plan.reason())
 		default:

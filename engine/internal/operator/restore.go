@@ -99,7 +99,11 @@ func (api *API) restore(r *http.Request, in restoreRequest) (rewritten, error) {
 			return true
 		})
 		then := api.Realm.WithoutWithdrawn(rewind.Apply(rows))
-		return slices.DeleteFunc(amend.Compare(rows, then), api.notDurable), err
+		changes := amend.Compare(rows, then)
+		if slices.ContainsFunc(changes, func(c amend.Change) bool { return saved.Row{Key: c.Key}.Is(saved.SchemaName) }) {
+			return changes, err // a migration will run again, and must find its lazy attributes in their old form
+		}
+		return slices.DeleteFunc(changes, api.notDurable), err
 	})
 	if err != nil {
 		return out, err

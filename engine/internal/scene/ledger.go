@@ -25,6 +25,7 @@ func (s *Scene) noteTurn(b *module.Binding, m *txn.Message, depth int) {
 }
 
 // enter puts a durable transaction that has just been committed into the ledger.
+// A migration's lazy writes are entered too, since a restore to before it must undo them.
 func (s *Scene) enter() {
 	t, w := &s.tx, &s.entries
 	t.Source.Cause = t.Cause
@@ -38,7 +39,7 @@ func (s *Scene) enter() {
 			}
 		}
 		old, now := savedValue(write.OldValue, write.OldKeeping), savedValue(write.NewValue, write.Entry.Keeping)
-		if owner := s.attrs.OwnerOf(write.Slot, write.Entry); owner != "" && write.Durable() && old != now {
+		if owner := s.attrs.OwnerOf(write.Slot, write.Entry); owner != "" && (write.Durable() || t.Migrating) && old != now {
 			w.Change(owner, write.Entry.Key, old, now)
 			entered = true
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/txn"
@@ -75,7 +76,7 @@ func (s *Scene) migrate(r *resident, b *module.Binding) {
 		return
 	}
 	t := s.begin(r.slot, 0)
-	t.Migrating, t.Source.Reason = true, "migration"
+	t.Migrating, t.Source.Reason = true, ledger.Migration
 	stepper, step := b, uint32(1)
 	if from > to {
 		stepper, step = b.Downgrade, ^uint32(0)
