@@ -23,9 +23,8 @@ func gold(owner saved.OwnerID, old, now int64) change {
 
 // book gives each transaction a second of its own.
 type book struct {
-	block  []byte
-	n      uint64
-	reason string
+	block []byte
+	n     uint64
 }
 
 func (b *book) add(version string, changes ...change) { b.addFor("", version, changes...) }
@@ -61,8 +60,7 @@ func TestASummaryTellsVersionsApartAndTakesNoTradeOrMigrationForAGain(t *testing
 	b.add("1", gold("p:1", 100, 70), gold("p:2", 0, 30))
 	b.add("2", gold("p:2", 30, 230), change{"p:2", "title\x00", abi.Value{}, abi.StringValue("rich")})
 	b.add("2", gold("p:1", 70, 60))
-	b.reason = Migration
-	b.add("2", gold("p:1", 60, 6000))
+	b.addFor(Migration, "2", gold("p:1", 60, 6000))
 	s := Summary{Query: Query{Module: "daily"}, Step: 2 * time.Second}
 	s.Add(b.entries(t))
 	var got []string
