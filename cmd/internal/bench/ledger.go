@@ -22,6 +22,8 @@ const (
 	dailySource = "cmd/internal/bench/testdata/daily"
 	dailyClaim  = 5000
 	historyPage = 50
+	// ledgerInFlight is enough for the processor to set the rate, and not the wait for a tick.
+	ledgerInFlight = 64
 )
 
 func runLedger(ctx context.Context, e *env) (Result, error) {
@@ -48,16 +50,13 @@ func runLedger(ctx context.Context, e *env) (Result, error) {
 	return result, e.readLedger(ctx, entries, result)
 }
 
-// durableRate is the store benchmark's figure.
+// durableRate is how many of the counter's transactions are acknowledged in a second.
 func (e *env) durableRate(ctx context.Context, name string, enabled bool, players int, length time.Duration) (rate float64, err error) {
 	game, err := e.newGame(ctx, name, fmt.Sprintf("%s[ledger]\nenabled = %v\n", storeSettings, enabled), counterSource)
 	if err != nil {
 		return 0, err
 	}
-	clickers := make([]storeClicker, players)
-	for i := range clickers {
-		clickers[i].name = fmt.Sprint("player", i)
-	}
+	clickers := newClickers(players, ledgerInFlight)
 	err = withStoreClickers(ctx, game, clickers, func(s *server) (err error) {
 		rate, _, err = storeLoad(ctx, s, clickers, length)
 		return err
@@ -129,6 +128,10 @@ func withClaimer(ctx context.Context, g *gameFolder, f func(*server, *client.Cli
 	c, err := s.joinAsGuest(ctx, "claimer")
 	if err == nil {
 		defer abandon(c)
+		go func() {
+			for range c.Events() { // a client whose events are not taken stops reading
+			}
+		}()
 		err = f(s, c)
 	}
 	return s.explain(err)

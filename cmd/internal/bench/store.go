@@ -36,8 +36,18 @@ maps = ["$ROOT/maps/sample/town.tmx"]
 type storeClicker struct {
 	name string
 	c    *client.Client
+	// inFlight is how many messages it keeps unanswered.
+	inFlight int
 	// told is the last number that it got.
 	told int64
+}
+
+func newClickers(players, inFlight int) []storeClicker {
+	clickers := make([]storeClicker, players)
+	for i := range clickers {
+		clickers[i] = storeClicker{name: fmt.Sprint("player", i), inFlight: inFlight}
+	}
+	return clickers
 }
 
 func runStore(ctx context.Context, e *env) (Result, error) {
@@ -54,10 +64,7 @@ func runStore(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the baseline: %w", err)
 	}
-	clickers := make([]storeClicker, players)
-	for i := range clickers {
-		clickers[i].name = fmt.Sprint("player", i)
-	}
+	clickers := newClickers(players, storeInFlight)
 	result := Result{"players": players, "in_flight": storeInFlight, "baseline_per_s": baseline}
 	e.progress("%d players with %d in flight each, for %v", players, storeInFlight, length)
 	err = withStoreClickers(ctx, game, clickers, func(s *server) error {
@@ -135,7 +142,7 @@ func (c *storeClicker) next(ctx context.Context) (int64, error) {
 
 func (c *storeClicker) click(ctx context.Context, acknowledged *atomic.Int64) error {
 	for flying := 0; ; flying-- {
-		for ; flying < storeInFlight; flying++ {
+		for ; flying < c.inFlight; flying++ {
 			if _, err := c.c.Send(storeClick, nil); err != nil {
 				return err
 			}
