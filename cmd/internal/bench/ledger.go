@@ -108,10 +108,10 @@ func (e *env) readLedger(ctx context.Context, entries int, result Result) error 
 		return err
 	}
 	return withClaimer(ctx, g, func(s *server, c *client.Client) (err error) {
-		e.progress("pruning them")
+		e.progress("pruning the older half")
 		result["commit_pruning_p99_ms"], err = commitsDuring(ctx, c, func() (err error) {
-			for left := "?"; left != "" && err == nil; {
-				err = errors.Join(pause(ctx, 100*time.Millisecond), s.admin(ctx, "GET", "/api/ledger?limit=1&module=trade&version=1.0.0", nil, &left))
+			for oldest := ""; !strings.Contains(oldest, `"version":"1.1.0"`) && err == nil; {
+				err = errors.Join(pause(ctx, 100*time.Millisecond), s.admin(ctx, "GET", "/api/ledger?limit=1", nil, &oldest))
 			}
 			return err
 		})

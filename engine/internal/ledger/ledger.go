@@ -5,6 +5,7 @@
 package ledger
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -141,28 +142,48 @@ func Append(block []byte, stamp uint64, transactions []byte) []byte {
 }
 
 // Read appends the entries of a block, which must not change while they are in use.
-func Read(entries []Entry, block []byte) ([]Entry, error) {
+// Given owners, it leaves out the transactions that touch none of them.
+func Read(entries []Entry, block []byte, owners ...saved.OwnerID) ([]Entry, error) {
 	var e Entry
+	wanted := true
 	r := abi.Records(block)
 	text := func() string {
 		b := r.Bytes()
 		return unsafe.String(unsafe.SliceData(b), len(b))
 	}
 	for r.Next() {
-		switch r.Op() {
-		case opStamp:
+		switch op := r.Op(); {
+		case op == opStamp:
 			e.Stamp = r.U64()
 			e.Number = e.Stamp
-		case opSource:
+		case op == opSource:
+			wanted = len(owners) == 0 || touches(r, owners)
 			e.Source = Source{r.U16(), r.U64(), text(), text()}
 			e.Transaction, e.By, e.Caller = e.Number, Author{}, Author{}
-		case opAuthors:
+		case !wanted && op == opChange:
+			e.Number++
+		case !wanted:
+		case op == opAuthors:
 			e.By, e.Caller = Author{text(), text(), text()}, Author{text(), text(), text()}
-		case opChange:
+		case op == opChange:
 			e.Owner, e.Key, e.Old, e.New = saved.OwnerID(text()), text(), r.Value(), r.Value()
 			entries = append(entries, e)
 			e.Number++
 		}
 	}
 	return entries, r.Err()
+}
+
+// touches reads on to the end of a transaction.
+func touches(r abi.Reader, owners []saved.OwnerID) bool {
+	for r.Next() && r.Op() != opSource {
+		if r.Op() != opChange {
+			continue
+		}
+		owner := r.Bytes()
+		if slices.ContainsFunc(owners, func(o saved.OwnerID) bool { return string(o) == string(owner) }) {
+			return true
+		}
+	}
+	return false
 }

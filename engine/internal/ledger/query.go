@@ -15,7 +15,7 @@ var ErrGone = errors.New("the ledger does not reach back so far")
 type Range struct {
 	// After and Before are numbers of entries, and Since and Until stamps. Each may be 0.
 	After, Before, Since, Until uint64
-	// Owners, if there are any, lets the reader skip blocks that have none of them.
+	// Owners, if there are any, leaves out the transactions that touch none of them.
 	Owners []saved.OwnerID
 	// Newest reads backwards. Whole makes it ErrGone if the ledger may lack an entry of the range.
 	Newest, Whole bool

@@ -23,7 +23,7 @@ type ledgerRow struct {
 }
 
 // ReadLedger passes on the entries of a range that were saved before the call, a block at a time, until each reports false.
-// Blocks hold whole transactions, of any owners. The slice is used again.
+// Blocks hold whole transactions. The slice is used again.
 func (s *Store) ReadLedger(ctx context.Context, r ledger.Range, each func([]ledger.Entry) bool) error {
 	r.After = max(r.After, max(r.Since, 1)-1)
 	var entries []ledger.Entry
@@ -51,7 +51,7 @@ func (row ledgerRow) read(p ledger.Packer, entries []ledger.Entry, r *ledger.Ran
 		row.data, err = p.Unseal(row.data)
 	}
 	if err == nil {
-		entries, err = ledger.Read(entries, row.data)
+		entries, err = ledger.Read(entries, row.data, r.Owners...)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the ledger is damaged at %s: %w", ledger.TimeOf(row.first).Format(time.RFC3339), err)
