@@ -80,29 +80,32 @@ type party struct {
 	Scene   string `json:"scene,omitempty"`
 }
 
-// parties describes owners. After an error, players lack their names.
-func (api *API) parties(ctx context.Context, owners []saved.OwnerID) (map[saved.OwnerID]party, error) {
-	parties := map[saved.OwnerID]party{}
+// maxParties is how many a long answer remembers.
+const maxParties = 10_000
+
+// describeParties adds owners to those that are known. After an error, players lack their names.
+func (api *API) describeParties(ctx context.Context, known map[saved.OwnerID]party, owners []saved.OwnerID) error {
 	var ids []string
 	for _, owner := range owners {
+		if _, has := known[owner]; has {
+			continue
+		}
 		var p party
+		owner = saved.OwnerID(strings.Clone(string(owner)))
 		if id, isPlayer := owner.Player(); isPlayer {
-			p.Player = id
+			p.Player, ids = id, append(ids, fmt.Sprint(id))
 		} else if id, isAccount := owner.Account(); isAccount {
 			p.Account = id
 		} else {
 			p.Scene, _ = owner.Scene()
 		}
-		if _, known := parties[owner]; !known && p.Player != 0 {
-			ids = append(ids, fmt.Sprint(p.Player))
-		}
-		parties[owner] = p
+		known[owner] = p
 	}
 	players, err := api.Store.FindPlayers(ctx, ids)
 	for _, p := range players {
-		parties[saved.PlayerOwner(p.ID)] = party{Player: p.ID, Name: p.Name}
+		known[saved.PlayerOwner(p.ID)] = party{Player: p.ID, Name: p.Name}
 	}
-	return parties, err
+	return err
 }
 
 type entriesQuery struct {
@@ -155,7 +158,7 @@ func (api *API) entries(r *http.Request, in entriesQuery, send func(...entryRow)
 			return classify(err)
 		}
 	}
-	left, failed := int(in.Limit), error(nil)
+	left, failed, parties := int(in.Limit), error(nil), map[saved.OwnerID]party{}
 	done := func() bool { return failed != nil || in.Limit > 0 && left == 0 }
 	for {
 		err := api.Store.ReadLedger(ctx, q.Range, func(entries []ledger.Entry) bool {
@@ -165,7 +168,7 @@ func (api *API) entries(r *http.Request, in entriesQuery, send func(...entryRow)
 				entries = entries[:min(len(entries), left)]
 				left -= len(entries)
 			}
-			failed = api.sendEntries(ctx, entries, send)
+			failed = api.sendEntries(ctx, entries, parties, send)
 			return !done()
 		})
 		if err == nil && failed == nil {
@@ -199,7 +202,7 @@ func (api *API) checkCursor(ctx context.Context, cursor uint64) error {
 	return err
 }
 
-func (api *API) sendEntries(ctx context.Context, entries []ledger.Entry, send func(...entryRow) error) error {
+func (api *API) sendEntries(ctx context.Context, entries []ledger.Entry, parties map[saved.OwnerID]party, send func(...entryRow) error) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -207,8 +210,10 @@ func (api *API) sendEntries(ctx context.Context, entries []ledger.Entry, send fu
 	for i := range entries {
 		owners[i] = entries[i].Owner
 	}
-	parties, err := api.parties(ctx, owners)
-	if err != nil {
+	if len(parties) > maxParties {
+		clear(parties)
+	}
+	if err := api.describeParties(ctx, parties, owners); err != nil {
 		return err
 	}
 	for i, e := range entries {

@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -108,11 +109,8 @@ func (api *API) restore(r *http.Request, in restoreRequest) (rewritten, error) {
 	if err != nil {
 		return out, err
 	}
-	var owners []saved.OwnerID
-	for owner := range rewind.Partners() {
-		owners = append(owners, owner)
-	}
-	parties, _ := api.parties(r.Context(), owners) // the restore stands, even if they have no names
+	parties := map[saved.OwnerID]party{}
+	_ = api.describeParties(r.Context(), parties, slices.Collect(maps.Keys(rewind.Partners()))) // the restore stands, even if they have no names
 	for owner, n := range rewind.Partners() {
 		out.Partners = append(out.Partners, partner{parties[owner], n})
 	}

@@ -92,7 +92,8 @@ func (api *API) gainRows(ctx context.Context, gains []ledger.Gain) ([]gainRow, e
 	for i, g := range gains {
 		owners[i] = g.Owner
 	}
-	parties, err := api.parties(ctx, owners)
+	parties := map[saved.OwnerID]party{}
+	err := api.describeParties(ctx, parties, owners)
 	for i, g := range gains {
 		rows[i] = gainRow{parties[g.Owner], g.Gained, g.Changes}
 	}

@@ -17,7 +17,7 @@ const interrupted = -1
 
 // The blocks are sealed past any of these.
 const (
-	sealEntries = 2048
+	sealEntries = 1024
 	sealBlocks  = 512
 	sealBytes   = 1 << 20
 	sealAge     = 24 * time.Hour
