@@ -42,7 +42,8 @@ func TestMain(m *testing.M) {
 	if scratch, err = os.MkdirTemp("", "hotbay-plugins-"); err != nil {
 		panic(err)
 	}
-	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+	// The KCP library, which the C and Rust tests import, starts goroutines when it is loaded.
+	goleak.VerifyTestMain(m, goleak.IgnoreCurrent(), goleak.Cleanup(func(code int) {
 		_ = os.RemoveAll(scratch)
 		os.Exit(code)
 	}))
