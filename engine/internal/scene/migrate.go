@@ -46,7 +46,7 @@ func (s *Scene) migrateAll(r *resident) {
 	r.behind = nil
 	if r.fresh {
 		r.fresh = false
-		s.begin(r.slot, 0)
+		s.begin(r.slot, 0).Source.Reason = "first start"
 		for _, name := range slices.Sorted(maps.Keys(s.modules.Schemas)) {
 			s.host.Write(r.slot, saved.SchemaName, name, abi.IntValue(int64(s.modules.Schemas[name])))
 		}
