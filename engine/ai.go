@@ -34,7 +34,8 @@ func (s *Server) openAI(ctx context.Context) (err error) {
 		return nil
 	}
 	s.ai.hub, err = ailink.Listen(ailink.HubOptions{
-		Bus: s.cluster.bus, Realm: s.settings.Realm.Name, Maps: slices.Sorted(maps.Keys(s.settings.plan.Terrains)),
+		Bus: s.cluster.bus, Realm: s.settings.Realm.Name,
+		Maps:     func() []string { return slices.Sorted(maps.Keys(s.realm.Plan().Terrains)) },
 		Patience: s.settings.aiPatience(), Director: s.ai.director, Report: s.catalog.Report, Log: s.log,
 	})
 	if err == nil {

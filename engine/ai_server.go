@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
@@ -65,7 +64,7 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 		return err
 	}
 	defer b.Close()
-	host, err := plugins.NewHost(plugins.HostOptions{Dir: cmp.Or(o.Cache, filepath.Join(dir, "data", "cache")), Limits: settings.Limits, Logger: log})
+	host, err := plugins.NewHost(plugins.HostOptions{Dir: cacheOf(dir, Options{Cache: o.Cache}), Limits: settings.Limits, Logger: log})
 	if err != nil {
 		return err
 	}
@@ -76,7 +75,7 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 	}
 	// Clients, posts and saved values are the realm's, so only the realm refuses a schema.
 	own, err := catalog.Open(ctx, catalog.Options{
-		Host: host, Folder: modules, Settings: settings.plan.ModuleSettings, Logger: log, ForceFolder: true,
+		Host: host, Folder: modules, Plan: settings.plan, Logger: log, ForceFolder: true,
 	})
 	if err != nil {
 		return err

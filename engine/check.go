@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
@@ -24,7 +22,7 @@ func Check(ctx context.Context, dir string, o Options) error {
 	if err != nil {
 		return err
 	}
-	c, err := catalog.Open(ctx, catalog.Options{Host: host, Folder: modules, Settings: s.plan.ModuleSettings})
+	c, err := catalog.Open(ctx, catalog.Options{Host: host, Folder: modules, Plan: s.plan})
 	if err != nil {
 		return err
 	}
@@ -62,7 +60,6 @@ func openForCheck(dir string, o Options) (*settings, *plugins.Host, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	cache := cmp.Or(o.Cache, filepath.Join(cmp.Or(o.Data, filepath.Join(dir, "data")), "cache"))
-	host, err := plugins.NewHost(plugins.HostOptions{Dir: cache, Limits: s.Limits})
+	host, err := plugins.NewHost(plugins.HostOptions{Dir: cacheOf(dir, o), Limits: s.Limits})
 	return s, host, err
 }

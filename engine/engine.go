@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -99,7 +98,7 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
-		s.readSettings, s.openLog, s.openStore, s.openModules, s.openJournals, s.listen, s.openCluster, s.openAI,
+		s.readSettings, s.openLog, s.openStore, s.openModules, s.openJournals, s.listen, s.followPlan, s.openCluster, s.openAI,
 		s.startRealm, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {
@@ -183,8 +182,8 @@ func (s *Server) openStore(ctx context.Context) (err error) {
 }
 
 func (s *Server) openModules(ctx context.Context) (err error) {
-	cache := cmp.Or(s.options.Cache, filepath.Join(s.options.Data, "cache"))
-	if s.host, err = plugins.NewHost(plugins.HostOptions{Dir: cache, Limits: s.settings.Limits, Logger: s.log}); err != nil {
+	limits := plugins.Limits{CacheMiB: s.settings.Limits.CacheMiB} // the plan gives each module the others
+	if s.host, err = plugins.NewHost(plugins.HostOptions{Dir: cacheOf(s.dir, s.options), Limits: limits, Logger: s.log}); err != nil {
 		return err
 	}
 	s.onStop(s.host.Close)
@@ -192,9 +191,10 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	s.settings.plan.World.ShowErrors = s.options.ShowErrors
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
 		Host: s.host, Folder: modules, Dir: filepath.Join(s.options.Data, "modules"),
-		Settings: s.settings.plan.ModuleSettings, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
+		Plan: s.settings.plan, Replan: s.replan, Shelf: s.store, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
 		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder,
 	})
 	if err != nil {
@@ -204,17 +204,12 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	if err := s.catalog.Missing(); err != nil {
 		s.log.Error("a module that the game needs has failed", "error", err)
 	}
-	missing := slices.DeleteFunc(s.settings.plan.NamedModules(), func(name string) bool { _, ok := s.catalog.Current().Find(name); return ok })
-	if len(missing) > 0 {
-		s.log.Warn("hotbay.toml names modules that are not loaded; check their spelling", "modules", strings.Join(missing, ", "))
-	}
 	if _, err := memory.Measure(); err != nil {
 		s.log.Warn("free memory cannot be measured, so only max_instances limits instances", "error", err)
 	}
 	guard := &memory.Guard{Measure: memory.Measure}
-	s.settings.plan.World.ShowErrors = s.options.ShowErrors
 	s.realm = realm.New(realm.Options{
-		Plan: s.settings.plan, Store: s.store, Catalog: s.catalog, Log: s.log, Ledger: s.settings.Ledger.Enabled, Room: guard.Admit,
+		Store: s.store, Catalog: s.catalog, Log: s.log, Ledger: s.settings.Ledger.Enabled, Room: guard.Admit,
 	})
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil

@@ -45,7 +45,7 @@ func Replay(ctx context.Context, recorded io.ReadSeeker, o ReplayOptions) (Repla
 }
 
 func (s *Server) openJournals(context.Context) error {
-	s.journals = &journal.Folder{Dir: filepath.Join(s.options.Data, "journals"), Realm: s.realm, Limits: s.settings.Limits, Engine: thisEngine, Log: s.log}
+	s.journals = &journal.Folder{Dir: filepath.Join(s.options.Data, "journals"), Realm: s.realm, Host: s.host, Engine: thisEngine, Log: s.log}
 	// This comes before the realm's start, so that a journal also holds its scene's last ticks.
 	s.onClose(s.journals.Close)
 	return nil

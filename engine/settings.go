@@ -13,15 +13,15 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
-	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
 // settings is all of hotbay.toml. docs/settings.md and docs/limits.md describe it.
 type settings struct {
-	realm.Settings
+	design.Settings
 	Listen struct {
 		KCP        string   `toml:"kcp"`
 		HTTP       string   `toml:"http"`
@@ -43,11 +43,11 @@ type settings struct {
 	clusterTables
 	aiTables
 
-	plan *realm.Plan
+	plan *design.Plan
 }
 
 func loadSettings(dir, path string) (*settings, error) {
-	s := &settings{Settings: realm.DefaultSettings(), Gateway: gateway.DefaultSettings(), Accounts: accounts.DefaultSettings(), Limits: plugins.DefaultLimits()}
+	s := &settings{Settings: design.DefaultSettings(), Gateway: gateway.DefaultSettings(), Accounts: accounts.DefaultSettings(), Limits: plugins.DefaultLimits()}
 	s.Listen.KCP, s.Listen.HTTP, s.Listen.Admin = "127.0.0.1:7700", "127.0.0.1:7700", "127.0.0.1:7701"
 	s.clusterTables, s.AI, s.Ledger = defaultClusterTables(), ai.DefaultSettings(), store.DefaultLedgerSettings()
 	f, err := config.Read(cmp.Or(path, filepath.Join(dir, "hotbay.toml")), s, true)
@@ -56,7 +56,7 @@ func loadSettings(dir, path string) (*settings, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	s.plan = realm.NewPlan(s.Settings, f, dir)
+	s.plan = design.NewPlan(s.Settings, f, dir)
 	f.Check("gateway", s.Gateway.Check())
 	f.Check("accounts", s.Accounts.Check())
 	f.Check("store", s.Store.Check())
@@ -85,6 +85,20 @@ func (s *Server) readSettings(context.Context) (err error) {
 	}
 	s.settings, err = loadSettings(s.dir, s.options.Settings)
 	return err
+}
+
+// replan reads the settings and the maps again.
+func (s *Server) replan() (*design.Plan, error) {
+	read, err := loadSettings(s.dir, s.options.Settings)
+	if read == nil {
+		return nil, err
+	}
+	return read.plan, err
+}
+
+// cacheOf is the folder for the compiled modules of the game in dir.
+func cacheOf(dir string, o Options) string {
+	return cmp.Or(o.Cache, filepath.Join(cmp.Or(o.Data, filepath.Join(dir, "data")), "cache"))
 }
 
 // gameFile is the path of a file that hotbay.toml names, or "".

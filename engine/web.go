@@ -8,19 +8,15 @@ import (
 	"path/filepath"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/engine/internal/viewer"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/ts"
 )
 
 // openWeb adds the playable page and the maps to the HTTP address. The page is
 // the game's web folder whenever that has an index.html, and else a plain one.
 func (s *Server) openWeb(context.Context) error {
-	all := map[string]*maps.Map{}
-	for name, terrain := range s.settings.plan.Terrains {
-		all[name] = terrain.Map
-	}
-	s.pages.Handle("GET /maps/{name}", viewer.Maps(all))
+	s.pages.Handle("GET /maps/{name}", viewer.Maps(func() map[string]*space.Terrain { return s.realm.Plan().Terrains }))
 
 	o := bundle.Options{
 		Name: "the plain page", Files: viewer.Page(), Libraries: map[string]fs.FS{"@hotbay/client": ts.Source()}, Logger: s.log,

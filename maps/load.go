@@ -47,6 +47,8 @@ type Options struct {
 	NameEncoding string
 	// CellSize replaces the map's own cell size, if it is not zero.
 	CellSize float64
+	// OnRead, if set, is told of each file before it is read, so that a caller can watch them all.
+	OnRead func(path string)
 }
 
 // Load reads a map, whose format it recognises by content, and the files that it names. An error
@@ -85,6 +87,9 @@ type loader struct {
 var errTooLarge = fmt.Errorf("the map and the files that it names are above the limit of %d MiB; split the map, or compress its layers", MaxFileBytes>>20)
 
 func (l *loader) read(path string) ([]byte, error) {
+	if l.OnRead != nil {
+		l.OnRead(path)
+	}
 	data, err := l.open(path, MaxFileBytes-l.bytesRead)
 	l.bytesRead += len(data)
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {

@@ -38,8 +38,8 @@ type wasmProgram struct {
 	recorder    atomic.Pointer[recorder]
 }
 
-func (h *Host) compile(wasm []byte) (program, error) {
-	metered, err := meter.Rewrite(wasm, mib(h.limits.MemoryMiB))
+func (h *Host) compile(wasm []byte, limits Limits) (program, error) {
+	metered, err := meter.Rewrite(wasm, mib(limits.MemoryMiB))
 	if err != nil {
 		return nil, err
 	}

@@ -137,23 +137,35 @@ func (h *Host) begin(ctx context.Context) (_ context.Context, end func(), _ erro
 // settings gives the JSON object for a module's name; it, or its result, may be
 // nil. The module has one reference, which is the caller's to release.
 func (h *Host) Open(ctx context.Context, src Source, settings func(module string) []byte) (*Module, error) {
+	return h.OpenUnder(ctx, Limits{}, src, settings)
+}
+
+// Limits fills the fields of own that are 0 with the host's, and checks the rest.
+func (h *Host) Limits(own Limits) (Limits, error) { return own.over(h.limits) }
+
+// OpenUnder is Open for a module with limits of its own.
+func (h *Host) OpenUnder(ctx context.Context, own Limits, src Source, settings func(module string) []byte) (*Module, error) {
+	limits, err := h.Limits(own)
+	if err != nil {
+		return nil, err
+	}
 	ctx, end, err := h.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	if err := errors.Join(src.checkCode(h.limits), src.checkFiles(h.limits)); err != nil {
+	if err := errors.Join(src.checkCode(limits), src.checkFiles(limits)); err != nil {
 		return nil, err
 	}
-	c, err := h.load(ctx, src)
+	c, err := h.load(ctx, src, limits)
 	if err != nil {
 		return nil, err
 	}
-	return h.describe(ctx, &Module{Hash: src.Hash(), Runtime: src.Runtime(), Source: src, code: c}, settings)
+	return h.describe(ctx, &Module{Hash: src.Hash(), Runtime: src.Runtime(), Source: src, Limits: limits, code: c}, settings)
 }
 
 // load returns a reference to the source's code, compiling it unless that is done or under way.
-func (h *Host) load(ctx context.Context, src Source) (*code, error) {
+func (h *Host) load(ctx context.Context, src Source, limits Limits) (*code, error) {
 	sum := sha256.Sum256(src.Code)
 	h.mu.Lock()
 	c := h.codes[sum]
@@ -165,7 +177,7 @@ func (h *Host) load(ctx context.Context, src Source) (*code, error) {
 			defer h.release(c)
 			defer close(c.ready)
 			if src.Runtime() == WASM {
-				c.program, c.err = h.compile(src.Code)
+				c.program, c.err = h.compile(src.Code, limits)
 			} else {
 				c.program, c.err = h.install(src.Code, sum)
 			}

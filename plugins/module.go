@@ -2,6 +2,7 @@ package plugins
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"reflect"
@@ -23,6 +24,9 @@ type Module struct {
 	Source  Source
 	// Settings is the JSON object that every copy is set up with.
 	Settings []byte
+	Limits   Limits
+	// Key starts with Hash, and also tells apart the modules of one source whose Settings or Limits differ.
+	Key string
 
 	host     *Host
 	code     *code
@@ -39,7 +43,7 @@ type StartOptions struct {
 	Seed uint64
 	// Now is where a WASM copy's clock stands during set-up: 1970 if zero.
 	Now time.Time
-	// Limits, if set, override the host's for this copy.
+	// Limits, if set, override the module's for this copy.
 	Limits *Limits
 	// FuelOnly lifts the limit on a WASM call's processor time, so that no result depends on the machine's speed.
 	FuelOnly bool
@@ -113,7 +117,7 @@ func (m *Module) free() {
 
 // describe completes a module that holds a reference to its code.
 func (h *Host) describe(ctx context.Context, m *Module, settings func(string) []byte) (_ *Module, err error) {
-	m.host, m.refs, m.log = h, 1, newModuleLog(h.log, h.limits)
+	m.host, m.refs, m.log = h, 1, newModuleLog(h.log, m.Limits)
 	m.services.init(m)
 	h.mu.Lock()
 	h.modules[m] = struct{}{}
@@ -143,6 +147,7 @@ func (h *Host) describe(ctx context.Context, m *Module, settings func(string) []
 	if len(m.Settings) == 0 {
 		m.Settings = []byte("{}")
 	}
+	m.Key = fmt.Sprintf("%s+%.6x", m.Hash, sha256.Sum256(fmt.Append(nil, m.Limits, m.Settings)))
 	if m.Manifest, err = m.ask(ctx, c, m.setupInput(StartOptions{})); err == nil {
 		err = checkManifest(m.Manifest, identity, m.Runtime)
 	}
@@ -163,7 +168,7 @@ func (e *SetupError) Unwrap() error { return e.Err }
 
 // Placeholder stands for a version that cannot be opened. It has the manifest, but no code, so no copy of it starts.
 func (h *Host) Placeholder(manifest abi.Manifest, hash, runtime string) *Module {
-	return &Module{Manifest: manifest, Hash: hash, Runtime: runtime, host: h}
+	return &Module{Manifest: manifest, Hash: hash, Key: hash, Runtime: runtime, host: h}
 }
 
 // Start makes a copy and sets it up. If the module faults there, the error wraps a *Fault.
@@ -186,9 +191,9 @@ func (m *Module) Start(ctx context.Context, o StartOptions) (Copy, error) {
 // launch starts a copy that holds the module and its code, and that the host closes at the latest.
 func (m *Module) launch(ctx context.Context, o StartOptions) (_ startingCopy, err error) {
 	h := m.host
-	e := env{limits: h.limits, seed: o.Seed, now: o.Now, log: m.log, scene: o.Scene, role: o.Role, fuelOnly: o.FuelOnly}
+	e := env{limits: m.Limits, seed: o.Seed, now: o.Now, log: m.log, scene: o.Scene, role: o.Role, fuelOnly: o.FuelOnly}
 	if o.Limits != nil {
-		if e.limits, err = o.Limits.over(h.limits); err != nil {
+		if e.limits, err = o.Limits.over(m.Limits); err != nil {
 			return nil, err
 		}
 	}

@@ -56,7 +56,7 @@ type server struct {
 }
 
 func (s *services) init(m *Module) {
-	s.module, s.slots, s.opening = m, make(chan struct{}, m.host.limits.ServiceCalls), make(chan struct{}, 1)
+	s.module, s.slots, s.opening = m, make(chan struct{}, m.Limits.ServiceCalls), make(chan struct{}, 1)
 	s.alive, s.stop = context.WithCancel(m.host.alive)
 }
 
@@ -77,7 +77,7 @@ func (m *Module) Serve(ctx context.Context, service string, payload []byte, play
 	if !slices.ContainsFunc(m.Manifest.Provides, func(p abi.Provision) bool { return p.Role == abi.RoleService && p.Name == service }) {
 		return nil, fmt.Errorf("module %s has no service %.80q", m.Manifest.Name, service)
 	}
-	s, limits := &m.services, m.host.limits
+	s, limits := &m.services, m.Limits
 	defer s.admitted.Add(-1)
 	if s.admitted.Add(1) > int64(limits.ServiceCalls)+int64(limits.ServiceQueue) {
 		return nil, fmt.Errorf("module %s: %w", m.Manifest.Name, ErrBusy)
@@ -233,7 +233,7 @@ func (s *services) take(ctx context.Context) (*server, *socketCopy, error) {
 		return srv, c, nil
 	}
 	m := s.module
-	e := env{limits: m.host.limits, log: m.log}
+	e := env{limits: m.Limits, log: m.log}
 	var err error
 	if srv == nil {
 		if srv, err = s.launch(ctx, e); err != nil {

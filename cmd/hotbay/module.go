@@ -24,6 +24,7 @@ func moduleCommand() *cobra.Command {
 	return parentCommand("module", "Make modules, and load, swap and inspect them in a running server",
 		"  hotbay module new counter\n  hotbay module load counter.wasm\n  hotbay module rollback counter",
 		moduleLoadCommand(), moduleUnloadCommand(), moduleRollbackCommand(), moduleAttachCommand(),
+		moduleCanariesCommand(), modulePromoteCommand(),
 		moduleListCommand(), moduleHistoryCommand(), moduleFaultsCommand(), moduleProfileCommand(), moduleNewCommand())
 }
 
@@ -32,14 +33,36 @@ type moduleChange struct {
 	Time                                     time.Time
 	Name, Action, Version, Runtime, Hash, By string
 	Schema                                   uint32
-	Removed                                  []string
+	Removed, Keys, Scenes                    []string
+}
+
+func (c moduleChange) details() string {
+	switch {
+	case len(c.Removed) > 0:
+		return "data files removed: " + strings.Join(c.Removed, ", ")
+	case len(c.Scenes) > 0:
+		return "in " + strings.Join(c.Scenes, ", ")
+	}
+	return strings.Join(c.Keys, ", ")
+}
+
+func showChanges(cmd *cobra.Command) func([]moduleChange) error {
+	return func(changes []moduleChange) (err error) {
+		for _, c := range changes {
+			err = errors.Join(err, showChange(cmd)(c))
+		}
+		return err
+	}
 }
 
 func showChange(cmd *cobra.Command) func(moduleChange) error {
 	return func(c moduleChange) error {
 		line := fmt.Sprintf("%s: %s %s (%s, %.12s)", c.Action, c.Name, c.Version, c.Runtime, c.Hash)
-		if len(c.Removed) > 0 {
-			line += "; data files removed: " + strings.Join(c.Removed, ", ")
+		if c.Runtime == "settings" || c.Runtime == "map" {
+			line = fmt.Sprintf("%s: %s (%.12s)", c.Action, c.Name, c.Hash)
+		}
+		if details := c.details(); details != "" {
+			line += "; " + details
 		}
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Text(line))
 		return err
@@ -62,24 +85,29 @@ func moduleLoadCommand() *cobra.Command {
 		Short: "Upload built modules and, as one swap, load each or replace the module of its name",
 		Long: "Upload built modules and, as one swap, load each or replace the module of its name.\n" +
 			"The data files in X/data/ go with X.wasm or X.plugin. If anything is refused, nothing changes.",
-		Example: "  hotbay module load counter.wasm\n  hotbay module load shop.wasm inventory.wasm\n  hotbay module load quests.wasm --data-files winter/",
-		Args:    needArgs(1, math.MaxInt),
+		Example: "  hotbay module load counter.wasm\n  hotbay module load shop.wasm inventory.wasm\n  hotbay module load quests.wasm --data-files winter/\n" +
+			"  hotbay module load shop.wasm --canary town",
+		Args: needArgs(1, math.MaxInt),
 	}
 	dataFiles := cmd.Flags().String("data-files", "", "the `folder` of the module's data files, in place of X/data/")
 	otherFiles := cmd.Flags().String("other-files", "", "`keep|remove` the data files that a module has and the upload lacks")
+	canary := cmd.Flags().StringSlice("canary", nil, "run it only in these `scenes`, or in the new instances of these templates")
+	share := cmd.Flags().Int("share", 100, "the `percentage` of a template's new instances that run the canary")
 	force := cmd.Flags().Bool("force", false, "load it even if its schema breaks clients, posts or saved values")
 	return operate(cmd, func(c *remote.Client, files []string, answer any) error {
 		uploads, err := readUploads(files, *dataFiles)
 		if err != nil {
 			return err
 		}
-		return c.Load(cmd.Context(), uploads, url.Values{"other_files": {*otherFiles}, "force": {fmt.Sprint(*force)}}, answer)
-	}, func(changes []moduleChange) (err error) {
-		for _, c := range changes {
-			err = errors.Join(err, showChange(cmd)(c))
+		query := url.Values{"other_files": {*otherFiles}, "force": {fmt.Sprint(*force)}}
+		if cmd.Flags().Changed("canary") || cmd.Flags().Changed("share") {
+			if len(*canary) == 0 || *share < 1 || *share > 100 {
+				return errors.New("--canary needs a scene or a template, and --share a percentage from 1 to 100")
+			}
+			query["canary"], query["share"] = []string{strings.Join(*canary, ",")}, []string{fmt.Sprint(*share)}
 		}
-		return err
-	})
+		return c.Load(cmd.Context(), uploads, query, answer)
+	}, showChanges(cmd))
 }
 
 func readUploads(files []string, dataFiles string) (uploads []remote.Upload, err error) {
@@ -127,14 +155,11 @@ func moduleUnloadCommand() *cobra.Command {
 func moduleRollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rollback MODULE",
-		Short:   "Return a module to its previous version",
+		Short:   "Return a module to its previous version, or end its canary",
 		Example: "  hotbay module rollback counter\n  hotbay module rollback counter --to 1.4.0",
 		Args:    needModuleName,
 	}
-	to := cmd.Flags().String("to", "", "do nothing unless the previous version has this label or `hash`")
-	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		return c.Call(cmd.Context(), http.MethodPost, modulePath(args[0])+"/rollback?to="+url.QueryEscape(*to), nil, answer)
-	}, showChange(cmd))
+	return rollingBack(cmd)
 }
 
 func moduleAttachCommand() *cobra.Command {

@@ -14,9 +14,14 @@ import (
 
 type moduleInfo struct {
 	Name, Version, Runtime, State, Origin, Problem string
-	Messages                                       []uint16
-	Faults                                         uint64
-	Usage                                          map[string]any
+	Hash                                           string
+	Canary                                         *struct {
+		Version string
+		Scenes  []string
+	}
+	Messages []uint16
+	Faults   uint64
+	Usage    map[string]any
 }
 
 func moduleListCommand() *cobra.Command {
@@ -39,6 +44,9 @@ func moduleListCommand() *cobra.Command {
 				rows[0][6], last = "USAGE", plainly(m.Usage)
 			}
 			rows = append(rows, []string{m.Name, m.Version, m.Runtime, m.State, m.Origin, fmt.Sprint(m.Faults), last})
+			if c := m.Canary; c != nil {
+				rows = append(rows, []string{m.Name, c.Version, m.Runtime, "canary", "upload", "", "in " + strings.Join(c.Scenes, ", ")})
+			}
 			if m.Problem != "" {
 				problems = append(problems, []string{"problem: " + m.Problem})
 			}
@@ -71,15 +79,7 @@ func moduleHistoryCommand() *cobra.Command {
 		Example: "  hotbay module history counter",
 		Args:    needModuleName,
 	}
-	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
-		return c.Call(cmd.Context(), http.MethodGet, modulePath(args[0])+"/history", nil, answer)
-	}, func(history []moduleChange) error {
-		rows := [][]string{{"TIME", "ACTION", "VERSION", "RUNTIME", "SCHEMA", "HASH", "BY"}}
-		for _, c := range history {
-			rows = append(rows, []string{c.Time.Local().Format(time.DateTime), c.Action, c.Version, c.Runtime, fmt.Sprint(c.Schema), fmt.Sprintf("%.12s", c.Hash), c.By})
-		}
-		return printRows(cmd, rows)
-	})
+	return showingHistory(cmd)
 }
 
 type moduleFault struct {

@@ -26,7 +26,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
-	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
@@ -57,7 +57,8 @@ type Options struct {
 type Game struct {
 	t       testing.TB
 	options Options
-	plan    *realm.Plan
+	dir     string
+	plan    *design.Plan
 	tick    time.Duration
 	nowNS   atomic.Int64
 	log     *slog.Logger
@@ -97,7 +98,7 @@ func New(t testing.TB, o Options) *Game {
 	g.must(err)
 	t.Cleanup(g.host.Close)
 	g.catalog, err = catalog.Open(t.Context(), catalog.Options{
-		Host: g.host, Settings: g.plan.ModuleSettings, AllowProcessUpload: true, Logger: g.log, Stepped: true,
+		Host: g.host, Plan: g.plan, AllowProcessUpload: true, Logger: g.log, Stepped: true,
 	})
 	g.must(err)
 	t.Cleanup(g.close)
@@ -128,24 +129,28 @@ func (g *Game) readSettings() {
 			}
 		}
 	}
-	for path, content := range o.Files {
-		path = filepath.Join(dir, path)
-		g.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
-	}
-	settings := realm.DefaultSettings()
-	f, err := config.Parse("hotbay.toml", []byte(o.Settings), &settings, false)
+	g.dir = dir
+	g.write(o.Files)
+	var err error
+	g.plan, err = design.Parse(o.Settings, dir)
 	g.must(err)
-	g.plan = realm.NewPlan(settings, f, dir)
-	g.must(f.Err())
 	g.plan.World.ShowErrors = !o.HideErrors
 	g.tick = time.Second / time.Duration(g.plan.FastestTickRate())
+}
+
+func (g *Game) write(files map[string]string) {
+	g.t.Helper()
+	for path, content := range files {
+		path = filepath.Join(g.dir, path)
+		g.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)))
+	}
 }
 
 func (g *Game) startRealm() {
 	g.t.Helper()
 	g.scheduler = &stepped.Scheduler{Now: g.Now, Pump: g.store.Pump}
 	g.realm = realm.New(realm.Options{
-		Plan: g.plan, Store: g.store, Catalog: g.catalog, Log: g.log, Ledger: true, Scheduler: g.scheduler, Seed: g.options.Seed,
+		Store: g.store, Catalog: g.catalog, Log: g.log, Ledger: true, Scheduler: g.scheduler, Seed: g.options.Seed,
 		Stub: g.stub,
 	})
 	g.store.OnPost = g.realm.Deliver
@@ -266,13 +271,32 @@ func (g *Game) LoadData(module string, files map[string]string) error {
 	return err
 }
 
+// Redesign swaps in other settings and maps, which are as in Options. Files need a game that was made with Settings or Files.
+func (g *Game) Redesign(settings string, files map[string]string) error {
+	g.t.Helper()
+	if len(files) > 0 && g.options.Settings == "" && g.options.Files == nil {
+		g.t.Fatal("Redesign would write into the game's own folder; give Options.Settings or Options.Files")
+	}
+	g.write(files)
+	plan, err := design.Parse(settings, g.dir)
+	if err != nil {
+		return err
+	}
+	game := catalog.Deployment{Design: plan.Parcel()}
+	for _, e := range g.catalog.Current().Modules {
+		game.Kept = append(game.Kept, e.Module.Hash)
+	}
+	_, err = g.catalog.Deploy(g.t.Context(), game)
+	return err
+}
+
 // Unload pulls a module out.
 func (g *Game) Unload(module string) error {
 	_, err := g.catalog.Unload(g.t.Context(), module)
 	return err
 }
 
-// Rollback returns a module to its previous version.
+// Rollback returns a module, "hotbay.toml" or "map:NAME" to its previous version.
 func (g *Game) Rollback(module string) error {
 	_, err := g.catalog.Rollback(g.t.Context(), module)
 	return err

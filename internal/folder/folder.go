@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -169,4 +170,24 @@ func Read(dir string) (map[string][]byte, error) {
 		}
 	}
 	return contents, nil
+}
+
+// Modules lists the paths of the built modules in a game's modules folder, which may be missing.
+func Modules(dir string) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	process := ".plugin"
+	if runtime.GOOS == "windows" {
+		process += ".exe"
+	}
+	for _, e := range entries {
+		_, isWASM := CutSuffix(e.Name(), ".wasm")
+		_, isProcess := CutSuffix(e.Name(), process)
+		if (isWASM || isProcess) && !e.IsDir() && !IsScratch(e.Name()) {
+			paths = append(paths, filepath.Join(dir, e.Name()))
+		}
+	}
+	return paths, nil
 }

@@ -56,7 +56,7 @@ func newRig(t testing.TB) *rig {
 	})
 	check(t, err)
 	operator.New(operator.Options{
-		Realm: realm.New(realm.Options{}), Maintenance: &maintenance.Keeper{}, Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
+		Realm: realm.New(realm.Options{Catalog: c}), Maintenance: &maintenance.Keeper{}, Catalog: c, Logs: handler, Console: http.NotFoundHandler(),
 		Store:  storetest.Open(t, storetest.Options(t)),
 		Status: func() (any, bool) { return map[string]int{"players": 3}, r.ready },
 	}).AddRoutes(r.Server)

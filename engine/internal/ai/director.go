@@ -37,7 +37,8 @@ type RemoteWorker interface {
 
 // An Offer is a version of a module that an AI server can run.
 type Offer struct {
-	Module     string   `json:"module"`
+	Module string `json:"module"`
+	// Hash is the Key of the realm's module.
 	Hash       string   `json:"hash"`
 	Behaviours []string `json:"behaviours"`
 	// Own is set for one that it has loaded by itself.
@@ -136,7 +137,7 @@ func (d *Director) cast(st *stage) {
 	}
 	for _, r := range d.remotes {
 		for _, o := range r.Offers() {
-			if d.accepts(o) {
+			if d.accepts(o, st.scene.Name()) {
 				add(post{r, o.Hash}, func() *mind.Driver {
 					return &mind.Driver{Worker: r.Open(o.Hash, st.scene), Module: o.Module, Where: "ai:" + r.Name(), Behaviours: o.Behaviours, Maps: r.Maps()}
 				})
@@ -144,7 +145,10 @@ func (d *Director) cast(st *stage) {
 		}
 	}
 	for _, m := range d.modules {
-		add(post{nil, m.Hash}, func() *mind.Driver {
+		if e, _ := d.set.Find(m.Manifest.Name); e.In(st.scene.Name()) != m {
+			continue
+		}
+		add(post{nil, m.Key}, func() *mind.Driver {
 			w := d.pool.Open(Job{Module: m, Scene: st.scene.Name(), Intend: st.scene.Intend, Report: d.catalog.Report})
 			return &mind.Driver{Worker: w, Module: m.Manifest.Name, Where: m.Runtime, Behaviours: Behaviours(m)}
 		})
@@ -156,9 +160,9 @@ func (d *Director) cast(st *stage) {
 }
 
 // accepts holds an AI server to the realm's version of any module that the realm has, or has unloaded.
-func (d *Director) accepts(o Offer) bool {
+func (d *Director) accepts(o Offer, scene string) bool {
 	if e, loaded := d.set.Find(o.Module); loaded {
-		return e.Module.Hash == o.Hash && !e.Quarantined
+		return e.In(scene).Key == o.Hash && !e.Quarantined
 	}
 	return o.Own && !d.known[o.Module]
 }
@@ -216,9 +220,11 @@ type change struct {
 func (d *Director) Prepare(ctx context.Context, next *catalog.Set) (catalog.Pending, error) {
 	c := &change{d: d, set: next}
 	for _, e := range next.Modules {
-		if !e.Quarantined && len(Behaviours(e.Module)) > 0 {
-			e.Module.Retain()
-			c.modules = append(c.modules, e.Module)
+		for _, m := range e.Versions() {
+			if !e.Quarantined && len(Behaviours(m)) > 0 {
+				m.Retain()
+				c.modules = append(c.modules, m)
+			}
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, remotePatience)

@@ -25,8 +25,8 @@ const maxServers = 64
 type HubOptions struct {
 	Bus   *bus.Bus
 	Realm string
-	// Maps are the names of all the realm's maps.
-	Maps []string
+	// Maps gives the names of all the realm's maps.
+	Maps func() []string
 	// Patience is the longest silence that a session outlives.
 	Patience time.Duration
 	Director *ai.Director
@@ -87,8 +87,8 @@ func (h *Hub) admit(request []byte) error {
 		return err
 	}
 	for _, name := range hi.Maps {
-		if !slices.Contains(h.Maps, name) {
-			return fmt.Errorf("the realm has no map %.80q; it has %q", name, h.Maps)
+		if !slices.Contains(h.Maps(), name) {
+			return fmt.Errorf("the realm has no map %.80q; it has %q", name, h.Maps())
 		}
 	}
 	h.mu.Lock()

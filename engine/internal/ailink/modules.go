@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
@@ -72,7 +73,7 @@ func (s *session) offer() {
 	for _, modules := range [...]map[string]*plugins.Module{s.fetched, s.own} {
 		for _, hash := range slices.Sorted(maps.Keys(modules)) {
 			m := modules[hash]
-			o.Modules = append(o.Modules, ai.Offer{Module: m.Manifest.Name, Hash: hash, Behaviours: ai.Behaviours(m), Own: hash != m.Hash})
+			o.Modules = append(o.Modules, ai.Offer{Module: m.Manifest.Name, Hash: hash, Behaviours: ai.Behaviours(m), Own: strings.HasPrefix(hash, ownPrefix)})
 		}
 	}
 	s.sendJSON(opOffers, o)
@@ -108,7 +109,7 @@ func (s *session) open(w wanted) (_ *plugins.Module, err error) {
 		path := r.Text()
 		src.Files[path] = r.Bytes()
 	}
-	if src.Hash() != w.Hash {
+	if !strings.HasPrefix(w.Hash, src.Hash()) {
 		return nil, errors.New("what arrived is not what the realm has loaded")
 	}
 	return s.Host.Open(s.ctx, src, func(string) []byte { return w.Settings })
@@ -145,7 +146,7 @@ func (s *session) Prepare(_ context.Context, next *catalog.Set) (catalog.Pending
 	for _, e := range next.Modules {
 		if !e.Quarantined && len(ai.Behaviours(e.Module)) > 0 {
 			e.Module.Retain()
-			c.modules[ownPrefix+e.Module.Hash] = e.Module
+			c.modules[ownPrefix+e.Module.Key] = e.Module
 		}
 	}
 	return c, nil

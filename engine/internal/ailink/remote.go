@@ -43,7 +43,7 @@ func pack(m *plugins.Module) download {
 		w.Begin(abi.OpFile).Text(path).Bytes(content)
 	}
 	code, files := m.Source.Code, w.Done()
-	return download{wanted{m.Manifest.Name, m.Hash, m.Runtime, codeSum(code), len(code), len(files), m.Settings}, code, files}
+	return download{wanted{m.Manifest.Name, m.Key, m.Runtime, codeSum(code), len(code), len(files), m.Settings}, code, files}
 }
 
 func (r *remote) Name() string { return r.hello.Name }
@@ -68,14 +68,14 @@ func (r *remote) Want(modules []*plugins.Module) <-chan struct{} {
 	list, offered, settled := wants{Number: r.asked}, map[string]download{}, make(chan struct{})
 	for _, m := range modules {
 		// A module under a debugger has no code to send.
-		if _, twice := offered[m.Hash]; twice || len(m.Source.Code) == 0 {
+		if _, twice := offered[m.Key]; twice || len(m.Source.Code) == 0 {
 			continue
 		}
-		p, packed := r.offered[m.Hash]
+		p, packed := r.offered[m.Key]
 		if !packed {
 			p = pack(m)
 		}
-		offered[m.Hash], list.Modules = p, append(list.Modules, p.wanted)
+		offered[m.Key], list.Modules = p, append(list.Modules, p.wanted)
 	}
 	r.offered, r.waiting[r.asked] = offered, settled
 	r.sendJSON(opWant, list)

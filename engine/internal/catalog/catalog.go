@@ -1,9 +1,10 @@
-// Package catalog owns which versions of which modules are loaded, and the
-// protocol that swaps them: prepare every target aside, record the change
-// durably, then switch. A failure before the record changes nothing.
+// Package catalog owns which versions of the modules, the settings and the maps are
+// loaded, and the protocol that swaps them: prepare every target aside, record the
+// change durably, then switch. A failure before the record changes nothing.
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,15 +17,19 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // Errors that callers tell apart. Any other error of a change is a refusal with its reason.
 var (
-	ErrUnknown = errors.New("no such module")
+	ErrUnknown = errors.New("not found")
 	ErrNative  = errors.New("native code runs outside the sandbox, so it is refused unless the server is started with --allow-process-upload")
 	ErrClosed  = errors.New("the server is stopping")
+	// ErrUnrecorded is for a change that can be made once the database answers again.
+	ErrUnrecorded = errors.New("the database does not take the record of what is loaded")
 	// ErrConflict is for a change that would do more or else than it says. Asked for explicitly, it can be made.
 	ErrConflict = errors.New("nothing was changed")
 )
@@ -35,6 +40,7 @@ var (
 type Set struct {
 	Generation uint64
 	Modules    []Entry // by name
+	Plan       *design.Plan
 }
 
 // Find returns the entry of the named module.
@@ -57,6 +63,24 @@ type Entry struct {
 	// Down is nil, or the version with a newer schema that this one replaced. It
 	// migrates the data of players who were away when that happened.
 	Down *plugins.Module
+	// Canary is nil, or the version that runs in place of Module in some scenes.
+	Canary *Canary
+}
+
+// In is the version that runs in a scene.
+func (e Entry) In(scene string) *plugins.Module {
+	if e.Canary != nil && e.Canary.covers(scene) {
+		return e.Canary.Module
+	}
+	return e.Module
+}
+
+// Versions lists those that run anywhere.
+func (e Entry) Versions() []*plugins.Module {
+	if e.Canary == nil {
+		return []*plugins.Module{e.Module}
+	}
+	return []*plugins.Module{e.Module, e.Canary.Module}
 }
 
 // A Target runs modules: a scene, an AI worker, the match service.
@@ -74,15 +98,31 @@ type Pending interface {
 	Abort()
 }
 
+// A Follower is a Target with more to do once every target has switched, such as attaching others.
+type Follower interface {
+	Swapped(ctx context.Context)
+}
+
+// A Host is what a catalog needs of a plugins.Host.
+type Host interface {
+	Limits(own plugins.Limits) (plugins.Limits, error)
+	OpenUnder(ctx context.Context, own plugins.Limits, src plugins.Source, settings func(string) []byte) (*plugins.Module, error)
+	Attach(ctx context.Context, address string, files map[string][]byte, settings func(string) []byte) (*plugins.Module, error)
+	Placeholder(manifest abi.Manifest, hash, runtime string) *plugins.Module
+}
+
 // Options configure a Catalog.
 type Options struct {
-	Host *plugins.Host
+	Host Host
 	// Folder is the game's modules folder; "" is none.
 	Folder string
-	// Dir keeps versions, the record and fault reports; "" keeps nothing.
-	Dir string
-	// Settings returns a module's settings. It may be nil, and is called from any goroutine.
-	Settings           func(module string) []byte
+	// Plan is what the game's folder says at the start; nil is that of an empty file. Replan, if set, reads it again.
+	// With an error it may return a plan too, of which only Origin.Files counts.
+	Plan   *design.Plan
+	Replan func() (*design.Plan, error)
+	// Shelf keeps the record and the versions, and Dir the fault reports. Without them, nothing is kept.
+	Shelf              Shelf
+	Dir                string
 	AllowProcessUpload bool
 	Logger             *slog.Logger
 	// ForceFolder lets the folder's files break the schema, with a warning, as a game in the making needs.
@@ -109,13 +149,15 @@ type Catalog struct {
 	faults *faults
 
 	// turn puts changes in order, and guards the fields below it. It is held while compiling.
-	turn     *semaphore.Weighted
-	versions *versionStore
-	held     map[*plugins.Module]struct{}
+	turn    *semaphore.Weighted
+	archive *archive
+	held    map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
 	phase    phase
 	watching atomic.Bool
+	// planFiles are those whose change may change the plan.
+	planFiles atomic.Pointer[[]string]
 
 	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
 	gate      *semaphore.Weighted
@@ -127,7 +169,10 @@ type Catalog struct {
 type snapshot struct {
 	set   *Set
 	state state
-	live  map[string]Entry
+	plan  *design.Plan
+	// pending lists the keys of the settings' file that wait for a restart.
+	pending []string
+	live    map[string]Entry
 	// debugged names the modules whose entry is a process under a debugger, which the record leaves out.
 	debugged map[string]bool
 	// failed holds why a recorded module could not be opened at the start.
@@ -144,27 +189,28 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	if o.Settings == nil {
-		o.Settings = func(string) []byte { return nil }
-	}
-	recorded, err := readState(o.Dir)
-	if err != nil {
-		return nil, err
+	var err error
+	if o.Plan == nil {
+		if o.Plan, err = design.Parse("[[scene]]\nname = 'main'", ""); err != nil {
+			return nil, err
+		}
 	}
 	c := &Catalog{
 		opts: o, log: o.Logger,
 		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
 		held: map[*plugins.Module]struct{}{}, examined: map[string]string{},
 	}
-	if c.versions, err = openVersionStore(o.Dir); err != nil {
+	c.archive = newArchive(o.Shelf)
+	c.planFiles.Store(&o.Plan.Origin.Files)
+	recorded, err := c.archive.open(ctx, o.Dir)
+	if err != nil {
 		return nil, err
 	}
 	if c.faults, err = openFaults(o.Dir, c.log); err != nil {
 		return nil, err
 	}
 	c.life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	c.start(ctx, recorded)
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(c.start(ctx, recorded), ctx.Err()); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -175,10 +221,10 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	return c, nil
 }
 
-func setOf(generation uint64, live map[string]Entry) *Set {
-	set := &Set{Generation: generation}
-	for _, name := range slices.Sorted(maps.Keys(live)) {
-		set.Modules = append(set.Modules, live[name])
+func (s *snapshot) newSet() *Set {
+	set := &Set{Generation: s.state.Generation, Plan: s.plan}
+	for _, name := range slices.Sorted(maps.Keys(s.live)) {
+		set.Modules = append(set.Modules, s.live[name])
 	}
 	return set
 }

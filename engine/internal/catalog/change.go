@@ -1,17 +1,19 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-// An Action is what was done to a module.
+// An Action is what was done to a module or a document.
 type Action string
 
 // The actions.
@@ -24,9 +26,11 @@ const (
 	Quarantined Action = "quarantined"
 	Resumed     Action = "resumed" // left quarantine, by a load of the same bytes
 	Attached    Action = "attached"
+	OnTrial     Action = "on trial" // as a canary
+	Promoted    Action = "promoted"
 )
 
-// A Change is one thing that happened to a module: a command's result, and a line of its history.
+// A Change is one thing that happened to a module or a document: a command's result, and a line of its history.
 type Change struct {
 	Time    time.Time `json:"time"`
 	Name    string    `json:"name"`
@@ -39,13 +43,27 @@ type Change struct {
 	By string `json:"by"`
 	// Removed lists the data files that the version before had, and this one lacks. A history leaves them out.
 	Removed []string `json:"removed,omitempty"`
+	// Keys lists those of the settings that have changed, and Scenes where a canary runs.
+	Keys   []string `json:"keys,omitempty"`
+	Scenes []string `json:"scenes,omitempty"`
+}
+
+func (c Change) onProbation() bool {
+	return (c.Action == Replaced || c.Action == Promoted) && time.Since(c.Time) <= probation
 }
 
 // String describes the change in a line.
 func (c Change) String() string {
 	line := fmt.Sprintf("%s %s %s (%.12s)", c.Action, c.Name, c.Version, c.Hash)
-	if len(c.Removed) > 0 {
+	switch {
+	case len(c.Keys) > 0:
+		return fmt.Sprintf("%s %s (%.12s): %s", c.Action, c.Name, c.Hash, listOf(c.Keys))
+	case design.IsDocument(c.Name):
+		return fmt.Sprintf("%s %s (%.12s)", c.Action, c.Name, c.Hash)
+	case len(c.Removed) > 0:
 		line += " without " + listOf(c.Removed)
+	case len(c.Scenes) > 0:
+		line += " in " + listOf(c.Scenes)
 	}
 	return line
 }
@@ -80,19 +98,20 @@ func (c *Catalog) attach(ctx context.Context, address string) (*plugins.Module, 
 	first, breakOff := context.WithCancel(ctx)
 	defer breakOff()
 	var files map[string][]byte
+	settings := c.now.Load().plan.ModuleSettings
 	m, err := c.opts.Host.Attach(first, address, nil, func(name string) []byte {
 		if old, live := c.now.Load().live[name]; live && len(old.Module.Source.Files) > 0 {
 			files = old.Module.Source.Files
 			breakOff()
 		}
-		return c.opts.Settings(name)
+		return settings(name)
 	})
 	if files == nil {
 		return m, err
 	} else if err == nil {
 		m.Release()
 	}
-	return c.opts.Host.Attach(ctx, address, files, c.opts.Settings)
+	return c.opts.Host.Attach(ctx, address, files, settings)
 }
 
 func only(changes []Change, err error) (Change, error) {
@@ -111,17 +130,32 @@ type draft struct {
 	// force lets schemas break, and forced is what they have broken.
 	force  bool
 	forced []schema.Break
+	// dry is set if the draft is only tried.
+	dry bool
+	// origin, if set, knows the lines of the settings that the draft has been offered.
+	origin *design.Origin
 }
 
-// note stores the edited record, with a line for its history.
-func (d *draft) note(name string, r record, action Action, v version) {
-	change := Change{time.Now().UTC(), name, action, v.Version, v.Runtime, v.Hash, v.Schema, d.by, nil}
+func (d *draft) newChange(name string, action Action, v version) Change {
+	return Change{Time: time.Now().UTC(), Name: name, Action: action, Version: v.Version, Runtime: v.Runtime, Hash: v.Hash, Schema: v.Schema, By: d.by}
+}
+
+// enter stores an edited record, with a line for its history.
+func (d *draft) enter(r record, change Change) {
 	d.changes = append(d.changes, change)
-	if action != Unchanged {
+	if change.Action != Unchanged {
+		change.Keys = change.Keys[:min(len(change.Keys), maxKeys)]
 		r.History = pushed(r.History, change, maxHistory)
+	}
+	d.state.records(change.Name)[change.Name] = r
+}
+
+// note is enter for a module, whose earlier troubles are then over.
+func (d *draft) note(name string, r record, action Action, v version) {
+	d.enter(r, d.newChange(name, action, v))
+	if action != Unchanged {
 		delete(d.failed, name)
 	}
-	d.state.Modules[name] = r
 	maps.DeleteFunc(d.state.Refused, func(_ string, f refusedFile) bool { return f.Module == name })
 	if d.by != byOperator {
 		return
@@ -168,16 +202,13 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 		action = Unchanged
 	}
 	if action == Unchanged || action == Resumed {
-		v = *r.Current
-		if file != "" {
-			v.File = file
-		}
+		v.File = cmp.Or(file, r.Current.File)
 	}
-	entry, err := d.c.entryOf(ctx, r, v)
+	entry, err := d.c.entryOf(ctx, d.plan, r, v)
 	if err != nil {
 		return err
 	}
-	if err := d.c.versions.put(m.Hash, m.Source); err != nil {
+	if err := d.c.archive.putModule(v, m.Source); err != nil {
 		return err
 	}
 	d.put(name, r, action, v, entry)
@@ -186,6 +217,11 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 
 func (d *draft) put(name string, r record, action Action, v version, entry Entry) {
 	removed := absent(d.dataFiles(name), entry.Module.Source.Files)
+	if action == Unchanged {
+		entry = d.live[name] // with its canary
+	} else {
+		r.Canary = nil
+	}
 	r.Current, r.Quarantined, r.Manifest = &v, false, encodeManifest(entry.Module.Manifest)
 	r.Rejected = slices.DeleteFunc(slices.Clone(r.Rejected), func(x rejection) bool { return x.covers(entry.Module) })
 	if entry.Down == nil {
@@ -207,9 +243,9 @@ func (d *draft) unload(name string) error {
 	case d.debugged[name]:
 		v = versionOf(d.live[name].Module, "")
 	default:
-		return fmt.Errorf("%w: %q is not loaded; see `hotbay module list`", ErrUnknown, name)
+		return fmt.Errorf("%w: module %q is not loaded; see `hotbay module list`", ErrUnknown, name)
 	}
-	r.Current, r.Quarantined, r.Manifest = nil, false, nil
+	r.Current, r.Quarantined, r.Manifest, r.Canary = nil, false, nil, nil
 	delete(d.live, name)
 	delete(d.debugged, name)
 	d.note(name, r, Unloaded, v)
@@ -217,12 +253,13 @@ func (d *draft) unload(name string) error {
 }
 
 func unknown(name string) error {
-	return fmt.Errorf("%w: %q was never loaded; see `hotbay module list`", ErrUnknown, name)
+	return fmt.Errorf("%w: %q was never loaded; see `hotbay history`", ErrUnknown, name)
 }
 
 func (d *draft) quarantine(name string) {
 	r, entry := d.state.Modules[name], d.live[name]
 	r.Quarantined, entry.Quarantined = true, true
+	r.Canary, entry.Canary = nil, nil
 	d.live[name] = entry
 	d.note(name, r, Quarantined, versionOf(entry.Module, ""))
 }
@@ -243,21 +280,21 @@ func (d *draft) debug(m *plugins.Module) error {
 			name, m.Manifest.Schema, schema)
 	}
 	d.live[name] = Entry{Module: m, Down: d.live[name].Down}
-	d.debugged[name] = true
+	d.debugged[name], r.Canary = true, nil
 	d.note(name, r, Attached, versionOf(m, ""))
 	return nil
 }
 
 // entryOf opens version v of a recorded module, with the newer version that migrates data down to it.
-func (c *Catalog) entryOf(ctx context.Context, r record, v version) (entry Entry, err error) {
+func (c *Catalog) entryOf(ctx context.Context, plan *design.Plan, r record, v version) (entry Entry, err error) {
 	newer := r.Newest != nil && r.Newest.Schema > v.Schema
 	if newer && r.Newest.DownTo > v.Schema {
 		return Entry{}, fmt.Errorf("module %s %s (%.12s) has schema %d, but %s (%.12s) has saved data as schema %d and %s; "+
 			"load a version with schema %d that can migrate down to %d, and then load this one's file",
 			v.Name, v.Version, v.Hash, v.Schema, r.Newest.Version, r.Newest.Hash, r.Newest.Schema, reach(*r.Newest), r.Newest.Schema, v.Schema)
 	}
-	if entry.Module, err = c.openStored(ctx, v); err == nil && newer {
-		entry.Down, err = c.openStored(ctx, *r.Newest)
+	if entry.Module, err = c.openStored(ctx, plan, v); err == nil && newer {
+		entry.Down, err = c.openStored(ctx, plan, *r.Newest)
 	}
 	return entry, err
 }

@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/index"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -14,6 +12,7 @@ const maxModules = 256
 
 // checkSet says why these modules cannot run together.
 func checkSet(live map[string]Entry) error {
+	set := (&snapshot{live: live}).newSet()
 	if len(live) > maxModules {
 		return fmt.Errorf("at most %d modules can be loaded; unload one first", maxModules)
 	}
@@ -26,8 +25,8 @@ func checkSet(live map[string]Entry) error {
 		name string
 	}
 	attributes, providers := map[string]declared{}, map[offer]string{}
-	for _, name := range slices.Sorted(maps.Keys(live)) {
-		manifest := &live[name].Module.Manifest
+	for _, manifest := range set.Manifests() {
+		name := manifest.Name
 		for _, a := range manifest.Attributes {
 			if first, ok := attributes[a.Name]; ok && first.Attribute != a {
 				return fmt.Errorf("attribute %q is declared as %s by module %s and as %s by module %s; make them agree, or declare it in one",
@@ -36,15 +35,25 @@ func checkSet(live map[string]Entry) error {
 			attributes[a.Name] = declared{a, name}
 		}
 		for _, p := range manifest.Provides {
-			if first, ok := providers[offer{p.Role, p.Name}]; ok {
+			if first, ok := providers[offer{p.Role, p.Name}]; ok && first != name {
 				return fmt.Errorf("%s %q is provided by both module %s and module %s; rename one, or unload the other",
 					roleName(p.Role), p.Name, first, name)
 			}
 			providers[offer{p.Role, p.Name}] = name
 		}
 	}
-	_, err := setOf(0, live).defineIndexes()
+	_, err := set.defineIndexes()
 	return err
+}
+
+// Manifests lists those of every version that runs anywhere.
+func (s *Set) Manifests() (all []*abi.Manifest) {
+	for _, e := range s.Modules {
+		for _, m := range e.Versions() {
+			all = append(all, &m.Manifest)
+		}
+	}
+	return all
 }
 
 // Indexes holds those that the modules declare, by name.
@@ -55,8 +64,7 @@ func (s *Set) Indexes() map[string]index.Definition {
 
 func (s *Set) defineIndexes() (map[string]index.Definition, error) {
 	all, by := map[string]index.Definition{}, map[string]string{}
-	for _, e := range s.Modules {
-		m := &e.Module.Manifest
+	for _, m := range s.Manifests() {
 		for _, declared := range m.Indexes {
 			d, err := index.Define(declared, m.Descriptors)
 			if first, twice := all[declared.Name]; err == nil && twice && first.String() != d.String() {

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -60,35 +61,37 @@ type faults struct {
 	number  uint64
 	reports []FaultReport // oldest first
 	dropped uint64
-	tallies map[string]*tally
+	tallies map[string]*tally // by hash
 }
 
-// A tally is the faults of one module's current version.
+// A tally is the faults of one version that runs.
 type tally struct {
+	module  string
 	count   uint64
 	strikes []time.Time
-	guilty  string // the hash of the version to take out
+	guilty  bool
 	last    time.Time
 	victims map[uint64]bool // the players whose actions it faulted on
 }
 
 // problem describes a version that has faulted lately. It is "" for any other.
-func (t *tally) problem(module string) string {
+func (t *tally) problem() string {
 	if time.Since(t.last) > calmAfter {
 		return ""
 	}
 	return fmt.Sprintf("module %s is faulting (faults: %d, players affected: %d, the last %v ago); see `hotbay module faults %[1]s`",
-		module, t.count, len(t.victims), time.Since(t.last).Round(time.Second))
+		t.module, t.count, len(t.victims), time.Since(t.last).Round(time.Second))
 }
 
 func (f *faults) problems() (problems []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, module := range slices.Sorted(maps.Keys(f.tallies)) {
-		if problem := f.tallies[module].problem(module); problem != "" {
+	for _, t := range f.tallies {
+		if problem := t.problem(); problem != "" {
 			problems = append(problems, problem)
 		}
 	}
+	slices.Sort(problems)
 	return problems
 }
 
@@ -136,13 +139,13 @@ func (c *Catalog) Report(r FaultReport) {
 		f.dropped++
 	}
 	entry, live := c.now.Load().live[r.Module]
-	if !live || entry.Module.Hash != r.Hash {
+	if !live || !entry.runs(r.Hash) {
 		return
 	}
-	t := f.tallies[r.Module]
+	t := f.tallies[r.Hash]
 	if t == nil {
-		t = &tally{victims: map[uint64]bool{}}
-		f.tallies[r.Module] = t
+		t = &tally{module: r.Module, victims: map[uint64]bool{}}
+		f.tallies[r.Hash] = t
 	}
 	t.count++
 	t.last = now
@@ -154,7 +157,7 @@ func (c *Catalog) Report(r FaultReport) {
 	}
 	t.strikes = pushed(t.strikes, now, strikeLimit)
 	if len(t.strikes) == strikeLimit && now.Sub(t.strikes[0]) <= strikeWindow {
-		t.guilty = r.Hash
+		t.guilty = true
 		select {
 		case f.verdict <- struct{}{}:
 		default:
@@ -181,10 +184,18 @@ func (f *faults) add(r FaultReport) {
 	}
 }
 
-func (f *faults) forgive(module string) {
+func (e Entry) runs(hash string) bool {
+	return slices.ContainsFunc(e.Versions(), func(m *plugins.Module) bool { return m.Hash == hash })
+}
+
+// forgive drops the tallies of the versions that a swap ends, starts anew, or takes into quarantine or out of it.
+func (f *faults) forgive(before, after map[string]Entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.tallies, module)
+	maps.DeleteFunc(f.tallies, func(hash string, t *tally) bool {
+		was, is := before[t.module], after[t.module]
+		return is.Module != was.Module || is.Quarantined != was.Quarantined || is.Module == nil || !is.runs(hash)
+	})
 }
 
 // Faults returns the kept reports, newest first: one module's, or with "" all.
@@ -279,9 +290,9 @@ func (c *Catalog) takeOutGuilty() {
 	_ = c.inTurn(c.life, func(ctx context.Context) error {
 		guilty := map[string]string{}
 		c.faults.mu.Lock()
-		for name, t := range c.faults.tallies {
-			if t.guilty != "" {
-				guilty[name], t.guilty, t.strikes = t.guilty, "", nil
+		for hash, t := range c.faults.tallies {
+			if t.guilty {
+				guilty[t.module], t.guilty, t.strikes = hash, false, nil
 			}
 		}
 		c.faults.mu.Unlock()
@@ -294,12 +305,19 @@ func (c *Catalog) takeOutGuilty() {
 
 func (c *Catalog) takeOut(ctx context.Context, name, hash string) {
 	s := c.now.Load()
-	if entry, live := s.live[name]; !live || entry.Module.Hash != hash || entry.Quarantined {
+	entry, live := s.live[name]
+	if !live || !entry.runs(hash) || entry.Quarantined {
 		return
 	}
-	history := s.state.Modules[name].History
-	if last := len(history) - 1; s.debugged[name] || last >= 0 && history[last].Action == Replaced && time.Since(history[last].Time) <= probation {
-		_, err := c.apply(ctx, byFaults, func(ctx context.Context, d *draft) error { return d.rollback(ctx, name) })
+	var cause string
+	switch last, _ := s.lastChange(name); {
+	case s.debugged[name] || entry.Module.Hash != hash || last.onProbation():
+		cause = name
+	case s.retuned(name):
+		cause = design.SettingsName
+	}
+	if cause != "" {
+		_, err := c.apply(ctx, byFaults, func(ctx context.Context, d *draft) error { return d.rollback(ctx, cause) })
 		if err == nil || ctx.Err() != nil {
 			return
 		}

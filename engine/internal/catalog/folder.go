@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/internal/folder"
@@ -34,27 +33,15 @@ func listFolder(dir string) (map[string]moduleFile, error) {
 	if dir == "" {
 		return files, nil
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	process := ".plugin"
-	if runtime.GOOS == "windows" {
-		process += ".exe"
-	}
-	for _, e := range entries {
-		_, isWASM := folder.CutSuffix(e.Name(), ".wasm")
-		_, isProcess := folder.CutSuffix(e.Name(), process)
-		if !isWASM && !isProcess || folder.IsScratch(e.Name()) {
-			continue
-		}
-		f := moduleFile{path: filepath.Join(dir, e.Name())}
-		if info, err := os.Stat(f.path); err == nil && info.Mode().IsRegular() {
+	paths, err := folder.Modules(dir)
+	for _, path := range paths {
+		f := moduleFile{path: path}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			f.survey(info)
-			files[e.Name()] = f
+			files[filepath.Base(path)] = f
 		}
 	}
-	return files, nil
+	return files, err
 }
 
 func (f *moduleFile) survey(code fs.FileInfo) {

@@ -21,6 +21,7 @@ type rig struct {
 	*Catalog
 	t       *testing.T
 	options Options
+	shelf   *catalogtest.Shelf
 	watcher watcher
 	writes  int64
 }
@@ -31,13 +32,42 @@ func newRig(t *testing.T, configure ...func(*Options)) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, options: Options{Host: host, Folder: t.TempDir(), Dir: t.TempDir()}}
+	r := &rig{t: t, shelf: &catalogtest.Shelf{}}
+	r.options = Options{Host: host, Folder: t.TempDir(), Dir: t.TempDir(), Shelf: r.shelf}
 	for _, f := range configure {
 		f(&r.options)
 	}
 	r.restart()
 	t.Cleanup(func() { r.Close(); host.Close() })
 	return r
+}
+
+// A nosyHost tells of each module that has given its name.
+type nosyHost struct {
+	Host
+	named func(module string)
+}
+
+func (h nosyHost) OpenUnder(ctx context.Context, own plugins.Limits, src plugins.Source, settings func(string) []byte) (*plugins.Module, error) {
+	return h.Host.OpenUnder(ctx, own, src, func(module string) []byte {
+		h.named(module)
+		return settings(module)
+	})
+}
+
+// stored counts the versions on the shelf.
+func (r *rig) stored() (n int) {
+	for name := range r.shelf.Files() {
+		if strings.HasPrefix(name, codeFiles) {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *rig) recorded() state {
+	s, _ := r.archive.record(r.t.Context())
+	return s
 }
 
 func (r *rig) restart() {

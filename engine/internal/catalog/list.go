@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -40,6 +41,16 @@ type Info struct {
 	// Faults counts those of this version since it was loaded or the server started.
 	Faults    uint64       `json:"faults"`
 	LastFault *FaultReport `json:"last_fault,omitempty"`
+	Canary    *CanaryInfo  `json:"canary,omitempty"`
+}
+
+// CanaryInfo describes a module's canary.
+type CanaryInfo struct {
+	Version string   `json:"version"`
+	Hash    string   `json:"hash"`
+	Scenes  []string `json:"scenes"`
+	// Share is the percentage of a template's new instances that it takes.
+	Share int `json:"share"`
 }
 
 // A Subscription is an abi.Subscription, as an operator reads it.
@@ -65,9 +76,9 @@ func (c *Catalog) List() []Info {
 			list[i].LastFault = &reports[0]
 		}
 		c.faults.mu.Lock()
-		if t := c.faults.tallies[list[i].Name]; t != nil {
+		if t := c.faults.tallies[list[i].Hash]; t != nil {
 			list[i].Faults = t.count
-			list[i].Problem = cmp.Or(list[i].Problem, t.problem(list[i].Name))
+			list[i].Problem = cmp.Or(list[i].Problem, t.problem())
 		}
 		c.faults.mu.Unlock()
 	}
@@ -88,6 +99,9 @@ func (s *snapshot) info(name string) Info {
 	}
 	if previous := s.previous(name); previous != nil {
 		info.Previous, info.PreviousHash = previous.Version, previous.Hash
+	}
+	if t := r.Canary; t != nil {
+		info.Canary = &CanaryInfo{t.Version.Version, t.Version.Hash, t.Scenes, t.Share}
 	}
 	if len(r.History) > 0 {
 		info.Since = r.History[len(r.History)-1].Time
@@ -144,7 +158,14 @@ func (c *Catalog) Problems() []string {
 		}
 	}
 	for _, f := range c.Refused() {
-		problems = append(problems, f.File+": "+f.Reason)
+		if f.File == design.SettingsName {
+			problems = append(problems, strings.Split(f.Reason, "\n")...) // each names its own file
+		} else {
+			problems = append(problems, f.File+": "+f.Reason)
+		}
+	}
+	if pending := c.now.Load().pending; len(pending) > 0 {
+		problems = append(problems, "these settings change only with a restart: "+listOf(pending))
 	}
 	return append(problems, c.faults.problems()...)
 }
@@ -165,13 +186,22 @@ func (c *Catalog) Refused() []RefusedFile {
 	return list
 }
 
-// History returns what has happened to a module, newest first.
+// History returns what has happened to a module or a document, or with "" to all of them, newest first.
 func (c *Catalog) History(name string) ([]Change, error) {
-	r, known := c.now.Load().state.Modules[name]
-	if !known {
+	s := c.now.Load().state
+	r, known := s.records(name)[name]
+	if !known && name != "" {
 		return nil, unknown(name)
 	}
 	history := append([]Change{}, r.History...)
+	if name == "" {
+		for _, records := range []map[string]record{s.Modules, s.Documents} {
+			for _, name := range slices.Sorted(maps.Keys(records)) {
+				history = append(history, records[name].History...)
+			}
+		}
+		slices.SortStableFunc(history, func(a, b Change) int { return a.Time.Compare(b.Time) })
+	}
 	slices.Reverse(history)
 	return history, nil
 }

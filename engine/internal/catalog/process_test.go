@@ -30,7 +30,7 @@ func TestProcesses(t *testing.T) {
 
 	t.Run("an upload is refused before it is run, also at a later start", func(t *testing.T) {
 		ran := false // only a module that runs can say its name
-		r := newRig(t, func(o *Options) { o.Settings = func(string) []byte { ran = true; return nil } })
+		r := newRig(t, func(o *Options) { o.Host = nosyHost{o.Host, func(string) { ran = true }} })
 		if _, err := r.Load(t.Context(), native); !errors.Is(err, ErrNative) || ran {
 			t.Fatal(err, ran)
 		}

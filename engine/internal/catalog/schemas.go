@@ -18,8 +18,10 @@ var ErrBreaks = errors.New("the schema would break connected clients, waiting po
 func (c *Catalog) Schemas() schema.Set { return c.now.Load().schemas }
 
 // schemaOf parses a live module's descriptors, unless another module has had the same. It is nil for a module without.
+// That of a canary counts, since its messages are the newer ones.
 func (s *snapshot) schemaOf(name string) (*schema.Schema, error) {
-	descriptors := s.live[name].Module.Manifest.Descriptors
+	versions := s.live[name].Versions()
+	descriptors := versions[len(versions)-1].Manifest.Descriptors
 	if descriptors == "" {
 		return nil, nil
 	}
@@ -36,11 +38,9 @@ func (s *snapshot) schemaOf(name string) (*schema.Schema, error) {
 
 // orderSchemas leaves those of the live modules.
 func (s *snapshot) orderSchemas() {
-	changed := func(name string) (at time.Time) {
-		if history := s.state.Modules[name].History; len(history) > 0 {
-			at = history[len(history)-1].Time
-		}
-		return at
+	changed := func(name string) time.Time {
+		last, _ := s.lastChange(name)
+		return last.Time
 	}
 	names := slices.Sorted(maps.Keys(s.live))
 	slices.SortStableFunc(names, func(a, b string) int { return changed(b).Compare(changed(a)) })
@@ -67,7 +67,7 @@ func (d *draft) recordSchemas() error {
 	migrates := d.migrates()
 	for _, change := range d.changes {
 		_, live := d.live[change.Name]
-		if !live || change.Action != Loaded && change.Action != Replaced && change.Action != RolledBack {
+		if !live || !slices.Contains([]Action{Loaded, Replaced, RolledBack, OnTrial}, change.Action) {
 			continue
 		}
 		next, err := d.schemaOf(change.Name)

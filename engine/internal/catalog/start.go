@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -25,32 +26,69 @@ const (
 	firstStart
 )
 
-func (c *Catalog) start(ctx context.Context, recorded state) {
+func (c *Catalog) start(ctx context.Context, recorded state) error {
 	c.phase = restarting
 	if len(recorded.Modules) == 0 && len(recorded.Refused) == 0 {
 		c.phase = firstStart
 	}
 	defer func() { c.phase = serving }()
-	files, err := listFolder(c.opts.Folder)
-	c.warm(ctx, recorded, files)
-	c.now.Store(c.restore(ctx, recorded))
-	c.amend(func(s *snapshot) { s.noteManifests() })
-	if err != nil {
-		c.log.Error("cannot read the modules folder", "error", err)
+	// No module runs yet that could refuse what the folder has changed of the plan.
+	d := &draft{c: c, by: byFolder, snapshot: snapshot{
+		state: recorded.clone(), plan: c.opts.Plan,
+		live: map[string]Entry{}, debugged: map[string]bool{}, failed: map[string]string{}, refused: map[string]refusal{},
+	}}
+	if before := recorded.Documents[design.SettingsName].Current; before != nil {
+		d.plan = c.recordedSettings(ctx, *before)
+	}
+	d.offer(c.opts.Plan)
+	var err error
+	if d.plan, err = c.planOf(ctx, d.state, c.opts.Plan, nil); err != nil {
+		return fmt.Errorf("the settings and maps that were last loaded: %w", err)
+	}
+	files, unlisted := listFolder(c.opts.Folder)
+	c.warm(ctx, &d.snapshot, files)
+	for _, name := range slices.Sorted(maps.Keys(d.state.Modules)) {
+		if d.state.Modules[name].Current != nil {
+			d.restore(ctx, name)
+		}
+	}
+	d.noteManifests()
+	d.orderSchemas()
+	if recorded.Revision > 0 && len(d.changes) > 0 {
+		d.state.Generation++
+	}
+	d.set = d.newSet()
+	c.now.Store(&d.snapshot)
+	if !reflect.DeepEqual(recorded, d.state) {
+		if err := c.archive.save(ctx, recorded, &d.state); err != nil {
+			return err
+		}
+	}
+	d.changes = slices.DeleteFunc(d.changes, func(c Change) bool { return c.Action == Loaded })
+	c.announce(ctx, d)
+	if unlisted != nil {
+		c.log.Error("cannot read the modules folder", "error", unlisted)
 	} else {
 		c.applyFolder(ctx, files)
 	}
+	return nil
+}
+
+// recordedSettings is a plan of which only the settings' document counts, for telling what has changed since.
+func (c *Catalog) recordedSettings(ctx context.Context, v version) *design.Plan {
+	doc, _ := c.archive.document(ctx, v) // without it, every key counts as changed
+	return &design.Plan{Documents: design.Documents{design.SettingsName: doc}}
 }
 
 // warm opens what the start will need on every core, which no scene needs yet.
 // Whatever fails here fails again in its turn, and is reported then.
-func (c *Catalog) warm(ctx context.Context, recorded state, files map[string]moduleFile) {
-	sources := map[string]plugins.Source{}
+func (c *Catalog) warm(ctx context.Context, s *snapshot, files map[string]moduleFile) {
+	recorded, sources := s.state, map[string]plugins.Source{}
 	for _, r := range recorded.Modules {
 		if r.Current == nil {
 			continue
 		}
-		if src, err := c.stored(*r.Current); err == nil {
+		if src, err := c.stored(ctx, *r.Current); err == nil {
 			sources[r.Current.Hash] = src
 		}
 	}
@@ -66,7 +104,7 @@ func (c *Catalog) warm(ctx context.Context, recorded state, files map[string]mod
 	opens.SetLimit(runtime.GOMAXPROCS(0))
 	for _, src := range sources {
 		opens.Go(func() error {
-			m, err := c.opts.Host.Open(ctx, src, c.opts.Settings)
+			m, err := c.opts.Host.OpenUnder(ctx, s.plan.Limits, src, s.plan.ModuleSettings)
 			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
@@ -78,38 +116,25 @@ func (c *Catalog) warm(ctx context.Context, recorded state, files map[string]mod
 	_ = opens.Wait()
 }
 
-func (c *Catalog) restore(ctx context.Context, recorded state) *snapshot {
-	s := &snapshot{
-		state: recorded, live: map[string]Entry{}, debugged: map[string]bool{},
-		failed: map[string]string{}, refused: map[string]refusal{},
+// restore makes a recorded module live or, if it cannot run, lets its last manifest refuse for it.
+func (d *draft) restore(ctx context.Context, name string) {
+	c, r := d.c, d.state.Modules[name]
+	entry, err := c.revive(ctx, d.plan, r)
+	if err == nil {
+		err = d.add(name, entry)
 	}
-	for _, name := range slices.Sorted(maps.Keys(recorded.Modules)) {
-		r := recorded.Modules[name]
-		if r.Current == nil {
-			continue
-		}
-		entry, err := c.entryOf(ctx, r, *r.Current)
-		if err == nil {
-			entry.Quarantined = r.Quarantined
-			err = s.add(name, entry)
-		}
-		if err != nil {
-			s.failed[name] = err.Error()
-			c.log.Error("module cannot start, so its messages are refused", "module", name, "error", err)
-		} else if r.Quarantined {
+	if err == nil {
+		if r.Quarantined {
 			c.log.Warn("module is in quarantine; load it again or roll it back", "module", name)
 		}
+		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.failed)) {
-		r := recorded.Modules[name]
-		if manifest := decodeManifest(r.Manifest); manifest.Name == name {
-			placeholder := c.opts.Host.Placeholder(manifest, r.Current.Hash, r.Current.Runtime)
-			_ = s.add(name, Entry{Module: placeholder, Quarantined: true}) // one that does not fit is missing
-		}
+	d.failed[name] = d.locate(err).Error()
+	c.log.Error("module cannot start, so its messages are refused", "module", name, "error", d.failed[name])
+	if manifest := decodeManifest(r.Manifest); manifest.Name == name {
+		placeholder := c.opts.Host.Placeholder(manifest, r.Current.Hash, r.Current.Runtime)
+		_ = d.add(name, Entry{Module: placeholder, Quarantined: true}) // one that does not fit is missing
 	}
-	s.set = setOf(1, s.live)
-	s.orderSchemas()
-	return s
 }
 
 // add makes an entry live, unless it cannot run with the others.
@@ -186,11 +211,11 @@ func (c *Catalog) amend(f func(*snapshot)) {
 	old := c.now.Load()
 	s := old.clone()
 	f(&s)
+	if !reflect.DeepEqual(old.state, s.state) {
+		if err := c.archive.save(c.life, old.state, &s.state); err != nil {
+			c.log.Warn("the record of modules is out of date until the next swap", "error", err)
+			s.state.Revision = old.state.Revision
+		}
+	}
 	c.now.Store(&s)
-	if reflect.DeepEqual(old.state, s.state) {
-		return
-	}
-	if err := writeState(c.opts.Dir, s.state); err != nil {
-		c.log.Warn("the record of modules is out of date until the next swap", "error", err)
-	}
 }

@@ -24,9 +24,7 @@ func (r *rig) wantPlayable() {
 func TestAModuleThatFailsAtTheStartKeepsItsSubscriptions(t *testing.T) {
 	r := newRig(t)
 	hash := r.load(module("guard", "1"))[0].Hash
-	if err := os.Remove(r.versions.path(hash)); err != nil {
-		t.Fatal(err)
-	}
+	r.shelf.Spoil(dataFiles+hash, nil)
 	for range 2 {
 		r.restart()
 		r.want("guard@1!")
@@ -47,13 +45,11 @@ func TestARecordWithoutManifestsGainsThemOrStopsPlay(t *testing.T) {
 		record.Manifest = nil
 		recorded.Modules[name] = record
 	}
-	if err := writeState(r.options.Dir, recorded); err != nil {
+	if err := r.archive.save(t.Context(), r.now.Load().state, &recorded); err != nil {
 		t.Fatal(err)
 	}
 	for i, want := range []string{"shop@1", "shop@1!"} {
-		if err := os.Remove(r.versions.path(changes[i].Hash)); err != nil {
-			t.Fatal(err)
-		}
+		r.shelf.Spoil(dataFiles+changes[i].Hash, nil)
 		r.restart()
 		r.want(want)
 		wantError(t, r.Missing(), "module guard", "unload")

@@ -4,31 +4,36 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
 const (
-	stateFile = "state.json"
-	// StateFormat is the format of stateFile that this release writes.
-	StateFormat = 1
+	// StateFormat is the format of the record that this release writes.
+	StateFormat = 2
 	// maxEarlier is how many versions of a module a rollback can reach.
 	maxEarlier = 10
 	// maxHistory is how many changes of a module are remembered.
 	maxHistory = 50
+	// maxKeys is how many changed keys of the settings a line of the history lists.
+	maxKeys = 100
 )
 
 // state is the durable record. Its slices and pointers are shared between
 // snapshots, so they are replaced and never edited.
 type state struct {
-	Format  int               `json:"format"`
-	Modules map[string]record `json:"modules"`
+	Format int `json:"format"`
+	// Revision counts the times that it was written, and Generation those of them that were swaps.
+	Revision   uint64            `json:"revision"`
+	Generation uint64            `json:"generation"`
+	Modules    map[string]record `json:"modules"`
+	// Documents holds the settings and the maps, and Saved the hash that each had in the folder when that last took effect.
+	Documents map[string]record `json:"documents"`
+	Saved     map[string]string `json:"saved"`
 	// Files holds the content that each file of the folder had when it last took effect.
 	Files map[string]seenFile `json:"files"`
 	// Refused holds the files of the folder that were refused while no version of their module ran.
@@ -59,6 +64,7 @@ type record struct {
 	Newest  *version  `json:"newest,omitempty"`
 	Earlier []version `json:"earlier,omitempty"` // oldest first
 	History []Change  `json:"history,omitempty"` // oldest first
+	Canary  *trial    `json:"canary,omitempty"`
 }
 
 type version struct {
@@ -69,10 +75,12 @@ type version struct {
 	Schema  uint32 `json:"schema"`
 	DownTo  uint32 `json:"down_to"`
 	File    string `json:"file,omitempty"` // in the folder; "" for an upload
+	// Code is the hash of a module's code alone.
+	Code string `json:"code,omitempty"`
 }
 
 func versionOf(m *plugins.Module, file string) version {
-	return version{m.Manifest.Name, m.Manifest.Version, m.Runtime, m.Hash, m.Manifest.Schema, m.Manifest.DownTo, file}
+	return version{m.Manifest.Name, m.Manifest.Version, m.Runtime, m.Hash, m.Manifest.Schema, m.Manifest.DownTo, file, codeHash(m)}
 }
 
 // pushed returns a new slice of the last items, ending with item, and no more than limit.
@@ -80,23 +88,39 @@ func pushed[T any](items []T, item T, limit int) []T {
 	return slices.Concat(items[max(0, len(items)+1-limit):], []T{item})
 }
 
-func readState(dir string) (state, error) {
-	empty := state{StateFormat, map[string]record{}, map[string]seenFile{}, map[string]refusedFile{}, schema.Record{}}
-	if dir == "" {
-		return empty, nil
+func (s state) clone() state {
+	s.Modules, s.Documents, s.Saved = cloned(s.Modules), cloned(s.Documents), cloned(s.Saved)
+	s.Files, s.Refused = cloned(s.Files), cloned(s.Refused)
+	return s
+}
+
+// cloned is never nil.
+func cloned[V any](m map[string]V) map[string]V {
+	c := make(map[string]V, len(m))
+	maps.Copy(c, m)
+	return c
+}
+
+// records is where the record of a name belongs.
+func (s state) records(name string) map[string]record {
+	if design.IsDocument(name) {
+		return s.Documents
 	}
-	path := filepath.Join(dir, stateFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return empty, nil
-	} else if err != nil {
-		return state{}, fmt.Errorf("reading the record of loaded modules: %w", err)
+	return s.Modules
+}
+
+// versions lists all that a record needs stored.
+func (r record) versions() []version {
+	all := slices.Clone(r.Earlier)
+	for _, v := range []*version{r.Current, r.Newest} {
+		if v != nil {
+			all = append(all, *v)
+		}
 	}
-	s, err := parseState(data)
-	if err != nil {
-		return state{}, fmt.Errorf("%s: %w", path, err)
+	if r.Canary != nil {
+		all = append(all, r.Canary.Version)
 	}
-	return s, nil
+	return all
 }
 
 func parseState(data []byte) (s state, err error) {
@@ -105,7 +129,7 @@ func parseState(data []byte) (s state, err error) {
 	switch {
 	case s.Format > StateFormat:
 		return state{}, fmt.Errorf("written in format %d by a newer Hotbay, and this one reads format %d; upgrade the server", s.Format, StateFormat)
-	case err == nil && (s.Format != StateFormat || s.Modules == nil || s.Files == nil):
+	case err == nil && (s.Format < 1 || s.Modules == nil || s.Files == nil):
 		err = errors.New("a part is missing")
 	}
 	for name, r := range s.Modules {
@@ -114,43 +138,7 @@ func parseState(data []byte) (s state, err error) {
 		}
 	}
 	if err != nil {
-		return state{}, fmt.Errorf("damaged (%w); restore it from a backup, or move its folder away to start from the game's modules folder", err)
+		return state{}, fmt.Errorf("damaged (%w); restore it from a backup", err)
 	}
-	if s.Refused == nil {
-		s.Refused = map[string]refusedFile{}
-	}
-	return s, nil
-}
-
-func writeState(dir string, s state) error {
-	if dir == "" {
-		return nil
-	}
-	err := writeDurably(filepath.Join(dir, stateFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
-	if err != nil {
-		return fmt.Errorf("recording the loaded modules: %w", err)
-	}
-	return nil
-}
-
-// writeDurably replaces a file whole or not at all. One goroutine writes a path at a time.
-func writeDurably(path string, write func(io.Writer) error) error {
-	f, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(write(f), f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-		return err
-	}
-	// The rename has taken effect, so an error now must not be reported as a change
-	// that did not happen; and Windows cannot sync a folder at all.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = dir.Sync()
-		_ = dir.Close()
-	}
-	return nil
+	return s.clone(), nil
 }

@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -12,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hotbay-engine/hotbay/plugins"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 )
 
 const (
@@ -52,42 +54,73 @@ func (c *Catalog) change(ctx context.Context, by string, edit func(context.Conte
 	return changes, err
 }
 
+// overtakings is how often a change is made again on top of another server's.
+const overtakings = 5
+
 // apply edits a draft and makes it real, or changes nothing. The caller has the turn.
-func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Context, *draft) error) ([]Change, error) {
-	old := c.now.Load()
-	d := &draft{c: c, by: by, snapshot: old.clone(), force: by == byFolder && c.opts.ForceFolder}
-	if err := edit(ctx, d); err != nil {
-		return nil, err
-	}
-	if maps.Equal(old.live, d.live) {
-		if !reflect.DeepEqual(old.state, d.state) {
-			if err := writeState(c.opts.Dir, d.state); err != nil {
-				return nil, err
-			}
+func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Context, *draft) error) (changes []Change, err error) {
+	for range overtakings {
+		if err := c.follow(ctx); err != nil {
+			return nil, err
 		}
-		c.now.Store(&d.snapshot)
-	} else if err := c.swap(ctx, d); err != nil {
-		return nil, err
+		d := &draft{c: c, by: by, snapshot: c.now.Load().clone(), force: by == byFolder && c.opts.ForceFolder}
+		if err = edit(ctx, d); err == nil {
+			err = d.refit(ctx)
+		}
+		if err == nil {
+			err = c.commit(ctx, d)
+		}
+		if err == nil {
+			c.announce(ctx, d)
+			return d.changes, nil
+		} else if !errors.Is(err, errOvertaken) {
+			return nil, d.locate(err)
+		}
 	}
-	c.announce(ctx, d)
-	return d.changes, nil
+	return nil, err
+}
+
+// commit makes a draft the catalog's snapshot.
+func (c *Catalog) commit(ctx context.Context, d *draft) error {
+	old := c.now.Load()
+	record := func() error { return c.archive.save(ctx, old.state, &d.state) }
+	switch {
+	case !maps.Equal(old.live, d.live) || old.plan != d.plan:
+		if err := cmp.Or(checkSet(d.live), d.recordSchemas()); err != nil {
+			return err
+		}
+		d.state.Generation++
+		return c.swap(ctx, d, record)
+	case d.dry:
+		return nil
+	case !reflect.DeepEqual(old.state, d.state) || c.archive.mends():
+		if err := record(); err != nil {
+			return err
+		}
+	}
+	c.now.Store(&d.snapshot)
+	return nil
 }
 
 // announce logs a draft's changes, and passes on those that no operator asked for.
 func (c *Catalog) announce(ctx context.Context, d *draft) {
-	changes := slices.DeleteFunc(slices.Clone(d.changes), func(c Change) bool { return c.Action == Unchanged })
+	changes := slices.DeleteFunc(slices.Clone(d.changes), func(c Change) bool { return c.Action == Unchanged || d.dry })
 	level := slog.LevelInfo
 	if d.by == byFaults {
 		level = slog.LevelError
 	}
 	for _, change := range changes {
+		if design.IsDocument(change.Name) {
+			c.log.Log(ctx, level, change.String(), "by", d.by)
+			continue
+		}
 		attrs := []any{"module", change.Name, "version", change.Version, "runtime", change.Runtime, "hash", short(change.Hash), "by", d.by}
 		if len(change.Removed) > 0 {
 			attrs = append(attrs, "removed", listOf(change.Removed))
 		}
 		c.log.Log(ctx, level, "module "+string(change.Action), attrs...)
 	}
-	if len(d.forced) > 0 {
+	if len(d.forced) > 0 && !d.dry {
 		c.log.Warn("a swap was forced, and its schema breaks older clients, posts or saved values", "breaks", listBreaks(d.forced), "by", d.by)
 	}
 	if d.by != byOperator && len(changes) > 0 && c.opts.Audit != nil {
@@ -97,44 +130,55 @@ func (c *Catalog) announce(ctx context.Context, d *draft) {
 
 func (s *snapshot) clone() snapshot {
 	return snapshot{
-		set: s.set, schemas: s.schemas,
-		state: state{s.state.Format, maps.Clone(s.state.Modules), maps.Clone(s.state.Files), maps.Clone(s.state.Refused), s.state.Schema},
-		live:  maps.Clone(s.live), debugged: maps.Clone(s.debugged), failed: maps.Clone(s.failed), refused: maps.Clone(s.refused),
+		set: s.set, schemas: s.schemas, plan: s.plan, pending: s.pending, state: s.state.clone(),
+		live: maps.Clone(s.live), debugged: maps.Clone(s.debugged), failed: maps.Clone(s.failed), refused: maps.Clone(s.refused),
 	}
 }
 
-func (c *Catalog) swap(ctx context.Context, d *draft) error {
-	if err := checkSet(d.live); err != nil {
+// swap takes every target to a draft. record is the point of no return.
+func (c *Catalog) swap(ctx context.Context, d *draft, record func() error) error {
+	if err := c.switchAll(ctx, d, record); err != nil || d.dry {
 		return err
 	}
-	if err := d.recordSchemas(); err != nil {
-		return err
+	for _, t := range c.attached() {
+		if f, follows := (*t).(Follower); follows {
+			f.Swapped(context.WithoutCancel(ctx))
+		}
 	}
-	d.set = setOf(d.set.Generation+1, d.live)
+	return nil
+}
+
+func (c *Catalog) attached() []*Target {
+	c.targetsMu.Lock()
+	defer c.targetsMu.Unlock()
+	return slices.Clone(c.targets)
+}
+
+func (c *Catalog) switchAll(ctx context.Context, d *draft, record func() error) error {
+	d.set = d.newSet()
 	if err := c.gate.Acquire(ctx, maxAttaching); err != nil {
 		return err
 	}
 	defer c.gate.Release(maxAttaching)
 
 	pending, err := c.prepare(ctx, d.set)
-	if err == nil {
-		err = writeState(c.opts.Dir, d.state) // the point of no return
+	if err == nil && !d.dry {
+		err = record()
 	}
-	if err != nil {
+	if err != nil || d.dry {
 		var aborts errgroup.Group
 		aborts.SetLimit(maxPreparing)
 		for _, p := range pending {
 			aborts.Go(func() error { p.Abort(); return nil })
 		}
 		_ = aborts.Wait()
+	}
+	if err != nil {
 		return fmt.Errorf("the swap was cancelled, and nothing changed: %w", err)
+	} else if d.dry {
+		return nil
 	}
-	c.now.Store(&d.snapshot)
-	for _, change := range d.changes {
-		if change.Action != Unchanged {
-			c.faults.forgive(change.Name)
-		}
-	}
+	c.faults.forgive(c.now.Swap(&d.snapshot).live, d.live)
 	// All at once, since each waits for its own next tick.
 	var switches sync.WaitGroup
 	for _, p := range pending {
@@ -149,9 +193,7 @@ func (c *Catalog) swap(ctx context.Context, d *draft) error {
 
 // prepare returns what was prepared even when it fails, for the caller to abort.
 func (c *Catalog) prepare(ctx context.Context, next *Set) ([]Pending, error) {
-	c.targetsMu.Lock()
-	targets := slices.Clone(c.targets)
-	c.targetsMu.Unlock()
+	targets := c.attached()
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -177,87 +219,6 @@ func (c *Catalog) prepare(ctx context.Context, next *Set) ([]Pending, error) {
 		err = ctx.Err()
 	}
 	return slices.DeleteFunc(pending, func(p Pending) bool { return p == nil }), err
-}
-
-// open returns the module of a source, compiled once for as long as it is held.
-func (c *Catalog) open(ctx context.Context, src plugins.Source) (*plugins.Module, error) {
-	if m := c.holding(src.Hash()); m != nil {
-		return m, nil
-	}
-	m, err := c.opts.Host.Open(ctx, src, c.opts.Settings)
-	if err != nil {
-		return nil, err
-	}
-	c.held[m] = struct{}{}
-	return m, nil
-}
-
-func (c *Catalog) holding(hash string) *plugins.Module {
-	for m := range c.held {
-		if m.Hash == hash {
-			return m
-		}
-	}
-	return nil
-}
-
-// stored returns the source of a version, if this server may run it.
-func (c *Catalog) stored(v version) (plugins.Source, error) {
-	src, err := c.versions.get(v.Hash)
-	if err == nil && v.File == "" && src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload {
-		err = fmt.Errorf("it was uploaded, and %w", ErrNative)
-	}
-	return src, err
-}
-
-func (c *Catalog) openStored(ctx context.Context, v version) (*plugins.Module, error) {
-	if m := c.holding(v.Hash); m != nil {
-		return m, nil
-	}
-	src, err := c.stored(v)
-	var m *plugins.Module
-	if err == nil {
-		m, err = c.open(ctx, src)
-	}
-	if err == nil && m.Manifest.Name != v.Name {
-		err = fmt.Errorf("it now calls itself %s; load it again", m.Manifest.Name)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("module %s %s: %w", v.Name, v.Version, err)
-	}
-	return m, nil
-}
-
-// trim frees the modules and the stored versions that nothing needs. The WASM
-// version before the current one stays compiled, so that going back is quick.
-func (c *Catalog) trim() {
-	s := c.now.Load()
-	compiled, stored := map[*plugins.Module]bool{}, map[string]bool{}
-	for _, e := range s.live {
-		compiled[e.Module], compiled[e.Down] = true, true
-	}
-	for _, r := range s.state.Modules {
-		for _, v := range []*version{r.Current, r.Newest} {
-			if v != nil {
-				stored[v.Hash] = true
-			}
-		}
-		for i, v := range r.Earlier {
-			stored[v.Hash] = true
-			if i == len(r.Earlier)-1 && v.Runtime == plugins.WASM {
-				compiled[c.holding(v.Hash)] = true
-			}
-		}
-	}
-	for m := range c.held {
-		if !compiled[m] {
-			delete(c.held, m)
-			m.Release()
-		}
-	}
-	if err := c.versions.keep(stored); err != nil {
-		c.log.Warn("cannot remove old module versions", "error", err)
-	}
 }
 
 func short(hash string) string { return hash[:min(len(hash), 12)] }

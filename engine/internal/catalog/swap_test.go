@@ -55,8 +55,8 @@ func TestFailedPrepareChangesNothing(t *testing.T) {
 	if got := good.take(); got != "prepare[a@2] abort[a@2]" {
 		t.Fatal(got)
 	}
-	if files, _ := os.ReadDir(r.versions.dir); len(files) != 1 || len(r.held) != 1 {
-		t.Fatalf("%d stored and %d held versions, want one", len(files), len(r.held))
+	if r.stored() != 1 || len(r.held) != 1 {
+		t.Fatalf("%d stored and %d held versions, want one", r.stored(), len(r.held))
 	}
 	r.restart()
 	r.want("a@1")
@@ -65,7 +65,7 @@ func TestFailedPrepareChangesNothing(t *testing.T) {
 func TestRecordIsWrittenBetweenPrepareAndSwitch(t *testing.T) {
 	r := newRig(t)
 	target := r.attach()
-	recorded := func() bool { s, _ := readState(r.options.Dir); return s.Modules["a"].Current != nil }
+	recorded := func() bool { return r.recorded().Modules["a"].Current != nil }
 	var atPrepare, atSwitch bool
 	target.prepare = func(context.Context, *Set) error { atPrepare = recorded(); return nil }
 	target.onSwitch = func() { atSwitch = recorded() }
@@ -78,11 +78,9 @@ func TestRecordIsWrittenBetweenPrepareAndSwitch(t *testing.T) {
 func TestSwapThatCannotBeRecordedIsAborted(t *testing.T) {
 	r := newRig(t)
 	target := r.attach()
-	if err := os.Mkdir(filepath.Join(r.options.Dir, stateFile+".tmp"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	r.shelf.Fail(errors.New("the disk is full"), false)
 	_, err := r.Load(t.Context(), module("a", "1"))
-	wantError(t, err, "recording")
+	wantError(t, err, "does not take the record", "the disk is full")
 	if got := target.take(); got != "prepare[a@1] abort[a@1]" {
 		t.Fatal(got)
 	}
@@ -90,7 +88,7 @@ func TestSwapThatCannotBeRecordedIsAborted(t *testing.T) {
 }
 
 func TestTargetsSeeEveryGenerationInOrderWhileOthersComeAndGo(t *testing.T) {
-	r := newRig(t, func(o *Options) { o.Dir = "" })
+	r := newRig(t, func(o *Options) { o.Shelf = nil })
 	var work sync.WaitGroup
 	var last [20]uint64
 	for i := range last {
@@ -127,7 +125,7 @@ func TestAttachDoesNotWaitForALoadThatIsStillOpening(t *testing.T) {
 	opening, attached := make(chan struct{}), make(chan struct{})
 	r := newRig(t, func(o *Options) {
 		pause := sync.OnceFunc(func() { close(opening); <-attached })
-		o.Settings = func(string) []byte { pause(); return nil }
+		o.Host = nosyHost{o.Host, func(string) { pause() }}
 	})
 	loaded := make(chan error)
 	go func() { _, err := r.Load(t.Context(), module("a", "1")); loaded <- err }()
@@ -151,8 +149,8 @@ func TestManyTargetsPrepareAFewAtATimeAndSwitchAllAtOnce(t *testing.T) {
 			if preparing.Add(1) > maxPreparing {
 				return errors.New("too many prepare at once")
 			}
-			_, err := readState(r.options.Dir) // some work, so that they overlap
-			return err
+			r.recorded() // some work, so that they overlap
+			return nil
 		}
 		target.onSwitch = func() { switching.Done(); switching.Wait() }
 	}
@@ -250,8 +248,8 @@ func TestOldVersionsAreFreedAndThePreviousStaysCompiled(t *testing.T) {
 		r.load(module("a", fmt.Sprint(i)))
 	}
 	history, _ := r.History("a")
-	if files, _ := os.ReadDir(r.versions.dir); len(files) != maxEarlier+1 || len(r.held) != 2 || len(history) != maxHistory || history[0].Version != "54" {
-		t.Fatalf("%d stored, %d held, %d in the history", len(files), len(r.held), len(history))
+	if r.stored() != maxEarlier+1 || len(r.held) != 2 || len(history) != maxHistory || history[0].Version != "54" {
+		t.Fatalf("%d stored, %d held, %d in the history", r.stored(), len(r.held), len(history))
 	}
 	a := r.Current().Modules[0].Module
 	r.load(module("a", "b"))
@@ -278,9 +276,7 @@ func TestDataFilesAreStoredAndRollBackWithTheirModule(t *testing.T) {
 func TestDamagedVersionIsReportedAndTheRestRun(t *testing.T) {
 	r := newRig(t)
 	changes := r.load(module("a", "1"), module("b", "1"))
-	if err := os.Truncate(r.versions.path(changes[0].Hash), 600); err != nil {
-		t.Fatal(err)
-	}
+	r.shelf.Spoil(dataFiles+changes[0].Hash, []byte("rubbish"))
 	r.restart()
 	r.want("a@1! b@1")
 	if info := r.List()[0]; info.State != "failed" || !strings.Contains(info.Problem, "damaged") {
@@ -292,13 +288,13 @@ func TestDamagedVersionIsReportedAndTheRestRun(t *testing.T) {
 }
 
 func TestNewerOrDamagedRecordIsRefusedUntouched(t *testing.T) {
-	for content, want := range map[string]string{`{"modules":[],"format":2}`: "newer Hotbay", `{"format":1,"mod`: "damaged", `{}`: "damaged"} {
+	for content, want := range map[string]string{`{"modules":[],"format":3}`: "newer Hotbay", `{"format":1,"mod`: "damaged", `{}`: "damaged"} {
 		dir := t.TempDir()
-		path := filepath.Join(dir, stateFile)
+		path := filepath.Join(dir, "state.json")
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		_, err := Open(t.Context(), Options{Dir: dir})
+		_, err := Open(t.Context(), Options{Dir: dir, Shelf: &catalogtest.Shelf{}})
 		wantError(t, err, path, want)
 		files, _ := os.ReadDir(dir)
 		if after, _ := os.ReadFile(path); string(after) != content || len(files) != 1 {
@@ -324,16 +320,15 @@ func FuzzParseState(f *testing.F) {
 }
 
 func FuzzUnpack(f *testing.F) {
-	var seed strings.Builder
-	_ = pack(&seed, plugins.Source{Code: []byte("code"), Files: map[string][]byte{"a/b": []byte("c")}})
-	f.Add(seed.String())
+	seed, _ := pack(map[string][]byte{"a/b": []byte("c")})
+	f.Add(string(seed))
 	f.Fuzz(func(t *testing.T, data string) {
 		src, err := unpack(strings.NewReader(data))
-		var again strings.Builder
-		if err != nil || pack(&again, src) != nil {
+		again, unfit := pack(src.Files)
+		if src.Code = nil; err != nil || unfit != nil {
 			return
 		}
-		if back, err := unpack(strings.NewReader(again.String())); err != nil || back.Hash() != src.Hash() {
+		if back, err := unpack(strings.NewReader(string(again))); err != nil || back.Hash() != src.Hash() {
 			t.Fatalf("the source changed when it was stored (%v)", err)
 		}
 	})

@@ -38,6 +38,8 @@ type Terms struct {
 	Others OtherFiles
 	// Force loads what would be an ErrBreaks.
 	Force bool
+	// Canary, if it names scenes, keeps the modules to those.
+	Canary Trial
 }
 
 // Load is Upload for sources that are complete.
@@ -52,18 +54,17 @@ func (c *Catalog) Upload(ctx context.Context, terms Terms, sources ...plugins.So
 		return nil, errors.New("no module was given")
 	}
 	for i, src := range sources {
-		switch {
-		case src.Runtime() == "":
-			return nil, &SourceError{i, errNoModule}
-		case src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload:
-			return nil, &SourceError{i, ErrNative}
+		if err := c.mayUpload(src); err != nil {
+			return nil, &SourceError{i, err}
 		}
 	}
 	return c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
 		d.force = terms.Force
 		for i, src := range sources {
 			m, err := d.openUpload(ctx, src, terms.Others)
-			if err == nil {
+			if err == nil && len(terms.Canary.Scenes) > 0 {
+				err = d.try(m, terms.Canary)
+			} else if err == nil {
 				err = d.load(ctx, m, "")
 			}
 			if err != nil {
@@ -74,9 +75,19 @@ func (c *Catalog) Upload(ctx context.Context, terms Terms, sources ...plugins.So
 	})
 }
 
+func (c *Catalog) mayUpload(src plugins.Source) error {
+	switch {
+	case src.Runtime() == "":
+		return errNoModule
+	case src.Runtime() != plugins.WASM && !c.opts.AllowProcessUpload:
+		return ErrNative
+	}
+	return nil
+}
+
 // openUpload opens a source a first time to learn its name, which even a module that misses a data file gives.
 func (d *draft) openUpload(ctx context.Context, src plugins.Source, others OtherFiles) (*plugins.Module, error) {
-	m, err := d.c.open(ctx, src)
+	m, err := d.c.open(ctx, d.plan, src)
 	name := nameIn(m, err)
 	had := d.dataFiles(name)
 	lacking := absent(had, src.Files)
@@ -98,13 +109,13 @@ func (d *draft) openUpload(ctx context.Context, src plugins.Source, others Other
 		}
 		files[name] = content
 	}
-	return d.c.open(ctx, plugins.Source{Code: src.Code, Files: files})
+	return d.c.open(ctx, d.plan, plugins.Source{Code: src.Code, Files: files})
 }
 
 // dataFiles are those of a module's current version.
 func (d *draft) dataFiles(name string) map[string][]byte {
 	if _, failed := d.failed[name]; failed {
-		src, _ := d.c.versions.get(d.state.Modules[name].Current.Hash) // a lost copy has nothing to lose
+		src, _ := d.c.archive.module(d.c.life, *d.state.Modules[name].Current) // a lost copy has nothing to lose
 		return src.Files
 	}
 	if entry, live := d.live[name]; live {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -62,7 +64,7 @@ type watcher struct {
 }
 
 func (c *Catalog) poll(ctx context.Context, w *watcher) {
-	files, err := listFolder(c.opts.Folder)
+	files, err := c.list()
 	if err != nil {
 		if err.Error() != w.lastFail {
 			c.log.Error("cannot read the modules folder", "error", err)
@@ -92,8 +94,8 @@ func (c *Catalog) poll(ctx context.Context, w *watcher) {
 		}
 		settled[name], quiet = moduleFile{unfinished: true}, false
 	}
-	if w.waited++; quiet || w.waited > batchPolls {
-		c.applyFolder(ctx, settled)
+	w.waited++
+	if (quiet || w.waited > batchPolls) && c.applyFolder(ctx, settled) {
 		w.applied, w.waited = settled, 0
 	}
 }
@@ -104,7 +106,7 @@ func (c *Catalog) catchUp(ctx context.Context) {
 	if !c.watching.Load() {
 		return
 	}
-	files, err := listFolder(c.opts.Folder)
+	files, err := c.list()
 	if err != nil {
 		return // the watcher reports it
 	}
@@ -134,18 +136,23 @@ func (c *Catalog) catchUp(ctx context.Context) {
 
 func sameStamp(a, b moduleFile) bool { return a.stamp == b.stamp }
 
-// An edit is what one file asks for: to load its module, or with none, to unload what came from it.
+// An edit is what one file asks for: to load its module or its plan, or with neither, to unload what came from it.
 type edit struct {
 	file   string
 	module *plugins.Module
+	plan   *design.Plan
 }
 
 // applyFolder makes the folder's changes as one swap or, if that is refused, as many of them as it can.
-func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) {
+// It reports false if that must be tried again, since the database does not answer.
+func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) bool {
 	if c.opts.Folder == "" {
-		return
+		return true
 	}
-	_ = c.inTurn(ctx, func(ctx context.Context) error {
+	err := c.inTurn(ctx, func(ctx context.Context) (unrecorded error) {
+		if err := c.follow(ctx); err != nil {
+			return err
+		}
 		edits := c.editsOf(ctx, files)
 		defer c.warnOfNamesakes(slices.Clone(edits))
 		try := func(edits ...edit) error {
@@ -166,9 +173,14 @@ func (c *Catalog) applyFolder(ctx context.Context, files map[string]moduleFile) 
 		}
 		for _, e := range edits {
 			c.refuse(ctx, e.file, e.module, failures[e.file])
+			if errors.Is(failures[e.file], ErrUnrecorded) {
+				unrecorded = failures[e.file]
+				delete(c.examined, e.file)
+			}
 		}
-		return nil
+		return unrecorded
 	})
+	return err == nil
 }
 
 // warnOfNamesakes names a file that was loaded while another holds a module of the same name, as a copied source does.
@@ -206,12 +218,19 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 		maps.DeleteFunc(s.state.Refused, func(name string, _ refusedFile) bool { return gone(name) })
 	})
 
+	plans := []*design.Plan{s.plan}
+	if offered := c.replan(files[design.SettingsName]); offered != nil {
+		edits = append(edits, edit{file: design.SettingsName, plan: offered})
+		plans = append(plans, offered)
+	}
+
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		f, seen := files[name], s.state.Files[name]
 		// Another file of a module takes over from one that is deleted, and a file
-		// that another module stood in the way of gets a new chance.
-		heir, blocked := orphaned[seen.Module], s.refused[name].module != ""
-		if f.unfinished || f.stamp == c.examined[name] && !heir && !blocked {
+		// that another module or the settings stood in the way of gets a new chance.
+		why, refused := s.refused[name]
+		heir, blocked := orphaned[seen.Module], why.module != "" || refused && len(plans) > 1
+		if name == design.SettingsName || f.unfinished || f.stamp == c.examined[name] && !heir && !blocked {
 			continue
 		}
 		src, err := f.read()
@@ -229,16 +248,36 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 			c.amend(func(s *snapshot) { s.clearRefusal(name) })
 			continue
 		}
-		if m, err := c.open(ctx, src); err != nil {
+		if m, err := c.openUnderAny(ctx, plans, src); err != nil {
 			c.refuse(ctx, name, nil, err)
 		} else {
-			edits = append(edits, edit{name, m})
+			edits = append(edits, edit{file: name, module: m})
 		}
 	}
 	return edits
 }
 
+// openUnderAny opens a source under the last of some plans whose settings it takes.
+func (c *Catalog) openUnderAny(ctx context.Context, plans []*design.Plan, src plugins.Source) (m *plugins.Module, first error) {
+	for _, plan := range slices.Backward(plans) {
+		m, err := c.open(ctx, plan, src)
+		if err == nil {
+			return m, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
 func (d *draft) edit(ctx context.Context, edits []edit) error {
+	// The plan goes first, since modules are opened under its settings.
+	if i := slices.IndexFunc(edits, func(e edit) bool { return e.plan != nil }); i >= 0 {
+		delete(d.refused, design.SettingsName)
+		if err := d.redesign(ctx, edits[i].plan); err != nil {
+			return err
+		}
+		edits = slices.Delete(slices.Clone(edits), i, i+1)
+	}
 	// Loads go first, so that a file that is only renamed keeps its module running.
 	left := map[string]string{}
 	for _, e := range edits {
@@ -248,7 +287,11 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 		if e.module == nil {
 			continue
 		}
-		if err := d.load(ctx, e.module, e.file); err != nil {
+		m, err := d.c.open(ctx, d.plan, e.module.Source)
+		if err == nil {
+			err = d.load(ctx, m, e.file)
+		}
+		if err != nil {
 			return err
 		}
 		d.state.Files[e.file] = seenFile{e.module.Hash, e.module.Manifest.Name}
@@ -267,6 +310,10 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 func (c *Catalog) refuse(ctx context.Context, file string, m *plugins.Module, err error) {
 	if ctx.Err() != nil {
 		delete(c.examined, file)
+		return
+	}
+	if file == design.SettingsName {
+		c.refusePlan(err)
 		return
 	}
 	why := refusal{reason: err.Error()}

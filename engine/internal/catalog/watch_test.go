@@ -51,12 +51,11 @@ func TestFileIsNotReadWhileItGrows(t *testing.T) {
 func TestFileThatChangesWhileAnotherCompilesIsLeftForLater(t *testing.T) {
 	var r *rig
 	r = newRig(t, func(o *Options) {
-		o.Settings = func(module string) []byte {
+		o.Host = nosyHost{o.Host, func(module string) {
 			if module == "a" {
 				r.write("b/data/quests", []byte("half"))
 			}
-			return nil
-		}
+		}}
 	})
 	r.write("a.wasm", module("a", "1").Code)
 	r.write("b.wasm", module("b", "1").Code)

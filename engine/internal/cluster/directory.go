@@ -66,7 +66,7 @@ func (d *directory) start() {
 func (d *directory) beat(now time.Time) {
 	n := d.node
 	s := Server{
-		Name: n.Realm.Plan.Realm.Name, ID: n.Realm.Plan.Realm.ID, Incarnation: n.incarnation, Roles: n.Roles, URL: n.URL,
+		Name: n.Realm.Plan().Realm.Name, ID: n.Realm.Plan().Realm.ID, Incarnation: n.incarnation, Roles: n.Roles, URL: n.URL,
 		Started: n.started.UTC(), Players: n.Realm.Online(),
 	}
 	if n.ticketTable != nil {

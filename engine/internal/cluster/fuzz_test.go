@@ -12,7 +12,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
-	"github.com/hotbay-engine/hotbay/engine/internal/world"
 )
 
 func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
@@ -24,8 +23,7 @@ func FuzzASavedLoanIsRefusedOrComesToAnEnd(f *testing.F) {
 	f.Fuzz(func(t *testing.T, rows []byte) {
 		log, store := slog.New(slog.DiscardHandler), &memstore.Store{OnPost: func(saved.Post) {}}
 		store.Commit(saved.Batch{Rows: []saved.Row{{Owner: loansOwner, Key: "7", Value: append([]byte{}, rows...)}}}, nil)
-		plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &world.Info{}}
-		r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
+		r := realm.New(realm.Options{Catalog: emptyCatalog(t), Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
 		n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Log: log})
 		if err != nil {
 			if !strings.Contains(err.Error(), "player 7") {

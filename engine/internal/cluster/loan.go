@@ -88,7 +88,7 @@ func (l *lender) lend(p *scene.Player, terms loan.Terms, o order) {
 	}
 	h := protocol.Handover{URL: l.urlFor(p, o.Mirror, o.MirrorURL), Token: rand.Text(), HomeToken: rand.Text()}
 	who := p.Identity
-	who.Realm = l.Realm.Plan.Realm.Name
+	who.Realm = l.Realm.Plan().Realm.Name
 	p.Lend(terms, &absence{
 		record: record{
 			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.incarnation,

@@ -19,7 +19,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -50,8 +49,7 @@ func lentStore() *memstore.Store {
 
 func newRig(t testing.TB, store *memstore.Store, modules *catalog.Catalog) rig {
 	log := slog.New(slog.DiscardHandler)
-	plan := &realm.Plan{Settings: realm.DefaultSettings(), World: &world.Info{}}
-	r := realm.New(realm.Options{Plan: plan, Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
+	r := realm.New(realm.Options{Catalog: emptyCatalog(t), Store: store, Log: log, Scheduler: &stepped.Scheduler{Pump: store.Pump}})
 	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Activities: []loan.Terms{{Activity: "duel"}}, Realm: r, Catalog: modules, Log: log})
 	if err != nil {
 		t.Fatal(err)
@@ -283,4 +281,13 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 		// Loading must not panic on any rows that the mirror took.
 		scene.LoadCharacter(seat.Identity{Realm: "north"}, b.participants[7].rows)
 	})
+}
+
+func emptyCatalog(t testing.TB) *catalog.Catalog {
+	c, err := catalog.Open(t.Context(), catalog.Options{Stepped: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
-	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/memstore"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
@@ -29,17 +29,15 @@ func newStay(t *testing.T, room func() (func(), error)) *stay {
 	host, err := plugins.NewHost(plugins.HostOptions{})
 	s.must(err)
 	t.Cleanup(host.Close)
-	modules, err := catalog.Open(t.Context(), catalog.Options{Host: host, Stepped: true})
+	plan, err := design.Parse("[[template]]\nname = 'arena'\nlifetime_seconds = 1", t.TempDir())
+	s.must(err)
+	modules, err := catalog.Open(t.Context(), catalog.Options{Host: host, Plan: plan, Stepped: true})
 	s.must(err)
 	t.Cleanup(modules.Close)
-	settings := realm.DefaultSettings()
-	f, err := config.Parse("hotbay.toml", []byte("[[template]]\nname = 'arena'\nlifetime_seconds = 1"), &settings, true)
-	s.must(err)
 	r := realm.New(realm.Options{
-		Plan: realm.NewPlan(settings, f, t.TempDir()), Store: store, Catalog: modules, Log: log, Room: room,
+		Store: store, Catalog: modules, Log: log, Room: room,
 		Scheduler: &stepped.Scheduler{Now: func() time.Time { return s.now }, Pump: store.Pump},
 	})
-	s.must(f.Err())
 	n, err := Open(t.Context(), Options{Settings: DefaultSettings(), Realm: r, Catalog: modules, Log: log})
 	s.must(err)
 	s.mirror = n.mirror

@@ -75,7 +75,7 @@ func (tt *ticketTable) cancel(c request.CancelTicket) {
 func (tt *ticketTable) add(filed request.FileTicket) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	now, home := time.Now(), tt.Realm.Plan.Realm.Name
+	now, home := time.Now(), tt.Realm.Plan().Realm.Name
 	t := &ticket{Ticket: match.Ticket{Realm: home, Activity: filed.Activity, Template: filed.Template, Data: filed.Data, Since: now}, unheard: now}
 	// An ID is above all that the realm ever gave out, so it is each member's sequence number too.
 	id, ok := tt.Realm.Store.NextID()

@@ -19,7 +19,11 @@ const maxBytes = 1 << 20
 
 // A File knows where each key stands, and gathers the mistakes that are found after decoding.
 type File struct {
+	// Unseen is set for a text that no user has written, whose lines would only mislead.
+	Unseen bool
+
 	path string
+	text []byte
 	// lines holds keys such as "scene.1.maps", where a number counts the tables of an array from 0.
 	lines    map[string]int
 	mistakes []error
@@ -49,7 +53,7 @@ func Parse(path string, data []byte, v any, strict bool) (*File, error) {
 	if strict {
 		d.DisallowUnknownFields()
 	}
-	f := &File{path: path}
+	f := &File{path: path, text: data}
 	f.index(data)
 	var unknown *toml.StrictMissingError
 	var bad *toml.DecodeError
@@ -101,16 +105,28 @@ func (f *File) index(data []byte) {
 // Has reports whether the file gives the key.
 func (f *File) Has(key string) bool { return f.lines[key] != 0 }
 
-// Errorf notes a mistake at a key's line, or else at that of the nearest table above it.
-func (f *File) Errorf(key, format string, args ...any) {
-	where := f.path
-	for ; key != ""; key = key[:max(strings.LastIndexByte(key, '.'), 0)] {
+// Path is the file's.
+func (f *File) Path() string { return f.path }
+
+// Tables is all that the file says, as maps and slices.
+func (f *File) Tables() (tables map[string]any) {
+	_ = toml.Unmarshal(f.text, &tables) // Parse has decoded it once
+	return tables
+}
+
+// Place names the file with a key's line, or else with that of the nearest table above it.
+func (f *File) Place(key string) string {
+	for ; key != "" && !f.Unseen; key = key[:max(strings.LastIndexByte(key, '.'), 0)] {
 		if line := f.lines[strings.ToLower(key)]; line != 0 {
-			where += ":" + strconv.Itoa(line)
-			break
+			return f.path + ":" + strconv.Itoa(line)
 		}
 	}
-	f.mistakes = append(f.mistakes, fmt.Errorf("%s: %w", where, fmt.Errorf(format, args...)))
+	return f.path
+}
+
+// Errorf notes a mistake at a key's place.
+func (f *File) Errorf(key, format string, args ...any) {
+	f.mistakes = append(f.mistakes, fmt.Errorf("%s: %w", f.Place(key), fmt.Errorf(format, args...)))
 }
 
 // Check notes err, unless it is nil. Its text starts with a key of the table.

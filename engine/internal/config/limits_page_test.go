@@ -16,9 +16,9 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
-	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -41,19 +41,18 @@ var units = map[string]string{
 func defaults(t *testing.T) map[string]float64 {
 	all := map[string]float64{}
 	for table, settings := range map[string]any{
-		"": realm.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{}, "ledger": store.DefaultLedgerSettings(),
+		"": design.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{}, "ledger": store.DefaultLedgerSettings(),
 		"limits": plugins.DefaultLimits(), "ai": ai.DefaultSettings(), "cluster": cluster.DefaultSettings(), "match": match.DefaultSettings(),
 	} {
 		addNumbers(all, table, reflect.ValueOf(settings))
 	}
 	// A template gets its defaults only as it is planned.
-	s := realm.DefaultSettings()
+	s := design.DefaultSettings()
 	f, err := config.Parse("f", []byte("[[template]]\nname = 't'"), &s, true)
 	if err != nil {
 		t.Fatal(err)
 	}
-	planned := reflect.ValueOf(realm.NewPlan(s, f, t.TempDir())).Elem().FieldByName("layouts").MapIndex(reflect.ValueOf("t"))
-	addNumbers(all, "template", planned.Elem().FieldByName("TemplateSettings"))
+	addNumbers(all, "template", reflect.ValueOf(design.NewPlan(s, f, t.TempDir()).Layout("t").TemplateSettings))
 	return all
 }
 

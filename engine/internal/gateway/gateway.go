@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -40,6 +41,7 @@ type Realm interface {
 // A Gateway serves one realm's clients.
 type Gateway struct {
 	settings Settings
+	minBuild atomic.Int64
 	limits   limits
 	realm    Realm
 	log      *slog.Logger
@@ -87,6 +89,7 @@ func Listen(kcpAddr string, s Settings, realm Realm, log *slog.Logger) (*Gateway
 		settings: s, limits: s.limits(), realm: realm, log: log, conns: conns,
 		sessions: map[uint32]*session{}, left: make(chan struct{}, 1),
 	}
+	g.SetMinBuild(s.MinBuild)
 	g.stopping, g.stop = context.WithCancel(context.Background())
 	g.stopped, g.halt = context.WithCancel(context.Background())
 	rand.Read(g.secret[:])

@@ -83,9 +83,9 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 	if err != nil {
 		return nil, err
 	}
-	if req.Build < g.settings.MinBuild {
+	if least := int(g.minBuild.Load()); req.Build < least {
 		return nil, &protocol.LoginError{Code: protocol.LoginBadBuild,
-			Message: fmt.Sprintf("the client is build %d and this server needs %d or later; update the game", req.Build, g.settings.MinBuild)}
+			Message: fmt.Sprintf("the client is build %d and this server needs %d or later; update the game", req.Build, least)}
 	}
 	addr, local := g.clientAddr(r)
 	// Local bots log in as guests, and follow hand-overs.
@@ -188,3 +188,6 @@ func (l *loginLimiter) take(now time.Duration, addr netip.Addr, r rate) bool {
 	l.young[addr] = b
 	return ok
 }
+
+// SetMinBuild changes the lowest build of a client that may log in.
+func (g *Gateway) SetMinBuild(build int) { g.minBuild.Store(int64(build)) }

@@ -128,3 +128,13 @@ func (h *History) courses(slot entity.Slot) []Course {
 	}
 	return nil
 }
+
+// Renumber takes the new IDs of the space's maps, by their old ones.
+func (h *History) Renumber(ids []space.MapID) {
+	for _, trail := range h.trails {
+		for i := range trail.Courses {
+			trail.Courses[i].Map = ids[trail.Courses[i].Map]
+		}
+	}
+	h.flips = h.flips[:0]
+}

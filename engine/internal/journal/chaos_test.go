@@ -99,7 +99,7 @@ func (c *chaos) swap() {
 		l.Declare(m.Manifest)
 		l.Modules = append(l.Modules, m)
 	}
-	c.Switch(l, func(scene.Switched) {})
+	c.Switch(scene.Switch{Lineup: l, Done: func(scene.Switched) {}})
 }
 
 func (c *chaos) drive() {

@@ -49,9 +49,9 @@ func refuse(kind error, format string, args ...any) error {
 
 // A Folder is a server's folder of journals, and the recordings under way. Its methods may be called from any goroutine.
 type Folder struct {
-	Dir    string
-	Realm  *realm.Realm
-	Limits plugins.Limits
+	Dir   string
+	Realm *realm.Realm
+	Host  *plugins.Host
 	// Engine goes into each Header.
 	Engine string
 	Log    *slog.Logger
@@ -145,7 +145,10 @@ func (f *Folder) begin(sc *scene.Scene, limit int64) (string, *recording, error)
 	case len(names) >= maxJournals:
 		return "", nil, refuse(ErrBusy, "the server keeps %d journals, which is the limit; remove one with `hotbay record delete`", len(names))
 	}
-	h := Header{Realm: f.Realm.Plan.World.Realm, Scene: sc.Name(), Started: time.Now().UTC(), Without: f.Realm.Without(sc), Engine: f.Engine, Limits: f.Limits}
+	h := Header{Realm: f.Realm.Plan().World.Realm, Scene: sc.Name(), Started: time.Now().UTC(), Without: f.Realm.Without(sc), Engine: f.Engine}
+	if h.Limits, err = f.Host.Limits(f.Realm.Plan().Limits); err != nil {
+		return "", nil, err
+	}
 	name, file, err := f.create(strings.ReplaceAll(h.Scene, "#", "-") + h.Started.Format("-20060102-150405"))
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a journal: %w", err)

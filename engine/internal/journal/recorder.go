@@ -148,4 +148,4 @@ func (r *recorder) End(step bool) bool {
 	return r.to.tick(encode(&r.tick))
 }
 
-func (r *recorder) Close() { r.to.Stop("the scene closed") }
+func (r *recorder) Close(reason string) { r.to.Stop(reason) }

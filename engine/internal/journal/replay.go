@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -136,13 +135,12 @@ func (r *run) finish(err error) error {
 func (r *run) take(k kind, body []byte) error {
 	switch begun := r.current() != nil; {
 	case k == mapRecord && !begun:
-		var m maps.Map
-		if err := m.UnmarshalBinary(body); err != nil {
+		t, err := space.UnmarshalTerrain(body)
+		if err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
 		}
-		t, err := space.NewTerrain(&m)
 		r.terrains = append(r.terrains, t)
-		return err
+		return nil
 	case k == codeRecord:
 		c, err := readCode(body)
 		if err == nil {

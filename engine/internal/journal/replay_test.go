@@ -72,7 +72,7 @@ var notReplayed = strings.Fields(`
 	scene.Scene.log scene.Scene.inbox scene.Scene.journal scene.Scene.replayed scene.Scene.trace scene.Scene.stats scene.Scene.strain
 	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.utcOffset scene.Scene.call scene.Scene.host
 	scene.Scene.fields scene.Scene.frame timer.Calendar.madeMS scene.Life.finished scene.Config.Store scene.Config.Realm scene.Config.Log
-	scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
+	scene.Scene.maps scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
 	module.Binding.unmetered module.dice.tick module.dice.thrown module.Set.Routes timer.Schedule.heap timer.Schedule.parked
 	timer.Schedule.byEntry scene.resident.seat scene.Player.seat scene.Character.Paused scene.residents.closing scene.Lend.lender scene.heldRequest.Request
 	scene.Scene.inSteps scene.Scene.busy scene.resident.owed scene.resident.owedUntil scene.residents.owed scene.Player.stay request.Asker.Stay
@@ -289,7 +289,7 @@ func newCalm(t testing.TB, side int) (*chaos, []*space.Terrain) {
 		Store: scene.Nowhere{}, Realm: &scene.Rehearsal{}, Log: slog.New(slog.DiscardHandler),
 	})
 	idle := &module.Copy{Copy: script(func(*abi.Writer) error { return nil })}
-	c.Switch(module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: puppet, Hash: "1", Copy: idle}}}, func(scene.Switched) {})
+	c.Switch(scene.Switch{Lineup: module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: puppet, Hash: "1", Copy: idle}}}, Done: func(scene.Switched) {}})
 	return c, c.Maps()
 }
 

@@ -210,7 +210,7 @@ type absentProcess struct{}
 
 func (absentProcess) Call(time.Time, []byte, plugins.Exchanger) error { return nil }
 func (absentProcess) Usage() plugins.Usage                            { return plugins.Usage{} }
-func (absentProcess) Close()                                          {}
+func (absentProcess) Close() {}
 
 func (r *replayer) Begin(scene.Conditions) scene.Conditions { return r.tick.Conditions }
 func (r *replayer) Lapsed(player uint64, _ bool) bool       { return slices.Contains(r.tick.Lapsed, player) }
@@ -219,7 +219,7 @@ func (r *replayer) Woken([]uint64) []uint64                 { return r.tick.Woke
 func (r *replayer) Late(bool) bool                          { return r.tick.Late.next() }
 func (r *replayer) Backlogged(bool) bool                    { return r.tick.Backlogged.next() }
 func (r *replayer) Confirmed(live uint64) uint64            { return next(&r.tick.Confirmed, live) }
-func (r *replayer) Close()                                  {}
+func (r *replayer) Close(string) {}
 
 func next(list *[]uint64, otherwise uint64) uint64 {
 	if len(*list) == 0 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 )
 
@@ -109,9 +110,12 @@ func runMatch(ctx context.Context, e *env) (Result, error) {
 	}
 	r := &matchRig{now: time.Now()}
 	// Each size has a queue and so a copy of its own, or the small rounds would never have to collect the heap that the large ones grew.
-	settings := func(string) []byte { return []byte(`{"activities": {"pvp": "pvp", "crowded": "pvp", "fcfs": "fcfs"}}`) }
-	var err error
-	if r.catalog, err = catalog.Open(ctx, catalog.Options{Host: e.host, Settings: settings}); err != nil {
+	plan, err := design.Parse(`scene = [{name = "main"}]
+module.rules.settings.activities = {pvp = "pvp", crowded = "pvp", fcfs = "fcfs"}`, "")
+	if err != nil {
+		return nil, err
+	}
+	if r.catalog, err = catalog.Open(ctx, catalog.Options{Host: e.host, Plan: plan}); err != nil {
 		return nil, err
 	}
 	defer r.catalog.Close()

@@ -47,7 +47,7 @@ func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings 
 	})
 	lineup := module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: &m.Manifest, Hash: m.Hash, Copy: &module.Copy{Copy: st.copy}}}}
 	lineup.Declare(&m.Manifest)
-	st.Switch(lineup, func(scene.Switched) {})
+	st.Switch(scene.Switch{Lineup: lineup, Done: func(scene.Switched) {}})
 	return st, nil
 }
 

@@ -359,3 +359,13 @@ func (all *Minds) prefetch(npcs []entity.Ref) {
 		}
 	}
 }
+
+// Renumber takes the new IDs of the space's maps, by their old ones.
+func (all *Minds) Renumber(ids []space.MapID) {
+	for slot, has := range all.has {
+		if has {
+			m := all.minds.At(entity.Slot(slot))
+			m.Map = ids[m.Map]
+		}
+	}
+}

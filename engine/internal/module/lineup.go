@@ -3,6 +3,7 @@ package module
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -64,7 +65,7 @@ func (l *Lineup) Declare(m *abi.Manifest) {
 	}
 	for _, sub := range m.Subscriptions {
 		put(&l.Listened, sub.ID, l.Listened[sub.ID] || sub.Senders&abi.FromModules != 0)
-		if sub.Senders&abi.FromReturns != 0 {
+		if sub.Senders&abi.FromReturns != 0 && !slices.Contains(l.Returns[sub.ID], m.Name) {
 			put(&l.Returns, sub.ID, append(l.Returns[sub.ID], m.Name))
 		}
 	}

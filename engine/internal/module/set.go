@@ -73,12 +73,16 @@ func (b *Binding) SwapCopy(next *Copy) (old *Copy) {
 func (b *Binding) Break(tick uint64) {
 	b.SwapCopy(nil)
 	b.BrokenAt = tick
+	b.stats.Faults++
 }
+
+// Refused counts a call in which its module has refused or failed the transaction.
+func (b *Binding) Refused() { b.stats.Refusals++ }
 
 // Stats says what it has used.
 func (b *Binding) Stats() Stats {
 	st := b.stats
-	st.Name = b.Name()
+	st.Name, st.Hash = b.Name(), b.Hash
 	if b.Copy != nil {
 		usage := b.Copy.Usage()
 		st.Fuel, st.MemoryBytes = st.Fuel+usage.Fuel, usage.MemoryBytes
@@ -222,10 +226,20 @@ func (s *Set) reroute() {
 // Stats are what the running version of a module has used in one scene.
 type Stats struct {
 	Name        string        `json:"name"`
+	Hash        string        `json:"hash"`
 	Calls       uint64        `json:"calls"`
+	Refusals    uint64        `json:"refusals"`
+	Faults      uint64        `json:"faults"`
 	Time        time.Duration `json:"time_ns"`
 	Fuel        uint64        `json:"fuel"`
 	MemoryBytes uint64        `json:"memory_bytes"`
+}
+
+// Add sums in what another copy has used.
+func (st *Stats) Add(o Stats) {
+	st.Name, st.Hash = o.Name, o.Hash
+	st.Calls, st.Refusals, st.Faults = st.Calls+o.Calls, st.Refusals+o.Refusals, st.Faults+o.Faults
+	st.Time, st.Fuel, st.MemoryBytes = st.Time+o.Time, st.Fuel+o.Fuel, st.MemoryBytes+o.MemoryBytes
 }
 
 // MessageStats are what one ID has cost in one scene. Its time includes the calls that it led to.

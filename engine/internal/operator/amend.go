@@ -109,7 +109,7 @@ type moveRequest struct {
 
 func (api *API) move(r *http.Request, in moveRequest) (playerRow, error) {
 	admin.Note(r, "to %.200q", in.Scene)
-	if scenes := api.Realm.Plan.World.Scenes; !slices.ContainsFunc(scenes, func(l world.Listing) bool { return l.Name == in.Scene }) {
+	if scenes := api.Realm.Plan().World.Scenes; !slices.ContainsFunc(scenes, func(l world.Listing) bool { return l.Name == in.Scene }) {
 		var names []string
 		for _, l := range scenes {
 			names = append(names, l.Name)

@@ -30,7 +30,7 @@ func (api *API) commands(*http.Request, admin.None) ([]commandRow, error) {
 	rows := []commandRow{}
 	for _, e := range api.Catalog.Current().Modules {
 		for _, c := range e.Module.Manifest.Commands {
-			row := commandRow{e.Module.Manifest.Name, c.Name, c.Help, cmp.Or(c.Scene, api.Realm.Plan.World.Scenes[0].Name), []parameterRow{}}
+			row := commandRow{e.Module.Manifest.Name, c.Name, c.Help, cmp.Or(c.Scene, api.Realm.Plan().World.Scenes[0].Name), []parameterRow{}}
 			for _, p := range c.Parameters {
 				row.Parameters = append(row.Parameters, parameterRow(p))
 			}

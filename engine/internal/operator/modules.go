@@ -3,24 +3,11 @@ package operator
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"mime/multipart"
 	"net/http"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
-	"github.com/hotbay-engine/hotbay/internal/folder"
-	"github.com/hotbay-engine/hotbay/plugins"
-)
-
-const (
-	maxUploadBytes   = 256 << 20
-	maxUploadModules = 64
-	maxUploadParts   = 16384
-	// maxUploads is how many uploads are held in memory at once. Others wait, unread.
-	maxUploads = 2
 )
 
 type listed struct {
@@ -33,6 +20,8 @@ type uploadForm struct {
 	Module []string           `json:"module" doc:"a module's file; each part named data/PATH after it is one of its data files"`
 	Others catalog.OtherFiles `query:"other_files" doc:"keep or remove the data files that a module has and the upload lacks; without this, such an upload is refused"`
 	Force  bool               `query:"force" doc:"load it even if its schema breaks clients, posts or saved values"`
+	Canary string             `query:"canary" doc:"run it only in these scenes, instances or templates' new instances, with commas between them"`
+	Share  uint               `query:"share" doc:"the percentage of a template's new instances that run the canary; 100 by default"`
 }
 
 type rollbackRequest struct {
@@ -59,29 +48,23 @@ func (api *API) modules(r *http.Request, _ admin.None) ([]listed, error) {
 }
 
 func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
+	if in.Share > 0 && in.Canary == "" {
+		return nil, badRequest("share: it is that of a canary, so name a template as the canary's")
+	}
 	if in.Others != catalog.RefuseOthers && in.Others != catalog.KeepOthers && in.Others != catalog.RemoveOthers {
 		return nil, badRequest("other_files: %.64q is neither keep nor remove", in.Others)
 	}
-	select {
-	case api.uploads <- struct{}{}:
-		defer func() { <-api.uploads }()
-	case <-r.Context().Done():
-		return nil, refusal(catalog.ErrClosed)
-	}
-	r.Body = io.NopCloser(io.MultiReader(r.Body, strings.NewReader("\r\n"), cutShort{}))
-	form, err := r.MultipartReader()
+	u, done, err := api.receive(r)
+	defer done()
 	if err != nil {
-		return nil, admin.BadBody(err)
+		return nil, err
+	} else if len(u.sources) == 0 || u.design != nil || u.kept != nil {
+		return nil, admin.BadBody(errors.New(`it has no part named "module", or has those of a deploy`))
 	}
-	sources, names, err := readUpload(form)
-	if err != nil {
-		return nil, admin.BadBody(err)
-	}
-	admin.Note(r, "%s", strings.Join(names, ", "))
-	changes, err := api.Catalog.Upload(r.Context(), catalog.Terms{Others: in.Others, Force: in.Force}, sources...)
-	if bad, ok := errors.AsType[*catalog.SourceError](err); ok {
-		err = fmt.Errorf("%s: %w", names[bad.Index], err)
-	}
+	admin.Note(r, "%s", strings.Join(u.names, ", "))
+	terms := catalog.Terms{Others: in.Others, Force: in.Force, Canary: api.trial(in.Canary, in.Share)}
+	changes, err := api.Catalog.Upload(r.Context(), terms, u.sources...)
+	err = u.blame(err)
 	if errors.Is(err, catalog.ErrConflict) {
 		err = fmt.Errorf("%w; send them along, or say whether to keep or remove them (--other-files, ?other_files=)", err)
 	}
@@ -93,51 +76,6 @@ func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
 		admin.Note(r, "by force: %s", listChanges(changes))
 	}
 	return changes, nil
-}
-
-// cutShort follows a form's last line. A multipart.Reader reports a form that ends inside a part's
-// headers as a whole one; with this, io.EOF can only mean the closing boundary.
-type cutShort struct{}
-
-func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
-
-func readUpload(form *multipart.Reader) (sources []plugins.Source, names []string, err error) {
-	for range maxUploadParts + 1 {
-		part, err := form.NextRawPart()
-		if errors.Is(err, io.EOF) && len(sources) > 0 {
-			return sources, names, nil
-		} else if errors.Is(err, io.EOF) {
-			return nil, nil, errors.New(`it has no part named "module"`)
-		} else if err != nil {
-			return nil, nil, err
-		}
-		data, err := io.ReadAll(part)
-		if err != nil {
-			return nil, nil, err
-		}
-		switch path, isData := strings.CutPrefix(part.FormName(), "data/"); {
-		case part.FormName() == "module" && len(sources) == maxUploadModules:
-			return nil, nil, fmt.Errorf("it has more than %d modules", maxUploadModules)
-		case part.FormName() == "module":
-			name := part.FileName()
-			if name == "" {
-				name = fmt.Sprint("module ", len(names)+1)
-			}
-			sources, names = append(sources, plugins.Source{Code: data, Files: map[string][]byte{}}), append(names, name)
-		case !isData || len(sources) == 0:
-			return nil, nil, fmt.Errorf(`part %q is neither "module" nor "data/PATH" after one`, part.FormName())
-		case !fs.ValidPath(path) || path == "." || strings.ContainsAny(path, "\\\x00"):
-			return nil, nil, fmt.Errorf("data file %q needs a plain relative path with forward slashes", path)
-		case folder.IsScratch(path):
-		default:
-			files := sources[len(sources)-1].Files
-			if _, twice := files[path]; twice {
-				return nil, nil, fmt.Errorf("data file %q is given twice", path)
-			}
-			files[path] = data
-		}
-	}
-	return nil, nil, fmt.Errorf("it has more than %d parts", maxUploadParts)
 }
 
 func (api *API) unload(r *http.Request, in named) (catalog.Change, error) {
@@ -199,7 +137,7 @@ func refusal(err error) error {
 		status = http.StatusConflict
 	case errors.Is(err, catalog.ErrBreaks):
 		status = http.StatusPreconditionFailed
-	case errors.Is(err, catalog.ErrClosed):
+	case errors.Is(err, catalog.ErrClosed), errors.Is(err, catalog.ErrUnrecorded):
 		status = http.StatusServiceUnavailable
 	}
 	return admin.Errorf(status, "%v", err)

@@ -22,11 +22,11 @@ func TestAnUploadLeavesOutScratchFilesAndKeepsTheCaseOfTheRest(t *testing.T) {
 	if err := form.Close(); err != nil {
 		t.Fatal(err)
 	}
-	sources, _, err := readUpload(multipart.NewReader(&body, form.Boundary()))
+	u, err := readUpload(multipart.NewReader(&body, form.Boundary()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := slices.Sorted(maps.Keys(sources[0].Files)); !slices.Equal(got, []string{"Zones/7.LUA", "town.txt"}) {
+	if got := slices.Sorted(maps.Keys(u.sources[0].Files)); !slices.Equal(got, []string{"Zones/7.LUA", "town.txt"}) {
 		t.Errorf("the module's files are %q", got)
 	}
 }

@@ -208,8 +208,8 @@ func usageOf(scenes []sceneRow) map[string]usage {
 	for _, sc := range scenes {
 		for _, m := range sc.Modules {
 			u := all[m.Name]
-			u.Name, u.Copies, u.Calls, u.Time = m.Name, u.Copies+1, u.Calls+m.Calls, u.Time+m.Time
-			u.Fuel, u.MemoryBytes = u.Fuel+m.Fuel, u.MemoryBytes+m.MemoryBytes
+			u.Add(m)
+			u.Copies++
 			all[m.Name] = u
 		}
 	}

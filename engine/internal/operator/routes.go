@@ -34,8 +34,18 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Handle(s, post(admin.Modules, "/api/modules/{name}/rollback", "Return a module to its previous version"), api.rollback)
 	admin.Handle(s, view("/api/modules/{name}/history", "What has happened to a module, newest first"), api.history)
 	admin.Write(s, private(admin.Realm, "/api/modules/{name}/profile", "Where a WASM module burns its fuel during ?for=, for pprof").Gives(file), api.profileModule)
+	admin.Handle(s, view("/api/canaries", "The canaries, each beside the version that it may replace"), api.canaries)
+	admin.Handle(s, post(admin.Modules, "/api/modules/{name}/promote", "Run a module's canary everywhere"), api.promote)
 	admin.Handle(s, view("/api/faults", "The latest faults of modules, newest first"), api.faults)
 	admin.Handle(s, post(admin.Modules, "/api/debugger", "Swap in a process that runs under a debugger on the server's machine"), api.attach)
+
+	deploy := post(admin.Modules, "/api/deploy", "Replace the modules, the settings and the maps, as one swap")
+	deploy.MaxBody, deploy.Consumes = upload.MaxBody, upload.Consumes
+	admin.Handle(s, deploy, api.deploy)
+	admin.Handle(s, view("/api/design", "The settings and the maps that are in use"), api.documents)
+	admin.Handle(s, view("/api/history", "What has happened to all modules, settings and maps, newest first"), api.wholeHistory)
+	admin.Handle(s, view("/api/history/{name}", "The same for a module, hotbay.toml or map:NAME"), api.history)
+	admin.Handle(s, post(admin.Modules, "/api/history/{name}/rollback", "Return any of those to its previous version"), api.rollback)
 
 	timed(s, view("/api/scenes", "The open scenes with their counters"), api.scenes)
 	timed(s, view("/api/scenes/{name}/timing", "How long a scene's latest ticks and swaps took"), api.timing)

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
@@ -41,6 +42,9 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 		UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems(),
 	}
 	out.Realm, out.Ready = api.realm()
+	if stale := api.Realm.Stale(api.Realm.Plan()); len(stale) > 0 {
+		out.Problems = append(out.Problems, "these settings change only with a restart: "+strings.Join(stale, ", "))
+	}
 	_, faults := api.Store.Health()
 	out.Problems = append(out.Problems, faults...)
 	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {

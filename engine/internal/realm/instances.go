@@ -64,7 +64,7 @@ func (r *Realm) summon(players []uint64, to *site, failure error) {
 	if failure != nil {
 		r.Log.Warn("an instance cannot open", "error", failure)
 	}
-	if _, private := errors.AsType[startError](failure); private && !r.Plan.World.ShowErrors {
+	if _, private := errors.AsType[startError](failure); private && !r.Plan().World.ShowErrors {
 		failure = errors.New("a module does not start")
 	}
 	for _, id := range players {
@@ -91,7 +91,8 @@ func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, s
 }
 
 func (r *Realm) open(ctx context.Context, template string, i world.Instance, st saved.Store) (*site, error) {
-	if !slices.Contains(r.Plan.World.Templates, template) {
+	plan := r.Plan()
+	if !slices.Contains(plan.World.Templates, template) {
 		return nil, fmt.Errorf("hotbay.toml has no template %q", template)
 	}
 	if r.Room != nil {
@@ -105,7 +106,7 @@ func (r *Realm) open(ctx context.Context, template string, i world.Instance, st 
 	if err != nil {
 		return nil, err
 	}
-	l := r.Plan.layouts[template]
+	l := plan.Layout(template)
 	i.Template, i.Linger, i.Lifetime = template, time.Duration(l.LingerSeconds)*time.Second, time.Duration(l.LifetimeSeconds)*time.Second
 	s := r.newSite(l, scene.Config{Name: fmt.Sprintf("%s#%d", template, id), Instance: &i, Store: st})
 	if err := s.start(ctx); err != nil {
@@ -127,7 +128,7 @@ func (r *Realm) reserve() (uint64, error) {
 	switch {
 	case r.closing:
 		return 0, errors.New("the server is stopping")
-	case r.opened >= r.Plan.Realm.MaxInstances:
+	case r.opened >= r.Plan().Realm.MaxInstances:
 		return 0, fmt.Errorf("%d instances are open, which is the realm's max_instances", r.opened)
 	case !ok:
 		return 0, errors.New("no IDs can be reserved right now")

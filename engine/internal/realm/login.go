@@ -38,7 +38,7 @@ func (r *Realm) CheckLogin(ctx context.Context, who seat.Identity, address strin
 	case ctx.Err() != nil || faulted || errors.Is(err, plugins.ErrBusy):
 		return unavailable("the login check does not answer; try again")
 	}
-	if failure, ok := errors.AsType[*plugins.Failure](err); ok && failure.Veto || r.Plan.World.ShowErrors {
+	if failure, ok := errors.AsType[*plugins.Failure](err); ok && failure.Veto || r.Plan().World.ShowErrors {
 		return err
 	}
 	r.Log.Warn("the login service has failed", "player", who.Player, "name", who.Name, "error", err)

@@ -160,8 +160,11 @@ func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to saved.Spot) {
 // place admits a player to their destination, or else to their exit, or else to the realm's first scene.
 func (r *Realm) place(p *scene.Player, c scene.Character) {
 	admit := func() bool {
+		if p.Realm == "" && r.opener.await(scene.Travel{Player: p, Character: c}) {
+			return true
+		}
 		s := r.site(c.Place.At.Scene)
-		return s != nil && s.Mirror() == (p.Realm != "") && s.Admit(p, c)
+		return s != nil && (isInstance(s.name) || r.Plan().HasScene(s.name)) && s.Mirror() == (p.Realm != "") && s.Admit(p, c)
 	}
 	if admit() {
 		return
@@ -173,17 +176,17 @@ func (r *Realm) place(p *scene.Player, c scene.Character) {
 	}
 	for c.Place != (saved.Place{}) {
 		// The scene may have been renamed since, or its map moved.
-		to := &c.Place.At
-		i := slices.IndexFunc(r.Plan.World.Scenes, func(l world.Listing) bool { return slices.Contains(l.Maps, to.Map) })
-		if i >= 0 && r.site(to.Scene) == nil && !isInstance(to.Scene) {
-			to.Scene = r.Plan.World.Scenes[i].Name
+		to, plan := &c.Place.At, r.Plan()
+		i := slices.IndexFunc(plan.World.Scenes, func(l world.Listing) bool { return slices.Contains(l.Maps, to.Map) })
+		if i >= 0 && !plan.HasScene(to.Scene) && !isInstance(to.Scene) {
+			to.Scene = plan.World.Scenes[i].Name
 		}
 		if admit() {
 			return
 		}
 		c.Place = saved.Place{At: c.Place.Exit}
 	}
-	c.Place.At.Scene = r.Plan.World.Scenes[0].Name
+	c.Place.At.Scene = r.Plan().World.Scenes[0].Name
 	if !admit() {
 		p.Abandon(protocol.CloseShutdown, "the server is stopping")
 		r.left(p, c.Strikes)
@@ -283,7 +286,7 @@ const maxStrain = 0.75
 func (r *Realm) overloaded(name string) bool {
 	s := r.site(name)
 	if name == "" {
-		s = r.site(r.Plan.World.Scenes[0].Name)
+		s = r.site(r.Plan().World.Scenes[0].Name)
 	}
 	return s != nil && !isInstance(name) && s.Strain() > maxStrain
 }
@@ -303,7 +306,7 @@ func (r *Realm) Full(account uint64) error {
 
 // full is called under the lock.
 func (r *Realm) full() error {
-	if n := r.players.Len(); n >= r.Plan.Realm.MaxPlayers {
+	if n := r.players.Len(); n >= r.Plan().Realm.MaxPlayers {
 		return fmt.Errorf("the realm is full, with %d players; try again later", n)
 	}
 	return nil

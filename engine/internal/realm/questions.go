@@ -17,7 +17,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/engine/internal/world"
 )
 
 const (
@@ -69,7 +68,7 @@ func (r *Realm) Query(ctx context.Context, name string, q index.Query) (index.Pa
 	switch {
 	case !declared:
 		err = errors.New("no loaded module declares it")
-	case d.Scene != "" && !slices.ContainsFunc(r.Plan.World.Scenes, func(l world.Listing) bool { return l.Name == d.Scene }):
+	case d.Scene != "" && !r.Plan().HasScene(d.Scene):
 		err = fmt.Errorf("hotbay.toml has no scene %q", d.Scene)
 	}
 	if err != nil {

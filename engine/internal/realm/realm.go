@@ -5,7 +5,6 @@ package realm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/group"
 	"github.com/hotbay-engine/hotbay/engine/internal/index"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
@@ -39,7 +39,6 @@ type Store interface {
 
 // Options are all that a realm is made from.
 type Options struct {
-	Plan    *Plan
 	Store   Store
 	Catalog *catalog.Catalog
 	Log     *slog.Logger
@@ -74,6 +73,8 @@ type Realm struct {
 	observers []Observer
 	services  services
 	indexes   indexes
+	opener    opener
+	retired   retired
 	groups    group.Directory
 	// ctx ends when the realm has been closed.
 	ctx    context.Context
@@ -100,8 +101,12 @@ func New(o Options) *Realm {
 	r.services.ctx, r.services.cancel = context.WithCancel(r.ctx)
 	r.services.unheard.First, r.services.unheard.Interval = 10, 10*time.Second
 	r.indexes.realm, r.indexes.failed.Interval = r, 10*time.Second
+	r.opener.realm = r
 	return r
 }
+
+// Plan is the newest version of the game's settings and maps.
+func (r *Realm) Plan() *design.Plan { return r.Catalog.Current().Plan }
 
 // Observe adds an observer. It is not told of scenes that are open already.
 func (r *Realm) Observe(o Observer) {
@@ -128,19 +133,10 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	if err := r.loadMailings(ctx); err != nil {
 		return fmt.Errorf("the operators' posts cannot be loaded: %w", err)
 	}
-	// Every scene is there to take posts before any runs.
-	var sites []*site
-	for _, listing := range r.Plan.World.Scenes {
-		rows, err := r.Rows(ctx, saved.SceneOwner(listing.Name))
-		if err != nil {
-			return fmt.Errorf("scene %s cannot be loaded: %w", listing.Name, err)
-		}
-		r.loadGroups(listing.Name, rows)
-		sites = append(sites, r.newSite(r.Plan.layouts[listing.Name], scene.Config{Name: listing.Name, Rows: rows, Store: r.Store}))
+	if r.opener.detach, err = r.Catalog.Attach(ctx, &r.opener); err != nil {
+		return err
 	}
-	errs := make([]error, len(sites))
-	r.Scheduler.Each(len(sites), func(i int) { errs[i] = sites[i].start(ctx) })
-	return errors.Join(errs...)
+	return r.opener.openScenes(ctx)
 }
 
 // Rows waits for what the store holds of an owner.
@@ -191,7 +187,12 @@ func (r *Realm) allSites() []*site {
 func (r *Realm) Close(ctx context.Context) error {
 	r.mu.Lock()
 	r.closing = true
+	awaiting := r.opener.awaiting
+	r.opener.awaiting = nil
 	r.mu.Unlock()
+	for _, t := range awaiting {
+		r.place(t.Player, t.Character)
+	}
 	for _, p := range r.Players() {
 		p.Evict(protocol.CloseShutdown, "the server is stopping")
 	}
@@ -208,8 +209,10 @@ func (r *Realm) Close(ctx context.Context) error {
 	r.cancel()
 	r.Scheduler.Wait()
 	r.services.close()
-	if r.indexes.detach != nil {
-		r.indexes.detach()
+	for _, detach := range []func(){r.indexes.detach, r.opener.detach} {
+		if detach != nil {
+			detach()
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the scenes did not finish in time: %w", err)

@@ -33,8 +33,8 @@ func (r *Realm) Record(ctx context.Context, sc *scene.Scene, start startJournal)
 
 // Without lists the modules that the settings keep out of a scene.
 func (r *Realm) Without(sc *scene.Scene) []string {
-	s := r.site(sc.Name())
-	return slices.DeleteFunc(r.Plan.NamedModules(), func(module string) bool { return s == nil || r.Plan.runs(module, s.layout) })
+	s, plan := r.site(sc.Name()), r.Plan()
+	return slices.DeleteFunc(plan.NamedModules(), func(module string) bool { return s == nil || plan.Runs(module, s.layoutIn(plan)) })
 }
 
 func (s *site) record(ctx context.Context, start startJournal) (err error) {

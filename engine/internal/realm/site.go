@@ -1,16 +1,20 @@
 package realm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -20,7 +24,8 @@ import (
 type site struct {
 	*scene.Scene
 	realm  *Realm
-	layout *layout
+	name   string
+	mirror bool
 	closed []func()
 	// attached is closed once start is over; then detach is set if it succeeded.
 	attached chan struct{}
@@ -29,6 +34,9 @@ type site struct {
 
 	mu    sync.Mutex
 	seeds *rand.Rand
+	// layout and world are those that the scene has been given last.
+	layout *design.Layout
+	world  *world.Info
 	// versions holds, by hash, the modules that have a copy here. It is nil before the first switch and after the last tick.
 	versions map[string]*plugins.Module
 	// schemas holds the schema of each module that runs here, by name.
@@ -37,12 +45,18 @@ type site struct {
 	failures int
 }
 
-func (r *Realm) newSite(l *layout, cfg scene.Config) *site {
+// blankSite has no scene, and can only start copies.
+func (r *Realm) blankSite(name string, l *design.Layout) *site {
 	r.mu.Lock()
-	s := &site{realm: r, layout: l, attached: make(chan struct{}), seeds: rand.New(rand.NewPCG(r.seeds.Uint64(), 0))}
-	r.mu.Unlock()
-	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.terrains, r.Plan.World, s.seeds.Uint64(), s, r.Log
-	cfg.Ledger = r.Ledger && (cfg.Instance == nil || !cfg.Instance.Mirror)
+	defer r.mu.Unlock()
+	return &site{realm: r, name: name, layout: l, attached: make(chan struct{}), seeds: rand.New(rand.NewPCG(r.seeds.Uint64(), 0))}
+}
+
+func (r *Realm) newSite(l *design.Layout, cfg scene.Config) *site {
+	s := r.blankSite(cfg.Name, l)
+	s.world, s.mirror = r.Plan().World, cfg.Instance != nil && cfg.Instance.Mirror
+	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.Terrains, s.world, s.seeds.Uint64(), s, r.Log
+	cfg.Ledger = r.Ledger && !s.mirror
 	s.Scene = scene.New(cfg)
 	for _, o := range r.observing() {
 		if o.Opening != nil {
@@ -69,6 +83,7 @@ func (s *site) start(ctx context.Context) (err error) {
 
 // retire frees a scene that has had its last tick.
 func (s *site) retire() {
+	s.realm.retired.add(s.LastStats().Modules)
 	s.Retire().Close()
 	<-s.attached
 	if s.detach != nil {
@@ -127,7 +142,7 @@ func (s *site) replace(hash string, own bool) {
 	r.Scheduler.Sleep(r.ctx, wait)
 	c, err := s.startCopy(r.ctx, m)
 	if err == nil {
-		s.Replace(hash, c, func() { r.Scheduler.Go(c.Close) })
+		s.offer(c)
 	} else if r.ctx.Err() == nil {
 		fault := &plugins.Fault{Kind: "exit", Message: err.Error()}
 		errors.As(err, &fault)
@@ -136,13 +151,33 @@ func (s *site) replace(hash string, own bool) {
 	}
 }
 
+// offer gives the scene a new copy, unless a swap has changed its version's settings meanwhile.
+func (s *site) offer(c *module.Copy) {
+	unused := func() { s.realm.Scheduler.Go(c.Close) }
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.versions[c.Module.Hash] == c.Module {
+		s.Replace(c.Module.Hash, c, unused)
+	} else {
+		unused()
+	}
+}
+
+// layoutIn is the scene's in a plan, or its last if the plan has dropped it.
+func (s *site) layoutIn(plan *design.Plan) *design.Layout {
+	name, _, _ := strings.Cut(s.name, "#")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(plan.Layout(name), s.layout)
+}
+
 func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*module.Copy, error) {
 	s.mu.Lock()
 	seed := s.seeds.Uint64()
 	s.mu.Unlock()
-	c, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: s.Name(), Seed: seed})
+	c, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: s.name, Seed: seed})
 	if err != nil {
-		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.Name(), err)
+		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.name, err)
 	}
 	return &module.Copy{Copy: c, Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: seed}, nil
 }

@@ -127,6 +127,9 @@ func (s *Scene) invoke(b *module.Binding, op abi.Op, m *txn.Message, depth int) 
 		s.fault(b, m.ID, err)
 		return
 	}
+	if t.Err != nil && !t.Asked {
+		b.Refused()
+	}
 	for i, last := first, len(t.Calls); i < last && t.Err == nil; i++ {
 		if depth == maxCallDepth {
 			t.Module = b.Name()

@@ -66,9 +66,9 @@ func newStage(t testing.TB, settings world.Settings, terrains ...*space.Terrain)
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
 	manifest := &abi.Manifest{Name: "puppet", Subscriptions: []abi.Subscription{{ID: 300, Senders: abi.FromClients | abi.FromModules}}}
-	st.Switch(module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: manifest, Hash: "1", Copy: &module.Copy{Copy: puppet{}}}}, Attributes: map[string]abi.Attribute{
+	st.Switch(Switch{Lineup: module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: manifest, Hash: "1", Copy: &module.Copy{Copy: puppet{}}}}, Attributes: map[string]abi.Attribute{
 		"public": {Audience: abi.Public, Keeping: abi.Unsaved}, "own": {Audience: abi.Owner, Keeping: abi.Unsaved},
-	}}, func(Switched) {})
+	}}, Done: func(Switched) {}})
 	st.step()
 	return st
 }

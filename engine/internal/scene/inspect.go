@@ -5,7 +5,6 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
-	"github.com/hotbay-engine/hotbay/engine/internal/space"
 )
 
 // The methods in this file that take a context wait for the next tick. See inspect.Scene.
@@ -40,17 +39,4 @@ func (s *Scene) MindStats(ctx context.Context) (mind.Stats, error) {
 // InspectMind describes an NPC's AI. It returns nil for an entity that is gone or has no behaviour.
 func (s *Scene) InspectMind(ctx context.Context, id uint64) (*mind.Info, error) {
 	return ask(ctx, s, func() *mind.Info { return s.minds.Inspect(s.entities.Find(id)) })
-}
-
-// Maps lists the scene's maps. Any goroutine may ask.
-func (s *Scene) Maps() []*space.Terrain { return s.cfg.Maps }
-
-// Terrain finds one of the scene's maps by name, or nil. Any goroutine may ask.
-func (s *Scene) Terrain(name string) *space.Terrain {
-	for _, t := range s.cfg.Maps {
-		if t.Name == name {
-			return t
-		}
-	}
-	return nil
 }

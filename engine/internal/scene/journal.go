@@ -35,9 +35,9 @@ type Journal interface {
 	// Call makes a call into a module, or stands in for it.
 	Call(c Call) error
 	Effect(e txn.Effect)
-	// End follows a tick or a step, and reports whether the journal goes on. Close follows the scene's last tick.
+	// End follows a tick or a step, and reports whether the journal goes on. Close ends it, without the tick under way.
 	End(step bool) bool
-	Close()
+	Close(reason string)
 }
 
 // Conditions are what a tick or a step finds when it begins.
@@ -77,6 +77,14 @@ func (s *Scene) journalRequests() {
 	}
 	for _, e := range s.tx.Effects {
 		s.journal.Effect(e)
+	}
+}
+
+func (s *Scene) endJournal(reason string) {
+	if s.journal != nil {
+		s.journal.Close(reason)
+		s.journal = nil
+		s.attrs.StopHashing()
 	}
 }
 

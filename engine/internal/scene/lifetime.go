@@ -21,7 +21,7 @@ type Life struct {
 }
 
 // Stop makes the scene finish once its last player has gone and all its output has left.
-// An instance sends its players out, and waits for the replies to its requests.
+// It sends its players out, and an instance waits for the replies to its requests.
 func (s *Scene) Stop() { s.order(&Stop{}) }
 
 // Shutdown is Stop for a server that is stopping, and will bring no more replies.
@@ -63,6 +63,9 @@ func (s *Scene) age() {
 	if s.cfg.Instance != nil {
 		s.ageInstance()
 	}
+	if l.Closing && (s.cfg.Instance != nil || !l.Hurried && !s.format1()) {
+		s.evacuate()
+	}
 	if l.Closing && len(s.entities.Players())+len(s.outgoing)+len(s.residents.closing) == 0 && !s.inquiries.anyOpen() && !s.replayed && !s.awaitsReply() {
 		l.finished = s.inbox.closeIfEmpty()
 	}
@@ -80,11 +83,11 @@ func (s *Scene) ageInstance() {
 	// A match waits for its players for as long as their hand-over may take, so the mirror closes an empty one.
 	deserted := !i.Mirror && s.tick-l.Occupied > s.ticks(i.Linger)
 	l.Closing = l.Closing || deserted || s.tick > s.ticks(i.Lifetime)
-	if !l.Closing {
-		return
-	}
-	if !l.Told {
-		l.Told = true
+}
+
+func (s *Scene) evacuate() {
+	if !s.life.Told {
+		s.life.Told = true
 		s.cfg.Realm.Carry(request.Closing{})
 	}
 	for _, r := range s.everyone()[1:] {
@@ -95,10 +98,7 @@ func (s *Scene) ageInstance() {
 
 // Retire returns every copy of a scene that will never be stepped again, and answers what is left in its inbox.
 func (s *Scene) Retire() (copies module.Copies) {
-	if s.journal != nil {
-		s.journal.Close()
-		s.journal = nil
-	}
+	s.endJournal("the scene closed")
 	s.life.finished = true
 	for !s.inbox.closeIfEmpty() {
 		s.takeInbox()

@@ -21,27 +21,39 @@ func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
 type Switched struct {
 	// Retired are the copies that the scene has let go, for the caller to close.
 	Retired module.Copies
+	// Used is what their versions have used here.
+	Used []module.Stats
 	// Pause is how long the scene stood still for it.
 	Pause time.Duration
 }
 
-// Switch queues a change of modules for the start of the next tick, where done is
-// called. It reports false if the scene has finished.
-func (s *Scene) Switch(l module.Lineup, done func(Switched)) bool { return s.order(&Switch{l, done}) }
+// Switch queues a swap for the start of the next tick. It reports false if the scene has finished.
+func (s *Scene) Switch(o Switch) bool { return s.order(&o) }
 
-// Switch is the order of Scene.Switch.
+// A Switch gives the scene its modules and, unless that is nil, another layout.
 type Switch struct {
 	Lineup module.Lineup
+	Layout *Layout        `cbor:",omitempty"`
 	Done   func(Switched) `cbor:"-"`
 }
 
 func (o *Switch) obey(s *Scene, _ *resident) {
 	started := time.Now()
+	if o.Layout != nil {
+		s.lay(*o.Layout)
+	}
+	earlier := s.modules.Bound
 	retired := s.switchTo(o.Lineup)
 	s.settle()
 	pause := time.Since(started)
 	s.stats.Pauses.Add(pause)
-	o.Done(Switched{retired, pause})
+	result := Switched{Retired: retired, Pause: pause}
+	for _, b := range earlier {
+		if !slices.Contains(s.modules.Bound, b) {
+			result.Used = append(result.Used, b.Stats())
+		}
+	}
+	o.Done(result)
 }
 
 func (s *Scene) switchTo(l module.Lineup) (retired module.Copies) {

@@ -103,7 +103,7 @@ func TestListenTakesAnNPCsMessageAndNoClients(t *testing.T) {
 	c.command(new(abi.Writer).Begin(abi.OpSpawn).U8(uint8(abi.NPC)))
 	st.step()
 	manifest := &abi.Manifest{Name: "boss", Subscriptions: []abi.Subscription{{ID: 300, Senders: abi.FromModules}}}
-	st.Switch(module.Lineup{Generation: 2, Modules: []module.Version{{Manifest: manifest, Hash: "2", Copy: &module.Copy{Copy: l}}}}, func(Switched) {})
+	st.Switch(Switch{Lineup: module.Lineup{Generation: 2, Modules: []module.Version{{Manifest: manifest, Hash: "2", Copy: &module.Copy{Copy: l}}}}, Done: func(Switched) {}})
 	c.command(new(abi.Writer))
 	st.step()
 	if refused := st.act(st.entities.Find(2), 300, nil); refused != nil || c.refusals != 1 || !slices.Equal(l.origins, []abi.Origin{abi.OriginCall}) {

@@ -32,6 +32,9 @@ type Scene struct {
 	cfg   Config
 	log   *slog.Logger
 	inbox inbox
+	// period and maps repeat what cfg says, for other goroutines.
+	period time.Duration
+	maps   atomic.Pointer[[]*space.Terrain]
 	// journal is set while the scene is recorded or replayed.
 	journal  Journal
 	replayed bool
@@ -94,15 +97,13 @@ func New(cfg Config) *Scene {
 // assemble joins the parts of an empty scene.
 func assemble(cfg Config) *Scene {
 	s := &Scene{cfg: cfg, log: cfg.Log.With("scene", cfg.Name), entities: entity.NewTable()}
-	s.cfg.Rows = nil
+	s.cfg.Rows, s.period = nil, time.Second/time.Duration(cfg.TickRate)
+	s.maps.Store(&cfg.Maps)
 	s.gate = saved.NewGate(cfg.Store, s.entities, cfg.TickRate)
 	s.inbox.prompt = make(chan struct{}, 1)
 	s.gate.OnSafe = s.inbox.nudge
 	s.attrs = attr.NewTable(s.entities, s.gate)
-	s.space = space.New(space.Config{
-		Terrains: cfg.Maps, TickRate: cfg.TickRate, ViewRadius: cfg.ViewRadius, Speed: cfg.Speed,
-		PathBudget: cfg.PathBudget, PathRange: cfg.PathRange, Seed: cfg.Seed,
-	}, s.entities, (*observer)(s))
+	s.space = space.New(cfg.space(), s.entities, (*observer)(s))
 	s.views = view.New(view.Config{
 		Scene: cfg.Name, TickRate: cfg.TickRate, Radius: cfg.ViewRadius, MaxInView: cfg.MaxInView,
 		Entities: s.entities, Space: s.space, Attributes: s.attrs, Gate: s.gate,
@@ -113,7 +114,7 @@ func assemble(cfg Config) *Scene {
 		Entities: s.entities, Space: s.space, Attributes: s.attrs, Views: s.views, World: (*actor)(s),
 	})
 	s.history = history.New(history.Config{
-		TickRate: cfg.TickRate, Limit: time.Duration(cfg.LookBackMS) * time.Millisecond, Entities: s.entities, Space: s.space,
+		TickRate: cfg.TickRate, Limit: cfg.lookBack(), Entities: s.entities, Space: s.space,
 	})
 	s.residents = newResidents()
 	s.host = &host.Host{
@@ -141,7 +142,7 @@ func (s *Scene) Name() string { return s.cfg.Name }
 func (s *Scene) Mirror() bool { return s.cfg.Instance != nil && s.cfg.Instance.Mirror }
 
 // Period is the time between two ticks.
-func (s *Scene) Period() time.Duration { return time.Second / time.Duration(s.cfg.TickRate) }
+func (s *Scene) Period() time.Duration { return s.period }
 
 // ticks is a time as a number of ticks.
 func (s *Scene) ticks(d time.Duration) uint64 { return uint64(d / s.Period()) }

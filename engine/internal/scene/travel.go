@@ -142,8 +142,11 @@ func (all *residents) listDeparture(r *resident) {
 	}
 }
 
-// wayOut is how a player leaves this instance.
+// wayOut is how a player leaves this scene for good.
 func (s *Scene) wayOut(r *resident) *Departure {
+	if s.cfg.Instance == nil {
+		return &Departure{To: s.spotOf(r.slot)} // the realm finds another scene with this map
+	}
 	if s.Mirror() {
 		return closeWith(protocol.CloseReturn, "the match is over")
 	}

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog/catalogtest"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -28,6 +29,7 @@ type run struct {
 	began  time.Time
 
 	host    *plugins.Host
+	shelf   catalogtest.Shelf
 	server  *server
 	players []*player
 	orders  []*order // by serial

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -51,10 +50,10 @@ func (r *run) start() {
 	ctx, s := r.t.Context(), &server{r: r}
 	s.disk = openDisk(r, func(p saved.Post) { s.realm.Deliver(p) })
 	var err error
-	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Dir: filepath.Join(r.dir, "modules"), Stepped: true})
+	s.catalog, err = catalog.Open(ctx, catalog.Options{Host: r.host, Plan: r.plan, Shelf: &r.shelf, Stepped: true})
 	r.must(err)
 	s.realm = realm.New(realm.Options{
-		Plan: r.plan, Ledger: true, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
+		Ledger: true, Store: s.disk, Catalog: s.catalog, Log: slog.New(slog.DiscardHandler),
 		Seed: r.random.Uint64(), Scheduler: &stepped.Scheduler{Now: s.now, Pump: s.disk.pump},
 	})
 	r.server = s

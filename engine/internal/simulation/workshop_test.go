@@ -7,8 +7,7 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
-	"github.com/hotbay-engine/hotbay/engine/internal/config"
-	"github.com/hotbay-engine/hotbay/engine/internal/realm"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -39,7 +38,7 @@ const mapSize = 16
 
 // A workshop is what runs share, and never change: the game's plan and its built modules.
 type workshop struct {
-	plan *realm.Plan
+	plan *design.Plan
 	code map[string][]byte
 	// cache is the folder for compiled modules.
 	cache string
@@ -56,11 +55,9 @@ func newWorkshop(t *testing.T) *workshop {
 	ground := []byte(enginetest.Map(enginetest.Field(mapSize, mapSize)))
 	must(os.Mkdir(filepath.Join(dir, "maps"), 0o700))
 	must(errors.Join(os.WriteFile(filepath.Join(dir, "maps/town.tmx"), ground, 0o600), os.WriteFile(filepath.Join(dir, "maps/wilds.tmx"), ground, 0o600)))
-	tables := realm.DefaultSettings()
-	f, err := config.Parse("hotbay.toml", []byte(settings), &tables, false)
+	plan, err := design.Parse(settings, dir)
 	must(err)
-	w := &workshop{plan: realm.NewPlan(tables, f, dir), code: map[string][]byte{}, cache: dir}
-	must(f.Err())
+	w := &workshop{plan: plan, code: map[string][]byte{}, cache: dir}
 
 	// A run's clock would date its compiled modules so far back that any other user of their folder pruned
 	// them first. So they have a folder to themselves, which is filled and pruned here, on the real clock.

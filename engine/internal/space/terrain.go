@@ -15,6 +15,8 @@ import (
 // Terrain is a map with what scenes need to know of it. It never changes, and scenes share it.
 type Terrain struct {
 	*gridmaps.Map
+	// Version changes whenever the map does. It is empty in a replay.
+	Version string
 	// zoneTiles lists, for each square of zoneTile cells, the zones that may reach into it.
 	zoneTiles [][]int32
 	zoneCols  int
@@ -54,6 +56,15 @@ func NewTerrain(m *gridmaps.Map) (*Terrain, error) {
 		}
 	}
 	return t, nil
+}
+
+// UnmarshalTerrain reads what a terrain's MarshalBinary has written.
+func UnmarshalTerrain(data []byte) (*Terrain, error) {
+	var m gridmaps.Map
+	if err := m.UnmarshalBinary(data); err != nil {
+		return nil, err
+	}
+	return NewTerrain(&m)
 }
 
 func (t *Terrain) encodeZone(i int, placed bool) []byte {

@@ -72,7 +72,10 @@ CREATE TABLE index_entries (
 CREATE TABLE index_spans (first BLOB PRIMARY KEY, entries INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE ledger (last INTEGER PRIMARY KEY, first INTEGER NOT NULL, owners BLOB NOT NULL, data BLOB NOT NULL);
 CREATE TABLE ledger_start (number INTEGER NOT NULL);
-INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;`,
+INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;
+CREATE TABLE versions (name TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE versions_revision (number INTEGER NOT NULL);
+INSERT INTO versions_revision VALUES (0);`,
 	postgres: `
 CREATE TABLE indexes (
 	id bigint PRIMARY KEY, definition text NOT NULL, state text NOT NULL, next_owner bytea NOT NULL, next_key bytea NOT NULL);
@@ -81,7 +84,11 @@ CREATE TABLE index_spans (first bytea PRIMARY KEY, entries integer NOT NULL) WIT
 CREATE TABLE ledger (last bigint PRIMARY KEY, first bigint NOT NULL, owners bytea NOT NULL, data bytea NOT NULL);
 ALTER TABLE ledger ALTER data SET STORAGE EXTERNAL, ALTER owners SET STORAGE MAIN;
 CREATE TABLE ledger_start (number bigint NOT NULL);
-INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;`,
+INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;
+CREATE TABLE versions (name text COLLATE "C" PRIMARY KEY, data bytea NOT NULL);
+ALTER TABLE versions ALTER data SET STORAGE EXTERNAL;
+CREATE TABLE versions_revision (number bigint NOT NULL);
+INSERT INTO versions_revision VALUES (0);`,
 }}
 
 // sideTables are added to a database that lacks them. They are no part of its format, since a release

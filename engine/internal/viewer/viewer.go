@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
@@ -21,20 +22,31 @@ func Page() fs.FS {
 	return files
 }
 
-// Maps answers a route that has the wildcard "name". Each map is encoded once, at its first request.
-func Maps(all map[string]*maps.Map) http.Handler {
-	files := map[string]func() *bundle.File{}
-	for name, m := range all {
-		files[name] = sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(name, m)) })
+// Maps answers a route that has the wildcard "name", with the maps that there are at the time.
+// Each version of a map is encoded once, at its first request.
+func Maps(current func() map[string]*space.Terrain) http.Handler {
+	type version struct {
+		terrain *space.Terrain
+		file    func() *bundle.File
 	}
+	var encoded sync.Map // versions by name
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Maps need no login, and a page from the player's home realm must be able to draw a mirror's.
 		w.Header().Set("Access-Control-Allow-Origin", "*")
-		if file := files[r.PathValue("name")]; file != nil {
-			file().ServeHTTP(w, r)
-		} else {
+		name := r.PathValue("name")
+		t := current()[name]
+		if t == nil {
+			encoded.Delete(name)
 			http.Error(w, "this server has no such map", http.StatusNotFound)
+			return
 		}
+		known, _ := encoded.Load(name)
+		v, _ := known.(version)
+		if v.terrain != t {
+			v = version{t, sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(name, t.Map)) })}
+			encoded.Store(name, v)
+		}
+		v.file().ServeHTTP(w, r)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/ts"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 )
 
 func get(h http.Handler, path string) *httptest.ResponseRecorder {
@@ -25,10 +26,11 @@ func TestAMapIsServedAsTheProtocolSaysAndWithoutItsProperties(t *testing.T) {
 		t.Fatal(err)
 	}
 	mux := http.NewServeMux()
-	mux.Handle("GET /maps/{name}", Maps(map[string]*maps.Map{"old town": {Grid: grid, CellSize: 32, Zones: []maps.Zone{{
+	all := map[string]*space.Terrain{"old town": {Map: &maps.Map{Grid: grid, CellSize: 32, Zones: []maps.Zone{{
 		Name: "gate", Kind: "warp", Shape: maps.ShapePolygon, Width: 2, Height: 1,
 		Points: []maps.Point{{}, {X: 2}, {X: 0.5, Y: 1}}, Properties: map[string]string{"password": "secret"},
-	}}}}))
+	}}}}}
+	mux.Handle("GET /maps/{name}", Maps(func() map[string]*space.Terrain { return all }))
 
 	const want = `{"name":"old town","width":5,"height":2,"cell_size":32,"blocked":"AgI=","zones":[` +
 		`{"name":"gate","kind":"warp","x":0,"y":0,"width":2,"height":1,"shape":"polygon","points":[[0,0],[2,0],[0.5,1]]}]}`

@@ -109,6 +109,10 @@ func (p probe) setUp(w words) {
 			down = func(tx *sdk.Tx, e sdk.Entity) error { return p.run(tx, e, w[3]) }
 		}
 		p.Migrate(int(w.i(1)), func(tx *sdk.Tx, e sdk.Entity) error { return p.run(tx, e, w[2]) }, down)
+	case "dislike": // settings that hold a word
+		if strings.Contains(string(p.Settings()), w[1]) {
+			p.Refuse(errors.New("the price is wrong"))
+		}
 	case "onstart":
 		p.OnStart(func(tx *sdk.Tx) error { return on(tx, sdk.Entity{}) })
 	case "ontick":
@@ -273,6 +277,8 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			e.Remove()
 		case "kick":
 			e.Kick(w[1])
+		case "settings":
+			say(string(p.Settings()))
 		case "where":
 			say(e.Info().Map, e.Position())
 		case "goto":

@@ -1,4 +1,7 @@
-package realm
+// Package design owns all of a game that is no module and may change while it runs: its scenes, its maps, its
+// modules' settings and its limits. A Plan is one version of that. It is read from a game's folder, or composed
+// of documents, which are what a server stores and a deploy sends.
+package design
 
 import (
 	"encoding/json"
@@ -19,6 +22,7 @@ import (
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/maps/mesh"
+	"github.com/hotbay-engine/hotbay/plugins"
 )
 
 // Settings are the tables of hotbay.toml that describe the game's world.
@@ -72,7 +76,7 @@ func DefaultSettings() Settings {
 	return s
 }
 
-// A Plan is settings that have been checked, with their maps loaded.
+// A Plan is settings that have been checked, with their maps loaded. It never changes once a catalog has it.
 type Plan struct {
 	Settings
 	World *world.Info
@@ -80,14 +84,22 @@ type Plan struct {
 	Terrains map[string]*space.Terrain
 	Warnings []string
 
-	layouts        map[string]*layout
+	// Limits holds those of the modules that the settings give. The rest are 0.
+	Limits   plugins.Limits
+	MinBuild int
+	// Documents are what the plan can be composed of again.
+	Documents Documents
+	// Origin is known of a plan that was read from a folder.
+	Origin Origin
+
+	layouts        map[string]*Layout
 	moduleSettings map[string][]byte
 }
 
-// A layout is a scene or a template, ready to open.
-type layout struct {
+// A Layout is a scene or a template, ready to open.
+type Layout struct {
 	TemplateSettings
-	terrains []*space.Terrain
+	Terrains []*space.Terrain
 }
 
 // maxRealmID keeps every ID that a realm gives out within 53 bits.
@@ -98,7 +110,47 @@ var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
 // NewPlan checks settings that were read from f, and loads the maps of the game in dir.
 // Mistakes are noted in f, and then the plan must not be used.
 func NewPlan(s Settings, f *config.File, dir string) *Plan {
-	p := &Plan{Settings: s, World: &world.Info{Realm: s.Realm.Name}, Terrains: map[string]*space.Terrain{}, layouts: map[string]*layout{}, moduleSettings: map[string][]byte{}}
+	p := emptyPlan(s)
+	mapsDir, err := folder.Find(dir, "maps")
+	if err != nil {
+		f.Errorf("", "%w", err)
+		return p
+	}
+	p.Origin.Files = []string{f.Path(), mapsDir}
+	if len(s.Scenes) == 0 {
+		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir)}}
+	}
+	p.check(f, mapLoader{p, dir, filepath.Base(mapsDir), map[string]*space.Terrain{}}.load)
+	if f.Err() == nil {
+		p.document(f)
+	}
+	return p
+}
+
+// Parse is NewPlan for the text of a hotbay.toml. It passes over the tables that are no part of a plan.
+func Parse(text, dir string) (*Plan, error) {
+	s := DefaultSettings()
+	f, err := config.Parse(SettingsName, []byte(text), &s, false)
+	if err != nil {
+		return nil, err
+	}
+	p := NewPlan(s, f, dir)
+	return p, f.Err()
+}
+
+func emptyPlan(s Settings) *Plan {
+	return &Plan{
+		Settings: s, World: &world.Info{Realm: s.Realm.Name}, Terrains: map[string]*space.Terrain{},
+		layouts: map[string]*Layout{}, moduleSettings: map[string][]byte{},
+	}
+}
+
+// A mapSource gives the map that an item of a scene's maps stands for.
+type mapSource func(item string) (*space.Terrain, error)
+
+// check completes the plan from its settings.
+func (p *Plan) check(f *config.File, load mapSource) {
+	s := p.Settings
 	checkName(f, "realm.name", s.Realm.Name)
 	config.Within(f, "realm.id", s.Realm.ID, 1, maxRealmID)
 	config.Within(f, "realm.max_players", s.Realm.MaxPlayers, 1, 1_000_000)
@@ -109,22 +161,12 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 	}
 	checkScene(f, "defaults", s.Defaults)
 	if f.Err() != nil {
-		return p
-	}
-
-	mapsDir, err := folder.Find(dir, "maps")
-	if err != nil {
-		f.Errorf("", "%w", err)
-		return p
-	}
-	loader := mapLoader{p, f, dir, filepath.Base(mapsDir), map[string]*space.Terrain{}}
-	if len(s.Scenes) == 0 {
-		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir)}}
+		return
 	}
 	for i, settings := range p.Scenes {
-		l := p.addLayout(loader, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
+		l := p.addLayout(f, load, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
 		listing := world.Listing{Name: l.Name}
-		for _, t := range l.terrains {
+		for _, t := range l.Terrains {
 			listing.Maps = append(listing.Maps, t.Name)
 		}
 		p.World.Scenes = append(p.World.Scenes, listing)
@@ -135,7 +177,7 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 		inherit(f, table+".lifetime_seconds", &settings.LifetimeSeconds, 3600)
 		config.Within(f, table+".linger_seconds", settings.LingerSeconds, 1, 86_400)
 		config.Within(f, table+".lifetime_seconds", settings.LifetimeSeconds, 1, 30*86_400)
-		p.World.Templates = append(p.World.Templates, p.addLayout(loader, table, settings).Name)
+		p.World.Templates = append(p.World.Templates, p.addLayout(f, load, table, settings).Name)
 	}
 	for name, m := range s.Modules {
 		for _, in := range m.Scenes {
@@ -150,7 +192,6 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 			f.Errorf("module."+name+".settings", "a module's settings must fit JSON: %v", err)
 		}
 	}
-	return p
 }
 
 func checkName(f *config.File, key, name string) {
@@ -177,8 +218,8 @@ func inherit[T comparable](f *config.File, key string, v *T, fallback T) {
 	}
 }
 
-func (p *Plan) addLayout(loader mapLoader, table string, s TemplateSettings) *layout {
-	f, d := loader.file, p.Defaults
+func (p *Plan) addLayout(f *config.File, load mapSource, table string, s TemplateSettings) *Layout {
+	d := p.Defaults
 	checkName(f, table+".name", s.Name)
 	if p.layouts[s.Name] != nil {
 		f.Errorf(table+".name", "two scenes or templates are named %q", s.Name)
@@ -192,15 +233,15 @@ func (p *Plan) addLayout(loader mapLoader, table string, s TemplateSettings) *la
 	inherit(f, table+".path_range", &s.PathRange, d.PathRange)
 	inherit(f, table+".look_back_ms", &s.LookBackMS, d.LookBackMS)
 	checkScene(f, table, s.Settings)
-	l := &layout{TemplateSettings: s}
+	l := &Layout{TemplateSettings: s}
 	for _, file := range s.Maps {
-		switch t, err := loader.load(file); {
+		switch t, err := load(file); {
 		case err != nil:
 			f.Errorf(table+".maps", "%w", err)
-		case slices.Contains(l.terrains, t):
+		case slices.Contains(l.Terrains, t):
 			f.Errorf(table+".maps", "the map %s is listed twice", t.Name)
 		default:
-			l.terrains = append(l.terrains, t)
+			l.Terrains = append(l.Terrains, t)
 		}
 	}
 	p.layouts[s.Name] = l
@@ -227,14 +268,22 @@ func (p *Plan) NamedModules() (names []string) {
 	return slices.Compact(names)
 }
 
-func (p *Plan) runs(module string, l *layout) bool {
+// Layout finds a scene or a template by its name, or nil.
+func (p *Plan) Layout(name string) *Layout { return p.layouts[name] }
+
+// HasScene reports whether there is a permanent scene of a name.
+func (p *Plan) HasScene(name string) bool {
+	return slices.ContainsFunc(p.World.Scenes, func(l world.Listing) bool { return l.Name == name })
+}
+
+// Runs reports whether the settings let a module run in a layout.
+func (p *Plan) Runs(module string, l *Layout) bool {
 	only := p.Modules[module].Scenes
 	return !slices.Contains(l.Without, module) && (only == nil || slices.Contains(only, l.Name))
 }
 
 type mapLoader struct {
 	plan   *Plan
-	file   *config.File
 	dir    string
 	maps   string // the maps folder, from dir
 	byPath map[string]*space.Terrain
@@ -256,6 +305,7 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 	m, err := maps.Load(path, maps.Options{
 		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize,
 		NameEncoding: "utf-8", // a map is known by its file's name, so the one in it needs no warning
+		OnRead:       l.plan.Origin.watch,
 	})
 	if err != nil && mesh.Recognize(path) {
 		return nil, fmt.Errorf("%s is a navigation mesh, and scenes take only grids; name a grid map, such as a Tiled file", path)
