@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -11,7 +12,7 @@ import (
 func Formats() map[string]int {
 	return map[string]int{
 		"database": store.Format(),
-		"backup":   store.BackupFormat,
+		"backup":   backup.Format,
 		"modules":  catalog.StateFormat,
 		"journal":  journal.Format,
 		"map":      maps.NativeVersion,

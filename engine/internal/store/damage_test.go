@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
@@ -91,7 +92,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		}
 		s = reopen(t, s, o)
 	}
-	_, err = store.Backup(t.Context(), o.Dir, filepath.Join(t.TempDir(), "realm.zip"))
+	_, err = backup.Write(t.Context(), o.Dir, filepath.Join(t.TempDir(), "realm.zip"))
 	wantError(t, err, "repair")
 	check(t, s.Close(t.Context()))
 	if strings.Contains(log.String(), "store is down") || !strings.Contains(log.String(), string(victim)) {
@@ -102,7 +103,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 	repaired := o
 	repaired.Dir = t.TempDir()
 	check(t, os.CopyFS(repaired.Dir, os.DirFS(o.Dir)))
-	affected, _, err := store.Repair(t.Context(), repaired.Dir)
+	affected, _, err := backup.Repair(t.Context(), repaired.Dir)
 	check(t, err)
 	s = storetest.Open(t, repaired)
 	gone := 0
@@ -118,7 +119,8 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		t.Errorf("%d rows are gone of %d on the page, and %q are named", gone, onPage, affected)
 	}
 	wantContents(t, s, "empty", "")
-	backUp(t, repaired.Dir)
+	_, err = backup.Write(t.Context(), repaired.Dir, filepath.Join(t.TempDir(), "realm.zip"))
+	check(t, err)
 
 	replacePage(data[page : page+pageSize])
 	s = storetest.Open(t, o)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
@@ -46,8 +47,8 @@ type backend interface {
 // A database is a backend that this server has claimed. One goroutine uses it at a time.
 type database struct {
 	backend
-	lock    *folderLock
-	witness *witness
+	lock    *datadir.Lock
+	witness *datadir.Witness
 	log     *slog.Logger
 	// unwitnessed says that the witness could not be written, and that this was logged.
 	unwitnessed bool
@@ -73,12 +74,12 @@ func openDatabase(ctx context.Context, o Options) (_ *database, first uint64, er
 		return nil, 0, errors.New("the store needs a data folder or a PostgreSQL URL")
 	}
 	if o.Dir != "" {
-		if db.lock, err = lockFolder(ctx, o.Dir, o.LockWait); err != nil {
+		if db.lock, err = datadir.TakeLock(ctx, o.Dir, o.LockWait); err != nil {
 			return nil, 0, err
 		}
 	}
 	if err := db.chooseBackend(ctx, o); err != nil {
-		db.lock.release()
+		db.lock.Release()
 		return nil, 0, err
 	}
 	if first, err = db.start(ctx, o); err != nil {
@@ -99,15 +100,18 @@ func explain(db fmt.Stringer, err error) error {
 }
 
 func (db *database) chooseBackend(ctx context.Context, o Options) (err error) {
-	if db.witness, err = readWitness(o.Dir); err != nil {
+	if o.Dir != "" && datadir.Exists(filepath.Join(o.Dir, datadir.RestoreMark)) {
+		return fmt.Errorf("%s: %w", o.Dir, datadir.ErrHalfRestored)
+	}
+	if db.witness, err = datadir.ReadWitness(o.Dir); err != nil {
 		return err
 	}
 	if o.URL == "" {
 		db.backend, err = newSQLite(ctx, db.lock, db.witness, o)
 		return err
 	}
-	if o.Dir != "" && hasContent(filepath.Join(o.Dir, databaseName)) {
-		db.witness.hasRun = true
+	if o.Dir != "" && datadir.HasContent(filepath.Join(o.Dir, datadir.Database)) {
+		db.witness.HasRun = true
 	}
 	db.backend, err = newPostgres(o, db.holder, db.checkHolder)
 	return err
@@ -125,8 +129,8 @@ func (db *database) start(ctx context.Context, o Options) (first uint64, err err
 	if db.witness.Accepted {
 		db.log.Warn("going on with the database as it is, since hotbay accept-loss was run", "database", db.String())
 	}
-	db.witness.sighting = sighting{Database: text(db.String(), 200), Identity: identity}
-	if err := db.witness.record(db.commits, reservationFrom(first)); err != nil {
+	db.witness.Sighting = datadir.Sighting{Database: text(db.String(), 200), Identity: identity}
+	if err := db.witness.Record(db.commits, reservationFrom(first)); err != nil {
 		return 0, err
 	}
 	// If these fail, the first commit tries again, and deals with damage.
@@ -144,7 +148,7 @@ func (db *database) claim(q *session, o Options) (identity string, first uint64,
 	if err != nil {
 		return "", 0, err
 	}
-	if err := cmp.Or(h.belongsTo(o.RealmID), db.witness.check(db.kind(), h)); err != nil {
+	if err := cmp.Or(h.belongsTo(o.RealmID), db.witness.Check(db.kind(), h.state())); err != nil {
 		return "", 0, err
 	}
 	for from := h.format; from < len(migrations); from++ {
@@ -159,7 +163,7 @@ func (db *database) claim(q *session, o Options) (identity string, first uint64,
 		}
 	}
 	now := time.Now()
-	first = firstCounter(h, db.witness.sighting, now)
+	first = firstCounter(h, db.witness.Sighting, now)
 	if first >= counterEnd {
 		return "", 0, fmt.Errorf("the realm has no IDs left; check the clock, which says %s", now.Format(time.DateOnly))
 	}
@@ -228,7 +232,7 @@ func (db *database) write(ctx context.Context, reserved uint64, f func(*session)
 	}
 	db.commits++
 	// The commit is safe, so a witness that cannot be written must not hold it up.
-	err = db.witness.record(db.commits, reserved)
+	err = db.witness.Record(db.commits, reserved)
 	if err != nil && !db.unwitnessed {
 		db.log.Warn("the data folder cannot note what is saved, so a later loss may go unnoticed", "error", err)
 	}
@@ -253,8 +257,8 @@ func (db *database) checkHolder(q *session) error {
 
 func (db *database) close() {
 	db.disconnect()
-	db.witness.close()
-	db.lock.release()
+	db.witness.Close()
+	db.lock.Release()
 }
 
 // load may be called from any goroutine.

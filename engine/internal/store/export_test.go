@@ -15,7 +15,6 @@ const (
 )
 
 var (
-	ReadManifest    = readManifest
 	PostgresFormat1 = migrations[0].postgres
 )
 

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
@@ -166,7 +167,7 @@ func TestADatabaseThatWentBackInTimeIsNotWrittenTo(t *testing.T) {
 	}
 	_, err := store.Open(t.Context(), o)
 	wantError(t, err, "lacks its last 1 commits")
-	check(t, store.AcceptLoss(t.Context(), o.Dir))
+	check(t, datadir.AcceptLoss(t.Context(), o.Dir))
 	wantContents(t, storetest.Open(t, o), "a", "1")
 }
 
@@ -182,7 +183,7 @@ func TestIDsAreFreshAfterTheDatabaseIsRestoredByOtherMeans(t *testing.T) {
 		check(t, s.Close(t.Context()))
 		execute(t, outsider(t, o), "UPDATE realm SET commits = 1, reserved = 1")
 		if folderIsKept {
-			check(t, store.AcceptLoss(t.Context(), o.Dir))
+			check(t, datadir.AcceptLoss(t.Context(), o.Dir))
 		} else {
 			check(t, os.Remove(filepath.Join(o.Dir, "realm.seen")))
 		}

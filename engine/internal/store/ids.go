@@ -3,6 +3,8 @@ package store
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 )
 
 const (
@@ -10,6 +12,9 @@ const (
 	counterEnd  = 1 << counterBits
 	// idBlock is how far the saved reservation is kept ahead of the counter.
 	idBlock = 1 << 17
+	// restoreGap is how many IDs a restore skips, for those that were given out
+	// after the backup faster than the clock's one a millisecond.
+	restoreGap = 1 << 27
 	// idEpochMS is the start of 2026, UTC. The counter's floor is the milliseconds since.
 	idEpochMS = 1_767_225_600_000
 )
@@ -25,12 +30,20 @@ func idFloor(now time.Time) uint64 { return uint64(max(1, now.UnixMilli()-idEpoc
 
 // firstCounter is where a start begins: past all that the database or its data folder has reserved. A folder
 // that has not seen this realm before may be given a restored one, which knows nothing of later IDs.
-func firstCounter(h header, seen sighting, now time.Time) uint64 {
+func firstCounter(h header, seen datadir.Sighting, now time.Time) uint64 {
 	floor := idFloor(now)
 	if h.format > 0 && seen.Identity == "" {
 		floor += restoreGap
 	}
 	return max(h.reserved, seen.Reserved, floor)
+}
+
+// ReservationAfterRestore is past the IDs given out since a backup that had reserved so many:
+// exactly if known is the latest reservation, and else by the clock.
+func ReservationAfterRestore(reserved, known uint64, backedUp time.Time) uint64 {
+	now := idFloor(time.Now())
+	elapsed := now - min(idFloor(backedUp), now)
+	return max(reserved+elapsed, now, known) + restoreGap
 }
 
 func reservationFrom(counter uint64) uint64 { return min(counter+idBlock, counterEnd) }

@@ -17,6 +17,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
@@ -182,5 +183,33 @@ func TestBadOptionsAreExplainedWithoutThePassword(t *testing.T) {
 		if wantError(t, err, "url: "); strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestABackupOfAnotherProcessIsOneMoment(t *testing.T) {
+	o := storetest.Options(t)
+	if o.URL != "" {
+		return
+	}
+	kill, last := startCounter(t, o, 100)
+	file := filepath.Join(t.TempDir(), "realm.zip")
+	_, err := backup.Write(t.Context(), o.Dir, file)
+	check(t, err)
+	if _, _, err := backup.Restore(t.Context(), file, o.Dir, true); !errors.Is(err, store.ErrInUse) {
+		t.Errorf("restoring under a running server: %v", err)
+	}
+	kill()
+	used := last()
+
+	o = storetest.Options(t)
+	o.Dir = filepath.Join(o.Dir, "new", "data")
+	m, aside, err := backup.Restore(t.Context(), file, o.Dir, false)
+	if err != nil || aside != "" || m.RealmID != 7 {
+		t.Fatalf("%+v, %q, %v", m, aside, err)
+	}
+	s := storetest.Open(t, o)
+	values := contents(t, s)
+	if next, _ := s.NextID(); values["a"] == "" || values["a"] != values["b"] || next <= used {
+		t.Fatalf("restored %v, with ID %d after %d", values, next, used)
 	}
 }

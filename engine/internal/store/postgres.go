@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/pgurl"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
@@ -49,7 +47,7 @@ WHERE locktype = 'advisory' AND objsubid = 1 AND ((classid::bigint << 32) | obji
 
 type postgres struct {
 	config   *pgx.ConnConfig
-	settings []setting
+	settings []pgurl.Setting
 	lockWait time.Duration
 	log      *slog.Logger
 	holder   int64
@@ -61,21 +59,14 @@ type postgres struct {
 }
 
 func newPostgres(o Options, holder int64, checkHolder func(*session) error) (*postgres, error) {
-	config, settings, err := parseURL(o.URL)
+	config, settings, err := pgurl.Parse(o.URL)
 	if err != nil {
 		return nil, err
 	}
 	return &postgres{config: config, settings: settings, lockWait: o.LockWait, log: o.Logger, holder: holder, checkHolder: checkHolder}, nil
 }
 
-// String names every host, since any of them may be the primary.
-func (b *postgres) String() string {
-	var hosts []string
-	for _, host := range hostsOf(b.config) {
-		hosts = append(hosts, net.JoinHostPort(host.Host, strconv.Itoa(int(host.Port))))
-	}
-	return fmt.Sprintf("postgres://%s/%s", strings.Join(slices.Compact(hosts), ","), b.config.Database)
-}
+func (b *postgres) String() string { return pgurl.Describe(b.config) }
 
 func (b *postgres) kind() string { return "postgres" }
 
@@ -125,7 +116,7 @@ func (b *postgres) applySettings(q *session) error {
 		return err
 	}
 	for _, s := range b.settings {
-		if _, err := q.exec(`SELECT set_config($1, $2, false)`, s.name, s.value); err != nil {
+		if _, err := q.exec(`SELECT set_config($1, $2, false)`, s.Name, s.Value); err != nil {
 			return fmt.Errorf("applying the settings in store.url: %w", err)
 		}
 	}
@@ -151,7 +142,7 @@ func (b *postgres) takeLock(q *session) error {
 	if _, err := q.exec(`SELECT pg_advisory_lock($1)`, b.holder); err != nil {
 		return err
 	}
-	err := whileInUse(q.ctx, b.lockWait, func() error {
+	err := datadir.WhileInUse(q.ctx, b.lockWait, func() error {
 		var locked bool
 		found, err := q.row(postgresLock, nil, &locked)
 		switch {

@@ -22,6 +22,7 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
@@ -247,7 +248,7 @@ func TestAFailoverToAStandbyThatLaggedIsNamedAndRefusedUntilAccepted(t *testing.
 	wantError(t, err, "standby that lagged")
 	wantError(t, err, "postgres://"+os.Getenv("HOTBAY_TEST_STANDBY")+",127.0.0.1:")
 	wantError(t, err, "hotbay accept-loss")
-	check(t, store.AcceptLoss(t.Context(), o.Dir))
+	check(t, datadir.AcceptLoss(t.Context(), o.Dir))
 	wantContents(t, storetest.Open(t, o), "a", "replicated")
 }
 

@@ -14,14 +14,11 @@ import (
 
 	_ "modernc.org/sqlite" // the "sqlite" driver
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 const (
-	databaseName = "realm.db"
-	// rescueName is a whole copy of the database, on its way to databaseName.
-	rescueName = "realm.rescue"
-
 	sqliteTables = `SELECT count(*) FROM sqlite_schema WHERE name = $1`
 	sqliteReader = "mode=ro&_pragma=busy_timeout(5000)"
 	// fullfsync makes a sync on macOS reach the disk.
@@ -29,20 +26,18 @@ const (
 		"&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
 )
 
-var databaseFiles = []string{databaseName, databaseName + "-wal", databaseName + "-shm"}
-
 type sqlite struct {
-	lock *folderLock
+	lock *datadir.Lock
 	log  *slog.Logger
 	q    *session
-	// files are the databaseFiles that q has open.
+	// files are the datadir.DatabaseFiles that q has open.
 	files []os.FileInfo
 	// reported says that the files' loss has been returned as an error, so the store
 	// is down while they are written out again.
 	reported bool
 }
 
-func newSQLite(ctx context.Context, lock *folderLock, w *witness, o Options) (*sqlite, error) {
+func newSQLite(ctx context.Context, lock *datadir.Lock, w *datadir.Witness, o Options) (*sqlite, error) {
 	b := &sqlite{lock: lock, log: o.Logger}
 	if err := b.prepareFile(ctx, w, o.RealmID); err != nil {
 		return nil, explain(b, err)
@@ -51,22 +46,19 @@ func newSQLite(ctx context.Context, lock *folderLock, w *witness, o Options) (*s
 }
 
 // prepareFile makes the file of a new realm, and checks any other without writing to it.
-func (b *sqlite) prepareFile(ctx context.Context, w *witness, realmID int) error {
-	if exists(b.path(restoreMark)) {
-		return errHalfRestored
-	}
+func (b *sqlite) prepareFile(ctx context.Context, w *datadir.Witness, realmID int) error {
 	if err := b.finishRescue(); err != nil {
 		return err
 	}
-	path := b.path(databaseName)
+	path := b.path(datadir.Database)
 	// SQLite itself would take an empty file for a new database, and delete its log.
-	if !hasContent(path) {
+	if !datadir.HasContent(path) {
 		return b.createFile(w)
 	}
-	if err := checkLog(w, path); err != nil {
+	if err := w.CheckLog(path); err != nil {
 		return err
 	}
-	if exists(path + "-journal") {
+	if datadir.Exists(path + "-journal") {
 		// A crash cut the switch to WAL short, and only a writer can roll that back.
 		return nil
 	}
@@ -79,35 +71,27 @@ func (b *sqlite) prepareFile(ctx context.Context, w *witness, realmID int) error
 	if err != nil {
 		return err
 	}
-	return cmp.Or(h.belongsTo(realmID), w.check(b.kind(), h))
+	return cmp.Or(h.belongsTo(realmID), w.Check(b.kind(), h.state()))
 }
 
-// checkLog is for a folder that has no sighting to compare with. SQLite removes the log's index before the log.
-func checkLog(w *witness, path string) error {
-	if w.Identity != "" || w.Accepted || !exists(path+"-shm") || exists(path+"-wal") {
-		return nil
-	}
-	return w.refusal("the server did not stop cleanly, and the log realm.db-wal is gone", "Put it back, or restore a backup")
-}
-
-func (b *sqlite) createFile(w *witness) error {
-	if err := w.check(b.kind(), header{}); err != nil {
+func (b *sqlite) createFile(w *datadir.Witness) error {
+	if err := w.Check(b.kind(), datadir.State{}); err != nil {
 		return err
 	}
-	if hasContent(b.path(databaseName + "-wal")) {
-		if _, err := setAside(b.lock.dir, "displaced", databaseFiles...); err != nil {
+	if datadir.HasContent(b.path(datadir.Database + "-wal")) {
+		if _, err := datadir.SetAside(b.lock.Dir(), "displaced", datadir.DatabaseFiles...); err != nil {
 			return err
 		}
 	}
-	if err := os.WriteFile(b.path(databaseName), nil, 0o600); err != nil {
+	if err := os.WriteFile(b.path(datadir.Database), nil, 0o600); err != nil {
 		return err
 	}
-	return errors.Join(syncDir(b.lock.dir), syncDir(filepath.Dir(b.lock.dir)))
+	return errors.Join(datadir.SyncDir(b.lock.Dir()), datadir.SyncDir(filepath.Dir(b.lock.Dir())))
 }
 
 // openUntouched reads a database that no server has open.
 func openUntouched(ctx context.Context, path string) (*session, error) {
-	if exists(path + "-wal") {
+	if datadir.Exists(path + "-wal") {
 		return openSQLite(ctx, path, sqliteReader)
 	}
 	// Without a log the file is whole, and reading it as immutable leaves no side files.
@@ -127,12 +111,12 @@ func openSQLite(ctx context.Context, path, parameters string) (*session, error) 
 	return newSession(ctx, pool)
 }
 
-func (b *sqlite) path(name string) string { return filepath.Join(b.lock.dir, name) }
-func (b *sqlite) String() string          { return b.path(databaseName) }
+func (b *sqlite) path(name string) string { return filepath.Join(b.lock.Dir(), name) }
+func (b *sqlite) String() string          { return b.path(datadir.Database) }
 func (b *sqlite) kind() string            { return "sqlite" }
 
 func (b *sqlite) connect(context.Context) (*session, func(), error) {
-	if err := b.lock.hold(); err != nil {
+	if err := b.lock.Hold(); err != nil {
 		return nil, nil, err
 	}
 	if b.q != nil {
@@ -155,7 +139,7 @@ func (b *sqlite) connect(context.Context) (*session, func(), error) {
 }
 
 func (b *sqlite) dial(ctx context.Context) (*session, error) {
-	return openSQLite(ctx, b.path(databaseName), sqliteReader)
+	return openSQLite(ctx, b.path(datadir.Database), sqliteReader)
 }
 
 func (b *sqlite) open() error {
@@ -164,15 +148,15 @@ func (b *sqlite) open() error {
 	}
 	// A context that can end would cost a goroutine for each statement, and could
 	// not interrupt a hung disk anyway.
-	q, err := openSQLite(context.Background(), b.path(databaseName), sqliteWriter)
+	q, err := openSQLite(context.Background(), b.path(datadir.Database), sqliteWriter)
 	if err != nil {
 		return err
 	}
 	// The first read makes the log and its index.
 	_, err = q.row(sqliteTables, []any{"realm"}, new(int))
-	files := make([]os.FileInfo, len(databaseFiles))
+	files := make([]os.FileInfo, len(datadir.DatabaseFiles))
 	for i := 0; i < len(files) && err == nil; i++ {
-		files[i], err = os.Stat(b.path(databaseFiles[i]))
+		files[i], err = os.Stat(b.path(datadir.DatabaseFiles[i]))
 	}
 	if err != nil {
 		q.close()
@@ -183,8 +167,8 @@ func (b *sqlite) open() error {
 }
 
 func (b *sqlite) confirm() error {
-	for i, name := range databaseFiles {
-		if !isAt(b.path(name), b.files[i]) {
+	for i, name := range datadir.DatabaseFiles {
+		if !datadir.IsAt(b.path(name), b.files[i]) {
 			b.reported = true
 			return fmt.Errorf("the file %s was removed or replaced", name)
 		}
@@ -195,12 +179,12 @@ func (b *sqlite) confirm() error {
 
 // rescue writes out the database that is still open, and closes it.
 func (b *sqlite) rescue() error {
-	partial := b.path(rescueName + ".partial")
+	partial := b.path(datadir.Rescue + ".partial")
 	defer os.Remove(partial)
 	if err := copyDatabase(b.q, partial); err != nil {
 		return err
 	}
-	if err := os.Rename(partial, b.path(rescueName)); err != nil {
+	if err := os.Rename(partial, b.path(datadir.Rescue)); err != nil {
 		return err
 	}
 	b.disconnect()
@@ -209,28 +193,14 @@ func (b *sqlite) rescue() error {
 
 // finishRescue puts a rescued copy in place. It may be cut short and run again.
 func (b *sqlite) finishRescue() error {
-	if !exists(b.path(rescueName)) {
+	if !datadir.Exists(b.path(datadir.Rescue)) {
 		return nil
 	}
-	aside, err := placeRescue(b.lock.dir)
+	aside, err := datadir.PlaceRescue(b.lock.Dir())
 	if err == nil {
 		b.log.Warn("wrote the database out again, because its files had been removed or replaced", "database", b.String(), "found_files_moved_to", aside)
 	}
 	return err
-}
-
-// placeRescue moves the database's files aside, and the rescued copy into their place.
-func placeRescue(dir string) (aside string, err error) {
-	if err := syncDir(dir); err != nil {
-		return "", err
-	}
-	if aside, err = setAside(dir, "displaced", databaseFiles...); err != nil {
-		return aside, err
-	}
-	if err := os.Rename(filepath.Join(dir, rescueName), filepath.Join(dir, databaseName)); err != nil {
-		return aside, err
-	}
-	return aside, syncDir(dir)
 }
 
 // copyDatabase writes one consistent state of q to path, and syncs it.
@@ -241,14 +211,14 @@ func copyDatabase(q *session, path string) error {
 	if _, err := q.exec(`VACUUM INTO $1`, path); err != nil {
 		return err
 	}
-	return syncFile(path)
+	return datadir.SyncFile(path)
 }
 
 func (b *sqlite) secure() error {
 	if b.q == nil || b.confirm() == nil {
 		return nil
 	}
-	err := b.lock.hold()
+	err := b.lock.Hold()
 	if err == nil {
 		err = b.rescue()
 	}

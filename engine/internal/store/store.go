@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/pgurl"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
@@ -41,7 +43,7 @@ var (
 	// ErrClosed is the answer to whatever is asked after Close.
 	ErrClosed = errors.New("the store is closed")
 	// ErrInUse says that a running server holds the data.
-	ErrInUse = errors.New("another server is using this realm's data")
+	ErrInUse = datadir.ErrInUse
 	// ErrNewerFormat says that a later release wrote the data.
 	ErrNewerFormat = errors.New("the data has a newer format")
 	// ErrSuperseded is the one fault that never clears: the database has moved on, or
@@ -67,7 +69,7 @@ func (s Settings) Check() error {
 	if !strings.HasPrefix(s.URL, "postgres://") && !strings.HasPrefix(s.URL, "postgresql://") {
 		return errors.New("url: must start with postgres://, or be empty for SQLite")
 	}
-	_, _, err := parseURL(s.URL)
+	_, _, err := pgurl.Parse(s.URL)
 	return err
 }
 

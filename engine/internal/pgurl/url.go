@@ -1,4 +1,5 @@
-package store
+// Package pgurl reads a PostgreSQL URL as psql does, and never shows its password.
+package pgurl
 
 import (
 	"cmp"
@@ -7,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,16 +20,16 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-const postgresConnectTimeout = 5 * time.Second
+const connectTimeout = 5 * time.Second
 
-// A setting is one of PostgreSQL's, for the session.
-type setting struct{ name, value string }
+// A Setting is one of PostgreSQL's, for the session.
+type Setting struct{ Name, Value string }
 
 var errBadURL = errors.New("url: not a usable PostgreSQL URL; write postgres://USER:PASSWORD@HOST:PORT/DATABASE " +
 	"with special characters percent-encoded, and check its parameters and the files that they name")
 
-// parseURL reads a URL as psql does. It drops the parser's own messages, which may quote the password.
-func parseURL(address string) (*pgx.ConnConfig, []setting, error) {
+// Parse reads a URL as psql does. It drops the parser's own messages, which may quote the password.
+func Parse(address string) (*pgx.ConnConfig, []Setting, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil || hasStrayAt(address) {
 		return nil, nil, errBadURL
@@ -50,15 +53,24 @@ func parseURL(address string) (*pgx.ConnConfig, []setting, error) {
 			return nil, nil, err
 		}
 		if !known {
-			settings = append(settings, setting{key, parameters[key]})
+			settings = append(settings, Setting{key, parameters[key]})
 		}
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, postgresConnectTimeout)
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
 	if config.ValidateConnect == nil {
 		// Of several hosts, only the primary is of use.
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
 	}
 	return config, settings, nil
+}
+
+// Describe names a database for logs, with every host, since any of them may be the primary.
+func Describe(config *pgx.ConnConfig) string {
+	var hosts []string
+	for _, host := range hostsOf(config) {
+		hosts = append(hosts, net.JoinHostPort(host.Host, strconv.Itoa(int(host.Port))))
+	}
+	return fmt.Sprintf("postgres://%s/%s", strings.Join(slices.Compact(hosts), ","), config.Database)
 }
 
 // hasStrayAt cuts a URL as pgx does, and reports an @ that would leave the end of a password in the host or the database.
@@ -153,13 +165,13 @@ var (
 	escaped = regexp.MustCompile(`\\(.)`)
 )
 
-func parseOptions(options string) (settings []setting, err error) {
+func parseOptions(options string) (settings []Setting, err error) {
 	for strings.TrimSpace(options) != "" {
 		match := option.FindStringSubmatch(options)
 		if match == nil {
 			return nil, errors.New("url: options, or PGOPTIONS, can hold only settings; write each as -c NAME=VALUE")
 		}
-		settings = append(settings, setting{strings.ReplaceAll(match[1], "-", "_"), escaped.ReplaceAllString(match[2], "$1")})
+		settings = append(settings, Setting{strings.ReplaceAll(match[1], "-", "_"), escaped.ReplaceAllString(match[2], "$1")})
 		options = options[len(match[0]):]
 	}
 	return settings, nil

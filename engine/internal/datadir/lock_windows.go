@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"errors"
@@ -16,5 +16,5 @@ func tryLock(f *os.File) error {
 	return err
 }
 
-// syncDir does nothing, because Windows cannot sync a folder.
-func syncDir(string) error { return nil }
+// SyncDir does nothing, because Windows cannot sync a folder.
+func SyncDir(string) error { return nil }

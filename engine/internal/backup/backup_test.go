@@ -1,21 +1,19 @@
 //go:build !postgres
 
-package store_test
+package backup_test
 
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
 
@@ -30,7 +28,7 @@ func writeFiles(t testing.TB, dir string, names ...string) {
 func backUp(t testing.TB, dir string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "realm.zip")
-	_, err := store.Backup(t.Context(), dir, file)
+	_, err := backup.Write(t.Context(), dir, file)
 	check(t, err)
 	return file
 }
@@ -63,33 +61,6 @@ func zipped(t testing.TB, files map[string]string) []byte {
 	return out.Bytes()
 }
 
-func TestABackupOfAnotherProcessIsOneMomentWithItsModules(t *testing.T) {
-	o := storetest.Options(t)
-	kill, last := startCounter(t, o, 100)
-	writeFiles(t, o.Dir, "admin.token", "modules/state.json", "modules/versions/ab.tar", "modules/versions/cd.tar.tmp")
-	file := backUp(t, o.Dir)
-	if _, _, err := store.Restore(t.Context(), file, o.Dir, true); !errors.Is(err, store.ErrInUse) {
-		t.Errorf("restoring under a running server: %v", err)
-	}
-	kill()
-	used := last()
-	names := slices.Sorted(maps.Keys(unzip(t, file)))
-	if want := []string{"hotbay-backup.json", "modules/state.json", "modules/versions/ab.tar", "realm.db"}; !slices.Equal(names, want) {
-		t.Errorf("the backup holds %q", names)
-	}
-
-	o.Dir = filepath.Join(t.TempDir(), "new", "data")
-	m, aside, err := store.Restore(t.Context(), file, o.Dir, false)
-	if err != nil || aside != "" || m.RealmID != 7 || filesIn(t, filepath.Join(o.Dir, "modules", "versions"))["ab.tar"] == "" {
-		t.Fatalf("%+v, %q, %v", m, aside, err)
-	}
-	s := storetest.Open(t, o)
-	values := contents(t, s)
-	if next, _ := s.NextID(); values["a"] == "" || values["a"] != values["b"] || next <= used {
-		t.Fatalf("restored %v, with ID %d after %d", values, next, used)
-	}
-}
-
 func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 	o := storetest.Options(t)
 	s := storetest.Open(t, o)
@@ -100,14 +71,14 @@ func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 		writeFiles(t, o.Dir, "modules/state.json")
 		save(t, s, "a", strconv.Itoa(i))
 		var used uint64
-		for range 4 * store.IDBlock {
+		for range 1 << 19 {
 			id, _ := s.NextID()
 			used = max(used, id)
 		}
 		check(t, s.Close(t.Context()))
-		_, _, err := store.Restore(t.Context(), file, o.Dir, false)
+		_, _, err := backup.Restore(t.Context(), file, o.Dir, false)
 		wantError(t, err, "--force")
-		_, aside, err := store.Restore(t.Context(), file, o.Dir, true)
+		_, aside, err := backup.Restore(t.Context(), file, o.Dir, true)
 		check(t, err)
 		if _, stale := filesIn(t, o.Dir)["modules"]; stale || filesIn(t, o.Dir)["admin.token"] == "" || len(filesIn(t, filepath.Join(aside, "modules"))) != 1 {
 			t.Error("the modules stayed, or the token went")
@@ -161,7 +132,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 	} {
 		file := filepath.Join(t.TempDir(), "bad.zip")
 		check(t, os.WriteFile(file, archive, 0o600))
-		_, _, err := store.Restore(t.Context(), file, o.Dir, true)
+		_, _, err := backup.Restore(t.Context(), file, o.Dir, true)
 		if wantError(t, err, want); !maps.Equal(before, filesIn(t, o.Dir)) {
 			t.Errorf("%s: the data folder changed", want)
 		}
@@ -173,7 +144,7 @@ func TestABackupReplacesOnlyAnEarlierBackup(t *testing.T) {
 	s := storetest.Open(t, o)
 	file := backUp(t, o.Dir)
 	addPlayer(t, s, "ann")
-	if m, err := store.Backup(t.Context(), o.Dir, file); err != nil || m.Players != 1 || len(filesIn(t, filepath.Dir(file))) != 1 {
+	if m, err := backup.Write(t.Context(), o.Dir, file); err != nil || m.Players != 1 || len(filesIn(t, filepath.Dir(file))) != 1 {
 		t.Fatalf("%+v, %v", m, err)
 	}
 	other := t.TempDir()
@@ -181,7 +152,7 @@ func TestABackupReplacesOnlyAnEarlierBackup(t *testing.T) {
 	for target, want := range map[string]string{
 		filepath.Join(o.Dir, "realm.db"): "inside the data folder", filepath.Join(other, "notes"): "not a Hotbay backup", other: "not a Hotbay backup",
 	} {
-		_, err := store.Backup(t.Context(), o.Dir, target)
+		_, err := backup.Write(t.Context(), o.Dir, target)
 		wantError(t, err, want)
 	}
 }
@@ -196,7 +167,7 @@ func FuzzManifest(f *testing.F) {
 		data := zipped(t, map[string]string{"hotbay-backup.json": manifest, "realm.db": "", name: ""})
 		archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 		if err == nil {
-			_, err = store.ReadManifest(archive)
+			_, err = backup.ReadManifest(archive)
 		}
 		if err == nil && !filepath.IsLocal(name) {
 			t.Fatalf("%q would be unpacked", name)

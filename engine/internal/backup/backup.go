@@ -1,4 +1,5 @@
-package store
+// Package backup works on a realm's data as a whole: it backs it up, restores it and repairs it.
+package backup
 
 import (
 	"archive/zip"
@@ -16,17 +17,17 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
-// BackupFormat is the format of the backups that this release writes.
-const BackupFormat = 1
+// Format is the format of the backups that this release writes.
+const Format = 1
 
 // A backup is a zip file of the manifest, the database and the modules folder.
 const (
 	manifestName = "hotbay-backup.json"
-	modulesName  = "modules"
-	// modulesState names the live versions. It is replaced whole at each swap.
-	modulesState = modulesName + "/state.json"
 	// workPrefix starts the name of the folder, beside its file, in which a backup is made.
 	workPrefix = ".hotbay-backup-"
 	// maxBackupTries bounds how often a backup starts over because of a swap, or a server's start.
@@ -51,13 +52,13 @@ type Manifest struct {
 	Names    string `json:"names,omitempty"`
 }
 
-// Backup writes one moment of the SQLite realm in dir, running or not, to file. It
+// Write writes one moment of the SQLite realm in dir, running or not, to file. It
 // replaces an earlier backup of the same realm only once the new one is whole, and never
 // any other file.
-func Backup(ctx context.Context, dir, file string) (m Manifest, err error) {
-	source := filepath.Join(dir, databaseName)
-	if exists(filepath.Join(dir, restoreMark)) {
-		return m, fmt.Errorf("%s: %w", dir, errHalfRestored)
+func Write(ctx context.Context, dir, file string) (m Manifest, err error) {
+	source := filepath.Join(dir, datadir.Database)
+	if datadir.Exists(filepath.Join(dir, datadir.RestoreMark)) {
+		return m, fmt.Errorf("%s: %w", dir, datadir.ErrHalfRestored)
 	}
 	if _, err := os.Stat(source); err != nil {
 		return m, fmt.Errorf("no SQLite realm to back up: %w; check the folder, or give --data", err)
@@ -73,12 +74,12 @@ func Backup(ctx context.Context, dir, file string) (m Manifest, err error) {
 	defer remove()
 	archive := filepath.Join(work, "archive")
 	for range maxBackupTries {
-		if m, err = backUpOnce(ctx, dir, filepath.Join(work, databaseName), archive); !errors.Is(err, errChanged) {
+		if m, err = backUpOnce(ctx, dir, filepath.Join(work, datadir.Database), archive); !errors.Is(err, errChanged) {
 			break
 		}
 	}
-	if isDamage(err) {
-		return m, fmt.Errorf("backing up %s: %w; %s", source, err, damageRemedy)
+	if store.IsDamage(err) {
+		return m, fmt.Errorf("backing up %s: %w; %s", source, err, store.DamageRemedy)
 	}
 	if err != nil {
 		return m, fmt.Errorf("backing up %s: %w", source, err)
@@ -91,7 +92,7 @@ func Backup(ctx context.Context, dir, file string) (m Manifest, err error) {
 	if err := os.Rename(archive, file); err != nil {
 		return m, err
 	}
-	return m, syncDir(filepath.Dir(file))
+	return m, datadir.SyncDir(filepath.Dir(file))
 }
 
 // makeWorkFolder first removes those of backups that were killed, which hold a snapshot and no lock.
@@ -99,11 +100,11 @@ func makeWorkFolder(ctx context.Context, parent string) (work string, remove fun
 	entries, _ := os.ReadDir(parent) // a folder that cannot be listed may still be written to
 	for _, entry := range entries {
 		left := filepath.Join(parent, entry.Name())
-		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), workPrefix) || !exists(filepath.Join(left, databaseName)) {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), workPrefix) || !datadir.Exists(filepath.Join(left, datadir.Database)) {
 			continue
 		}
-		if lock, err := lockFolder(ctx, left, 0); err == nil {
-			lock.release()
+		if lock, err := datadir.TakeLock(ctx, left, 0); err == nil {
+			lock.Release()
 			_ = os.RemoveAll(left) // the next backup tries again
 		}
 	}
@@ -111,12 +112,12 @@ func makeWorkFolder(ctx context.Context, parent string) (work string, remove fun
 		return "", nil, err
 	}
 	// Where the file system has no locks, no other backup can take this one either.
-	lock, _ := lockFolder(ctx, work, 0)
+	lock, _ := datadir.TakeLock(ctx, work, 0)
 	remove = func() {
-		lock.release()
+		lock.Release()
 		_ = os.RemoveAll(work)
 	}
-	if err := os.WriteFile(filepath.Join(work, databaseName), nil, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(work, datadir.Database), nil, 0o600); err != nil {
 		remove()
 		return "", nil, err
 	}
@@ -131,7 +132,7 @@ func checkTarget(dir, file string) (earlier Manifest, err error) {
 	}
 	if data, err := os.Stat(dir); err == nil {
 		for folder := filepath.Dir(absolute); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-			if isAt(folder, data) {
+			if datadir.IsAt(folder, data) {
 				return earlier, errors.New("it is inside the data folder, and would be lost with it; choose another place")
 			}
 		}
@@ -151,20 +152,20 @@ func checkTarget(dir, file string) (earlier Manifest, err error) {
 // backUpOnce fails with errChanged unless the same modules were live throughout, so
 // that saved state is never newer than the modules beside it.
 func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest, err error) {
-	before, _ := os.ReadFile(filepath.Join(dir, modulesState))
+	before, _ := os.ReadFile(filepath.Join(dir, datadir.ModulesState))
 	created := time.Now().UTC().Truncate(time.Millisecond)
-	seen, err := readWitness(dir)
+	seen, err := datadir.ReadWitness(dir)
 	if err != nil {
 		return m, err
 	}
-	if err := takeSnapshot(ctx, seen, snapshot); err != nil {
+	if err := takeSnapshot(ctx, dir, seen, snapshot); err != nil {
 		return m, err
 	}
 	m, h, err := inspect(ctx, snapshot)
 	if err != nil {
 		return m, err
 	}
-	if err := seen.check("sqlite", h); err != nil {
+	if err := seen.Check("sqlite", h.State); err != nil {
 		return m, err
 	}
 	m.Created = created
@@ -175,7 +176,7 @@ func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest,
 	}
 	defer out.Close()
 	w := zip.NewWriter(out)
-	if err := addFile(ctx, w, databaseName, snapshot); err != nil {
+	if err := addFile(ctx, w, datadir.Database, snapshot); err != nil {
 		return m, err
 	}
 	names, err := addModules(ctx, w, dir)
@@ -183,7 +184,7 @@ func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest,
 		return m, err
 	}
 	m.ModuleFiles, m.Names = len(names), digestOfNames(names)
-	if after, _ := os.ReadFile(filepath.Join(dir, modulesState)); !bytes.Equal(before, after) {
+	if after, _ := os.ReadFile(filepath.Join(dir, datadir.ModulesState)); !bytes.Equal(before, after) {
 		return m, errChanged
 	}
 	entry, err := addEntry(w, manifestName)
@@ -194,19 +195,19 @@ func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest,
 }
 
 // takeSnapshot copies the database of a data folder. It needs to write nothing there.
-func takeSnapshot(ctx context.Context, seen *witness, snapshot string) error {
-	source := filepath.Join(seen.dir, databaseName)
+func takeSnapshot(ctx context.Context, dir string, seen *datadir.Witness, snapshot string) error {
+	source := filepath.Join(dir, datadir.Database)
 	before, err := os.Stat(source)
 	if err != nil {
 		return err
 	}
 	if before.Size() == 0 {
-		return cmp.Or(seen.check("sqlite", header{}), errNoRealm)
+		return cmp.Or(seen.Check("sqlite", datadir.State{}), errNoRealm)
 	}
-	if err := checkLog(seen, source); err != nil {
+	if err := seen.CheckLog(source); err != nil {
 		return err
 	}
-	from, hasLog, hasIndex := source, exists(source+"-wal"), exists(source+"-shm")
+	from, hasLog, hasIndex := source, datadir.Exists(source+"-wal"), datadir.Exists(source+"-shm")
 	if hasLog && !hasIndex {
 		// SQLite must make an index to read the log, so it is given a copy.
 		from = snapshot + ".stopped"
@@ -214,12 +215,12 @@ func takeSnapshot(ctx context.Context, seen *witness, snapshot string) error {
 			return err
 		}
 	}
-	q, err := openUntouched(ctx, from)
+	q, err := store.OpenUntouched(ctx, from)
 	if err != nil {
 		return err
 	}
-	err = copyDatabase(q, snapshot)
-	q.close()
+	err = q.CopyFile(snapshot)
+	q.Close()
 	if hasLog && hasIndex {
 		return err
 	}
@@ -244,34 +245,34 @@ func copyFile(ctx context.Context, from, to string) error {
 }
 
 // inspect checks every page of a database that nothing has open, and describes it.
-func inspect(ctx context.Context, path string) (m Manifest, h header, err error) {
-	q, err := openUntouched(ctx, path)
+func inspect(ctx context.Context, path string) (m Manifest, h store.Header, err error) {
+	q, err := store.OpenUntouched(ctx, path)
 	if err != nil {
 		return m, h, err
 	}
-	defer q.close()
-	h, err = readHeader(q, sqliteTables)
+	defer q.Close()
+	h, err = q.Header()
 	if err != nil {
 		return m, h, err
 	}
-	if h.format == 0 {
+	if h.Format == 0 {
 		return m, h, errNoRealm
 	}
 	var verdict string
-	if _, err := q.row(`PRAGMA integrity_check(1)`, nil, &verdict); err != nil {
+	if _, err := q.Row(`PRAGMA integrity_check(1)`, nil, &verdict); err != nil {
 		return m, h, err
 	}
 	if verdict != "ok" {
 		return m, h, fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	m = Manifest{Version: BackupFormat, Realm: h.realm, RealmID: h.realmID, Format: h.format, Identity: h.identity}
-	_, err = q.row(`SELECT count(*) FROM players`, nil, &m.Players)
+	m = Manifest{Version: Format, Realm: h.Realm, RealmID: h.RealmID, Format: h.Format, Identity: h.Identity}
+	_, err = q.Row(`SELECT count(*) FROM players`, nil, &m.Players)
 	return m, h, err
 }
 
 // addModules passes over a file that is removed meanwhile: the unchanged state does not name it.
 func addModules(ctx context.Context, w *zip.Writer, dir string) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(dir), modulesName, func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(dir), datadir.Modules, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && !strings.HasSuffix(name, ".tmp") {
 			if err = addFile(ctx, w, name, filepath.Join(dir, name)); err == nil {
 				names = append(names, name)

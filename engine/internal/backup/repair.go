@@ -1,4 +1,4 @@
-package store
+package backup
 
 import (
 	"context"
@@ -11,70 +11,72 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
 // Repair copies all that can be read of the SQLite database in dir into a new one, and moves the old
 // files to the folder aside. It names what may have lost rows. No server may be using dir.
 func Repair(ctx context.Context, dir string) (affected []string, aside string, err error) {
-	path := filepath.Join(dir, databaseName)
-	if !hasContent(path) {
+	path := filepath.Join(dir, datadir.Database)
+	if !datadir.HasContent(path) {
 		return nil, "", fmt.Errorf("%s is missing or empty, so there is nothing to repair; check the folder, or give --data", path)
 	}
-	lock, err := lockFolder(ctx, dir, time.Second)
+	lock, err := datadir.TakeLock(ctx, dir, time.Second)
 	if err != nil {
 		return nil, "", err
 	}
-	defer lock.release()
-	partial := filepath.Join(dir, rescueName+".partial")
+	defer lock.Release()
+	partial := filepath.Join(dir, datadir.Rescue+".partial")
 	defer os.Remove(partial)
 	if affected, err = salvage(ctx, path, partial); err != nil {
 		return nil, "", fmt.Errorf("%s cannot be repaired: %w; nothing was changed, so restore a backup", path, err)
 	}
-	if err := os.Rename(partial, filepath.Join(dir, rescueName)); err != nil {
+	if err := os.Rename(partial, filepath.Join(dir, datadir.Rescue)); err != nil {
 		return nil, "", err
 	}
-	aside, err = placeRescue(dir)
+	aside, err = datadir.PlaceRescue(dir)
 	return affected, aside, err
 }
 
 // A salvager copies rows from a damaged database to a new one.
 type salvager struct {
-	from, to *session
+	from, to *store.Conn
 	affected []string
 }
 
 func salvage(ctx context.Context, damaged, path string) (affected []string, err error) {
 	var s salvager
-	if s.from, err = openUntouched(ctx, damaged); err != nil {
+	if s.from, err = store.OpenUntouched(ctx, damaged); err != nil {
 		return nil, err
 	}
-	defer s.from.close()
+	defer s.from.Close()
 	// Without its header, a database would pass for that of an empty realm.
-	if _, err := readHeader(s.from, sqliteTables); err != nil {
+	if _, err := s.from.Header(); err != nil {
 		return nil, err
 	}
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return nil, err
 	}
-	if s.to, err = openSQLite(ctx, path, "mode=rw&_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)"); err != nil {
+	if s.to, err = store.OpenFile(ctx, path, "mode=rw&_pragma=journal_mode(OFF)&_pragma=synchronous(OFF)"); err != nil {
 		return nil, err
 	}
 	err = s.copyAll()
-	s.to.close()
+	s.to.Close()
 	if err != nil {
 		return nil, err
 	}
 	if _, _, err := inspect(ctx, path); err != nil {
 		return nil, err
 	}
-	return s.affected, syncFile(path)
+	return s.affected, datadir.SyncFile(path)
 }
 
 func (s *salvager) copyAll() error {
 	var kind, name, definition string
 	var schema, tables []string
-	err := s.from.each(`SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY rowid`, nil, func() {
+	err := s.from.Each(`SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY rowid`, nil, func() {
 		schema = append(schema, definition)
 		if kind == "table" && name != "state" && !strings.HasPrefix(name, "index") { // indexes are built again
 			tables = append(tables, name)
@@ -83,7 +85,7 @@ func (s *salvager) copyAll() error {
 	if err != nil {
 		return err
 	}
-	if err := s.to.script("BEGIN;" + strings.Join(schema, ";")); err != nil {
+	if err := s.to.Script("BEGIN;" + strings.Join(schema, ";")); err != nil {
 		return err
 	}
 	for _, table := range tables {
@@ -100,11 +102,11 @@ func (s *salvager) copyAll() error {
 	}
 	if len(s.affected) > 0 && slices.Contains(tables, "ledger_start") {
 		// The ledger no longer explains the rows.
-		if err := s.to.script(fmt.Sprintf("DELETE FROM ledger_start; INSERT INTO ledger_start VALUES (%d)", interrupted)); err != nil {
+		if err := s.to.Script(store.InterruptLedger); err != nil {
 			return err
 		}
 	}
-	return s.to.script("COMMIT")
+	return s.to.Script("COMMIT")
 }
 
 // copyState starts afresh at each player, so that damage in several places costs nothing between them.
@@ -112,7 +114,7 @@ func (s *salvager) copyState() error {
 	var id uint64
 	var name string
 	players := map[saved.OwnerID]string{}
-	err := s.to.each(`SELECT id, name FROM players`, nil, func() { players[saved.PlayerOwner(id)] = fmt.Sprintf("player %q (%d)", name, id) }, &id, &name)
+	err := s.to.Each(`SELECT id, name FROM players`, nil, func() { players[saved.PlayerOwner(id)] = fmt.Sprintf("player %q (%d)", name, id) }, &id, &name)
 	if err != nil {
 		return err
 	}
@@ -137,20 +139,20 @@ func (s *salvager) copyRange(what, table string, order []string, where string, a
 	table = `"` + strings.ReplaceAll(table, `"`, `""`) + `"`
 	query := "SELECT * FROM " + table + " WHERE " + where + " ORDER BY "
 	err := s.copyRows(table, query+strings.Join(order, ", "), args)
-	if !isDamage(err) {
+	if !store.IsDamage(err) {
 		return err
 	}
 	if !slices.Contains(s.affected, what) {
 		s.affected = append(s.affected, what)
 	}
-	if err := s.copyRows(table, query+strings.Join(order, " DESC, ")+" DESC", args); !isDamage(err) {
+	if err := s.copyRows(table, query+strings.Join(order, " DESC, ")+" DESC", args); !store.IsDamage(err) {
 		return err
 	}
 	return nil
 }
 
 func (s *salvager) copyRows(table, query string, args []any) error {
-	rows, err := s.from.conn.QueryContext(s.from.ctx, query, args...)
+	rows, err := s.from.Query(query, args...)
 	if err != nil {
 		return err
 	}
@@ -173,7 +175,7 @@ func (s *salvager) copyRows(table, query string, args []any) error {
 				values[i] = []byte{} // the driver would write it as NULL
 			}
 		}
-		if _, err := s.to.exec(insert, values...); err != nil {
+		if _, err := s.to.Exec(insert, values...); err != nil {
 			return err
 		}
 	}

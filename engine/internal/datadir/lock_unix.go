@@ -1,6 +1,6 @@
 //go:build unix
 
-package store
+package datadir
 
 import (
 	"errors"
@@ -16,7 +16,8 @@ func tryLock(f *os.File) error {
 	return err
 }
 
-func syncDir(path string) error {
+// SyncDir makes the changes to a folder's names safe.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package store
+package pgurl
 
 import (
 	"regexp"
@@ -18,9 +18,9 @@ func FuzzAPasswordIsNeverShownWhateverItHolds(f *testing.F) {
 		if namesFile.MatchString(start) || strings.Contains(start, secret) {
 			return
 		}
-		b, err := newPostgres(Options{Settings: Settings{URL: "postgres://ann:" + start + secret + "@127.0.0.1:1/game"}}, 1, nil)
-		if err != nil && strings.Contains(err.Error(), secret) || err == nil && strings.Contains(b.String(), secret) {
-			t.Errorf("it shows as %v, %v", b, err)
+		config, _, err := Parse("postgres://ann:" + start + secret + "@127.0.0.1:1/game")
+		if err != nil && strings.Contains(err.Error(), secret) || err == nil && strings.Contains(Describe(config), secret) {
+			t.Errorf("it shows as %v, %v", config, err)
 		}
 	})
 }

@@ -1,6 +1,6 @@
 //go:build !postgres && unix
 
-package store_test
+package backup_test
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
@@ -20,7 +21,7 @@ func TestABackupNeedsToWriteNothingInTheDataFolder(t *testing.T) {
 		if os.Geteuid() == 0 {
 			check(t, syscall.Setuid(65534))
 		}
-		_, err := store.Backup(t.Context(), dir, filepath.Join(dir, "..", "realm.zip"))
+		_, err := backup.Write(t.Context(), dir, filepath.Join(dir, "..", "realm.zip"))
 		check(t, err)
 		return
 	}
@@ -43,7 +44,7 @@ func TestABackupNeedsToWriteNothingInTheDataFolder(t *testing.T) {
 		if out, err := child.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %s", name, out)
 		}
-		_, _, err = store.Restore(t.Context(), filepath.Join(parent, "realm.zip"), o.Dir, true)
+		_, _, err = backup.Restore(t.Context(), filepath.Join(parent, "realm.zip"), o.Dir, true)
 		check(t, err)
 		wantContents(t, storetest.Open(t, o), "a", "1", "b", "2")
 	}
@@ -56,7 +57,7 @@ func TestABackupClearsAwayWhatKilledOnesLeft(t *testing.T) {
 	check(t, err)
 	defer running.Close()
 	check(t, syscall.Flock(int(running.Fd()), syscall.LOCK_EX))
-	_, err = store.Backup(t.Context(), o.Dir, filepath.Join(folder, "monday.zip"))
+	_, err = backup.Write(t.Context(), o.Dir, filepath.Join(folder, "monday.zip"))
 	check(t, err)
 	files := filesIn(t, folder)
 	if _, kept := files[".hotbay-backup-1"]; kept || len(files) != 3 {

@@ -1,6 +1,6 @@
 //go:build !postgres && unix
 
-package store_test
+package backup_test
 
 import (
 	"errors"
@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
@@ -19,7 +21,8 @@ func crashed(t *testing.T) store.Options {
 	s := storetest.Open(t, o)
 	writeFiles(t, o.Dir, "modules/state.json")
 	save(t, s, "a", "1")
-	s = reopen(t, s, o)
+	check(t, s.Close(t.Context()))
+	s = storetest.Open(t, o)
 	save(t, s, "b", "2")
 	dir := t.TempDir()
 	check(t, os.CopyFS(dir, os.DirFS(o.Dir)))
@@ -74,7 +77,7 @@ func TestADataFolderRefusesADatabaseThatLacksItsSaves(t *testing.T) {
 				wantError(t, err, c.cause)
 				wantError(t, err, "hotbay accept-loss --data "+o.Dir)
 			}
-			if _, err := store.Backup(t.Context(), o.Dir, file); err == nil || !maps.Equal(good, unzip(t, file)) {
+			if _, err := backup.Write(t.Context(), o.Dir, file); err == nil || !maps.Equal(good, unzip(t, file)) {
 				t.Errorf("the good backup was replaced: %v", err)
 			}
 			after := filesIn(t, o.Dir)
@@ -85,15 +88,15 @@ func TestADataFolderRefusesADatabaseThatLacksItsSaves(t *testing.T) {
 			restored := o
 			restored.Dir = t.TempDir()
 			check(t, os.CopyFS(restored.Dir, os.DirFS(o.Dir)))
-			_, _, err := store.Restore(t.Context(), file, restored.Dir, true)
+			_, _, err := backup.Restore(t.Context(), file, restored.Dir, true)
 			check(t, err)
 			wantContents(t, storetest.Open(t, restored), "a", "1", "b", "2")
 
-			check(t, store.AcceptLoss(t.Context(), o.Dir))
+			check(t, datadir.AcceptLoss(t.Context(), o.Dir))
 			s := storetest.Open(t, o)
 			wantContents(t, s, c.left...)
 			check(t, errors.Join(s.Close(t.Context()), remove("realm.db")(o.Dir)))
-			if _, err := store.Open(t.Context(), o); !errors.Is(err, store.ErrLoss) {
+			if _, err := store.Open(t.Context(), o); !errors.Is(err, datadir.ErrLoss) {
 				t.Errorf("a second loss gave %v", err)
 			}
 		})
@@ -105,9 +108,9 @@ func TestADamagedSightingIsNamed(t *testing.T) {
 	check(t, os.Truncate(filepath.Join(o.Dir, "realm.seen"), 0))
 	_, err := store.Open(t.Context(), o)
 	wantError(t, err, "realm.seen is damaged")
-	check(t, store.AcceptLoss(t.Context(), o.Dir))
+	check(t, datadir.AcceptLoss(t.Context(), o.Dir))
 	wantContents(t, storetest.Open(t, o), "a", "1", "b", "2")
-	wantError(t, store.AcceptLoss(t.Context(), t.TempDir()), "no server has run")
+	wantError(t, datadir.AcceptLoss(t.Context(), t.TempDir()), "no server has run")
 }
 
 func TestABackupOfAnEmptyRealmDoesNotReplaceTheGoodOne(t *testing.T) {
@@ -120,10 +123,10 @@ func TestABackupOfAnEmptyRealmDoesNotReplaceTheGoodOne(t *testing.T) {
 	// One folder has been lost whole and has started afresh, and the other has gone back.
 	fresh, earlier := storetest.Options(t), t.TempDir()
 	addPlayer(t, storetest.Open(t, fresh), "bob")
-	_, _, err := store.Restore(t.Context(), empty, earlier, false)
+	_, _, err := backup.Restore(t.Context(), empty, earlier, false)
 	check(t, err)
 	for _, dir := range []string{fresh.Dir, earlier} {
-		_, err := store.Backup(t.Context(), dir, file)
+		_, err := backup.Write(t.Context(), dir, file)
 		wantError(t, err, "choose another name")
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package pgurl
 
 import (
 	"crypto/tls"
@@ -27,7 +27,7 @@ func TestURLsAreReadAsPsqlReadsThem(t *testing.T) {
 		"postgres://h/db?sslcrl=revoked.pem":                            "cannot honour this sslcrl",
 		"postgres://h/db?gssencmode=require":                            "cannot honour this gssencmode",
 	} {
-		config, settings, err := parseURL(url)
+		config, settings, err := Parse(url)
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = ""
@@ -41,7 +41,7 @@ func TestURLsAreReadAsPsqlReadsThem(t *testing.T) {
 		}
 	}
 
-	config, _, err := parseURL("postgres://db.example/db?hostaddr=192.0.2.1&sslmode=verify-full&ssl_min_protocol_version=TLSv1.3")
+	config, _, err := Parse("postgres://db.example/db?hostaddr=192.0.2.1&sslmode=verify-full&ssl_min_protocol_version=TLSv1.3")
 	if err != nil {
 		t.Fatal(err)
 	}

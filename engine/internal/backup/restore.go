@@ -1,4 +1,4 @@
-package store
+package backup
 
 import (
 	"archive/zip"
@@ -14,24 +14,20 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
 const (
-	// restoreMark is in the data folder while its files are being exchanged.
-	restoreMark      = "realm.restoring"
 	stagingName      = "restore.partial"
 	maxManifestBytes = 64 << 10
 	// maxZipExtraBytes is room for the fields that zip tools put between a file's name and its content.
 	maxZipExtraBytes = 1024
-	// restoreGap is how many IDs a restore skips, for those that were given out
-	// after the backup faster than the clock's one a millisecond.
-	restoreGap = 1 << 27
 )
 
-var errHalfRestored = errors.New("a restore was interrupted; run hotbay restore --force again")
-
 // restored lists what a restore replaces. All else in the data folder stays.
-var restored = slices.Concat(databaseFiles, []string{databaseName + "-journal", rescueName, witnessName, modulesName})
+var restored = slices.Concat(datadir.DatabaseFiles, []string{datadir.Database + "-journal", datadir.Rescue, datadir.WitnessFile, datadir.Modules})
 
 // Restore puts a backup into the data folder dir, which no server may be using. Only
 // with force does it replace a realm, whose files it moves to the folder that it returns.
@@ -44,12 +40,12 @@ func Restore(ctx context.Context, file, dir string, force bool) (m Manifest, asi
 	if err := checkNames(file, &archive.Reader, m); err != nil {
 		return m, "", fmt.Errorf("%s: %w; use another backup", file, err)
 	}
-	lock, err := lockFolder(ctx, dir, time.Second)
+	lock, err := datadir.TakeLock(ctx, dir, time.Second)
 	if err != nil {
 		return m, "", err
 	}
-	defer lock.release()
-	if !force && slices.ContainsFunc(restored, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+	defer lock.Release()
+	if !force && slices.ContainsFunc(restored, func(name string) bool { return datadir.Exists(filepath.Join(dir, name)) }) {
 		return m, "", fmt.Errorf("%s holds a realm already; give --force to move it aside and restore", dir)
 	}
 
@@ -60,7 +56,7 @@ func Restore(ctx context.Context, file, dir string, force bool) (m Manifest, asi
 	defer os.RemoveAll(staging)
 	err = unpack(ctx, &archive.Reader, m, staging)
 	if err == nil {
-		err = skipUsedIDs(ctx, filepath.Join(staging, databaseName), filepath.Join(dir, databaseName), m.Created)
+		err = skipUsedIDs(ctx, filepath.Join(staging, datadir.Database), filepath.Join(dir, datadir.Database), m.Created)
 	}
 	if err != nil {
 		return m, "", fmt.Errorf("%s: %w; nothing was changed", file, err)
@@ -100,12 +96,12 @@ func readManifest(archive *zip.Reader) (m Manifest, err error) {
 	if err != nil {
 		return m, fmt.Errorf("not a Hotbay backup (%w); give a file that hotbay backup wrote", err)
 	}
-	if m.Version > BackupFormat {
-		return m, fmt.Errorf("%w (backup version %d); upgrade Hotbay", ErrNewerFormat, m.Version)
+	if m.Version > Format {
+		return m, fmt.Errorf("%w (backup version %d); upgrade Hotbay", store.ErrNewerFormat, m.Version)
 	}
 	for _, f := range archive.File {
 		_, badName := filepath.Localize(f.Name)
-		known := f.Name == manifestName || f.Name == databaseName || strings.HasPrefix(f.Name, modulesName+"/")
+		known := f.Name == manifestName || f.Name == datadir.Database || strings.HasPrefix(f.Name, datadir.Modules+"/")
 		if !known || badName != nil || !f.Mode().IsRegular() {
 			return m, fmt.Errorf("it holds %q, which no backup has; give a file that hotbay backup wrote", f.Name)
 		}
@@ -126,7 +122,7 @@ func checkNames(file string, archive *zip.Reader, m Manifest) error {
 	defer raw.Close()
 	var names []string
 	for _, f := range archive.File {
-		if !strings.HasPrefix(f.Name, modulesName+"/") {
+		if !strings.HasPrefix(f.Name, datadir.Modules+"/") {
 			continue
 		}
 		names = append(names, f.Name)
@@ -155,8 +151,8 @@ func unpack(ctx context.Context, archive *zip.Reader, m Manifest, staging string
 			return fmt.Errorf("unpacking %q: %w", f.Name, err)
 		}
 	}
-	path := filepath.Join(staging, databaseName)
-	if !exists(path) {
+	path := filepath.Join(staging, datadir.Database)
+	if !datadir.Exists(path) {
 		return errors.New("it holds no database")
 	}
 	found, _, err := inspect(ctx, path)
@@ -168,7 +164,7 @@ func unpack(ctx context.Context, archive *zip.Reader, m Manifest, staging string
 	}
 	return filepath.WalkDir(staging, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			err = syncDir(path)
+			err = datadir.SyncDir(path)
 		}
 		return err
 	})
@@ -193,49 +189,47 @@ func unpackFile(ctx context.Context, f *zip.File, path string) error {
 // skipUsedIDs moves the restored reservation past the IDs given out since the backup:
 // exactly if the data folder or the database that it replaces still knows them, else by the clock.
 func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time) error {
-	q, err := openSQLite(ctx, path, "mode=rw")
+	q, err := store.OpenFile(ctx, path, "mode=rw")
 	if err != nil {
 		return err
 	}
-	defer q.close()
+	defer q.Close()
 	var reserved, latest uint64
-	if _, err := q.row(`SELECT reserved FROM realm`, nil, &reserved); err != nil {
+	if _, err := q.Row(`SELECT reserved FROM realm`, nil, &reserved); err != nil {
 		return err
 	}
-	if hasContent(replaced) {
-		if old, err := openUntouched(ctx, replaced); err == nil {
-			_, _ = old.row(`SELECT reserved FROM realm`, nil, &latest)
-			old.close()
+	if datadir.HasContent(replaced) {
+		if old, err := store.OpenUntouched(ctx, replaced); err == nil {
+			_, _ = old.Row(`SELECT reserved FROM realm`, nil, &latest)
+			old.Close()
 		}
 	}
-	if seen, err := readWitness(filepath.Dir(replaced)); err == nil {
+	if seen, err := datadir.ReadWitness(filepath.Dir(replaced)); err == nil {
 		latest = max(latest, seen.Reserved)
 	}
-	now := time.Now()
-	elapsed := idFloor(now) - min(idFloor(backedUp), idFloor(now))
-	_, err = q.exec(`UPDATE realm SET reserved = $1`, int64(max(reserved+elapsed, idFloor(now), latest)+restoreGap))
+	_, err = q.Exec(`UPDATE realm SET reserved = $1`, int64(store.ReservationAfterRestore(reserved, latest, backedUp)))
 	return err
 }
 
 // exchange takes several renames. While its mark is there no server starts, so a
 // crash cannot leave a realm that looks empty or has another's modules.
 func exchange(dir, staging string) (aside string, err error) {
-	mark := filepath.Join(dir, restoreMark)
-	if err := errors.Join(os.WriteFile(mark, nil, 0o600), syncDir(dir)); err != nil {
+	mark := filepath.Join(dir, datadir.RestoreMark)
+	if err := errors.Join(os.WriteFile(mark, nil, 0o600), datadir.SyncDir(dir)); err != nil {
 		return "", err
 	}
-	if aside, err = setAside(dir, "before-restore", restored...); err != nil {
+	if aside, err = datadir.SetAside(dir, "before-restore", restored...); err != nil {
 		return aside, err
 	}
-	for _, name := range []string{modulesName, databaseName} {
-		if from := filepath.Join(staging, name); exists(from) {
+	for _, name := range []string{datadir.Modules, datadir.Database} {
+		if from := filepath.Join(staging, name); datadir.Exists(from) {
 			if err := os.Rename(from, filepath.Join(dir, name)); err != nil {
 				return aside, err
 			}
 		}
 	}
-	if err := syncDir(dir); err != nil {
+	if err := datadir.SyncDir(dir); err != nil {
 		return aside, err
 	}
-	return aside, errors.Join(os.Remove(mark), syncDir(dir))
+	return aside, errors.Join(os.Remove(mark), datadir.SyncDir(dir))
 }
