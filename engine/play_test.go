@@ -285,14 +285,6 @@ func TestCertificateFilesTurnOnTLS(t *testing.T) {
 	tb.join("bob", client.Options{TLS: &tls.Config{RootCAs: roots}, WebSocket: true})
 }
 
-func TestASceneThatNamesAMeshIsToldThatScenesTakeGrids(t *testing.T) {
-	tb := newTable(t, "[[scene]]\nname = 'a'\nmaps = ['level.obj']")
-	tb.write("maps/level.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n")
-	if err := tb.open(); err == nil || !strings.Contains(err.Error(), "level.obj is a navigation mesh, and scenes take only grids") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestAMistakeInTheSettingsIsNamedWithItsLine(t *testing.T) {
 	for settings, want := range map[string]string{
 		"[realm]\ntitle = 'x'":            "hotbay.toml:2: unknown key realm.title",

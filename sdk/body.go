@@ -9,7 +9,7 @@ func (e Entity) SetRadius(radius float64) { e.begins(abi.OpSetRadius).F64(radius
 // SetTeam puts the entity in a team that rays and projectiles can spare, or in none for 0.
 func (e Entity) SetTeam(team uint16) { e.begins(abi.OpSetTeam).U16(team) }
 
-// A Ray is a straight shot.
+// A Ray is a straight shot. On a mesh it follows the ground, and ends where that does.
 type Ray struct {
 	Map  string // the scene's first if empty
 	From Point
@@ -31,9 +31,9 @@ type Hit struct {
 // Cast follows a ray at once, to the first wall or body that it touches, or to the end of its range.
 func (tx *Tx) Cast(ray Ray) Hit {
 	tx.begins(abi.OpRay).Text(ray.Map).F64(ray.From.X).F64(ray.From.Y).F64(ray.Angle).F64(ray.Range).
-		U64(ray.Owner.id).U16(ray.SparedTeam)
+		U64(ray.Owner.id).U16(ray.SparedTeam).F64(ray.From.Height)
 	r, _ := tx.ask()
-	return Hit{Entity{tx, r.U64()}, r.Bool(), Point{r.F64(), r.F64()}}
+	return Hit{Entity{tx, r.U64()}, r.Bool(), Point{r.F64(), r.F64(), r.F64()}}
 }
 
 // A Projectile is an object that flies along a ray.
@@ -70,8 +70,8 @@ type Impact struct {
 func (m *Module) OnHit(h func(tx *Tx, impact Impact) error, options ...Option) {
 	m.on(abi.EventHit, options, func(tx *Tx, _ Entity, r *abi.Reader) error {
 		i := Impact{Projectile: EntityID(r.U64()), Type: r.Text(), Owner: Entity{tx, r.U64()}}
-		i.Target, i.Map, i.At, i.Data = Entity{tx, r.U64()}, r.Text(), Point{r.F64(), r.F64()}, r.Bytes()
-		i.Wall = i.Target.id == 0
+		i.Target, i.Map, i.At, i.Data = Entity{tx, r.U64()}, r.Text(), readPoint(r), r.Bytes()
+		i.Wall, i.At.Height = i.Target.id == 0, r.F64()
 		return h(tx, i)
 	})
 }

@@ -70,10 +70,12 @@ func (e Entity) Info() Info {
 	}
 	e.tx.begins(abi.OpInfo).U64(e.id)
 	r, _ := e.tx.ask()
-	return Info{
-		Kind(r.U8()), PlayerID(r.U64()), r.Text(), r.Text(), r.Text(), Point{r.F64(), r.F64()}, r.F64(), r.F64(), r.U8(), r.Bool(),
+	info := Info{
+		Kind(r.U8()), PlayerID(r.U64()), r.Text(), r.Text(), r.Text(), readPoint(&r), r.F64(), r.F64(), r.U8(), r.Bool(),
 		r.Bool(), r.Text(), Status(r.U8()), r.U64(), r.F64(), r.U16(),
 	}
+	info.At.Height = r.F64()
+	return info
 }
 
 // Exists reports whether the entity is in the scene.
@@ -110,7 +112,7 @@ func (tx *Tx) Spawn(s Spawn) Entity {
 		s.Kind = NPC
 	}
 	tx.begins(abi.OpSpawn).U8(uint8(s.Kind)).Text(s.Type).Text(s.Name).Text(s.Map).F64(s.At.X).F64(s.At.Y).F64(s.Speed).
-		Text(s.Behaviour).Text(s.Group).Bool(s.AlwaysOn)
+		Text(s.Behaviour).Text(s.Group).Bool(s.AlwaysOn).F64(s.At.Height)
 	r, _ := tx.ask()
 	return Entity{tx, r.U64()}
 }

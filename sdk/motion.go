@@ -4,7 +4,7 @@ import "github.com/hotbay-engine/hotbay/sdk/abi"
 
 // MoveTo walks to a point by the best path. OnArrive tells how it ended. Like the other
 // calls that move an entity, it does not ask OnMove, and fails the transaction in a scene without a map.
-func (e Entity) MoveTo(p Point) { e.begins(abi.OpMoveTo).F64(p.X).F64(p.Y) }
+func (e Entity) MoveTo(p Point) { e.begins(abi.OpMoveTo).F64(p.X).F64(p.Y).F64(p.Height) }
 
 // Steer walks in a direction, in radians, sliding along walls, until it is stopped or cornered.
 func (e Entity) Steer(angle float64) { e.begins(abi.OpSteer).F64(angle) }
@@ -37,7 +37,7 @@ type Place struct {
 // Teleport puts the entity somewhere else. Only a player can go to another
 // scene, which happens when the transaction is over.
 func (e Entity) Teleport(to Place) {
-	e.begins(abi.OpTeleport).Text(to.Scene).Text(to.Map).F64(to.At.X).F64(to.At.Y)
+	e.begins(abi.OpTeleport).Text(to.Scene).Text(to.Map).F64(to.At.X).F64(to.At.Y).F64(to.At.Height)
 }
 
 // SetSpeed sets the walking speed in cells a second. It lasts until a player logs out.
@@ -66,7 +66,9 @@ type MoveRequest struct {
 // OnMove runs before a move request is obeyed. An error refuses it. A request to stop is always obeyed.
 func (m *Module) OnMove(h func(tx *Tx, move MoveRequest) error, options ...Option) {
 	m.on(abi.EventMove, options, func(tx *Tx, e Entity, r *abi.Reader) error {
-		return h(tx, MoveRequest{e, abi.MoveKind(r.U8()) == abi.MoveSteer, Point{r.F64(), r.F64()}, r.F64()})
+		move := MoveRequest{e, abi.MoveKind(r.U8()) == abi.MoveSteer, readPoint(r), r.F64()}
+		move.To.Height = r.F64()
+		return h(tx, move)
 	})
 }
 

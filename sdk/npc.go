@@ -35,7 +35,8 @@ type Mind struct {
 	interrupt func() bool
 	letters   []Letter
 	sightings []byte
-	sensed    []string // the attributes in a sighting
+	heights   []float64 // of the sightings, on a mesh
+	sensed    []string  // the attributes in a sighting
 	pcg       rand.PCG
 	random    *rand.Rand
 
@@ -58,7 +59,7 @@ func (n *Mind) Move(to Point, timeout time.Duration) Outcome {
 	if n.interrupted() {
 		return Interrupted
 	}
-	n.intend(abi.OpWalk).F64(to.X).F64(to.Y)
+	n.intend(abi.OpWalk).F64(to.X).F64(to.Y).F64(to.Height)
 	return n.walk(timeout)
 }
 

@@ -90,7 +90,7 @@ func (all *minds) end(n *Mind) {
 
 func (all *minds) begin(id EntityID, r *abi.Reader) *Mind {
 	name, out := r.Text(), &all.m.out
-	n := &Mind{out: out, id: id, typ: r.Text(), name: r.Text(), mapName: r.Text(), group: r.Text(), home: Point{r.F64(), r.F64()}}
+	n := &Mind{out: out, id: id, typ: r.Text(), name: r.Text(), mapName: r.Text(), group: r.Text(), home: readPoint(r)}
 	n.pcg.Seed(r.U64(), uint64(id))
 	n.random, n.state = rand.New(&n.pcg), r.Text()
 	for range r.Count(5) {
@@ -116,7 +116,7 @@ func (all *minds) begin(id EntityID, r *abi.Reader) *Mind {
 // sense reads a wake-up. The sightings are only copied, since most are never looked at.
 func (n *Mind) sense(r *abi.Reader) {
 	before := n.nowMS
-	n.nowMS, n.events, n.at, n.facing = r.I64(), abi.Events(r.U8()), Point{r.F64(), r.F64()}, r.F64()
+	n.nowMS, n.events, n.at, n.facing = r.I64(), abi.Events(r.U8()), readPoint(r), r.F64()
 	n.setBackMS += max(before-n.nowMS, 0)
 	n.outcome, n.refusal, n.retry = Outcome(r.U8()), r.Text(), r.Bool()
 	for range r.Count(9) {
@@ -132,6 +132,25 @@ func (n *Mind) sense(r *abi.Reader) {
 	n.unheard |= n.events & news
 	n.target = EntityID(r.U64())
 	n.sightings = append(n.sightings[:0], r.Rest()...)
+	n.heights = n.heights[:0]
+	if n.events&abi.OnMesh != 0 {
+		n.senseHeights(r)
+	}
+}
+
+// senseHeights reads on from the sightings.
+func (n *Mind) senseHeights(r *abi.Reader) {
+	targeted, count := r.Bool(), r.Count(sightingBytes)
+	if targeted {
+		count++
+	}
+	for i := range count {
+		n.readSighting(r, i)
+	}
+	n.at.Height, n.home.Height = r.F64(), r.F64()
+	for range count {
+		n.heights = append(n.heights, r.F64())
+	}
 }
 
 func (n *Mind) intend(op abi.Op) *abi.Writer {

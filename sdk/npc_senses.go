@@ -116,8 +116,12 @@ func (s Sighting) Value(name string) any { return s.value(name).Any() }
 // sightingBytes is the least that one takes.
 const sightingBytes = 29
 
-func (n *Mind) readSighting(r *abi.Reader) Sighting {
-	s := Sighting{ID: EntityID(r.U64()), Kind: Kind(r.U8()), typ: r.Bytes(), At: Point{r.F64(), r.F64()}, names: n.sensed}
+// readSighting reads the ith of a wake-up.
+func (n *Mind) readSighting(r *abi.Reader, i int) Sighting {
+	s := Sighting{ID: EntityID(r.U64()), Kind: Kind(r.U8()), typ: r.Bytes(), At: readPoint(r), names: n.sensed}
+	if i < len(n.heights) {
+		s.At.Height = n.heights[i]
+	}
 	s.values = r.Rest()
 	for range n.sensed {
 		r.Value()
@@ -125,17 +129,19 @@ func (n *Mind) readSighting(r *abi.Reader) Sighting {
 	return s
 }
 
-// Near yields what the NPC senses, nearest first. Hidden entities are left out.
+// Near yields what the NPC senses, nearest first. Hidden entities, and those on another floor, are left out.
 // A loop over it ends when its body has blocked.
 func (n *Mind) Near() iter.Seq[Sighting] { return n.near }
 
 func (n *Mind) near(yield func(Sighting) bool) {
 	r, now := abi.Fields(n.sightings), n.nowMS
 	targeted, count := r.Bool(), r.Count(sightingBytes)
+	first := 0
 	if targeted {
-		n.readSighting(&r)
+		n.readSighting(&r, 0)
+		first = 1
 	}
-	for ; count > 0 && n.nowMS == now && yield(n.readSighting(&r)); count-- {
+	for i := first; i < first+count && n.nowMS == now && yield(n.readSighting(&r, i)); i++ {
 	}
 }
 
@@ -149,8 +155,8 @@ func (n *Mind) Target() (Sighting, bool) {
 	if targeted {
 		count++
 	}
-	for range count {
-		if s := n.readSighting(&r); s.ID == n.target {
+	for i := range count {
+		if s := n.readSighting(&r, i); s.ID == n.target {
 			return s, true
 		}
 	}

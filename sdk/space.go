@@ -1,15 +1,33 @@
 package sdk
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // A Point is a position in cells. A cell's centre is at +0.5.
-type Point struct{ X, Y float64 }
+//
+// On a navigation mesh, X and Y are the editor's X and Z, and Height is its Y. A point that is given to the engine
+// means the floor that is nearest to its Height. On a grid, Height is 0.
+type Point struct {
+	X, Y   float64
+	Height float64 `json:",omitempty"`
+}
 
-// Distance is the straight distance to q.
+// String prints the point as "{x y}", with its height after those unless that is 0.
+func (p Point) String() string {
+	if p.Height == 0 {
+		return fmt.Sprintf("{%v %v}", p.X, p.Y)
+	}
+	return fmt.Sprintf("{%v %v %v}", p.X, p.Y, p.Height)
+}
+
+// readPoint reads x and y. A point's height stands at the end of its record.
+func readPoint(r *abi.Reader) Point { return Point{X: r.F64(), Y: r.F64()} }
+
+// Distance is the straight distance to q, on the ground plan.
 func (p Point) Distance(q Point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
 
 // AngleTo is the direction of q, in radians from +x towards +y.
@@ -17,7 +35,7 @@ func (p Point) AngleTo(q Point) float64 { return math.Atan2(q.Y-p.Y, q.X-p.X) }
 
 // OnCircle is the point at a distance from p in a direction.
 func (p Point) OnCircle(radius, angle float64) Point {
-	return Point{p.X + radius*math.Cos(angle), p.Y + radius*math.Sin(angle)}
+	return Point{p.X + radius*math.Cos(angle), p.Y + radius*math.Sin(angle), p.Height}
 }
 
 // Towards is the point at a distance from p on the line through q.
@@ -29,6 +47,7 @@ type Area struct {
 	mapName string
 	n       [5]float64
 	typ     string
+	height  float64
 }
 
 // WholeMap is all of one map.
@@ -38,19 +57,19 @@ func WholeMap(mapName string) Area { return Area{mapName: mapName} }
 // It costs no fuel for the others, however many there are.
 func OfType(mapName, typ string) Area { return Area{shape: abi.OfType, mapName: mapName, typ: typ} }
 
-// Circle is the area within a radius of a point.
+// Circle is the area within a radius of a point. On a mesh it holds only those on that point's floor.
 func Circle(mapName string, center Point, radius float64) Area {
-	return Area{shape: abi.Circle, mapName: mapName, n: [5]float64{center.X, center.Y, radius}}
+	return Area{shape: abi.Circle, mapName: mapName, n: [5]float64{center.X, center.Y, radius}, height: center.Height}
 }
 
-// Rectangle is an upright rectangle, given by its top left corner.
+// Rectangle is an upright rectangle, given by its top left corner. It reaches through all floors.
 func Rectangle(mapName string, corner Point, width, height float64) Area {
 	return Area{shape: abi.Rectangle, mapName: mapName, n: [5]float64{corner.X, corner.Y, width, height}}
 }
 
 // Cone is the slice of a circle that opens by an angle around a direction.
 func Cone(mapName string, tip Point, radius, direction, opening float64) Area {
-	return Area{shape: abi.Cone, mapName: mapName, n: [5]float64{tip.X, tip.Y, radius, direction, opening}}
+	return Area{shape: abi.Cone, mapName: mapName, n: [5]float64{tip.X, tip.Y, radius, direction, opening}, height: tip.Height}
 }
 
 // Find lists entities of the given kinds (0 for all) in an area, hidden ones too,
@@ -60,10 +79,7 @@ func (tx *Tx) Find(a Area, kinds Kind, limit int) []Entity {
 	for _, n := range a.n {
 		w.F64(n)
 	}
-	w.U32(uint32(max(limit, 0)))
-	if a.shape == abi.OfType {
-		w.Text(a.typ)
-	}
+	w.U32(uint32(max(limit, 0))).Text(a.typ).F64(a.height)
 	return list(tx, func(r *abi.Reader) Entity { return Entity{tx, r.U64()} })
 }
 
@@ -84,16 +100,17 @@ func (e Entity) Near(radius float64, kinds Kind) []Entity {
 }
 
 func (tx *Tx) between(op abi.Op, mapName string, from, to Point) {
-	tx.begins(op).Text(mapName).F64(from.X).F64(from.Y).F64(to.X).F64(to.Y)
+	tx.begins(op).Text(mapName).F64(from.X).F64(from.Y).F64(to.X).F64(to.Y).F64(from.Height).F64(to.Height)
 }
 
 // Path returns the turning points of the best way, from start to goal, or nil if there is none.
 func (tx *Tx) Path(mapName string, from, to Point) []Point {
 	tx.between(abi.OpPath, mapName, from, to)
-	return list(tx, func(r *abi.Reader) Point { return Point{r.F64(), r.F64()} })
+	return list(tx, func(r *abi.Reader) Point { return Point{r.F64(), r.F64(), r.F64()} })
 }
 
-// LineOfSight reports whether no blocked cell lies between two points.
+// LineOfSight reports whether no blocked cell lies between two points. On a mesh, a straight walk
+// must lead from one to the other, so a bridge and the road under it do not see each other.
 func (tx *Tx) LineOfSight(mapName string, from, to Point) bool {
 	tx.between(abi.OpSight, mapName, from, to)
 	r, _ := tx.ask()
@@ -102,14 +119,23 @@ func (tx *Tx) LineOfSight(mapName string, from, to Point) bool {
 
 // Nearest returns the centre of the nearest walkable cell within a range of at
 // most 64 cells, and its height. With a range of 0 it tells whether p is walkable.
+// On a mesh it returns the nearest point of the ground.
 func (tx *Tx) Nearest(mapName string, p Point, within int) (cell Point, height float64, found bool) {
-	tx.begins(abi.OpNearest).Text(mapName).F64(p.X).F64(p.Y).U32(uint32(max(within, 0)))
+	tx.begins(abi.OpNearest).Text(mapName).F64(p.X).F64(p.Y).U32(uint32(max(within, 0))).F64(p.Height)
 	r, found := tx.ask()
-	return Point{r.F64(), r.F64()}, r.F64(), found
+	cell, height = readPoint(&r), r.F64()
+	cell.Height = r.F64()
+	return cell, height, found
 }
 
 // SetBlocked blocks or frees a cell of a map in this scene alone, as for a door.
 // Walkers are rerouted, and whoever stands in it steps aside. It is not saved.
 func (tx *Tx) SetBlocked(mapName string, x, y int, blocked bool) {
 	tx.begins(abi.OpBlock).Text(mapName).I32(int32(x)).I32(int32(y)).Bool(blocked)
+}
+
+// SetZoneBlocked is SetBlocked for all cells, or all polygons of a mesh, whose middle a zone contains.
+// A zone that has none, or more than 4,096, fails the transaction.
+func (tx *Tx) SetZoneBlocked(z Zone, blocked bool) {
+	tx.begins(abi.OpBlockZone).Text(z.Map).U32(uint32(z.Index)).Bool(blocked)
 }

@@ -11,13 +11,15 @@ type Zone struct {
 	// X, Y, Width and Height are its bounding box, in cells.
 	X, Y, Width, Height float64
 	Properties          map[string]string
+	// On a mesh it reaches from the height Bottom to Top.
+	Bottom, Top float64
 }
 
 // Center is the middle of the zone's bounding box.
-func (z Zone) Center() Point { return Point{z.X + z.Width/2, z.Y + z.Height/2} }
+func (z Zone) Center() Point { return Point{z.X + z.Width/2, z.Y + z.Height/2, (z.Bottom + z.Top) / 2} }
 
 func readZone(r *abi.Reader) Zone {
-	z := Zone{r.Text(), int(r.U32()), int(r.I32()), int(r.I32()), r.Text(), r.Text(), r.F64(), r.F64(), r.F64(), r.F64(), nil}
+	z := Zone{r.Text(), int(r.U32()), int(r.I32()), int(r.I32()), r.Text(), r.Text(), r.F64(), r.F64(), r.F64(), r.F64(), nil, 0, 0}
 	if n := r.Count(8); n > 0 {
 		z.Properties = make(map[string]string, n)
 		for range n {
@@ -25,6 +27,7 @@ func readZone(r *abi.Reader) Zone {
 			z.Properties[key] = r.Text()
 		}
 	}
+	z.Bottom, z.Top = r.F64(), r.F64()
 	return z
 }
 

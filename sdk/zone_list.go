@@ -61,6 +61,7 @@ const (
 	recordHeaderBytes = 6
 	zoneNumbersBytes  = 12 // its index, ID and script
 	zoneBoxBytes      = 32
+	zoneHeightBytes   = 16
 	hugeZoneList      = 2 << 20
 )
 
@@ -112,5 +113,8 @@ func (l zoneList) read(z *Zone, record int, text string) {
 		end := l.afterText(value)
 		z.Properties[text[key+4:value]] = text[value+4 : end]
 		key = end
+	}
+	if key+zoneHeightBytes <= l.next(record) {
+		z.Bottom, z.Top = l.f64(key), l.f64(key+8)
 	}
 }

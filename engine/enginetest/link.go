@@ -108,7 +108,7 @@ func (l *link) readView(body []byte) {
 		case r.Kind == protocol.RecordLeave:
 			delete(l.view, r.Slot)
 		case r.Kind == protocol.RecordStand || r.Kind == protocol.RecordPath || r.Kind == protocol.RecordSteer:
-			e.X, e.Y, e.Moving = r.X, r.Y, r.Kind != protocol.RecordStand
+			e.X, e.Y, e.Height, e.Moving = r.X, r.Y, r.Height, r.Kind != protocol.RecordStand
 		case r.Kind == protocol.RecordAttr:
 			name := r.Name
 			if r.Key != "" {

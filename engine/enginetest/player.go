@@ -230,7 +230,20 @@ func (p *Player) Take() Received {
 // Move queues a request to go to a point.
 func (p *Player) Move(x, y float64) {
 	p.g.t.Helper()
-	p.frame(protocol.FrameMove, protocol.AppendPosition(nil, x, y))
+	p.link.mu.Lock()
+	onMesh := p.link.place.Mesh
+	p.link.mu.Unlock()
+	if onMesh {
+		p.MoveTo(x, y, p.Entity().Height)
+	} else {
+		p.frame(protocol.FrameMove, protocol.AppendPosition(nil, x, y))
+	}
+}
+
+// MoveTo is Move for the floor of a mesh that is nearest to a height.
+func (p *Player) MoveTo(x, y, height float64) {
+	p.g.t.Helper()
+	p.frame(protocol.FrameMoveTo, protocol.AppendPlace(nil, protocol.Place{Point: protocol.Point{X: x, Y: y}, Height: height}))
 }
 
 // Steer queues a request to go in a direction, in radians.
@@ -249,6 +262,18 @@ func (p *Player) Stop() {
 func (p *Player) Walk(x, y float64) {
 	p.g.t.Helper()
 	p.Move(x, y)
+	p.arrive()
+}
+
+// WalkTo is Walk for the floor of a mesh that is nearest to a height.
+func (p *Player) WalkTo(x, y, height float64) {
+	p.g.t.Helper()
+	p.MoveTo(x, y, height)
+	p.arrive()
+}
+
+func (p *Player) arrive() {
+	p.g.t.Helper()
 	p.g.Step(1)
 	p.g.Until(p.Name+" stands", func() bool { return !p.Entity().Moving })
 	p.g.Step(2)

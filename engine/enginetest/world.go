@@ -22,6 +22,8 @@ type Entity struct {
 	X, Y       float64
 	Moving     bool
 	Attributes Attributes
+	// Height is that of its feet on a mesh.
+	Height float64
 }
 
 // Attributes are int64, float64, string and []byte values by name. One key of a map attribute is "name/key".
@@ -75,7 +77,7 @@ func (g *Game) inspect(s *scene.Scene, player, entity uint64) (Entity, bool) {
 	if g.must(err); info == nil {
 		return Entity{}, false
 	}
-	return Entity{info.ID, info.Kind, info.Name, info.Type, info.Scene, info.Map, info.X, info.Y, info.Moving, info.Attributes}, true
+	return Entity{info.ID, info.Kind, info.Name, info.Type, info.Scene, info.Map, info.X, info.Y, info.Moving, info.Attributes, info.Height}, true
 }
 
 // Entity describes one entity of a scene, if it is there.

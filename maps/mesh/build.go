@@ -27,7 +27,7 @@ var errNoGround = errors.New("the mesh has no polygon that can be stood on; bake
 
 func (d *draft) build() (*Mesh, error) {
 	far := math.Inf(1)
-	m := &Mesh{Format: d.format, Polygons: len(d.faces), Zones: d.zones, ground: new(ground)}
+	m := &Mesh{Format: d.format, Polygons: len(d.faces), Zones: d.zones, ground: &ground{source: d}}
 	m.Min, m.Max = Point{far, far, far}, Point{-far, -far, -far}
 	for _, f := range d.faces {
 		for _, p := range f.points {

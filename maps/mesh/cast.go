@@ -1,6 +1,9 @@
 package mesh
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Hit is where a straight walk ends.
 type Hit struct {
@@ -67,10 +70,15 @@ func (f *Finder) traceOn(w walk, to vec, y float64, forks *int) walk {
 		}
 		if other != none && *forks > 0 {
 			*forks--
-			a, b := f.traceOn(f.run(w, way, to), to, y, forks), f.traceOn(f.run(w, other, to), to, y, forks)
+			before := len(f.samples)
+			a := f.traceOn(f.run(w, way, to), to, y, forks)
+			afterA := len(f.samples)
+			b := f.traceOn(f.run(w, other, to), to, y, forks)
 			if f.miss(b, to, y) < f.miss(a, to, y) {
+				f.samples = slices.Delete(f.samples, before, afterA)
 				return b
 			}
+			f.samples = f.samples[:afterA]
 			return a
 		}
 		w = f.run(w, way, to)
@@ -108,7 +116,7 @@ func (f *Finder) waysOut(s spot, to vec) (way, other int32) {
 // run goes on through triangle t and its neighbours, until it arrives, is stopped, or meets a vertex.
 func (f *Finder) run(w walk, t int32, to vec) walk {
 	m, from := f.mesh, w.at
-	line, paid := to.minus(from), 0.0
+	line, paid, sampled := to.minus(from), 0.0, 0.0
 	pay := func(share float64) {
 		w.cost += float64(float64((share-paid)*line.length()) * f.cost(t))
 		paid = share
@@ -116,6 +124,9 @@ func (f *Finder) run(w walk, t int32, to vec) walk {
 	for {
 		f.Work++
 		exit := m.exit(t, from, to)
+		if f.sampling {
+			sampled = f.sample(t, exit, from, to, sampled)
+		}
 		if exit == none {
 			pay(1)
 			w.spot = spot{to, t}

@@ -52,6 +52,7 @@ func (w *Walker) cost(s Surface) float64 {
 type Finder struct {
 	Walker *Walker // nil goes everywhere, at the mesh's own costs
 	Range  float64 // how far Nearest looks; negative for only the point itself
+	Climb  float64 // how far it looks up and down, if that is not Range
 	Limit  int     // the most work that one Find may do
 	// Work grows with every query, by about one for each triangle that it visits. The caller may reset it.
 	Work int
@@ -66,6 +67,7 @@ type Finder struct {
 	met    table
 	route  []stop
 	points []Waypoint
+	profile
 	sight
 	hubQuery
 	search

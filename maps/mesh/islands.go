@@ -1,6 +1,9 @@
 package mesh
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // islands are the parts of a mesh that hang together by edges and by links that lead both ways.
 type islands struct {
@@ -78,4 +81,24 @@ func (f *Finder) joined(s *islands, from, to int32) bool {
 		}
 	}
 	return false
+}
+
+// Middle is the position nearest to the middle of the mesh's box that is a triangle's middle on its largest island.
+func (m *Mesh) Middle() Pos {
+	areas, largest := make([]float64, len(m.unblocked.exits)), int32(0)
+	for t, island := range m.unblocked.of {
+		areas[island] += float64(side(m.edges[3*t].at, m.edges[3*t+1].at, m.edges[3*t+2].at))
+		if areas[island] > areas[largest] {
+			largest = island
+		}
+	}
+	centre, least := m.Min.plan().toward(m.Max.plan(), 0.5).times(m.scale), math.Inf(1)
+	var best spot
+	for t, island := range m.unblocked.of {
+		at := m.edges[3*t].at.xz().plus(m.edges[3*t+1].at.xz()).plus(m.edges[3*t+2].at.xz()).times(1.0 / 3)
+		if distance := at.minus(centre).length(); island == largest && distance < least {
+			best, least = m.settle(at.round(), int32(t), 0), distance
+		}
+	}
+	return m.pos(best)
 }

@@ -28,6 +28,15 @@ const (
 // which is the file's name with ".toml" added. An error gives the file, the place in it and the cause.
 func Load(path string) (*Mesh, error) { return (&loader{open: readRegular}).load(path) }
 
+// LoadWatched is Load, which tells onRead of each file before it is read, also of those that turn out to be missing.
+func LoadWatched(path string, onRead func(path string)) (*Mesh, error) {
+	open := func(path string, limit int) ([]byte, error) {
+		onRead(path)
+		return readRegular(path, limit)
+	}
+	return (&loader{open: open}).load(path)
+}
+
 // Recognize reports whether a file begins like a mesh, even one that Load refuses by name.
 func Recognize(path string) bool {
 	head, err := readRegular(path, headBytes)

@@ -91,6 +91,7 @@ type ground struct {
 	nodes     []node
 	hubs      *hubLabels // nil if they would take too long to make
 	unblocked *islands
+	source    *draft // for MarshalBinary
 }
 
 // An edge also stands for the corner of its triangle at which it starts.
@@ -187,11 +188,13 @@ func (m *Mesh) Surface(polygon int) Surface {
 	return m.surfaces[m.triangles[m.polygons[polygon].first].surface]
 }
 
-// A Triangle is a piece of a polygon, for drawing.
+// A Triangle is a piece of a polygon. Its corners turn from X towards Z.
 type Triangle struct {
 	Polygon int
 	Corners [3]Point
 	Walls   [3]bool // whether the ground ends at the edge from each corner to the next
+	// Neighbours are the triangles beyond those edges, counted from 0 in the order of Triangles, or -1.
+	Neighbours [3]int
 }
 
 // Triangles yields all of the ground.
@@ -199,12 +202,40 @@ func (m *Mesh) Triangles(yield func(Triangle) bool) {
 	for t := range int32(len(m.triangles)) {
 		piece := Triangle{Polygon: int(m.triangles[t].polygon), Corners: m.corners(t)}
 		for i := range int32(3) {
-			piece.Walls[i] = m.edges[3*t+i].twin == none
+			twin := m.edges[3*t+i].twin
+			piece.Walls[i], piece.Neighbours[i] = twin == none, none
+			if twin != none {
+				piece.Neighbours[i] = int(twin / 3)
+			}
 		}
 		if !yield(piece) {
 			return
 		}
 	}
+}
+
+// Bounds returns the box around a polygon.
+func (m *Mesh) Bounds(polygon int) (low, high Point) {
+	if !m.has(polygon) {
+		return low, high
+	}
+	p := m.polygons[polygon]
+	low = m.corners(p.first)[0]
+	high = low
+	for t := p.first; t < p.end; t++ {
+		for _, corner := range m.corners(t) {
+			low, high = low.lower(corner), high.upper(corner)
+		}
+	}
+	return low, high
+}
+
+// Detail returns the finer triangles that give a polygon's height, if its file has any. Do not change them.
+func (m *Mesh) Detail(polygon int) [][3]Point {
+	if !m.has(polygon) {
+		return nil
+	}
+	return m.polygons[polygon].detail
 }
 
 func (g *ground) corners(t int32) (corners [3]Point) {

@@ -1,6 +1,9 @@
 package mesh
 
-import "math"
+import (
+	"cmp"
+	"math"
+)
 
 // sideways is how much more a step aside counts than one up or down. A point above a slope of up to 63
 // degrees therefore lands straight below itself.
@@ -14,7 +17,7 @@ func (f *Finder) Nearest(m *Mesh, p Point) (Pos, bool) {
 	if within == 0 {
 		within = DefaultRange
 	}
-	at, t := f.nearest(p, max(within, 0), max(within, 0))
+	at, t := f.nearest(p, max(within, 0), max(cmp.Or(f.Climb, within), 0))
 	if t == none {
 		return Pos{}, false
 	}

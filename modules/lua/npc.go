@@ -62,7 +62,9 @@ var npcMethods = map[string]func(*lua.LState, *mind) int{
 	},
 	"set_target": func(l *lua.LState, n *mind) int { n.SetTarget(entityID(l, 2)); return 0 },
 
-	"move": func(l *lua.LState, n *mind) int { return give(l, outcomes[n.Move(point(l, 2), seconds(l, 4))]) },
+	"move": func(l *lua.LState, n *mind) int {
+		return give(l, outcomes[n.Move(pointBeside(l, 2, n.Position()), seconds(l, 4))])
+	},
 	"follow": func(l *lua.LState, n *mind) int {
 		return give(l, outcomes[n.Follow(entityID(l, 2), number(l, 3), seconds(l, 4))])
 	},

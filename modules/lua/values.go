@@ -58,6 +58,13 @@ func number(l *lua.LState, i int) float64 {
 
 func point(l *lua.LState, i int) sdk.Point { return sdk.Point{X: number(l, i), Y: number(l, i+1)} }
 
+// pointBeside is point, for a place that on a mesh lies on the floor nearest to another's.
+func pointBeside(l *lua.LState, i int, other sdk.Point) sdk.Point {
+	p := point(l, i)
+	p.Height = other.Height
+	return p
+}
+
 func entityID(l *lua.LState, i int) sdk.EntityID { return sdk.EntityID(max(l.OptInt64(i, 0), 0)) }
 
 func messageID(l *lua.LState, i int) uint16 {

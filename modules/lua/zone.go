@@ -57,12 +57,13 @@ var entityMethods = map[string]func(*lua.LState, visitor) int{
 		return 0
 	},
 	"teleport": func(l *lua.LState, v visitor) int {
-		v.Teleport(sdk.Place{At: point(l, 2), Map: l.OptString(4, "")})
+		v.Teleport(sdk.Place{At: pointBeside(l, 2, v.Position()), Map: l.OptString(4, "")})
 		return 0
 	},
 	"spawn": func(l *lua.LState, v visitor) int {
 		typ := l.CheckString(2)
-		npc := v.tx.Spawn(sdk.Spawn{Type: typ, Name: typ, Group: typ, Map: v.Info().Map, At: point(l, 3), Behaviour: l.OptString(5, "")})
+		info := v.Info()
+		npc := v.tx.Spawn(sdk.Spawn{Type: typ, Name: typ, Group: typ, Map: info.Map, At: pointBeside(l, 3, info.At), Behaviour: l.OptString(5, "")})
 		return give(l, npc.ID())
 	},
 }

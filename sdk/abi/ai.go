@@ -21,6 +21,8 @@ const (
 	// A sighting is: entity, kind u8, type text, x f64, y f64, and a value for each
 	// attribute of OpSense. They come nearest first. If the bool is set, the
 	// target's comes before them and is not counted.
+	//
+	// With OnMesh, heights f64 follow: the NPC's, its home's, and each sighting's.
 	OpWake Op = 201
 	// OpForget ends it: entity, run.
 	OpForget Op = 202
@@ -75,6 +77,9 @@ const (
 	Changed                     // one of its attributes has changed
 	Noticed                     // a player has come within its senses
 	Due                         // the timeout has passed
+
+	// OnMesh is no event. It stands among those of a wake-up that ends with heights.
+	OnMesh Events = 128
 )
 
 // Outcomes that only a behaviour sees.

@@ -4,6 +4,9 @@ package abi
 // An entity is a u64 that is never reused in its scene, and 0 stands for the
 // scene itself. Positions are in cells, angles in radians from +x towards +y,
 // and times in milliseconds since 1970 UTC.
+//
+// A record with points ends with the height f64 of each, and a zone with its bottom f64 and its top f64.
+// The engine leaves them out on a grid.
 type Op uint16
 
 // Calls: the first record of what the engine hands to a module.
@@ -133,6 +136,8 @@ const (
 	OpMeasure Op = 68
 	// OpAnswer answers an EventCommand: JSON bytes.
 	OpAnswer Op = 69
+	// OpBlockZone blocks or frees the cells or polygons whose middle is in a zone: map text, zone's index u32, blocked bool.
+	OpBlockZone Op = 70
 )
 
 // FirstQuery parts a handler's records: the commands are below it.
@@ -157,7 +162,7 @@ const (
 	// behaviour text, group text, always on bool. Result: entity.
 	OpSpawn Op = 105
 	// OpFind: shape u8, kinds u8 (a bit for each; 0: all), map text, five f64 as
-	// the shape says, limit u32. Results, nearest first: entity.
+	// the shape says, limit u32, type text. Results, nearest first: entity.
 	OpFind Op = 106
 	// OpZones: map text. Results: a zone, as in EventZoneEnter.
 	OpZones Op = 107

@@ -33,7 +33,7 @@ const (
 	Move EventKind = "move"
 	// Attribute: Entity, Name, Key, Value, which is of kind abi.None for a deletion.
 	Attribute EventKind = "attribute"
-	// Cell is a cell that a module blocked or freed: X, Y, Blocked.
+	// Cell is a cell that a module blocked or freed: X, Y, Blocked. On a mesh, X is a polygon.
 	Cell EventKind = "cell"
 	// Status: Status.
 	Status EventKind = "status"
@@ -65,6 +65,9 @@ type Event struct {
 	Moving, Blocked bool
 	X, Y            float64
 	Path            []protocol.Point
+	// On a mesh, Height goes with X and Y, and Legs with Path.
+	Height          float64
+	Legs            []protocol.Leg
 	Name, Type, Key string
 	Value           abi.Value
 

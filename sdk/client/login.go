@@ -71,7 +71,7 @@ func (c *Client) open(ctx context.Context, address string, req protocol.LoginReq
 func (c *Client) login(ctx context.Context, base *url.URL, req protocol.LoginRequest) (reply protocol.LoginReply, err error) {
 	bounded, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	req.URL = base.String()
+	req.URL, req.Meshes = base.String(), true
 	body, _ := json.Marshal(req) // plain fields cannot fail
 	post, err := http.NewRequestWithContext(bounded, http.MethodPost, base.JoinPath("login").String(), bytes.NewReader(body))
 	if err != nil {

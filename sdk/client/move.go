@@ -8,14 +8,28 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
-// Move asks to walk to a point, in cells. The Move or Refused event that answers
-// it repeats the number, unless a later request overtakes it within a tick.
+// Move asks to walk to a point, in cells. The Move or Refused event that answers it repeats the number, unless
+// a later request overtakes it within a tick. On a mesh, it takes the floor that is nearest to the player's height.
 func (c *Client) Move(x, y float64) (uint64, error) {
+	if c.world.Place().Mesh {
+		return c.MoveTo(x, y, c.world.height())
+	}
 	if !(x >= 0 && x <= protocol.MaxMapSide && y >= 0 && y <= protocol.MaxMapSide) {
 		return 0, fmt.Errorf("(%v, %v) is on no map; give cells from 0 to %d", x, y, protocol.MaxMapSide)
 	}
 	return c.queue(&motion.Input{Kind: motion.Move, To: motion.Point{X: x, Y: y}}, func(b []byte) []byte {
 		return protocol.AppendPosition(protocol.AppendHeader(b, protocol.FrameMove, 4), x, y)
+	})
+}
+
+// MoveTo is Move for the floor of a mesh that is nearest to a height.
+func (c *Client) MoveTo(x, y, height float64) (uint64, error) {
+	if !(max(math.Abs(x), math.Abs(y), math.Abs(height)) <= protocol.MaxCoordinate) {
+		return 0, fmt.Errorf("(%v, %v) at the height %v is on no map; stay within %d of zero", x, y, height, protocol.MaxCoordinate)
+	}
+	to := motion.Place{Point: motion.Point{X: x, Y: y}, Height: height}
+	return c.queue(&motion.Input{Kind: motion.Move, To: to.Point, Height: height}, func(b []byte) []byte {
+		return protocol.AppendFrame(b, protocol.FrameMoveTo, protocol.AppendPlace(nil, to))
 	})
 }
 

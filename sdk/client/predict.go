@@ -20,7 +20,7 @@ const (
 type prediction struct {
 	clock *clock
 	// walls is nil until the map has come, and known is set once the server has told the player's course.
-	walls motion.Walls
+	walls motion.Ground
 	known bool
 	// confirmed is the player at the latest tick that the server has told of.
 	confirmed motion.Walker

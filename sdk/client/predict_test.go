@@ -25,7 +25,7 @@ func newScreen(t *testing.T) *screen {
 	view := protocol.AppendReset(nil, 0, protocol.Reset{Map: "field", TickRate: 20, Width: 16, Height: 16})
 	view = protocol.AppendGait(protocol.AppendEnter(view, 0, protocol.Enter{Entity: 7, Kind: abi.Player}), 0, 5, 0, false, 0)
 	s.told(standing(view, 2.5, protocol.Own{}))
-	s.ground, s.own.walls = &ground{16, 16, make([]byte, 32)}, s.blocks
+	s.ground, s.own.walls = &ground{Width: 16, Height: 16, Blocked: make([]byte, 32)}, motion.Walls(s.blocks)
 	s.setTrip(s.now, 2*period, true)
 	return s
 }

@@ -42,10 +42,19 @@ func (w *World) setGround(name string, g *ground) {
 	}
 	now := link.Now()
 	self := w.show(now)
-	w.ground, w.own.walls = g, w.blocks
+	w.ground = g
+	w.own.walls = w.walls()
 	if w.own.active() {
 		w.own.offset, w.own.offsetAt = motion.Between(w.own.ahead(now).At, motion.Point{X: self.X, Y: self.Y}), now
 	}
+}
+
+// walls is the map that has come, with its doors.
+func (w *World) walls() motion.Ground {
+	if w.ground.mesh != nil {
+		return motion.Floors{Mesh: w.ground.mesh, Blocked: func(polygon int) bool { return w.cells[[2]int{polygon, 0}] }}
+	}
+	return motion.Walls(w.blocks)
 }
 
 func (w *World) blocks(x, y int) bool {
@@ -135,12 +144,13 @@ func (w *World) read(tick uint64, ownOnly bool, events *[]Event) (news frameNews
 		}
 	}
 	for _, n := range w.newcomers {
-		(*events)[n.event].X, (*events)[n.event].Y = n.entity.X, n.entity.Y
+		e := &(*events)[n.event]
+		e.X, e.Y, e.Height = n.entity.X, n.entity.Y, n.entity.Height
 	}
 	w.newcomers = nil
 	if self := w.slot(w.self); reset >= 0 && self != nil {
 		e := &(*events)[reset]
-		e.Entity, e.X, e.Y = self.ID, self.X, self.Y
+		e.Entity, e.X, e.Y, e.Height = self.ID, self.X, self.Y, self.Height
 		if w.joined && wasSelf != nil && wasSelf.ID == e.Entity && before.Scene == e.Scene && before.Map == e.Map {
 			e.Kind = Refreshed
 		}
@@ -157,7 +167,7 @@ func (w *World) restart(r *protocol.Record) {
 	w.place, w.self, w.slots, w.cells = r.Reset, r.Slot, nil, nil
 	w.own = prediction{clock: &w.clock}
 	if w.ground != nil {
-		w.own.walls = w.blocks
+		w.own.walls = w.walls()
 	}
 }
 
@@ -202,8 +212,9 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 		e.follow(r, tick, w.place.TickRate)
 		// That a newcomer stands is no news beside its enter event.
 		if tell && (e.Moving || e.frame != w.frames || e.request != 0) {
-			*events = append(*events, Event{Kind: Move, Entity: e.ID, X: e.X, Y: e.Y, Moving: e.Moving,
-				Path: slices.Clone(e.courses[len(e.courses)-1].Path), Number: e.request})
+			c := &e.courses[len(e.courses)-1]
+			*events = append(*events, Event{Kind: Move, Entity: e.ID, X: e.X, Y: e.Y, Height: e.Height, Moving: e.Moving,
+				Path: slices.Clone(c.Path), Legs: slices.Clone(c.Legs), Number: e.request})
 		}
 		e.request = 0
 	}
@@ -213,16 +224,16 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 const keptCourses = 0.5
 
 func (e *entity) follow(r *protocol.Record, tick uint64, tickRate int) {
-	next := motion.Course{Tick: tick, From: motion.Point{X: r.X, Y: r.Y}, Speed: e.Speed}
+	next := motion.Course{Tick: tick, From: motion.Point{X: r.X, Y: r.Y}, Height: r.Height, Speed: e.Speed}
 	switch r.Kind {
 	case protocol.RecordStand:
 		e.Facing = r.Heading.Angle()
 	case protocol.RecordSteer:
-		next.Steered, next.Heading = true, r.Heading
+		next.Steered, next.Heading, next.Slope = true, r.Heading, r.Slope
 	default:
-		next.Path = slices.Concat(r.Points)
+		next.Path, next.Legs = slices.Concat(r.Points), slices.Concat(r.Legs)
 	}
-	e.X, e.Y, e.Moving = r.X, r.Y, next.Steered || len(next.Path) > 0
+	e.X, e.Y, e.Height, e.Moving = r.X, r.Y, r.Height, next.Steered || len(next.Path) > 0
 	over := 0
 	for over+1 < len(e.courses) && float64(tick)-float64(e.courses[over+1].Tick) > keptCourses*float64(tickRate) {
 		over++

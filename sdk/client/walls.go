@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 const (
@@ -21,6 +23,9 @@ const (
 type ground struct {
 	Width, Height int
 	Blocked       []byte
+	// Mesh is given in place of the others, and mesh is made of it.
+	Mesh *motion.MeshData
+	mesh *motion.Mesh
 }
 
 func (g *ground) blocks(x, y int) bool {
@@ -70,6 +75,10 @@ func (c *Client) fetchMap(ctx context.Context, base *url.URL, name string) (*gro
 	var g ground
 	if err := json.NewDecoder(io.LimitReader(res.Body, maxMapBytes)).Decode(&g); err != nil {
 		return nil, err
+	}
+	if g.Mesh != nil {
+		prepared, err := motion.NewMesh(*g.Mesh)
+		return &ground{mesh: prepared}, err
 	}
 	if g.Width <= 0 || g.Height <= 0 || g.Height > 8*len(g.Blocked)/g.Width {
 		return nil, fmt.Errorf("map %s lacks some of its cells", name)

@@ -25,6 +25,9 @@ type Entity struct {
 	X, Y, Facing, Speed float64
 	Moving              bool
 	Mode                uint8
+	// Height is that of its feet on a mesh. While it takes one of the map's links, Link counts that from 1.
+	Height float64
+	Link   int
 	// Radius is that of its body, or 0.
 	Radius float64
 	// Attrs holds the plain attributes by name, and Maps the map attributes by name and key.
@@ -104,6 +107,16 @@ func (w *World) Position() (x, y float64) {
 	return self.X, self.Y
 }
 
+// height is the player's, as the server last told of it.
+func (w *World) height() float64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if self := w.slot(w.self); self != nil {
+		return self.at(w.clock.newest(link.Now()), w.place.TickRate).Height
+	}
+	return 0
+}
+
 // Self is the player's own entity now.
 func (w *World) Self() (Entity, bool) {
 	w.mu.Lock()
@@ -163,6 +176,7 @@ func (w *World) show(now time.Duration) (self Entity) {
 	if w.own.active() {
 		walker := w.own.drawn(now)
 		self.X, self.Y, self.Moving = walker.At.X, walker.At.Y, walker.Moving()
+		self.Height, self.Link = walker.Height, walker.Link()
 		if !e.keepsFacing {
 			self.face(walker.Way)
 		}
@@ -201,6 +215,7 @@ func (w *World) moment(number uint64, in *motion.Input) protocol.Moment {
 }
 
 // Cell reports whether a module has changed a cell of the map, and whether it is then blocked.
+// On a mesh, x is a polygon and y is 0.
 func (w *World) Cell(x, y int) (blocked, changed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -239,10 +254,11 @@ func (e *entity) at(tick float64, tickRate int) Entity {
 		i--
 	}
 	c := &e.courses[i]
-	at, way, moving := c.At(tick, tickRate)
-	now.X, now.Y, now.Facing, now.Moving = at.X, at.Y, c.facing, moving
+	pose := c.At(tick, tickRate)
+	now.X, now.Y, now.Facing, now.Moving = pose.X, pose.Y, c.facing, pose.Moving
+	now.Height, now.Link = pose.Height, pose.Link
 	if !c.keepsFacing {
-		now.face(way)
+		now.face(pose.Way)
 	}
 	return now
 }

@@ -55,6 +55,8 @@ const (
 	FrameRequest FrameType = 39
 	// FrameAnswer, from the server: uvarint number of the request, u16 id (0 if no handler replied), payload.
 	FrameAnswer FrameType = 40
+	// FrameMoveTo, from the client, is FrameMove for a mesh: a place.
+	FrameMoveTo FrameType = 41
 )
 
 // MoveID is the ID under which a move request is refused.

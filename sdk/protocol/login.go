@@ -9,6 +9,8 @@ const Version = 1
 type LoginRequest struct {
 	// Build is the client's build number, which the realm may refuse.
 	Build int `json:"build"`
+	// Meshes says that the client knows the records of navigation meshes. The clients set it themselves.
+	Meshes bool `json:"meshes,omitempty"`
 
 	Guest    string `json:"guest,omitempty"`
 	Name     string `json:"name,omitempty"`

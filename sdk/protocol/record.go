@@ -14,9 +14,9 @@ const (
 	RecordEnter                         // Enter
 	RecordCell                          // X, Y, Blocked
 	RecordLeave                         //
-	RecordStand                         // X, Y, Heading
-	RecordPath                          // X, Y, Points
-	RecordSteer                         // X, Y, Heading
+	RecordStand                         // X, Y, Height, Heading
+	RecordPath                          // X, Y, Height, Points, Legs
+	RecordSteer                         // X, Y, Height, Heading, Slope
 	RecordGait                          // Speed, Mode, KeepsFacing, Heading
 	RecordAttr                          // Name, Key, Value
 	RecordRequest                       // Number
@@ -47,6 +47,9 @@ type Record struct {
 	Enter       Enter
 	Own         Own
 	Radius      float64
+	// On a grid, Height and Slope are 0, and Legs is empty. It is reused as Points is.
+	Height, Slope float64
+	Legs          []Leg
 }
 
 // A ViewReader decodes view frames. Its zero value is ready for Start.
@@ -86,6 +89,7 @@ func (v *ViewReader) Next() bool {
 				rec.Kind = RecordSteer
 			}
 			rec.X, rec.Y = Position(r.fixed(4))
+			rec.Height, rec.Slope = 0, 0
 			rec.Heading = Heading(r.u8())
 		case opPath:
 			v.path()
@@ -104,7 +108,7 @@ func (v *ViewReader) Next() bool {
 
 func (v *ViewReader) path() {
 	r, rec := &v.r, &v.Record
-	rec.Kind, rec.Points = RecordPath, rec.Points[:0]
+	rec.Kind, rec.Height, rec.Points, rec.Legs = RecordPath, 0, rec.Points[:0], rec.Legs[:0]
 	rec.X, rec.Y = Position(r.fixed(4))
 	at := Point{rec.X, rec.Y}
 	for n := r.uvarint(); n > 0 && r.err == nil; n-- {
@@ -122,6 +126,7 @@ func (v *ViewReader) sized() bool {
 	case subReset:
 		rec.Kind = RecordReset
 		rec.Reset = Reset{Scene: r.text(), Map: r.text(), TickRate: r.count(), Width: r.count(), Height: r.count(), TimeMS: int64(r.uvarint())}
+		rec.Reset.Mesh = len(r.b) > 0 && r.u8()&1 != 0
 	case subEnter:
 		rec.Kind = RecordEnter
 		rec.Enter = Enter{Entity: r.uvarint(), Kind: abi.EntityKind(r.u8()), Player: r.uvarint(), Name: r.text(), Type: r.text(), Realm: r.text()}
@@ -133,6 +138,10 @@ func (v *ViewReader) sized() bool {
 		rec.Kind, rec.Radius = RecordBody, float64(r.count())/SpeedSteps
 	case subStep:
 		rec.Kind = RecordStep
+	case subCourse:
+		if !r.course(rec) {
+			return false
+		}
 	default:
 		return false
 	}
@@ -150,14 +159,13 @@ func (r *reader) own() Own {
 	if o.Pushed {
 		o.End = r.point()
 	}
+	o.OnMesh = flags&16 != 0
+	if o.OnMesh {
+		o.Height = r.coordinate(r.f64())
+	} else if min(o.At.X, o.At.Y, o.End.X, o.End.Y) < 0 || max(o.At.X, o.At.Y, o.End.X, o.End.Y) > MaxMapSide {
+		r.fail()
+	}
 	return o
 }
 
-// point reads two f64, which must lie on a map.
-func (r *reader) point() Point {
-	p := Point{r.f64(), r.f64()}
-	if !(p.X >= 0 && p.X <= MaxMapSide && p.Y >= 0 && p.Y <= MaxMapSide) {
-		r.fail()
-	}
-	return p
-}
+func (r *reader) point() Point { return Point{r.coordinate(r.f64()), r.coordinate(r.f64())} }

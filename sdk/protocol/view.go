@@ -20,12 +20,13 @@ const (
 	opAttr    = 6 // text name, text key, u8 abi.Kind, then a varint, an f64, a text or nothing
 	opRequest = 7 // uvarint number of the client's frame that the slot's motion obeys
 
-	subReset = 0 // slot is the player's own: text scene, text map, uvarint ticks a second, width, height, UTC ms
-	subEnter = 1 // uvarint entity, u8 abi.EntityKind, uvarint player, text name, text type, text realm
-	subCell  = 2 // slot 0: uvarint x, uvarint y, u8 blocked
-	subOwn   = 3 // an Own: f64 x, f64 y, u8 wanted, u8 flags, uvarint speed, uvarint taken, and if pushed f64 x, f64 y
-	subBody  = 4 // uvarint radius in 1/256 cell
-	subStep  = 5 // slot 0, empty: the frame was sent between its tick and the next
+	subReset  = 0 // slot is the player's own: text scene, text map, uvarint ticks a second, width, height, UTC ms
+	subEnter  = 1 // uvarint entity, u8 abi.EntityKind, uvarint player, text name, text type, text realm
+	subCell   = 2 // slot 0: uvarint x, uvarint y, u8 blocked
+	subOwn    = 3 // an Own: f64 x, f64 y, u8 wanted, u8 flags, uvarint speed, uvarint taken, and if pushed f64 x, f64 y
+	subBody   = 4 // uvarint radius in 1/256 cell
+	subStep   = 5 // slot 0, empty: the frame was sent between its tick and the next
+	subCourse = 6 // a stand, a path or a steer on a mesh
 
 	// SpeedSteps is how many units of a gait's speed make one cell a second, and of a radius one cell.
 	SpeedSteps = 256
@@ -38,6 +39,8 @@ type Reset struct {
 	TickRate      int
 	Width, Height int
 	TimeMS        int64 // the UTC time of the frame's tick
+	// Mesh is set if the map is a navigation mesh. Width and Height are then those of the box around it.
+	Mesh bool
 }
 
 // Enter introduces an entity. Its gait, motion and attributes follow in the same frame.
@@ -63,6 +66,9 @@ type Own struct {
 	Speed float64
 	// Taken is the number of the client's last frame that the course allows for.
 	Taken uint64
+	// Height counts for a player who is OnMesh.
+	OnMesh bool
+	Height float64
 }
 
 // AppendOwn appends an own record.
@@ -70,11 +76,14 @@ func AppendOwn(dst []byte, slot uint32, o Own) []byte {
 	point := func(b []byte, p Point) []byte {
 		return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(b, math.Float64bits(p.X)), math.Float64bits(p.Y))
 	}
-	flags := flag(o.Pushed) | flag(o.Dashes)<<1 | flag(o.Steers)<<2 | flag(o.Placed)<<3
+	flags := flag(o.Pushed) | flag(o.Dashes)<<1 | flag(o.Steers)<<2 | flag(o.Placed)<<3 | flag(o.OnMesh)<<4
 	b := append(point(make([]byte, 0, 64), o.At), byte(o.Wanted), flags)
 	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(math.Round(o.Speed*SpeedSteps))), o.Taken)
 	if o.Pushed {
 		b = point(b, o.End)
+	}
+	if o.OnMesh {
+		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(o.Height))
 	}
 	return appendSized(dst, slot, subOwn, b)
 }
@@ -113,6 +122,9 @@ func AppendReset(dst []byte, self uint32, r Reset) []byte {
 	for _, n := range [...]int64{int64(r.TickRate), int64(r.Width), int64(r.Height), r.TimeMS} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
+	if r.Mesh {
+		b = append(b, 1)
+	}
 	return appendSized(dst, self, subReset, b)
 }
 
@@ -123,7 +135,7 @@ func AppendEnter(dst []byte, slot uint32, e Enter) []byte {
 	return appendSized(dst, slot, subEnter, b)
 }
 
-// AppendCell appends a record of a cell that a module blocked or freed.
+// AppendCell appends a record of a cell that a module blocked or freed. On a mesh, x is a polygon and y is 0.
 func AppendCell(dst []byte, x, y int, blocked bool) []byte {
 	b := binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, 32), uint64(x)), uint64(y))
 	return appendSized(dst, 0, subCell, append(b, flag(blocked)))

@@ -301,6 +301,24 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 	if t := l.byPath[path]; t != nil {
 		return t, nil
 	}
+	t, err := l.read(path)
+	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
+		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
+	} else if err != nil {
+		return nil, err
+	}
+	if l.plan.Terrains[t.Name] != nil {
+		return nil, fmt.Errorf("two map files are named %s; rename one", t.Name)
+	}
+	for _, warning := range t.Warnings {
+		l.plan.Warnings = append(l.plan.Warnings, path+": "+warning)
+	}
+	l.byPath[path], l.plan.Terrains[t.Name] = t, t
+	return t, nil
+}
+
+// read takes a file for a grid, or else for a mesh.
+func (l mapLoader) read(path string) (*space.Terrain, error) {
 	o := l.plan.Maps
 	m, err := maps.Load(path, maps.Options{
 		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize,
@@ -308,10 +326,11 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 		OnRead:       l.plan.Origin.watch,
 	})
 	if err != nil && mesh.Recognize(path) {
-		return nil, fmt.Errorf("%s is a navigation mesh, and scenes take only grids; name a grid map, such as a Tiled file", path)
-	}
-	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
-		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
+		level, err := mesh.LoadWatched(path, l.plan.Origin.watch)
+		if err != nil {
+			return nil, err
+		}
+		return space.NewMeshTerrain(level)
 	} else if err != nil {
 		return nil, err
 	}
@@ -320,17 +339,10 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 	if i := strings.LastIndexByte(base, '#'); i >= 0 && m.Format == maps.FormatLDtk {
 		m.Name = base[i+1:]
 	}
-	if l.plan.Terrains[m.Name] != nil {
-		return nil, fmt.Errorf("two map files are named %s; rename one", m.Name)
-	}
 	t, err := space.NewTerrain(m)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	for _, warning := range m.Warnings {
-		l.plan.Warnings = append(l.plan.Warnings, path+": "+warning)
-	}
-	l.byPath[path], l.plan.Terrains[m.Name] = t, t
 	return t, nil
 }
 

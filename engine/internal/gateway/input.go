@@ -152,6 +152,9 @@ func requestID(t protocol.FrameType, body []byte) (id uint16, known bool, err er
 	case protocol.FrameMessage, protocol.FrameRequest:
 		id, _, err = protocol.ParseMessage(body)
 		return id, true, err
+	case protocol.FrameMoveTo:
+		_, err = protocol.ParsePlace(body)
+		return protocol.MoveID, true, err
 	case protocol.FrameMove:
 		size = 4
 	case protocol.FrameSteer:

@@ -106,6 +106,7 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 	if err != nil {
 		return nil, err
 	}
+	who.GridsOnly = !req.Meshes
 	return g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != ""})
 }
 

@@ -48,9 +48,12 @@ type Course struct {
 	Speed   float64
 	Path    []maps.Point
 	Radius  float64
+	// These are for a mesh.
+	Height, Slope float64        `cbor:",omitempty"`
+	Legs          []protocol.Leg `cbor:",omitempty"`
 }
 
-// A Flip is a cell that was blocked or freed in a tick.
+// A Flip is a door that was blocked or freed in a tick.
 type Flip struct {
 	Tick uint64
 	Map  space.MapID
@@ -92,7 +95,10 @@ func (h *History) extend(slot entity.Slot, oldest float64) {
 	for over+1 < len(trail.Courses) && float64(trail.Courses[over+1].Tick) <= oldest {
 		over++
 	}
-	latest := Course{h.tick, b.Map, b.Gait == space.Steering, b.Heading, b.Pos, b.Pace(), b.Path, b.Radius()}
+	latest := Course{h.tick, b.Map, b.Gait == space.Steering, b.Heading, b.Pos, b.Pace(), b.Path, b.Radius(), b.Height, 0, nil}
+	if h.Space.MapOf(slot).OnMesh() {
+		latest.Slope, latest.Legs = b.Slope, b.Legs
+	}
 	trail.Courses = append(slices.Delete(trail.Courses, 0, over), latest)
 }
 

@@ -1,9 +1,11 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -31,23 +33,31 @@ func (h *History) Screen(player entity.Slot, m protocol.Moment, trip time.Durati
 }
 
 // Position is where an entity was drawn, unless it was not on the screen's map.
-func (s *Screen) Position(slot entity.Slot) (maps.Point, bool) {
+func (s *Screen) Position(slot entity.Slot) (space.Place, bool) {
 	if slot == s.player {
 		return s.own(), true
 	}
 	h, c := s.history, s.course(slot)
 	if c == nil {
-		return maps.Point{}, false
+		return space.Place{}, false
 	}
 	h.path = h.path[:0]
 	for _, p := range c.Path {
-		h.path = append(h.path, protocol.Rounded(motion.Point(p)))
+		h.path = append(h.path, s.rounded(p))
 	}
 	told := motion.Course{
-		Tick: c.Tick, From: protocol.Rounded(motion.Point(c.From)), Speed: c.Speed, Steered: c.Steered, Heading: c.Heading, Path: h.path,
+		Tick: c.Tick, From: s.rounded(c.From), Speed: c.Speed, Steered: c.Steered, Heading: c.Heading, Path: h.path,
+		Height: c.Height, Slope: c.Slope, Legs: c.Legs,
 	}
-	at, _, _ := told.At(s.tick, h.TickRate)
-	return maps.Point(at), c.Map == s.On.ID
+	return ground.FromWire(told.At(s.tick, h.TickRate).Place), c.Map == s.On.ID
+}
+
+// rounded is a point as clients are told it.
+func (s *Screen) rounded(p maps.Point) motion.Point {
+	if s.On.OnMesh() {
+		return motion.Point{X: protocol.RoundedOnMesh(p.X), Y: protocol.RoundedOnMesh(p.Y)}
+	}
+	return protocol.Rounded(motion.Point(p))
 }
 
 // Radius is that which the body of an entity on the screen had.
@@ -70,7 +80,7 @@ func (s *Screen) course(slot entity.Slot) *Course {
 }
 
 // own is as near to where the player drew themself as a prediction can be from the truth.
-func (s *Screen) own() maps.Point {
+func (s *Screen) own() space.Place {
 	b := s.history.Space.Body(s.player)
 	leeway := float64(max(b.Speed, b.Pace())*protocol.MaxHold.Seconds()) + motion.Clearance
 	at := s.claimed
@@ -78,29 +88,27 @@ func (s *Screen) own() maps.Point {
 		from := motion.Point(b.Pos)
 		at = maps.Point(motion.Along(from, motion.Between(from, motion.Point(at)), leeway/off))
 	}
-	if !s.On.Live.LineOfSight(b.Pos, at) {
-		return b.Pos
+	if drawn, ok := s.On.Live.Reach(b.Place(), space.Place{Point: at, Height: b.Height}, nil); ok {
+		return drawn
 	}
-	return at
+	return b.Place()
 }
 
-// Grid is the screen's map with its doors as they were, and how many cells had to be changed back for that.
-func (s *Screen) Grid() (grid *maps.Grid, changed int) {
-	grid = s.On.Live
-	flip := func(cell maps.Cell) {
-		if changed == 0 {
-			grid = grid.Clone()
-		}
-		grid.SetBlocked(cell, grid.Walkable(cell))
-		changed++
-	}
-	for _, cell := range s.On.Flipped {
-		flip(cell)
-	}
+// Ground is the screen's map with its doors as they were, and the work in nodes of changing them back.
+func (s *Screen) Ground() (then ground.Ground, work int) {
+	flips := slices.Clone(s.On.Flipped)
 	for _, f := range s.history.flips {
 		if f.Map == s.On.ID && float64(f.Tick) > s.tick {
-			flip(f.Cell)
+			flips = append(flips, f.Cell)
 		}
 	}
-	return grid, changed
+	if len(flips) == 0 {
+		return s.On.Live, 0
+	}
+	odd := map[ground.Door]bool{}
+	for _, d := range flips {
+		odd[d] = !odd[d]
+	}
+	then = s.On.Live.Clone()
+	return then, len(flips) + space.Flip(then, slices.DeleteFunc(flips, func(d ground.Door) bool { return !odd[d] }))
 }

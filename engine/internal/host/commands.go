@@ -53,7 +53,7 @@ func (h *Host) command(r *abi.Reader) {
 		t.AsSeen = true
 	case abi.OpTeleport:
 		if slot := h.entity(r.U64()); slot != entity.Nobody {
-			h.Teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Facing: h.Space.Body(slot).Facing})
+			h.Teleport(slot, saved.Spot{Scene: r.Text(), Map: r.Text(), X: r.F64(), Y: r.F64(), Height: r.F64(), Facing: h.Space.Body(slot).Facing})
 		}
 	case abi.OpHide:
 		if slot := h.entity(r.U64()); slot != entity.Nobody {
@@ -61,6 +61,8 @@ func (h *Host) command(r *abi.Reader) {
 		}
 	case abi.OpBlock:
 		h.block(h.mapNamed(r.Bytes()), maps.Cell{X: int(r.I32()), Y: int(r.I32())}, r.Bool())
+	case abi.OpBlockZone:
+		h.blockZone(h.mapNamed(r.Bytes()), int(r.U32()), r.Bool())
 	case abi.OpKick:
 		if player := h.player(r.U64(), "be kicked"); player != entity.Nobody {
 			h.Scene.Kick(player, txn.Clip(r.Text(), txn.MaxReasonBytes))
@@ -113,8 +115,9 @@ func (h *Host) setTimer(r *abi.Reader) {
 func (h *Host) spawn(r *abi.Reader) {
 	t := h.Tx
 	info, mapName := entity.Info{Kind: abi.EntityKind(r.U8()), Type: r.Text(), Name: r.Text()}, r.Bytes()
-	at, speed := maps.Point{X: r.F64(), Y: r.F64()}, r.F64()
+	at, speed := readPoint(r), r.F64()
 	behaviour, group, alwaysOn := r.Text(), r.Text(), r.Bool()
+	at.Height = r.F64()
 	longest := max(len(info.Type), len(info.Name), len(behaviour), len(group))
 	switch mapless := len(mapName) == 0 && len(h.Space.Maps()) == 0; {
 	case !mapless && h.mapNamed(mapName) == nil:
@@ -125,7 +128,7 @@ func (h *Host) spawn(r *abi.Reader) {
 	case h.Entities.Len()-len(h.Entities.Players()) >= h.MaxEntities:
 		t.Fail("scene %s has %d NPCs and objects, which is its max_entities", h.Name, h.MaxEntities)
 		return
-	case !t.Finite(at.X, at.Y, speed) || !t.Fits("a type, name, behaviour or group", longest, attr.MaxNameBytes):
+	case !t.Finite(at.X, at.Y, at.Height, speed) || !t.Fits("a type, name, behaviour or group", longest, attr.MaxNameBytes):
 		return
 	}
 	t.Work += 50
@@ -179,7 +182,7 @@ func (h *Host) drive(slot entity.Slot, r *abi.Reader) {
 	}
 	switch r.Op() {
 	case abi.OpMoveTo:
-		h.Space.Obey(slot, space.Move{Kind: abi.MoveTo, To: maps.Point{X: a, Y: b}})
+		h.Space.Obey(slot, space.Move{Kind: abi.MoveTo, To: maps.Point{X: a, Y: b}, Height: c})
 	case abi.OpSteer:
 		h.Space.Steer(slot, a)
 	case abi.OpStop:
@@ -209,7 +212,7 @@ func (h *Host) push(slot entity.Slot, angle, distance, speed float64, dash bool)
 // Teleport puts an entity somewhere in this scene, or sends a player to another.
 func (h *Host) Teleport(slot entity.Slot, to saved.Spot) {
 	t := h.Tx
-	if !t.Finite(to.X, to.Y) {
+	if !t.Finite(to.X, to.Y, to.Height) {
 		return
 	}
 	on := h.Space.Map(to.Map)
@@ -218,7 +221,7 @@ func (h *Host) Teleport(slot entity.Slot, to saved.Spot) {
 	}
 	if on != nil && (to.Scene == "" || to.Scene == h.Name) {
 		t.Work += 200
-		h.Space.Put(slot, on, maps.Point{X: to.X, Y: to.Y})
+		h.Space.Put(slot, on, space.Place{Point: maps.Point{X: to.X, Y: to.Y}, Height: to.Height})
 		return
 	}
 	i := slices.IndexFunc(h.World.Scenes, func(l world.Listing) bool {
@@ -246,12 +249,35 @@ const blockWork = 1000
 func (h *Host) block(on *space.Map, c maps.Cell, blocked bool) {
 	switch {
 	case on == nil:
-	case c.X < 0 || c.Y < 0 || c.X >= on.Live.Width() || c.Y >= on.Live.Height():
+	case on.OnMesh():
+		h.Tx.Fail("map %s is a mesh, which has no cells; block one of its zones", on.Name)
+	case c.X < 0 || c.Y < 0 || c.X >= on.Size.X || c.Y >= on.Size.Y:
 		h.Tx.Fail("cell %d, %d is outside map %s", c.X, c.Y, on.Name)
 	default:
 		h.Tx.Work += blockWork
-		h.Space.SetBlocked(on, c, blocked)
+		h.Space.SetBlocked(on, blocked, c)
 	}
+}
+
+// maxZoneDoors bounds the cells or polygons of a zone that is blocked.
+const maxZoneDoors = 4096
+
+func (h *Host) blockZone(on *space.Map, zone int, blocked bool) {
+	if on == nil {
+		return
+	}
+	if zone < 0 || zone >= len(on.Zones) {
+		h.Tx.Fail("map %s has no zone %d", on.Name, zone)
+		return
+	}
+	doors, work := on.DoorsIn(zone)
+	h.Tx.Work += work
+	if len(doors) == 0 || len(doors) > maxZoneDoors {
+		h.Tx.Fail("the zone %q of map %s holds the middles of %d cells or polygons, and a door needs from 1 to %d; resize it",
+			on.Zones[zone].Name, on.Name, len(doors), maxZoneDoors)
+		return
+	}
+	h.Tx.Work += h.Space.SetBlocked(on, blocked, doors...) * workPerNode
 }
 
 func (h *Host) leaveInstance(id uint64) {

@@ -114,6 +114,7 @@ func (h *Host) describeEntity(slot entity.Slot) {
 		w.Bool(false).Text("").U8(0).U64(0)
 	}
 	w.F64(b.Radius()).U16(b.Team)
+	h.Space.MapOf(slot).WriteHeight(w, at.Height)
 }
 
 func (h *Host) describe(w *abi.Writer) {

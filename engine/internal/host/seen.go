@@ -2,9 +2,9 @@ package host
 
 import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/engine/internal/history"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/maps"
 )
 
 // The methods in this file give a query the scene as it is, or after an OpAsSeen as the sender saw it.
@@ -21,26 +21,27 @@ func (h *Host) screen(on *space.Map) *history.Screen {
 	return nil
 }
 
-func (h *Host) position(slot entity.Slot) maps.Point {
+func (h *Host) position(slot entity.Slot) space.Place {
 	if screen := h.screen(h.Space.MapOf(slot)); screen != nil {
 		h.Tx.Work += workPerSighting
 		if at, drawn := screen.Position(slot); drawn {
 			return at
 		}
 	}
-	return h.Space.Body(slot).Pos
+	return h.Space.Body(slot).Place()
 }
 
-func (h *Host) grid(on *space.Map) *maps.Grid {
+func (h *Host) ground(on *space.Map) ground.Ground {
 	screen := h.screen(on)
 	if screen == nil {
 		return on.Live
 	}
-	grid, changed := screen.Grid()
-	if changed > 0 {
-		h.Tx.Work += changed*blockWork + grid.Width()*grid.Height()/256
+	then, work := screen.Ground()
+	h.Tx.Work += work * workPerNode
+	if work > 0 && !on.OnMesh() {
+		h.Tx.Work += on.Size.X * on.Size.Y / 256 // its cells are copied
 	}
-	return grid
+	return then
 }
 
 const workPerSighting = 8
@@ -55,7 +56,7 @@ func (h *Host) sightings(on *space.Map) ([]space.Sighting, bool) {
 	screen := h.screen(on)
 	sight := func(slot entity.Slot) {
 		b := h.Space.Body(slot)
-		at, drawn := b.Pos, b.Map == on.ID
+		at, drawn := b.Place(), b.Map == on.ID
 		if screen != nil {
 			at, drawn = screen.Position(slot)
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -58,10 +57,14 @@ func (h *Host) launch(slot entity.Slot, r *abi.Reader) {
 
 // ray answers an OpRay.
 func (h *Host) ray(r *abi.Reader) {
-	on, from, angle := h.mapNamed(r.Bytes()), maps.Point{X: r.F64(), Y: r.F64()}, r.F64()
+	on, from, angle := h.mapNamed(r.Bytes()), readPoint(r), r.F64()
 	ray := space.Ray{From: from, Way: space.Towards(angle), Range: h.shotRange(r.F64()), Spared: space.Spared{Owner: r.U64(), Team: r.U16()}}
-	if on == nil || !h.Tx.Finite(from.X, from.Y, angle) {
+	from.Height = r.F64()
+	if on == nil || !h.Tx.Finite(from.X, from.Y, from.Height, angle) {
 		return
+	}
+	if on.OnMesh() {
+		ray.From.Height = on.Live.Inside(from).Height
 	}
 	radiusOf := h.Space.Radius
 	if screen := h.screen(on); screen != nil {
@@ -69,10 +72,10 @@ func (h *Host) ray(r *abi.Reader) {
 	}
 	sighted, inView := h.sightings(on)
 	if !inView {
-		h.sighted = on.Along(h.sighted[:0], ray)
+		h.sighted = h.Space.Along(on, h.sighted[:0], ray)
 		sighted = h.sighted
 		h.Tx.Work += 4 * len(sighted)
 	}
-	hit := h.Space.Cast(h.grid(on), ray, sighted, radiusOf)
-	h.result().U64(h.Entities.ID(hit.Target)).Bool(hit.Wall).F64(hit.At.X).F64(hit.At.Y)
+	hit := h.Space.Cast(h.ground(on), ray, sighted, radiusOf)
+	on.WriteHeight(h.result().U64(h.Entities.ID(hit.Target)).Bool(hit.Wall).F64(hit.At.X).F64(hit.At.Y), hit.At.Height)
 }

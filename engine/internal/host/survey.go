@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -27,13 +28,13 @@ func (h *Host) listZones(mapName []byte) {
 }
 
 func (h *Host) listZonesOf(slot entity.Slot) {
-	on, at := h.Space.MapOf(slot), h.Space.Body(slot).Pos
+	on, at := h.Space.MapOf(slot), h.Space.Body(slot).Place()
 	if on == nil {
 		return
 	}
-	for _, zone := range on.ZonesNear(at) {
+	for _, zone := range on.ZonesNear(at.Point) {
 		h.Tx.Work++
-		if on.Zones[zone].Contains(at) {
+		if on.InZone(zone, at) {
 			h.result().Raw(on.ZoneFields(int(zone)))
 		}
 	}
@@ -42,37 +43,45 @@ func (h *Host) listZonesOf(slot entity.Slot) {
 // workPerNode is what one node of a path search counts for in a transaction.
 const workPerNode = 25
 
+// readPoint reads x and y. A point's height stands at the end of its record.
+func readPoint(r *abi.Reader) space.Place {
+	return space.Place{Point: maps.Point{X: r.F64(), Y: r.F64()}}
+}
+
 // pathOrSight answers an OpPath or an OpSight.
 func (h *Host) pathOrSight(r *abi.Reader) {
 	t, on := h.Tx, h.mapNamed(r.Bytes())
-	from, to := maps.Point{X: r.F64(), Y: r.F64()}, maps.Point{X: r.F64(), Y: r.F64()}
-	if on == nil || !t.Finite(from.X, from.Y, to.X, to.Y) {
+	from, to := readPoint(r), readPoint(r)
+	from.Height, to.Height = r.F64(), r.F64()
+	if on == nil || !t.Finite(from.X, from.Y, from.Height, to.X, to.Y, to.Height) {
 		return
 	}
-	from = on.Inside(from)
+	from = on.Live.Inside(from)
 	if r.Op() == abi.OpSight {
 		t.Work += int(min(math.Abs(to.X-from.X)+math.Abs(to.Y-from.Y), 1e4))
-		h.result().Bool(h.grid(on).LineOfSight(from, on.Inside(to)))
+		h.result().Bool(ground.Sees(h.ground(on), from, on.Live.Inside(to), nil))
 		return
 	}
-	path, work, err := h.Space.Path(on, from, to)
+	route, work, err := h.Space.Path(on, from, to)
 	t.Work += work * workPerNode
-	if err == nil {
-		h.result().F64(from.X).F64(from.Y)
-		for _, p := range path {
-			h.result().F64(p.X).F64(p.Y)
-		}
+	if err != nil {
+		return
+	}
+	on.WriteHeight(h.result().F64(from.X).F64(from.Y), from.Height)
+	for i, p := range route.Points {
+		on.WriteHeight(h.result().F64(p.X).F64(p.Y), route.Place(i).Height)
 	}
 }
 
 func (h *Host) nearest(r *abi.Reader) {
-	on, p, within := h.mapNamed(r.Bytes()), maps.Point{X: r.F64(), Y: r.F64()}, int(min(r.U32(), space.MaxRange))
-	if on == nil || !h.Tx.Finite(p.X, p.Y) {
+	on, p, within := h.mapNamed(r.Bytes()), readPoint(r), int(min(r.U32(), space.MaxRange))
+	p.Height = r.F64()
+	if on == nil || !h.Tx.Finite(p.X, p.Y, p.Height) {
 		return
 	}
 	h.Tx.Work += within * within
-	if c, ok := on.Live.Nearest(p.Cell(), within); ok {
-		h.result().F64(c.Center().X).F64(c.Center().Y).F64(on.HeightAt(c))
+	if near, ok := on.Live.Nearest(p, within); ok {
+		on.WriteHeight(h.result().F64(near.X).F64(near.Y).F64(on.HeightOf(near)), near.Height)
 	}
 }
 
@@ -81,7 +90,7 @@ func (h *Host) findAll(r *abi.Reader) {
 	t := h.Tx
 	shape, kinds, mapName := abi.Shape(r.U8()), cmp.Or(abi.EntityKind(r.U8()), ^abi.EntityKind(0)), r.Bytes()
 	numbers := [5]float64{r.F64(), r.F64(), r.F64(), r.F64(), r.F64()}
-	asked, typ := int(r.U32()), borrow(r.Bytes())
+	asked, typ, height := int(r.U32()), borrow(r.Bytes()), r.F64()
 	limit, count := min(cmp.Or(asked, maxFound), maxFound), 0
 	everywhere := shape == abi.Everywhere || shape == abi.OfType
 	var on *space.Map
@@ -94,8 +103,8 @@ func (h *Host) findAll(r *abi.Reader) {
 	if everywhere {
 		wanted := func(slot entity.Slot) bool { return shape != abi.OfType || h.Entities.Info(slot).Type == typ }
 		count = h.findEverywhere(on, kinds, limit, wanted)
-	} else if t.Finite(numbers[:]...) {
-		count = h.findIn(on, shape, numbers, kinds, limit)
+	} else if t.Finite(numbers[:]...) && t.Finite(height) {
+		count = h.findIn(on, shape, numbers, height, kinds, limit)
 	}
 	if count == maxFound && asked != maxFound {
 		h.Scene.Log(t.Module, slog.LevelWarn, fmt.Sprintf("a search has stopped at its limit of %d; search a smaller area, or by type", count))
@@ -103,8 +112,8 @@ func (h *Host) findAll(r *abi.Reader) {
 }
 
 // findIn lists the entities in a shape, and counts them.
-func (h *Host) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, kinds abi.EntityKind, limit int) int {
-	area, ok := on.Area(shape, numbers)
+func (h *Host) findIn(on *space.Map, shape abi.Shape, numbers [5]float64, height float64, kinds abi.EntityKind, limit int) int {
+	area, ok := on.Area(shape, numbers, height)
 	if !ok {
 		h.Tx.Fail("there is no such shape or zone on map %s", on.Name)
 		return 0

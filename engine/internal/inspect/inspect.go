@@ -109,7 +109,7 @@ func (s Scene) attributes(slot entity.Slot) (attributes map[string]any, more boo
 	return saved.Attributes(rows), false
 }
 
-// A Door is a cell that modules have made differ from its map.
+// A Door is a cell that modules have made differ from its map. On a mesh, X is a polygon.
 type Door struct {
 	X       int  `json:"x"`
 	Y       int  `json:"y"`
@@ -133,7 +133,7 @@ func (s Scene) MapState(tick uint64, mapName string, limit int) MapState {
 		doors := on.Doors()
 		seen.More = seen.More || len(doors) > limit
 		for _, c := range doors[:min(len(doors), limit)] {
-			seen.Doors = append(seen.Doors, Door{c.X, c.Y, !on.Live.Walkable(c)})
+			seen.Doors = append(seen.Doors, Door{c.X, c.Y, on.Live.Blocked(c)})
 		}
 	}
 	return seen

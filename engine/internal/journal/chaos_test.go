@@ -24,6 +24,7 @@ import (
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/engine/internal/space/spacetest"
 )
 
 // chaos is all that is around a scene, at random: its modules, store, realm, players, operator and AI worker.
@@ -56,7 +57,7 @@ func chaosMaps(t testing.TB) (terrains []*space.Terrain) {
 		}
 		terrains = append(terrains, terrain)
 	}
-	return terrains
+	return append(terrains, spacetest.Bridge(t))
 }
 
 func newChaos(t testing.TB, seed uint64) *chaos {
@@ -146,7 +147,7 @@ func (c *chaos) launch(x plugins.Exchanger) {
 }
 
 func (c *chaos) act(w *abi.Writer) {
-	who, where, value := c.anyone(), pick(c, "a", "a", "b"), pick(c, abi.IntValue(c.Int64N(9)), abi.StringValue("x"), abi.Value{})
+	who, where, value := c.anyone(), pick(c, "a", "a", "b", "bridge"), pick(c, abi.IntValue(c.Int64N(9)), abi.StringValue("x"), abi.Value{})
 	switch c.IntN(31) {
 	case 0, 1:
 		if c.Parts().Entities.Len() < 60 {
@@ -157,7 +158,7 @@ func (c *chaos) act(w *abi.Writer) {
 	case 3:
 		w.Begin(abi.OpTeleport).U64(who).Text(pick(c, "", "", "", "other")).Text(pick(c, where, "")).F64(c.anywhere()).F64(c.anywhere())
 	case 4, 5:
-		w.Begin(abi.OpMoveTo).U64(who).F64(c.anywhere()).F64(c.anywhere())
+		w.Begin(abi.OpMoveTo).U64(who).F64(c.anywhere() - 5).F64(c.anywhere() - 10).F64(c.anywhere() / 8)
 	case 6:
 		w.Begin(abi.OpHide).U64(who).U64(pick(c, 0, c.anyone())).Bool(c.oneIn(2))
 	case 7, 8, 9:
@@ -169,6 +170,10 @@ func (c *chaos) act(w *abi.Writer) {
 	case 12:
 		w.Begin(pick(c, abi.OpSetSpeed, abi.OpSteer, abi.OpSetFacing, abi.OpPush)).U64(who).F64(c.anywhere()).F64(4).F64(9)
 	case 13:
+		if where == "bridge" {
+			w.Begin(abi.OpBlockZone).Text(where).U32(0).Bool(c.oneIn(2))
+			return
+		}
 		w.Begin(abi.OpBlock).Text(where).I32(int32(c.anywhere())).I32(int32(c.anywhere())).Bool(c.oneIn(2))
 	case 14, 15, 16:
 		route := pick(c, abi.ToEntity, abi.ToView, abi.ToScenePlayers, abi.Announce, abi.Call, abi.PostScene, abi.NotifyScene, abi.LatestToView, abi.Forward)

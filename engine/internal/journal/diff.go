@@ -99,7 +99,7 @@ func diffDoors(was, is world.Parts) (list []Difference) {
 	for i, m := range is.Space.Maps() {
 		recorded := was.Space.Maps()[i]
 		for _, at := range append(m.Doors(), recorded.Doors()...) {
-			d.Recorded, d.Replayed = words[recorded.Live.Walkable(at)], words[m.Live.Walkable(at)]
+			d.Recorded, d.Replayed = words[!recorded.Live.Blocked(at)], words[!m.Live.Blocked(at)]
 			if d.Recorded != d.Replayed {
 				d.Attribute = fmt.Sprintf("$door/%s/%d,%d", m.Name, at.X, at.Y)
 				list = append(list, d)
@@ -154,7 +154,8 @@ func diffTraits(a, b traits, note func(attribute, recorded, replayed string)) {
 		{"$type", func(t traits) any { return strconv.Quote(t.typ) }},
 		{"$player", func(t traits) any { return t.player }},
 		{"$position", func(t traits) any { return fmt.Sprintf("%v, %v on %s", t.pos.X, t.pos.Y, t.onMap) }},
-		{"$motion", func(t traits) any { return [...]string{"standing", "walking", "steering", "pushed"}[t.gait] }},
+		{"$height", func(t traits) any { return t.height }},
+		{"$motion", func(t traits) any { return [...]string{"standing", "walking", "steering", "pushed", "flying"}[t.gait] }},
 		{"$goal", func(t traits) any { return fmt.Sprintf("%v, %v", t.goal.X, t.goal.Y) }},
 		{"$speed", func(t traits) any { return t.speed }},
 		{"$facing", func(t traits) any { return fmt.Sprintf("%v degrees", float64(t.facing)*360/256) }},

@@ -46,7 +46,7 @@ type traits struct {
 	id, player       uint64
 	name, typ, onMap string
 	pos, goal        maps.Point
-	speed            float64
+	speed, height    float64
 	gait             space.Gait
 	facing, mode     uint8
 	// hidden is a hash of those who cannot see it.
@@ -62,9 +62,10 @@ func traitsOf(world world.Parts, slot entity.Slot) traits {
 	t := traits{
 		id: world.Entities.ID(slot), player: info.Player, name: info.Name, typ: info.Type, onMap: world.Space.MapName(slot),
 		pos: b.Pos, speed: b.Pace(), gait: b.Gait, facing: uint8(b.Facing), mode: b.Mode, girth: b.Girth, team: b.Team,
+		height: b.Height,
 	}
 	if b.HasGoal {
-		t.goal = b.Goal.At
+		t.goal = b.Goal.At.Point
 	} else if len(b.Path) > 0 {
 		t.goal = b.Path[len(b.Path)-1]
 	}
@@ -79,6 +80,9 @@ func traitsOf(world world.Parts, slot entity.Slot) traits {
 
 func (t traits) hash() uint64 {
 	bits, text := math.Float64bits, xxhash.Sum64String
+	if t.height != 0 {
+		t.hidden = mix(t.hidden, bits(t.height))
+	}
 	return mix(t.id, uint64(t.girth)<<40|uint64(t.team)<<24|uint64(t.gait)<<16|uint64(t.facing)<<8|uint64(t.mode), t.player, t.hidden, t.target,
 		bits(t.pos.X), bits(t.pos.Y), bits(t.goal.X), bits(t.goal.Y), bits(t.speed),
 		text(t.name), text(t.typ), text(t.onMap), text(t.state))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -30,7 +31,7 @@ func (all *Minds) Arrived(slot entity.Slot, o abi.Outcome) {
 	case o == abi.Arrived && m.FollowAt != 0:
 		m.FollowAt = all.tick + 1
 		all.setAlarm(m, m.FollowAt)
-	case o == abi.Arrived && apart(b.Pos, all.Space.MapOf(slot).Inside(m.Goal), 1.5*float64(all.PathRange+1)):
+	case o == abi.Arrived && apart(b.Pos, all.Space.MapOf(slot).Live.Inside(m.Goal).Point, 1.5*float64(all.PathRange+1)):
 		all.endWalk(m, abi.Stopped) // a handler has sent it somewhere else
 	default:
 		all.endWalk(m, o)
@@ -117,7 +118,12 @@ func (all *Minds) notice() {
 func (all *Minds) notices(m *mind, player entity.Slot) bool {
 	return m.Phase.running() && m.Senses != nil && m.Senses.Kinds&abi.Player != 0 &&
 		!apart(all.Space.Body(player).Pos, all.Space.Body(m.NPC.Slot).Pos, m.Senses.Radius) &&
-		!all.Views.Hidden(player, m.NPC.Slot)
+		!all.Views.Hidden(player, m.NPC.Slot) && all.level(m, all.Space.Body(player).Place())
+}
+
+// level reports a place on the floor of an NPC that is on a map.
+func (all *Minds) level(m *mind, p space.Place) bool {
+	return all.Space.MapOf(m.NPC.Slot).Level(all.Space.Body(m.NPC.Slot).Place(), p)
 }
 
 func (all *Minds) meet(m *mind, id uint64) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -120,8 +121,8 @@ func usable(numbers ...float64) error {
 func (all *Minds) intend(m *mind, r *abi.Reader) (err error) {
 	switch op := r.Op(); op {
 	case abi.OpWalk:
-		to := maps.Point{X: r.F64(), Y: r.F64()}
-		err = usable(to.X, to.Y)
+		to := space.Place{Point: maps.Point{X: r.F64(), Y: r.F64()}, Height: r.F64()}
+		err = usable(to.X, to.Y, to.Height)
 		if err == nil {
 			m.Events, m.FollowAt = m.Events&^abi.Moved, 0
 			all.setOut(m, to)
@@ -219,9 +220,9 @@ func (m *mind) note(key string, v abi.Value) error {
 }
 
 // setOut asks for a move on the behaviour's behalf.
-func (all *Minds) setOut(m *mind, to maps.Point) {
+func (all *Minds) setOut(m *mind, to space.Place) {
 	m.Walking, m.Goal = false, to
-	if all.World.Move(m.NPC.Slot, space.Move{Kind: abi.MoveTo, To: to}) {
+	if all.World.Move(m.NPC.Slot, space.Move{Kind: abi.MoveTo, To: to.Point, Height: to.Height}) {
 		m.Walking = m.Phase.running()
 	} else {
 		all.stop(m, abi.Failed)
@@ -256,18 +257,19 @@ func (all *Minds) follow(m *mind) {
 	}
 	other := all.Space.Body(followed)
 	gap, stands := space.Distance(self.Pos, other.Pos)-m.Within, !self.Moving()
+	near := gap <= 0 || stands && gap <= 2*ground.Edge // no path ends on a cell's very border
 	switch {
-	case gap <= 0 || stands && gap <= 2*space.Edge: // no path ends on a cell's very border
+	case near && all.level(m, other.Place()):
 		all.stop(m, abi.Arrived)
 		return
-	case m.Walking && stands && other.Pos == m.Goal:
+	case m.Walking && stands && other.Place() == m.Goal:
 		all.stop(m, abi.Failed) // it is as near as a path can take it
 		return
-	case !m.Walking || stands || apart(other.Pos, m.Goal, max(gap/4, 0.5)):
-		all.setOut(m, other.Pos)
+	case !m.Walking || stands || apart(other.Pos, m.Goal.Point, max(gap/4, 0.5)):
+		all.setOut(m, other.Place())
 	}
 	if m.Walking {
-		ticks := gap * float64(all.TickRate) / max(self.Speed+other.Pace(), 1)
+		ticks := max(gap, 0) * float64(all.TickRate) / max(self.Speed+other.Pace(), 1)
 		m.FollowAt = all.tick + max(min(uint64(ticks), all.ticks(slowestFollow)), 1)
 		all.setAlarm(m, m.FollowAt)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/engine/internal/view"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -99,12 +98,12 @@ type Mind struct {
 	Changed          []string // keys of attributes
 	Letters          []Letter
 	Unread           uint8 // letters that the run has been given, and had not taken when it last waited
-	Goal             maps.Point
+	Goal             space.Place
 	Within           float64
 	Known            []Acquaintance
 
 	Behaviour, Group, State string
-	Home                    maps.Point
+	Home                    space.Place
 	Trail                   []string // the latest states, oldest first
 	Notes                   map[string]abi.Value
 	Crashes                 int
@@ -201,7 +200,7 @@ func (all *Minds) add(copied Mind) *mind {
 // Add gives a new NPC a behaviour.
 func (all *Minds) Add(slot entity.Slot, behaviour, group string, alwaysOn bool) {
 	b := all.Space.Body(slot)
-	m := all.add(Mind{NPC: all.Entities.Ref(slot), Behaviour: behaviour, Group: group, AlwaysOn: alwaysOn, Map: b.Map, Home: b.Pos})
+	m := all.add(Mind{NPC: all.Entities.Ref(slot), Behaviour: behaviour, Group: group, AlwaysOn: alwaysOn, Map: b.Map, Home: b.Place()})
 	if alwaysOn {
 		all.rouse(m)
 	}

@@ -75,7 +75,11 @@ func (all *Minds) wake(m *mind) {
 	} else {
 		w.Begin(abi.OpWake).U64(all.Entities.ID(slot)).U32(m.Run)
 	}
-	w.I64(all.nowMS).U8(uint8(m.Events)).F64(b.Pos.X).F64(b.Pos.Y).F64(b.Facing.Angle())
+	events, onMesh := m.Events, all.Space.MapOf(slot).OnMesh()
+	if onMesh {
+		events |= abi.OnMesh
+	}
+	w.I64(all.nowMS).U8(uint8(events)).F64(b.Pos.X).F64(b.Pos.Y).F64(b.Facing.Angle())
 	w.U8(uint8(m.Outcome)).Text(m.Refusal).Bool(m.Retry).U32(uint32(len(m.Changed)))
 	for _, changed := range m.Changed {
 		name, key, _ := strings.Cut(changed, "\x00")
@@ -92,11 +96,24 @@ func (all *Minds) wake(m *mind) {
 		all.writeSighting(w, m.Senses, target, all.Space.Body(target).Pos)
 	}
 	for _, other := range near {
-		all.writeSighting(w, m.Senses, other.Slot, other.At)
+		all.writeSighting(w, m.Senses, other.Slot, other.At.Point)
+	}
+	if onMesh {
+		all.writeHeights(m, target, near)
 	}
 	m.Phase, m.WokeAt, m.Events, m.Refusal = thinking, all.tick, 0, ""
 	m.Changed, m.Letters = m.Changed[:0], slices.Delete(m.Letters, 0, len(m.Letters))
 	m.worker.unanswered++
+}
+
+func (all *Minds) writeHeights(m *mind, target entity.Slot, near []space.Sighting) {
+	w := m.worker.batch.F64(all.Space.Body(m.NPC.Slot).Height).F64(m.Home.Height)
+	if target != entity.Nobody {
+		w.F64(all.Space.Body(target).Height)
+	}
+	for _, other := range near {
+		w.F64(other.At.Height)
+	}
 }
 
 func (all *Minds) writeBeginning(m *mind) {
@@ -173,14 +190,15 @@ func (all *Minds) surroundings(m *mind) []space.Sighting {
 	if n.Kinds == abi.Player && len(all.Entities.Players()) <= fewPlayers {
 		all.inRange = all.appendPlayers(all.inRange[:0], on, at, n.Radius)
 	} else {
-		all.inRange = on.AppendSightings(all.inRange[:0], at, n.Radius)
+		all.inRange = all.Space.AppendSightings(on, all.inRange[:0], at, n.Radius)
 	}
 	for _, other := range all.inRange {
 		all.sink += all.looks[other.Slot].id // a prefetch
 	}
 	all.found = all.found[:0]
 	for _, other := range all.inRange {
-		if other.Slot != self && all.Entities.Kind(other.Slot)&n.Kinds != 0 && !all.Views.Hidden(other.Slot, self) {
+		wanted := other.Slot != self && all.Entities.Kind(other.Slot)&n.Kinds != 0
+		if wanted && !all.Views.Hidden(other.Slot, self) && (on.Mesh == nil || all.level(m, other.At)) {
 			all.found = keepNearest(all.found, other, n.Limit)
 		}
 	}
@@ -192,7 +210,7 @@ func (all *Minds) appendPlayers(list []space.Sighting, on *space.Map, at maps.Po
 		b := all.Space.Body(player)
 		squared := space.Squared(float32(b.Pos.X)-float32(at.X), float32(b.Pos.Y)-float32(at.Y))
 		if b.Map == on.ID && squared <= float32(radius*radius) {
-			list = append(list, space.Sighting{Neighbour: space.Neighbour{Slot: player, Squared: squared}, At: b.Pos})
+			list = append(list, space.Sighting{Neighbour: space.Neighbour{Slot: player, Squared: squared}, At: b.Place()})
 		}
 	}
 	return list

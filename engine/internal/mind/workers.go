@@ -90,7 +90,7 @@ func (all *Minds) beginRuns() {
 
 func (all *Minds) beginRun(m *mind) {
 	if b := all.Space.Body(m.NPC.Slot); m.Map != b.Map {
-		m.Map, m.Home = b.Map, b.Pos
+		m.Map, m.Home = b.Map, b.Place()
 	}
 	w := all.workerFor(m)
 	if w == nil {

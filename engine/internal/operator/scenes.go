@@ -9,7 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 const (
@@ -79,11 +79,15 @@ type terrainQuery struct {
 }
 
 type terrain struct {
-	Name    string `json:"name"`
-	Width   int    `json:"width"`
-	Height  int    `json:"height"`
-	Blocked []byte `json:"blocked" doc:"a bit for each cell, row by row, lowest bit first; without the doors"`
-	Zones   []zone `json:"zones"`
+	Name    string           `json:"name"`
+	Width   int              `json:"width"`
+	Height  int              `json:"height"`
+	Blocked []byte           `json:"blocked,omitempty" doc:"a bit for each cell, row by row, lowest bit first; without the doors"`
+	Zones   []zone           `json:"zones"`
+	X       int              `json:"x" doc:"with y, the corner at which the map begins"`
+	Y       int              `json:"y"`
+	Mesh    *motion.MeshData `json:"mesh,omitempty" doc:"in place of blocked, as docs/protocol.md gives it"`
+	Links   [][2][2]float64  `json:"links,omitempty" doc:"the x and y of each one's start and end"`
 }
 
 type zone struct {
@@ -112,11 +116,11 @@ func (api *API) terrain(_ *http.Request, q terrainQuery) (terrain, error) {
 	if m == nil {
 		return terrain{}, noMap(q.Name, q.Map)
 	}
-	w, h := m.Grid.Width(), m.Grid.Height()
-	out := terrain{Name: m.Name, Width: w, Height: h, Blocked: make([]byte, (w*h+7)/8), Zones: []zone{}}
-	for i := range w * h {
-		if !m.Grid.Walkable(maps.Cell{X: i % w, Y: i / w}) {
-			out.Blocked[i/8] |= 1 << (i % 8)
+	out := terrain{Name: m.Name, X: m.Low.X, Y: m.Low.Y, Width: m.Size.X, Height: m.Size.Y, Blocked: m.Walls(), Zones: []zone{}}
+	if m.Mesh != nil {
+		out.Mesh = new(m.Mesh.Data())
+		for _, l := range m.Mesh.Links {
+			out.Links = append(out.Links, [2][2]float64{{l.From.X, l.From.Z}, {l.To.X, l.To.Z}})
 		}
 	}
 	for _, z := range m.Zones {

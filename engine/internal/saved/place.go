@@ -14,6 +14,7 @@ type Spot struct {
 	Map    string           `json:"map"`
 	X      float64          `json:"x"`
 	Y      float64          `json:"y"`
+	Height float64          `json:"height,omitempty"`
 	Facing protocol.Heading `json:"-" cbor:"facing"`
 }
 
@@ -23,6 +24,9 @@ type Place struct{ At, Exit Spot }
 func (p *Place) write(w *abi.Writer) {
 	for _, spot := range [...]*Spot{&p.At, &p.Exit} {
 		w.Text(spot.Scene).Text(spot.Map).F64(spot.X).F64(spot.Y).U8(uint8(spot.Facing))
+	}
+	if p.At.Height != 0 || p.Exit.Height != 0 {
+		w.F64(p.At.Height).F64(p.Exit.Height)
 	}
 }
 
@@ -42,8 +46,9 @@ func PlaceAmong(rows []Row) (p Place, found bool) {
 		_, _, v := row.Attribute()
 		r := abi.Fields([]byte(v.Data))
 		for _, spot := range [...]*Spot{&p.At, &p.Exit} {
-			*spot = Spot{r.Text(), r.Text(), r.F64(), r.F64(), protocol.Heading(r.U8())}
+			*spot = Spot{r.Text(), r.Text(), r.F64(), r.F64(), 0, protocol.Heading(r.U8())}
 		}
+		p.At.Height, p.Exit.Height = r.F64(), r.F64()
 		found = true
 	}
 	return p, found

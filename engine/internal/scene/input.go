@@ -136,6 +136,10 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 	case in.Frame == protocol.FrameMove && len(body) >= 4:
 		x, y := protocol.Position(body)
 		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveTo, To: maps.Point{X: x, Y: y}, Frame: in.Number})
+	case in.Frame == protocol.FrameMoveTo:
+		if to, err := protocol.ParsePlace(body); err == nil {
+			refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveTo, To: maps.Point(to.Point), Height: to.Height, Frame: in.Number})
+		}
 	case in.Frame == protocol.FrameSteer && len(body) >= 1:
 		angle := protocol.Heading(body[0]).Angle()
 		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveSteer, Angle: angle, Frame: in.Number})

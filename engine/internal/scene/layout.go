@@ -50,6 +50,7 @@ func (s *Scene) lay(l Layout) {
 	s.end(applyIfDown)
 	for _, player := range unsettled {
 		s.views.Refresh(player)
+		s.checkClient(s.residents.at(player))
 	}
 }
 

@@ -29,7 +29,8 @@ func (s *Scene) requestMove(slot entity.Slot, move space.Move) *txn.Refusal {
 	var r *module.Route
 	if move.Kind != abi.MoveStop && len(s.modules.Subscribers(abi.EventMove)) > 0 {
 		s.fields.Reset()
-		m.Payload = t.Keep(s.fields.U8(uint8(move.Kind)).F64(move.To.X).F64(move.To.Y).F64(move.Angle).Done())
+		s.space.MapOf(slot).WriteHeight(s.fields.U8(uint8(move.Kind)).F64(move.To.X).F64(move.To.Y).F64(move.Angle), move.Height)
+		m.Payload = t.Keep(s.fields.Done())
 		r = s.fanOut(&m, 0)
 	}
 	s.space.Obey(slot, move)
@@ -50,6 +51,14 @@ func (s *Scene) searchPaths() {
 	// The handlers of failed moves run next tick, so that no door can shut between here and the views.
 	s.events.postponed = append(s.events.postponed, s.events.queue...)
 	s.events.queue = txn.Emptied(s.events.queue)
+}
+
+// checkClient sends a player off whose client cannot show their map.
+func (s *Scene) checkClient(r *resident) {
+	if r.player.GridsOnly && s.space.MapOf(r.slot).OnMesh() {
+		s.views.Pause(r.slot, true)
+		s.sendOff(r, closeWith(protocol.CloseRefused, "this client is too old for maps that are navigation meshes; update it"))
+	}
 }
 
 func (s *Scene) spotOf(slot entity.Slot) saved.Spot { return s.Parts().Spot(s.cfg.Name, slot) }
@@ -75,6 +84,7 @@ func (o *observer) Touched(slot entity.Slot, otherMap bool) {
 	if r := o.residents.at(slot); r != nil {
 		if otherMap {
 			o.views.Refresh(slot)
+			(*Scene)(o).checkClient(r)
 		}
 		o.gate.SaveSoon(slot, o.tx.Durable)
 		o.residents.listDeparture(r)
@@ -102,6 +112,7 @@ func (o *observer) Crossed(slot entity.Slot, event uint16, payload []byte, cause
 func (o *observer) Landed(slot entity.Slot, f *space.Flight, hit space.Hit) {
 	w := new(abi.Writer).U64(o.entities.ID(slot)).Text(o.entities.Info(slot).Type).U64(f.Owner).U64(o.entities.ID(hit.Target))
 	w.Text(o.space.MapName(slot)).F64(hit.At.X).F64(hit.At.Y).Bytes(f.Data)
+	o.space.MapOf(slot).WriteHeight(w, hit.At.Height)
 	o.raise(abi.EventHit, entity.Nobody, w.Done(), f.Cause)
 	(*Scene)(o).settle()
 }

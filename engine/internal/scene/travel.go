@@ -62,7 +62,7 @@ func (s *Scene) admit(p *Player, c Character) {
 		r.character.Place.Exit = saved.Spot{}
 	}
 	at := c.Place.At
-	body := space.Body{Pos: maps.Point{X: at.X, Y: at.Y}, Speed: s.space.Speed(), Facing: at.Facing, Mode: c.Mode}
+	body := space.Body{Pos: maps.Point{X: at.X, Y: at.Y}, Height: at.Height, Speed: s.space.Speed(), Facing: at.Facing, Mode: c.Mode}
 	if c.OwnSpeed {
 		body.Speed = c.Speed
 	}
@@ -92,6 +92,7 @@ func (s *Scene) admit(p *Player, c Character) {
 	}
 	s.raise(Event{ID: abi.EventSceneEnter, Entity: ref})
 	s.space.Rezone(slot)
+	s.checkClient(r)
 }
 
 // A Departure is a player's way out of the scene: To another, or off the server.

@@ -17,7 +17,7 @@ import (
 )
 
 func (s *Scene) inWall(slot entity.Slot) bool {
-	return !s.space.MapOf(slot).Live.Walkable(s.space.Body(slot).Pos.Cell())
+	return !s.space.MapOf(slot).Live.Walkable(s.space.Body(slot).Place())
 }
 
 // bruteForce lists whom a player should see, by looking at everyone.

@@ -17,6 +17,8 @@ type Identity struct {
 	Guest   bool   `json:"guest,omitempty"`
 	// Realm is the home of a player who is lent to this server, else empty.
 	Realm string `json:"realm,omitempty"`
+	// GridsOnly is set if their client has not said that it knows meshes.
+	GridsOnly bool `json:"-" cbor:"grids_only,omitempty"`
 }
 
 // Output is what one tick or step has for one client.

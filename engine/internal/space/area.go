@@ -12,33 +12,35 @@ import (
 type Area struct {
 	centre   maps.Point
 	radius   float64
-	contains func(maps.Point) bool
+	contains func(Place) bool
 }
 
-// Area makes one of the five numbers that docs/abi.md gives for each shape. It reports false for an unknown shape or zone.
-func (m *Map) Area(shape abi.Shape, n [5]float64) (Area, bool) {
+// Area makes one of the five numbers that docs/abi.md gives for each shape. A circle and a cone lie on the floor
+// that is nearest to a height. It reports false for an unknown shape or zone.
+func (m *Map) Area(shape abi.Shape, n [5]float64, height float64) (Area, bool) {
 	centre := maps.Point{X: n[0], Y: n[1]}
-	inCircle := func(p maps.Point) bool { return math.Hypot(p.X-n[0], p.Y-n[1]) <= n[2] }
+	floor := m.Live.Inside(Place{Point: centre, Height: height})
+	inCircle := func(p Place) bool { return math.Hypot(p.X-n[0], p.Y-n[1]) <= n[2] && m.Level(floor, p) }
 	switch {
 	case shape == abi.Circle:
 		return Area{centre, max(n[2], 0), inCircle}, true
 	case shape == abi.Cone:
-		return Area{centre, max(n[2], 0), func(p maps.Point) bool {
+		return Area{centre, max(n[2], 0), func(p Place) bool {
 			off := math.Remainder(math.Atan2(p.Y-n[1], p.X-n[0])-n[3], 2*math.Pi)
-			return inCircle(p) && (math.Abs(off) <= n[4]/2 || p == centre)
+			return (math.Abs(off) <= n[4]/2 || p.Point == centre) && inCircle(p)
 		}}, true
 	case shape == abi.Rectangle:
-		return around(n[0], n[1], n[2], n[3], func(p maps.Point) bool {
+		return around(n[0], n[1], n[2], n[3], func(p Place) bool {
 			return p.X >= n[0] && p.X < n[0]+n[2] && p.Y >= n[1] && p.Y < n[1]+n[3]
 		}), true
 	case shape == abi.InZone && n[0] >= 0 && int(n[0]) < len(m.Zones):
 		z := &m.Zones[int(n[0])]
-		return around(z.X, z.Y, z.Width, z.Height, z.Contains), true
+		return around(z.X, z.Y, z.Width, z.Height, func(p Place) bool { return m.InZone(int32(n[0]), p) }), true
 	}
 	return Area{}, false
 }
 
-func around(x, y, w, h float64, contains func(maps.Point) bool) Area {
+func around(x, y, w, h float64, contains func(Place) bool) Area {
 	return Area{maps.Point{X: x + w/2, Y: y + h/2}, math.Hypot(w, h)/2 + 2, contains}
 }
 
@@ -49,7 +51,7 @@ func (s *Space) Find(m *Map, a Area, kinds abi.EntityKind, limit int) (found []N
 	work = 4*len(found) + buckets
 	found = slices.DeleteFunc(found, func(other Neighbour) bool {
 		r := s.bodies.At(other.Slot)
-		return r.kind&kinds == 0 || !a.contains(r.Pos)
+		return r.kind&kinds == 0 || !a.contains(r.Place())
 	})
 	found = Nearest(found, limit)
 	slices.SortFunc(found, Neighbour.Compare)

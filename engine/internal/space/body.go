@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -32,6 +33,8 @@ const (
 // A Body is where an entity is and how it moves. A transaction puts it back by copying.
 type Body struct {
 	Pos maps.Point
+	// Height is that of its feet on a mesh, and tells its floor.
+	Height float64 `cbor:",omitempty"`
 	// Path holds the points still ahead. Its items never change.
 	Path  []maps.Point
 	Speed float64
@@ -57,11 +60,28 @@ type Body struct {
 	Goal                  Goal
 	// Frame is the number of the client's frame that the course obeys.
 	Frame uint64
+	// On a mesh, Legs goes with Path. One who steers is said to rise by Slope, and is Drift above where that leads.
+	Legs         []protocol.Leg `cbor:",omitempty"`
+	Slope, Drift float64        `cbor:",omitempty"`
+}
+
+// Place is its position with its height.
+func (b *Body) Place() Place { return Place{Point: b.Pos, Height: b.Height} }
+
+func (b *Body) route() ground.Route { return ground.Route{Points: b.Path, Legs: b.Legs} }
+
+// onLink reports a body that is taking a link, which it cannot leave halfway.
+func (b *Body) onLink() bool { return b.route().Linked(0) }
+
+// put places a body without walking.
+func (b *Body) put(p Place) {
+	b.Pos, b.Height = p.Point, p.Height
+	b.Placings++
 }
 
 // A Goal is a destination, and the number of the client's frame that asked for it, or 0.
 type Goal struct {
-	At    maps.Point
+	At    Place
 	Frame uint64
 }
 
@@ -88,8 +108,9 @@ func HeldSpeed(speed float64) float64 {
 func Usable(n float64) bool { return math.Abs(n) < 1e9 }
 
 // turn starts a new course.
-func (b *Body) turn(g Gait, path []maps.Point) {
-	b.Gait, b.Path, b.KeepsFacing = g, path, g == Pushed
+func (b *Body) turn(g Gait, route ground.Route) {
+	b.Gait, b.Path, b.KeepsFacing = g, route.Points, g == Pushed
+	b.Legs, b.Slope, b.Drift = route.Legs, 0, 0
 	b.HasGoal, b.Goal = false, Goal{}
 	b.Dashes, b.Steers = false, false
 	b.Turns++
@@ -104,7 +125,7 @@ func (b *Body) faceAhead() {
 
 // finish ends the motion.
 func (b *Body) finish(o abi.Outcome) {
-	b.turn(Standing, nil)
+	b.turn(Standing, ground.Route{})
 	b.Ends++
 	b.Outcome = o
 }
@@ -115,7 +136,7 @@ func (b *Body) conclude(o abi.Outcome) {
 		b.finish(o)
 		return
 	}
-	b.turn(Steering, nil)
+	b.turn(Steering, ground.Route{})
 	b.Heading = b.Wanted
 }
 
@@ -126,10 +147,11 @@ func (b *Body) Takes(kind abi.MoveKind) bool {
 
 // A Move is a client's or an NPC's request. Frame is the number of the client's frame, or 0.
 type Move struct {
-	Kind  abi.MoveKind
-	To    maps.Point
-	Angle float64
-	Frame uint64
+	Kind   abi.MoveKind
+	To     maps.Point
+	Height float64
+	Angle  float64
+	Frame  uint64
 }
 
 // The methods from here on change a body in the open transaction. Those that move it need it to be on a map.
@@ -139,9 +161,9 @@ func (s *Space) Obey(slot entity.Slot, m Move) {
 	r := s.touch(slot)
 	switch m.Kind {
 	case abi.MoveTo:
-		r.HasGoal, r.Goal = true, Goal{m.To, m.Frame}
+		r.HasGoal, r.Goal = true, Goal{At: Place{Point: m.To, Height: m.Height}, Frame: m.Frame}
 	case abi.MoveSteer:
-		if r.Dashes {
+		if r.committed() {
 			r.Steers, r.Wanted = true, protocol.HeadingOf(m.Angle)
 		} else {
 			s.Steer(slot, m.Angle)
@@ -153,9 +175,26 @@ func (s *Space) Obey(slot entity.Slot, m Move) {
 	}
 }
 
-// Rest is Halt, but lets a dash run its course.
+// committed reports a dash or a link, which runs its course whatever is asked. A path then ends with its link.
+func (b *Body) committed() bool {
+	if !b.onLink() {
+		return b.Dashes
+	}
+	b.turn(Walking, ground.Route{Points: b.Path[:1], Legs: b.Legs[:1]})
+	return true
+}
+
+// alight puts one who is taking a link at its end.
+func (s *Space) alight(slot entity.Slot, r *record) {
+	if r.onLink() {
+		r.put(r.route().Place(0))
+		s.file(slot, r)
+	}
+}
+
+// Rest is Halt, but lets a dash or a link run its course.
 func (s *Space) Rest(slot entity.Slot) {
-	if r := s.touch(slot); r.Dashes {
+	if r := s.touch(slot); r.committed() {
 		r.Steers = false
 	} else {
 		s.Halt(slot)
@@ -165,6 +204,7 @@ func (s *Space) Rest(slot entity.Slot) {
 // Halt stops an entity.
 func (s *Space) Halt(slot entity.Slot) {
 	if r := s.touch(slot); r.Moving() {
+		s.alight(slot, r)
 		r.finish(abi.Stopped)
 	}
 }
@@ -172,10 +212,13 @@ func (s *Space) Halt(slot entity.Slot) {
 // Steer sets an entity off in a direction.
 func (s *Space) Steer(slot entity.Slot, angle float64) {
 	r, h := s.touch(slot), protocol.HeadingOf(angle)
-	r.turn(Steering, nil)
+	s.alight(slot, r)
+	r.turn(Steering, ground.Route{})
 	r.Wanted, r.Heading, r.Facing = h, h, h
 	if r.aim(s.maps[r.Map].Live, motion.Clearance) == 0 {
 		r.finish(abi.Failed)
+	} else if m := s.maps[r.Map]; m.Mesh != nil {
+		r.measureSlope(m)
 	}
 }
 
@@ -192,28 +235,39 @@ func (s *Space) Dash(slot entity.Slot, angle, distance, speed float64) {
 	if !steers {
 		s.Halt(slot)
 	}
+	s.alight(slot, r)
 	s.push(r, angle, distance, speed)
 	r.Dashes, r.Steers = true, steers
 }
 
 func (s *Space) push(r *record, angle, distance, speed float64) {
-	dir := Towards(angle)
-	run := max(s.maps[r.Map].Live.Cast(r.Pos, dir, distance+motion.Clearance)-motion.Clearance, 0)
-	r.turn(Pushed, []maps.Point{along(r.Pos, dir, run)})
+	m, dir := s.maps[r.Map], Towards(angle)
+	run := max(m.Live.Cast(r.Place(), dir, distance+motion.Clearance)-motion.Clearance, 0)
+	r.turn(Pushed, m.straight(r.Place(), dir, run))
 	r.PushSpeed = HeldSpeed(speed)
 }
 
-// Put places an entity without walking. The zero point is the map's start. Only an object may stand in a wall.
-func (s *Space) Put(slot entity.Slot, m *Map, p maps.Point) {
+// straight is the route of a walk that a cast has found free.
+func (m *Map) straight(from Place, dir maps.Point, run float64) ground.Route {
+	end := m.Live.Along(from, dir, run)
+	route := ground.Route{Points: []maps.Point{end.Point}}
+	if m.Mesh != nil {
+		route.Legs = []protocol.Leg{{Height: end.Height}}
+	}
+	route, _ = m.Live.Drape(from, route)
+	return route
+}
+
+// Put places an entity without walking. The zero place is the map's start. Only an object may stand in a wall.
+func (s *Space) Put(slot entity.Slot, m *Map, p Place) {
 	s.Halt(slot)
 	r := s.bodies.At(slot)
-	if r.kind == abi.Object && p != (maps.Point{}) {
-		r.Pos = m.Inside(p)
+	if r.kind == abi.Object && p != (Place{}) {
+		r.put(m.Live.Inside(p))
 	} else {
-		r.Pos = s.landing(m, p)
+		r.put(s.landing(m, p))
 	}
 	r.Map = m.ID
-	r.Placings++
 	s.file(slot, r)
 }
 

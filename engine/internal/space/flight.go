@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
@@ -53,8 +54,9 @@ func (s *Space) Launch(slot entity.Slot, angle, distance float64, f Flight) {
 }
 
 // flightPath is what clients are told: the way to the first wall, as the doors are now.
-func (s *Space) flightPath(r *record, f *Flight) []maps.Point {
-	return []maps.Point{along(r.Pos, f.Way, s.maps[r.Map].Live.Cast(r.Pos, f.Way, Distance(r.Pos, f.End)))}
+func (s *Space) flightPath(r *record, f *Flight) ground.Route {
+	m := s.maps[r.Map]
+	return m.straight(r.Place(), f.Way, m.Live.Cast(r.Place(), f.Way, Distance(r.Pos, f.End)))
 }
 
 // noteStarts comes before the walkers move, so that a body cannot step over a projectile within a tick.
@@ -103,10 +105,15 @@ func (s *Space) fly(slot entity.Slot) {
 		}
 		return
 	}
-	r.Pos = hit.At
+	r.Pos, r.Height = hit.At.Point, hit.At.Height
 	s.file(slot, r)
-	if Distance(r.Pos, f.End) < Distance(r.Path[0], f.End) { // a door has opened
-		r.Path = s.flightPath(r, f)
+	passed := func() bool { return Distance(r.Pos, f.End) < Distance(r.Path[0], f.End) }
+	for len(r.Path) > 1 && passed() {
+		r.Path, r.Legs = r.Path[1:], r.Legs[1:]
+	}
+	if passed() { // a door has opened
+		route := s.flightPath(r, f)
+		r.Path, r.Legs = route.Points, route.Legs
 		s.addNews(slot, r, NewCourse)
 	}
 }
@@ -114,12 +121,12 @@ func (s *Space) fly(slot entity.Slot) {
 // sweep finds what a projectile touches within reach, which is all or part of a tick's stride.
 func (s *Space) sweep(r *record, f *Flight, reach, stride float64) Hit {
 	m := s.maps[r.Map]
-	run := m.Live.Cast(r.Pos, f.Way, reach)
+	run := m.Live.Cast(r.Place(), f.Way, reach)
 	way, part := along(maps.Point{}, f.Way, run), 1.0
 	if run < stride {
 		part = run / stride
 	}
-	first := contact{share: 1}
+	first := contact{on: m.Live, from: r.Place(), way: f.Way, run: run, share: 1}
 	for _, near := range s.Within(m, along(r.Pos, f.Way, run/2), run/2+f.Radius+MaxRadius+s.longest) {
 		b := s.Body(near.Slot)
 		if b.Girth == 0 || s.spares(near.Slot, f.Spared) {
@@ -129,7 +136,7 @@ func (s *Space) sweep(r *record, f *Flight, reach, stride float64) Hit {
 		if was, walked := s.starts[near.Slot]; walked && was.placings == b.Placings {
 			from = was.at
 		}
-		first.try(near.Slot, between(from, r.Pos), along(way, between(from, b.Pos), -part), b.Radius()+f.Radius)
+		first.try(near.Slot, between(from, r.Pos), along(way, between(from, b.Pos), -part), b.Radius()+f.Radius, b.Height)
 	}
-	return first.hit(r.Pos, f.Way, run, run < reach)
+	return first.hit(run < reach)
 }

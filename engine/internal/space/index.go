@@ -14,6 +14,7 @@ type index struct {
 	buckets    []bucket
 	cols, rows int
 	perCell    float32 // buckets to a cell
+	left, top  float32 // where the first begins
 }
 
 type bucket struct {
@@ -33,12 +34,14 @@ type filing struct {
 	on           MapID
 }
 
-const minBucket = 8
+// On a vast mesh, buckets are widened until a row has at most maxBuckets.
+const minBucket, maxBuckets = 8, 512
 
-func newIndex(grid *maps.Grid, viewRadius float64) index {
+func newIndex(t *Terrain, viewRadius float64) index {
 	side := int(math.Ceil(max(viewRadius, minBucket))) + 1 // the extra cell absorbs rounding
-	cols, rows := grid.Width()/side+2, grid.Height()/side+2
-	return index{make([]bucket, cols*rows), cols, rows, 1 / float32(side)}
+	side = max(side, max(t.Size.X, t.Size.Y)/maxBuckets)
+	cols, rows := t.Size.X/side+2, t.Size.Y/side+2
+	return index{make([]bucket, cols*rows), cols, rows, 1 / float32(side), float32(t.Low.X), float32(t.Low.Y)}
 }
 
 // file makes the index agree with an entity's body.
@@ -46,7 +49,7 @@ func (s *Space) file(slot entity.Slot, r *record) {
 	it := item{float32(r.Pos.X), float32(r.Pos.Y), slot}
 	var to filing
 	if m := s.maps[r.Map]; m != nil && !r.Gone {
-		to = filing{on: m.ID, bucket: int32(int(it.y*m.perCell)*m.cols + int(it.x*m.perCell))}
+		to = filing{on: m.ID, bucket: int32(int((it.y-m.top)*m.perCell)*m.cols + int((it.x-m.left)*m.perCell))}
 	}
 	if from := r.filed; from.on != 0 {
 		b := &s.maps[from.on].buckets[from.bucket]
@@ -80,9 +83,12 @@ func (s *Space) Stir(slot entity.Slot) {
 
 // span is the range of buckets that a circle touches.
 func (x *index) span(p maps.Point, radius float64) (x0, y0, x1, y1 int) {
-	at := func(v float64, n int) int { return int(min(max(float32(v)*x.perCell, 0), float32(n-1))) }
+	at := func(v float64, low float32, n int) int {
+		return int(min(max((float32(v)-low)*x.perCell, 0), float32(n-1)))
+	}
 	const slack = 0.01 // for positions held as float32
-	return at(p.X-radius-slack, x.cols), at(p.Y-radius-slack, x.rows), at(p.X+radius+slack, x.cols), at(p.Y+radius+slack, x.rows)
+	x0, x1 = at(p.X-radius-slack, x.left, x.cols), at(p.X+radius+slack, x.left, x.cols)
+	return x0, at(p.Y-radius-slack, x.top, x.rows), x1, at(p.Y+radius+slack, x.top, x.rows)
 }
 
 // row is the buckets of one row of a span.
@@ -158,18 +164,22 @@ func Squared(dx, dy float32) float32 { return float32(dx*dx) + float32(dy*dy) }
 // A Sighting is a neighbour with its position.
 type Sighting struct {
 	Neighbour
-	At maps.Point
+	At Place
 }
 
-// AppendSightings is Within with the positions that the index holds, which spares a look at each body.
-func (m *Map) AppendSightings(list []Sighting, p maps.Point, radius float64) []Sighting {
+// AppendSightings is Within with the positions that the index holds, which on a grid spares a look at each body.
+func (s *Space) AppendSightings(m *Map, list []Sighting, p maps.Point, radius float64) []Sighting {
 	px, py, limit := float32(p.X), float32(p.Y), float32(radius*radius)
 	x0, y0, x1, y1 := m.span(p, radius)
 	for y := y0; y <= y1; y++ {
 		for _, b := range m.row(y, x0, x1) {
 			for _, it := range b.items {
 				if squared := Squared(it.x-px, it.y-py); squared <= limit {
-					list = append(list, Sighting{Neighbour{it.slot, squared}, maps.Point{X: float64(it.x), Y: float64(it.y)}})
+					at := Place{Point: maps.Point{X: float64(it.x), Y: float64(it.y)}}
+					if m.Mesh != nil {
+						at = s.Body(it.slot).Place()
+					}
+					list = append(list, Sighting{Neighbour{it.slot, squared}, at})
 				}
 			}
 		}

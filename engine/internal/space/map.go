@@ -3,10 +3,10 @@ package space
 import (
 	"cmp"
 	stdmaps "maps"
-	"math"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -19,115 +19,148 @@ type MapID uint16
 type Map struct {
 	*Terrain
 	ID MapID
-	// Live is the terrain's grid with the doors as they are now.
-	Live *maps.Grid
-	// DoorNews holds the view records of the cells that have changed since ClearNews.
+	// Live is the terrain with the doors as they are now.
+	Live ground.Ground
+	// DoorNews holds the view records of the doors that have changed since ClearNews.
 	DoorNews []byte
-	// Flipped holds those cells, once for each change.
-	Flipped []maps.Cell
-	// doors holds the cells that differ from the terrain, and shut those that were blocked since ClearDoors.
-	doors map[maps.Cell]bool
-	shut  []maps.Cell
+	// Flipped holds those doors, once for each change.
+	Flipped []ground.Door
+	// doors holds those that differ from the terrain, and shut those that were blocked since ClearDoors.
+	doors map[ground.Door]bool
+	shut  []ground.Door
 	index
 }
 
-func newMap(id MapID, t *Terrain, viewRadius float64) *Map {
-	return &Map{Terrain: t, ID: id, Live: t.Grid.Clone(), doors: map[maps.Cell]bool{}, index: newIndex(t.Grid, viewRadius)}
+func (s *Space) newMap(id MapID, t *Terrain, viewRadius float64) *Map {
+	return &Map{Terrain: t, ID: id, Live: t.open(&s.finder), doors: map[ground.Door]bool{}, index: newIndex(t, viewRadius)}
 }
 
-// Doors lists the cells that differ from the terrain, row by row.
-func (m *Map) Doors() []maps.Cell {
-	return slices.SortedFunc(stdmaps.Keys(m.doors), func(a, b maps.Cell) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
+// Doors lists those that differ from the terrain, row by row.
+func (m *Map) Doors() []ground.Door {
+	return slices.SortedFunc(stdmaps.Keys(m.doors), func(a, b ground.Door) int { return cmp.Or(a.Y-b.Y, a.X-b.X) })
 }
 
-// Edge keeps positions off the borders of cells, where they would touch two.
-const Edge = 1.0 / 16
+// OnMesh reports a map that is a mesh. m may be nil.
+func (m *Map) OnMesh() bool { return m != nil && m.Mesh != nil }
 
-// Inside is p moved onto the map and off any cell's border.
-func (m *Map) Inside(p maps.Point) maps.Point {
-	fit := func(v float64, size int) float64 {
-		v = min(max(v, 0), float64(size)-Edge)
-		cell := math.Floor(v)
-		return cell + min(max(v-cell, Edge), 1-Edge)
+// WriteHeight ends a record for modules with a height, which only those about a mesh have. m may be nil.
+func (m *Map) WriteHeight(w *abi.Writer, height float64) {
+	if m.OnMesh() {
+		w.F64(height)
 	}
-	return maps.Point{X: fit(p.X, m.Live.Width()), Y: fit(p.Y, m.Live.Height())}
 }
 
-// landing is where someone who is put at p comes to stand. The zero point is the map's start.
-func (s *Space) landing(m *Map, p maps.Point) maps.Point {
-	if p == (maps.Point{}) {
+// Level reports that two places are on one floor.
+func (m *Map) Level(a, b Place) bool { return m.Mesh == nil || ground.Level(m.Live, a, b) }
+
+// Flip blocks those of some doors that are open, and opens the others. It returns the work.
+func Flip(g ground.Ground, doors []ground.Door) (work int) {
+	var open, blocked []ground.Door
+	for _, d := range doors {
+		if g.Blocked(d) {
+			blocked = append(blocked, d)
+		} else {
+			open = append(open, d)
+		}
+	}
+	return g.Block(open, true) + g.Block(blocked, false)
+}
+
+// landing is where someone who is put at p comes to stand. The zero place is the map's start.
+func (s *Space) landing(m *Map, p Place) Place {
+	if m.Mesh == nil {
+		p.Height = 0
+	}
+	if p == (Place{}) {
 		return s.start(m)
 	}
-	p = m.Inside(p)
-	if m.Live.Walkable(p.Cell()) {
-		return p
-	}
-	if c, ok := m.Live.Nearest(p.Cell(), MaxRange); ok {
-		return c.Center()
-	}
-	return m.middle.Center()
+	return m.footing(p)
 }
 
-// start is a random cell of one of the map's start zones, or else the middle of the map.
-func (s *Space) start(m *Map) maps.Point {
-	p := m.middle.Center()
+// footing is the nearest place to stand on.
+func (m *Map) footing(p Place) Place {
+	// On a mesh, the floor straight below may be further than the one that was meant.
+	if inside := m.Live.Inside(p); m.Mesh != nil {
+		p.Point = inside.Point
+	} else if p = inside; m.Live.Walkable(p) {
+		return p
+	}
+	if near, ok := m.Live.Nearest(p, MaxRange); ok {
+		return near
+	}
+	return m.middle
+}
+
+// start is a random place in one of the map's start zones, or else the middle of the map.
+func (s *Space) start(m *Map) Place {
+	p := m.middle
 	if n := uint64(len(m.starts)); n > 0 {
-		z := &m.Zones[m.starts[s.random.Uint64()%n]]
+		zone := m.starts[s.random.Uint64()%n]
+		z := &m.Zones[zone]
 		share := func() float64 { return float64(s.random.Uint64()>>11) / (1 << 53) }
 		for range 16 {
-			p = m.Inside(maps.Point{X: z.X + share()*z.Width, Y: z.Y + share()*z.Height}).Cell().Center()
-			if z.Contains(p) && m.Live.Walkable(p.Cell()) {
+			p = m.Live.Inside(Place{Point: maps.Point{X: z.X + share()*z.Width, Y: z.Y + share()*z.Height}, Height: m.zoneHeight(zone)})
+			if m.Mesh == nil {
+				p.Point = p.Cell().Center()
+			}
+			if m.InZone(int32(zone), p) && m.Live.Walkable(p) {
 				break
 			}
 		}
 	}
-	return s.landing(m, p)
+	return m.footing(p)
 }
 
 type doorChange struct {
 	on      *Map
-	cell    maps.Cell
+	doors   []ground.Door
 	blocked bool
 }
 
-// SetBlocked changes a cell of a map in the open transaction.
-func (s *Space) SetBlocked(m *Map, c maps.Cell, blocked bool) {
-	if m.Live.Walkable(c) == blocked {
-		m.Live.SetBlocked(c, blocked)
-		s.doors = append(s.doors, doorChange{m, c, blocked})
+// SetBlocked changes doors of a map in the open transaction, and returns the work in nodes.
+func (s *Space) SetBlocked(m *Map, blocked bool, doors ...ground.Door) (work int) {
+	doors = slices.DeleteFunc(slices.Clone(doors), func(d ground.Door) bool { return m.Live.Blocked(d) == blocked })
+	if len(doors) == 0 {
+		return 0
 	}
+	s.doors = append(s.doors, doorChange{m, doors, blocked})
+	return m.Live.Block(doors, blocked)
 }
 
-func (d doorChange) commit() {
-	m := d.on
-	if d.blocked == m.Grid.Walkable(d.cell) {
-		m.doors[d.cell] = true
-	} else {
-		delete(m.doors, d.cell)
+func (change doorChange) commit() {
+	m := change.on
+	for _, d := range change.doors {
+		if change.blocked != m.wall(d) {
+			m.doors[d] = true
+		} else {
+			delete(m.doors, d)
+		}
+		m.DoorNews = protocol.AppendCell(m.DoorNews, d.X, d.Y, change.blocked)
 	}
-	m.DoorNews = protocol.AppendCell(m.DoorNews, d.cell.X, d.cell.Y, d.blocked)
-	m.Flipped = append(m.Flipped, d.cell)
-	if d.blocked {
-		m.shut = append(m.shut, d.cell)
+	m.Flipped = append(m.Flipped, change.doors...)
+	if change.blocked {
+		m.shut = append(m.shut, change.doors...)
 	}
 }
 
 // HasShutDoors reports that the map needs ClearDoors.
 func (m *Map) HasShutDoors() bool { return len(m.shut) > 0 }
 
-// ClearDoors, in the open transaction, reroutes those whose way a blocked cell cuts, and moves whoever stands in one.
+// ClearDoors, in the open transaction, reroutes those whose way a shut door cuts, and moves whoever stands in one.
 func (s *Space) ClearDoors(m *Map) {
 	for _, ref := range s.walkers {
-		if b := s.Body(ref.Slot); s.entities.Holds(ref) && b.Map == m.ID && !m.clear(b.Pos, b.Path) {
+		if b := s.Body(ref.Slot); s.entities.Holds(ref) && b.Map == m.ID && !m.clear(b) {
 			s.reroute(ref.Slot)
 		}
 	}
-	for _, c := range m.shut {
-		for _, near := range slices.Clone(s.Within(m, c.Center(), 1)) {
-			if r := s.bodies.At(near.Slot); r.kind != abi.Object && !m.Live.Walkable(r.Pos.Cell()) {
-				s.touch(near.Slot)
-				r.Pos = s.landing(m, r.Pos)
-				r.Placings++
+	for _, d := range m.shut {
+		centre, radius := d.Center(), 1.0
+		if m.Mesh != nil {
+			centre, radius = m.Mesh.Around(d)
+		}
+		for _, near := range slices.Clone(s.Within(m, centre, radius)) {
+			if r := s.bodies.At(near.Slot); r.kind != abi.Object && !r.onLink() && !m.Live.Walkable(r.Place()) {
+				s.touch(near.Slot).put(m.footing(r.Place()))
 				s.file(near.Slot, r)
 			}
 		}
@@ -143,18 +176,22 @@ func (s *Space) reroute(slot entity.Slot) {
 	}
 	goal := r.Goal
 	if !r.HasGoal {
-		goal = Goal{At: r.Path[len(r.Path)-1]}
+		goal = Goal{At: r.route().Place(len(r.Path) - 1)}
 	}
-	r.turn(Standing, nil)
+	s.alight(slot, r)
+	r.turn(Standing, ground.Route{})
 	r.HasGoal, r.Goal = true, goal
 }
 
-func (m *Map) clear(from maps.Point, path []maps.Point) bool {
-	for _, p := range path {
-		if !m.Live.LineOfSight(from, p) {
+// clear reports that no door cuts a body's path.
+func (m *Map) clear(b *Body) bool {
+	from, route := b.Place(), b.route()
+	for i := range route.Points {
+		to := route.Place(i)
+		if route.Linked(i) && !m.Live.Walkable(to) || !route.Linked(i) && !ground.Sees(m.Live, from, to, nil) {
 			return false
 		}
-		from = p
+		from = to
 	}
 	return true
 }

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // Reshape gives the space other maps or settings, in the open transaction, which must commit. A map is known by its
@@ -48,26 +50,55 @@ func (s *Space) Reshape(cfg Config) (ids []MapID, unsettled []entity.Slot) {
 func (s *Space) remake(cfg Config) (next []*Map, ids []MapID) {
 	next, ids = []*Map{nil}, make([]MapID, len(s.maps))
 	for i, t := range cfg.Terrains {
-		m := newMap(MapID(i+1), t, cfg.ViewRadius)
+		m := s.newMap(MapID(i+1), t, cfg.ViewRadius)
 		next = append(next, m)
 		was := s.Map(t.Name)
 		if was == nil {
 			continue
 		}
 		ids[was.ID] = m.ID
-		for _, c := range was.Doors() {
-			blocked := !was.Live.Walkable(c)
-			if c.X < t.Grid.Width() && c.Y < t.Grid.Height() && t.Grid.Walkable(c) == blocked {
-				m.Live.SetBlocked(c, blocked)
-				m.doors[c] = true
-			}
-		}
+		m.carryDoors(was)
 		if was.Terrain == t {
 			m.DoorNews, m.Flipped, m.shut = was.DoorNews, was.Flipped, was.shut
 		}
 	}
 	return next, ids
 }
+
+// carryDoors sets a new map's doors as those of its last version are.
+func (m *Map) carryDoors(was *Map) {
+	switch {
+	case m.Terrain == was.Terrain:
+		m.doors = was.doors
+	case m.Mesh == nil && was.Mesh == nil:
+		for c := range was.doors {
+			if c.X < m.Size.X && c.Y < m.Size.Y && m.wall(c) != was.Live.Blocked(c) {
+				m.doors[c] = true
+			}
+		}
+	case len(was.doors) > 0:
+		m.carryShutZones(was)
+	}
+	m.reopen()
+}
+
+// carryShutZones blocks the zones that were wholly blocked, since a mesh that is baked again numbers its polygons anew.
+func (m *Map) carryShutZones(was *Map) {
+	for old := range was.Zones {
+		doors, _ := was.DoorsIn(old)
+		if len(doors) == 0 || slices.ContainsFunc(doors, func(d ground.Door) bool { return !was.doors[d] || was.wall(d) }) {
+			continue
+		}
+		if zone := slices.IndexFunc(m.Zones, func(z maps.Zone) bool { return sameZone(&z, &was.Zones[old]) }); zone >= 0 {
+			doors, _ = m.DoorsIn(zone)
+			for _, d := range slices.DeleteFunc(doors, m.wall) {
+				m.doors[d] = true
+			}
+		}
+	}
+}
+
+func sameZone(a, b *maps.Zone) bool { return a.ID == b.ID && a.Name == b.Name && a.Kind == b.Kind }
 
 // carryZones keeps an entity in those of its zones that the next version of their map still has, which may be nil.
 func (s *Space) carryZones(slot entity.Slot, next *Map) {
@@ -79,9 +110,7 @@ func (s *Space) carryZones(slot entity.Slot, next *Map) {
 		if next == nil {
 			return false
 		} else if next.Terrain != s.maps[in.Zoned].Terrain {
-			i = slices.IndexFunc(next.Zones, func(z maps.Zone) bool {
-				return z.ID == was.ID && z.Name == was.Name && z.Kind == was.Kind && z.Contains(s.Body(slot).Pos)
-			})
+			i = next.zoneLike(was, s.Body(slot).Place())
 		}
 		stays := i >= 0 && !slices.Contains(kept, int32(i))
 		if stays {
@@ -95,6 +124,17 @@ func (s *Space) carryZones(slot entity.Slot, next *Map) {
 	}
 }
 
+// zoneLike finds the version of a zone that this map has around a place, or -1.
+func (m *Map) zoneLike(was *maps.Zone, p Place) int {
+	p.Height = m.Live.Inside(p).Height
+	for _, zone := range m.ZonesNear(p.Point) {
+		if sameZone(&m.Zones[zone], was) && m.InZone(zone, p) {
+			return int(zone)
+		}
+	}
+	return -1
+}
+
 // resettle fits an entity to its map's new version, which is nil if the map is gone.
 func (s *Space) resettle(slot entity.Slot, on *Map) {
 	r := s.touch(slot)
@@ -102,26 +142,31 @@ func (s *Space) resettle(slot entity.Slot, on *Map) {
 		s.Remove(slot)
 		return
 	}
-	at := r.Pos
+	if r.onLink() {
+		r.put(r.route().Place(0))
+		r.Legs = slices.Concat([]protocol.Leg{{Height: r.Height}}, r.Legs[1:])
+	}
+	at := r.Place()
 	switch first := s.Map(""); {
 	case on == nil:
 		s.Halt(slot)
-		r.Pos = maps.Point{}
+		r.put(Place{})
 		if first != nil {
-			r.Map, r.Pos = first.ID, s.start(first)
+			r.Map = first.ID
+			r.put(s.start(first))
 		}
-		r.Placings++
 		return
 	case r.kind == abi.Object:
-		at = on.Inside(at)
-	case !on.Live.Walkable(at.Cell()):
-		at = s.landing(on, at)
+		at = on.Live.Inside(at)
+	case on.Mesh != nil || !on.Live.Walkable(at):
+		at = on.footing(at)
+	default:
+		at.Height = 0
 	}
-	if at.Cell() != r.Pos.Cell() {
-		r.Pos = at
-		r.Placings++
+	if at.Cell() != r.Pos.Cell() || at.Height != r.Height || on.Mesh != nil && at.Point != r.Pos {
+		r.put(at)
 	}
-	if len(r.Path) > 0 && (r.Gait == Walking || !on.clear(r.Pos, r.Path)) {
+	if len(r.Path) > 0 && (r.Gait == Walking || on.Mesh != nil || r.Legs != nil || !on.clear(&r.Body)) {
 		s.reroute(slot)
 	}
 }

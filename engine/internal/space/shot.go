@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 )
 
@@ -15,8 +16,9 @@ type Spared struct {
 
 // A Ray is a straight shot, along a unit vector.
 type Ray struct {
-	From, Way maps.Point
-	Range     float64
+	From  Place
+	Way   maps.Point
+	Range float64
 	Spared
 }
 
@@ -24,25 +26,25 @@ type Ray struct {
 type Hit struct {
 	Target entity.Slot
 	Wall   bool
-	At     maps.Point
+	At     Place
 }
 
 // Along lists those on a map who may stand in a ray's way.
-func (m *Map) Along(list []Sighting, r Ray) []Sighting {
+func (s *Space) Along(m *Map, list []Sighting, r Ray) []Sighting {
 	run := m.Live.Cast(r.From, r.Way, r.Range)
-	return m.AppendSightings(list, along(r.From, r.Way, run/2), run/2+MaxRadius)
+	return s.AppendSightings(m, list, along(r.From.Point, r.Way, run/2), run/2+MaxRadius)
 }
 
-// Cast follows a ray through a grid, among some entities where they were sighted, and with the radii that they had.
-func (s *Space) Cast(grid *maps.Grid, r Ray, among []Sighting, radiusOf func(entity.Slot) float64) Hit {
-	run := grid.Cast(r.From, r.Way, r.Range)
-	first := contact{share: 1}
+// Cast follows a ray over some ground, among some entities where they were sighted, and with the radii that they had.
+func (s *Space) Cast(on ground.Ground, r Ray, among []Sighting, radiusOf func(entity.Slot) float64) Hit {
+	run := on.Cast(r.From, r.Way, r.Range)
+	first := contact{on: on, from: r.From, way: r.Way, run: run, share: 1}
 	for _, other := range among {
 		if radius := radiusOf(other.Slot); radius > 0 && !s.spares(other.Slot, r.Spared) {
-			first.try(other.Slot, between(other.At, r.From), along(maps.Point{}, r.Way, run), radius)
+			first.try(other.Slot, between(other.At.Point, r.From.Point), along(maps.Point{}, r.Way, run), radius, other.At.Height)
 		}
 	}
-	return first.hit(r.From, r.Way, run, run < r.Range)
+	return first.hit(run < r.Range)
 }
 
 // Radius is that of an entity's body, or 0.
@@ -56,12 +58,18 @@ func (s *Space) spares(slot entity.Slot, spared Spared) bool {
 
 // A contact is the first body that a shot has touched so far, and after what share of its way.
 type contact struct {
+	// The shot follows the ground from a place, along a unit vector, for a run.
+	on   ground.Ground
+	from Place
+	way  maps.Point
+	run  float64
+
 	target entity.Slot
 	share  float64
 }
 
 // try takes a body, given where the shot starts and how it moves, both as seen from that body's centre.
-func (c *contact) try(slot entity.Slot, start, way maps.Point, radius float64) {
+func (c *contact) try(slot entity.Slot, start, way maps.Point, radius, height float64) {
 	dot := func(a, b maps.Point) float64 { return float64(a.X*b.X) + float64(a.Y*b.Y) }
 	outside, closing, pace := dot(start, start)-float64(radius*radius), -dot(start, way), dot(way, way)
 	share := 0.0
@@ -72,11 +80,14 @@ func (c *contact) try(slot entity.Slot, start, way maps.Point, radius float64) {
 		}
 		share = (closing - math.Sqrt(room)) / pace
 	}
-	if share < c.share || share == c.share && (c.target == entity.Nobody || slot < c.target) {
-		*c = contact{slot, share}
+	sooner := share < c.share || share == c.share && (c.target == entity.Nobody || slot < c.target)
+	if sooner && math.Abs(c.at(share).Height-height) <= ground.Headroom {
+		c.target, c.share = slot, share
 	}
 }
 
-func (c *contact) hit(from, way maps.Point, run float64, wall bool) Hit {
-	return Hit{c.target, wall && c.target == entity.Nobody, along(from, way, float64(run*c.share))}
+func (c *contact) at(share float64) Place { return c.on.Along(c.from, c.way, float64(c.run*share)) }
+
+func (c *contact) hit(wall bool) Hit {
+	return Hit{c.target, wall && c.target == entity.Nobody, c.at(c.share)}
 }

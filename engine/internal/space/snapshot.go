@@ -12,7 +12,7 @@ import (
 // A Snapshot is a space between two ticks.
 type Snapshot struct {
 	Bodies []Placed
-	// Doors holds, for each map, the cells that differ from its terrain.
+	// Doors holds, for each map, the doors that differ from its terrain.
 	Doors                [][]maps.Cell
 	Walkers, Projectiles []entity.Ref
 	Seekers              [2][]entity.Ref
@@ -91,9 +91,18 @@ func (s *Space) dropCaches() {
 	s.finder = newFinder(s.cfg)
 	s.round++
 	for _, m := range s.Maps() {
-		m.Live = m.Grid.Clone()
-		for _, c := range m.Doors() {
-			m.Live.SetBlocked(c, m.Grid.Walkable(c))
-		}
+		m.Live = m.open(&s.finder)
+		m.reopen()
+	}
+}
+
+// reopen gives a fresh Live the map's doors. A grid takes them one by one, since its searches depend on their order.
+func (m *Map) reopen() {
+	if m.Mesh != nil {
+		m.Live.Block(m.Doors(), true)
+		return
+	}
+	for door := range slices.Chunk(m.Doors(), 1) {
+		m.Live.Block(door, !m.wall(door[0]))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
-	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -55,7 +55,7 @@ type Space struct {
 	flights
 	// seekers holds those who wait for a path: players, then the rest.
 	seekers [2][]entity.Ref
-	finder  maps.Finder
+	finder  ground.Finder
 	// debt is the searching done beyond earlier ticks' budgets.
 	debt     int
 	searches uint64
@@ -72,7 +72,7 @@ type Space struct {
 	sink float64     // takes what a prefetch has read
 }
 
-// A record is all that a tick needs of a moving entity, in two cache lines.
+// A record is all that the space knows of an entity. What each tick needs comes first.
 type record struct {
 	filed filing
 	kind  abi.EntityKind
@@ -106,7 +106,7 @@ func New(cfg Config, entities *entity.Table, observer Observer) *Space {
 	s.finder, s.starts = newFinder(cfg), map[entity.Slot]start{}
 	s.random.Seed(cfg.Seed, 0)
 	for i, t := range cfg.Terrains {
-		s.maps = append(s.maps, newMap(MapID(i+1), t, cfg.ViewRadius))
+		s.maps = append(s.maps, s.newMap(MapID(i+1), t, cfg.ViewRadius))
 	}
 	s.bodies.Reset(entity.Scene)
 	return s
@@ -154,13 +154,13 @@ func (s *Space) add(slot entity.Slot, b Body) *record {
 // they stand at the start of the first. They are in no zone until Rezone.
 func (s *Space) Enter(slot entity.Slot, m *Map, b Body) {
 	r := s.add(slot, b)
+	var at Place
 	if m != nil {
-		r.Map, r.Pos = m.ID, s.landing(m, b.Pos)
+		r.Map, at = m.ID, s.landing(m, b.Place())
 	} else if first := s.Map(""); first != nil {
-		r.Map, r.Pos = first.ID, s.start(first)
-	} else {
-		r.Pos = maps.Point{}
+		r.Map, at = first.ID, s.start(first)
 	}
+	r.Pos, r.Height = at.Point, at.Height
 	s.addNews(slot, r, NewCourse|NewPlace)
 	s.file(slot, r)
 }
@@ -200,7 +200,7 @@ func (s *Space) touch(slot entity.Slot) *record {
 // Rollback undoes the open transaction.
 func (s *Space) Rollback() {
 	for _, d := range slices.Backward(s.doors) {
-		d.on.Live.SetBlocked(d.cell, !d.blocked)
+		d.on.Live.Block(d.doors, !d.blocked)
 	}
 	for i := range s.undo {
 		slot := s.undo[i].slot

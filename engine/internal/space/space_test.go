@@ -23,7 +23,7 @@ func run(t *testing.T, f *spacetest.Field, ticks int) {
 		f.Commit(0)
 		f.Search()
 		for slot := range f.Entities.All() {
-			if at := f.Body(slot).Pos; !f.Map("").Live.Walkable(at.Cell()) {
+			if at := f.Body(slot).Place(); !f.Map("").Live.Walkable(at) {
 				t.Fatalf("slot %d is in the wall at %v", slot, at)
 			}
 		}
@@ -35,7 +35,7 @@ func TestAWalkerCrossesAZoneAndGoesRoundADoorThatShuts(t *testing.T) {
 	slot := f.Add(abi.Player, 1.5, 8.5)
 	walkTo(f, slot, 14.5, 8.5)
 	run(t, f, 5)
-	f.SetBlocked(f.Map(""), maps.Cell{X: 9, Y: 8}, true)
+	f.SetBlocked(f.Map(""), true, maps.Cell{X: 9, Y: 8})
 	f.Commit(0)
 	run(t, f, 80)
 	if at := f.Body(slot).Pos; at != (maps.Point{X: 14.5, Y: 8.5}) || fmt.Sprint(f.Events) != "[enter leave arrived]" {
@@ -47,13 +47,13 @@ func TestARollbackUndoesBodiesDoorsAndSpawns(t *testing.T) {
 	f := spacetest.New(t, 64, nil)
 	slot, m := f.Add(abi.NPC, 1.5, 1.5), f.Map("")
 	f.ClearNews()
-	f.Put(slot, m, maps.Point{X: 50, Y: 50})
+	f.Put(slot, m, space.Place{Point: maps.Point{X: 50, Y: 50}})
 	f.Steer(slot, 0)
-	f.SetBlocked(m, maps.Cell{X: 3, Y: 3}, true)
+	f.SetBlocked(m, true, maps.Cell{X: 3, Y: 3})
 	f.Spawn(f.Entities.Add(entity.Info{Kind: abi.Object}))
 	f.Rollback()
 	near := f.Within(m, maps.Point{X: 1, Y: 1}, 2)
-	if len(near) != 1 || f.Body(slot).Moving() || !m.Live.Walkable(maps.Cell{X: 3, Y: 3}) || f.Entities.Len() != 1 || len(f.Changed()) > 0 {
+	if len(near) != 1 || f.Body(slot).Moving() || m.Live.Blocked(maps.Cell{X: 3, Y: 3}) || f.Entities.Len() != 1 || len(f.Changed()) > 0 {
 		t.Errorf("%v are near, and the body is %+v", near, f.Body(slot))
 	}
 }

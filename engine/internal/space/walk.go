@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
+	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
@@ -51,7 +53,7 @@ func (b *Body) walks() bool { return b.Gait != Standing && b.Gait != Flying }
 func (s *Space) walk(slot entity.Slot) {
 	r := s.bodies.At(slot)
 	for left, gait := r.Pace()/float64(s.cfg.TickRate), r.Gait; left > 1e-9 && r.walks() && r.Gait == gait; {
-		from := r.Pos
+		from := r.Place()
 		if r.Gait == Steering {
 			left -= s.strideAhead(slot, r, min(left, 1))
 		} else {
@@ -75,7 +77,7 @@ func (s *Space) runOut(slot entity.Slot, r *record, o abi.Outcome) {
 	// Clients know where a path ends, so its end costs no record unless the gait changes with it.
 	if r.KeepsFacing {
 		s.addNews(slot, r, NewCourse|NewGait)
-	} else if r.Gait == Steering {
+	} else if r.Gait == Steering || r.Steers {
 		s.addNews(slot, r, NewCourse)
 	}
 	hasGoal, goal := r.HasGoal, r.Goal
@@ -84,12 +86,22 @@ func (s *Space) runOut(slot entity.Slot, r *record, o abi.Outcome) {
 }
 
 func (s *Space) strideOnPath(slot entity.Slot, r *record, reach float64) float64 {
-	distance := Distance(r.Pos, r.Path[0])
+	var leg protocol.Leg
+	onMesh := s.maps[r.Map].Mesh != nil
+	if onMesh {
+		leg = r.Legs[0]
+	}
+	from, to := r.Place().Wire(), motion.Point(r.Path[0])
+	distance := motion.LegLength(from, to, leg)
 	if distance > reach+1e-9 {
-		r.Pos = along(r.Pos, between(r.Pos, r.Path[0]), reach/distance)
+		at := motion.Toward(from, to, leg, reach/distance)
+		r.Pos, r.Height = maps.Point(at.Point), at.Height
 		return reach
 	}
-	r.Pos, r.Path = r.Path[0], r.Path[1:]
+	r.Pos, r.Height, r.Path = r.Path[0], leg.Height, r.Path[1:]
+	if onMesh {
+		r.Legs = r.Legs[1:]
+	}
 	r.faceAhead()
 	if len(r.Path) == 0 {
 		s.runOut(slot, r, abi.Arrived)
@@ -98,39 +110,47 @@ func (s *Space) strideOnPath(slot entity.Slot, r *record, reach float64) float64
 }
 
 func (s *Space) strideAhead(slot entity.Slot, r *record, reach float64) float64 {
-	heading := r.Heading
-	run := r.aim(s.maps[r.Map].Live, reach)
+	m, heading := s.maps[r.Map], r.Heading
+	run := r.aim(m.Live, reach)
 	if run == 0 {
 		s.runOut(slot, r, abi.Failed)
 		return 0
 	}
-	if r.Heading != heading {
+	at, turned := m.Live.Along(r.Place(), maps.Point(motion.Direction(r.Heading)), run), r.Heading != heading
+	rise := at.Height - r.Height
+	r.Pos, r.Height = at.Point, at.Height
+	if m.Mesh != nil {
+		r.Drift += rise - float64(r.Slope*run)
+		turned = turned || math.Abs(r.Drift) > ground.HeightTolerance
+	}
+	if turned {
 		s.addNews(slot, r, NewCourse)
 	}
-	r.Pos = along(r.Pos, maps.Point(motion.Direction(r.Heading)), run)
+	if turned && m.Mesh != nil {
+		r.measureSlope(m)
+	}
 	return run
 }
 
+// measureSlope is for one who steers on a mesh, and whose course clients are about to be told.
+func (b *Body) measureSlope(m *Map) {
+	b.Slope, b.Drift = ground.Slope(m.Live, b.Place(), maps.Point(motion.Direction(b.Heading))), 0
+}
+
 // aim picks a steering entity's heading, and returns how far it can go on it, up to reach.
-func (b *Body) aim(grid *maps.Grid, reach float64) (run float64) {
-	free := func(dir motion.Point, limit float64) float64 { return grid.Cast(b.Pos, maps.Point(dir), limit) }
-	b.Heading, run = motion.Aim(free, b.Wanted, b.Heading, reach)
+func (b *Body) aim(on ground.Ground, reach float64) (run float64) {
+	b.Heading, run = on.Aim(b.Place(), b.Wanted, b.Heading, reach)
 	if run > 0 && !b.KeepsFacing {
 		b.Facing = b.Heading
 	}
 	return run
 }
 
-// along is p moved by dir times n.
-func along(p, dir maps.Point, n float64) maps.Point {
-	return maps.Point(motion.Along(motion.Point(p), motion.Point(dir), n))
-}
-
-// between is the way from a to b.
-func between(a, b maps.Point) maps.Point { return maps.Point{X: b.X - a.X, Y: b.Y - a.Y} }
+func along(p, dir maps.Point, n float64) maps.Point { return ground.Along(p, dir, n) }
+func between(a, b maps.Point) maps.Point            { return ground.Between(a, b) }
 
 // Distance is that between two points.
-func Distance(a, b maps.Point) float64 { return motion.Distance(motion.Point(a), motion.Point(b)) }
+func Distance(a, b maps.Point) float64 { return ground.Distance(a, b) }
 
 // Towards is an angle's unit vector.
 func Towards(angle float64) maps.Point { return maps.Point{X: math.Cos(angle), Y: math.Sin(angle)} }

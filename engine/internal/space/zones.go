@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -28,7 +27,7 @@ func (s *Space) zoneEvent(slot entity.Slot, event uint16, zone int32, how int) {
 }
 
 // crossZones raises the events of a stride that has ended at the entity's position.
-func (s *Space) crossZones(slot entity.Slot, r *record, from maps.Point) {
+func (s *Space) crossZones(slot entity.Slot, r *record, from Place) {
 	m := s.maps[r.Map]
 	if len(m.Zones) == 0 || r.kind == abi.Object {
 		return
@@ -36,19 +35,18 @@ func (s *Space) crossZones(slot entity.Slot, r *record, from maps.Point) {
 	in := s.zones.At(slot)
 	var left []int32
 	s.keepZones(slot, byWalking, func(zone int32) bool {
-		stays := m.Zones[zone].Contains(r.Pos)
+		stays := m.InZone(zone, r.Place())
 		if !stays {
 			left = append(left, zone)
 		}
 		return stays
 	})
 	for _, zone := range m.ZonesNear(r.Pos) {
-		z := &m.Zones[zone]
-		if slices.Contains(in.Zones, zone) || slices.Contains(left, zone) || !z.Crosses(from, r.Pos) {
+		if slices.Contains(in.Zones, zone) || slices.Contains(left, zone) || !m.crosses(zone, from, r.Place()) {
 			continue
 		}
 		s.zoneEvent(slot, abi.EventZoneEnter, zone, byWalking)
-		if z.Contains(r.Pos) {
+		if m.InZone(zone, r.Place()) {
 			in.Zones = append(in.Zones, zone)
 		} else {
 			s.zoneEvent(slot, abi.EventZoneLeave, zone, byWalking)
@@ -81,10 +79,10 @@ func (s *Space) Rezone(slot entity.Slot) {
 	if r.kind == abi.Object || m == nil {
 		return
 	}
-	s.keepZones(slot, byPlacing, func(zone int32) bool { return in.Zoned == m.ID && m.Zones[zone].Contains(r.Pos) })
+	s.keepZones(slot, byPlacing, func(zone int32) bool { return in.Zoned == m.ID && m.InZone(zone, r.Place()) })
 	in.Zoned = m.ID
 	for _, zone := range m.ZonesNear(r.Pos) {
-		if m.Zones[zone].Contains(r.Pos) && !slices.Contains(in.Zones, zone) {
+		if m.InZone(zone, r.Place()) && !slices.Contains(in.Zones, zone) {
 			in.Zones = append(in.Zones, zone)
 			s.zoneEvent(slot, abi.EventZoneEnter, zone, byPlacing)
 		}

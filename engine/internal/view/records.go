@@ -52,12 +52,25 @@ func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []by
 	switch {
 	case news&space.NewCourse == 0:
 		return out
+	case v.Space.MapOf(slot).OnMesh():
+		return appendMeshCourse(out, n, b)
 	case b.Gait == space.Standing:
 		return protocol.AppendStand(out, n, b.Pos.X, b.Pos.Y, b.Facing)
 	case b.Gait == space.Steering:
 		return protocol.AppendSteer(out, n, b.Pos.X, b.Pos.Y, b.Heading)
 	}
 	return protocol.AppendPath(out, n, b.Pos.X, b.Pos.Y, b.Path)
+}
+
+func appendMeshCourse(out []byte, n uint32, b *space.Body) []byte {
+	switch at := b.Place().Wire(); b.Gait {
+	case space.Standing:
+		return protocol.AppendMeshStand(out, n, at, b.Facing)
+	case space.Steering:
+		return protocol.AppendMeshSteer(out, n, at, b.Heading, b.Slope)
+	default:
+		return protocol.AppendMeshPath(out, n, at, b.Path, b.Legs)
+	}
 }
 
 // allMotion is the news that tell all of an entity's motion and body.
@@ -75,9 +88,10 @@ func (v *Views) appendOwn(out []byte, player entity.Slot) []byte {
 	own := protocol.Own{
 		At: protocol.Point(b.Pos), Wanted: b.Wanted, Speed: b.Speed, Taken: v.viewers.At(player).taken,
 		Pushed: b.Gait == space.Pushed, Dashes: b.Dashes, Steers: b.Steers, Placed: v.Space.News(player)&space.NewPlace != 0,
+		OnMesh: v.Space.MapOf(player).OnMesh(), Height: b.Height,
 	}
 	if own.Pushed {
-		own.End = protocol.Point(b.Path[0])
+		own.End = protocol.Point(b.Path[len(b.Path)-1])
 	}
 	if b.Goal.Frame != 0 { // it waits for its path
 		own.Taken = min(own.Taken, b.Goal.Frame-1)
@@ -116,7 +130,7 @@ func (v *Views) card(slot entity.Slot) *card {
 func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte {
 	reset, on := protocol.Reset{Scene: v.Scene, TickRate: v.TickRate, TimeMS: nowMS}, v.Space.MapOf(player)
 	if on != nil {
-		reset.Map, reset.Width, reset.Height = on.Name, on.Live.Width(), on.Live.Height()
+		reset.Map, reset.Width, reset.Height, reset.Mesh = on.Name, on.Size.X, on.Size.Y, on.OnMesh()
 	}
 	out = protocol.AppendReset(out, number(player), reset)
 	out = append(out, v.intro(player)...)
@@ -128,7 +142,7 @@ func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte 
 	if on != nil {
 		out = v.appendOwn(out, player)
 		for _, c := range on.Doors() {
-			out = protocol.AppendCell(out, c.X, c.Y, !on.Live.Walkable(c))
+			out = protocol.AppendCell(out, c.X, c.Y, on.Live.Blocked(c))
 		}
 	}
 	return out

@@ -9,6 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/engine/internal/space/spacetest"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -76,7 +77,7 @@ func TestAPlayerSeesTheNearestWhoAreNotHidden(t *testing.T) {
 	r.expect(t, "")
 	r.Hide(near, r.Entities.ID(r.player), true)
 	r.expect(t, "enter 4, leave 1")
-	r.Space.Put(third, r.Space.Map(""), maps.Point{X: 50, Y: 50})
+	r.Space.Put(third, r.Space.Map(""), space.Place{Point: maps.Point{X: 50, Y: 50}})
 	r.Space.Commit(0)
 	r.expect(t, "leave 4")
 	if r.watched != 5 || r.Watchers(near) != 0 || r.Sees(r.player, near) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
 //go:embed page
@@ -43,7 +43,7 @@ func Maps(current func() map[string]*space.Terrain) http.Handler {
 		known, _ := encoded.Load(name)
 		v, _ := known.(version)
 		if v.terrain != t {
-			v = version{t, sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(name, t.Map)) })}
+			v = version{t, sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(name, t)) })}
 			encoded.Store(name, v)
 		}
 		v.file().ServeHTTP(w, r)
@@ -60,32 +60,52 @@ type zone struct {
 	Height float64      `json:"height"`
 	Shape  string       `json:"shape"`
 	Points [][2]float64 `json:"points,omitempty"`
+	// On a mesh it has a bottom and a top.
+	Bottom *float64 `json:"bottom,omitempty"`
+	Top    *float64 `json:"top,omitempty"`
 }
 
-func encode(name string, m *maps.Map) []byte {
-	w, h := m.Grid.Width(), m.Grid.Height()
-	blocked := make([]byte, (w*h+7)/8)
-	for i := range w * h {
-		if !m.Grid.Walkable(maps.Cell{X: i % w, Y: i / w}) {
-			blocked[i/8] |= 1 << (i % 8)
-		}
-	}
-	zones := make([]zone, len(m.Zones))
-	for i, z := range m.Zones {
-		zones[i] = zone{z.Name, z.Kind, z.X, z.Y, z.Width, z.Height, z.Shape.String(), nil}
+type link struct {
+	ID       int        `json:"id"`
+	Name     string     `json:"name"`
+	Area     int        `json:"area"`
+	From     [3]float64 `json:"from"`
+	To       [3]float64 `json:"to"`
+	BothWays bool       `json:"both_ways"`
+}
+
+// A file is a map as clients fetch it. A grid has Blocked, and a mesh has Mesh.
+type file struct {
+	Name     string           `json:"name"`
+	Width    int              `json:"width"`
+	Height   int              `json:"height"`
+	CellSize float64          `json:"cell_size"`
+	Blocked  []byte           `json:"blocked,omitempty"`
+	Heights  []float32        `json:"heights,omitempty"`
+	Zones    []zone           `json:"zones"`
+	Mesh     *motion.MeshData `json:"mesh,omitempty"`
+	Links    []link           `json:"links,omitempty"`
+}
+
+func encode(name string, t *space.Terrain) []byte {
+	f := file{Name: name, Width: t.Size.X, Height: t.Size.Y, CellSize: t.CellSize, Blocked: t.Walls(), Heights: t.Heights}
+	f.Zones = make([]zone, len(t.Zones))
+	for i, z := range t.Zones {
+		f.Zones[i] = zone{Name: z.Name, Kind: z.Kind, X: z.X, Y: z.Y, Width: z.Width, Height: z.Height, Shape: z.Shape.String()}
 		for _, p := range z.Points {
-			zones[i].Points = append(zones[i].Points, [2]float64{p.X, p.Y})
+			f.Zones[i].Points = append(f.Zones[i].Points, [2]float64{p.X, p.Y})
 		}
 	}
-	// Only a number that is not finite could fail, and a map that was loaded has none.
-	data, _ := json.Marshal(struct {
-		Name     string    `json:"name"`
-		Width    int       `json:"width"`
-		Height   int       `json:"height"`
-		CellSize float64   `json:"cell_size"`
-		Blocked  []byte    `json:"blocked"`
-		Heights  []float32 `json:"heights,omitempty"`
-		Zones    []zone    `json:"zones"`
-	}{name, w, h, m.CellSize, blocked, m.Heights, zones})
+	if m := t.Mesh; m != nil {
+		f.CellSize, f.Mesh = 1, new(m.Data())
+		for i := range m.Zones {
+			f.Zones[i].Bottom, f.Zones[i].Top = &m.Zones[i].Bottom, &m.Zones[i].Top
+		}
+		for _, l := range m.Links {
+			from, to := [3]float64{l.From.X, l.From.Z, l.From.Y}, [3]float64{l.To.X, l.To.Z, l.To.Y}
+			f.Links = append(f.Links, link{l.ID, l.Name, l.Area, from, to, l.BothWays})
+		}
+	}
+	data, _ := json.Marshal(f) // only a number that is not finite could fail, and a map that was loaded has none
 	return data
 }

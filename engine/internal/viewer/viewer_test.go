@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/bundle"
+	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/sdk/ts"
-	"github.com/hotbay-engine/hotbay/engine/internal/space"
 )
 
 func get(h http.Handler, path string) *httptest.ResponseRecorder {
@@ -26,10 +26,11 @@ func TestAMapIsServedAsTheProtocolSaysAndWithoutItsProperties(t *testing.T) {
 		t.Fatal(err)
 	}
 	mux := http.NewServeMux()
-	all := map[string]*space.Terrain{"old town": {Map: &maps.Map{Grid: grid, CellSize: 32, Zones: []maps.Zone{{
+	town, _ := space.NewTerrain(&maps.Map{Grid: grid, CellSize: 32, Zones: []maps.Zone{{
 		Name: "gate", Kind: "warp", Shape: maps.ShapePolygon, Width: 2, Height: 1,
 		Points: []maps.Point{{}, {X: 2}, {X: 0.5, Y: 1}}, Properties: map[string]string{"password": "secret"},
-	}}}}}
+	}}})
+	all := map[string]*space.Terrain{"old town": town}
 	mux.Handle("GET /maps/{name}", Maps(func() map[string]*space.Terrain { return all }))
 
 	const want = `{"name":"old town","width":5,"height":2,"cell_size":32,"blocked":"AgI=","zones":[` +

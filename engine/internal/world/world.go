@@ -77,5 +77,9 @@ type Parts struct {
 // Spot is where an entity stands. scene is the name of the scene that has these parts.
 func (p Parts) Spot(scene string, slot entity.Slot) saved.Spot {
 	b := p.Space.Body(slot)
-	return saved.Spot{Scene: scene, Map: p.Space.MapName(slot), X: b.Pos.X, Y: b.Pos.Y, Facing: b.Facing}
+	spot := saved.Spot{Scene: scene, Map: p.Space.MapName(slot), X: b.Pos.X, Y: b.Pos.Y, Height: b.Height, Facing: b.Facing}
+	if b.Place() == (space.Place{}) && p.Space.MapOf(slot).OnMesh() {
+		spot.Height = 1e-9 // the very origin stands for the map's start
+	}
+	return spot
 }

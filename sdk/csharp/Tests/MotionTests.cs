@@ -29,6 +29,16 @@ internal sealed class MotionTests(string protocolPage)
         return new GameMap(new() { ["width"] = rows[0].Length, ["height"] = rows.Length, ["blocked"] = Convert.ToBase64String(blocked) });
     }
 
+    public static Input InputOf(JsonTree v) => new()
+    {
+        Kind = Enum.Parse<InputKind>(v["kind"].AsText(), ignoreCase: true),
+        Due = v["due"].AsUInt64(),
+        Heading = (byte)v["heading"].AsInt64(),
+        To = new Point(v["to"]["x"].AsDouble(), v["to"]["y"].AsDouble()),
+        Height = v["height"].AsDouble(),
+        Dash = new Dash(v["angle"].AsDouble(), v["distance"].AsDouble(), v["speed"].AsDouble()),
+    };
+
     private void WalksMatchTheMotionVectors()
     {
         JsonTree vectors = JsonTree.Parse(File.ReadAllText(Path.Combine(Path.GetDirectoryName(protocolPage)!, "motion-vectors.json")));
@@ -38,14 +48,7 @@ internal sealed class MotionTests(string protocolPage)
         foreach (JsonTree walk in vectors["walks"].Items)
         {
             var start = new Walker(new Course(), new Own { At = PointOf(walk), Speed = walk["speed"].AsDouble() });
-            List<Input> inputs = [.. walk["inputs"].Items.Select(v => new Input
-            {
-                Kind = Enum.Parse<InputKind>(v["kind"].AsText(), ignoreCase: true),
-                Due = v["due"].AsUInt64(),
-                Heading = (byte)v["heading"].AsInt64(),
-                To = PointOf(v["to"]),
-                Dash = new Dash(v["angle"].AsDouble(), v["distance"].AsDouble(), v["speed"].AsDouble()),
-            })];
+            List<Input> inputs = [.. walk["inputs"].Items.Select(InputOf)];
             foreach (JsonTree want in walk["positions"].Items)
             {
                 Walker got = start.Ahead(walls, inputs, want["tick"].AsDouble(), (int)walk["tick_rate"].AsInt64());

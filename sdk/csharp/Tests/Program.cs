@@ -7,7 +7,7 @@ if (args.Length == 0)
     return 2;
 }
 
-var tests = new List<Action>([.. new VectorTests(args[0]).All, .. new MotionTests(args[0]).All]);
+var tests = new List<Action>([.. new VectorTests(args[0]).All, .. new MotionTests(args[0]).All, .. new MeshTests(args[0]).All]);
 tests.AddRange([.. CipherTests.All, .. KcpTests.All, .. ParserTests.All, .. GroupTests.All, .. PackageTests.All]);
 if (args.Length > 1)
 {

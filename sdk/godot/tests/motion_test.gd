@@ -2,6 +2,7 @@ extends "suite.gd"
 ## The rules of docs/motion.md, on a clock that the tests step. Their scene has a tick every 50 ms.
 
 const Course := preload("../addons/hotbay/motion/course.gd")
+const Frames := preload("../addons/hotbay/wire/frames.gd")
 const Intent := preload("../addons/hotbay/motion/intent.gd")
 const JsonFields := preload("../addons/hotbay/wire/json_fields.gd")
 const Reader := preload("../addons/hotbay/wire/reader.gd")
@@ -17,19 +18,25 @@ func test_walks_match_the_motion_vectors() -> void:
 	var walls := Walls.new()
 	walls.map = _map_of(JsonFields.list(vectors, "map"))
 	for walk: Dictionary in vectors["walks"]:
-		var own := ViewReader.Own.new()
-		own.x = walk["x"]
-		own.y = walk["y"]
-		own.speed = walk["speed"]
-		var start := Walker.new(walls, int(JsonFields.number(walk, "tick_rate")))
-		start.start(Course.new(), own)
-		var inputs: Array[Intent] = []
-		inputs.assign(JsonFields.list(walk, "inputs").map(_input_of))
-		for want: Dictionary in walk["positions"]:
-			var got := start.ahead(inputs, JsonFields.number(want, "tick"))
-			near(got.x, JsonFields.number(want, "x"), 1e-6)
-			near(got.y, JsonFields.number(want, "y"), 1e-6)
-			equal(got.is_moving(), want["moving"])
+		_check_walk(walls, walk)
+
+
+func _check_walk(walls: Walls, walk: Dictionary) -> void:
+	var own := ViewReader.Own.new()
+	own.x = walk["x"]
+	own.y = walk["y"]
+	own.height = JsonFields.number(walk, "height")
+	own.speed = walk["speed"]
+	var start := Walker.new(walls, int(JsonFields.number(walk, "tick_rate")))
+	start.start(Course.new(), own)
+	var inputs: Array[Intent] = []
+	inputs.assign(JsonFields.list(walk, "inputs").map(_input_of))
+	for want: Dictionary in walk["positions"]:
+		var got := start.ahead(inputs, JsonFields.number(want, "tick"))
+		near(got.x, JsonFields.number(want, "x"), 1e-6)
+		near(got.y, JsonFields.number(want, "y"), 1e-6)
+		near(got.height, JsonFields.number(want, "height"), 1e-6)
+		equal(got.is_moving(), want["moving"])
 
 
 func test_the_player_moves_in_the_frame_of_the_input_and_stops_at_a_closed_door() -> void:
@@ -88,6 +95,7 @@ static func _input_of(v: Dictionary) -> Intent:
 	var kind: Intent.Kind = Intent.Kind[JsonFields.text(v, "kind").to_upper()]
 	var input := Intent.new(kind)
 	var to: Dictionary = v.get("to", {})
+	input.height = JsonFields.number(v, "height")
 	input.due = int(JsonFields.number(v, "due"))
 	input.heading = int(JsonFields.number(v, "heading"))
 	input.to = Vector2(JsonFields.number(to, "x"), JsonFields.number(to, "y"))
@@ -124,3 +132,39 @@ static func _standing() -> HotbayWorld:
 static func _stands(x: float, flags: int) -> PackedByteArray:
 	var head := PackedByteArray([2, int(16 * x), 0, 24, 0, 0, 0, 3, 21])
 	return head + PackedFloat64Array([x, 1.5]).to_byte_array() + PackedByteArray([0, flags, 0x80, 10, 0])
+
+
+func test_walks_on_a_mesh_match_the_vectors() -> void:
+	var vectors := JsonFields.parse(FileAccess.get_file_as_bytes(docs + "/mesh-vectors.json"))
+	var json: Dictionary = vectors["map"]
+	for walk: Dictionary in vectors["walks"]:
+		var walls := Walls.new()
+		walls.map = HotbayMap.from_json(json)
+		for polygon: float in JsonFields.list(walk, "blocked"):
+			walls.changed[Vector2i(int(polygon), 0)] = true
+		_check_walk(walls, walk)
+
+
+func test_a_move_and_a_view_on_a_mesh_match_the_vectors() -> void:
+	var vectors := JsonFields.parse(FileAccess.get_file_as_bytes(docs + "/mesh-vectors.json"))
+	var move: Dictionary = vectors["move"]
+	equal(Frames.move_to(_point_of(move), JsonFields.number(move, "height")).hex_encode(), move["hex"])
+	var view: Dictionary = vectors["view"]
+	var world := HotbayWorld.new()
+	equal(world._apply(JsonFields.text(view, "hex").hex_decode(), 0), "")
+	check(world.place.is_mesh, "the map is a mesh")
+	for want: Dictionary in view["poses"]:
+		var got := world.entities[int(JsonFields.number(want, "entity"))].pose_at(JsonFields.number(want, "tick"))
+		near(got.position.distance_to(_point_of(want)), 0, 2e-3)
+		near(got.height, JsonFields.number(want, "height"))
+		equal(got.link, JsonFields.number(want, "link"))
+		equal(got.moving, want["moving"])
+	var json: Dictionary = vectors["map"]
+	world._set_map(HotbayMap.from_json(json), 0)
+	world._advance(600)
+	equal(world.player.pose.link, 1)
+	equal(world.map.links[0].name, "Leap")
+
+
+func _point_of(json: Dictionary) -> Vector2:
+	return Vector2(JsonFields.number(json, "x"), JsonFields.number(json, "y"))

@@ -11,6 +11,22 @@ import (
 // A Point is a position in cells, or a direction.
 type Point = protocol.Point
 
+// A Place is a point with its height.
+type Place = protocol.Place
+
+// A Ground is a map as far as motion needs it, with its doors as they are: Walls or Floors.
+type Ground interface {
+	// Cast is the distance from a place, along a unit vector, to the first wall, or limit if that is less.
+	Cast(from Place, dir Point, limit float64) float64
+	// Along is where a walk ends that Cast has found free.
+	Along(from Place, dir Point, run float64) Place
+	// Aim picks the next heading of one who steers for wanted, and says how far they can go on that, up to reach.
+	// One whose run is 0 is cornered.
+	Aim(from Place, wanted, heading protocol.Heading, reach float64) (next protocol.Heading, run float64)
+	// Straight gives the point at which a move to a goal ends, and whether a straight walk leads there.
+	Straight(from, goal Place) (Point, bool)
+}
+
 // In Along and Distance, the conversions keep every platform from fusing the operations.
 
 // Along is p moved by dir times n.
@@ -25,6 +41,15 @@ func Between(a, b Point) Point { return Point{X: b.X - a.X, Y: b.Y - a.Y} }
 func Distance(a, b Point) float64 {
 	d := Between(a, b)
 	return math.Sqrt(float64(d.X*d.X) + float64(d.Y*d.Y))
+}
+
+// towards is the unit vector from a to b, which is zero if they are the same, and their distance.
+func towards(a, b Point) (dir Point, length float64) {
+	way, length := Between(a, b), Distance(a, b)
+	if length == 0 {
+		return Point{}, 0
+	}
+	return Point{X: way.X / length, Y: way.Y / length}, length
 }
 
 // Direction is a heading's unit vector.
@@ -48,8 +73,7 @@ const (
 	slideCosine, slideUntil = 0.3, 0.5
 )
 
-// Aim picks the next heading of an entity that steers for wanted, and says how far it can go on that, up to reach.
-// free gives the distance to a wall in a direction, up to a limit. An entity whose run is 0 is cornered.
+// Aim is Ground.Aim on a grid. free gives the distance to a wall in a direction, up to a limit.
 func Aim(free func(dir Point, limit float64) float64, wanted, heading protocol.Heading, reach float64) (next protocol.Heading, run float64) {
 	need := leastRun
 	if heading != wanted {
@@ -82,25 +106,57 @@ type Course struct {
 	Steered bool
 	Heading protocol.Heading
 	Path    []Point
+	// On a mesh it starts at Height. A Steered one rises by Slope for each unit of length, and Legs goes with Path.
+	Height, Slope float64
+	Legs          []protocol.Leg
 }
 
-// At follows the course to a tick, which may have a fraction. way is the zero Point if the course has no direction.
-func (c *Course) At(tick float64, tickRate int) (at, way Point, moving bool) {
+// A Pose is where a course has led.
+type Pose struct {
+	Place
+	// Way is the zero Point if the course has no direction.
+	Way    Point
+	Moving bool
+	// Link is that of the leg under way.
+	Link int
+}
+
+// LegLength is the length of a leg on the ground plan. That of a link also counts its rise, so that a ladder takes time.
+func LegLength(from Place, to Point, leg protocol.Leg) float64 {
+	length := Distance(from.Point, to)
+	if leg.Link == 0 {
+		return length
+	}
+	return Distance(Point{}, Point{X: length, Y: leg.Height - from.Height})
+}
+
+// Toward is the place at a share of a leg.
+func Toward(from Place, to Point, leg protocol.Leg, share float64) Place {
+	return Place{Point: Along(from.Point, Between(from.Point, to), share), Height: from.Height + float64((leg.Height-from.Height)*share)}
+}
+
+// At follows the course to a tick, which may have a fraction.
+func (c *Course) At(tick float64, tickRate int) Pose {
 	left := max(0, tick-float64(c.Tick)) / float64(tickRate) * c.Speed
+	pose := Pose{Place: Place{Point: c.From, Height: c.Height}}
 	if c.Steered {
-		way = directions[c.Heading]
-		return Along(c.From, way, left), way, true
+		pose.Way, pose.Moving = directions[c.Heading], true
+		pose.Point, pose.Height = Along(c.From, pose.Way, left), c.Height+float64(c.Slope*left)
+		return pose
 	}
-	at = c.From
-	for _, p := range c.Path {
-		length := Distance(at, p)
-		if length > 0 {
-			way = Between(at, p)
+	for i, p := range c.Path {
+		var leg protocol.Leg
+		if i < len(c.Legs) {
+			leg = c.Legs[i]
 		}
+		if p != pose.Point {
+			pose.Way = Between(pose.Point, p)
+		}
+		length := LegLength(pose.Place, p, leg)
 		if left < length {
-			return Along(at, way, left/length), way, true
+			return Pose{Toward(pose.Place, p, leg, left/length), pose.Way, true, leg.Link}
 		}
-		at, left = p, left-length
+		pose.Point, pose.Height, left = p, leg.Height, left-length
 	}
-	return at, way, false
+	return pose
 }

@@ -32,7 +32,7 @@ func TestWalksAreAsTheVectorsSay(t *testing.T) {
 	}
 	for _, walk := range vectors.Walks {
 		for _, want := range walk.Positions {
-			got := Walker{At: Point{X: walk.X, Y: walk.Y}, Speed: walk.Speed}.Ahead(walls, walk.Inputs, want.Tick, walk.TickRate)
+			got := Walker{At: Point{X: walk.X, Y: walk.Y}, Speed: walk.Speed}.Ahead(Walls(walls), walk.Inputs, want.Tick, walk.TickRate)
 			if Distance(got.At, Point{X: want.X, Y: want.Y}) > 1e-6 || got.Moving() != want.Moving {
 				t.Errorf("%s: got %+v, want %+v", walk.Name, got, want)
 			}

@@ -8,12 +8,15 @@ import (
 
 // A Walker is the player's own entity at a tick, as a client works it out. It is a plain value, to be copied and run ahead.
 type Walker struct {
-	Tick float64
-	At   Point
+	Tick   float64
+	At     Point
+	Height float64
 	// Speed is the walking speed, and PushSpeed that of a push.
 	Speed, PushSpeed float64
 	// Path holds the points still ahead. Its items never change.
 	Path []Point
+	// Legs goes with a Path that the server has found on a mesh. On any other, the walker takes the ground's height.
+	Legs []protocol.Leg
 	// One who Steers does so towards Wanted, on Heading, as soon as no push is under way.
 	Steers          bool
 	Wanted, Heading protocol.Heading
@@ -25,17 +28,27 @@ type Walker struct {
 // NewWalker starts from a course of the player's, and the own record that came with it.
 func NewWalker(c Course, own protocol.Own) Walker {
 	w := Walker{
-		Tick: float64(c.Tick), At: own.At, Speed: own.Speed, PushSpeed: c.Speed, Path: c.Path,
+		Tick: float64(c.Tick), At: own.At, Speed: own.Speed, PushSpeed: c.Speed, Path: c.Path, Legs: c.Legs, Height: own.Height,
 		Steers: c.Steered || own.Steers, Wanted: own.Wanted, Heading: c.Heading, Pushed: own.Pushed, Dashes: own.Dashes,
 	}
 	if w.Pushed {
-		w.Path = []Point{own.End}
+		w.Path, w.Legs = []Point{own.End}, nil
 	}
 	return w
 }
 
 // Moving reports a walker that is under way.
 func (w *Walker) Moving() bool { return w.Steers || len(w.Path) > 0 }
+
+// Link is the one that the walker is taking, or 0.
+func (w *Walker) Link() int {
+	if len(w.Legs) == 0 {
+		return 0
+	}
+	return w.Legs[0].Link
+}
+
+func (w *Walker) place() Place { return Place{Point: w.At, Height: w.Height} }
 
 // An InputKind says which fields of an Input hold.
 type InputKind string
@@ -44,7 +57,7 @@ type InputKind string
 const (
 	Steer InputKind = "steer" // Heading
 	Stop  InputKind = "stop"
-	Move  InputKind = "move" // To
+	Move  InputKind = "move" // To, Height
 	Dash  InputKind = "dash" // Angle, Distance, Speed
 )
 
@@ -54,54 +67,46 @@ type Input struct {
 	Due                    uint64
 	Heading                protocol.Heading
 	To                     Point
+	Height                 float64
 	Angle, Distance, Speed float64
 }
 
 // Obey does what the server will do with an input, unless a module objects.
-func (w *Walker) Obey(walls Walls, in Input) {
+func (w *Walker) Obey(ground Ground, in Input) {
 	switch {
+	case w.Link() != 0:
 	case in.Kind == Dash:
 		dir := Point{X: math.Cos(in.Angle), Y: math.Sin(in.Angle)}
-		run := max(walls.Cast(w.At, dir, in.Distance+Clearance)-Clearance, 0)
-		w.Path, w.PushSpeed = []Point{Along(w.At, dir, run)}, in.Speed
+		run := max(ground.Cast(w.place(), dir, in.Distance+Clearance)-Clearance, 0)
+		w.Path, w.Legs, w.PushSpeed = []Point{ground.Along(w.place(), dir, run).Point}, nil, in.Speed
 		w.Pushed, w.Dashes = true, true
 	case w.Pushed && w.Dashes && in.Kind != Move:
 		w.Steers, w.Wanted = in.Kind == Steer, in.Heading
 	case w.Pushed:
 	case in.Kind == Stop:
-		w.Steers, w.Path = false, nil
+		w.Steers, w.Path, w.Legs = false, nil, nil
 	case in.Kind == Steer:
-		w.Path, w.Wanted, w.Heading = nil, in.Heading, in.Heading
-		w.aim(walls, Clearance)
+		w.Path, w.Legs, w.Wanted, w.Heading = nil, nil, in.Heading, in.Heading
+		w.aim(ground, Clearance)
 	default:
-		w.walkTo(walls, in.To)
+		// Any way but a straight one is for the server to find.
+		if goal, clear := ground.Straight(w.place(), Place{Point: in.To, Height: in.Height}); clear {
+			w.Steers, w.Path, w.Legs = false, []Point{goal}, nil
+		}
 	}
 }
 
-// walkTo sets off if the straight line is clear. Any other way is for the server to find.
-func (w *Walker) walkTo(walls Walls, goal Point) {
-	const edge = 1.0 / 16
-	offBorders := func(v float64) float64 { return max(v, math.Floor(v)+edge) }
-	goal = protocol.Rounded(goal)
-	goal = Point{X: offBorders(goal.X), Y: offBorders(goal.Y)}
-	way, length := Between(w.At, goal), Distance(w.At, goal)
-	if length == 0 || walls.Cast(w.At, Point{X: way.X / length, Y: way.Y / length}, length) >= length {
-		w.Steers, w.Path = false, []Point{goal}
-	}
-}
-
-func (w *Walker) aim(walls Walls, reach float64) (run float64) {
-	free := func(dir Point, limit float64) float64 { return walls.Cast(w.At, dir, limit) }
-	w.Heading, run = Aim(free, w.Wanted, w.Heading, reach)
+func (w *Walker) aim(ground Ground, reach float64) (run float64) {
+	w.Heading, run = ground.Aim(w.place(), w.Wanted, w.Heading, reach)
 	w.Steers, w.Way = run > 0, Direction(w.Heading)
 	return run
 }
 
 // Advance moves the walker on to a later tick. Once that has had a fraction, the walker is only good for drawing.
-func (w *Walker) Advance(walls Walls, tick float64, tickRate int) {
+func (w *Walker) Advance(ground Ground, tick float64, tickRate int) {
 	for w.Tick < tick && w.Moving() && w.pace() > 0 {
 		share := min(tick-w.Tick, 1)
-		w.walk(walls, share*w.pace()/float64(tickRate))
+		w.walk(ground, share*w.pace()/float64(tickRate))
 		w.Tick += share
 	}
 	w.Tick = max(w.Tick, tick)
@@ -115,39 +120,56 @@ func (w *Walker) pace() float64 {
 }
 
 // walk covers one tick's distance, in strides of at most a cell.
-func (w *Walker) walk(walls Walls, left float64) {
+func (w *Walker) walk(ground Ground, left float64) {
 	for left > 1e-9 && w.Moving() {
 		reach := min(left, 1)
 		if len(w.Path) == 0 {
-			run := w.aim(walls, reach)
-			w.At, left = Along(w.At, w.Way, run), left-run
+			run := w.aim(ground, reach)
+			at := ground.Along(w.place(), w.Way, run)
+			w.At, w.Height, left = at.Point, at.Height, left-run
 			continue
 		}
-		way, length := Between(w.At, w.Path[0]), Distance(w.At, w.Path[0])
-		if length > 0 && !w.Pushed {
-			w.Way = way
-		}
-		if length > reach+1e-9 {
-			w.At, left = Along(w.At, way, reach/length), left-reach
-			continue
-		}
-		w.At, w.Path, left = w.Path[0], w.Path[1:], left-length
-		if w.Pushed {
+		left -= w.stride(ground, reach)
+		if len(w.Path) == 0 && (w.Pushed || w.Steers) {
 			w.Pushed, w.Dashes, w.Heading = false, false, w.Wanted
 			return
 		}
 	}
 }
 
+// stride goes towards the path's next point, and returns how far.
+func (w *Walker) stride(ground Ground, reach float64) float64 {
+	from, to := w.place(), w.Path[0]
+	var leg protocol.Leg
+	if len(w.Legs) > 0 {
+		leg = w.Legs[0]
+	}
+	if to != w.At && !w.Pushed {
+		w.Way = Between(w.At, to)
+	}
+	run, at, told := LegLength(from, to, leg), Place{Point: to, Height: leg.Height}, len(w.Legs) > 0
+	if run > reach+1e-9 {
+		run, at = reach, Toward(from, to, leg, reach/run)
+	} else {
+		w.Path, w.Legs = w.Path[1:], w.Legs[min(len(w.Legs), 1):]
+	}
+	if !told {
+		dir, _ := towards(w.At, to)
+		at.Height = ground.Along(from, dir, run).Height
+	}
+	w.At, w.Height = at.Point, at.Height
+	return run
+}
+
 // Ahead is the walker at a later tick, after those of the inputs, which are in order, that are due by then.
-func (w Walker) Ahead(walls Walls, inputs []Input, tick float64, tickRate int) Walker {
+func (w Walker) Ahead(ground Ground, inputs []Input, tick float64, tickRate int) Walker {
 	for _, in := range inputs {
 		if float64(in.Due) > tick {
 			break
 		}
-		w.Advance(walls, float64(in.Due), tickRate)
-		w.Obey(walls, in)
+		w.Advance(ground, float64(in.Due), tickRate)
+		w.Obey(ground, in)
 	}
-	w.Advance(walls, tick, tickRate)
+	w.Advance(ground, tick, tickRate)
 	return w
 }

@@ -1,12 +1,17 @@
 package motion
 
-import "math"
+import (
+	"math"
 
-// Walls is a map as a client knows it. It reports whether a cell is blocked, as all outside the map are.
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
+)
+
+// Walls is a grid as a client knows it. It reports whether a cell is blocked, as all outside the map are.
 type Walls func(x, y int) bool
 
 // Cast is the distance from a point, along a unit vector, to the first touch of a blocked cell, or limit if that is less.
-func (blocked Walls) Cast(from, dir Point, limit float64) float64 {
+func (blocked Walls) Cast(place Place, dir Point, limit float64) float64 {
+	from := place.Point
 	// A cell is a closed square, so a point on a border touches the cells on both sides.
 	touches := func(p Point) bool {
 		const touch = 1e-9
@@ -37,4 +42,24 @@ func (blocked Walls) Cast(from, dir Point, limit float64) float64 {
 		}
 	}
 	return limit
+}
+
+// Along implements Ground.
+func (Walls) Along(from Place, dir Point, run float64) Place {
+	return Place{Point: Along(from.Point, dir, run)}
+}
+
+// Aim implements Ground.
+func (blocked Walls) Aim(from Place, wanted, heading protocol.Heading, reach float64) (protocol.Heading, float64) {
+	return Aim(func(dir Point, limit float64) float64 { return blocked.Cast(from, dir, limit) }, wanted, heading, reach)
+}
+
+// Straight implements Ground.
+func (blocked Walls) Straight(from, to Place) (Point, bool) {
+	const edge = 1.0 / 16
+	offBorders := func(v float64) float64 { return max(v, math.Floor(v)+edge) }
+	goal := protocol.Rounded(to.Point)
+	goal = Point{X: offBorders(goal.X), Y: offBorders(goal.Y)}
+	dir, length := towards(from.Point, goal)
+	return goal, blocked.Cast(from, dir, length) >= length
 }

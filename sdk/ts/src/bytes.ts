@@ -102,6 +102,8 @@ export function uvarint(value: number): Bytes {
   return Uint8Array.of(...bytes, value);
 }
 
+export const varint = (value: number): Bytes => uvarint(value < 0 ? -2 * value - 1 : 2 * value);
+
 export function f32(value: number): Bytes {
   const bytes = new Uint8Array(4);
   new DataView(bytes.buffer).setFloat32(0, value, true);

@@ -183,9 +183,10 @@ export class Client extends Emitter<ClientEvents> {
     this.session?.offer(frame);
   }
 
-  /** Walks to a point, in cells, by a path that the server finds. */
-  move(x: number, y: number): number {
-    return this.queue(MOVE_ID, encode.move(x, y), { kind: "move", to: { x, y } });
+  /** Walks to a point, in cells, by a path that the server finds. On a mesh it takes the floor nearest to a height, or to the player's. */
+  move(x: number, y: number, height = this.world.self?.pose(this.world.tick()).height): number {
+    if (height === undefined) return this.queue(MOVE_ID, encode.move(x, y), { kind: "move", to: { x, y } });
+    return this.queue(MOVE_ID, encode.moveTo(x, y, height), { kind: "move", to: { x, y, height } });
   }
 
   /** Keeps walking one way, in radians from +x towards +y. */

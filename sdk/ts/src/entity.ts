@@ -1,5 +1,5 @@
 import { fromUTF8, type Int } from "./bytes.js";
-import { radians } from "./motion.js";
+import { along, legLength, radians, toward, unit, whereIs } from "./motion.js";
 import type { Point, Value, ViewRecord } from "./view.js";
 
 export type EntityKind = "player" | "npc" | "object" | "other";
@@ -35,29 +35,27 @@ const NO_ENTRIES: ReadonlyMap<string, Value> = new Map();
 
 function follow({ motion, tick: since, speed, facing, keepsFacing }: Course, tick: number, tickRate: number): Pose {
   let distance = (Math.max(0, tick - since) / tickRate) * speed;
-  let { x, y } = motion;
+  let at = whereIs(motion);
   let direction = facing;
   let moving = false;
   if (motion.record === "steer") {
     direction = radians(motion.heading);
-    x += Math.cos(direction) * distance;
-    y += Math.sin(direction) * distance;
+    const { x, y } = along(at, unit(direction), distance);
+    at = at.height === undefined ? { x, y } : { x, y, height: at.height + (motion.slope ?? 0) * distance };
     moving = true;
   }
   for (const point of motion.record === "path" ? motion.points : []) {
-    const length = Math.hypot(point.x - x, point.y - y);
-    if (length === 0) continue;
-    direction = Math.atan2(point.y - y, point.x - x);
+    const length = legLength(at, point);
+    if (point.x !== at.x || point.y !== at.y) direction = Math.atan2(point.y - at.y, point.x - at.x);
     if (distance < length) {
-      x += ((point.x - x) * distance) / length;
-      y += ((point.y - y) * distance) / length;
+      at = toward(at, point, distance / length);
       moving = true;
       break;
     }
-    ({ x, y } = point);
+    at = whereIs(point);
     distance -= length;
   }
-  return { x, y, facing: keepsFacing ? facing : direction, moving: moving && speed > 0 };
+  return { ...at, facing: keepsFacing ? facing : direction, moving: moving && speed > 0 };
 }
 
 /** A player, an NPC or an object in view. It is kept up to date until it leaves, or the view starts afresh. */

@@ -1,7 +1,8 @@
-import { concat, f32, fromUTF8, Reader, u16, uvarint, type Bytes, type Int } from "./bytes.js";
+import { concat, f32, fromUTF8, Reader, u16, uvarint, varint, type Bytes, type Int } from "./bytes.js";
 import type { Pong } from "./clock.js";
 import { CLOSE_CODES, ProtocolError, REFUSAL_CODES, type CloseCode, type RefusalCode } from "./errors.js";
 import { headingOf, sixteenths, type Dash } from "./motion.js";
+import { MAX_COORDINATE, PLACE_STEPS } from "./view.js";
 
 /** The largest payload of a message, in bytes. */
 export const MAX_PAYLOAD = 65536;
@@ -16,6 +17,7 @@ const MAX_UVARINT_BYTES = 10;
 export const Type = {
   ack: 1, ping: 2, close: 3, pong: 4, moment: 5, view: 16, latest: 17,
   message: 32, refused: 33, move: 34, steer: 35, stop: 36, status: 37, handover: 38, request: 39, answer: 40,
+  moveTo: 41,
 } as const;
 export const FIRST_NUMBERED = 32;
 
@@ -91,6 +93,11 @@ function finite(value: number, what: string): number {
 
 const coordinate = (cells: number) => u16(sixteenths(finite(cells, "a coordinate")));
 
+function onMesh(value: number): Uint8Array {
+  if (!(Math.abs(value) <= MAX_COORDINATE)) throw new RangeError(`a coordinate is ${value}, and must be within ${MAX_COORDINATE} of zero`);
+  return varint(Math.round(value * PLACE_STEPS));
+}
+
 function idAndPayload(id: number, payload: Uint8Array, most: number): Uint8Array[] {
   if (!Number.isInteger(id) || id < 0 || id > 65535) throw new RangeError(`a message's ID is ${id}, and must be from 256 to 65535`);
   if (payload.length > most) {
@@ -113,6 +120,7 @@ export const encode = {
   moment: ({ due, seen, x, y }: Moment) =>
     frame(Type.moment, uvarint(due), uvarint(Math.round(Math.max(seen, 0) * 256)), f32(x), f32(y)),
   move: (x: number, y: number) => frame(Type.move, coordinate(x), coordinate(y)),
+  moveTo: (x: number, y: number, height: number) => frame(Type.moveTo, onMesh(x), onMesh(y), onMesh(height)),
   steer: (radians: number) => frame(Type.steer, Uint8Array.of(headingOf(finite(radians, "a direction")))),
   stop: () => frame(Type.stop),
   message: (id: number, payload: Uint8Array) => frame(Type.message, ...idAndPayload(id, payload, MAX_PAYLOAD)),

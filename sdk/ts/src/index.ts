@@ -8,7 +8,8 @@ export { MAX_LATEST_PAYLOAD, MAX_PAYLOAD, MOVE_ID, type MatchStatus, type Refusa
 export type { Group, Member } from "./group.js";
 export type { SocketConstructor } from "./link.js";
 export type { Credentials } from "./login.js";
-export { GameMap, type Zone } from "./map.js";
+export { GameMap, type Link, type Zone } from "./map.js";
+export type { Mesh, Triangle } from "./mesh.js";
 export { bytes, json, Maintenance, signal, text, type Incoming, type MessageType, type Outgoing } from "./messages.js";
 export type { Dash } from "./motion.js";
 export type { Answer, RequestOptions } from "./requests.js";

@@ -34,7 +34,7 @@ interface Answer {
 }
 
 export async function login(url: string, proof: Proof, build: number, signal: AbortSignal): Promise<Grant> {
-  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ ...proof, build, url }) };
+  const init = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ ...proof, build, url, meshes: true }) };
   const { status, body } = await request(under(url, "login"), init, signal);
   const answer: Answer = body ?? {};
   if (status !== 200 && typeof answer.code === "string") {

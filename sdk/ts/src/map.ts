@@ -1,5 +1,6 @@
 import { fromBase64 } from "./bytes.js";
 import { pause, request, under } from "./http.js";
+import { Mesh, type MeshJSON } from "./mesh.js";
 
 /** The pause after a map has failed to come. */
 const RETRY_MS = 2000;
@@ -15,6 +16,18 @@ export interface Zone {
   readonly shape: "rectangle" | "ellipse" | "point" | "polygon" | "polyline";
   /** Of a polygon or a polyline. */
   readonly points?: readonly (readonly [x: number, y: number])[];
+  /** On a mesh, the heights between which it lies. */
+  readonly bottom?: number;
+  readonly top?: number;
+}
+
+/** A way between two points of a mesh that is not walked, such as a jump or a ladder. */
+export interface Link {
+  readonly id: number;
+  readonly name: string;
+  readonly area: number;
+  readonly from: readonly [x: number, y: number, height: number];
+  readonly to: readonly [x: number, y: number, height: number];
 }
 
 interface MapJSON {
@@ -22,7 +35,9 @@ interface MapJSON {
   width: number;
   height: number;
   cell_size: number;
-  blocked: string;
+  blocked?: string;
+  mesh?: MeshJSON;
+  links?: Link[];
   heights?: number[];
   zones?: Zone[];
 }
@@ -35,6 +50,9 @@ export class GameMap {
   /** A cell's width in the designer's units. */
   readonly cellSize: number;
   readonly zones: readonly Zone[];
+  /** A navigation mesh has these, and no cells. */
+  readonly mesh: Mesh | undefined;
+  readonly links: readonly Link[];
   private readonly bits: Uint8Array;
   private readonly heights: readonly number[];
 
@@ -44,7 +62,9 @@ export class GameMap {
     this.height = map.height;
     this.cellSize = map.cell_size;
     this.zones = map.zones ?? [];
-    this.bits = fromBase64(map.blocked);
+    this.mesh = map.mesh && new Mesh(map.mesh);
+    this.links = map.links ?? [];
+    this.bits = fromBase64(map.blocked ?? "");
     this.heights = map.heights ?? [];
   }
 

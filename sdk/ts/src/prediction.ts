@@ -1,6 +1,6 @@
 import type { TickClock } from "./clock.js";
 import type { Course } from "./entity.js";
-import { along, between, distance, Walker, type Input, type Walls } from "./motion.js";
+import { along, between, distance, Walker, whereIs, type Ground, type Input } from "./motion.js";
 import { OwnFlag, type Point, type ViewRecord } from "./view.js";
 
 /** The time in which a correction fades to 1/e of itself. */
@@ -22,15 +22,15 @@ export class Prediction {
   private offset = ZERO;
   private offsetAt = 0;
 
-  /** `walls` is undefined until the map has come. */
+  /** `ground` is undefined until the map has come. */
   constructor(
     private readonly clock: TickClock,
-    private walls?: Walls,
+    private ground?: Ground,
   ) {}
 
   /** Takes the map, and blends in from where the player has been drawn without it. */
-  begin(now: number, walls: Walls, drawn: Point | undefined): void {
-    this.walls = walls;
+  begin(now: number, ground: Ground, drawn: Point | undefined): void {
+    this.ground = ground;
     this.blendFrom(now, drawn);
   }
 
@@ -55,7 +55,7 @@ export class Prediction {
 
   /** Predicts an input, and returns the tick at which it is due, or 0 if it is not predicted. */
   add(now: number, number: number, input: Input): number {
-    if (!this.confirmed || !this.walls || this.inputs.length === MAX_INPUTS) return 0;
+    if (!this.confirmed || !this.ground || this.inputs.length === MAX_INPUTS) return 0;
     // An input holds from the start of the tick under way, so that it shows at once. A stop
     // holds from its end, since the player would otherwise be drawn back.
     const tick = Math.floor(this.clock.own(now)) + (input.kind === "stop" ? 1 : 0);
@@ -73,12 +73,12 @@ export class Prediction {
 
   /** Notes that the confirmed course has held until a tick. */
   advance(tick: number): void {
-    if (this.walls) this.confirmed?.advance(this.walls, tick);
+    if (this.ground) this.confirmed?.advance(this.ground, tick);
   }
 
   /** Takes a course of the player's, with the own record that came with it. */
   confirm({ motion, tick, speed }: Course, own: Extract<ViewRecord, { record: "own" }>): void {
-    const walker = new Walker(tick, { x: own.x, y: own.y }, own.speed, this.clock.rate);
+    const walker = new Walker(tick, whereIs(own), own.speed, this.clock.rate);
     walker.steers = motion.record === "steer" || (own.flags & OwnFlag.steers) !== 0;
     walker.wanted = own.heading;
     if (motion.record === "path") walker.path = motion.points;
@@ -97,7 +97,7 @@ export class Prediction {
   }
 
   private ahead(now: number): Walker | undefined {
-    return this.walls && this.confirmed?.ahead(this.walls, this.inputs, this.clock.own(now));
+    return this.ground && this.confirmed?.ahead(this.ground, this.inputs, this.clock.own(now));
   }
 
   /** Returns the predicted position. */
@@ -110,6 +110,6 @@ export class Prediction {
 
   private blended(now: number, at: Point): Point {
     const share = Math.exp((this.offsetAt - now) / BLEND_MS);
-    return distance(ZERO, this.offset) * share < LEAST_OFFSET ? at : along(at, this.offset, share);
+    return distance(ZERO, this.offset) * share < LEAST_OFFSET ? at : { ...at, ...along(at, this.offset, share) };
   }
 }

@@ -1,7 +1,7 @@
 import { TickClock } from "./clock.js";
 import type { Entity, Pose } from "./entity.js";
 import type { Moment } from "./frames.js";
-import type { Input, Walls } from "./motion.js";
+import type { Ground, Input } from "./motion.js";
 import { Prediction } from "./prediction.js";
 
 /** How long what was last drawn counts as what the player sees. */
@@ -32,8 +32,8 @@ export class Screen {
   ) {}
 
   /** Forgets all inputs, and what was drawn. */
-  restart(walls?: Walls): void {
-    this.prediction = new Prediction(this.clock, walls);
+  restart(ground?: Ground): void {
+    this.prediction = new Prediction(this.clock, ground);
     this.picture = undefined;
   }
 
@@ -76,6 +76,6 @@ export class Screen {
     const walker = this.prediction.drawn(now);
     if (!self || !told || !walker) return told;
     const facing = self.keepsFacing ? told.facing : (walker.facing ?? told.facing);
-    return { x: walker.at.x, y: walker.at.y, facing, moving: walker.moving };
+    return { ...walker.at, facing, moving: walker.moving };
   }
 }

@@ -5,28 +5,36 @@ import { ProtocolError } from "./errors.js";
 export interface Point {
   readonly x: number;
   readonly y: number;
+  /** Only on a navigation mesh, where x and y are the editor's X and Z, and this is its Y. */
+  readonly height?: number;
+  /** Of a path's point that a link leads to, and of one who is taking it: its number in `GameMap.links`, counted from 1. */
+  readonly link?: number;
 }
 
 /** The value of an attribute, or of one entry of a map attribute. */
 export type Value = Int | string | Uint8Array;
 
 export type ViewRecord = { slot: number } & (
-  | { record: "reset"; scene: string; map: string; tickRate: number; width: number; height: number; timeMs: number }
+  | { record: "reset"; scene: string; map: string; tickRate: number; width: number; height: number; timeMs: number; mesh?: true }
   | { record: "enter"; entity: Int; kind: number; player: Int; name: string; type: string; realm: string }
   | { record: "cell"; x: number; y: number; blocked: boolean }
   | { record: "leave" }
-  | { record: "stand" | "steer"; x: number; y: number; heading: number }
-  | { record: "path"; x: number; y: number; points: Point[] }
+  | { record: "stand" | "steer"; x: number; y: number; height?: number; heading: number; slope?: number }
+  | { record: "path"; x: number; y: number; height?: number; points: Point[] }
   | { record: "gait"; speed: number; mode: number; keepsFacing: boolean; heading: number }
   | { record: "attr"; name: string; key: string; value: Value | undefined }
   | { record: "request"; number: number }
   /** `heading` is the wanted one, `number` that of the last frame taken, and `points` holds the end of a push. */
-  | { record: "own"; x: number; y: number; heading: number; flags: number; speed: number; number: number; points: Point[] }
+  | ({ record: "own"; heading: number; flags: number; speed: number; number: number; points: Point[] } & Point)
   | { record: "body"; radius: number }
   | { record: "step" }
 );
 
-export const OwnFlag = { pushed: 1, dashes: 2, steers: 4, placed: 8 } as const;
+export const OwnFlag = { pushed: 1, dashes: 2, steers: 4, placed: 8, onMesh: 16 } as const;
+
+/** On a mesh, places are told in so many steps to a unit, and lie within so far of zero. */
+export const PLACE_STEPS = 32;
+export const MAX_COORDINATE = 2 ** 21;
 
 const MAX_HEAD = 2 ** 23 - 1;
 const MAX_MAP_SIDE = 4096;
@@ -45,10 +53,38 @@ export function decodeView(body: Uint8Array): { tick: number; records: ViewRecor
 
 const position = (r: Reader): Point => ({ x: r.u16() / 16, y: r.u16() / 16 });
 
-function exactPosition(r: Reader): Point {
-  const [x, y] = [r.f64(), r.f64()];
-  if (!(Math.min(x, y) >= 0 && Math.max(x, y) <= MAX_MAP_SIDE)) throw new ProtocolError(`(${x}, ${y}) is on no map`);
-  return { x, y };
+function within(value: number, low = -MAX_COORDINATE, high = MAX_COORDINATE): number {
+  if (!(value >= low && value <= high)) throw new ProtocolError(`${value} is on no map`);
+  return value;
+}
+
+function readOwn(r: Reader, slot: number): ViewRecord {
+  const own = { x: r.f64(), y: r.f64(), heading: r.u8(), flags: r.u8(), speed: r.count() / 256, number: r.count() };
+  const points = own.flags & OwnFlag.pushed ? [{ x: r.f64(), y: r.f64() }] : [];
+  const range: [number?, number?] = own.flags & OwnFlag.onMesh ? [] : [0, MAX_MAP_SIDE];
+  for (const value of [own, ...points].flatMap(({ x, y }) => [x, y])) within(value, ...range);
+  return { record: "own", slot, ...own, points, ...(own.flags & OwnFlag.onMesh ? { height: within(r.f64()) } : {}) };
+}
+
+/** A place on a mesh, which is told as the way from another. */
+function place(r: Reader, from = { x: 0, y: 0, height: 0 }) {
+  const next = (value: number) => within(value + Number(r.varint()) / PLACE_STEPS);
+  return { x: next(from.x), y: next(from.y), height: next(from.height) };
+}
+
+function readMeshCourse(r: Reader, slot: number): ViewRecord | undefined {
+  const op = r.u8();
+  if (op < 2 || op > 4) return undefined;
+  const start = place(r);
+  if (op === 2) return { record: "stand", slot, ...start, heading: r.u8() };
+  if (op === 4) return { record: "steer", slot, ...start, heading: r.u8(), slope: Number(r.varint()) / 1024 };
+  const points: Point[] = [];
+  for (let left = r.count(r.left), last = start; left > 0; left--) {
+    last = place(r, last);
+    const link = r.count();
+    points.push(link ? { ...last, link } : last);
+  }
+  return { record: "path", slot, ...start, points };
 }
 
 function readRecord(r: Reader, slot: number, op: number): ViewRecord | undefined {
@@ -86,20 +122,20 @@ function readSized(r: Reader, slot: number, subOp: number): ViewRecord | undefin
     case 0: {
       const reset = { scene: r.text(), map: r.text(), tickRate: r.count(), width: r.count(), height: r.count(), timeMs: r.count() };
       if (reset.tickRate === 0) throw new ProtocolError("a scene has no ticks");
-      return { record: "reset", slot, ...reset };
+      return { record: "reset", slot, ...reset, ...(r.left > 0 && r.u8() & 1 ? { mesh: true } : {}) };
     }
     case 1:
       return { record: "enter", slot, entity: r.uvarint(), kind: r.u8(), player: r.uvarint(), name: r.text(), type: r.text(), realm: r.text() };
     case 2:
       return { record: "cell", slot, x: r.count(), y: r.count(), blocked: r.u8() !== 0 };
-    case 3: {
-      const own = { ...exactPosition(r), heading: r.u8(), flags: r.u8(), speed: r.count() / 256, number: r.count() };
-      return { record: "own", slot, ...own, points: own.flags & OwnFlag.pushed ? [exactPosition(r)] : [] };
-    }
+    case 3:
+      return readOwn(r, slot);
     case 4:
       return { record: "body", slot, radius: r.count() / 256 };
     case 5:
       return { record: "step", slot };
+    case 6:
+      return readMeshCourse(r, slot);
     default:
       return undefined;
   }

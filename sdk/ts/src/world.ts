@@ -4,7 +4,8 @@ import { Entity, type Pose } from "./entity.js";
 import type { Moment } from "./frames.js";
 import { readGroups, type Group } from "./group.js";
 import type { GameMap } from "./map.js";
-import { cast, unit, type Input, type Walls } from "./motion.js";
+import { Floors } from "./mesh.js";
+import { onGrid, unit, type Ground, type Input } from "./motion.js";
 import { Screen } from "./screen.js";
 import { decodeView, OwnFlag, type Point, type Value, type ViewRecord } from "./view.js";
 
@@ -25,6 +26,8 @@ export interface Place {
   readonly map: string;
   readonly width: number;
   readonly height: number;
+  /** Set if the map is a navigation mesh. */
+  readonly mesh?: true;
 }
 
 /** A tick's events come after all of its changes have been applied. */
@@ -43,7 +46,7 @@ export interface WorldEvents {
   move: { entity: Entity; request: number | undefined };
   /** A change after the entity entered. `key` is "" for a plain attribute, and an undefined `value` is a deletion. */
   attribute: { entity: Entity; name: string; key: string; value: Value | undefined; previous: Value | undefined };
-  /** A module has blocked or freed a cell of the map. */
+  /** A module has blocked or freed a cell of the map. On a mesh, x is a polygon and y is 0. */
   cell: { x: number; y: number; blocked: boolean };
   /** The last event of each tick that changed anything. */
   update: { tick: number };
@@ -59,7 +62,8 @@ export class World extends Emitter<WorldEvents> {
   private startTick = 0;
   private elsewhere = true;
   private readonly screen: Screen;
-  private map: Pick<GameMap, "blocked"> | undefined;
+  /** The map with its doors, once it has come. */
+  private ground: Ground | undefined;
   /** The entity whose `move` event is being told. */
   private mover: Entity | undefined;
 
@@ -119,7 +123,7 @@ export class World extends Emitter<WorldEvents> {
 
   /** The distance from a point, at an angle, to the first wall, or `limit` if that is less or no map has come. */
   cast(from: Point, angle: number, limit: number): number {
-    return this.map && !Number.isNaN(angle) ? cast(this.walls, from, unit(angle), limit) : limit;
+    return this.ground && !Number.isNaN(angle) ? this.ground.cast(from, unit(angle), limit) : limit;
   }
 
   /** Whether a module has blocked or freed a cell, or undefined if it is as the map has it. */
@@ -145,16 +149,18 @@ export class World extends Emitter<WorldEvents> {
   /** @internal The session has ended. The next reset is another server's, whose names may be the same. */
   depart(): void {
     this.elsewhere = true;
-    this.map = undefined;
+    this.ground = undefined;
     this.screen.restart();
   }
 
   /** @internal Takes the map that the player is on. */
-  setMap(map: Pick<GameMap, "blocked">): void {
+  setMap(map: Pick<GameMap, "blocked"> & Partial<Pick<GameMap, "mesh">>): void {
     const now = this.now();
     const drawn = this.screen.own(now);
-    this.map = map;
-    this.screen.prediction.begin(now, this.walls, drawn);
+    this.ground = map.mesh
+      ? new Floors(map.mesh, (polygon) => this.cell(polygon, 0) ?? false)
+      : onGrid((x, y) => this.cell(x, y) ?? map.blocked(x, y));
+    this.screen.prediction.begin(now, this.ground, drawn);
   }
 
   /** @internal A session's first round trip is taken at once, and later ones gently. */
@@ -195,8 +201,6 @@ export class World extends Emitter<WorldEvents> {
     this.emit("update", { tick });
   }
 
-  private readonly walls: Walls = (x, y) => this.cell(x, y) ?? this.map?.blocked(x, y) ?? true;
-
   private report(correction: number | undefined): void {
     if (correction !== undefined && this.options.onCorrection) notify(this.options.onCorrection, correction);
   }
@@ -218,12 +222,12 @@ export class World extends Emitter<WorldEvents> {
       if (r.record === "reset") {
         const moved = this.elsewhere || r.scene !== this.start?.scene || r.map !== this.start.map;
         for (const held of [this.slots, this.byID, this.requests, this.changed]) held.clear();
-        if (r.map !== this.start?.map) this.map = undefined;
+        if (r.map !== this.start?.map) this.ground = undefined;
         this.start = r;
         this.startTick = tick;
         this.elsewhere = false;
         this.screen.clock.start(arrival, tick, r.tickRate);
-        this.screen.restart(this.map && this.walls);
+        this.screen.restart(this.ground);
         events.push(() => this.emit("reset", { place: r, moved: moved || this.self?.id !== formerSelf }));
       } else if (r.record === "cell") {
         const cell = { x: r.x, y: r.y, blocked: r.blocked };

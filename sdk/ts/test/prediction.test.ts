@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { ROOT } from "../../../.web/test/server.js";
 import { RoundTrips } from "../src/clock.js";
-import { distance, Walker, type Input } from "../src/motion.js";
+import { distance, onGrid, Walker, type Input } from "../src/motion.js";
 import { OwnFlag, type Point } from "../src/view.js";
 import { World } from "../src/world.js";
 import { cell, enter, gait, own, path, reset, stand, steer, STEP, view } from "./views.js";
@@ -80,7 +80,7 @@ test("walks are as the vectors say", () => {
   for (const walk of walks) {
     const start = new Walker(0, walk, walk.speed, walk.tick_rate);
     for (const want of walk.positions) {
-      const { at, moving } = start.ahead((x, y) => map[y]?.[x] !== ".", walk.inputs, want.tick);
+      const { at, moving } = start.ahead(onGrid((x, y) => map[y]?.[x] !== "."), walk.inputs, want.tick);
       assert.ok(distance(at, want) <= 1e-6 && moving === want.moving, `${walk.name}, tick ${want.tick}: ${at.x}, ${at.y}`);
     }
   }

@@ -27,8 +27,11 @@ type words []string
 
 func (w words) f(i int) float64 { n, _ := strconv.ParseFloat(w[i], 64); return n }
 func (w words) i(i int) int64   { n, _ := strconv.ParseInt(w[i], 10, 64); return n }
+
+// p reads two words as a point. The second may end with a height, as in "3^4".
 func (w words) p(i int) sdk.Point {
-	return sdk.Point{X: w.f(i), Y: w.f(i + 1)}
+	y, height, _ := strings.Cut(w[i+1], "^")
+	return sdk.Point{X: w.f(i), Y: words{y}.f(0), Height: words{height}.f(0)}
 }
 
 func parse(script string) (commands []words) {
@@ -134,6 +137,8 @@ func (p probe) setUp(w words) {
 		p.OnArrive(func(tx *sdk.Tx, e sdk.Entity, o sdk.Outcome) error {
 			return tell(tx, e, [...]string{"arrived", "failed", "stopped"}[o])
 		})
+	case "guards":
+		p.Behaviour("guard", guard)
 	case "onreply":
 		p.OnReply("echo", func(tx *sdk.Tx, r sdk.Reply) error {
 			return tell(tx, r.Owner, "reply", string(r.Note), string(r.Payload), r.Err)
@@ -314,6 +319,14 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			e.HideFrom(viewer, w[0] == "hide")
 		case "block", "free":
 			tx.SetBlocked("", int(w.i(1)), int(w.i(2)), w[0] == "block")
+		case "shut", "open":
+			zone, _ := tx.ZoneNamed("", w[1])
+			tx.SetZoneBlocked(zone, w[0] == "shut")
+		case "centre":
+			zone, _ := tx.ZoneNamed("", w[1])
+			say(zone.Center(), zone.Bottom, zone.Top)
+		case "guard": // spawns an NPC that follows the first player whom it senses
+			tx.Spawn(sdk.Spawn{Name: w[1], Type: "guard", At: w.p(2), Behaviour: "guard", AlwaysOn: true})
 		case "path":
 			say(tx.Path("", w.p(1), w.p(3)))
 		case "sight":
@@ -352,6 +365,18 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 		}
 	}
 	return nil
+}
+
+// guard follows the first player whom it senses, and then tells them all the heights that it knows.
+func guard(n *sdk.Mind) {
+	for {
+		for seen := range n.Near() {
+			outcome := n.Follow(seen.ID, 1.5, time.Minute)
+			n.Send(300, fmt.Appendf(nil, "toscene {} {%d %.0f %.0f %.0f}", outcome, n.Home().Height, seen.At.Height, n.Position().Height))
+			n.Sleep(sdk.Forever)
+		}
+		n.Wait(sdk.Noticed, sdk.Forever)
+	}
 }
 
 // handling is the latest message, for the commands that answer it.

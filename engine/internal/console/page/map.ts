@@ -1,5 +1,6 @@
 import { begin, palette } from "./canvas.js";
 import { h, plain } from "./dom.js";
+import { Floors } from "./floors.js";
 import { fromBase64 } from "./format.js";
 import type { Entity, Point, Sighting, Terrain, Zone } from "./types.js";
 
@@ -28,6 +29,7 @@ export class MapView {
   /** A pixel for each cell. */
   private readonly ground = h("canvas", "");
   private groundColour = "";
+  private floors: Floors | undefined;
   private seen: Sighting | undefined;
   private zoom = 1;
   private centre: Point = [0, 0];
@@ -59,6 +61,7 @@ export class MapView {
 
   setTerrain(terrain: Terrain | undefined): void {
     this.terrain = terrain;
+    this.floors = terrain?.mesh && new Floors(terrain.mesh);
     this.seen = undefined;
     this.groundColour = "";
     this.look([0, 0], 1);
@@ -78,8 +81,34 @@ export class MapView {
   draw(): void {
     const g = begin(this.canvas);
     if (!g || !this.terrain) return;
-    const { terrain, scale } = this;
+    const { terrain, floors } = this;
     const colour = palette();
+    if (floors) this.drawMesh(g, floors, colour);
+    else this.drawGrid(g, terrain, colour);
+    if (this.zones) for (const zone of terrain.zones) this.drawZone(g, zone, colour("zone"));
+    const entities = this.seen?.entities ?? [];
+    this.drawEntities(g, entities, colour);
+    this.drawLabels(g, entities, this.zones ? terrain.zones : [], colour);
+  }
+
+  private drawMesh(g: CanvasRenderingContext2D, floors: Floors, colour: Colours): void {
+    const { scale } = this;
+    g.save();
+    g.transform(scale, 0, 0, scale, ...this.onScreen([0, 0]));
+    floors.draw(g, 1 / scale, this.seen?.doors.map(({ x }) => x) ?? [], colour);
+    g.beginPath();
+    for (const [from, to] of this.terrain?.links ?? []) {
+      g.moveTo(...from);
+      g.lineTo(...to);
+    }
+    g.strokeStyle = colour("zone");
+    g.lineWidth = 2 / scale;
+    g.stroke();
+    g.restore();
+  }
+
+  private drawGrid(g: CanvasRenderingContext2D, terrain: Terrain, colour: Colours): void {
+    const { scale } = this;
     const [left, top] = this.onScreen([0, 0]);
     g.fillStyle = colour("floor");
     g.fillRect(left, top, terrain.width * scale, terrain.height * scale);
@@ -90,10 +119,6 @@ export class MapView {
       g.fillStyle = colour(door.blocked ? "warn" : "floor");
       g.fillRect(...this.onScreen([door.x, door.y]), scale, scale);
     }
-    if (this.zones) for (const zone of terrain.zones) this.drawZone(g, zone, colour("zone"));
-    const entities = this.seen?.entities ?? [];
-    this.drawEntities(g, entities, colour);
-    this.drawLabels(g, entities, this.zones ? terrain.zones : [], colour);
   }
 
   /** Pixels to a cell when the whole map shows. */
@@ -114,11 +139,11 @@ export class MapView {
   private look([x, y]: Point, zoom: number): void {
     const { canvas, terrain } = this;
     this.zoom = Math.max(1, Math.min(zoom, MAX_CELL_PX / this.fit));
-    const within = (at: number, cells: number, pixels: number) => {
+    const within = (at: number, pixels: number, low = 0, cells = 0) => {
       const half = this.zoom === 1 ? cells / 2 : Math.min(cells, pixels / this.scale) / 2;
-      return Math.min(Math.max(at, half), cells - half);
+      return low + Math.min(Math.max(at - low, half), cells - half);
     };
-    this.centre = [within(x, terrain?.width ?? 0, canvas.clientWidth), within(y, terrain?.height ?? 0, canvas.clientHeight)];
+    this.centre = [within(x, canvas.clientWidth, terrain?.x, terrain?.width), within(y, canvas.clientHeight, terrain?.y, terrain?.height)];
     canvas.classList.toggle("zoomed", this.zoom > 1);
     this.draw();
   }
@@ -138,7 +163,7 @@ export class MapView {
     return best.id;
   }
 
-  private paintGround({ width, height, blocked }: Terrain, colour: string): void {
+  private paintGround({ width, height, blocked = "" }: Terrain, colour: string): void {
     if (this.groundColour === colour) return;
     this.groundColour = colour;
     const g = Object.assign(this.ground, { width, height }).getContext("2d");

@@ -95,11 +95,23 @@ export interface Zone {
   points?: Point[];
 }
 
+/** As docs/protocol.md gives it. */
+export interface Mesh {
+  vertices: number[];
+  triangles: number[];
+}
+
 export interface Terrain {
   name: string;
   width: number;
   height: number;
-  blocked: string;
+  /** The corner at which it begins. */
+  x: number;
+  y: number;
+  /** A grid has `blocked`, and a navigation mesh the others. */
+  blocked?: string;
+  mesh?: Mesh;
+  links?: [from: Point, to: Point][];
   zones: Zone[];
 }
 

@@ -34,6 +34,11 @@ func NewAt(t testing.TB, tickRate, side int, blocked func(x, y int) bool, zones 
 	if err != nil {
 		t.Fatal(err)
 	}
+	return On(terrain, tickRate)
+}
+
+// On is NewAt for any terrain.
+func On(terrain *space.Terrain, tickRate int) *Field {
 	f := &Field{Entities: entity.NewTable()}
 	cfg := space.Config{Terrains: []*space.Terrain{terrain}, TickRate: tickRate, ViewRadius: 10, Speed: 5, PathBudget: 100}
 	f.Space = space.New(cfg, f.Entities, f)
@@ -41,10 +46,13 @@ func NewAt(t testing.TB, tickRate, side int, blocked func(x, y int) bool, zones 
 }
 
 // Add spawns an entity, in a transaction of its own.
-func (f *Field) Add(kind abi.EntityKind, x, y float64) entity.Slot {
+func (f *Field) Add(kind abi.EntityKind, x, y float64) entity.Slot { return f.AddAt(kind, x, y, 0) }
+
+// AddAt is Add at a height.
+func (f *Field) AddAt(kind abi.EntityKind, x, y, height float64) entity.Slot {
 	slot := f.Entities.Add(entity.Info{Kind: kind})
 	f.Spawn(slot)
-	f.Put(slot, f.Map(""), maps.Point{X: x, Y: y})
+	f.Put(slot, f.Map(""), space.Place{Point: maps.Point{X: x, Y: y}, Height: height})
 	f.Commit(0)
 	return slot
 }

@@ -74,7 +74,16 @@ function draw(): void {
   g.font = "0.5px system-ui, sans-serif";
   g.textAlign = "center";
   g.fillStyle = "#2b374b";
-  for (let y = Math.floor(top); map && y < top + height / scale; y++) {
+  for (const { corners, polygon } of map?.mesh?.triangles ?? []) {
+    if (world.cell(polygon, 0)) continue;
+    g.beginPath();
+    for (const { x, y } of corners) g.lineTo(x, y);
+    // The floor that the player is on stands out from those above and below.
+    g.globalAlpha = corners.some((corner) => Math.abs(corner.height - (at.height ?? 0)) < 2) ? 0.8 : 0.3;
+    g.fill();
+  }
+  g.globalAlpha = 1;
+  for (let y = Math.floor(top); map && !map.mesh && y < top + height / scale; y++) {
     for (let x = Math.floor(left); x < left + width / scale; x++) {
       if (!(world.cell(x, y) ?? map.blocked(x, y))) g.fillRect(x + 0.02, y + 0.02, 0.96, 0.96);
     }

@@ -48,7 +48,7 @@ namespace Hotbay
         /// <summary>An attribute was set or deleted. It is also raised for each one that an entity enters with.</summary>
         public event Action<Entity, AttributeChange>? AttributeChanged;
 
-        /// <summary>A module has blocked or freed the map's cell at x and y.</summary>
+        /// <summary>A module has blocked or freed the map's cell at x and y. On a mesh, x is a polygon and y is 0.</summary>
         public event Action<int, int, bool>? CellChanged;
 
         /// <summary>Decodes each such message and gives it to a handler, until the result is disposed of.</summary>

@@ -75,10 +75,22 @@ namespace Hotbay
         public ulong SendDash<T>(Outgoing<T> message, T value, Dash dash) => SendDash(message.Id, Encoded(message, value), dash);
 
         /// <summary>Asks to walk to a point, in cells. The <see cref="EntityMoved"/> or <see cref="Refused"/> that answers repeats the number.</summary>
+        /// <remarks>On a mesh it takes the floor that is nearest to the player's height.</remarks>
         public ulong Move(double x, double y)
         {
+            if (World.Place?.IsMesh == true)
+            {
+                return Move(x, y, World.Self?.PoseAt(World.Tick).Height ?? 0);
+            }
             Frames.Move(NewFrame(), Finite(x, nameof(x)), Finite(y, nameof(y)));
             return SendFrame(Refusal.MoveId, new Input { Kind = InputKind.Move, To = new Point(x, y) });
+        }
+
+        /// <summary>As <see cref="Move(double, double)"/>, for the floor of a mesh that is nearest to a height.</summary>
+        public ulong Move(double x, double y, double height)
+        {
+            Frames.MoveTo(NewFrame(), Finite(x, nameof(x)), Finite(y, nameof(y)), Finite(height, nameof(height)));
+            return SendFrame(Refusal.MoveId, new Input { Kind = InputKind.Move, To = new Point(x, y), Height = height });
         }
 
         /// <summary>Asks to keep walking at an angle from +x towards +y.</summary>

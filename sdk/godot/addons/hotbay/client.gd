@@ -207,10 +207,21 @@ func request_bytes(id: int, payload := PackedByteArray(), timeout := REQUEST_SEC
 
 
 ## Asks to walk to a point, in cells, by a path that the server finds.
+## On a mesh it takes the floor that is nearest to the player's height.
 func move(to: Vector2) -> int:
+	if world.player != null and world.place.is_mesh:
+		return move_3d(Vector3(to.x, world.player.pose_at(world.tick).height, to.y))
 	var input := Intent.new(Intent.Kind.MOVE)
 	input.to = to
 	return _send_input(Frames.move(to), input) if _allows_finite(to.x + to.y) else 0
+
+
+## As [method move], for a point of a navigation mesh in the editor's coordinates.
+func move_3d(to: Vector3) -> int:
+	var input := Intent.new(Intent.Kind.MOVE)
+	input.to = Vector2(to.x, to.z)
+	input.height = to.y
+	return _send_input(Frames.move_to(input.to, to.y), input) if _allows_finite(to.x + to.y + to.z) else 0
 
 
 ## Asks to keep walking one way, in radians from +x towards +y, as [method Vector2.angle] gives them.

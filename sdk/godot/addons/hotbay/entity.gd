@@ -31,6 +31,10 @@ var pose: HotbayPose:
 var position: Vector2:
 	get:
 		return pose.position
+## The pose's position on a navigation mesh, in the editor's coordinates.
+var position_3d: Vector3:
+	get:
+		return pose.position_3d
 ## Cells a second, while it moves.
 var speed: float:
 	get:

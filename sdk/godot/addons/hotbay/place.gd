@@ -11,3 +11,5 @@ var tick_rate: int
 var size: Vector2i
 ## The server's time when the player was told of the place, in seconds since 1970 UTC.
 var unix_time: float
+## Whether the map is a navigation mesh, whose size is then that of the box around it.
+var is_mesh: bool

@@ -16,7 +16,7 @@ signal entity_left(entity: HotbayEntity)
 signal entity_moved(entity: HotbayEntity, number: int)
 ## An attribute was set or deleted. The key is empty unless it is one entry of a map attribute.
 signal attribute_changed(entity: HotbayEntity, name: String, key: String)
-## A module has blocked or freed a cell.
+## A module has blocked or freed a cell. On a mesh, x is a polygon and y is 0.
 signal cell_changed(cell: Vector2i, blocked: bool)
 
 const Intent := preload("motion/intent.gd")

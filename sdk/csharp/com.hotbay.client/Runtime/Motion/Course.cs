@@ -8,8 +8,8 @@ namespace Hotbay.Motion
     {
         private Waypoint[] _points = new Waypoint[16];
         private int _count;
-        private Point _start;
-        private double _facing;
+        private Waypoint _start;
+        private double _facing, _slope;
         private bool _keepsFacing;
 
         public ulong Tick { get; private set; }
@@ -24,7 +24,7 @@ namespace Hotbay.Motion
         public void Set(ref ViewReader motion, double speed, double facing, bool keepsFacing)
         {
             (Tick, _start, Heading) = (motion.Tick, motion.Position, motion.Heading);
-            (Speed, _facing, _keepsFacing) = (speed, facing, keepsFacing);
+            (Speed, _facing, _keepsFacing, _slope) = (speed, facing, keepsFacing, motion.Slope);
             Steered = motion.Kind == RecordKind.Steer;
             _count = motion.Kind == RecordKind.Path ? motion.Points : 0;
             if (_count > _points.Length)
@@ -43,22 +43,25 @@ namespace Hotbay.Motion
             if (Steered)
             {
                 Point direction = Point.Direction(Heading);
-                return Pose(_start + direction * left, direction, Speed > 0);
+                return Pose(_start + direction * left, _start.Height + _slope * left, 0, direction, Speed > 0);
             }
-            Point at = _start, way = default;
-            foreach (Point next in Path.Span)
+            Waypoint at = _start;
+            Point way = default;
+            foreach (Waypoint next in Path.Span)
             {
-                double length = (next - at).Length;
-                way = length > 0 ? next - at : way;
+                Point leg = (Point)next - at;
+                double rise = next.Height - at.Height, length = Point.LegLength(leg, rise, next.Link);
+                way = leg.Length > 0 ? leg : way;
                 if (left < length)
                 {
-                    return Pose(at + way * (left / length), way, Speed > 0);
+                    return Pose(at + leg * (left / length), at.Height + rise * (left / length), next.Link, way, Speed > 0);
                 }
                 (at, left) = (next, left - length);
             }
-            return Pose(at, way, false);
+            return Pose(at, at.Height, 0, way, false);
         }
 
-        private EntityPose Pose(Point at, Point way, bool moving) => new EntityPose(at, _keepsFacing ? _facing : way.AngleOr(_facing), moving);
+        private EntityPose Pose(Point at, double height, int link, Point way, bool moving) =>
+            new EntityPose(at, height, link, _keepsFacing ? _facing : way.AngleOr(_facing), moving);
     }
 }

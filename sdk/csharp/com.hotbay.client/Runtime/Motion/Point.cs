@@ -14,6 +14,9 @@ namespace Hotbay.Motion
 
         public double Length => Math.Sqrt(X * X + Y * Y);
 
+        /// <summary>The direction with the length 1, or zero.</summary>
+        public Point Unit => Length == 0 ? default : new Point(X / Length, Y / Length);
+
         public static implicit operator Point(Waypoint p) => new Point(p.X, p.Y);
 
         public static Point operator +(Point a, Point b) => new Point(a.X + b.X, a.Y + b.Y);
@@ -21,6 +24,13 @@ namespace Hotbay.Motion
         public static Point operator -(Point a, Point b) => new Point(a.X - b.X, a.Y - b.Y);
 
         public static Point operator *(Point p, double n) => new Point(p.X * n, p.Y * n);
+
+        public static double Cross(Point a, Point b) => a.X * b.Y - a.Y * b.X;
+
+        public static double Dot(Point a, Point b) => a.X * b.X + a.Y * b.Y;
+
+        /// <summary>A leg's length on the ground plan. That of a link also counts its rise, so that a ladder takes time.</summary>
+        public static double LegLength(Point way, double rise, int link) => link == 0 ? way.Length : new Point(way.Length, rise).Length;
 
         public static Point Direction(byte heading) => Directions[heading];
 

@@ -96,7 +96,8 @@ namespace Hotbay.Motion
                 Forget(_inputs[0].Number, now);
             }
             Walker walker = Ahead(now);
-            return new EntityPose(walker.At + Offset(now), keepsFacing ? facing : walker.Way.AngleOr(facing), walker.Moving);
+            return new EntityPose(
+                walker.At + Offset(now), walker.Height, walker.Link, keepsFacing ? facing : walker.Way.AngleOr(facing), walker.Moving);
         }
 
         public Point? DrawnAt(double now) => Active ? Ahead(now).At + Offset(now) : (Point?)null;

@@ -21,21 +21,24 @@ namespace Hotbay.Motion
         public double ExpiresMs;
         public byte Heading;
         public Point To;
+        public double Height;
         public Dash Dash;
     }
 
     /// <summary>The player's own entity at a tick, moved by the rules of docs/motion.md. A copy can be run ahead.</summary>
     internal struct Walker
     {
-        private const double Clearance = 1.0 / 8, LeastRun = 1.0 / 64, SlideCosine = 0.3, SlideUntil = 0.5, Tiny = 1e-9;
+        public const double Clearance = 1.0 / 8, LeastRun = 1.0 / 64, SlideCosine = 0.3, SlideUntil = 0.5;
+        private const double Tiny = 1e-9;
 
         private readonly double _speed;
         private double _tick, _pushSpeed;
         private byte _wanted, _heading;
         private bool _steers, _pushed, _dashes;
 
-        // It walks to the goal, and then through the rest.
+        // It walks to the goal, and then through the rest. On the way to a goal without a height, it takes the ground's.
         private Point? _goal;
+        private double? _goalHeight;
         private ReadOnlyMemory<Waypoint> _rest;
 
         /// <summary>Starts from a course of the player's, and the own record that came with it.</summary>
@@ -43,7 +46,7 @@ namespace Hotbay.Motion
             : this()
         {
             (_tick, At, _speed, _pushSpeed) = (course.Tick, own.At, own.Speed, course.Speed);
-            (_wanted, _heading) = (own.Wanted, course.Heading);
+            (_wanted, _heading, Height) = (own.Wanted, course.Heading, own.Height);
             (_steers, _pushed, _dashes) = (course.Steered || own.Steers, own.Pushed, own.Dashes);
             if (_pushed)
             {
@@ -57,6 +60,11 @@ namespace Hotbay.Motion
         }
 
         public Point At { get; private set; }
+
+        public double Height { get; private set; }
+
+        /// <summary>The one that it is taking, or 0.</summary>
+        public int Link { get; private set; }
 
         /// <summary>The direction in which it has last walked.</summary>
         public Point Way { get; private set; }
@@ -90,19 +98,17 @@ namespace Hotbay.Motion
             _tick = Math.Max(_tick, tick);
         }
 
-        private static double OffBorders(double cells)
-        {
-            double rounded = Frames.Units(cells) / Frames.UnitsPerCell;
-            return Math.Max(rounded, Math.Floor(rounded) + 1 / Frames.UnitsPerCell);
-        }
-
         private void Obey(Walls walls, in Input input)
         {
+            if (Link != 0)
+            {
+                return;
+            }
             if (input.Kind == InputKind.Dash)
             {
                 var direction = new Point(Math.Cos(input.Dash.Radians), Math.Sin(input.Dash.Radians));
-                double run = Math.Max(walls.Cast(At, direction, input.Dash.Distance + Clearance) - Clearance, 0);
-                HeadFor(At + direction * run);
+                double run = Math.Max(walls.Ground.Cast(At, Height, direction, input.Dash.Distance + Clearance) - Clearance, 0);
+                HeadFor(walls.Ground.Along(At, Height, direction, run).At);
                 (_pushSpeed, _pushed, _dashes) = (input.Dash.Speed, true, true);
             }
             else if (_pushed)
@@ -123,19 +129,9 @@ namespace Hotbay.Motion
                 _wanted = _heading = input.Heading;
                 Aim(walls, Clearance);
             }
-            else
+            else if (walls.Ground.Straight(At, Height, input.To, input.Height) is Point goal)
             {
-                WalkTo(walls, new Point(OffBorders(input.To.X), OffBorders(input.To.Y)));
-            }
-        }
-
-        /// <summary>Sets off if the straight line is clear. Any other way is for the server to find.</summary>
-        private void WalkTo(Walls walls, Point goal)
-        {
-            Point way = goal - At;
-            double length = way.Length;
-            if (length == 0 || walls.Cast(At, new Point(way.X / length, way.Y / length), length) >= length)
-            {
+                // Any other way is for the server to find.
                 HeadFor(goal);
                 _steers = false;
             }
@@ -143,40 +139,26 @@ namespace Hotbay.Motion
 
         private void HeadFor(Point? goal)
         {
-            _goal = goal;
+            (_goal, _goalHeight, Link) = (goal, null, 0);
             _rest = default;
         }
 
         private void TakeNextGoal()
         {
-            _goal = null;
-            if (!_rest.IsEmpty)
+            if (_rest.IsEmpty)
             {
-                _goal = (Point)_rest.Span[0];
-                _rest = _rest.Slice(1);
+                HeadFor(null);
+                return;
             }
+            Waypoint next = _rest.Span[0];
+            (_goal, _goalHeight, Link) = ((Point)next, next.Height, next.Link);
+            _rest = _rest.Slice(1);
         }
 
         /// <summary>Picks the next heading, and returns how far it leads, up to the reach.</summary>
         private double Aim(Walls walls, double reach)
         {
-            // The two axes around the wanted direction, the nearer first.
-            byte near = (byte)((_wanted + 32) & ~63), far = (byte)((sbyte)(_wanted - near) < 0 ? near - 64 : near + 64);
-            ReadOnlySpan<byte> headings = stackalloc byte[] { _wanted, near, far };
-            double run = 0;
-            for (int i = 0; i < headings.Length && run == 0; i++)
-            {
-                byte heading = headings[i];
-                if (i > 0 && (heading == _wanted || Point.Direction((byte)(heading - _wanted)).X < SlideCosine))
-                {
-                    continue;
-                }
-                double free = walls.Cast(At, Point.Direction(heading), Math.Max(reach, SlideUntil) + 2 * Clearance) - Clearance;
-                if (free >= (i == 0 && _heading != _wanted ? SlideUntil : LeastRun))
-                {
-                    (_heading, run) = (heading, Math.Min(free, reach));
-                }
-            }
+            double run = walls.Ground.Aim(At, Height, _wanted, ref _heading, reach);
             (_steers, Way) = (run > 0, Point.Direction(_heading));
             return run;
         }
@@ -190,31 +172,37 @@ namespace Hotbay.Motion
                 if (_goal == null)
                 {
                     double run = Aim(walls, reach);
-                    At += Way * run;
+                    (At, Height) = walls.Ground.Along(At, Height, Way, run);
                     left -= run;
                     continue;
                 }
-                Point way = _goal.Value - At;
-                double length = way.Length;
-                if (length > 0 && !_pushed)
-                {
-                    Way = way;
-                }
-                if (length > reach + Tiny)
-                {
-                    At += way * (reach / length);
-                    left -= reach;
-                    continue;
-                }
-                At = _goal.Value;
-                left -= length;
-                TakeNextGoal();
-                if (_pushed)
+                left -= Stride(walls, _goal.Value, reach);
+                if (_goal == null && (_pushed || _steers))
                 {
                     (_pushed, _dashes, _heading) = (false, false, _wanted);
                     return;
                 }
             }
+        }
+
+        /// <summary>Goes towards the goal, and returns how far.</summary>
+        private double Stride(Walls walls, Point goal, double reach)
+        {
+            Point way = goal - At;
+            double rise = (_goalHeight ?? Height) - Height, length = Point.LegLength(way, rise, Link);
+            if (way.Length > 0 && !_pushed)
+            {
+                Way = way;
+            }
+            bool arrives = length <= reach + Tiny;
+            double run = arrives ? length : reach, share = arrives ? 1 : reach / length;
+            Height = _goalHeight == null ? walls.Ground.Along(At, Height, way.Unit, run).Height : Height + rise * share;
+            At = arrives ? goal : At + way * share;
+            if (arrives)
+            {
+                TakeNextGoal();
+            }
+            return run;
         }
     }
 }

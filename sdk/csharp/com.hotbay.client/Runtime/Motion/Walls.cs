@@ -1,17 +1,43 @@
 using System;
 using System.Collections.Generic;
+using Hotbay.Wire;
 
 namespace Hotbay.Motion
 {
-    /// <summary>The blocked cells of the player's map, with what modules have changed.</summary>
-    internal sealed class Walls
+    /// <summary>A map as far as motion needs it, with its doors as they are. On a mesh, a height picks the floor.</summary>
+    internal interface IGround
+    {
+        /// <summary>The distance along a unit vector to the first wall, or the limit if that is less.</summary>
+        double Cast(Point from, double height, Point direction, double limit);
+
+        /// <summary>Where a walk ends that a cast has found free.</summary>
+        (Point At, double Height) Along(Point from, double height, Point direction, double run);
+
+        /// <summary>Picks the next heading of one who steers, and returns how far it leads, up to the reach.</summary>
+        double Aim(Point from, double height, byte wanted, ref byte heading, double reach);
+
+        /// <summary>The point at which a move ends, if a straight walk leads there.</summary>
+        Point? Straight(Point from, double height, Point goal, double goalHeight);
+    }
+
+    /// <summary>The player's map, with what modules have changed. It is the ground of a grid.</summary>
+    internal sealed class Walls : IGround
     {
         private const double Touch = 1e-9;
 
         private readonly Dictionary<long, bool> _changed = new Dictionary<long, bool>();
 
+        private GameMap? _map;
+        private Floors? _floors;
+
         /// <summary>Null until it has come.</summary>
-        public GameMap? Map { get; set; }
+        public GameMap? Map
+        {
+            get => _map;
+            set => (_map, _floors) = (value, value?.Mesh is Mesh mesh ? new Floors(mesh, this) : null);
+        }
+
+        public IGround Ground => _floors ?? (IGround)this;
 
         public void Change(int x, int y, bool blocked) => _changed[Key(x, y)] = blocked;
 
@@ -19,8 +45,43 @@ namespace Hotbay.Motion
 
         public bool? Changed(int x, int y) => _changed.TryGetValue(Key(x, y), out bool blocked) ? blocked : (bool?)null;
 
-        /// <summary>The distance along a unit vector to the first touch of a blocked cell, or the limit if that is less.</summary>
-        public double Cast(Point from, Point direction, double limit)
+        public (Point At, double Height) Along(Point from, double height, Point direction, double run) => (from + direction * run, 0);
+
+        public double Aim(Point from, double height, byte wanted, ref byte heading, double reach)
+        {
+            // The two axes around the wanted direction, the nearer first.
+            byte near = (byte)((wanted + 32) & ~63), far = (byte)((sbyte)(wanted - near) < 0 ? near - 64 : near + 64);
+            ReadOnlySpan<byte> tries = stackalloc byte[] { wanted, near, far };
+            double limit = Math.Max(reach, Walker.SlideUntil) + 2 * Walker.Clearance;
+            for (int i = 0; i < tries.Length; i++)
+            {
+                if (i > 0 && (tries[i] == wanted || Point.Direction((byte)(tries[i] - wanted)).X < Walker.SlideCosine))
+                {
+                    continue;
+                }
+                double free = Cast(from, height, Point.Direction(tries[i]), limit) - Walker.Clearance;
+                if (free >= (i == 0 && heading != wanted ? Walker.SlideUntil : Walker.LeastRun))
+                {
+                    heading = tries[i];
+                    return Math.Min(free, reach);
+                }
+            }
+            return 0;
+        }
+
+        public Point? Straight(Point from, double height, Point goal, double goalHeight)
+        {
+            static double OffBorders(double cells)
+            {
+                double rounded = Frames.Units(cells) / Frames.UnitsPerCell;
+                return Math.Max(rounded, Math.Floor(rounded) + 1 / Frames.UnitsPerCell);
+            }
+            goal = new Point(OffBorders(goal.X), OffBorders(goal.Y));
+            Point way = goal - from;
+            return Cast(from, height, way.Unit, way.Length) >= way.Length ? goal : (Point?)null;
+        }
+
+        public double Cast(Point from, double height, Point direction, double limit)
         {
             int columns = 1, rows = 1;
             for (double distance = 0; distance < limit;)

@@ -119,6 +119,7 @@ namespace Hotbay.Net
         private async Task<Grant> LogInOnce(Uri server, JsonTree request, int timeoutMs)
         {
             request["url"] = server.AbsoluteUri;
+            request["meshes"] = true;
             (HttpStatusCode status, byte[] body) = await Request(new Uri(server, "login"), request, timeoutMs).ConfigureAwait(false);
             try
             {

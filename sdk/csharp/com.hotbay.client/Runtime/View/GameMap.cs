@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using Hotbay.Motion;
 
 namespace Hotbay
 {
@@ -16,7 +17,9 @@ namespace Hotbay
             _blocked = Convert.FromBase64String(json["blocked"].AsText());
             _heights = Each(json["heights"], height => (float)height.AsDouble());
             Zones = Each(json["zones"], zone => new MapZone(zone));
-            long cells = (long)Width * Height;
+            Links = Each(json["links"], link => new MapLink(link));
+            Mesh = json["mesh"].IsNull ? null : new Mesh(json["mesh"]);
+            long cells = Mesh != null ? 0 : (long)Width * Height;
             if (Width <= 0 || Height <= 0 || 8L * _blocked.Length < cells || (_heights.Length != 0 && _heights.Length != cells))
             {
                 throw new FormatException("its cells do not fit its size");
@@ -38,6 +41,12 @@ namespace Hotbay
         /// <summary>Its named areas.</summary>
         public IReadOnlyList<MapZone> Zones { get; }
 
+        /// <summary>A navigation mesh's jumps and ladders.</summary>
+        public IReadOnlyList<MapLink> Links { get; }
+
+        /// <summary>Null for a grid.</summary>
+        internal Mesh? Mesh { get; }
+
         /// <summary>Whether a cell is blocked, as every one outside the map is.</summary>
         public bool IsBlocked(int x, int y) => !Contains(x, y) || ((_blocked[(y * Width + x) / 8] >> ((y * Width + x) % 8)) & 1) != 0;
 
@@ -54,7 +63,35 @@ namespace Hotbay
             return values;
         }
 
-        private bool Contains(int x, int y) => x >= 0 && y >= 0 && x < Width && y < Height;
+        private bool Contains(int x, int y) => Mesh == null && x >= 0 && y >= 0 && x < Width && y < Height;
+    }
+
+    /// <summary>A way between two points of a mesh that is not walked, such as a jump or a ladder.</summary>
+    public sealed class MapLink
+    {
+        internal MapLink(JsonTree json)
+        {
+            static Waypoint End(JsonTree end) => GameMap.Each(end, n => (float)n.AsDouble()) is { Length: 3 } at
+                ? new Waypoint(at[0], at[1], at[2])
+                : throw new FormatException("a link's end is not three numbers");
+            (Id, Name, Area) = (json["id"].AsInt64(), json["name"].AsText(), (int)json["area"].AsInt64());
+            (From, To) = (End(json["from"]), End(json["to"]));
+        }
+
+        /// <summary>The number that its designer gave it.</summary>
+        public long Id { get; }
+
+        /// <summary>Its name.</summary>
+        public string Name { get; }
+
+        /// <summary>Its area, by which a game may tell a jump from a ladder.</summary>
+        public int Area { get; }
+
+        /// <summary>Its start.</summary>
+        public Waypoint From { get; }
+
+        /// <summary>Its end.</summary>
+        public Waypoint To { get; }
     }
 
     /// <summary>A named area of a map, in cells.</summary>
@@ -67,6 +104,7 @@ namespace Hotbay
                 ? new Waypoint((float)point.Items[0].AsDouble(), (float)point.Items[1].AsDouble())
                 : throw new FormatException("a zone's point is not a pair"));
             (X, Y, Width, Height) = (json["x"].AsDouble(), json["y"].AsDouble(), json["width"].AsDouble(), json["height"].AsDouble());
+            (Bottom, Top) = (json["bottom"].AsDouble(), json["top"].AsDouble());
         }
 
         /// <summary>Its name.</summary>
@@ -86,6 +124,12 @@ namespace Hotbay
 
         /// <summary>The height of its bounds.</summary>
         public double Height { get; }
+
+        /// <summary>On a mesh, the height at which it begins.</summary>
+        public double Bottom { get; }
+
+        /// <summary>On a mesh, the height at which it ends.</summary>
+        public double Top { get; }
 
         /// <summary><c>rectangle</c>, <c>ellipse</c>, <c>point</c>, <c>polygon</c> or <c>polyline</c>.</summary>
         public string Shape { get; }

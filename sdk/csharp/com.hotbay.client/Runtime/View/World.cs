@@ -8,8 +8,8 @@ namespace Hotbay
     /// <summary>A scene and the map in it where the player is.</summary>
     public sealed class Place
     {
-        internal Place(string scene, string map, int tickRate, int width, int height, long unixTimeMs) =>
-            (Scene, Map, TickRate, Width, Height, UnixTimeMs) = (scene, map, tickRate, width, height, unixTimeMs);
+        internal Place(string scene, string map, int tickRate, int width, int height, long unixTimeMs, bool isMesh) =>
+            (Scene, Map, TickRate, Width, Height, UnixTimeMs, IsMesh) = (scene, map, tickRate, width, height, unixTimeMs, isMesh);
 
         /// <summary>The scene's name.</summary>
         public string Scene { get; }
@@ -28,6 +28,9 @@ namespace Hotbay
 
         /// <summary>The server's clock when this view began, in ms since 1970 UTC.</summary>
         public long UnixTimeMs { get; }
+
+        /// <summary>Whether the map is a navigation mesh, whose size is then that of the box around it.</summary>
+        public bool IsMesh { get; }
     }
 
     /// <summary>

@@ -20,6 +20,7 @@ namespace Hotbay.Wire
         Handover = 38,
         Request = 39,
         Answer = 40,
+        MoveTo = 41,
     }
 
     internal enum CloseCode : byte
@@ -81,6 +82,9 @@ namespace Hotbay.Wire
     {
         public const int MaxServerFrame = 16 << 20;
         public const double UnitsPerCell = 16;
+
+        /// <summary>On a mesh, places are told in so many steps to a unit, and lie within so far of zero.</summary>
+        public const double PlaceSteps = 32, MaxCoordinate = 1 << 21;
         public const double RadiansPerHeading = Math.PI / 128;
 
         public static bool IsNumbered(FrameType type) => (byte)type >= 32;
@@ -163,6 +167,21 @@ namespace Hotbay.Wire
             to.U16(Units(x));
             to.U16(Units(y));
         }
+
+        public static void MoveTo(ByteQueue to, double x, double y, double height)
+        {
+            static ulong Folded(double value)
+            {
+                long steps = (long)(RoundedOnMesh(Math.Clamp(value, -MaxCoordinate, MaxCoordinate)) * PlaceSteps);
+                return (ulong)((steps << 1) ^ (steps >> 63));
+            }
+            Head(to, FrameType.MoveTo, SizeOf(Folded(x)) + SizeOf(Folded(y)) + SizeOf(Folded(height)));
+            to.Uvarint(Folded(x));
+            to.Uvarint(Folded(y));
+            to.Uvarint(Folded(height));
+        }
+
+        public static double RoundedOnMesh(double value) => Math.Floor(value * PlaceSteps + 0.5) / PlaceSteps;
 
         public static void Steer(ByteQueue to, byte heading)
         {

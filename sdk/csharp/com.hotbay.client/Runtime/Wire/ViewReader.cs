@@ -35,7 +35,7 @@ namespace Hotbay.Wire
 
         public Waypoint Position;
         public byte Heading, Mode;
-        public double Speed, Radius;
+        public double Speed, Radius, Slope;
         public bool KeepsFacing;
         public int Points;
         public ulong Request;
@@ -47,6 +47,7 @@ namespace Hotbay.Wire
 
         private readonly TextCache _texts;
         private Reader _reader, _points;
+        private bool _onMesh;
 
         public ViewReader(ReadOnlySpan<byte> body, TextCache texts)
             : this()
@@ -77,11 +78,45 @@ namespace Hotbay.Wire
         }
 
         /// <summary>The next of a path's <see cref="Points"/>.</summary>
-        public Waypoint NextPoint(Waypoint before) =>
-            new Waypoint(before.X + (float)(_points.Varint() / Frames.UnitsPerCell), before.Y + (float)(_points.Varint() / Frames.UnitsPerCell));
+        public Waypoint NextPoint(Waypoint before)
+        {
+            if (!_onMesh)
+            {
+                return new Waypoint(before.X + (float)(_points.Varint() / Frames.UnitsPerCell), before.Y + (float)(_points.Varint() / Frames.UnitsPerCell));
+            }
+            Waypoint at = ReadPlace(ref _points, before);
+            return new Waypoint(at.X, at.Y, at.Height, _points.AtMost(int.MaxValue));
+        }
+
+        /// <summary>A place on a mesh, which is told as the way from another.</summary>
+        private static Waypoint ReadPlace(ref Reader body, Waypoint from)
+        {
+            static float Next(float value, long steps) => (float)Own.Coordinate(value + steps / Frames.PlaceSteps);
+            return new Waypoint(Next(from.X, body.Varint()), Next(from.Y, body.Varint()), Next(from.Height, body.Varint()));
+        }
+
+        private bool ReadMeshCourse(Reader body)
+        {
+            Kind = (RecordKind)body.U8();
+            if (Kind < RecordKind.Stand || Kind > RecordKind.Steer)
+            {
+                return false;
+            }
+            (Position, _onMesh) = (ReadPlace(ref body, default), true);
+            if (Kind == RecordKind.Path)
+            {
+                Points = body.AtMost(body.Rest.Length / 4);
+                _points = body;
+                return true;
+            }
+            Heading = body.U8();
+            Slope = Kind == RecordKind.Steer ? body.Varint() / 1024.0 : 0;
+            return true;
+        }
 
         private void ReadPlain()
         {
+            (_onMesh, Slope) = (false, 0);
             switch (Kind)
             {
                 case RecordKind.Stand:
@@ -119,7 +154,8 @@ namespace Hotbay.Wire
             {
                 case 0:
                     Kind = RecordKind.Reset;
-                    Place = new Place(body.Text(), body.Text(), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), (long)body.Uvarint());
+                    Place = new Place(body.Text(), body.Text(), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), (long)body.Uvarint(),
+                        !body.Rest.IsEmpty && (body.U8() & 1) != 0);
                     return Place.TickRate > 0 ? true : throw new FormatException("a scene has no ticks a second");
                 case 1:
                     Kind = RecordKind.Enter;
@@ -148,6 +184,8 @@ namespace Hotbay.Wire
                 case 5:
                     Kind = RecordKind.Step;
                     return true;
+                case 6:
+                    return ReadMeshCourse(body);
                 default:
                     return false;
             }
@@ -173,7 +211,7 @@ namespace Hotbay.Wire
 
         public Point At, End;
         public byte Wanted, Flags;
-        public double Speed;
+        public double Speed, Height;
         public ulong Taken;
 
         public readonly bool Pushed => (Flags & 1) != 0;
@@ -187,14 +225,20 @@ namespace Hotbay.Wire
             own.Speed = body.AtMost(int.MaxValue) / 256.0;
             own.Taken = body.Uvarint();
             own.End = own.Pushed ? ReadPoint(ref body) : default;
-            return own;
+            if ((own.Flags & 16) != 0)
+            {
+                own.Height = Coordinate(body.F64());
+                return own;
+            }
+            return OnGrid(own.At) && OnGrid(own.End) ? own : throw new FormatException("the player is on no map");
         }
 
-        private static Point ReadPoint(ref Reader body)
-        {
-            var p = new Point(body.F64(), body.F64());
-            return p.X >= 0 && p.X <= MaxMapSide && p.Y >= 0 && p.Y <= MaxMapSide ? p : throw new FormatException("the player is on no map");
-        }
+        public static double Coordinate(double value) =>
+            Math.Abs(value) <= Frames.MaxCoordinate ? value : throw new FormatException("a place is on no map");
+
+        private static Point ReadPoint(ref Reader body) => new Point(Coordinate(body.F64()), Coordinate(body.F64()));
+
+        private static bool OnGrid(Point p) => p.X >= 0 && p.X <= MaxMapSide && p.Y >= 0 && p.Y <= MaxMapSide;
     }
 
     /// <summary>The fields of an enter record.</summary>

@@ -10,6 +10,11 @@ var speed: float
 var steered: bool
 var heading: int
 var path: PackedVector2Array
+## On a mesh it starts at a height. A steered one rises by a slope, and each point of a path has a height and a link.
+var height: float
+var slope: float
+var heights: PackedFloat32Array
+var links: PackedInt32Array
 var facing: float
 var keeps_facing: bool
 
@@ -19,17 +24,28 @@ func pose_at(at_tick: float, tick_rate: int) -> HotbayPose:
 	var way := Vector2.ZERO
 	if steered:
 		way = Vector2.from_angle(heading * Frames.RADIANS_PER_HEADING)
-		return HotbayPose.new(start + way * left, facing_along(way), speed > 0)
+		return HotbayPose.new(start + way * left, facing_along(way), speed > 0, height + slope * left)
 	var at := start
-	for next: Vector2 in path:
-		var length := at.distance_to(next)
-		if length > 0:
-			way = next - at
+	var at_height := height
+	for i: int in path.size():
+		var leg := path[i] - at
+		var rise := heights[i] - at_height if i < heights.size() else 0.0
+		var link := links[i] if i < links.size() else 0
+		var length := leg_length(leg.x, leg.y, rise, link)
+		if leg != Vector2.ZERO:
+			way = leg
 		if left < length:
-			return HotbayPose.new(at + way * (left / length), facing_along(way), speed > 0)
-		at = next
+			var share := left / length
+			return HotbayPose.new(at + leg * share, facing_along(way), speed > 0, at_height + rise * share, link)
+		at = path[i]
+		at_height += rise
 		left -= length
-	return HotbayPose.new(at, facing_along(way), false)
+	return HotbayPose.new(at, facing_along(way), false, at_height)
+
+
+## A leg's length on the ground plan. That of a link also counts its rise, so that a ladder takes time.
+static func leg_length(dx: float, dy: float, rise: float, link: int) -> float:
+	return sqrt(dx * dx + dy * dy + (rise * rise if link != 0 else 0.0))
 
 
 ## The facing of one who has last walked in a direction, which is zero if they have not walked.

@@ -12,6 +12,7 @@ var expires_ms: float
 var heading: int
 ## Of a move.
 var to: Vector2
+var height: float
 ## Of a dash.
 var angle: float
 var distance: float

@@ -86,7 +86,8 @@ func pose(now: float, course: Course) -> HotbayPose:
 	while not _inputs.is_empty() and now >= _inputs[0].expires_ms:
 		forget(_inputs[0].number, now)
 	var walker := _ahead(now)
-	return HotbayPose.new(_blended(walker, now), course.facing_along(walker.way), walker.is_moving())
+	var facing := course.facing_along(walker.way)
+	return HotbayPose.new(_blended(walker, now), facing, walker.is_moving(), walker.height, walker.link())
 
 
 func drawn_at(now: float) -> Vector2:

@@ -36,6 +36,10 @@ func set_motion(motion: ViewReader, tick_rate: int) -> void:
 	latest.steered = motion.kind == ViewReader.Kind.STEER
 	latest.heading = motion.heading
 	latest.path = motion.points
+	latest.height = motion.height
+	latest.slope = motion.slope
+	latest.heights = motion.heights
+	latest.links = motion.links
 	latest.facing = _facing
 	latest.keeps_facing = _keeps_facing
 	while not _courses.is_empty() and _courses[-1].tick >= latest.tick:

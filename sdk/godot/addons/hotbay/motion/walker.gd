@@ -3,6 +3,7 @@ extends RefCounted
 ## It reckons in floats, since a Vector2's 32 bits would round otherwise than the server does.
 
 const Course := preload("course.gd")
+const Floors := preload("floors.gd")
 const Frames := preload("../wire/frames.gd")
 const Intent := preload("intent.gd")
 const ViewReader := preload("../wire/view_reader.gd")
@@ -14,6 +15,8 @@ const LEAST_RUN := 1.0 / 64
 const SLIDE_COSINE := 0.3
 const SLIDE_UNTIL := 0.5
 const TINY := 1e-9
+## How many numbers a point of the path takes.
+const POINT := 4
 
 ## By heading. Rounding makes the axes exact, and the tables the same on every platform.
 static var _cosines := _table(func(angle: float) -> float: return cos(angle))
@@ -21,6 +24,7 @@ static var _sines := _table(func(angle: float) -> float: return sin(angle))
 
 var x: float
 var y: float
+var height: float
 ## The direction in which it has last walked.
 var way: Vector2
 
@@ -35,7 +39,8 @@ var _wanted: int
 var _heading: int
 var _pushed: bool
 var _dashes: bool
-## The x and y of each point that is still ahead. Copies share it, so it is replaced and never changed.
+## The x, y, height and link of each point that is still ahead. On the way to one whose height is NAN, the walker
+## takes the ground's. Copies share it, so it is replaced and never changed.
 var _path: PackedFloat64Array
 
 
@@ -48,6 +53,7 @@ func _init(walls: Walls, tick_rate: int) -> void:
 func start(course: Course, own: ViewReader.Own) -> void:
 	x = own.x
 	y = own.y
+	height = own.height
 	_tick = course.tick
 	_speed = own.speed
 	_push_speed = course.speed
@@ -57,10 +63,16 @@ func start(course: Course, own: ViewReader.Own) -> void:
 	_pushed = own.flags & ViewReader.Own.PUSHED != 0
 	_dashes = own.flags & ViewReader.Own.DASHES != 0
 	if _pushed:
-		_path = [own.end_x, own.end_y]
+		_path = [own.end_x, own.end_y, NAN, 0]
 		return
-	for point: Vector2 in course.path:
-		_path.append_array([point.x, point.y])
+	for i: int in course.path.size():
+		_path.append_array([course.path[i].x, course.path[i].y])
+		_path.append_array([course.heights[i], course.links[i]] if i < course.links.size() else [0, 0])
+
+
+## The one that it is taking, or 0.
+func link() -> int:
+	return 0 if _path.is_empty() else int(_path[3])
 
 
 func is_moving() -> bool:
@@ -105,6 +117,7 @@ func _copy() -> Walker:
 	var copy := Walker.new(_walls, _tick_rate)
 	copy.x = x
 	copy.y = y
+	copy.height = height
 	copy.way = way
 	copy._tick = _tick
 	copy._speed = _speed
@@ -123,6 +136,8 @@ func _pace() -> float:
 
 
 func _obey(input: Intent) -> void:
+	if link() != 0:
+		return
 	if input.kind == Intent.Kind.DASH:
 		_dash(input)
 	elif _pushed:
@@ -137,32 +152,63 @@ func _obey(input: Intent) -> void:
 		_wanted = input.heading
 		_heading = input.heading
 		_aim(CLEARANCE)
+	elif _walls.is_mesh():
+		_walk_to(Frames.rounded_on_mesh(input.to.x), Frames.rounded_on_mesh(input.to.y), input.height)
 	else:
-		_walk_to(_off_borders(input.to.x), _off_borders(input.to.y))
+		_walk_to(_off_borders(input.to.x), _off_borders(input.to.y), 0)
 
 
 func _dash(input: Intent) -> void:
 	var dx := cos(input.angle)
 	var dy := sin(input.angle)
-	var run := maxf(_walls.cast(x, y, dx, dy, input.distance + CLEARANCE) - CLEARANCE, 0)
-	_path = [x + dx * run, y + dy * run]
+	var run := maxf(_walls.trace(x, y, height, dx, dy, input.distance + CLEARANCE).run - CLEARANCE, 0)
+	var end := _walls.along(x, y, height, dx, dy, run)
+	_path = [end.x, end.y, NAN, 0]
 	_push_speed = input.speed
 	_pushed = true
 	_dashes = true
 
 
 ## Sets off if the straight line is clear. Any other way is for the server to find.
-func _walk_to(goal_x: float, goal_y: float) -> void:
+func _walk_to(goal_x: float, goal_y: float, goal_height: float) -> void:
 	var dx := goal_x - x
 	var dy := goal_y - y
 	var length := sqrt(dx * dx + dy * dy)
-	if length == 0 or _walls.cast(x, y, dx / length, dy / length, length) >= length:
-		_path = [goal_x, goal_y]
+	var end := _walls.trace(x, y, height, dx / maxf(length, TINY), dy / maxf(length, TINY), length)
+	if end.run >= length and absf(end.height - goal_height) <= Floors.MAX_RISE:
+		_path = [goal_x, goal_y, NAN, 0]
 		_steers = false
 
 
 ## Picks the next heading, and returns how far it leads, up to the reach.
 func _aim(reach: float) -> float:
+	var run := _aim_on_mesh(reach) if _walls.is_mesh() else _aim_on_grid(reach)
+	_steers = run > 0
+	way = Vector2(_cosines[_heading], _sines[_heading])
+	return run
+
+
+## Tries the wanted heading, then that along the wall which is in its way, and so once more.
+func _aim_on_mesh(reach: float) -> float:
+	var heading := _wanted
+	var needed := SLIDE_UNTIL if _heading != _wanted else LEAST_RUN
+	for i: int in 3:
+		if _cosines[(heading - _wanted) & 0xff] < SLIDE_COSINE:
+			break
+		var end := _look(heading, reach)
+		if end.run - CLEARANCE >= needed:
+			_heading = heading
+			return minf(end.run - CLEARANCE, reach)
+		heading = end.along_wall(_cosines[_wanted], _sines[_wanted])
+		needed = LEAST_RUN
+	return 0
+
+
+func _look(heading: int, reach: float) -> Floors.End:
+	return _walls.trace(x, y, height, _cosines[heading], _sines[heading], maxf(reach, SLIDE_UNTIL) + 2 * CLEARANCE)
+
+
+func _aim_on_grid(reach: float) -> float:
 	# The two axes around the wanted direction, the nearer first.
 	var near := (_wanted + 32) & 0xc0
 	var far := (near + (192 if (_wanted - near) & 0x80 else 64)) & 0xff
@@ -170,15 +216,12 @@ func _aim(reach: float) -> float:
 	for axis: int in [near, far]:
 		if run == 0 and axis != _wanted and _cosines[(axis - _wanted) & 0xff] >= SLIDE_COSINE:
 			run = _try(axis, reach, LEAST_RUN)
-	_steers = run > 0
-	way = Vector2(_cosines[_heading], _sines[_heading])
 	return run
 
 
 ## Takes a heading if so many cells are free along it, and returns the run or 0.
 func _try(heading: int, reach: float, needed: float) -> float:
-	var limit := maxf(reach, SLIDE_UNTIL) + 2 * CLEARANCE
-	var room := _walls.cast(x, y, _cosines[heading], _sines[heading], limit) - CLEARANCE
+	var room := _look(heading, reach).run - CLEARANCE
 	if room < needed:
 		return 0
 	_heading = heading
@@ -191,12 +234,14 @@ func _walk(left: float) -> void:
 		var reach := minf(left, 1)
 		if _path.is_empty():
 			var run := _aim(reach)
-			x += _cosines[_heading] * run
-			y += _sines[_heading] * run
+			var end := _walls.along(x, y, height, _cosines[_heading], _sines[_heading], run)
+			x = end.x
+			y = end.y
+			height = end.height
 			left -= run
 			continue
 		left -= _stride(reach)
-		if _pushed and _path.is_empty():
+		if (_pushed or _steers) and _path.is_empty():
 			_pushed = false
 			_dashes = false
 			_heading = _wanted
@@ -207,14 +252,19 @@ func _walk(left: float) -> void:
 func _stride(reach: float) -> float:
 	var dx := _path[0] - x
 	var dy := _path[1] - y
-	var length := sqrt(dx * dx + dy * dy)
-	if length > 0 and not _pushed:
+	var rise := _path[2] - height
+	var length := Course.leg_length(dx, dy, rise, link())
+	if (dx != 0 or dy != 0) and not _pushed:
 		way = Vector2(dx, dy)
-	if length > reach + TINY:
-		x += dx * (reach / length)
-		y += dy * (reach / length)
-		return reach
-	x = _path[0]
-	y = _path[1]
-	_path = _path.slice(2)
-	return length
+	var arrives := length <= reach + TINY
+	var run := length if arrives else reach
+	var share := 1.0 if arrives else reach / length
+	if not is_nan(rise):
+		height += rise * share
+	elif length > 0:
+		height = _walls.along(x, y, height, dx / length, dy / length, run).height
+	x = _path[0] if arrives else x + dx * share
+	y = _path[1] if arrives else y + dy * share
+	if arrives:
+		_path = _path.slice(POINT)
+	return run

@@ -1,11 +1,33 @@
 extends RefCounted
-## The blocked cells of the player's map, with what modules have changed.
+## The player's map, with what modules have changed.
+
+const Floors := preload("floors.gd")
 
 const TOUCH := 1e-9
 
 ## Null until it has come.
 var map: HotbayMap
 var changed: Dictionary[Vector2i, bool] = {}
+
+
+func is_mesh() -> bool:
+	return map != null and map._mesh != null
+
+
+## Walks from a point, along a unit vector, to the first wall or the limit. On a mesh, the height picks the floor.
+func trace(x: float, y: float, height: float, dx: float, dy: float, limit: float) -> Floors.End:
+	if is_mesh():
+		return Floors.trace(map._mesh, changed, Floors.End.new(x, y, height), dx, dy, limit)
+	var end := Floors.End.new(x, y, 0)
+	end.advance(dx, dy, cast(x, y, dx, dy, limit))
+	return end
+
+
+## As [method trace], for a walk that has been found free.
+func along(x: float, y: float, height: float, dx: float, dy: float, run: float) -> Floors.End:
+	if is_mesh() and run > 0:
+		return trace(x, y, height, dx, dy, run)
+	return Floors.End.new(x + dx * run, y + dy * run, height)
 
 
 func blocks(cell: Vector2i) -> bool:

@@ -86,7 +86,7 @@ func _try(now: float) -> void:
 		_give_up(HotbayError.new("bad_url", reason), now)
 		return
 	_next_try = INF
-	_fetch.start(Fetch.under(_url, "login"), JSON.stringify(_proof.merged({"build": _build, "url": _url})))
+	_fetch.start(Fetch.under(_url, "login"), JSON.stringify(_proof.merged({"build": _build, "url": _url, "meshes": true})))
 
 
 func _failure() -> HotbayError:

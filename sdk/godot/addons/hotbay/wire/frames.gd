@@ -18,10 +18,14 @@ enum {
 	HANDOVER = 38,
 	REQUEST = 39,
 	ANSWER = 40,
+	MOVE_TO = 41,
 }
 
 const FIRST_NUMBERED := 32
 const RADIANS_PER_HEADING := PI / 128
+## On a mesh, places are told in so many steps to a unit, and lie within so far of zero.
+const PLACE_STEPS := 32.0
+const MAX_COORDINATE := 2097152.0
 
 
 static func hello(link: int, received: int, token: PackedByteArray) -> PackedByteArray:
@@ -64,6 +68,18 @@ static func message(type: int, id: int, payload: PackedByteArray) -> PackedByteA
 
 static func move(to: Vector2) -> PackedByteArray:
 	return _frame(MOVE, _u16(units(to.x)) + _u16(units(to.y)))
+
+
+static func move_to(to: Vector2, height: float) -> PackedByteArray:
+	var body := PackedByteArray()
+	for value: float in [to.x, to.y, height]:
+		var steps := roundi(rounded_on_mesh(clampf(value, -MAX_COORDINATE, MAX_COORDINATE)) * PLACE_STEPS)
+		body += uvarint(2 * steps if steps >= 0 else -2 * steps - 1)
+	return _frame(MOVE_TO, body)
+
+
+static func rounded_on_mesh(value: float) -> float:
+	return floorf(value * PLACE_STEPS + 0.5) / PLACE_STEPS
 
 
 static func steer(heading: int) -> PackedByteArray:

@@ -1,11 +1,14 @@
 extends RefCounted
 ## Reads a view frame record by record. After [method next], the fields of the record's kind hold.
 
+const Frames := preload("frames.gd")
 const Reader := preload("reader.gd")
 
 ## The first seven have the numbers of their ops, and the others 8 plus those of their sub-ops.
 enum Kind { LEAVE = 1, STAND, PATH, STEER, GAIT, ATTR, REQUEST, RESET, ENTER, CELL, OWN, BODY, STEP }
 
+## The sub-op of a stand, a path or a steer on a mesh.
+const MESH_COURSE := 6
 const MAX_SLOT := (1 << 20) - 1
 const MAX_INT32 := 0x7fffffff
 const MAX_MAP_SIDE := 4096.0
@@ -22,6 +25,11 @@ var error: String:
 var position: Vector2
 var heading: int
 var points: PackedVector2Array
+## The same on a mesh, where each point has a height and a link.
+var height: float
+var slope: float
+var heights: PackedFloat32Array
+var links: PackedInt32Array
 ## Of a gait.
 var speed: float
 var mode: int
@@ -63,20 +71,21 @@ func next() -> bool:
 		if Kind.RESET + sub_op <= Kind.STEP:
 			kind = (Kind.RESET + sub_op) as Kind
 			_read_sized(body)
-			if body.error:
-				_frame.fail(body.error)
-			return error.is_empty()
+		elif sub_op != MESH_COURSE or not _read_mesh_course(body):
+			continue
+		if body.error:
+			_frame.fail(body.error)
+		return error.is_empty()
 	return false
 
 
 func _read_plain() -> void:
 	match kind:
 		Kind.STAND, Kind.STEER:
-			position = _frame.position()
+			_start_course(_frame.position(), 0)
 			heading = _frame.u8()
-			points = []
 		Kind.PATH:
-			position = _frame.position()
+			_start_course(_frame.position(), 0)
 			_read_points()
 		Kind.GAIT:
 			speed = _frame.at_most(MAX_INT32) / 256.0
@@ -91,8 +100,45 @@ func _read_plain() -> void:
 			number = _frame.uvarint()
 
 
-func _read_points() -> void:
+func _start_course(at: Vector2, at_height: float) -> void:
+	position = at
+	height = at_height
+	slope = 0
 	points = []
+	heights = []
+	links = []
+
+
+## Reports whether it knows the kind of course.
+func _read_mesh_course(body: Reader) -> bool:
+	var op := body.u8()
+	if body.error.is_empty() and (op < Kind.STAND or op > Kind.STEER):
+		return false
+	kind = op as Kind
+	var at := _read_place_after(body, Vector3.ZERO)
+	_start_course(Vector2(at.x, at.z), at.y)
+	if kind != Kind.PATH:
+		heading = body.u8()
+		slope = body.varint() / 1024.0 if kind == Kind.STEER else 0.0
+		return true
+	for i: int in body.at_most(body.left() >> 2):
+		at = _read_place_after(body, at)
+		points.append(Vector2(at.x, at.z))
+		heights.append(at.y)
+		links.append(body.at_most(MAX_INT32))
+	return true
+
+
+static func _read_place_after(body: Reader, from: Vector3) -> Vector3:
+	var across := body.varint()
+	var down := body.varint()
+	var at := from + Vector3(across, body.varint(), down) / Frames.PLACE_STEPS
+	if at.abs()[at.abs().max_axis_index()] > Frames.MAX_COORDINATE:
+		body.fail("a place is on no map")
+	return at
+
+
+func _read_points() -> void:
 	var point := position
 	for i: int in _frame.at_most(_frame.left() >> 1):
 		var across := _frame.varint()
@@ -141,6 +187,7 @@ func _read_place(body: Reader) -> void:
 	place.size.x = body.at_most(MAX_INT32)
 	place.size.y = body.at_most(MAX_INT32)
 	place.unix_time = body.uvarint() / 1000.0
+	place.is_mesh = body.left() > 0 and body.u8() & 1 != 0
 	if place.tick_rate == 0:
 		body.fail("a reset record has no tick rate")
 
@@ -165,10 +212,11 @@ class Identity:
 
 ## The fields of an own record. Its points are floats, since a Vector2 has only 32 bits.
 class Own:
-	enum { PUSHED = 1, DASHES = 2, STEERS = 4, PLACED = 8 }
+	enum { PUSHED = 1, DASHES = 2, STEERS = 4, PLACED = 8, ON_MESH = 16 }
 
 	var x: float
 	var y: float
+	var height: float
 	var wanted: int
 	var flags: int
 	var speed: float
@@ -186,9 +234,13 @@ class Own:
 		if flags & PUSHED:
 			end_x = _coordinate(body)
 			end_y = _coordinate(body)
+		if flags & ON_MESH:
+			height = _coordinate(body)
+		elif min(x, y, end_x, end_y) < 0 or max(x, y, end_x, end_y) > MAX_MAP_SIDE:
+			body.fail("the player is on no map")
 
 	static func _coordinate(body: Reader) -> float:
 		var cells := body.f64()
-		if not (cells >= 0 and cells <= MAX_MAP_SIDE):
+		if not absf(cells) <= Frames.MAX_COORDINATE:
 			body.fail("the player is on no map")
 		return cells
