@@ -349,7 +349,7 @@ type durablePlayer struct {
 
 func (g *durableGame) join(name string) durablePlayer {
 	g.t.Helper()
-	c, err := client.Dial(g.ctx, client.Options{URL: g.urls.HTTP, Login: protocol.LoginRequest{Guest: name}})
+	c, err := client.Dial(g.ctx, client.Options{ComebackWait: -1, URL: g.urls.HTTP, Login: protocol.LoginRequest{Guest: name}})
 	g.must(err)
 	p := durablePlayer{c, g}
 	g.t.Cleanup(func() { p.rest() })

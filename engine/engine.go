@@ -98,7 +98,7 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
-		s.readSettings, s.openLog, s.openStore, s.openModules, s.openJournals, s.listen, s.followPlan, s.openCluster, s.openAI,
+		s.readSettings, s.openLog, s.openStore, s.openAccounts, s.openModules, s.openJournals, s.listen, s.followPlan, s.openCluster, s.openAI,
 		s.startRealm, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {
@@ -177,8 +177,7 @@ func (s *Server) openStore(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.store.Close)
-	s.accounts, err = accounts.New(s.store, accounts.Options{Settings: s.settings.Accounts, Dir: s.dir, Guests: s.options.Guests, Veto: s.vetoLogin})
-	return err
+	return nil
 }
 
 func (s *Server) openModules(ctx context.Context) (err error) {

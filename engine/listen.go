@@ -35,6 +35,9 @@ func (s *Server) listen(context.Context) (err error) {
 	})
 	s.pages.Handle("/login", s.gateway.Handler())
 	s.pages.Handle("/ws", s.gateway.Handler())
+	s.pages.Handle("POST /session", s.gateway.Handler())
+	s.pages.Handle("GET /login", s.gateway.OptionsHandler(s.accounts.Options()))
+	s.pages.Handle("/account/{action}", s.gateway.AccountHandler(s.serveAccount))
 	s.pages.HandleFunc("GET "+schema.Path, s.serveSchema)
 
 	if s.listener, err = net.Listen("tcp", cmp.Or(s.options.HTTP, l.HTTP)); err != nil {
@@ -80,22 +83,25 @@ func (s *Server) serve(context.Context) error {
 // door is the server as its gateway sees it.
 type door struct{ *Server }
 
-func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error) {
+func (d door) Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, string, error) {
 	switch {
 	case !d.ready.Load():
-		return seat.Identity{}, unavailable("the server is starting or stopping")
+		return seat.Identity{}, "", unavailable("the server is starting or stopping")
 	case req.Handover != "":
-		return d.redeem(ctx, req.Handover)
+		who, err := d.redeem(ctx, req.Handover)
+		return who, "", err
 	case !d.hasRole("realm"):
-		return seat.Identity{}, &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
+		return seat.Identity{}, "", &protocol.LoginError{Code: protocol.LoginDisabled, Message: "this server is no realm; log in at your realm's address"}
 	}
-	return d.accounts.Login(ctx, req, accounts.Client{Address: address, Local: local})
+	admitted, err := d.accounts.Login(ctx, req, accounts.Client{Address: address, Local: local})
+	return admitted.Identity, admitted.LoginToken, err
 }
 
 func (d door) Join(id seat.Identity, link seat.Link) seat.Player {
 	if id.Realm != "" {
 		return d.joinBorrowed(id, link)
 	}
+	defer d.accounts.Joined(id.Account)
 	return d.realm.Join(id, link)
 }
 
@@ -105,9 +111,6 @@ func unavailable(reason string) error {
 
 // vetoLogin is the last word on a login that has proved who it is.
 func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address string) error {
-	if err := s.realm.Full(who.Account); err != nil {
-		return &protocol.LoginError{Code: protocol.LoginFull, Message: err.Error(), RetryAfterMS: 3000}
-	}
 	if err := cmp.Or(s.away(who), s.maintenance.Admit(ctx, who)); err != nil {
 		return err
 	}

@@ -30,14 +30,15 @@ func init() { commands = append(commands, clientCommand) }
 
 // playFlags are the flags by which client and bots find a server.
 type playFlags struct {
-	url, ca   string
-	websocket bool
-	build     int
+	url, ca         string
+	websocket, stay bool
+	build           int
 }
 
 func (f *playFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "server", "", "the server's --http `URL` (default $HOTBAY_SERVER, or "+defaultPlayURL+")")
 	cmd.Flags().BoolVar(&f.websocket, "websocket", false, "play over WebSocket in place of KCP")
+	cmd.Flags().BoolVar(&f.stay, "stay", false, "wait in a full realm's queue, and come back after a restart of the server")
 	cmd.Flags().StringVar(&f.ca, "ca", "", "a PEM `file` of certificates to trust (default $HOTBAY_CA, or the system's)")
 	cmd.Flags().IntVar(&f.build, "build", 1, "the client build number to log in with")
 }
@@ -46,6 +47,11 @@ func (f *playFlags) options() (client.Options, error) {
 	o := client.Options{
 		URL: cmp.Or(f.url, os.Getenv("HOTBAY_SERVER"), defaultPlayURL), WebSocket: f.websocket,
 		Login: protocol.LoginRequest{Build: f.build},
+	}
+	if f.stay {
+		o.OnQueue = func(place int) { fmt.Fprintf(os.Stderr, "the realm is full; number %d in the queue\n", place) }
+	} else {
+		o.ComebackWait = -1
 	}
 	var err error
 	o.TLS, err = remote.Trust(f.ca)

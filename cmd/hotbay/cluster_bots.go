@@ -99,7 +99,7 @@ func runQueuers(ctx context.Context, cmd *cobra.Command, realms []*localServer, 
 		}
 		playing.Go(func() {
 			_, err := bots.Run(ctx, bots.Options{
-				Client: client.Options{URL: realm.HTTP, OwnEventsOnly: true}, Count: count, Prefix: "bot", Seed: uint64(realm.id),
+				Client: client.Options{ComebackWait: -1, URL: realm.HTTP, OwnEventsOnly: true}, Count: count, Prefix: "bot", Seed: uint64(realm.id),
 				Behaviour: func(*bots.Bot) bots.Behaviour { return &queuer{tell: tell} },
 			})
 			if ctx.Err() == nil {

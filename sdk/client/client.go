@@ -1,5 +1,5 @@
 // Package client plays a Hotbay game from Go. It logs in, keeps the session alive
-// through outages, follows hand-overs to a mirror and back, and mirrors what the
+// through outages, comes back after a restart, follows hand-overs to a mirror and back, and mirrors what the
 // player sees.
 //
 //	c, err := client.Dial(ctx, client.Options{
@@ -43,8 +43,16 @@ const (
 // Options say where and how to play.
 type Options struct {
 	// URL is the server's HTTP or HTTPS address.
-	URL   string
-	Login protocol.LoginRequest
+	URL string
+	// OtherURLs are further addresses of the same realm, which are tried in turn when one cannot be reached.
+	OtherURLs []string
+	Login     protocol.LoginRequest
+	// ComebackWait is how long the client tries to log in again, by its login token, when its session is lost or the
+	// server stops. 0 means 5 minutes, and less that the client ends with its session.
+	ComebackWait time.Duration
+	// OnQueue, unless nil, makes Dial wait while the realm is full, and is told the place in the queue, then and in a
+	// comeback. It must return at once.
+	OnQueue func(place int)
 	// WebSocket plays over a WebSocket in place of KCP.
 	WebSocket bool
 	// TLS, unless nil, replaces the system's settings for an HTTPS server.
@@ -113,16 +121,17 @@ type Client struct {
 
 	bytesIn, bytesOut, packetsIn, packetsOut, dropped, resumes atomic.Int64
 
-	mu      sync.Mutex
-	conn    *conn // nil between links
-	backlog link.Backlog
-	settled chan struct{} // unless nil, closed when backlog shrinks
-	lost    int           // frames that ended sessions never took
-	frame   []byte
-	player  uint64
-	goodbye bool
-	over    bool
-	err     error
+	mu         sync.Mutex
+	conn       *conn // nil between links
+	backlog    link.Backlog
+	settled    chan struct{} // unless nil, closed when backlog shrinks
+	lost       int           // frames that ended sessions never took
+	frame      []byte
+	player     uint64
+	loginToken string
+	goodbye    bool
+	over       bool
+	err        error
 
 	requests map[uint64]chan outcome // by number
 	dropMap  context.CancelFunc      // ends the fetching of a map
@@ -143,7 +152,7 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 	c.requests, c.dropMap = map[uint64]chan outcome{}, func() {}
 	c.world.plain, c.world.onCorrection = o.NoPrediction, o.OnCorrection
 	c.life, c.abort = context.WithCancel(context.Background())
-	s, err := c.open(ctx, o.URL, o.Login)
+	s, err := c.openFirst(ctx)
 	if err != nil {
 		c.abort()
 		return nil, err
@@ -167,7 +176,7 @@ func (c *Client) Player() uint64 {
 }
 
 // Err is nil until the client has ended, and after its own Close. Otherwise it is
-// a *CloseError, or the error of a login on the way home from a mirror.
+// a *CloseError, or the error of a login in a comeback or on the way home from a mirror.
 func (c *Client) Err() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -168,7 +168,7 @@ func (l *conn) read() error {
 	if err != nil {
 		// The status is all that is left of a session that the server has forgotten.
 		if websocket.CloseStatus(err) == statusEnded {
-			s.end = &CloseError{Code: protocol.CloseTimeout, Reason: "the server no longer knows the session"}
+			s.end = errLost
 		}
 		return err
 	}

@@ -41,7 +41,7 @@ const (
 	Interrupted EventKind = "interrupted"
 	Resumed     EventKind = "resumed"
 	// Travelling says that the session is over and the client is on its way to a
-	// mirror or home: URL, Code, Reason. Frames are numbered from 1 again.
+	// mirror or home, as after a restart of the server: URL, Code, Reason. Frames are numbered from 1 again.
 	Travelling EventKind = "travelling"
 	// Closed is the last event: Code, Reason. Client.Err has it as an error.
 	Closed EventKind = "closed"

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -37,11 +38,12 @@ func (c *Client) httpClient() *http.Client {
 
 // open logs in and brings up the session's first link.
 func (c *Client) open(ctx context.Context, address string, req protocol.LoginRequest) (*session, error) {
-	base, err := url.Parse(address)
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, fmt.Errorf("%q is no server's URL; write it as http://HOST:PORT or https://HOST", address)
+	var reply protocol.LoginReply
+	req.URL, req.Remember, req.Meshes = address, true, true
+	if err := c.post(ctx, address, "login", req, &reply, maxReplyBytes); err != nil {
+		return nil, err
 	}
-	reply, err := c.login(ctx, base, req)
+	base, err := parseURL(cmp.Or(reply.URL, address))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func (c *Client) open(ctx context.Context, address string, req protocol.LoginReq
 		s.kcpAddr = c.options.Via(s.kcpAddr)
 	}
 	c.mu.Lock()
-	c.player = reply.Player
+	c.player, c.loginToken = reply.Player, cmp.Or(reply.LoginToken, c.loginToken)
 	c.mu.Unlock()
 	c.world.newSession()
 	switch err := c.connect(ctx, s, connectWait); {
@@ -68,36 +70,48 @@ func (c *Client) open(ctx context.Context, address string, req protocol.LoginReq
 	}
 }
 
-func (c *Client) login(ctx context.Context, base *url.URL, req protocol.LoginRequest) (reply protocol.LoginReply, err error) {
+func parseURL(address string) (*url.URL, error) {
+	base, err := url.Parse(address)
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		return nil, fmt.Errorf("%q is no server's URL; write it as http://HOST:PORT or https://HOST", address)
+	}
+	return base, nil
+}
+
+// post sends a request as JSON, and reads an answer of up to limit bytes into reply.
+func (c *Client) post(ctx context.Context, address, path string, req, reply any, limit int64) error {
+	base, err := parseURL(address)
+	if err != nil {
+		return err
+	}
 	bounded, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
-	req.URL, req.Meshes = base.String(), true
 	body, _ := json.Marshal(req) // plain fields cannot fail
-	post, err := http.NewRequestWithContext(bounded, http.MethodPost, base.JoinPath("login").String(), bytes.NewReader(body))
+	post, err := http.NewRequestWithContext(bounded, http.MethodPost, base.JoinPath(path).String(), bytes.NewReader(body))
 	if err != nil {
-		return reply, err
+		return err
 	}
 	post.Header.Set("Content-Type", "application/json")
 	res, err := c.httpClient().Do(post)
 	if err == nil {
 		defer res.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(res.Body, maxReplyBytes))
+		body, err = io.ReadAll(io.LimitReader(res.Body, limit))
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return reply, err
+		return err
 	}
 	var refusal protocol.LoginError
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return reply, ctx.Err()
+		return ctx.Err()
 	case err != nil:
-		return reply, fmt.Errorf("%w: %w", ErrUnreachable, err)
-	case res.StatusCode == http.StatusOK && json.Unmarshal(body, &reply) == nil:
-		return reply, nil
+		return fmt.Errorf("%w: %w", ErrUnreachable, err)
+	case res.StatusCode == http.StatusOK && json.Unmarshal(body, reply) == nil:
+		return nil
 	case json.Unmarshal(body, &refusal) == nil && refusal.Code != "":
-		return reply, &refusal
+		return &refusal
 	case res.StatusCode >= http.StatusInternalServerError:
-		return reply, fmt.Errorf("%w: %s answered %s", ErrUnreachable, base.Host, res.Status)
+		return fmt.Errorf("%w: %s answered %s", ErrUnreachable, base.Host, res.Status)
 	}
-	return reply, fmt.Errorf("%s answered the login with %s, and not as a Hotbay server does; use the URL of its --http address", base.Host, res.Status)
+	return fmt.Errorf("%s answered /%s with %s, and not as a Hotbay server does; use the URL of its --http address", base.Host, path, res.Status)
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,9 +30,13 @@ type session struct {
 	socketURL, kcpAddr string
 	token              [protocol.TokenSize]byte
 	cipher             *protocol.Cipher
-	mirror             bool
+	node               string
+	// comeback is set for a session that stands in for one that was lost.
+	mirror, comeback bool
 
 	heartbeat, silence, expiry time.Duration
+	// doubt is the silence after which the client asks whether the session is lost.
+	doubt time.Duration
 
 	links          uint32
 	pings          int
@@ -70,6 +75,7 @@ func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
 	return &session{
 		base: base, socketURL: base.JoinPath("ws").String(), kcpAddr: net.JoinHostPort(host, port),
 		token: [protocol.TokenSize]byte(r.Token), cipher: cipher,
+		node: r.Node, doubt: cmp.Or(time.Duration(r.FailoverMS)*time.Millisecond, silence/2),
 		heartbeat: heartbeat, silence: silence, expiry: silence + time.Duration(r.ResumeMS)*time.Millisecond,
 	}, nil
 }
@@ -119,9 +125,12 @@ func (c *Client) attempt(ctx context.Context, s *session) error {
 
 // play reads the session's links until it ends, and says why it did.
 func (c *Client) play(s *session) *CloseError {
+	ctx, lose := context.WithCancelCause(c.life)
+	defer lose(nil)
+	go c.watch(ctx, s, lose)
 	for {
 		l := c.conn
-		keep := context.AfterFunc(c.life, l.abandon)
+		keep := context.AfterFunc(ctx, l.abandon)
 		for c.deliver(); s.end == nil && l.read() == nil; {
 			c.deliver()
 		}
@@ -138,9 +147,13 @@ func (c *Client) play(s *session) *CloseError {
 			return s.end
 		case left || c.life.Err() != nil:
 			return &CloseError{Code: protocol.CloseBye}
+		case ctx.Err() != nil:
+			return errLost
 		}
 		c.announce(Event{Kind: Interrupted})
-		if err := c.connect(c.life, s, heardAt+s.expiry-link.Now()); err != nil {
+		if err := c.connect(ctx, s, heardAt+s.expiry-link.Now()); err != nil && errors.Is(context.Cause(ctx), errLost) {
+			return errLost
+		} else if err != nil {
 			return &CloseError{Code: protocol.CloseTimeout, Reason: fmt.Sprintf("nothing came from the server for %v: %v", s.expiry, err)}
 		}
 	}

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"context"
 	"errors"
 	"time"
 
@@ -16,8 +15,6 @@ const (
 	mirrorOutage = 25 * time.Second
 	// homeWait is how long the client keeps trying to log in at home.
 	homeWait = 2 * time.Minute
-	// retryPause is the wait between logins when the server names none.
-	retryPause = 500 * time.Millisecond
 )
 
 // run plays one session after another until the client ends.
@@ -33,26 +30,27 @@ func (c *Client) run(s *session) {
 		// A hand-over stands even if the close that follows it never arrives.
 		sent := s.handover != nil && (end.Code == protocol.CloseHandover || end.Code == protocol.CloseTimeout)
 		switch {
-		case goodbye || !sent && !s.mirror:
+		case goodbye || !sent && !s.mirror && !c.comesBack(s, end):
 			err = end
 		case sent:
 			homeToken = s.handover.HomeToken
 			if s, err = c.goToMirror(*s.handover, end); err != nil && c.life.Err() == nil {
 				s, err = c.goHome(homeToken, &CloseError{Code: protocol.CloseReturn, Reason: err.Error()})
 			}
-		default:
+		case s.mirror:
 			s, err = c.goHome(homeToken, end)
+		default:
+			s, err = c.comeBack(end)
 		}
 	}
 	c.finish(err)
 }
 
+// goToMirror follows a hand-over. One without a way home leads to another part of the same realm.
 func (c *Client) goToMirror(h protocol.Handover, why *CloseError) (*session, error) {
 	c.announce(Event{Kind: Travelling, URL: h.URL, Code: why.Code, Reason: why.Reason})
-	ctx, cancel := context.WithTimeout(c.life, mirrorWait)
-	defer cancel()
-	s, err := c.openPatiently(ctx, h.URL, protocol.LoginRequest{Build: c.options.Login.Build, Handover: h.Token})
-	if err == nil {
+	s, err := c.openPatiently(c.life, mirrorWait, []string{h.URL}, protocol.LoginRequest{Build: c.options.Login.Build, Handover: h.Token})
+	if err == nil && h.HomeToken != "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		s.mirror = true
@@ -62,38 +60,15 @@ func (c *Client) goToMirror(h protocol.Handover, why *CloseError) (*session, err
 }
 
 func (c *Client) goHome(token string, why *CloseError) (*session, error) {
+	if token == "" {
+		return c.comeBack(why)
+	}
 	c.announce(Event{Kind: Travelling, URL: c.options.URL, Code: why.Code, Reason: why.Reason})
-	ctx, cancel := context.WithTimeout(c.life, homeWait)
-	defer cancel()
-	original := c.options.Login
-	original.Register = false
-	s, err := c.openPatiently(ctx, c.options.URL, protocol.LoginRequest{Build: original.Build, Handover: token})
-	if _, refused := errors.AsType[*protocol.LoginError](err); refused && ctx.Err() == nil {
-		return c.openPatiently(ctx, c.options.URL, original)
+	s, err := c.openPatiently(c.life, homeWait, c.homes(), protocol.LoginRequest{Build: c.options.Login.Build, Handover: token})
+	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok && refusal.RetryAfterMS == 0 {
+		return c.openPatiently(c.life, homeWait, c.homes(), c.lastingLogin())
 	}
 	return s, err
-}
-
-// openPatiently tries again while the server is unreachable or asks for that. It returns the last such error.
-func (c *Client) openPatiently(ctx context.Context, url string, req protocol.LoginRequest) (*session, error) {
-	last := ErrUnreachable
-	for {
-		s, err := c.open(ctx, url, req)
-		pause := retryPause
-		if refusal, ok := errors.AsType[*protocol.LoginError](err); ok && refusal.RetryAfterMS > 0 {
-			pause = time.Duration(refusal.RetryAfterMS) * time.Millisecond
-		} else if err != nil && ctx.Err() != nil {
-			return nil, last
-		} else if !errors.Is(err, ErrUnreachable) {
-			return s, err
-		}
-		last = err
-		select {
-		case <-ctx.Done():
-			return nil, last
-		case <-time.After(pause):
-		}
-	}
 }
 
 func (c *Client) announce(e Event) {

@@ -33,9 +33,10 @@ const (
 	CloseHandover CloseCode = 9  // go to the mirror that FrameHandover named
 	CloseReturn   CloseCode = 10 // the stay on a mirror is over: go home
 	CloseBanned   CloseCode = 11 // the account or its address is banned
+	CloseRejoin   CloseCode = 12 // the player's name or account has changed: log in again
 )
 
-var closeNames = [...]string{"", "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned"}
+var closeNames = [...]string{"", "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned", "rejoin"}
 
 // String is the code's name in docs/protocol.md.
 func (c CloseCode) String() string { return nameOf(closeNames[:], int(c)) }

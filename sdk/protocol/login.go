@@ -5,7 +5,7 @@ package protocol
 const Version = 1
 
 // LoginRequest is the JSON body of POST /login. It carries one kind of proof:
-// Guest, Name and Password, Device, JWT or Handover.
+// Guest, Name and Password, Device, JWT, LoginToken or Handover.
 type LoginRequest struct {
 	// Build is the client's build number, which the realm may refuse.
 	Build int `json:"build"`
@@ -20,6 +20,12 @@ type LoginRequest struct {
 	Device   string `json:"device,omitempty"`
 	JWT      string `json:"jwt,omitempty"`
 	Handover string `json:"handover,omitempty"`
+	// LoginToken is from an earlier login that had Remember set.
+	LoginToken string `json:"login_token,omitempty"`
+
+	// Remember asks for a login token, and QueueTicket is that of the last refusal. The clients set both themselves.
+	Remember    bool   `json:"remember,omitempty"`
+	QueueTicket string `json:"queue_ticket,omitempty"`
 
 	// Player names which of the account's players to play, and makes it if it is
 	// new. Empty means the one played last, or a first one.
@@ -36,6 +42,9 @@ type LoginError struct {
 	Message string `json:"message"`
 	// RetryAfterMS is set when the same request may succeed later.
 	RetryAfterMS int `json:"retry_after_ms,omitempty"`
+	// QueuePlace counts from 1 for a login that waits for room. It keeps its place by asking again, best with QueueTicket.
+	QueuePlace  int    `json:"queue_place,omitempty"`
+	QueueTicket string `json:"queue_ticket,omitempty"`
 }
 
 func (e *LoginError) Error() string { return e.Message }
@@ -70,9 +79,16 @@ type LoginReply struct {
 	// Player is a decimal string in JSON, because not every parser holds 64 bits.
 	Player uint64 `json:"player,string"`
 	Name   string `json:"name"`
+	// LoginToken logs the same player in again, also after a restart.
+	LoginToken string `json:"login_token,omitempty"`
 
 	ConnectMS   int `json:"connect_ms"`
 	HeartbeatMS int `json:"heartbeat_ms"`
 	ResumeMS    int `json:"resume_ms"`
 	MessageRate int `json:"message_rate"`
+
+	// These are set in a realm of several nodes. URL leads to the session's own node, for its WebSocket and its maps.
+	URL        string `json:"url,omitempty"`
+	Node       string `json:"node,omitempty"`
+	FailoverMS int    `json:"failover_ms,omitempty"`
 }

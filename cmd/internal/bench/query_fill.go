@@ -22,6 +22,7 @@ func fillRealm(ctx context.Context, driver, source string, players int) error {
 	for _, insert := range []string{
 		`INSERT INTO accounts SELECT id, 'device', 'device' || id, '', id, 0 FROM n`,
 		`INSERT INTO players SELECT id, id, 'player' || id, 'player' || id, false, 0, 0 FROM n`,
+		`INSERT INTO likenesses SELECT id, 'player' || id FROM n`,
 	} {
 		if _, err := db.ExecContext(ctx, fmt.Sprintf(numbers, players)+insert); err != nil {
 			return err

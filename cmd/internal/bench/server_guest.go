@@ -15,7 +15,7 @@ import (
 func (s *server) joinAsGuest(ctx context.Context, name string) (*client.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	c, err := client.Dial(ctx, client.Options{URL: s.url, Login: protocol.LoginRequest{Guest: name}, OwnEventsOnly: true})
+	c, err := client.Dial(ctx, client.Options{ComebackWait: -1, URL: s.url, Login: protocol.LoginRequest{Guest: name}, OwnEventsOnly: true})
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot log in: %w", name, err)
 	}

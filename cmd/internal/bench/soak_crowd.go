@@ -118,7 +118,7 @@ func (v *visit) logIn(ctx context.Context) (c *client.Client, err error) {
 	if v.name = fmt.Sprintf("bot%d-%d", v.slot, len(known)); !fresh {
 		v.name = known[len(known)-1-rand.N(min(len(known), regulars))]
 	}
-	o := client.Options{URL: v.server.url, Login: protocol.LoginRequest{Guest: v.name}, OwnEventsOnly: true}
+	o := client.Options{ComebackWait: -1, URL: v.server.url, Login: protocol.LoginRequest{Guest: v.name}, OwnEventsOnly: true}
 	deeds := []string{map[bool]string{true: "new_players", false: "returns"}[fresh]}
 	if v.slot%passwordEvery == 0 {
 		o.Login, deeds = protocol.LoginRequest{Name: v.name, Password: v.server.token + "-bots", Register: fresh}, append(deeds, "password_logins")

@@ -74,7 +74,7 @@ func (b *swarmBot) stroll(side int) {
 
 // add logs one bot in. It waits while the realm asks it to, unless impatient.
 func (sw *swarm) add(ctx context.Context, i int, impatient bool) error {
-	options := client.Options{URL: sw.server.url, Login: protocol.LoginRequest{Guest: fmt.Sprint("bot", i)}, WebSocket: sw.webSocket, OwnEventsOnly: true}
+	options := client.Options{ComebackWait: -1, URL: sw.server.url, Login: protocol.LoginRequest{Guest: fmt.Sprint("bot", i)}, WebSocket: sw.webSocket, OwnEventsOnly: true}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	c, err := client.Dial(ctx, options)

@@ -83,7 +83,7 @@ func (d *duellist) read() (r duelRecord) {
 func (d *duellist) dial(ctx context.Context) (*client.Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	return client.Dial(ctx, client.Options{URL: d.home, Login: protocol.LoginRequest{Guest: d.name}, OwnEventsOnly: true})
+	return client.Dial(ctx, client.Options{ComebackWait: -1, URL: d.home, Login: protocol.LoginRequest{Guest: d.name}, OwnEventsOnly: true})
 }
 
 // run plays until ctx ends, and logs in again whenever a client ends, as a person would.

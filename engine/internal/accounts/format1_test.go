@@ -77,6 +77,7 @@ func TestADatabaseOfFormat1StillOpens(t *testing.T) {
 		t.Errorf("logged in as %+v, of %+v, %v", mage, players, err)
 	}
 	r.gets(protocol.LoginNameTaken, request{Guest: "STRASSE"}, home)
+	r.gets(protocol.LoginNameTaken, request{Guest: "\u0421heat"}, home)
 	r.gets(protocol.LoginBanned, request{Device: device}, home)
 	r.gets(protocol.LoginBanned, request{Guest: "New"}, "198.51.100.5")
 	r.now = r.now.Add(time.Hour)

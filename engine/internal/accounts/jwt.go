@@ -108,19 +108,20 @@ func parseKey(method jwt.SigningMethod, data []byte) (any, error) {
 }
 
 func (t *tokenChecker) check(token string) (c claims, err error) {
-	if len(token) > maxTokenBytes {
-		return c, refuse(protocol.LoginBadRequest, "a token can have at most %d bytes", maxTokenBytes)
-	}
 	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.key, nil }); err != nil {
 		return c, refuse(protocol.LoginBadCredentials, "%v; get a new token", err)
 	}
 	if t.anonymous && len(c.Audience) > 0 {
 		return c, refuse(protocol.LoginBadCredentials, "the token has an aud, and this realm has no accounts.jwt.audience to match it; set that")
 	}
+	return c, checkSubject(c.Subject)
+}
+
+func checkSubject(subject string) error {
 	// JSON turns all broken text into U+FFFD, which would make two subjects one account.
 	unfit := func(r rune) bool { return unicode.IsControl(r) || r == unicode.ReplacementChar }
-	if c.Subject == "" || len(c.Subject) > maxSubjectBytes || strings.ContainsFunc(c.Subject, unfit) {
-		return c, refuse(protocol.LoginBadCredentials, "the token's sub must be text of 1 to %d bytes", maxSubjectBytes)
+	if subject == "" || len(subject) > maxSubjectBytes || strings.ContainsFunc(subject, unfit) {
+		return refuse(protocol.LoginBadCredentials, "the token's sub must be text of 1 to %d bytes", maxSubjectBytes)
 	}
-	return c, nil
+	return nil
 }

@@ -7,11 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/fold"
+	"github.com/hotbay-engine/hotbay/engine/internal/registry"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -28,30 +29,54 @@ type Client struct {
 	Local bool
 }
 
+// An Admission is an accepted login.
+type Admission struct {
+	seat.Identity
+	// LoginToken is set if the request had one or asked for one.
+	LoginToken string
+}
+
 // Login checks a request's proof, and picks or makes the player. Every error is a
 // *protocol.LoginError. A refused login saves nothing.
-func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, from Client) (seat.Identity, error) {
-	who, err := a.login(ctx, r, from)
-	if err == nil {
-		return who, nil
+func (a *Accounts) Login(ctx context.Context, r protocol.LoginRequest, from Client) (Admission, error) {
+	token := r.LoginToken
+	if token == "" && r.Remember {
+		token = newLoginToken()
 	}
+	who, err := a.login(ctx, r, token, from)
+	if err != nil {
+		return Admission{}, explain(ctx, err)
+	}
+	return Admission{who, token}, nil
+}
+
+// explain makes a refusal of any error.
+func explain(ctx context.Context, err error) *protocol.LoginError {
 	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok {
-		return seat.Identity{}, refusal
+		return refusal
 	}
 	// The cause may name the database's host, and the store has logged it.
 	reason := "the realm's database is not available"
 	switch {
 	case errors.Is(err, errDamagedHash):
-		return seat.Identity{}, refuse(protocol.LoginUnavailable, "%v; ask the realm's operator", err)
+		return refuse(protocol.LoginUnavailable, "%v; ask the realm's operator", err)
+	case errors.Is(err, registry.ErrChanged):
+		reason = err.Error()
 	case ctx.Err() != nil:
 		reason = "the login took too long"
 	}
-	return seat.Identity{}, later(protocol.LoginUnavailable, 2*time.Second, reason)
+	return later(protocol.LoginUnavailable, 2*time.Second, reason)
 }
 
-func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, from Client) (_ seat.Identity, err error) {
+func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, token string, from Client) (_ seat.Identity, err error) {
 	if err := a.Banned(seat.Identity{}, from.Address); err != nil {
 		return seat.Identity{}, err
+	}
+	if r.QueueTicket != "" {
+		room, _ := a.opts.Room(0)
+		if err := a.queue.poll(r.QueueTicket, room, a.opts.Now()); err != nil {
+			return seat.Identity{}, err
+		}
 	}
 	if r.Player != "" {
 		if r.Player, err = cleanName(r.Player); err != nil {
@@ -61,6 +86,9 @@ func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, from Clie
 	p, err := a.prove(ctx, r, from)
 	if err != nil {
 		return seat.Identity{}, err
+	}
+	if token != "" {
+		p.token.Hash = digest(token)
 	}
 	if p.ID == 0 {
 		quotas := a.newAccountQuotas(p.Kind, from)
@@ -82,7 +110,7 @@ func (a *Accounts) login(ctx context.Context, r protocol.LoginRequest, from Clie
 }
 
 func (a *Accounts) newAccountQuotas(kind string, from Client) []quota {
-	if kind == kindGuest || kind == kindJWT || from.Local {
+	if kind == kindGuest || strings.HasPrefix(kind, kindJWT) || from.Local {
 		return nil
 	}
 	return []quota{{a.newAccounts, source(from.Address)}}
@@ -100,33 +128,55 @@ func (a *Accounts) enter(ctx context.Context, p proof, r protocol.LoginRequest, 
 			return seat.Identity{}, err
 		}
 		player.LastLogin = a.opts.Now()
-		err = a.store.Enter(ctx, account, player, a.opts.PlayersPerAccount)
-		twin, taken := errors.Is(err, store.ErrAccountExists), errors.Is(err, store.ErrNameTaken)
+		err = a.record(ctx, registry.Entry{Account: account, Player: player, MaxPlayers: a.opts.PlayersPerAccount, Token: p.token})
+		twin, taken, refusal := errors.Is(err, registry.ErrCredentialTaken), errors.Is(err, registry.ErrNameTaken), nameRefusal(player.Name, err)
 		switch {
-		case errors.Is(err, store.ErrTooManyPlayers):
+		case errors.Is(err, registry.ErrTooManyPlayers):
 			return seat.Identity{}, refuse(protocol.LoginBadRequest, "an account can have %d players; choose one of those that it has", a.opts.PlayersPerAccount)
 		case !twin && !taken:
 			return who, err
 		case twin && r.Register:
 			return seat.Identity{}, nameTaken(p.firstName)
 		case r.Register || races == maxRaces:
-			return seat.Identity{}, nameTaken(player.Name)
+			return seat.Identity{}, refusal
 		}
 		had := len(p.Players)
-		if p.Account, err = a.store.Account(ctx, p.Kind, p.Login); err != nil {
+		if p.Account, err = a.registry.ByCredential(ctx, p.Kind, p.Login); err != nil {
 			return seat.Identity{}, err
 		}
 		if len(p.Players) == had {
 			if p.chosen || r.Player != "" {
-				return seat.Identity{}, nameTaken(player.Name)
+				return seat.Identity{}, refusal
 			}
 			p.firstName = ""
 		}
 	}
 }
 
+// record saves a login for which the realm has room, and else gives it a place in the queue.
+func (a *Accounts) record(ctx context.Context, e registry.Entry) error {
+	room, online := a.opts.Room(e.Account.ID)
+	if online {
+		return a.registry.Enter(ctx, e)
+	}
+	// An account that is not saved yet has another ID at each try.
+	if err := a.queue.admit(credentialID(e.Account.Credentials[0]), e.Account.ID, room, a.opts.Now()); err != nil {
+		return err
+	}
+	err := a.registry.Enter(ctx, e)
+	if err != nil {
+		a.queue.release(e.Account.ID)
+	}
+	return err
+}
+
+func named(name string) func(Player) bool {
+	key := fold.Name(name)
+	return func(p Player) bool { return p.Key == key }
+}
+
 // pick finds the player to play, or drafts it, and the account too if that is new.
-func (a *Accounts) pick(p proof, wanted string) (store.Account, Player, error) {
+func (a *Accounts) pick(p proof, wanted string) (registry.Account, Player, error) {
 	account, key := p.Account, fold.Name(wanted)
 	if i := slices.IndexFunc(account.Players, func(player Player) bool {
 		return player.Key == key || wanted == "" && player.ID == account.LastPlayer
@@ -135,12 +185,13 @@ func (a *Accounts) pick(p proof, wanted string) (store.Account, Player, error) {
 	}
 	var ok bool
 	if account.ID == 0 {
+		account.Credentials = []registry.Credential{p.Credential}
 		if account.ID, ok = a.store.NextID(); !ok {
 			return account, Player{}, errNoIDs
 		}
 	}
 	name := cmp.Or(wanted, p.firstName, "Player-"+rand.Text()[:8])
-	player := Player{Account: account.ID, Name: name, Key: fold.Name(name), Guest: account.Kind == kindGuest}
+	player := Player{Account: account.ID, Name: name, Key: fold.Name(name), Guest: isGuest(account)}
 	if player.ID, ok = a.store.NextID(); !ok {
 		return account, Player{}, errNoIDs
 	}
@@ -173,4 +224,11 @@ func later(code string, wait time.Duration, reason string) *protocol.LoginError 
 
 func nameTaken(name string) error {
 	return refuse(protocol.LoginNameTaken, "the name %q is taken; choose another", name)
+}
+
+func nameRefusal(name string, cause error) error {
+	if errors.Is(cause, registry.ErrLookAlike) {
+		return refuse(protocol.LoginNameTaken, "the name %q looks like one that is taken; choose another", name)
+	}
+	return nameTaken(name)
 }

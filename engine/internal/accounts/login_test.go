@@ -60,7 +60,7 @@ func (r *realm) enters(req request) seat.Identity {
 	r.t.Helper()
 	who, err := r.Login(r.t.Context(), req, Client{Address: home})
 	check(r.t, err)
-	return who
+	return who.Identity
 }
 
 func codeOf(err error) string {
@@ -116,7 +116,7 @@ func TestAPasswordOpensOnlyItsOwnAccount(t *testing.T) {
 		t.Errorf("%v differs from %v", unknown, wrong)
 	}
 	r.gets(protocol.LoginNameTaken, register("åSA"), home)
-	saved, err := r.store.Account(t.Context(), kindPassword, "åsa")
+	saved, err := r.find(t.Context(), kindPassword, "åsa")
 	if err != nil || !strings.HasPrefix(saved.Secret, "$argon2id$v=19$m=19456,t=2,p=1$") {
 		t.Fatalf("%+v, %v", saved, err)
 	}

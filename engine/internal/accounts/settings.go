@@ -3,6 +3,8 @@ package accounts
 import (
 	"errors"
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,6 +18,13 @@ type Settings struct {
 	PlayersPerAccount int  `toml:"players_per_account"`
 	MinPasswordLength int  `toml:"min_password_length"`
 
+	// Renaming lets players change their own names.
+	Renaming bool `toml:"renaming"`
+	// LoginTokenDays is how long a login token lasts after its last login.
+	LoginTokenDays int `toml:"login_token_days"`
+	// QueueLength is how many logins may wait while the realm is full.
+	QueueLength int `toml:"queue_length"`
+
 	// FailuresPerMinute limits wrong passwords for one account from one address.
 	FailuresPerMinute int `toml:"failures_per_minute"`
 	// AccountFailuresPerMinute limits them from all addresses together.
@@ -26,7 +35,17 @@ type Settings struct {
 	NewAccountsPerHour int `toml:"new_accounts_per_hour"`
 	ConcurrentHashes   int `toml:"concurrent_hashes"`
 
-	JWT JWTSettings `toml:"jwt"`
+	JWT     JWTSettings      `toml:"jwt"`
+	Issuers []IssuerSettings `toml:"issuer"`
+}
+
+// IssuerSettings is one [[accounts.issuer]]: a login service whose tokens are checked by the keys that it publishes.
+type IssuerSettings struct {
+	// Name is saved with the credentials that come of it.
+	Name      string   `toml:"name"`
+	Issuer    string   `toml:"issuer"`
+	JWKSURL   string   `toml:"jwks_url"`
+	Audiences []string `toml:"audiences"`
 }
 
 // JWTSettings says which tokens of the studio's own backend are believed. They are
@@ -46,7 +65,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		Registration: true, Devices: true, PlayersPerAccount: 8, MinPasswordLength: 8,
 		FailuresPerMinute: 5, AccountFailuresPerMinute: 30, AddressFailuresPerMinute: 30,
-		NewAccountsPerHour: 60, ConcurrentHashes: 2,
+		NewAccountsPerHour: 60, ConcurrentHashes: 2, Renaming: true, LoginTokenDays: 30, QueueLength: 10_000,
 	}
 }
 
@@ -63,13 +82,41 @@ func (s Settings) Check() error {
 		{"address_failures_per_minute", s.AddressFailuresPerMinute, 1_000_000},
 		{"new_accounts_per_hour", s.NewAccountsPerHour, 1_000_000},
 		{"concurrent_hashes", s.ConcurrentHashes, 256},
+		{"login_token_days", s.LoginTokenDays, 3650},
+		{"queue_length", s.QueueLength, 1_000_000},
 	} {
 		if n.value < 1 || n.value > n.max {
 			return fmt.Errorf("%s: is %d; it must be from 1 to %d", n.key, n.value, n.max)
 		}
 	}
+	for i, each := range s.Issuers {
+		if err := each.check(s.Issuers[:i]); err != nil {
+			return fmt.Errorf("issuer: in number %d, %w", i+1, err)
+		}
+	}
 	return s.JWT.check()
 }
+
+var issuerName = regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+
+func (s IssuerSettings) check(earlier []IssuerSettings) error {
+	keys, err := url.Parse(s.JWKSURL)
+	switch {
+	case !issuerName.MatchString(s.Name):
+		return fmt.Errorf("name is %q; give up to 32 small letters, digits, - or _, such as \"google\"", s.Name)
+	case s.Issuer == "":
+		return errors.New("issuer is missing; give the iss of its tokens")
+	case slices.ContainsFunc(earlier, func(other IssuerSettings) bool { return other.Name == s.Name || other.Issuer == s.Issuer }):
+		return errors.New("name or issuer is that of an earlier one; list all audiences of an issuer in one table")
+	case len(s.Audiences) == 0 || slices.Contains(s.Audiences, ""):
+		return errors.New("audiences is missing; list the aud of your game's tokens, or those of any other application would log in")
+	case err != nil || keys.Host == "" || keys.Scheme != "https" && (keys.Scheme != "http" || !isLoopback(keys.Hostname())):
+		return fmt.Errorf("jwks_url is %q; give the https:// address of its keys", s.JWKSURL)
+	}
+	return nil
+}
+
+func isLoopback(host string) bool { return host == "localhost" || parseAddress(host).IsLoopback() }
 
 var algorithms = []string{"HS256", "HS384", "HS512", "RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"}
 

@@ -37,7 +37,7 @@ func save(t testing.TB, s *store.Store, key, value string) {
 func addPlayer(t testing.TB, s *store.Store, name string) {
 	t.Helper()
 	id, _ := s.NextID()
-	check(t, s.Enter(t.Context(), store.Account{ID: id, Kind: "device", Login: name}, store.Player{ID: id, Name: name, Key: name}, 1))
+	check(t, storetest.Enter(t.Context(), s, id, name))
 }
 
 func wantContents(t testing.TB, s *store.Store, pairs ...string) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mtibben/confusables"
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
@@ -20,6 +21,12 @@ func Tidy(name string) string {
 func Name(name string) string {
 	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.Is(unicode.Join_Control, r) }), "")
 	return norm.NFKC.String(withoutCase(norm.NFD.String(Tidy(name))))
+}
+
+// Likeness is equal for names that look the same, by the skeletons of Unicode's UTS #39. It is taken before and after
+// the case goes, since a letter's two cases have different look-alikes.
+func Likeness(name string) string {
+	return confusables.Skeleton(Name(confusables.Skeleton(Tidy(name))))
 }
 
 // Text is equal for texts that differ only in case or in how they are encoded. The start of a text gives the start of its result.

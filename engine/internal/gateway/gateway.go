@@ -32,7 +32,7 @@ import (
 type Realm interface {
 	// Login checks a proof, and may block. A *protocol.LoginError goes to the client as it is.
 	// local says that the request began on this machine, and passed through no proxy.
-	Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error)
+	Login(ctx context.Context, req protocol.LoginRequest, address string, local bool) (who seat.Identity, loginToken string, _ error)
 	// Join returns at once. It is called once for a session, when the client has
 	// proved its token and address. The Seat gets exactly one Leave.
 	Join(seat.Identity, seat.Link) seat.Player
@@ -113,10 +113,11 @@ func Listen(kcpAddr string, s Settings, realm Realm, log *slog.Logger) (*Gateway
 	return g, nil
 }
 
-// Handler serves POST /login and GET /ws.
+// Handler serves POST /login, POST /session and GET /ws.
 func (g *Gateway) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("/login", g.serveLogin)
+	mux.Handle("/login", g.endpoint(g.serveLogin))
+	mux.HandleFunc("POST /session", g.serveSession)
 	mux.HandleFunc("GET /ws", g.serveSocket)
 	return mux
 }

@@ -23,7 +23,14 @@ const (
 	maxLoginAddresses = 1 << 17
 )
 
-func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
+// An answerer gives the answer to a POST's body.
+type answerer func(w http.ResponseWriter, r *http.Request, body []byte) (any, error)
+
+func (g *Gateway) endpoint(answer answerer) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.servePost(w, r, answer) })
+}
+
+func (g *Gateway) servePost(w http.ResponseWriter, r *http.Request, answer answerer) {
 	header := w.Header()
 	header.Set("Cache-Control", "no-store")
 	header.Set("Vary", "Origin")
@@ -41,12 +48,15 @@ func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
 		return
 	default:
 		header.Set("Allow", "POST, OPTIONS")
-		g.refuse(w, http.StatusMethodNotAllowed, badRequest("a login is a POST with a JSON body"))
+		refuse(w, http.StatusMethodNotAllowed, badRequest("this takes a POST with a JSON body"))
 		return
 	}
-	reply, err := g.login(w, r)
+	var reply any
+	body, err := readBody(w, r)
 	if err == nil {
-		g.count.logins.Add(1)
+		reply, err = answer(w, r, body)
+	}
+	if err == nil {
 		writeJSON(w, http.StatusOK, reply)
 		return
 	}
@@ -57,7 +67,7 @@ func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request) {
 		}
 		refusal = &protocol.LoginError{Code: protocol.LoginUnavailable, Message: "the server cannot check logins now; try again later", RetryAfterMS: 2000}
 	}
-	g.refuse(w, statusOf(refusal), refusal)
+	refuse(w, statusOf(refusal), refusal)
 }
 
 func allowOrigin(w http.ResponseWriter, r *http.Request) {
@@ -66,14 +76,34 @@ func allowOrigin(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.LoginReply, error) {
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	control := http.NewResponseController(w)
 	_ = control.SetReadDeadline(time.Now().Add(loginReadWait))
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxLoginBytes))
 	if err != nil {
-		return nil, badRequest(fmt.Sprintf("the login's body is cut short or over %d bytes", maxLoginBytes))
+		return nil, badRequest(fmt.Sprintf("the request's body is cut short or over %d bytes", maxLoginBytes))
 	}
 	_ = control.SetReadDeadline(time.Time{})
+	return body, nil
+}
+
+func (g *Gateway) serveLogin(w http.ResponseWriter, r *http.Request, body []byte) (any, error) {
+	reply, err := g.login(w, r, body)
+	if err != nil {
+		g.count.loginsRefused.Add(1)
+		return nil, err
+	}
+	g.count.logins.Add(1)
+	return reply, nil
+}
+
+func (g *Gateway) tooManyLogins() error {
+	return &protocol.LoginError{Code: protocol.LoginRateLimited,
+		Message:      "too many logins from this address; wait and try again",
+		RetryAfterMS: 60_000/g.settings.LoginsPerMinute + 1}
+}
+
+func (g *Gateway) login(w http.ResponseWriter, r *http.Request, body []byte) (*protocol.LoginReply, error) {
 	req, err := parseLogin(body)
 	if req.Handover != "" && err == nil {
 		allowOrigin(w, r)
@@ -88,12 +118,10 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 			Message: fmt.Sprintf("the client is build %d and this server needs %d or later; update the game", req.Build, least)}
 	}
 	addr, local := g.clientAddr(r)
-	// Local bots log in as guests, and follow hand-overs.
-	exempt := local && (req.Guest != "" || req.Handover != "")
+	// Local bots log in as guests, follow hand-overs and come back.
+	exempt := local && (req.Guest != "" || req.Handover != "" || req.LoginToken != "")
 	if !exempt && !g.logins.take(link.Now(), addr, g.limits.logins) {
-		return nil, &protocol.LoginError{Code: protocol.LoginRateLimited,
-			Message:      "too many logins from this address; wait and try again",
-			RetryAfterMS: 60_000/g.settings.LoginsPerMinute + 1}
+		return nil, g.tooManyLogins()
 	}
 	// Asking first spares the realm's work, and a token that works once.
 	g.mu.RLock()
@@ -102,12 +130,20 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request) (*protocol.Login
 	if full != nil {
 		return nil, full
 	}
-	who, err := g.realm.Login(r.Context(), req, addr.String(), local)
+	who, loginToken, err := g.realm.Login(r.Context(), req, addr.String(), local)
+	// Many may wait in the queue behind one address, and asking with a ticket costs next to nothing.
+	if refusal, ok := errors.AsType[*protocol.LoginError](err); ok && req.QueueTicket != "" && refusal.QueueTicket == req.QueueTicket {
+		g.logins.giveBack(addr)
+	}
 	if err != nil {
 		return nil, err
 	}
 	who.GridsOnly = !req.Meshes
-	return g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != ""})
+	reply, err := g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != ""})
+	if err == nil {
+		reply.LoginToken = loginToken
+	}
+	return reply, err
 }
 
 func parseLogin(body []byte) (req protocol.LoginRequest, err error) {
@@ -115,13 +151,13 @@ func parseLogin(body []byte) (req protocol.LoginRequest, err error) {
 		return req, badRequest("the login is not the JSON object that docs/protocol.md gives: " + err.Error())
 	}
 	proofs := 0
-	for _, proof := range []string{req.Guest, req.Name + req.Password, req.Device, req.JWT, req.Handover} {
+	for _, proof := range []string{req.Guest, req.Name + req.Password, req.Device, req.JWT, req.LoginToken, req.Handover} {
 		if proof != "" {
 			proofs++
 		}
 	}
 	if proofs != 1 {
-		return req, badRequest("a login carries exactly one of guest, name with password, device, jwt and handover")
+		return req, badRequest("a login carries exactly one of guest, name with password, device, jwt, login_token and handover")
 	}
 	return req, nil
 }
@@ -149,8 +185,7 @@ func statusOf(refusal *protocol.LoginError) int {
 	return http.StatusForbidden
 }
 
-func (g *Gateway) refuse(w http.ResponseWriter, status int, refusal *protocol.LoginError) {
-	g.count.loginsRefused.Add(1)
+func refuse(w http.ResponseWriter, status int, refusal *protocol.LoginError) {
 	if refusal.RetryAfterMS > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa((refusal.RetryAfterMS+999)/1000))
 	}
@@ -172,10 +207,24 @@ type loginLimiter struct {
 	turnedAt   time.Duration
 }
 
-func (l *loginLimiter) take(now time.Duration, addr netip.Addr, r rate) bool {
+// subscriber is what logins are counted by.
+func subscriber(addr netip.Addr) netip.Addr {
 	if addr.Is6() {
-		addr = netip.PrefixFrom(addr, 64).Masked().Addr()
+		return netip.PrefixFrom(addr, 64).Masked().Addr()
 	}
+	return addr
+}
+
+func (l *loginLimiter) giveBack(addr netip.Addr) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if b, ok := l.young[subscriber(addr)]; ok {
+		l.young[subscriber(addr)] = bucket{spent: max(0, b.spent-1), at: b.at}
+	}
+}
+
+func (l *loginLimiter) take(now time.Duration, addr netip.Addr, r rate) bool {
+	addr = subscriber(addr)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.young == nil || now-l.turnedAt > time.Minute || len(l.young) >= maxLoginAddresses/2 {

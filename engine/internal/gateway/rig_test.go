@@ -49,16 +49,16 @@ type fakeSeat struct {
 	leaving                   bool
 }
 
-func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, error) {
+func (r *fakeRealm) Login(_ context.Context, req protocol.LoginRequest, address string, local bool) (seat.Identity, string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.local = local
 	if r.login != nil {
 		if err := r.login(req, address); err != nil {
-			return seat.Identity{}, err
+			return seat.Identity{}, "", err
 		}
 	}
-	return seat.Identity{Player: 1<<63 + 7, Name: req.Guest + req.Name + req.Handover}, nil
+	return seat.Identity{Player: 1<<63 + 7, Name: req.Guest + req.Name + req.Handover}, "", nil
 }
 
 func (r *fakeRealm) onLogin(check func(protocol.LoginRequest, string) error) {

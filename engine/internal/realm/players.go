@@ -291,19 +291,6 @@ func (r *Realm) overloaded(name string) bool {
 	return s != nil && !isInstance(name) && s.Strain() > maxStrain
 }
 
-// Full says why the realm takes no more players just now, or nil. An account that is online can always log in again.
-func (r *Realm) Full(account uint64) error {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	switch {
-	case r.closing:
-		return errors.New("the server is stopping")
-	case r.accounts[account] != nil:
-		return nil
-	}
-	return r.full()
-}
-
 // full is called under the lock.
 func (r *Realm) full() error {
 	if n := r.players.Len(); n >= r.Plan().Realm.MaxPlayers {

@@ -10,6 +10,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -55,7 +56,7 @@ func (r *run) enrol() {
 		p := &player{r: r, id: uint64(i + 1), name: name}
 		entered := make(chan error, 1)
 		go func() {
-			entered <- r.server.disk.Enter(r.t.Context(), store.Account{ID: p.id, Kind: "guest", Login: name}, store.Player{ID: p.id, Name: name, Key: name}, 1)
+			entered <- storetest.Enter(r.t.Context(), r.server.disk, p.id, name)
 		}()
 		synctest.Wait()
 		r.server.disk.pump()

@@ -16,7 +16,8 @@ const DamageRemedy = damageRemedy
 // IsDamage reports whether err is about a part of the database that cannot be read.
 func IsDamage(err error) bool { return isDamage(err) }
 
-// A Conn is one connection to a database that it neither claims nor migrates, for backups and repairs.
+// A Conn is one connection to a database that it neither claims nor migrates, for backups and repairs,
+// or one that Read or Write lends.
 // Its methods are those of a session.
 type Conn struct{ q *session }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -19,25 +18,6 @@ const (
 	maxShortText = 512
 	maxLongText  = 16 << 10
 )
-
-// The refusals of Enter.
-var (
-	ErrAccountExists  = errors.New("the account exists already")
-	ErrNameTaken      = errors.New("the name is taken")
-	ErrTooManyPlayers = errors.New("the account has no room for another player")
-)
-
-// An Account is one way to log in, and the players that it owns.
-type Account struct {
-	// ID is 0 when there is no such account.
-	ID uint64
-	// Kind and Login are unique together.
-	Kind, Login string
-	// Secret is a password's hash.
-	Secret     string
-	LastPlayer uint64
-	Players    []Player
-}
 
 // A Player is the record of a player's existence. What it owns is in its rows.
 type Player struct {
@@ -132,65 +112,4 @@ func listLimit(limit int) int {
 		return maxListed
 	}
 	return min(limit, maxListed)
-}
-
-// Account finds an account with its players.
-func (s *Store) Account(ctx context.Context, kind, login string) (Account, error) {
-	return ask(ctx, s, reads, func(q *session) (Account, error) {
-		a := Account{Kind: kind, Login: login}
-		found, err := q.row(`SELECT id, secret, last_player FROM accounts WHERE kind = $1 AND login = $2`,
-			[]any{kind, text(login, maxLongText)}, &a.ID, &a.Secret, &a.LastPlayer)
-		if found && err == nil {
-			a.Players, err = findPlayers(q, `account = $1 ORDER BY id`, int64(a.ID))
-		}
-		return a, err
-	})
-}
-
-// Enter records a login as p at p.LastLogin. It makes the account and the player if
-// their IDs are new: both, or on a refusal neither.
-func (s *Store) Enter(ctx context.Context, a Account, p Player, maxPlayers int) error {
-	refusal, err := ask(ctx, s, writes, func(q *session) (refusal, err error) {
-		if refusal, err = mayEnter(q, a, p, maxPlayers); refusal != nil || err != nil {
-			return refusal, err
-		}
-		now := toMillis(p.LastLogin)
-		_, err = q.exec(`
-INSERT INTO accounts (id, kind, login, secret, last_player, created) VALUES ($1, $2, $3, $4, $5, $6)
-ON CONFLICT (id) DO UPDATE SET last_player = excluded.last_player`, int64(a.ID), a.Kind, a.Login, a.Secret, int64(p.ID), now)
-		if err != nil {
-			return nil, err
-		}
-		_, err = q.exec(`
-INSERT INTO players (id, account, name, name_key, guest, created, last_login) VALUES ($1, $2, $3, $4, $5, $6, $7)
-ON CONFLICT (id) DO UPDATE SET last_login = excluded.last_login`, int64(p.ID), int64(a.ID), p.Name, p.Key, p.Guest, now, now)
-		return nil, err
-	})
-	if err != nil {
-		return err
-	}
-	return refusal
-}
-
-// mayEnter needs no locks, because nothing else writes between it and the inserts.
-func mayEnter(q *session, a Account, p Player, maxPlayers int) (refusal, err error) {
-	var twins, namesakes, known, owned int
-	// A real player's name shuts out everyone, and a guest's only other guests.
-	_, err = q.row(`SELECT
-	(SELECT count(*) FROM accounts WHERE kind = $1 AND login = $2 AND id <> $3),
-	(SELECT count(*) FROM players WHERE name_key = $4 AND id <> $5 AND (NOT guest OR $6)),
-	(SELECT count(*) FROM players WHERE id = $5),
-	(SELECT count(*) FROM players WHERE account = $3)`,
-		[]any{a.Kind, a.Login, int64(a.ID), p.Key, int64(p.ID), p.Guest}, &twins, &namesakes, &known, &owned)
-	switch {
-	case err != nil:
-		return nil, err
-	case twins > 0:
-		return ErrAccountExists, nil
-	case namesakes > 0:
-		return ErrNameTaken, nil
-	case known == 0 && owned >= maxPlayers:
-		return ErrTooManyPlayers, nil
-	}
-	return nil, nil
 }

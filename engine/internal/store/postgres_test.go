@@ -402,7 +402,7 @@ func TestADatabaseThatIsNotUTF8IsRefusedAndARealmInOneLosesOnlyAName(t *testing.
 	var log bytes.Buffer
 	o.Logger = slog.New(slog.NewTextHandler(&log, nil))
 	s := storetest.Open(t, o)
-	wantError(t, s.Enter(t.Context(), store.Account{ID: 1, Login: "李小龍"}, store.Player{ID: 1, Name: "李小龍"}, 1), "EUC_KR")
+	wantError(t, storetest.Enter(t.Context(), s, 1, "李小龍"), "EUC_KR")
 	_, err = s.PlayersByKey(t.Context(), "李小龍")
 	wantError(t, err, "EUC_KR")
 	addPlayer(t, s, "ann")

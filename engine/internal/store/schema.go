@@ -65,6 +65,16 @@ CREATE TABLE audit (
 	// Each place, item and first starts with the ID of its index, so that no query has two keys for a planner to choose from.
 	// ledger.go explains the ledger's tables.
 	sqlite: `
+CREATE TABLE links (
+	account INTEGER NOT NULL, place INTEGER NOT NULL, kind TEXT NOT NULL, login TEXT NOT NULL, secret TEXT NOT NULL,
+	PRIMARY KEY (account, place), UNIQUE (kind, login));
+CREATE TABLE login_tokens (hash TEXT PRIMARY KEY, account INTEGER NOT NULL, player INTEGER NOT NULL, used INTEGER NOT NULL);
+CREATE INDEX login_tokens_by_account ON login_tokens (account);
+CREATE TABLE likenesses (player INTEGER PRIMARY KEY, likeness TEXT NOT NULL);
+CREATE INDEX players_by_likeness ON likenesses (likeness);
+CREATE TABLE former_names (player INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (player, name));
+CREATE TABLE deletions (account INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE receipts (key TEXT PRIMARY KEY, request TEXT NOT NULL, post INTEGER NOT NULL, time INTEGER NOT NULL);
 CREATE TABLE indexes (
 	id INTEGER PRIMARY KEY, definition TEXT NOT NULL, state TEXT NOT NULL, next_owner BLOB NOT NULL, next_key BLOB NOT NULL);
 CREATE TABLE index_entries (
@@ -77,6 +87,16 @@ CREATE TABLE versions (name TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE versions_revision (number INTEGER NOT NULL);
 INSERT INTO versions_revision VALUES (0);`,
 	postgres: `
+CREATE TABLE links (
+	account bigint NOT NULL, place integer NOT NULL, kind text NOT NULL, login text COLLATE "C" NOT NULL, secret text NOT NULL,
+	PRIMARY KEY (account, place), UNIQUE (kind, login));
+CREATE TABLE login_tokens (hash text COLLATE "C" PRIMARY KEY, account bigint NOT NULL, player bigint NOT NULL, used bigint NOT NULL);
+CREATE INDEX login_tokens_by_account ON login_tokens (account);
+CREATE TABLE likenesses (player bigint PRIMARY KEY, likeness text COLLATE "C" NOT NULL);
+CREATE INDEX players_by_likeness ON likenesses (likeness);
+CREATE TABLE former_names (player bigint NOT NULL, name text COLLATE "C" NOT NULL, PRIMARY KEY (player, name));
+CREATE TABLE deletions (account bigint PRIMARY KEY, record text NOT NULL);
+CREATE TABLE receipts (key text COLLATE "C" PRIMARY KEY, request text NOT NULL, post bigint NOT NULL, time bigint NOT NULL);
 CREATE TABLE indexes (
 	id bigint PRIMARY KEY, definition text NOT NULL, state text NOT NULL, next_owner bytea NOT NULL, next_key bytea NOT NULL);
 CREATE TABLE index_entries (place bytea PRIMARY KEY, item bytea NOT NULL UNIQUE, player bigint NOT NULL, value bytea NOT NULL);

@@ -129,7 +129,7 @@ func holdFirstCommit(o *store.Options) (reached chan struct{}, release func()) {
 func addPlayer(t testing.TB, s *store.Store, name string) uint64 {
 	t.Helper()
 	id, _ := s.NextID()
-	check(t, s.Enter(t.Context(), store.Account{ID: id, Kind: "device", Login: name}, store.Player{ID: id, Name: name, Key: name}, 1))
+	check(t, storetest.Enter(t.Context(), s, id, name))
 	return id
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
+	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -48,7 +49,7 @@ func fill(ctx context.Context, s *store.Store, entries int) error {
 		id += 1 + random.Uint64N(5000)
 		players[i] = player{id: id, has: [len(goods)]int64{random.Int64N(100_000), 5, 1, 12, 30, random.Int64N(1_000_000)}}
 		if name := fmt.Sprint("player", i); i < 1000 {
-			err := s.Enter(ctx, store.Account{ID: id, Kind: "device", Login: name}, store.Player{ID: id, Name: name, Key: name}, 1)
+			err := storetest.Enter(ctx, s, id, name)
 			if err != nil {
 				return err
 			}
