@@ -9,7 +9,6 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/simulation/testdata/game"
-	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -56,7 +55,7 @@ func (r *run) enrol() {
 		p := &player{r: r, id: uint64(i + 1), name: name}
 		entered := make(chan error, 1)
 		go func() {
-			entered <- storetest.Enter(r.t.Context(), r.server.disk, p.id, name)
+			entered <- storetest.Enter(r.t.Context(), r.server.disk.Store, p.id, name)
 		}()
 		synctest.Wait()
 		r.server.disk.pump()
