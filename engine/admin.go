@@ -40,7 +40,7 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	operator.New(operator.Options{
 		Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals,
 		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status, Away: s.away,
-		Maintenance: s.maintenance,
+		Maintenance: s.maintenance, Drain: s.drain,
 	}).AddRoutes(s.admin)
 	return nil
 }
@@ -50,7 +50,7 @@ func (s *Server) status() (any, bool) {
 		Realm: s.settings.Realm.Name, URL: s.URL(), KCP: s.KCPAddr(), UptimeSeconds: int(time.Since(s.started).Seconds()),
 		Players: s.realm.Online(), Scenes: len(s.realm.Scenes()), Modules: len(s.catalog.Current().Modules),
 		Gateway: s.gateway.Stats(), Store: s.store.Stats(),
-	}, s.ready.Load()
+	}, s.ready.Load() && s.nodes.takesScenes()
 }
 
 func (s *Server) auditRequest(a admin.Action) {

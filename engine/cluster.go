@@ -46,15 +46,20 @@ func (s *Server) roles() []string {
 
 func (s *Server) hasRole(role string) bool { return slices.Contains(s.roles(), role) }
 
-// openCluster runs before the realm starts, so loans are known before any login, and outlast the scenes at the end.
-func (s *Server) openCluster(ctx context.Context) (err error) {
-	c, t := &s.cluster, s.settings.clusterTables
-	if c.bus, err = bus.Open(ctx, bus.Options{Settings: t.NATS, Dir: s.dir, Name: s.settings.Realm.Name, Logger: s.log}); err != nil {
+func (s *Server) openBus(ctx context.Context) (err error) {
+	c := &s.cluster
+	if c.bus, err = bus.Open(ctx, bus.Options{Settings: s.settings.NATS, Dir: s.dir, Name: s.settings.Realm.Name, Logger: s.log}); err != nil {
 		return err
 	}
 	if s.onStop(c.bus.Close); c.bus.URL() != "" {
 		s.log.Info("the embedded NATS takes other servers", "url", c.bus.URL())
 	}
+	return nil
+}
+
+// openCluster runs before the realm starts, so loans are known before any login, and outlast the scenes at the end.
+func (s *Server) openCluster(ctx context.Context) (err error) {
+	c, t := &s.cluster, s.settings.clusterTables
 	t.Cluster.Roles = s.roles()
 	c.node, err = cluster.Open(ctx, cluster.Options{
 		Settings: t.Cluster, Activities: t.Activities, Match: t.Match, URL: s.clusterURL(), Bus: c.bus, Realm: s.realm, Catalog: s.catalog, Log: s.log,
@@ -78,6 +83,9 @@ func (s *Server) startCluster(ctx context.Context) error {
 // public URL, the host is left unspecified, for a realm to fill in.
 func (s *Server) clusterURL() string {
 	addr := s.listener.Addr().(*net.TCPAddr)
+	if s.options.NodeURL != "" {
+		return s.options.NodeURL
+	}
 	if s.settings.Listen.PublicURL != "" || !addr.IP.IsUnspecified() {
 		return s.httpURL
 	}
@@ -86,6 +94,9 @@ func (s *Server) clusterURL() string {
 
 // redeem takes a hand-over token.
 func (s *Server) redeem(_ context.Context, token string) (seat.Identity, error) {
+	if who, expected := s.gateway.Expected(token); expected {
+		return who, nil
+	}
 	return s.cluster.node.Redeem(token)
 }
 

@@ -26,7 +26,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/memory"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
-	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/internal/folder"
@@ -45,6 +44,9 @@ type Options struct {
 	Cache string
 	// Roles are any of realm, match and mirror.
 	Roles []string
+	// Node is this server's name among the nodes of its realm; the host's by default. NodeURL leads clients to its HTTP address
+	// and NodeKCP to its UDP address, past any load balancer.
+	Node, NodeURL, NodeKCP string
 	// Guests lets clients log in by a name alone.
 	Guests bool
 	// ShowErrors gives clients the text of modules' errors, as `hotbay dev` does. Otherwise only a veto's reaches them.
@@ -84,6 +86,7 @@ type Server struct {
 	pages    *http.ServeMux
 	listener net.Listener
 	httpURL  string
+	nodes    nodesPart
 	cluster  clusterPart
 	ai       aiPart
 
@@ -98,8 +101,9 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
-		s.readSettings, s.openLog, s.openStore, s.openAccounts, s.openModules, s.openJournals, s.listen, s.followPlan, s.openCluster, s.openAI,
-		s.startRealm, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
+		s.readSettings, s.openLog, s.openBus, s.openStore, s.joinNodes, s.openAccounts, s.openModules, s.openJournals,
+		s.listen, s.beNode, s.followPlan, s.openCluster, s.openAI,
+		s.startRealm, s.tendNode, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -116,10 +120,13 @@ func (s *Server) onClose(f func(context.Context) error) { s.closers = append(s.c
 // onStop is onClose for what neither waits long nor fails.
 func (s *Server) onStop(f func()) { s.onClose(func(context.Context) error { f(); return nil }) }
 
-// Close tells the players, saves everything and stops. If ctx ends first, it stops
-// anyway; what players were told is saved either way. An error says what was cut short.
+// Close tells the players, saves everything and stops. One of several nodes first moves its scenes to the others.
+// If ctx ends first, it stops anyway; what players were told is saved either way. An error says what was cut short.
 func (s *Server) Close(ctx context.Context) error {
 	s.closed.Do(func() {
+		if s.ready.Load() {
+			s.drainToStop(ctx)
+		}
 		if s.ready.Swap(false) {
 			s.log.Info("stopping: telling the players and saving")
 		}
@@ -167,11 +174,15 @@ func (s *Server) openLog(context.Context) error {
 }
 
 func (s *Server) openStore(ctx context.Context) (err error) {
+	shared, err := s.newNode()
+	if err != nil {
+		return err
+	}
 	s.store, err = store.Open(ctx, store.Options{
 		Settings: s.settings.Store.Settings, Dir: s.options.Data, Realm: s.settings.Realm.Name, RealmID: s.settings.Realm.ID, Logger: s.log,
 		Ledger:      s.settings.Ledger,
 		CommitDelay: time.Duration(s.settings.Store.CommitDelayMS) * time.Millisecond,
-		OnPost:      func(p saved.Post) { s.realm.Deliver(p) },
+		OnPost:      s.deliver, Node: shared,
 	})
 	if err != nil {
 		return err
@@ -194,7 +205,7 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
 		Host: s.host, Folder: modules, Dir: filepath.Join(s.options.Data, "modules"),
 		Plan: s.settings.plan, Replan: s.replan, Shelf: s.store, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
-		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder,
+		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder, Peers: s.peers(), Joining: s.nodes.joining,
 	})
 	if err != nil {
 		return err
@@ -209,7 +220,9 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	guard := &memory.Guard{Measure: memory.Measure}
 	s.realm = realm.New(realm.Options{
 		Store: s.store, Catalog: s.catalog, Log: s.log, Ledger: s.settings.Ledger.Enabled, Room: guard.Admit,
+		Node: s.nodes.Node, Sharing: realm.Sharing{Claim: s.store.Claim, Resume: s.resume},
 	})
+	s.nodes.realm.Store(s.realm)
 	s.realm.Observe(realm.Observer{Admit: func(p *scene.Player) error { return s.accounts.Banned(p.Identity, p.Link().Address()) }})
 	return nil
 }
@@ -227,10 +240,15 @@ func (s *Server) keepMaintenance(ctx context.Context) (err error) {
 	if s.maintenance, err = maintenance.New(ctx, s.realm); err != nil {
 		return fmt.Errorf("the realm's maintenance cannot be read: %w", err)
 	}
+	s.keep(ctx, s.maintenance.Run)
+	return nil
+}
+
+// keep has run go on until its place among the closers, where its context ends.
+func (s *Server) keep(ctx context.Context, run func(context.Context)) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	running.Go(func() { s.maintenance.Run(ctx) })
+	running.Go(func() { run(ctx) })
 	s.onStop(running.Wait)
 	s.onStop(stop)
-	return nil
 }

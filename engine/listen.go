@@ -23,6 +23,7 @@ import (
 // listen takes the players' addresses early, so that one in use is known before anything is started.
 func (s *Server) listen(context.Context) (err error) {
 	l := s.settings.Listen
+	s.settings.Gateway.PublicKCP = cmp.Or(s.options.NodeKCP, s.settings.Gateway.PublicKCP)
 	if s.gateway, err = gateway.Listen(cmp.Or(s.options.KCP, l.KCP), s.settings.Gateway.At(l.PublicURL), door{s}, s.log); err != nil {
 		return err
 	}

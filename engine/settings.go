@@ -15,6 +15,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -40,6 +41,7 @@ type settings struct {
 	} `toml:"store"`
 	Ledger store.LedgerSettings `toml:"ledger"`
 	Limits plugins.Limits       `toml:"limits"`
+	Nodes  node.Settings        `toml:"nodes"`
 	clusterTables
 	aiTables
 
@@ -50,6 +52,7 @@ func loadSettings(dir, path string) (*settings, error) {
 	s := &settings{Settings: design.DefaultSettings(), Gateway: gateway.DefaultSettings(), Accounts: accounts.DefaultSettings(), Limits: plugins.DefaultLimits()}
 	s.Listen.KCP, s.Listen.HTTP, s.Listen.Admin = "127.0.0.1:7700", "127.0.0.1:7700", "127.0.0.1:7701"
 	s.clusterTables, s.AI, s.Ledger = defaultClusterTables(), ai.DefaultSettings(), store.DefaultLedgerSettings()
+	s.Nodes = node.DefaultSettings()
 	f, err := config.Read(cmp.Or(path, filepath.Join(dir, "hotbay.toml")), s, true)
 	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return nil, fmt.Errorf("%s is no game: it has no hotbay.toml; hotbay new makes one", dir)
@@ -72,6 +75,7 @@ func loadSettings(dir, path string) (*settings, error) {
 	if (s.Listen.CertFile == "") != (s.Listen.KeyFile == "") {
 		f.Errorf("listen", "cert_file and key_file go together")
 	}
+	config.Within(f, "nodes.lease_ms", s.Nodes.LeaseMS, 400, 60_000)
 	s.checkCluster(f)
 	s.AI.Check(f)
 	return s, f.Err()

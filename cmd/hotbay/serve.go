@@ -21,14 +21,27 @@ func init() { commands = append(commands, serveCommand) }
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "serve [DIR]",
-		Short:   "Run a built game",
-		Long:    "Runs the game in DIR until SIGTERM or Ctrl-C, which tell the players and save everything.\nIt needs no Go toolchain.",
-		Example: "  hotbay serve mygame --guests\n  hotbay serve mygame --http :7700 --kcp :7700 --data /var/lib/hotbay",
-		Args:    needArgs(0, 1),
+		Use:   "serve [DIR]",
+		Short: "Run a built game",
+		Long:  "Runs the game in DIR until SIGTERM or Ctrl-C, which tell the players and save everything.\nIt needs no Go toolchain.",
+		Example: "  hotbay serve mygame --guests\n  hotbay serve mygame --http :7700 --kcp :7700 --data /var/lib/hotbay\n" +
+			"  hotbay serve mygame --node a --node-url https://a.example.com:7700",
+		Args: needArgs(0, 1),
 	}
 	o := serveFlags(cmd, false)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return serve(cmd, folderArg(args), o, nil) }
+	f := cmd.Flags()
+	f.StringVar(&o.Node, "node", "", "this server's `name` among the nodes of its realm (default the host's)")
+	f.StringVar(&o.NodeURL, "node-url", "", "the `URL` by which clients reach this node's --http address, past any load balancer")
+	f.StringVar(&o.NodeKCP, "node-kcp", "", "the `host:port` by which clients reach this node's --kcp address (default gateway.public_kcp)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		for {
+			err := serve(cmd, folderArg(args), o, nil)
+			if !errors.Is(err, engine.ErrExpelled) || cmd.Context().Err() != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.ErrOrStderr(), "hotbay: the other nodes have gone on without this one, which now joins them again")
+		}
+	}
 	return cmd
 }
 
@@ -88,7 +101,11 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) erro
 			err = server.StoreDown()
 		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	patience := drainTime
+	if errors.Is(err, engine.ErrExpelled) {
+		patience = time.Second // it can neither save nor tell anyone anything
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	return errors.Join(err, server.Close(ctx))
 }

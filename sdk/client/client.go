@@ -129,9 +129,11 @@ type Client struct {
 	frame      []byte
 	player     uint64
 	loginToken string
-	goodbye    bool
-	over       bool
-	err        error
+	// answering is the URL that has last said whether a session is lost.
+	answering string
+	goodbye   bool
+	over      bool
+	err       error
 
 	requests map[uint64]chan outcome // by number
 	dropMap  context.CancelFunc      // ends the fetching of a map

@@ -33,8 +33,14 @@ func (c *Client) LoginToken() string {
 	return c.loginToken
 }
 
-// homes are the realm's addresses.
-func (c *Client) homes() []string { return append([]string{c.options.URL}, c.options.OtherURLs...) }
+// homes are the realm's addresses, from the one that has answered last.
+func (c *Client) homes() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	urls := append([]string{c.options.URL}, c.options.OtherURLs...)
+	first := max(slices.Index(urls, c.answering), 0)
+	return slices.Concat(urls[first:], urls[:first])
+}
 
 // comesBack reports whether a session's end was nobody's wish. One that the realm refuses on the way back is tried again.
 func (c *Client) comesBack(s *session, end *CloseError) bool {
@@ -139,14 +145,14 @@ func pause(ctx context.Context, d time.Duration) {
 }
 
 // watch asks after a session while it is silent, and calls lose once the realm says that it is gone.
-func (c *Client) watch(ctx context.Context, s *session, lose context.CancelCauseFunc) {
+func (c *Client) watch(ctx context.Context, s *session, begun time.Duration, lose context.CancelCauseFunc) {
 	urls := []string{s.base.String()}
 	if !s.mirror {
 		urls = slices.Compact(append(urls, c.homes()...))
 	}
 	for ctx.Err() == nil {
 		c.mu.Lock()
-		calm := s.heardAt + s.doubt - link.Now()
+		calm := max(s.heardAt, begun) + s.doubt - link.Now()
 		c.mu.Unlock()
 		if calm <= 0 && c.isLost(ctx, s, urls) {
 			lose(errLost)
@@ -155,22 +161,39 @@ func (c *Client) watch(ctx context.Context, s *session, lose context.CancelCause
 	}
 }
 
-// isLost takes the word of the first server that has one.
+// isLost asks all servers at once, since the session's own may hang, and takes the word of the first that has one.
 func (c *Client) isLost(ctx context.Context, s *session, urls []string) bool {
+	ctx, cancel := context.WithTimeout(ctx, askWait)
+	defer cancel()
 	body, _ := json.Marshal(protocol.SessionQuery{Token: s.token[:], Node: s.node}) // plain fields cannot fail
-	web := c.httpClient()
-	web.Timeout = askWait
+	type word struct {
+		url    string
+		status int
+	}
+	words := make(chan word, len(urls))
 	for _, url := range urls {
-		post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(url, "/")+"/session", bytes.NewReader(body))
-		if err != nil {
-			continue
-		}
-		if res, err := web.Do(post); err == nil {
-			res.Body.Close()
-			if res.StatusCode < http.StatusInternalServerError {
-				return res.StatusCode == http.StatusGone
-			}
+		go func() { words <- word{url, c.askAfterSession(ctx, url, body)} }()
+	}
+	for range urls {
+		if w := <-words; w.status < http.StatusInternalServerError {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.answering = w.url
+			return w.status == http.StatusGone
 		}
 	}
 	return false
+}
+
+func (c *Client) askAfterSession(ctx context.Context, url string, body []byte) (status int) {
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(url, "/")+"/session", bytes.NewReader(body))
+	if err != nil {
+		return http.StatusBadGateway
+	}
+	res, err := c.httpClient().Do(post)
+	if err != nil {
+		return http.StatusBadGateway
+	}
+	res.Body.Close()
+	return res.StatusCode
 }

@@ -47,12 +47,9 @@ func (c *Client) open(ctx context.Context, address string, req protocol.LoginReq
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSession(base, reply)
+	s, err := c.sessionOf(base, reply)
 	if err != nil {
 		return nil, fmt.Errorf("the login's answer from %s is unusable: %w", base.Host, err)
-	}
-	if c.options.Via != nil && !c.options.WebSocket {
-		s.kcpAddr = c.options.Via(s.kcpAddr)
 	}
 	c.mu.Lock()
 	c.player, c.loginToken = reply.Player, cmp.Or(reply.LoginToken, c.loginToken)
@@ -68,6 +65,14 @@ func (c *Client) open(ctx context.Context, address string, req protocol.LoginReq
 	default:
 		return nil, fmt.Errorf("%w by KCP at %s: %w; let UDP through to it, or use WebSocket", ErrUnreachable, s.kcpAddr, err)
 	}
+}
+
+func (c *Client) sessionOf(base *url.URL, reply protocol.LoginReply) (*session, error) {
+	s, err := newSession(base, reply)
+	if err == nil && c.options.Via != nil && !c.options.WebSocket {
+		s.kcpAddr = c.options.Via(s.kcpAddr)
+	}
+	return s, err
 }
 
 func parseURL(address string) (*url.URL, error) {

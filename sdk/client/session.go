@@ -52,6 +52,9 @@ type session struct {
 }
 
 func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
+	if own, err := url.Parse(r.URL); err == nil && own.Host != "" {
+		base = own
+	}
 	cipher, err := protocol.NewCipher(r.Session, r.ClientKey, r.ServerKey)
 	if err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func newSession(base *url.URL, r protocol.LoginReply) (*session, error) {
 	return &session{
 		base: base, socketURL: base.JoinPath("ws").String(), kcpAddr: net.JoinHostPort(host, port),
 		token: [protocol.TokenSize]byte(r.Token), cipher: cipher,
-		node: r.Node, doubt: cmp.Or(time.Duration(r.FailoverMS)*time.Millisecond, silence/2),
+		node: r.Node, doubt: max(cmp.Or(time.Duration(min(r.FailoverMS, dayMS))*time.Millisecond, silence/2), heartbeat*5/4),
 		heartbeat: heartbeat, silence: silence, expiry: silence + time.Duration(r.ResumeMS)*time.Millisecond,
 	}, nil
 }
@@ -127,7 +130,15 @@ func (c *Client) attempt(ctx context.Context, s *session) error {
 func (c *Client) play(s *session) *CloseError {
 	ctx, lose := context.WithCancelCause(c.life)
 	defer lose(nil)
-	go c.watch(ctx, s, lose)
+	c.mu.Lock()
+	begun, up := link.Now(), s.heardAt != 0
+	c.mu.Unlock()
+	go c.watch(ctx, s, begun, lose)
+	if !up && s.end == nil {
+		if end := c.reach(ctx, s, begun); end != nil {
+			return end
+		}
+	}
 	for {
 		l := c.conn
 		keep := context.AfterFunc(ctx, l.abandon)
@@ -145,17 +156,29 @@ func (c *Client) play(s *session) *CloseError {
 		switch {
 		case s.end != nil:
 			return s.end
+		case s.moves():
+			return &CloseError{Code: protocol.CloseHandover}
 		case left || c.life.Err() != nil:
 			return &CloseError{Code: protocol.CloseBye}
 		case ctx.Err() != nil:
 			return errLost
 		}
 		c.announce(Event{Kind: Interrupted})
-		if err := c.connect(ctx, s, heardAt+s.expiry-link.Now()); err != nil && errors.Is(context.Cause(ctx), errLost) {
-			return errLost
-		} else if err != nil {
-			return &CloseError{Code: protocol.CloseTimeout, Reason: fmt.Sprintf("nothing came from the server for %v: %v", s.expiry, err)}
+		if end := c.reach(ctx, s, heardAt); end != nil {
+			return end
 		}
+	}
+}
+
+// reach brings up a link of a session that was last heard of at some time, or says why that is given up.
+func (c *Client) reach(ctx context.Context, s *session, heardAt time.Duration) *CloseError {
+	switch err := c.connect(ctx, s, heardAt+s.expiry-link.Now()); {
+	case err == nil:
+		return nil
+	case errors.Is(context.Cause(ctx), errLost):
+		return errLost
+	default:
+		return &CloseError{Code: protocol.CloseTimeout, Reason: fmt.Sprintf("nothing came from the server for %v: %v", s.expiry, err)}
 	}
 }
 

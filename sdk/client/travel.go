@@ -22,7 +22,8 @@ func (c *Client) run(s *session) {
 	var homeToken string
 	var err error
 	for err == nil {
-		end := c.play(s)
+		var end *CloseError
+		s, end = c.playAcrossNodes(s)
 		c.refuseUnsent(s.counted)
 		c.mu.Lock()
 		goodbye := c.goodbye

@@ -77,6 +77,9 @@ type Handover struct {
 	Token string `json:"token"`
 	// HomeToken logs in at the home realm when the stay ends, however it ends.
 	HomeToken string `json:"home_token"`
+	// Session is set for a move to another node of the realm. The client goes on in it, with no login, and its own
+	// frames keep their numbers.
+	Session *LoginReply `json:"session,omitempty"`
 }
 
 // AppendHeader appends the start of a frame whose body will be bodyBytes long.

@@ -87,7 +87,8 @@ type LoginReply struct {
 	ResumeMS    int `json:"resume_ms"`
 	MessageRate int `json:"message_rate"`
 
-	// These are set in a realm of several nodes. URL leads to the session's own node, for its WebSocket and its maps.
+	// These are set in a realm of several nodes. URL, if given, leads to the session's own node, for its WebSocket and its
+	// maps. After FailoverMS of silence, a client sends a SessionQuery.
 	URL        string `json:"url,omitempty"`
 	Node       string `json:"node,omitempty"`
 	FailoverMS int    `json:"failover_ms,omitempty"`

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -33,9 +33,8 @@ type trial struct {
 }
 
 func (t *Trial) covers(scene string) bool {
-	template, _, isInstance := strings.Cut(scene, "#")
-	return slices.Contains(t.Scenes, scene) ||
-		isInstance && slices.Contains(t.Scenes, template) && !slices.Contains(t.Open, scene) && xxhash.Sum64String(scene)%100 < uint64(t.Share)
+	return slices.Contains(t.Scenes, scene) || slices.Contains(t.Scenes, world.Base(scene)) &&
+		!slices.Contains(t.Open, scene) && xxhash.Sum64String(scene)%100 < uint64(t.Share)
 }
 
 // try makes m the canary of its module, in place of any other.
@@ -74,9 +73,8 @@ func (d *draft) mayTry(m *plugins.Module, t Trial) error {
 		return fmt.Errorf("its share is %d, and must be from 1 to 100 percent", t.Share)
 	}
 	for _, scene := range t.Scenes {
-		layoutName, _, _ := strings.Cut(scene, "#")
-		switch l := d.plan.Layout(layoutName); {
-		case l == nil || layoutName != scene && !slices.Contains(t.Open, scene):
+		switch l := d.plan.Layout(scene); {
+		case l == nil || l.Name != scene && !d.plan.HasScene(scene) && !slices.Contains(t.Open, scene):
 			return fmt.Errorf("there is no scene or template %.80q; see `hotbay scene list`", scene)
 		case !d.plan.Runs(name, l):
 			return fmt.Errorf("the settings keep it out of %s", scene)

@@ -121,8 +121,12 @@ type Options struct {
 	Plan   *design.Plan
 	Replan func() (*design.Plan, error)
 	// Shelf keeps the record and the versions, and Dir the fault reports. Without them, nothing is kept.
-	Shelf              Shelf
-	Dir                string
+	Shelf Shelf
+	Dir   string
+	// Peers, if set, are the other nodes that share the Shelf. Joining says that some of them are running, and have their own
+	// folders: a file that the realm has had before then changes nothing, and one that this folder lacks unloads nothing.
+	Peers              Peers
+	Joining            bool
 	AllowProcessUpload bool
 	Logger             *slog.Logger
 	// ForceFolder lets the folder's files break the schema, with a warning, as a game in the making needs.
@@ -154,8 +158,12 @@ type Catalog struct {
 	held    map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
-	phase    phase
-	watching atomic.Bool
+	// seen holds the hash that each document had in this server's own folder when that last took effect.
+	seen map[string]string
+	// owesPeers is set from a swap until the other nodes have been told.
+	owesPeers atomic.Bool
+	phase     phase
+	watching  atomic.Bool
 	// planFiles are those whose change may change the plan.
 	planFiles atomic.Pointer[[]string]
 
@@ -198,7 +206,7 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	c := &Catalog{
 		opts: o, log: o.Logger,
 		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
-		held: map[*plugins.Module]struct{}{}, examined: map[string]string{},
+		held: map[*plugins.Module]struct{}{}, examined: map[string]string{}, seen: map[string]string{},
 	}
 	c.archive = newArchive(o.Shelf)
 	c.planFiles.Store(&o.Plan.Origin.Files)
@@ -210,7 +218,13 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		return nil, err
 	}
 	c.life, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if err := cmp.Or(c.start(ctx, recorded), ctx.Err()); err != nil {
+	err = c.start(ctx, recorded)
+	for errors.Is(err, errOvertaken) { // by a node that has started at the same time
+		if recorded, err = c.archive.record(ctx); err == nil {
+			err = c.start(ctx, recorded)
+		}
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		c.Close()
 		return nil, err
 	}

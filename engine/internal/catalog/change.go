@@ -72,6 +72,8 @@ const (
 	byOperator = "operator"
 	byFolder   = "folder"
 	byFaults   = "faults"
+	// byPeer is in no history: the node that has made the change has written that.
+	byPeer = "peer"
 )
 
 // Unload pulls a module out. Its saved data and its versions stay.
@@ -134,6 +136,8 @@ type draft struct {
 	dry bool
 	// origin, if set, knows the lines of the settings that the draft has been offered.
 	origin *design.Origin
+	// seen is what it adds to the catalog's.
+	seen map[string]string
 }
 
 func (d *draft) newChange(name string, action Action, v version) Change {

@@ -50,12 +50,14 @@ func versionOfDocument(name string, d *design.Document) version {
 // offer makes a plan's documents the current ones. The folder offers only those that have changed in it, so that a
 // wall which is moved there does not undo the settings of a deploy.
 func (d *draft) offer(offered *design.Plan) {
-	d.origin = &offered.Origin
+	d.origin, d.seen = &offered.Origin, map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(offered.Documents)) {
 		doc, r := offered.Documents[name], d.state.Documents[name]
-		if d.by == byFolder && d.state.Saved[name] == doc.Hash {
-			continue
-		} else if d.by == byFolder {
+		if d.by == byFolder {
+			d.seen[name] = doc.Hash
+			if d.c.knows(d.state, name, doc) {
+				continue
+			}
 			d.state.Saved[name] = doc.Hash
 		}
 		action := Loaded
@@ -67,6 +69,14 @@ func (d *draft) offer(offered *design.Plan) {
 		d.c.archive.putDocument(doc)
 		d.putDocument(r, action, name, doc)
 	}
+}
+
+// knows reports that a document of the folder is no change of it.
+func (c *Catalog) knows(s state, name string, doc *design.Document) bool {
+	if c.phase == serving {
+		return c.seen[name] == doc.Hash
+	}
+	return s.Saved[name] == doc.Hash || c.opts.Joining && s.had(doc.Hash)
 }
 
 func (d *draft) putDocument(r record, action Action, name string, doc *design.Document) {

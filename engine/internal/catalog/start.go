@@ -64,6 +64,7 @@ func (c *Catalog) start(ctx context.Context, recorded state) error {
 			return err
 		}
 	}
+	maps.Copy(c.seen, d.seen)
 	d.changes = slices.DeleteFunc(d.changes, func(c Change) bool { return c.Action == Loaded })
 	c.announce(ctx, d)
 	if unlisted != nil {
@@ -94,7 +95,7 @@ func (c *Catalog) warm(ctx context.Context, s *snapshot, files map[string]module
 	}
 	for name, f := range files {
 		if src, err := f.read(); err == nil {
-			if hash := src.Hash(); hash != recorded.Files[name].Hash {
+			if hash := src.Hash(); hash != recorded.Files[name].Hash && c.holding(s.plan, hash) == nil {
 				sources[hash] = src
 			}
 		}

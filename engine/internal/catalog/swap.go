@@ -31,6 +31,7 @@ func (c *Catalog) inTurn(ctx context.Context, f func(context.Context) error) err
 	defer context.AfterFunc(c.life, cancel)()
 	err := c.turn.Acquire(ctx, 1)
 	if err == nil {
+		defer c.tellPeers(ctx)
 		defer c.turn.Release(1)
 		if err = c.life.Err(); err == nil {
 			defer c.trim()
@@ -41,6 +42,13 @@ func (c *Catalog) inTurn(ctx context.Context, f func(context.Context) error) err
 		return ErrClosed
 	}
 	return err
+}
+
+// tellPeers comes after the turn, since another node may be waiting for that in one of its own.
+func (c *Catalog) tellPeers(ctx context.Context) {
+	if c.owesPeers.Swap(false) && c.opts.Peers != nil {
+		c.opts.Peers.Follow(ctx)
+	}
 }
 
 func (c *Catalog) change(ctx context.Context, by string, edit func(context.Context, *draft) error) (changes []Change, err error) {
@@ -71,6 +79,7 @@ func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Contex
 			err = c.commit(ctx, d)
 		}
 		if err == nil {
+			maps.Copy(c.seen, d.seen)
 			c.announce(ctx, d)
 			return d.changes, nil
 		} else if !errors.Is(err, errOvertaken) {
@@ -90,6 +99,10 @@ func (c *Catalog) commit(ctx context.Context, d *draft) error {
 			return err
 		}
 		d.state.Generation++
+		if err := c.propose(ctx, d); err != nil {
+			return fmt.Errorf("the swap was cancelled, and nothing changed: %w", err)
+		}
+		c.owesPeers.Store(!d.dry)
 		return c.swap(ctx, d, record)
 	case d.dry:
 		return nil

@@ -203,7 +203,10 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 	s := c.now.Load()
 	orphaned := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.state.Files)) {
-		if _, there := files[name]; !there {
+		// Another node's folder may have a file that this one never had.
+		_, examined := c.examined[name]
+		foreign := !examined && (c.opts.Joining || c.phase == serving && c.opts.Peers != nil)
+		if _, there := files[name]; !there && !foreign {
 			edits = append(edits, edit{file: name})
 			module := s.state.Files[name].Module
 			if current := s.state.Modules[module].Current; current != nil && current.File == name {
@@ -244,7 +247,8 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 		}
 		_, failed := s.failed[seen.Module]
 		mends := failed && s.state.Modules[seen.Module].Current.Hash == seen.Hash
-		if src.Hash() == seen.Hash && !heir && !mends {
+		hash := src.Hash()
+		if old := c.phase != serving && c.opts.Joining && s.state.had(hash); (hash == seen.Hash || old) && !heir && !mends {
 			c.amend(func(s *snapshot) { s.clearRefusal(name) })
 			continue
 		}

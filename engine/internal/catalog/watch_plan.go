@@ -59,7 +59,7 @@ func (c *Catalog) replan(f moduleFile) *design.Plan {
 		delete(s.refused, design.SettingsName)
 	})
 	for name, doc := range plan.Documents {
-		if s.state.Saved[name] != doc.Hash {
+		if !c.knows(s.state, name, doc) {
 			for _, warning := range plan.Warnings {
 				c.log.Warn(warning)
 			}

@@ -52,6 +52,12 @@ type SceneSettings struct {
 	Maps []string `toml:"maps"`
 	// Without names modules that do not run here.
 	Without []string `toml:"without"`
+	// Node names the node that runs it whenever that is up.
+	Node string `toml:"node"`
+	// Past LayerPlayers, unless that is 0, further players go to other layers of a permanent scene. Those in a
+	// group whose name starts with Together go to the same.
+	LayerPlayers int    `toml:"layer_players"`
+	Together     string `toml:"together"`
 	world.Settings
 }
 
@@ -165,7 +171,7 @@ func (p *Plan) check(f *config.File, load mapSource) {
 	}
 	for i, settings := range p.Scenes {
 		l := p.addLayout(f, load, fmt.Sprintf("scene.%d", i), TemplateSettings{SceneSettings: settings})
-		listing := world.Listing{Name: l.Name}
+		listing := world.Listing{Name: l.Name, Layered: l.LayerPlayers > 0}
 		for _, t := range l.Terrains {
 			listing.Maps = append(listing.Maps, t.Name)
 		}
@@ -173,6 +179,9 @@ func (p *Plan) check(f *config.File, load mapSource) {
 	}
 	for i, settings := range s.Templates {
 		table := fmt.Sprintf("template.%d", i)
+		if settings.LayerPlayers != 0 {
+			f.Errorf(table+".layer_players", "only a [[scene]] has layers; an instance's players are chosen by its key")
+		}
 		inherit(f, table+".linger_seconds", &settings.LingerSeconds, 30)
 		inherit(f, table+".lifetime_seconds", &settings.LifetimeSeconds, 3600)
 		config.Within(f, table+".linger_seconds", settings.LingerSeconds, 1, 86_400)
@@ -232,7 +241,9 @@ func (p *Plan) addLayout(f *config.File, load mapSource, table string, s Templat
 	inherit(f, table+".path_budget", &s.PathBudget, d.PathBudget)
 	inherit(f, table+".path_range", &s.PathRange, d.PathRange)
 	inherit(f, table+".look_back_ms", &s.LookBackMS, d.LookBackMS)
+	inherit(f, table+".together", &s.Together, "party")
 	checkScene(f, table, s.Settings)
+	config.Within(f, table+".layer_players", s.LayerPlayers, 0, 1_000_000)
 	l := &Layout{TemplateSettings: s}
 	for _, file := range s.Maps {
 		switch t, err := load(file); {
@@ -268,12 +279,12 @@ func (p *Plan) NamedModules() (names []string) {
 	return slices.Compact(names)
 }
 
-// Layout finds a scene or a template by its name, or nil.
-func (p *Plan) Layout(name string) *Layout { return p.layouts[name] }
+// Layout finds that of a scene, a template, a layer or an instance by its name, or nil.
+func (p *Plan) Layout(name string) *Layout { return p.layouts[world.Base(name)] }
 
-// HasScene reports whether there is a permanent scene of a name.
+// HasScene reports whether there is a permanent scene of a name, or may be a layer of one.
 func (p *Plan) HasScene(name string) bool {
-	return slices.ContainsFunc(p.World.Scenes, func(l world.Listing) bool { return l.Name == name })
+	return slices.ContainsFunc(p.World.Scenes, func(l world.Listing) bool { return l.Is(name) })
 }
 
 // Runs reports whether the settings let a module run in a layout.

@@ -50,9 +50,13 @@ func (g *Gateway) serveSession(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	h := protocol.Hello{Token: [protocol.TokenSize]byte(q.Token)}
-	if s := g.find(tokenSession(h.Token)); s != nil && s.hasToken(h) {
+	s, n := g.find(tokenSession(h.Token)), g.node.Load()
+	switch {
+	case g.lapsed():
+		w.WriteHeader(http.StatusServiceUnavailable)
+	case s != nil && s.hasToken(h), n != nil && q.Node != n.ID && n.Listed(q.Node):
 		w.WriteHeader(http.StatusNoContent)
-		return
+	default:
+		w.WriteHeader(http.StatusGone)
 	}
-	w.WriteHeader(http.StatusGone)
 }

@@ -42,6 +42,7 @@ type Realm interface {
 type Gateway struct {
 	settings Settings
 	minBuild atomic.Int64
+	node     atomic.Pointer[Node]
 	limits   limits
 	realm    Realm
 	log      *slog.Logger
@@ -212,12 +213,12 @@ func (g *Gateway) admit(who seat.Identity, way arrival) (*protocol.LoginReply, e
 	s.timer, s.timerAt = time.AfterFunc(connectWindow, s.wake), s.heardAt+connectWindow
 	g.sessions[s.id] = s
 	g.connecting++
-	return &protocol.LoginReply{
+	return g.describeNode(&protocol.LoginReply{
 		Session: s.id, Token: s.token[:], ClientKey: clientKey, ServerKey: serverKey, KCP: g.advertised(),
 		Player: who.Player, Name: who.Name,
 		ConnectMS: int(connectWindow.Milliseconds()), HeartbeatMS: g.settings.HeartbeatMS,
 		ResumeMS: g.settings.ResumeWindowMS, MessageRate: g.settings.MessageRate,
-	}, nil
+	}), nil
 }
 
 // tokenSession is the session that a token is for.

@@ -58,7 +58,7 @@ func (s *session) readFrames(now time.Duration) {
 func (s *session) obey(now time.Duration, t protocol.FrameType, body []byte) error {
 	out := &s.out
 	out.mu.Lock()
-	open := out.code == 0 && !out.overflowed && s.phase == playing
+	open := out.code == 0 && !out.overflowed && s.phase == playing && s.seat != nil
 	out.mu.Unlock()
 	switch {
 	case t == protocol.FrameAck:

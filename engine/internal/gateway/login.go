@@ -139,7 +139,7 @@ func (g *Gateway) login(w http.ResponseWriter, r *http.Request, body []byte) (*p
 		return nil, err
 	}
 	who.GridsOnly = !req.Meshes
-	reply, err := g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != ""})
+	reply, err := g.admit(who, arrival{url: g.loginURL(r, req.URL), anyOrigin: req.Handover != "" || g.node.Load() != nil})
 	if err == nil {
 		reply.LoginToken = loginToken
 	}

@@ -40,6 +40,10 @@ func (s *session) service() {
 		s.end(now, protocol.CloseBacklog, fmt.Sprintf("the client did not keep up for %v", limits.expiry))
 	case s.phase == closing && (now >= s.phaseAt+limits.expiry || !up && s.g.stopping.Err() != nil):
 		s.end(now, s.last.Code, s.last.Reason)
+	case up && s.g.lapsed():
+		s.pause()
+		s.behindAt = link.Never
+		s.arm(now, now+lapsedPoll)
 	case !up:
 		// Nothing is sent into an outage. A KCP link is kept, in case it comes back.
 		s.pause()

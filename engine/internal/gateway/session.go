@@ -27,7 +27,7 @@ const (
 // An arrival is how a session's login came.
 type arrival struct {
 	url string
-	// anyOrigin is set for a hand-over, whose token shows that a realm has accepted the page already.
+	// anyOrigin is set for a hand-over and on one of several nodes, where the token shows that a realm has accepted the page.
 	anyOrigin bool
 }
 

@@ -70,6 +70,10 @@ func (d *Directory) lock() {
 func (d *Directory) Change(scene, match string, c request.GroupChange) {
 	d.lock()
 	defer d.mu.Unlock()
+	d.change(scene, match, c)
+}
+
+func (d *Directory) change(scene, match string, c request.GroupChange) {
 	if d.byScene[scene] == nil {
 		d.byScene[scene] = map[string]*group{}
 	}
@@ -101,6 +105,9 @@ func (d *Directory) setMember(g *group, player uint64, member bool) {
 	case member:
 		g.members[player], d.byMember[k] = true, append(d.byMember[k], g)
 		d.admit(g, k)
+		if p := d.present[k]; p != nil && p.Client == (Elsewhere{}) {
+			d.shareAgain(g)
+		}
 	default:
 		delete(g.members, player)
 		d.byMember[k] = slices.DeleteFunc(d.byMember[k], func(other *group) bool { return other == g })
@@ -174,8 +181,9 @@ func onlineKey(player uint64) string { return protocol.GroupOnlineKey + strconv.
 func (d *Directory) admit(g *group, k Key) {
 	if p := d.present[k]; p != nil {
 		d.tell(g, map[string]abi.Value{onlineKey(k.Player): abi.StringValue(p.name)})
-		i, _ := slices.BinarySearch(g.online, k.Player)
-		g.online = slices.Insert(g.online, i, k.Player)
+		if i, listed := slices.BinarySearch(g.online, k.Player); !listed {
+			g.online = slices.Insert(g.online, i, k.Player)
+		}
 		p.Show(g.attribute(), maps.Clone(g.told))
 	}
 }
@@ -189,15 +197,31 @@ func (d *Directory) dismiss(g *group, k Key) {
 	}
 }
 
-// Arrive says that a player has come online.
+// Elsewhere is the Client of a player on another node, whose own directory tells them of their groups.
+type Elsewhere struct{}
+
+func (Elsewhere) Show(string, map[string]abi.Value) {}
+func (Elsewhere) Share([]string)                    {}
+func (Elsewhere) Notify(*request.Notice) bool       { return false }
+
+// Arrive says that a player has come online, or has come to another node.
 func (d *Directory) Arrive(k Key, name string, c Client) {
 	d.lock()
 	defer d.mu.Unlock()
 	d.present[k] = &presence{Client: c, name: name}
 	for _, g := range d.byMember[k] {
 		d.admit(g, k)
+		if _, away := c.(Elsewhere); away {
+			d.shareAgain(g) // their node hears only of the groups that have a member there
+		}
 	}
 	d.askToShare(k)
+}
+
+func (d *Directory) shareAgain(g *group) {
+	for i := 0; i < len(g.online) && len(g.shares) > 0; i++ {
+		d.askToShare(Key{g.online[i], g.match})
+	}
 }
 
 // Leave says that they have gone.
@@ -210,16 +234,34 @@ func (d *Directory) Leave(k Key) {
 	delete(d.present, k)
 }
 
-// Shared passes a member's attribute on to the groups that share it.
-func (d *Directory) Shared(match string, s request.Shared) {
+// Shared passes a member's attribute on to the groups that share it, and returns their members on other nodes.
+func (d *Directory) Shared(match string, s request.Shared) (elsewhere []uint64) {
 	d.lock()
 	defer d.mu.Unlock()
 	k := Key{s.Player, match}
 	for _, g := range d.byMember[k] {
 		if g.shares[s.Name] && d.present[k] != nil {
 			d.tell(g, map[string]abi.Value{protocol.GroupSharedKey(s.Player, s.Name, s.Key): s.Value})
+			for _, player := range g.online {
+				if d.present[Key{player, match}].Client == (Elsewhere{}) {
+					elsewhere = append(elsewhere, player)
+				}
+			}
 		}
 	}
+	return elsewhere
+}
+
+// Companions lists the others who are online in a player's groups whose names start with a prefix.
+func (d *Directory) Companions(player uint64, prefix string) (others []uint64) {
+	d.lock()
+	defer d.mu.Unlock()
+	for _, g := range d.byMember[Key{Player: player}] {
+		if strings.HasPrefix(g.Name, prefix) {
+			others = append(others, g.online...)
+		}
+	}
+	return slices.DeleteFunc(others, func(other uint64) bool { return other == player })
 }
 
 // Each visits a group's members who are online, if the asker's match is the group's. visit must not call the directory.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -219,13 +220,13 @@ func (h *Host) Teleport(slot entity.Slot, to saved.Spot) {
 	if to.Scene == "" && to.Map == "" {
 		on = h.Space.MapOf(slot)
 	}
-	if on != nil && (to.Scene == "" || to.Scene == h.Name) {
+	if on != nil && (to.Scene == "" || to.Scene == h.Name || h.Instance == nil && to.Scene == world.Base(h.Name)) {
 		t.Work += 200
 		h.Space.Put(slot, on, space.Place{Point: maps.Point{X: to.X, Y: to.Y}, Height: to.Height})
 		return
 	}
 	i := slices.IndexFunc(h.World.Scenes, func(l world.Listing) bool {
-		return l.Name == to.Scene && to.Map == "" || (l.Name == to.Scene || to.Scene == "") && slices.Contains(l.Maps, to.Map)
+		return l.Is(to.Scene) && to.Map == "" || (l.Is(to.Scene) || to.Scene == "") && slices.Contains(l.Maps, to.Map)
 	})
 	switch {
 	case i < 0 && to.Scene == "":
@@ -236,8 +237,8 @@ func (h *Host) Teleport(slot entity.Slot, to saved.Spot) {
 		t.Fail("only a player can go to another scene")
 	case h.mirror():
 		t.Refuse(&txn.Refusal{Code: protocol.RefusedHomeOnly, Reason: "a borrowed player cannot leave the match's scene"})
-	case h.World.Scenes[i].Name != h.Name:
-		to.Scene = h.World.Scenes[i].Name
+	case cmp.Or(to.Scene, h.World.Scenes[i].Name) != h.Name:
+		to.Scene = cmp.Or(to.Scene, h.World.Scenes[i].Name)
 		h.Space.Halt(slot)
 		h.Scene.Travel(slot, to)
 	}

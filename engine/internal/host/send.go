@@ -132,7 +132,7 @@ func (h *Host) knowsScene(name string) bool {
 		h.Tx.Refuse(&txn.Refusal{Code: protocol.RefusedHomeOnly, Reason: "a realm's scenes cannot be reached from a mirror"})
 		return false
 	}
-	if !slices.ContainsFunc(h.World.Scenes, func(l world.Listing) bool { return l.Name == name }) {
+	if !slices.ContainsFunc(h.World.Scenes, func(l world.Listing) bool { return l.Is(name) }) {
 		h.Tx.Fail("hotbay.toml has no scene %q", txn.Clip(name, attr.MaxNameBytes))
 		return false
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/amend"
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/mind"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
@@ -43,9 +44,9 @@ func (f *format1) convert(k kind, body []byte) (converted []byte, err error) {
 		f.maps++
 		return body, nil
 	case snapshotRecord:
-		converted = encode((&snapshot1{format1: f}).snapshot())
+		converted = codec.Encode((&snapshot1{format1: f}).snapshot())
 	case tickRecord:
-		converted = encode(f.tick())
+		converted = codec.Encode(f.tick())
 	default:
 		return body, nil
 	}

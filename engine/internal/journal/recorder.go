@@ -5,6 +5,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -82,7 +83,7 @@ func (r *recorder) Inbox(live []seat.Input) []seat.Input {
 		}
 	}
 	if len(live) > 0 {
-		r.tick.Inbox = encode(live)
+		r.tick.Inbox = codec.Encode(live)
 	}
 	return live
 }
@@ -94,7 +95,7 @@ func (r *recorder) Woken(live []uint64) []uint64 {
 
 func (r *recorder) Queue(player uint64, last bool, live []seat.Input) []seat.Input {
 	if len(live) > 0 {
-		r.tick.Queues = append(r.tick.Queues, queue[cbor.RawMessage]{player, last, encode(live)})
+		r.tick.Queues = append(r.tick.Queues, queue[cbor.RawMessage]{player, last, codec.Encode(live)})
 	}
 	return live
 }
@@ -145,7 +146,7 @@ func (r *recorder) End(step bool) bool {
 	}
 	r.tick.Steps, r.tick.Digest = r.steps, digest{hash(r.parts), r.effects}
 	r.steps, r.effects = nil, 0
-	return r.to.tick(encode(&r.tick))
+	return r.to.tick(codec.Encode(&r.tick))
 }
 
 func (r *recorder) Close(reason string) { r.to.Stop(reason) }

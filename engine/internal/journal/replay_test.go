@@ -13,6 +13,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
@@ -36,7 +37,7 @@ type reel struct {
 
 func (r *reel) code(*plugins.Module)          {}
 func (r *reel) Stop(string)                   {}
-func (r *reel) snapshot(snap *scene.Snapshot) { r.start = encode(snap) }
+func (r *reel) snapshot(snap *scene.Snapshot) { r.start = codec.Encode(snap) }
 func (r *reel) tick(coded []byte) bool {
 	r.ticks = append(r.ticks, coded)
 	return true
@@ -96,7 +97,7 @@ func compare(a, b *scene.Scene) string {
 		return path
 	}
 	var snapshots [2]scene.Snapshot
-	if decoding.Unmarshal(encode(a.Snapshot()), &snapshots[0]) != nil || decoding.Unmarshal(encode(b.Snapshot()), &snapshots[1]) != nil {
+	if codec.Decode(codec.Encode(a.Snapshot()), &snapshots[0]) != nil || codec.Decode(codec.Encode(b.Snapshot()), &snapshots[1]) != nil {
 		return " cannot be decoded"
 	}
 	return u.in(reflect.ValueOf(snapshots[0]), reflect.ValueOf(snapshots[1]))
@@ -237,7 +238,7 @@ func TestAReplayEqualsItsSceneFieldForFieldWhereverTheRecordingStarts(t *testing
 				t.Fatalf("seed %d, tick %d: %v; scene%s", seed, c.tick, err, compare(c.Scene, replay.scene))
 			}
 			var recorded tick[[]seat.Input]
-			if err := decoding.Unmarshal(reel.ticks[n], &recorded); err != nil {
+			if err := codec.Decode(reel.ticks[n], &recorded); err != nil {
 				t.Fatal(err)
 			}
 			for _, q := range append(recorded.Queues, queue[[]seat.Input]{Inputs: recorded.Inbox}) {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
@@ -76,7 +76,7 @@ type replayedFault struct {
 func newReplayer(coded []byte, o replayOptions) (r *replayer, err error) {
 	defer blameJournal(&err)
 	var snap scene.Snapshot
-	if err := decoding.Unmarshal(coded, &snap); err != nil {
+	if err := codec.Decode(coded, &snap); err != nil {
 		return nil, fmt.Errorf("the snapshot cannot be used: %w", err)
 	}
 	cfg := &snap.Config
@@ -112,7 +112,7 @@ func (r *replayer) now() time.Time { return time.Unix(0, r.tick.UnixNS) }
 func (r *replayer) step(coded []byte) (same bool, err error) {
 	defer blameJournal(&err)
 	var next tick[[]seat.Input]
-	if err := decoding.Unmarshal(coded, &next); err != nil {
+	if err := codec.Decode(coded, &next); err != nil {
 		return false, fmt.Errorf("the tick cannot be used: %w", err)
 	}
 	r.got, r.effects, r.faults = digest{}, r.effects[:0], nil
@@ -160,14 +160,8 @@ func (r *replayer) load() {
 
 // complete makes decoded orders fit for a scene: it points to them, and starts their copies.
 func (r *replayer) complete(inputs []seat.Input) []seat.Input {
-	for i, in := range inputs {
-		if in.Order == nil {
-			continue
-		}
-		pointer := reflect.New(reflect.TypeOf(in.Order))
-		pointer.Elem().Set(reflect.ValueOf(in.Order))
-		inputs[i].Order = pointer.Interface()
-		switch o := inputs[i].Order.(type) {
+	for _, in := range codec.Point(inputs) {
+		switch o := in.Order.(type) {
 		case *scene.Admit:
 			r.complete(o.Pending)
 		case *scene.Replace:
@@ -210,7 +204,7 @@ type absentProcess struct{}
 
 func (absentProcess) Call(time.Time, []byte, plugins.Exchanger) error { return nil }
 func (absentProcess) Usage() plugins.Usage                            { return plugins.Usage{} }
-func (absentProcess) Close() {}
+func (absentProcess) Close()                                          {}
 
 func (r *replayer) Begin(scene.Conditions) scene.Conditions { return r.tick.Conditions }
 func (r *replayer) Lapsed(player uint64, _ bool) bool       { return slices.Contains(r.tick.Lapsed, player) }
@@ -219,7 +213,7 @@ func (r *replayer) Woken([]uint64) []uint64                 { return r.tick.Woke
 func (r *replayer) Late(bool) bool                          { return r.tick.Late.next() }
 func (r *replayer) Backlogged(bool) bool                    { return r.tick.Backlogged.next() }
 func (r *replayer) Confirmed(live uint64) uint64            { return next(&r.tick.Confirmed, live) }
-func (r *replayer) Close(string) {}
+func (r *replayer) Close(string)                            {}
 
 func next(list *[]uint64, otherwise uint64) uint64 {
 	if len(*list) == 0 {

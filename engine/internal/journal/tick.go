@@ -1,9 +1,6 @@
 package journal
 
 import (
-	"errors"
-	"math"
-	"reflect"
 	"slices"
 
 	"github.com/fxamacker/cbor/v2"
@@ -72,36 +69,6 @@ func (a *answers) next() bool {
 }
 
 // firstOrderTag is the CBOR tag of the first of scene.Orders.
-const firstOrderTag = 80_000
-
-var encoding, decoding = func() (cbor.EncMode, cbor.DecMode) {
-	tags := cbor.NewTagSet()
-	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagOptional}
-	var tagErr error
-	for i, order := range scene.Orders {
-		tagErr = errors.Join(tagErr, tags.Add(required, reflect.TypeOf(order), firstOrderTag+uint64(i)))
-	}
-	// Go's strings hold any bytes, and a NaN keeps its bits.
-	enc, encErr := cbor.EncOptions{String: cbor.StringToByteString, NaNConvert: cbor.NaNConvertNone}.EncModeWithTags(tags)
-	dec, decErr := cbor.DecOptions{
-		ByteStringToString: cbor.ByteStringToStringAllowed, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32,
-	}.DecModeWithTags(tags)
-	if err := errors.Join(tagErr, encErr, decErr); err != nil {
-		panic(err)
-	}
-	return enc, dec
-}()
-
-// encode is for plain values, which always encode.
-func encode(v any) []byte {
-	coded, err := encoding.Marshal(v)
-	if err != nil {
-		panic(err)
-	}
-	return coded
-}
-
-// eachModule visits the modules of a lineup, each followed by the one that migrates down to it.
 func eachModule(l *module.Lineup, visit func(m *module.Version)) {
 	for i := range l.Modules {
 		m := &l.Modules[i]

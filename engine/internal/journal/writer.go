@@ -8,6 +8,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -184,7 +185,7 @@ func (e *entry) fill() (err error) {
 	if m := e.module; m != nil {
 		e.body = code{m.Manifest.Name, m.Settings, m.Source}.marshal()
 	} else if e.snapshot != nil {
-		e.body = encode(e.snapshot)
+		e.body = codec.Encode(e.snapshot)
 	} else if e.terrain != nil {
 		e.body, err = e.terrain.MarshalBinary()
 	}

@@ -54,11 +54,35 @@ type Keeper struct {
 // New reads the plan that the realm has saved.
 func New(ctx context.Context, r *realm.Realm) (*Keeper, error) {
 	k := &Keeper{realm: r}
-	rows, err := r.Rows(ctx, saved.RealmOwner)
+	r.OnChange(rowName, k.read)
+	return k, k.read(ctx)
+}
+
+func (k *Keeper) read(ctx context.Context) error {
+	k.turn.Lock()
+	defer k.turn.Unlock()
+	var p Plan
+	rows, err := k.realm.Rows(ctx, saved.RealmOwner)
 	if v := saved.ValueAmong(rows, rowName+"\x00"); v.Kind != abi.None {
-		err = json.Unmarshal([]byte(v.Data), &k.plan)
+		err = json.Unmarshal([]byte(v.Data), &p)
 	}
-	return k, err
+	if old := k.Plan(); err == nil && (!p.Starts.Equal(old.Starts) || p.Message != old.Message) {
+		k.adopt(p)
+	}
+	return err
+}
+
+// adopt needs the turn.
+func (k *Keeper) adopt(p Plan) {
+	k.mu.Lock()
+	k.plan = p
+	k.mu.Unlock()
+	for player := range k.told {
+		if p.Starts.IsZero() {
+			tell(player, protocol.Maintenance{Over: true})
+		}
+	}
+	k.told = nil
 }
 
 // Plan is the one in force.
@@ -76,16 +100,12 @@ func (k *Keeper) Set(ctx context.Context, p Plan) error {
 	}
 	safe := make(chan struct{})
 	k.turn.Lock()
-	k.mu.Lock()
-	k.plan = p
-	k.mu.Unlock()
-	k.realm.Store.Commit(saved.Batch{Rows: []saved.Row{saved.AttributeRow(saved.RealmOwner, rowName, "", abi.BytesValue(record))}}, func() { close(safe) })
-	for player := range k.told {
-		if p.Starts.IsZero() {
-			tell(player, protocol.Maintenance{Over: true})
-		}
-	}
-	k.told = nil
+	k.adopt(p)
+	row := saved.AttributeRow(saved.RealmOwner, rowName, "", abi.BytesValue(record))
+	k.realm.Store.Commit(saved.Batch{Rows: []saved.Row{row}}, func() {
+		k.realm.Announce(rowName)
+		close(safe)
+	})
 	k.turn.Unlock()
 	k.Tend(ctx, time.Now())
 	select {

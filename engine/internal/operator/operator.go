@@ -24,6 +24,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -54,6 +55,8 @@ type Options struct {
 	Console     http.Handler
 	// Status describes the realm, and says whether it takes players.
 	Status func() (status any, ready bool)
+	// Drain moves all that this node has to the others.
+	Drain func(context.Context) error
 	// Away is an error for a player who is lent to a mirror.
 	Away func(seat.Identity) error
 }
@@ -77,6 +80,7 @@ type API struct {
 func New(o Options) *API {
 	api := &API{Options: o, started: time.Now(), uploads: make(chan struct{}, maxUploads), open: map[*scene.Scene]totals{}}
 	o.Realm.Observe(realm.Observer{Opening: api.opening})
+	node.Serve(o.Realm.Node, api.serveDrain)
 	for _, sc := range o.Realm.Scenes() {
 		api.opening(sc)
 	}

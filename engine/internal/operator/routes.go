@@ -104,6 +104,11 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Handle(s, post(admin.Operators, "/api/operators", "Add an operator, and give their token"), operators.add)
 	admin.Handle(s, remove(admin.Operators, "/api/operators/{name}", "Revoke an operator's token"), operators.revoke)
 
+	admin.Handle(s, view("/api/nodes", "The realm's nodes, oldest first"), api.nodes)
+	patient(s, post(admin.Realm, "/api/nodes/{name}/drain", "Move a node's scenes and players to the others"), api.drain)
+	timed(s, remove(admin.Realm, "/api/nodes/{name}/drain", "Let a drained node take scenes again"), api.undrain)
+	patient(s, post(admin.Realm, "/api/scenes/{name}/move", "Move a scene to another node"), api.moveScene)
+
 	admin.Handle(s, view("/api/cluster", "List the cluster's servers and queues, and this realm's loans"), api.cluster)
 	admin.Handle(s, view("/api/ai", "List the AI servers, and each scene's NPCs and workers"), api.ai)
 	timed(s, view("/api/ai/npc", "Describe an NPC's behaviour and its state"), api.npc)

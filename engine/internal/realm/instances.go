@@ -2,25 +2,32 @@ package realm
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/txn"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-type instanceKey struct{ template, key string }
+type instanceKey struct{ Template, Key string }
+
+// owner is what the node that runs the instance holds, so that no other opens a second.
+func (k instanceKey) owner() saved.OwnerID {
+	return saved.OwnerID(fmt.Sprintf("i:%s:%x", k.Template, sha256.Sum256([]byte(k.Key))))
+}
 
 // An opening is an instance that modules can enter by its key.
 type opening struct {
-	site *site // nil until it is open
+	name string // empty until it is open
 	// waiting are the players to bring in then.
 	waiting []uint64
 }
@@ -28,52 +35,90 @@ type opening struct {
 // An instance is named "template#number", which no permanent scene can be, and which is never used again.
 func isInstance(name string) bool { return strings.Contains(name, "#") }
 
-func (r *Realm) enterInstance(enter request.EnterInstance) {
-	key, params, players := instanceKey{enter.Template, enter.Key}, enter.Params, enter.Players
+// entering is a request to enter an instance, on its way to the node that runs it or is to open it.
+type entering struct {
+	request.EnterInstance
+	Forwards int
+}
+
+// maxEnterings is how often such a request is passed on or tried again, as it is while a dead node holds the key.
+const maxEnterings = 100
+
+func (r *Realm) hearEntering(_ saved.NodeID, enter entering) {
+	key, layout := instanceKey{enter.Template, enter.Key}, r.Plan().Layout(enter.Template)
 	r.mu.Lock()
 	o, known := r.instances[key]
+	if !known && layout != nil && (enter.Forwards == 0 || r.Node.Me().State != node.Up) {
+		if to := r.chooseNode(layout, len(enter.Players)); to != r.Node.Self() && r.forward(to, enter) {
+			r.mu.Unlock()
+			return
+		}
+	}
 	if !known {
 		o = &opening{}
 		r.instances[key] = o
 	}
-	open := o.site
-	for _, id := range players {
-		if open == nil && !slices.Contains(o.waiting, id) {
+	name := o.name
+	for _, id := range enter.Players {
+		if name == "" && !slices.Contains(o.waiting, id) {
 			o.waiting = append(o.waiting, id)
 		}
 	}
 	r.mu.Unlock()
-	if open != nil {
-		r.summon(players, open, nil)
+	if name != "" {
+		r.summon(enter.Players, name, nil)
 	} else if !known {
-		r.Scheduler.Go(func() {
-			s, err := r.open(r.ctx, key.template, world.Instance{Params: params}, r.Store)
-			r.mu.Lock()
-			waiting := o.waiting
-			o.site, o.waiting = s, nil
-			if err != nil || s.unlisted {
-				delete(r.instances, key)
-			}
-			r.mu.Unlock()
-			r.summon(waiting, s, err)
+		r.claim([]saved.OwnerID{key.owner()}, func(stamp uint64, err error) {
+			r.Scheduler.Go(func() { r.openByKey(enter, o, stamp, err) })
 		})
 	}
 }
 
-func (r *Realm) summon(players []uint64, to *site, failure error) {
-	if failure != nil {
-		r.Log.Warn("an instance cannot open", "error", failure)
-	}
-	if _, private := errors.AsType[startError](failure); private && !r.Plan().World.ShowErrors {
-		failure = errors.New("a module does not start")
-	}
-	for _, id := range players {
-		if p := r.Player(id); p != nil && failure == nil {
-			p.Summon(to.Name())
-		} else if p != nil {
-			p.Refuse(abi.EventSceneEnter, "the instance cannot open: "+failure.Error())
+func (r *Realm) forward(to saved.NodeID, enter entering) bool {
+	enter.Forwards++
+	return enter.Forwards < maxEnterings && node.Tell(r.Node, to, enter)
+}
+
+// openByKey follows the claim of an instance's key.
+func (r *Realm) openByKey(enter entering, o *opening, stamp uint64, err error) {
+	key := instanceKey{enter.Template, enter.Key}
+	var s *site
+	if err == nil {
+		s, err = r.open(r.ctx, world.Instance{Template: key.Template, Params: enter.Params}, func(s *site, _ *scene.Config) { s.key, s.stamp = &key, stamp })
+		if s == nil {
+			r.release(key.owner())
 		}
 	}
+	r.mu.Lock()
+	enter.Players, o.waiting = o.waiting, nil
+	if err == nil {
+		o.name = s.name
+	} else if r.instances[key] == o {
+		delete(r.instances, key)
+	}
+	r.mu.Unlock()
+	switch holder := heldBy(err); {
+	case holder == saved.Nobody || enter.Forwards >= maxEnterings:
+		r.summon(enter.Players, o.name, err)
+	case holder == r.Node.Self() || !r.forward(holder, enter):
+		enter.Forwards++
+		r.later(func() { r.hearEntering(saved.Nobody, enter) }) // the instance is on its way here, or its node has just gone
+	}
+}
+
+func (r *Realm) summon(players []uint64, instance string, failure error) {
+	if failure == nil {
+		r.Order(&scene.Summon{Instance: instance}, players...)
+		return
+	}
+	r.Log.Warn("an instance cannot open", "error", failure)
+	if _, private := errors.AsType[startError](failure); private && !r.Plan().World.ShowErrors {
+		failure = errors.New("a module does not start")
+	} else if r.Store.Down() != nil && r.Node.Shared() {
+		failure = errors.New("the database does not answer")
+	}
+	reason := txn.Clip("the instance cannot open: "+failure.Error(), txn.MaxReasonBytes)
+	r.Order(&scene.Refuse{ID: abi.EventSceneEnter, Reason: reason}, players...)
 }
 
 // A startError may hold the text of a module's error, which is not for players.
@@ -83,17 +128,18 @@ func (e startError) Unwrap() error { return e.error }
 
 // OpenMatch opens a scene for borrowed players, whose posts go to st in place of this realm's store.
 func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, st saved.Store) (*scene.Scene, error) {
-	s, err := r.open(ctx, template, world.Instance{Params: params, Mirror: true}, st)
+	s, err := r.open(ctx, world.Instance{Template: template, Params: params, Mirror: true}, func(_ *site, cfg *scene.Config) { cfg.Store = st })
 	if err != nil {
 		return nil, err
 	}
 	return s.Scene, nil
 }
 
-func (r *Realm) open(ctx context.Context, template string, i world.Instance, st saved.Store) (*site, error) {
+// open opens an instance, whose site and Config complete may add to. After an error, it returns a site if that is closing.
+func (r *Realm) open(ctx context.Context, i world.Instance, complete func(*site, *scene.Config)) (*site, error) {
 	plan := r.Plan()
-	if !slices.Contains(plan.World.Templates, template) {
-		return nil, fmt.Errorf("hotbay.toml has no template %q", template)
+	if !slices.Contains(plan.World.Templates, i.Template) {
+		return nil, fmt.Errorf("hotbay.toml has no template %q", i.Template)
 	}
 	if r.Room != nil {
 		opened, err := r.Room()
@@ -106,16 +152,16 @@ func (r *Realm) open(ctx context.Context, template string, i world.Instance, st 
 	if err != nil {
 		return nil, err
 	}
-	l := plan.Layout(template)
-	i.Template, i.Linger, i.Lifetime = template, time.Duration(l.LingerSeconds)*time.Second, time.Duration(l.LifetimeSeconds)*time.Second
-	s := r.newSite(l, scene.Config{Name: fmt.Sprintf("%s#%d", template, id), Instance: &i, Store: st})
+	l := plan.Layout(i.Template)
+	i.Linger, i.Lifetime = time.Duration(l.LingerSeconds)*time.Second, time.Duration(l.LifetimeSeconds)*time.Second
+	s, cfg := r.blankSite(fmt.Sprintf("%s#%d", i.Template, id), l), scene.Config{Instance: &i}
+	complete(s, &cfg)
+	r.install(s, scene.New(s.configure(cfg)))
+	r.mu.Lock()
+	r.opened-- // it counts as open now
+	r.mu.Unlock()
 	if err := s.start(ctx); err != nil {
-		return nil, startError{err}
-	}
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	if r.closing {
-		s.Shutdown()
+		return s, startError{err}
 	}
 	return s, nil
 }
@@ -137,20 +183,13 @@ func (r *Realm) reserve() (uint64, error) {
 	return id, nil
 }
 
-// unlist makes the key of an instance that is closing free for a new one.
+// unlist says that a scene is closing, which makes the key of an instance free for a new one.
 func (r *Realm) unlist(s *site) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.unlisted = true
-	maps.DeleteFunc(r.instances, func(_ instanceKey, o *opening) bool { return o.site == s })
-}
-
-func (r *Realm) forget(s *site) {
-	r.unlist(s)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.sites, s.Name())
-	if isInstance(s.Name()) {
-		r.opened--
+	if s.key != nil && !s.unlisted {
+		delete(r.instances, *s.key)
+		r.release(s.owners()...)
 	}
+	s.unlisted = true
 }

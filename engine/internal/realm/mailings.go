@@ -1,6 +1,7 @@
 package realm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,17 +61,55 @@ func (m *Mailing) row() saved.Row {
 	return saved.AttributeRow(saved.RealmOwner, mailingName, fmt.Sprintf("%016x", m.ID), abi.BytesValue(record))
 }
 
-func (r *Realm) loadMailings(ctx context.Context) error {
-	rows, err := r.Rows(ctx, saved.RealmOwner)
+// reloadMailings reads them, and brings the players here up to date with those that another node has made or withdrawn.
+func (r *Realm) reloadMailings(ctx context.Context) error {
+	read := make(chan error, 1)
+	r.Store.Load(saved.RealmOwner, func(rows []saved.Row, err error) { read <- cmp.Or(err, r.takeMailings(rows)) })
+	r.Scheduler.AwaitStore()
+	select {
+	case err := <-read:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (r *Realm) takeMailings(rows []saved.Row) error {
+	var withdrawn []uint64
+	var given saved.Batch
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	for _, row := range rows {
-		if name, _, v := row.Attribute(); name == mailingName {
-			r.mailings = append(r.mailings, Mailing{})
-			err = errors.Join(err, json.Unmarshal([]byte(v.Data), &r.mailings[len(r.mailings)-1]))
+		var m Mailing
+		if name, _, v := row.Attribute(); name != mailingName {
+			continue
+		} else if err := json.Unmarshal([]byte(v.Data), &m); err != nil {
+			r.mu.Unlock()
+			return err
+		}
+		i, known := slices.BinarySearchFunc(r.mailings, m.ID, func(m Mailing, id uint64) int { return cmp.Compare(m.ID, id) })
+		if !known {
+			r.mailings = slices.Insert(r.mailings, i, m)
+		}
+		if m.Withdrawn && (!known || !r.mailings[i].Withdrawn) {
+			r.mailings[i].Withdrawn, withdrawn = true, append(withdrawn, m.ID)
 		}
 	}
-	return err
+	for excess := len(r.mailings) - maxMailings; excess > 0; excess-- {
+		if i := slices.IndexFunc(r.mailings, func(old Mailing) bool { return !old.lasts() }); i >= 0 {
+			r.mailings = slices.Delete(r.mailings, i, i+1)
+		}
+	}
+	for _, st := range r.players.Values() {
+		r.giveMail(st, &given)
+	}
+	if len(given.Rows) > 0 {
+		r.Store.Commit(given, nil)
+	}
+	r.mu.Unlock()
+	for _, id := range withdrawn {
+		r.takeBack(id, "")
+	}
+	return nil
 }
 
 // Mailings lists those that are remembered, oldest first.
@@ -102,10 +141,13 @@ func (r *Realm) Mail(ctx context.Context, m Mailing, payloads map[uint64][]byte)
 	return m, safe(ctx)
 }
 
-// commit hands a batch to the store, and returns the function that waits for it.
+// commit hands a batch that changes the mailings to the store, and returns the function that waits for it.
 func (r *Realm) commit(b saved.Batch) func(context.Context) error {
 	safe := make(chan struct{})
-	r.Store.Commit(b, func() { close(safe) })
+	r.Store.Commit(b, func() {
+		r.Announce(mailingName)
+		close(safe)
+	})
 	return func(ctx context.Context) error {
 		r.Scheduler.AwaitStore()
 		select {
@@ -227,12 +269,16 @@ func (r *Realm) Withdraw(ctx context.Context, id uint64, operator string) error 
 	// Once this is safe, every copy that was on its way has reached its player's queue.
 	err := safe(ctx)
 	if err == nil {
-		r.AmendOnline(amend.Amendment{Operator: operator, Reason: ledger.Withdrawn, Set: []saved.Row{{Key: saved.Post{ID: id}.Row().Key}}})
+		r.takeBack(id, operator)
 	}
 	return err
 }
 
-// AmendOnline gives an amendment to each of the realm's players who is online, and returns at once.
+func (r *Realm) takeBack(id uint64, operator string) {
+	r.AmendOnline(amend.Amendment{Operator: operator, Reason: ledger.Withdrawn, Set: []saved.Row{{Key: saved.Post{ID: id}.Row().Key}}})
+}
+
+// AmendOnline gives an amendment to each of the realm's players on this node, and returns at once.
 func (r *Realm) AmendOnline(a amend.Amendment) {
 	for _, p := range r.Players() {
 		if p.Realm == "" {

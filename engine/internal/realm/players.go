@@ -6,15 +6,16 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/tidwall/btree"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/group"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -29,19 +30,37 @@ type roster struct {
 	strikes  map[uint64]keptStrikes
 	// claims holds the accounts whose rows an operator is changing, with what waits for that.
 	claims map[uint64][]func()
+	// awaiting holds those who are bound for a scene that is about to open.
+	awaiting []scene.Travel
+	// doubting is set while a request that some player has forwarded is in doubt.
+	doubting bool
+	// redirecting counts those who have left for another node, and whose clients have yet to be sent there.
+	redirecting int
 }
 
 // A stay lasts from before a player's load until their last save is with the store.
 // The next login's load is asked for only then, so it can never read stale rows.
 type stay struct {
 	player *scene.Player
-	loaded bool
+	// It is claimed once this node holds the player, since the claim with the stamp.
+	claimed, loaded bool
+	stamp           uint64
 	// mailed is the ID of the last post to everyone that the player has been given, once their rows have been read.
 	mailed uint64
 	// next is a later login of the account, which waits for this one to end.
 	next *scene.Player
 	// after is called once it has ended.
 	after []func()
+
+	// heard is how far each node's messages to everyone had got when they left their last node.
+	heard map[saved.NodeID]uint64
+	// asked holds their forwarded requests by number, and givenUp the numbers of those that were refused for a node's death.
+	asked   sync.Map
+	givenUp []uint64
+}
+
+func ownersOf(who seat.Identity) []saved.OwnerID {
+	return []saved.OwnerID{saved.AccountOwner(who.Account), saved.PlayerOwner(who.Player)}
 }
 
 type keptStrikes struct {
@@ -72,12 +91,12 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 	case r.closing:
 		r.mu.Unlock()
 		p.Abandon(protocol.CloseShutdown, "the server is stopping")
-	case old == nil && r.full() != nil:
-		err := r.full()
+	case old == nil && r.full(id.Account) != nil:
+		err := r.full(id.Account)
 		r.mu.Unlock()
 		p.Abandon(protocol.CloseRefused, err.Error())
 	case old == nil:
-		r.load(p, false)
+		r.begin(p, false)
 		r.mu.Unlock()
 	default:
 		passed := old.next
@@ -91,16 +110,76 @@ func (r *Realm) Join(id seat.Identity, link seat.Link) seat.Player {
 	return p
 }
 
-// load begins a stay, under the lock. One that replaces another adds nothing to the load on the server.
-func (r *Realm) load(p *scene.Player, replaces bool) {
+// begin begins a stay, under the lock. One that replaces another adds nothing to the load on the server.
+func (r *Realm) begin(p *scene.Player, replaces bool) {
+	st := r.list(p)
+	r.afterClaims(p.Account, func() {
+		if !r.Node.Shared() {
+			st.claimed = true
+			r.read(st, replaces)
+		} else if r.accounts[p.Account] == st {
+			r.claimStay(st, replaces, time.Now().Add(2*r.Node.Failover()))
+		}
+	})
+}
+
+func (r *Realm) list(p *scene.Player) *stay {
 	st := &stay{player: p}
 	r.accounts[p.Account] = st
 	r.players.Set(p.Player, st)
-	r.afterClaims(p.Account, func() {
-		r.Store.Load(saved.AccountOwner(p.Account), func(shared []saved.Row, first error) {
-			r.Store.Load(saved.PlayerOwner(p.Player), func(rows []saved.Row, err error) {
-				r.arrive(st, append(rows, shared...), cmp.Or(first, err), replaces)
-			})
+	return st
+}
+
+// eviction asks a node to end an account's session, since it has logged in on another.
+type eviction struct{ Account uint64 }
+
+// claimStay makes a login's player this node's, for which the node that has the account must let it go.
+func (r *Realm) claimStay(st *stay, replaces bool, giveUp time.Time) {
+	p := st.player
+	r.claim(ownersOf(p.Identity), func(stamp uint64, err error) {
+		r.mu.Lock()
+		current := r.accounts[p.Account] == st // or their earlier session has moved here, and this login waits behind it
+		st.claimed, st.stamp = current && err == nil, stamp
+		patient := !r.closing && st.next == nil && time.Now().Before(giveUp)
+		r.mu.Unlock()
+		switch holder := heldBy(err); {
+		case !current:
+		case err == nil:
+			r.read(st, replaces)
+		case holder >= saved.FirstNode && patient:
+			node.Tell(r.Node, holder, eviction{p.Account})
+			r.later(func() { r.claimAgain(st, giveUp) })
+		case holder == saved.Lent:
+			p.Abandon(protocol.CloseRefused, "your player is away in a match; try again when it is over")
+			r.left(p, nil)
+		default:
+			r.arrive(st, nil, err, replaces)
+		}
+	})
+}
+
+func (r *Realm) claimAgain(st *stay, giveUp time.Time) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if r.accounts[st.player.Account] == st {
+		r.claimStay(st, true, giveUp)
+	}
+}
+
+func (r *Realm) hearEviction(_ saved.NodeID, m eviction) {
+	r.mu.RLock()
+	st := r.accounts[m.Account]
+	holds := st != nil && st.claimed
+	r.mu.RUnlock()
+	if holds {
+		st.player.Evict(protocol.CloseReplaced, replaced)
+	}
+}
+
+func (r *Realm) read(st *stay, replaces bool) {
+	r.Store.Load(saved.AccountOwner(st.player.Account), func(shared []saved.Row, first error) {
+		r.Store.Load(saved.PlayerOwner(st.player.Player), func(rows []saved.Row, err error) {
+			r.arrive(st, append(rows, shared...), cmp.Or(first, err), replaces)
 		})
 	})
 }
@@ -135,7 +214,11 @@ func (r *Realm) arrive(st *stay, rows []saved.Row, err error, replaces bool) {
 		r.left(p, c.Strikes)
 		return
 	}
+	r.mu.Lock()
+	r.settle(st, "")
 	r.groups.Arrive(group.Key{Player: p.Player}, p.Name, p)
+	r.mu.Unlock()
+	r.tellPresence(p.Identity, true)
 	r.place(p, c)
 }
 
@@ -157,45 +240,11 @@ func (r *Realm) Borrow(p *scene.Player, rows []saved.Row, to saved.Spot) {
 	r.place(p, c)
 }
 
-// place admits a player to their destination, or else to their exit, or else to the realm's first scene.
-func (r *Realm) place(p *scene.Player, c scene.Character) {
-	admit := func() bool {
-		if p.Realm == "" && r.opener.await(scene.Travel{Player: p, Character: c}) {
-			return true
-		}
-		s := r.site(c.Place.At.Scene)
-		return s != nil && (isInstance(s.name) || r.Plan().HasScene(s.name)) && s.Mirror() == (p.Realm != "") && s.Admit(p, c)
-	}
-	if admit() {
-		return
-	}
-	if p.Realm != "" {
-		p.Abandon(protocol.CloseReturn, "the match is over")
-		r.left(p, c.Strikes)
-		return
-	}
-	for c.Place != (saved.Place{}) {
-		// The scene may have been renamed since, or its map moved.
-		to, plan := &c.Place.At, r.Plan()
-		i := slices.IndexFunc(plan.World.Scenes, func(l world.Listing) bool { return slices.Contains(l.Maps, to.Map) })
-		if i >= 0 && !plan.HasScene(to.Scene) && !isInstance(to.Scene) {
-			to.Scene = plan.World.Scenes[i].Name
-		}
-		if admit() {
-			return
-		}
-		c.Place = saved.Place{At: c.Place.Exit}
-	}
-	c.Place.At.Scene = r.Plan().World.Scenes[0].Name
-	if !admit() {
-		p.Abandon(protocol.CloseShutdown, "the server is stopping")
-		r.left(p, c.Strikes)
-	}
-}
-
 // left ends a stay, and begins the one that waits for it.
 func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
-	r.groups.Leave(group.Key{Player: p.Player, Match: p.Match})
+	if p.Realm != "" {
+		r.groups.Leave(group.Key{Player: p.Player, Match: p.Match})
+	}
 	for _, o := range r.observing() {
 		if o.Left != nil {
 			o.Left(p)
@@ -207,20 +256,40 @@ func (r *Realm) left(p *scene.Player, strikes scene.Strikes) {
 		r.mu.Unlock()
 		return
 	}
-	next, after := r.accounts[p.Account].next, r.accounts[p.Account].after
-	delete(r.accounts, p.Account)
-	r.players.Delete(p.Player)
+	st := r.accounts[p.Account]
+	w, online := r.whereabouts[p.Player]
+	online = online && st.claimed && w.Stamp <= st.stamp
+	if online {
+		r.goOffline(p.Player, st.stamp)
+	}
+	if st.claimed {
+		r.release(ownersOf(p.Identity)...)
+	}
 	r.keepStrikes(p.Account, strikes)
+	finish := r.end(st)
+	r.mu.Unlock()
+	if online {
+		r.tellPresence(p.Identity, false)
+	}
+	finish()
+}
+
+// end takes a stay off the roster, under the lock, and returns what is left to do without it.
+func (r *Realm) end(st *stay) (finish func()) {
+	next := st.next
+	delete(r.accounts, st.player.Account)
+	r.players.Delete(st.player.Player)
 	if next != nil && !r.closing {
-		r.load(next, true)
+		r.begin(next, true)
 		next = nil
 	}
-	r.mu.Unlock()
-	if next != nil {
-		next.Abandon(protocol.CloseShutdown, "the server is stopping")
-	}
-	for _, f := range after {
-		f()
+	return func() {
+		if next != nil {
+			next.Abandon(protocol.CloseShutdown, "the server is stopping")
+		}
+		for _, f := range st.after {
+			f()
+		}
 	}
 }
 
@@ -247,7 +316,7 @@ func (r *Realm) keepStrikes(account uint64, strikes scene.Strikes) {
 	r.strikes[account] = keptStrikes{strikes, now.Add(scene.StrikeMemory)}
 }
 
-// Player finds one of the realm's own players who is online, or nil.
+// Player finds one of the realm's own players who is on this node, or nil.
 func (r *Realm) Player(id uint64) *scene.Player {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -288,31 +357,43 @@ func (r *Realm) overloaded(name string) bool {
 	if name == "" {
 		s = r.site(r.Plan().World.Scenes[0].Name)
 	}
-	return s != nil && !isInstance(name) && s.Strain() > maxStrain
+	return s != nil && !isInstance(name) && s.Strain() > maxStrain && s.layoutIn(r.Plan()).LayerPlayers == 0
 }
 
-// full is called under the lock.
-func (r *Realm) full() error {
-	if n := r.players.Len(); n >= r.Plan().Realm.MaxPlayers {
-		return fmt.Errorf("the realm is full, with %d players; try again later", n)
+// Vacancies says how many more players the realm takes, and whether an account is online and so needs no room.
+func (r *Realm) Vacancies(account uint64) (room int, online bool) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return r.vacancies(), r.accounts[account] != nil || r.present[account] > 0
+}
+
+func (r *Realm) vacancies() int {
+	return r.Plan().Realm.MaxPlayers - max(r.players.Len(), len(r.whereabouts))
+}
+
+// full is called under the lock. It lets in an account that is online on another node.
+func (r *Realm) full(account uint64) error {
+	if r.present[account] == 0 && r.vacancies() <= 0 {
+		return fmt.Errorf("the realm is full, with %d players; try again later", r.Plan().Realm.MaxPlayers)
 	}
 	return nil
 }
 
 // Deliver passes on a post that the store has just saved. One for a player who is away waits among their rows.
 func (r *Realm) Deliver(post saved.Post) {
-	if name, ok := post.To.Scene(); ok {
-		if s := r.site(name); s != nil {
-			s.Deliver(post)
+	id, isPlayer := post.To.Player()
+	if isPlayer {
+		r.mu.RLock()
+		defer r.mu.RUnlock()
+		if st := r.stay(id); st != nil && st.loaded {
+			st.player.Deliver(post)
 		}
 		return
 	}
-	id, _ := post.To.Player()
-	r.mu.RLock()
-	st := r.stay(id)
-	loaded := st != nil && st.loaded
-	r.mu.RUnlock()
-	if loaded {
-		st.player.Deliver(post)
+	name, _ := post.To.Scene()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sites[name] != nil || r.arriving[name] {
+		r.orderScene(forScene{Scene: name, Input: seat.Input{Order: &scene.Deliver{Post: post}}})
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 )
 
 const (
@@ -91,11 +92,11 @@ func (r *Realm) answer(from *site, q request.Question) {
 		r.groups.Each(*q.Group, from.match(), func(id uint64, name string, _ group.Client) {
 			a.Players = append(a.Players, request.Profile{ID: id, Name: name, Online: true})
 		})
-		from.Answered(q.Serial, a)
+		from.tell(&scene.Answered{Serial: q.Serial, Answer: a})
 		return
 	}
 	if x.pending.Load() >= maxQuestions {
-		from.Answered(q.Serial, request.Answer{Failure: "too many queries are under way; try again shortly"})
+		from.tell(&scene.Answered{Serial: q.Serial, Answer: request.Answer{Failure: "too many queries are under way; try again shortly"}})
 		return
 	}
 	x.pending.Add(1)
@@ -111,7 +112,7 @@ func (r *Realm) answer(from *site, q request.Question) {
 		if err != nil {
 			a = r.failure(err)
 		}
-		from.Answered(q.Serial, a)
+		from.tell(&scene.Answered{Serial: q.Serial, Answer: a})
 	})
 }
 
@@ -131,7 +132,7 @@ func (r *Realm) readPlayers(q *request.Players) (profiles []request.Profile, err
 	defer cancel()
 	bytes := 0
 	err = r.Store.ReadPlayers(ctx, q.IDs, q.Name, func(id uint64, name string, rows []saved.Row) {
-		p := request.Profile{ID: id, Name: name, Online: r.Player(id).Online()}
+		p := request.Profile{ID: id, Name: name, Online: r.online(id)}
 		for _, row := range rows {
 			if name, key, v := row.Attribute(); slices.Contains(q.Attributes, name) && bytes <= maxProfileBytes {
 				p.Attributes = append(p.Attributes, request.Attribute{Name: name, Key: key, Value: v})
@@ -141,7 +142,7 @@ func (r *Realm) readPlayers(q *request.Players) (profiles []request.Profile, err
 		profiles = append(profiles, p)
 	})
 	if err != nil && q.Name != "" && len(q.Attributes) == 0 {
-		if p := r.onlineNamed(q.Name); p != nil {
+		if p := r.onlineNamed(q.Name); p.Player != 0 {
 			return []request.Profile{{ID: p.Player, Name: p.Name, Online: true}}, nil
 		}
 	}
@@ -153,12 +154,18 @@ func (r *Realm) readPlayers(q *request.Players) (profiles []request.Profile, err
 
 // onlineNamed finds a name without the store, so that those who are online can reach each other while it is down.
 // It cannot know of a real player who is offline, and has a better right to a guest's name.
-func (r *Realm) onlineNamed(name string) (found *scene.Player) {
+func (r *Realm) onlineNamed(name string) (found seat.Identity) {
 	name = fold.Name(name)
-	for _, p := range r.Players() {
-		if p.Realm == "" && p.Online() && (found == nil || found.Guest) && fold.Name(p.Name) == name {
-			found = p
+	for _, w := range r.Everyone() {
+		if (found.Player == 0 || found.Guest) && fold.Name(w.Name) == name && r.online(w.Player) {
+			found = w.Identity
 		}
 	}
 	return found
+}
+
+// online is false already while a player's OnDisconnect runs on this node.
+func (r *Realm) online(player uint64) bool {
+	w, found := r.Find(player)
+	return r.Player(player).Online() || found && w.Node != r.Node.Self()
 }

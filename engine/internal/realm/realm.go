@@ -1,6 +1,6 @@
-// Package realm owns what lies between scenes: which are open, where each player
-// is, and the messages, posts and requests that pass among them. It knows the
-// store and sessions only as interfaces, so that tests can run it in memory.
+// Package realm owns what lies between scenes: which are open, where each player is, and the messages,
+// posts and requests that pass among them, on this node and to the others. It knows the store and
+// sessions only as interfaces, so that tests can run it in memory.
 package realm
 
 import (
@@ -18,9 +18,11 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/group"
 	"github.com/hotbay-engine/hotbay/engine/internal/index"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -37,11 +39,22 @@ type Store interface {
 	ReadPlayers(ctx context.Context, ids []uint64, name string, found func(id uint64, name string, rows []saved.Row)) error
 }
 
+// Sharing is what a realm needs to be one of several nodes.
+type Sharing struct {
+	// Claim is the store's.
+	Claim func(c saved.Claim, done func(saved.Holding, error))
+	// Resume goes on with a session that another node has frozen. It calls join, and returns the frame that sends the client here.
+	Resume func(who seat.Identity, from seat.Session, join func(seat.Link) seat.Player) ([]byte, error)
+}
+
 // Options are all that a realm is made from.
 type Options struct {
 	Store   Store
 	Catalog *catalog.Catalog
 	Log     *slog.Logger
+	// Node may be nil for a realm of one server. One that is shared needs Sharing.
+	Node *node.Node
+	Sharing
 	// Ledger is set if the store keeps one.
 	Ledger bool
 	// Room, if set, may refuse an instance for lack of memory. opened is called once it has opened or failed to.
@@ -62,6 +75,8 @@ type Observer struct {
 	Admit func(p *scene.Player) error
 	// Left is told of each player who has left, once their last save is with the store.
 	Left func(p *scene.Player)
+	// Present is told of each player who comes online or goes offline, on any node.
+	Present func(who seat.Identity, online bool)
 	// FileTicket and CancelTicket take sign-ups for matches.
 	FileTicket   func(request.FileTicket)
 	CancelTicket func(request.CancelTicket)
@@ -75,7 +90,10 @@ type Realm struct {
 	indexes   indexes
 	opener    opener
 	retired   retired
-	groups    group.Directory
+	balancer  balancer
+	// topics holds, by name, what reads again a part of the database that another node has changed.
+	topics sync.Map
+	groups group.Directory
 	// ctx ends when the realm has been closed.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -88,11 +106,16 @@ type Realm struct {
 	mailings  []Mailing
 	opened    int // instances that are open or opening
 	roster
+	atlas
+	broadcasts
 }
 
 // New makes a realm whose scenes have yet to start.
 func New(o Options) *Realm {
-	r := &Realm{Options: o, sites: map[string]*site{}, instances: map[instanceKey]*opening{}, roster: newRoster()}
+	r := &Realm{Options: o, sites: map[string]*site{}, instances: map[instanceKey]*opening{}, roster: newRoster(), atlas: newAtlas()}
+	if o.Node == nil {
+		r.Node = node.New(node.Options{})
+	}
 	if o.Scheduler == nil {
 		r.Scheduler, r.Seed = &wallClock{}, rand.Uint64()
 	}
@@ -102,6 +125,7 @@ func New(o Options) *Realm {
 	r.services.unheard.First, r.services.unheard.Interval = 10, 10*time.Second
 	r.indexes.realm, r.indexes.failed.Interval = r, 10*time.Second
 	r.opener.realm = r
+	r.listen()
 	return r
 }
 
@@ -130,13 +154,16 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	if r.indexes.detach, err = r.Catalog.Attach(ctx, &r.indexes); err != nil {
 		return err
 	}
-	if err := r.loadMailings(ctx); err != nil {
+	if err := r.reloadMailings(ctx); err != nil {
 		return fmt.Errorf("the operators' posts cannot be loaded: %w", err)
 	}
 	if r.opener.detach, err = r.Catalog.Attach(ctx, &r.opener); err != nil {
 		return err
 	}
-	return r.opener.openScenes(ctx)
+	if r.Node.Shared() {
+		return r.joinNodes(ctx)
+	}
+	return r.opener.openScenes(ctx, r.listedScenes()...)
 }
 
 // Rows waits for what the store holds of an owner.
@@ -187,12 +214,8 @@ func (r *Realm) allSites() []*site {
 func (r *Realm) Close(ctx context.Context) error {
 	r.mu.Lock()
 	r.closing = true
-	awaiting := r.opener.awaiting
-	r.opener.awaiting = nil
 	r.mu.Unlock()
-	for _, t := range awaiting {
-		r.place(t.Player, t.Character)
-	}
+	r.placeAwaiting()
 	for _, p := range r.Players() {
 		p.Evict(protocol.CloseShutdown, "the server is stopping")
 	}
@@ -204,10 +227,11 @@ func (r *Realm) Close(ctx context.Context) error {
 		for _, s := range r.allSites() {
 			s.Shutdown()
 		}
-		err = r.await(ctx, func() bool { return len(r.sites) == 0 })
+		err = r.await(ctx, func() bool { return len(r.sites)+len(r.arriving) == 0 })
 	}
 	r.cancel()
 	r.Scheduler.Wait()
+	r.dropExpected(time.Time{})
 	r.services.close()
 	for _, detach := range []func(){r.indexes.detach, r.opener.detach} {
 		if detach != nil {

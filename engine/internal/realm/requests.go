@@ -1,9 +1,11 @@
 package realm
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -15,6 +17,8 @@ func (s *site) Carry(asked scene.Request) {
 		r.place(q.Player, q.Character)
 	case scene.Left:
 		r.left(q.Player, q.Strikes)
+	case scene.Packed:
+		s.packed = &q
 	case request.Closing:
 		r.unlist(s)
 	case request.Send:
@@ -24,13 +28,13 @@ func (s *site) Carry(asked scene.Request) {
 	case request.Question:
 		r.answer(s, q)
 	case request.GroupChange:
-		r.groups.Change(s.Name(), s.match(), q)
+		r.changeGroup(s, q)
 	case request.GroupSend:
 		r.sendToGroup(s, q)
 	case request.Shared:
-		r.groups.Shared(s.match(), q)
+		r.share(s, q)
 	case request.EnterInstance:
-		r.enterInstance(q)
+		r.hearEntering(saved.Nobody, entering{EnterInstance: q})
 	case request.FileTicket:
 		r.fileTicket(q)
 	case request.CancelTicket:
@@ -44,52 +48,52 @@ func (s *site) Carry(asked scene.Request) {
 
 // Backlogged implements scene.Realm. A message to everyone waits for nobody.
 func (s *site) Backlogged(q request.Send) bool {
-	if q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer {
-		p := s.realm.reach(s, q.Player)
-		return p != nil && p.Backlogged()
+	r := s.realm
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if q.Route != abi.ToPlayer && q.Route != abi.NotifyPlayer {
+		to := r.sites[q.Scene]
+		return to != nil && to.Scene.Backlogged() || len(r.parked[q.Scene]) >= maxParked || r.Node.Backlogged(r.holders[q.Scene].Node)
 	}
-	to := s.realm.site(q.Scene)
-	return to != nil && to.Scene.Backlogged()
+	if st := r.stay(q.Player); st != nil && !s.mirror {
+		return st.player.Backlogged()
+	}
+	p := r.borrowedIn(s, q.Player)
+	return p != nil && p.Backlogged() || r.Node.Backlogged(r.whereabouts[q.Player].Node)
 }
 
-// reach finds a player whom a scene may send to. A realm and a match on a mirror are sealed from each other.
-func (r *Realm) reach(from *site, player uint64) *scene.Player {
-	if !from.Mirror() {
-		return r.Player(player)
+// borrowedIn finds a player of a match, under the lock. A realm and a match on a mirror are sealed from each other.
+func (r *Realm) borrowedIn(match *site, player uint64) *scene.Player {
+	if p := r.borrowed[player]; p != nil && p.Scene() == match.Scene {
+		return p
 	}
-	r.mu.RLock()
-	p := r.borrowed[player]
-	r.mu.RUnlock()
-	if p == nil || p.Scene() != from.Scene {
-		return nil
-	}
-	return p
+	return nil
 }
 
 func (r *Realm) send(from *site, q request.Send) {
+	toPlayer := q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer
+	if a := q.Notice.Asker; a.Awaits && !q.Notice.Answers() && r.Node.Shared() {
+		r.expectAnswer(a)
+	}
 	switch {
-	case q.Route == abi.ToPlayer || q.Route == abi.NotifyPlayer:
-		if p := r.reach(from, q.Player); p != nil {
-			p.Notify(q.Notice)
-		}
-	case from.Mirror():
-		from.Notify(q.Notice)
-	case q.Route == abi.ToRealm:
-		// By players and not by scenes, or one who is between two scenes would miss it.
+	case from.mirror && toPlayer:
 		r.mu.RLock()
 		defer r.mu.RUnlock()
-		r.players.Scan(func(_ uint64, st *stay) bool {
-			st.player.Notify(q.Notice)
-			return true
-		})
+		if p := r.borrowedIn(from, q.Player); p != nil {
+			p.Notify(q.Notice)
+		}
+	case from.mirror:
+		from.Notify(q.Notice)
+	case toPlayer:
+		r.Order(q.Notice, q.Player)
+	case q.Route == abi.ToRealm:
+		r.broadcast(q.Notice)
 	case q.Scene == "":
-		for _, s := range slices.DeleteFunc(r.allSites(), (*site).Mirror) {
-			s.Notify(q.Notice)
+		for _, name := range slices.Sorted(maps.Keys(r.Holders())) {
+			r.tellScene(name, q.Notice)
 		}
 	default:
-		if s := r.site(q.Scene); s != nil {
-			s.Notify(q.Notice)
-		}
+		r.tellScene(q.Scene, q.Notice)
 	}
 }
 

@@ -1,14 +1,17 @@
 package realm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
@@ -25,8 +28,9 @@ type opener struct {
 	detach func()
 	// turn is held while scenes are opened or closed.
 	turn sync.Mutex
-	// awaiting holds those who are bound for a scene that is listed and not open yet. The realm's lock guards it.
-	awaiting []scene.Travel
+	// soon holds the scenes that openSoon is opening, and failure why it last could not.
+	soon    sync.Map
+	failure atomic.Pointer[error]
 }
 
 // Prepare starts the modules of each new scene once, so that one which refuses it cancels the swap.
@@ -51,7 +55,9 @@ func (*opener) Abort()  {}
 func (o *opener) Swapped(ctx context.Context) {
 	r := o.realm
 	r.retired.keep(r.Catalog.Current())
-	if err := o.openScenes(ctx); err != nil && r.ctx.Err() == nil {
+	if r.Node.Shared() {
+		r.Tend()
+	} else if err := o.openScenes(ctx, r.listedScenes()...); err != nil && r.ctx.Err() == nil {
 		r.Log.Error("a new scene cannot open yet", "error", err)
 		r.Scheduler.Retry(func() {
 			r.Scheduler.Sleep(r.ctx, reopenEvery)
@@ -70,69 +76,116 @@ func (o *opener) Swapped(ctx context.Context) {
 	}
 }
 
-func (o *opener) openScenes(ctx context.Context) error {
+func (r *Realm) listedScenes() (names []string) {
+	for _, l := range r.Plan().World.Scenes {
+		names = append(names, l.Name)
+	}
+	return names
+}
+
+// openScene asks a node to open a permanent scene or a layer.
+type openScene struct{ Name string }
+
+// openSoon returns at once. Whoever needs the scene asks again if it fails.
+func (r *Realm) openSoon(name string) {
+	o := &r.opener
+	if _, busy := o.soon.LoadOrStore(name, true); busy {
+		return
+	}
+	r.Scheduler.Go(func() {
+		err := o.openScenes(r.ctx, name)
+		if err == nil {
+			o.soon.Delete(name)
+			return
+		}
+		if _, refused := errors.AsType[startError](err); refused {
+			o.failure.Store(&err)
+			r.Log.Error("a scene cannot open", "scene", name, "error", err)
+		}
+		r.later(func() {
+			o.soon.Delete(name)
+			r.placeAwaiting()
+		})
+	})
+}
+
+// openLayer, under the lock, has some node open a layer.
+func (r *Realm) openLayer(l *design.Layout, name string) {
+	if to := r.chooseNode(l, l.LayerPlayers); to == r.Node.Self() {
+		r.openSoon(name)
+	} else {
+		node.Tell(r.Node, to, openScene{name})
+	}
+}
+
+func (o *opener) openScenes(ctx context.Context, names ...string) error {
 	o.turn.Lock()
 	defer o.turn.Unlock()
 	r := o.realm
 	// Every scene is there to take posts before any runs.
 	var sites []*site
 	var failed []error
-	for _, listing := range r.Plan().World.Scenes {
-		s, err := r.loadScene(ctx, listing.Name)
+	for _, name := range names {
+		s, err := r.loadScene(ctx, name)
 		if err != nil {
-			failed = append(failed, fmt.Errorf("scene %s cannot be loaded: %w", listing.Name, err))
+			failed = append(failed, fmt.Errorf("scene %s cannot be loaded: %w", name, err))
 		} else if s != nil {
 			sites = append(sites, s)
 		}
 	}
 	errs := make([]error, len(sites))
-	r.Scheduler.Each(len(sites), func(i int) { errs[i] = sites[i].start(ctx) })
-	r.mu.Lock()
-	awaiting := o.awaiting
-	o.awaiting = nil
-	r.mu.Unlock()
-	for _, t := range awaiting {
-		r.place(t.Player, t.Character)
+	r.Scheduler.Each(len(sites), func(i int) {
+		if err := sites[i].start(ctx); err != nil {
+			errs[i] = startError{err}
+		}
+	})
+	if len(sites) > 0 {
+		r.placeAwaiting()
 	}
 	return errors.Join(append(failed, errs...)...)
 }
 
-// loadScene makes a permanent scene of its saved rows, unless it is open or the server is stopping.
+// loadScene makes a permanent scene or a layer of its saved rows, unless it is open or the server is stopping.
 // The scene is listed before the store tells of any later post, so it gets each exactly once.
-func (r *Realm) loadScene(ctx context.Context, name string) (*site, error) {
+func (r *Realm) loadScene(ctx context.Context, name string) (s *site, err error) {
 	r.mu.RLock()
-	open, closing := r.sites[name], r.closing
+	open, needless, plan := r.sites[name], r.closing || r.arriving[name], r.Plan()
 	lingers := open != nil && open.unlisted
 	r.mu.RUnlock()
 	if lingers {
 		return nil, errors.New("its earlier copy is still closing")
-	} else if open != nil || closing {
+	} else if open != nil || needless || !plan.HasScene(name) {
 		return nil, nil
 	}
-	var s *site
-	loaded, layout := make(chan error, 1), r.Plan().Layout(name)
-	r.Store.Load(saved.SceneOwner(name), func(rows []saved.Row, err error) {
-		if err = errors.Join(err, ctx.Err()); err == nil {
-			r.loadGroups(name, rows)
-			s = r.newSite(layout, scene.Config{Name: name, Rows: rows, Store: r.Store})
+	loaded, owner := make(chan error, 1), saved.SceneOwner(name)
+	r.claim([]saved.OwnerID{owner}, func(stamp uint64, err error) {
+		if err != nil {
+			loaded <- err
+			return
 		}
-		loaded <- err
+		r.Store.Load(owner, func(rows []saved.Row, err error) {
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				r.release(owner)
+			} else {
+				s = r.sceneOf(plan.Layout(name), name, stamp, rows)
+			}
+			loaded <- err
+		})
 	})
 	r.Scheduler.AwaitStore()
-	err := <-loaded
+	err = <-loaded
 	return s, err
 }
 
-// await has a traveller wait if their scene is about to open, and reports whether they do.
-func (o *opener) await(t scene.Travel) bool {
-	r, to := o.realm, t.Character.Place.At.Scene
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	opens := r.sites[to] == nil && r.Plan().HasScene(to) && !r.closing
-	if opens {
-		o.awaiting = append(o.awaiting, t)
+func (r *Realm) sceneOf(l *design.Layout, name string, stamp uint64, rows []saved.Row) *site {
+	s, cfg := r.blankSite(name, l), scene.Config{Rows: rows}
+	if name != l.Name {
+		cfg.Linger = layerLinger
 	}
-	return opens
+	s.stamp = stamp
+	r.loadGroups(name, rows)
+	r.install(s, scene.New(s.configure(cfg)))
+	return s
 }
 
 // Stale lists the keys of a plan that the open scenes cannot take on.

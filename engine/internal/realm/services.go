@@ -12,9 +12,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
@@ -133,9 +135,9 @@ func (r *Realm) request(from *site, q request.Serve) {
 			s.unheard.Do(func() { r.Log.Warn("a request has failed", "service", q.Service, "module", q.Module, "error", err) })
 		}
 		if q.Player != 0 {
-			r.replyTo(q.Player, reply)
+			r.replyTo(seat.Identity{Player: q.Player, Account: q.Account}, reply)
 		} else if q.Key != "" {
-			from.Reply(reply)
+			from.tell(reply)
 		}
 	})
 }
@@ -152,31 +154,44 @@ func (r *Realm) ask(q request.Serve) ([]byte, error) {
 	return answer, err
 }
 
-// replyTo gives a reply to a player or, if they are offline, saves it for their next login.
-func (r *Realm) replyTo(player uint64, reply *scene.Reply) {
-	r.mu.RLock()
-	st := r.stay(player)
-	r.mu.RUnlock()
-	if st != nil {
-		reply.Missed = func() { r.afterStay(st, func() { r.replyTo(player, reply) }) }
-		st.player.Reply(reply)
-		return
+// replyAbroad is the end of a request of a player whom another node holds.
+type replyAbroad struct {
+	Who   seat.Identity
+	Reply *scene.Reply
+}
+
+func (r *Realm) hearReply(_ saved.NodeID, m replyAbroad) { r.replyTo(m.Who, m.Reply) }
+
+// replyTo gives a reply to a player or, if they are offline, saves it for their next login. If
+// their rows cannot be reached, those still hold the request, which then times out.
+func (r *Realm) replyTo(who seat.Identity, reply *scene.Reply) {
+	r.mu.Lock()
+	st := r.stay(who.Player)
+	if st == nil {
+		r.services.pending.Add(1)
+		r.offline(who, func(release func(), err error) { r.replyOffline(who, reply, release, err) })
 	}
-	r.services.pending.Add(1)
-	r.Store.Load(saved.PlayerOwner(player), func(rows []saved.Row, _ error) {
-		defer r.services.pending.Add(-1)
-		// Rows that cannot be read still hold the request, which then times out.
-		row, waits := reply.Row(rows)
-		r.mu.Lock()
-		back := r.stay(player) != nil
-		if waits && !back {
+	r.mu.Unlock()
+	if st != nil {
+		reply.Missed = func() { r.afterStay(st, func() { r.replyTo(who, reply) }) }
+		st.player.Reply(reply)
+	}
+}
+
+func (r *Realm) replyOffline(who seat.Identity, reply *scene.Reply, release func(), err error) {
+	defer r.services.pending.Add(-1)
+	switch holder := heldBy(err); {
+	case holder == r.Node.Self() && holder != saved.Nobody:
+		r.later(func() { r.replyTo(who, reply) })
+	case holder >= saved.FirstNode:
+		node.Tell(r.Node, holder, replyAbroad{who, reply})
+	case err == nil:
+		defer release()
+		rows, _ := r.Rows(r.ctx, saved.PlayerOwner(who.Player))
+		if row, waits := reply.Row(rows); waits {
 			r.Store.Commit(saved.Batch{Rows: []saved.Row{row}, Reason: "a service's reply"}, nil)
 		}
-		r.mu.Unlock()
-		if back {
-			r.replyTo(player, reply)
-		}
-	})
+	}
 }
 
 // drainRequests gives the requests that are under way some time, and ends the rest with a timeout.

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -30,7 +31,14 @@ type site struct {
 	// attached is closed once start is over; then detach is set if it succeeded.
 	attached chan struct{}
 	detach   func()
-	unlisted bool // under the realm's lock
+	// stamp is that of the claim by which this node holds it, and key is an instance's, if modules can enter it.
+	stamp uint64
+	key   *instanceKey
+	// packed is set once it has stopped, to go on at another node.
+	packed *scene.Packed
+	// These two are under the realm's lock.
+	unlisted bool
+	move     *move
 
 	mu    sync.Mutex
 	seeds *rand.Rand
@@ -52,21 +60,49 @@ func (r *Realm) blankSite(name string, l *design.Layout) *site {
 	return &site{realm: r, name: name, layout: l, attached: make(chan struct{}), seeds: rand.New(rand.NewPCG(r.seeds.Uint64(), 0))}
 }
 
-func (r *Realm) newSite(l *design.Layout, cfg scene.Config) *site {
-	s := r.blankSite(cfg.Name, l)
+// configure completes the Config of the site's scene.
+func (s *site) configure(cfg scene.Config) scene.Config {
+	r, l := s.realm, s.layout
 	s.world, s.mirror = r.Plan().World, cfg.Instance != nil && cfg.Instance.Mirror
-	cfg.Settings, cfg.Maps, cfg.World, cfg.Seed, cfg.Realm, cfg.Log = l.Settings, l.Terrains, s.world, s.seeds.Uint64(), s, r.Log
-	cfg.Ledger = r.Ledger && !s.mirror
-	s.Scene = scene.New(cfg)
+	rate := cmp.Or(cfg.TickRate, l.TickRate) // a scene that moves keeps its own
+	cfg.Name, cfg.Settings, cfg.Maps, cfg.World, cfg.Seed = s.name, l.Settings, l.Terrains, s.world, s.seeds.Uint64()
+	cfg.TickRate, cfg.Realm, cfg.Log, cfg.Ledger = rate, s, r.Log, r.Ledger && !s.mirror
+	if cfg.Store == nil {
+		cfg.Store = r.Store
+	}
+	return cfg
+}
+
+// install gives a site its scene, and lists it.
+func (r *Realm) install(s *site, sc *scene.Scene) {
+	s.Scene = sc
 	for _, o := range r.observing() {
 		if o.Opening != nil {
-			s.closed = append(s.closed, o.Opening(s.Scene))
+			s.closed = append(s.closed, o.Opening(sc))
 		}
 	}
 	r.mu.Lock()
-	r.sites[cfg.Name] = s
-	r.mu.Unlock()
-	return s
+	defer r.mu.Unlock()
+	r.hold(s)
+	if isInstance(s.name) {
+		r.opened++
+	}
+	if r.closing {
+		s.Shutdown()
+	}
+}
+
+// owners lists what this node holds for the scene, beside its players.
+func (s *site) owners() []saved.OwnerID { return ownersOfScene(s.name, s.key) }
+
+func ownersOfScene(name string, key *instanceKey) []saved.OwnerID {
+	switch {
+	case key != nil:
+		return []saved.OwnerID{key.owner()}
+	case isInstance(name):
+		return nil
+	}
+	return []saved.OwnerID{saved.SceneOwner(name)}
 }
 
 // start sets the scene ticking and gives it its modules.
@@ -81,8 +117,31 @@ func (s *site) start(ctx context.Context) (err error) {
 	return err
 }
 
-// retire frees a scene that has had its last tick.
+// retire follows a scene's last tick.
 func (s *site) retire() {
+	r := s.realm
+	if s.packed != nil && r.ctx.Err() == nil {
+		r.ship(s)
+		return
+	}
+	r.unlist(s)
+	s.free()
+	r.callOff(s, fmt.Errorf("scene %s has closed", s.name))
+	r.mu.Lock()
+	r.forget(s)
+	r.closeScene(sceneClosed{s.name, s.stamp})
+	if !s.mirror {
+		node.TellAll(r.Node, sceneClosed{s.name, s.stamp})
+	}
+	if !isInstance(s.name) {
+		r.release(s.owners()...)
+	}
+	r.mu.Unlock()
+	r.placeAwaiting()
+}
+
+// free lets go of all that the site has started.
+func (s *site) free() {
 	s.realm.retired.add(s.LastStats().Modules)
 	s.Retire().Close()
 	<-s.attached
@@ -90,13 +149,31 @@ func (s *site) retire() {
 		s.detach()
 	}
 	s.hold(nil, nil)
-	s.realm.groups.Close(s.Name())
 	for _, closed := range s.closed {
 		if closed != nil {
 			closed()
 		}
 	}
-	s.realm.forget(s)
+}
+
+// forget, under the lock, takes a site off this node's lists.
+func (r *Realm) forget(s *site) {
+	delete(r.sites, s.name)
+	if isInstance(s.name) {
+		r.opened--
+	}
+	if s.key != nil && !s.unlisted {
+		delete(r.instances, *s.key)
+	}
+}
+
+// tell gives the scene an order, also once it has moved.
+func (s *site) tell(o any) {
+	if s.mirror {
+		s.Pass(o)
+	} else {
+		s.realm.tellScene(s.name, o)
+	}
 }
 
 // NextID implements scene.Realm.
@@ -165,10 +242,9 @@ func (s *site) offer(c *module.Copy) {
 
 // layoutIn is the scene's in a plan, or its last if the plan has dropped it.
 func (s *site) layoutIn(plan *design.Plan) *design.Layout {
-	name, _, _ := strings.Cut(s.name, "#")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(plan.Layout(name), s.layout)
+	return cmp.Or(plan.Layout(s.name), s.layout)
 }
 
 func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*module.Copy, error) {

@@ -17,7 +17,7 @@ type Notice struct {
 	// From is the player that the sender's transaction was about, and Cause the one whose action led to it.
 	From, Cause uint64
 	// Hops counts the notices and posts that have led to it.
-	Hops int `cbor:"-"`
+	Hops int `cbor:",omitempty"`
 	// Asker is set for a client's message that has been forwarded, and for what answers that. A Refusal is such an answer.
 	Asker   Asker    `cbor:",omitzero"`
 	Refusal *Refusal `cbor:",omitempty"`
@@ -30,7 +30,7 @@ type Asker struct {
 	// Awaits is set for a request, which is answered even if no handler replies.
 	Awaits bool
 	// Stay tells the player's logins apart, since each numbers its frames from 1.
-	Stay uint64 `cbor:"-"`
+	Stay uint64 `cbor:",omitempty"`
 }
 
 // A Refusal is as a client is told it.
@@ -38,6 +38,9 @@ type Refusal struct {
 	Code   protocol.Refusal
 	Reason string
 }
+
+// Answers reports that a notice with an Asker is on its way back.
+func (n *Notice) Answers() bool { return n.ForClients || n.Refusal != nil }
 
 // Weight is what a notice counts for in a queue.
 func (n *Notice) Weight() int { return 1 + len(n.Payload)/1024 }
@@ -48,6 +51,8 @@ type Serve struct {
 	Payload         []byte
 	Timeout         time.Duration
 	Player, Cause   uint64
+	// Account is the Player's.
+	Account uint64
 	// Key names the timer that waits for the reply. It is empty if the module takes no replies.
 	Key string
 }

@@ -159,11 +159,12 @@ func (g *Gate) PutPlace(owner OwnerID, p *Place) {
 	b.Rows = append(b.Rows, Row{owner, PlaceKey, b.values.U8(uint8(abi.Bytes)).Bytes(g.place.Done()).Done()[start:]})
 }
 
-// Append adds rows and posts to this tick's batch.
+// Append adds rows and posts, with their transfers, to this tick's batch.
 func (g *Gate) Append(more Batch) {
 	if len(more.Rows)+len(more.Posts) > 0 {
 		b := g.batch()
 		b.Rows, b.Posts, g.needed = append(b.Rows, more.Rows...), append(b.Posts, more.Posts...), true
+		b.Transfers = append(b.Transfers, more.Transfers...)
 	}
 }
 
@@ -250,6 +251,7 @@ func (g *Gate) Snapshot() Snapshot { return Snapshot{g.committed, g.early, slice
 // Restore fills a new gate, to which the entities have been added.
 func (g *Gate) Restore(s Snapshot) {
 	g.committed, g.early, g.lazy = s.Committed, s.Early, slices.Clone(s.Lazy)
+	g.confirmed.Store(s.Committed)
 	for _, l := range g.lazy {
 		if g.entities.Holds(l.Entity) {
 			g.marks[l.Entity.Slot].lazy = true

@@ -135,6 +135,8 @@ func Attributes(rows []Row) map[string]any {
 type Batch struct {
 	Rows  []Row
 	Posts []Post
+	// Transfers count only in a realm of several nodes.
+	Transfers []Transfer
 	// Ledger holds a scene's transactions, as package ledger writes them.
 	Ledger []byte
 	// Any other batch is entered in the ledger by the store, if it gives a Reason.

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"log/slog"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
@@ -21,6 +22,8 @@ type Config struct {
 	Seed  uint64
 	// Instance is nil for a permanent scene.
 	Instance *world.Instance
+	// Linger is set for a layer, which closes when it has been empty for so long.
+	Linger time.Duration `cbor:",omitempty"`
 
 	Maps []*space.Terrain `cbor:"-"`
 	// Rows are a permanent scene's saved state.

@@ -96,8 +96,9 @@ func (b *inbox) wake(r *resident) {
 func (b *inbox) closeIfEmpty() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.closed = len(b.inputs)+len(b.later) == 0
-	return b.closed
+	empty := len(b.inputs)+len(b.later) == 0
+	b.closed = b.closed || empty
+	return empty
 }
 
 // Notify queues a message for the scene's modules or clients.

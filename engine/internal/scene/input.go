@@ -165,7 +165,7 @@ func (s *Scene) headOfQueue(r *resident) txn.Waiter {
 // takeMessage runs a client's message, and sees to it that a request which is not refused gets an answer.
 func (s *Scene) takeMessage(r *resident, in *seat.Input) *txn.Refusal {
 	t, id := s.begin(r.slot, 0), in.MessageID()
-	t.Asker = request.Asker{Player: r.id, Number: in.Number, ID: id, Awaits: in.Frame == protocol.FrameRequest, Stay: r.player.stay}
+	t.Asker = request.Asker{Player: r.id, Number: in.Number, ID: id, Awaits: in.Frame == protocol.FrameRequest, Stay: r.player.Stay}
 	t.Moment, t.Trip, t.Waiter = in.Moment, in.Trip, s.headOfQueue(r)
 	refused := s.actOpen(abi.OriginClient, id, in.Payload[2:])
 	if refused == nil && t.Asker.Awaits {

@@ -128,10 +128,7 @@ func (s *Scene) sendQuestion(q *Inquiry, question request.Question, record []byt
 	}
 }
 
-// Answered queues the answer to a question.
-func (s *Scene) Answered(serial uint64, a request.Answer) { s.order(&Answered{serial, a}) }
-
-// Answered is the order of Scene.Answered.
+// Answered is the order that brings the answer to a question.
 type Answered struct {
 	Serial uint64
 	Answer request.Answer

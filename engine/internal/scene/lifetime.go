@@ -63,6 +63,7 @@ func (s *Scene) age() {
 	if s.cfg.Instance != nil {
 		s.ageInstance()
 	}
+	l.Closing = l.Closing || s.cfg.Linger > 0 && s.tick-l.Occupied > s.ticks(s.cfg.Linger)
 	if l.Closing && (s.cfg.Instance != nil || !l.Hurried && !s.format1()) {
 		s.evacuate()
 	}

@@ -22,7 +22,7 @@ type order interface {
 var Orders = []any{
 	request.Notice{}, Reply{}, Admit{}, Switch{}, Replace{}, Deliver{}, Stop{}, Message{}, Turns{}, Drive{}, Tend{}, SetTrace{},
 	Pause{}, Refresh{}, Evict{}, Refuse{}, Summon{}, SetStatus{}, Amend{}, Strike{}, CanLend{}, Lend{}, Reload{}, Format1Reply{},
-	Answered{}, Show{}, Share{},
+	Answered{}, Show{}, Share{}, Pack{},
 }
 
 // Pause implements seat.Player.
@@ -70,11 +70,6 @@ type Evict struct {
 func (o *Evict) obey(s *Scene, r *resident) { s.sendOff(r, closeWith(o.Code, o.Reason)) }
 
 // Refuse tells the client that something which a module asked for on its behalf has failed.
-func (p *Player) Refuse(id uint16, reason string) {
-	p.order(&Refuse{id, txn.Clip(reason, txn.MaxReasonBytes)})
-}
-
-// Refuse is the order of Player.Refuse.
 type Refuse struct {
 	ID     uint16
 	Reason string
@@ -85,9 +80,6 @@ func (o *Refuse) obey(s *Scene, r *resident) {
 }
 
 // Summon brings the player to the start of an instance.
-func (p *Player) Summon(instance string) { p.order(&Summon{instance}) }
-
-// Summon is the order of Player.Summon.
 type Summon struct{ Instance string }
 
 func (o *Summon) obey(s *Scene, r *resident) {

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -23,13 +24,11 @@ type Player struct {
 	// Match is the scene that has borrowed them, or empty. The realm sets it before it admits them.
 	Match string
 	seat  *seat.Seat
-	// stay tells this login from all others of the process.
-	stay uint64
+	// Stay tells this login from all others of the realm.
+	Stay uint64
 	// gone is set before their OnDisconnect runs, which is a while before their last save ends the stay.
 	gone atomic.Bool
 }
-
-var stays atomic.Uint64
 
 // A Character is all of a player but their seat, as a plain value. It belongs to
 // the scene that has the player, or else to whoever is taking them to one.
@@ -56,7 +55,7 @@ type Character struct {
 
 // NewPlayer makes a player who can queue input while their character loads.
 func NewPlayer(who seat.Identity, link seat.Link) *Player {
-	return &Player{Identity: who, seat: seat.New(link), stay: stays.Add(1)}
+	return &Player{Identity: who, seat: seat.New(link), Stay: rand.Uint64()}
 }
 
 // Online reports whether the player has yet to disconnect. It is false for nil.
@@ -91,7 +90,7 @@ func (p *Player) Leaving() bool { return p.seat.Leaving() }
 
 // Notify queues a message for the player's client, or for the modules where they are.
 func (p *Player) Notify(n *request.Notice) bool {
-	if n.Asker.Number != 0 && n.Asker.Stay != p.stay {
+	if n.Asker.Number != 0 && n.Asker.Stay != p.Stay {
 		return false // it answers an earlier login
 	}
 	return p.seat.PutNotice(n, n.Weight(), playerBacklog+maxOutgoing)
@@ -99,6 +98,15 @@ func (p *Player) Notify(n *request.Notice) bool {
 
 // Backlogged reports that so many notices wait for the player that their senders should be refused.
 func (p *Player) Backlogged() bool { return p.seat.Notices() >= playerBacklog }
+
+// Pass queues a notice, or an order that waits for no outcome and may have come from another node.
+func (p *Player) Pass(o any) {
+	if n, isNotice := o.(*request.Notice); isNotice {
+		p.Notify(n)
+	} else {
+		p.seat.PutOrder(o)
+	}
+}
 
 // order queues an order for the player's scene, after all that the player has queued.
 func (p *Player) order(o order) {

@@ -69,6 +69,7 @@ type Scene struct {
 	posts     posts
 	outgoing  []heldRequest
 	life      Life
+	packing   packing
 
 	call     abi.Writer
 	entries  ledger.Writer
@@ -78,7 +79,7 @@ type Scene struct {
 
 	stats inspect.Stats
 	// strain is a moving average of the share of its period that a tick and its steps take, in thousandths.
-	strain atomic.Int32
+	strain, population atomic.Int32
 	// inSteps is the time that this tick's steps have taken. A busy scene has none.
 	inSteps time.Duration
 	busy    bool

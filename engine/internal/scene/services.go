@@ -34,9 +34,6 @@ type Reply struct {
 	Missed func() `cbor:"-"`
 }
 
-// Reply queues the end of a request of the scene, an NPC or a borrowed player.
-func (s *Scene) Reply(r *Reply) { s.order(r) }
-
 // Reply queues the end of a request, wherever the player is.
 func (p *Player) Reply(r *Reply) { p.order(r) }
 
@@ -51,6 +48,9 @@ func (s *Scene) await(holder entity.Slot, q *request.Serve, note []byte) {
 		holder = entity.Scene
 	}
 	q.Player, q.Key = s.residents.playerID(holder), timer.Key(q.Module, timer.ReplyTag, strconv.FormatUint(s.newID(), 16))
+	if q.Player != 0 {
+		q.Account = s.residents.at(holder).player.Account
+	}
 	pending := timer.Value{DueMS: s.nowMS + (q.Timeout + replyGrace).Milliseconds(), Cause: t.Cause}
 	pending.Payload = new(abi.Writer).Text(s.runName()).U64(id).Text(q.Service).Bytes(note).Bytes(nil).Text(Timeout).Done()
 	e := s.writeTimer(holder, q.Key, pending)

@@ -129,11 +129,18 @@ func (r *resident) snapshot() Resident {
 // Replay makes a scene of a snapshot, which it takes over, and whose Config and copies the caller has completed.
 // The scene gets all its input from the journal, and never finishes. A made-up snapshot may make it panic.
 func Replay(snap *Snapshot, j Journal) (*Scene, error) {
+	s, err := restore(snap)
+	if err == nil {
+		s.journal, s.replayed = j, true
+	}
+	return s, err
+}
+
+func restore(snap *Snapshot) (*Scene, error) {
 	if err := snap.check(); err != nil {
 		return nil, err
 	}
 	s := assemble(snap.Config)
-	s.journal, s.replayed = j, true
 	s.tick, s.nowMS, s.life, s.calendar.Shifts = snap.Tick, snap.NowMS, snap.Life, snap.Calendar
 	if snap.Down != "" {
 		s.down = &txn.Refusal{Code: protocol.RefusedStore, Reason: snap.Down}

@@ -19,6 +19,7 @@ func (s *Scene) measure(took time.Duration, views int) {
 	s.stats.Ticks.Add(took)
 	share := int32(min(1000*(took+s.inSteps)/s.Period(), 3000))
 	s.strain.Store((s.strain.Load()*19 + share) / 20)
+	s.population.Store(int32(len(s.entities.Players())))
 	s.inSteps = 0
 	// Gathering input lowers the strain, so it ends well below where it begins.
 	const busyAbove, idleBelow, busyViews = 0.3, 0.15, 256
@@ -39,6 +40,9 @@ func (s *Scene) drop(n int, what string) {
 
 // Strain is the share of its time that the scene has lately spent in ticks and steps. Any goroutine may ask.
 func (s *Scene) Strain() float64 { return float64(s.strain.Load()) / 1000 }
+
+// Population is how many players the scene had at its last tick. Any goroutine may ask.
+func (s *Scene) Population() int { return int(s.population.Load()) }
 
 func (s *Scene) thinUnderStrain() {
 	// Thinning lowers the strain, so it ends well below where it begins.

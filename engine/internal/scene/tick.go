@@ -60,6 +60,10 @@ func (s *Scene) follow(hops int) {
 // Step takes the input that has come, ahead of the next tick, and sends the replies. It is a part of that tick which
 // is done early: the first step moves the world, so that a handler finds the scene just as it would have in the tick.
 func (s *Scene) Step(now time.Time) {
+	if s.packing.frozen {
+		s.pack()
+		return
+	}
 	started := time.Now()
 	s.stepping = true
 	s.takeInput(now)
@@ -75,6 +79,10 @@ func (s *Scene) Step(now time.Time) {
 
 // Tick runs one tick at the given time, or what its steps have left of it.
 func (s *Scene) Tick(now time.Time) {
+	if s.packing.frozen {
+		s.pack()
+		return
+	}
 	started := time.Now()
 	s.chained = false
 	s.takeInput(now)
@@ -92,6 +100,7 @@ func (s *Scene) Tick(now time.Time) {
 	s.endTick()
 	s.Answer()
 	s.measure(time.Since(started), views)
+	s.packing.frozen = s.packing.after != 0 && !s.life.finished
 }
 
 func (s *Scene) takeInput(now time.Time) {

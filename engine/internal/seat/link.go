@@ -67,3 +67,18 @@ type Player interface {
 	// Leave says that the session is over. Frames already received still take effect.
 	Leave()
 }
+
+// A Session is what another node needs to go on with a client's session.
+type Session struct {
+	// Received counts the client's frames so far. It sends those after them again.
+	Received uint64
+	Address  string
+}
+
+// A Mover is the Link of a session that can move to another node.
+type Mover interface {
+	Link
+	// Freeze takes no more input, and never calls its Player again. It reports false for a session that is ending.
+	// Unlike the other methods, it may wait for a call into the Player.
+	Freeze() (Session, bool)
+}

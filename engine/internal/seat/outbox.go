@@ -122,3 +122,11 @@ func (o *Outbox) releaseLatest(g *saved.Gate) []byte {
 	})
 	return o.frames
 }
+
+// FlushAll sends every frame, for a caller who knows that all which they wait for is saved.
+func (o *Outbox) FlushAll() {
+	if frames := append(o.ready, o.waiting...); len(frames) > 0 {
+		o.link.Send(Output{Frames: frames})
+	}
+	o.ready, o.held, o.waiting = nil, nil, nil
+}

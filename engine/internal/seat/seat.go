@@ -236,3 +236,10 @@ func recycled(b []byte) []byte {
 	}
 	return b[:0]
 }
+
+// Restore queues the input that a seat on another node had left, ahead of any other.
+func (s *Seat) Restore(inputs []Input) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.filling.inputs = slices.Insert(s.filling.inputs, 0, inputs...)
+}

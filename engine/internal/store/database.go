@@ -54,8 +54,9 @@ type database struct {
 	unwitnessed bool
 	// holder is this server's mark in the realm table, and commits how many it knows
 	// to be there. Each commit checks both.
-	holder  int64
-	commits int64
+	holder   int64
+	identity string
+	commits  int64
 	// postCounts is at least how many posts wait for a receiver. Consumed ones are not taken
 	// off, so the rows are counted again when it reaches the limit, and not at every commit.
 	postCounts map[saved.OwnerID]saved.Backlog
@@ -64,12 +65,18 @@ type database struct {
 	anyDetours atomic.Bool
 	indexer    indexer
 	bookkeeper bookkeeper
+	// node is nil unless several servers share the database.
+	node *node
 }
 
 // openDatabase also returns the first counter of this run's IDs.
 func openDatabase(ctx context.Context, o Options) (_ *database, first uint64, err error) {
 	db := &database{holder: randomKey(), log: o.Logger, detoured: map[saved.OwnerID]bool{}}
 	db.bookkeeper = bookkeeper{LedgerSettings: o.Ledger, now: o.Now, packer: ledger.NewPacker()}
+	if o.Node != nil {
+		db.node = &node{NodeOptions: *o.Node, key: db.holder}
+		db.holder = sharedHolder
+	}
 	if o.Dir == "" && o.URL == "" {
 		return nil, 0, errors.New("the store needs a data folder or a PostgreSQL URL")
 	}
@@ -113,7 +120,7 @@ func (db *database) chooseBackend(ctx context.Context, o Options) (err error) {
 	if o.Dir != "" && datadir.HasContent(filepath.Join(o.Dir, datadir.Database)) {
 		db.witness.HasRun = true
 	}
-	db.backend, err = newPostgres(o, db.holder, db.checkHolder)
+	db.backend, err = newPostgres(o, db.key(), db.checkHolder)
 	return err
 }
 
@@ -126,6 +133,7 @@ func (db *database) start(ctx context.Context, o Options) (first uint64, err err
 	if err != nil {
 		return 0, err
 	}
+	db.identity = identity
 	if db.witness.Accepted {
 		db.log.Warn("going on with the database as it is, since hotbay accept-loss was run", "database", db.String())
 	}
@@ -139,12 +147,22 @@ func (db *database) start(ctx context.Context, o Options) (first uint64, err err
 	db.indexer.publish()
 	db.indexer.stale = unread != nil
 	db.bookkeeper.current = db.read(ctx, db.bookkeeper.load) == nil
+	if db.node != nil {
+		return first, db.begun(ctx, o.Dir)
+	}
 	return first, db.endDetours(ctx, reservationFrom(first))
 }
 
 // claim migrates the data, marks it as this server's and reserves the first IDs.
 func (db *database) claim(q *session, o Options) (identity string, first uint64, err error) {
+	if err := db.awaitJoiners(q); err != nil {
+		return "", 0, err
+	}
 	h, err := db.header(q)
+	if err != nil {
+		return "", 0, err
+	}
+	company, err := db.company(q, h)
 	if err != nil {
 		return "", 0, err
 	}
@@ -162,15 +180,21 @@ func (db *database) claim(q *session, o Options) (identity string, first uint64,
 			return "", 0, err
 		}
 	}
-	now := time.Now()
-	first = firstCounter(h, db.witness.Sighting, now)
+	now, seen := time.Now(), db.witness.Sighting
+	if company {
+		seen.Identity = h.identity // no restore can have come between
+	}
+	first = firstCounter(h, seen, now)
 	if first >= counterEnd {
 		return "", 0, fmt.Errorf("the realm has no IDs left; check the clock, which says %s", now.Format(time.DateOnly))
 	}
 	// A claim counts as a commit, so that a database which has lost it is not taken for another server's.
 	db.commits = h.commits + 1
-	_, err = q.exec(`UPDATE realm SET format = $1, id = $2, name = $3, holder = $4, commits = $5, reserved = $6`,
-		len(migrations), o.RealmID, text(o.Realm, maxShortText), db.holder, db.commits, int64(reservationFrom(first)))
+	if err := db.enrol(q, o.Dir); err != nil {
+		return "", 0, err
+	}
+	_, err = q.exec(`UPDATE realm SET format = $1, id = $2, name = $3, holder = $4, commits = $5, reserved = $6, given = $7`,
+		len(migrations), o.RealmID, text(o.Realm, maxShortText), db.holder, db.commits, int64(reservationFrom(first)), int64(first))
 	return h.identity, first, err
 }
 
@@ -231,13 +255,17 @@ func (db *database) write(ctx context.Context, reserved uint64, f func(*session)
 		return err
 	}
 	db.commits++
-	// The commit is safe, so a witness that cannot be written must not hold it up.
-	err = db.witness.Record(db.commits, reserved)
+	db.noteCommit(reserved)
+	return nil
+}
+
+// noteCommit follows a commit that is safe, so a witness that cannot be written must not hold it up.
+func (db *database) noteCommit(reserved uint64) {
+	err := db.witness.Record(db.commits, reserved)
 	if err != nil && !db.unwitnessed {
 		db.log.Warn("the data folder cannot note what is saved, so a later loss may go unnoticed", "error", err)
 	}
 	db.unwitnessed = err != nil
-	return nil
 }
 
 func (db *database) checkHolder(q *session) error {

@@ -1,7 +1,7 @@
 package store
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
@@ -19,12 +19,18 @@ const (
 	idEpochMS = 1_767_225_600_000
 )
 
+// ids counts in strides, so that each of several nodes has numbers of its own and all stay close together.
 type ids struct {
 	prefix uint64
-	next   atomic.Uint64
+
+	mu           sync.Mutex
+	next, stride uint64
 	// reserved is saved: the next server starts no lower.
-	reserved atomic.Uint64
+	reserved uint64
 }
+
+// A lane is a node's place among so many.
+type lane struct{ place, of uint64 }
 
 func idFloor(now time.Time) uint64 { return uint64(max(1, now.UnixMilli()-idEpochMS)) }
 
@@ -48,31 +54,46 @@ func ReservationAfterRestore(reserved, known uint64, backedUp time.Time) uint64 
 
 func reservationFrom(counter uint64) uint64 { return min(counter+idBlock, counterEnd) }
 
-func (d *ids) start(realm int, first uint64) {
-	d.prefix = uint64(realm) << counterBits
-	d.next.Store(first)
-	d.reserved.Store(reservationFrom(first))
+// grant takes a saved reservation, and goes on in a lane from no lower than floor.
+func (d *ids) grant(floor, reserved uint64, l lane) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.next = max(d.next, floor)
+	d.next += (l.place + l.of - d.next%l.of) % l.of
+	d.stride, d.reserved = l.of, reserved
 }
 
-// wanted is the reservation that the next commit should save.
-func (d *ids) wanted() uint64 { return reservationFrom(d.next.Load()) }
+// wanted is the counter, and how far ahead of it the next commit should reserve.
+func (d *ids) wanted() (next, span uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.next, min(idBlock*d.stride, counterEnd-min(d.next, counterEnd))
+}
 
 // low reports whether the reservation needs a commit of its own.
-func (d *ids) low() bool { return d.wanted() > d.reserved.Load()+idBlock/2 }
+func (d *ids) low() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.reserved < counterEnd && d.next+idBlock/2*d.stride > d.reserved
+}
 
-// NextID returns an ID above all that this realm gave out before, and never waits.
-// It reports false when the reserved ones are used up, until the next commit.
-func (s *Store) NextID() (uint64, bool) {
-	for {
-		n := s.ids.next.Load()
-		if n >= s.ids.reserved.Load() {
-			return 0, false
-		}
-		if s.ids.next.CompareAndSwap(n, n+1) {
-			if s.ids.low() {
-				s.nudge()
-			}
-			return s.ids.prefix | n, true
-		}
+func (d *ids) take() (id uint64, ok bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.next >= d.reserved {
+		return 0, false
 	}
+	d.next += d.stride
+	return d.prefix | (d.next - d.stride), true
+}
+
+// NextID returns an ID that is unique in the realm, and never waits. It is above all that this node has given out, and
+// all that another had before a commit which this node's last came after. It reports false when the reserved ones are
+// used up, until the next commit.
+func (s *Store) NextID() (uint64, bool) {
+	id, ok := s.ids.take()
+	if s.ids.low() {
+		s.nudge()
+	}
+	return id, ok
 }

@@ -26,7 +26,7 @@ const (
 func (k *keptIndex) loadSpans(q *session) error {
 	var first []byte
 	var n int
-	k.spans = []span{{}}
+	k.spans, k.outdated = []span{{}}, false
 	return q.each(`SELECT first, entries FROM index_spans WHERE first >= $1 AND first < $2 ORDER BY first`, []any{k.key(""), k.key(index.End)}, func() {
 		if order := string(first[len(keyPrefix(k.id)):]); order == "" {
 			k.spans[0].entries = n
@@ -63,15 +63,19 @@ ON CONFLICT (first) DO UPDATE SET entries = excluded.entries`,
 )
 
 // eachOf runs one of those for some slices of equal length, and passes on what it returns if returned is not nil.
-func (db *database) eachOf(q *session, s script, returned func([]byte), columns ...any) (err error) {
-	run := func(args []any) error {
+func (db *database) eachOf(q *session, s script, returned func([]byte), columns ...any) error {
+	return db.forEach(func(args []any) error {
 		var result []byte
 		if returned != nil {
 			return q.each(db.dialect(s), args, func() { returned(result) }, &result)
 		}
 		_, err := q.exec(db.dialect(s), args...)
 		return err
-	}
+	}, columns...)
+}
+
+// forEach calls run with some slices of equal length in PostgreSQL, and with each of their rows in SQLite.
+func (db *database) forEach(run func(args []any) error, columns ...any) (err error) {
 	n := reflect.ValueOf(columns[0]).Len()
 	if n > 0 && db.kind() == "postgres" {
 		return run(columns)
@@ -93,6 +97,11 @@ func (db *database) enter(q *session, k *keptIndex, rows []saved.Row) error {
 	changes := map[int]int{} // by span
 	for _, row := range rows {
 		e, covered := k.Entry(row)
+		if covered && k.outdated {
+			if err := k.loadSpans(q); err != nil {
+				return err
+			}
+		}
 		if covered {
 			replaced = append(replaced, k.key(e.Item))
 		}

@@ -26,6 +26,8 @@ type keptIndex struct {
 	// A build has got as far as the row of nextOwner and nextKey.
 	nextOwner, nextKey []byte
 	spans              []span
+	// outdated says that another node may have changed the spans.
+	outdated bool
 }
 
 // keyPrefix starts an index's orders, items and spans in the tables that all indexes share.
@@ -43,6 +45,8 @@ type indexer struct {
 	// kept is as the database has it, unless it is stale after a commit that has failed.
 	kept  []*keptIndex
 	stale bool
+	// behind says that other nodes have committed since, and follows that one of them chooses the indexes.
+	behind, follows bool
 	// damaged holds the IDs of those that have met damage in this run.
 	damaged map[int64]bool
 	// Until restUntil, a commit that saves rows does no chore, so that chores take at most half of the writer's time.
@@ -68,18 +72,36 @@ func (s *Store) IndexStatus(d *index.Definition) index.Status {
 }
 
 func (x *indexer) load(q *session) error {
-	var k keptIndex
-	var unreadable error
-	x.kept = nil
-	err := q.each(`SELECT id, definition, state, next_owner, next_key FROM indexes ORDER BY id`, nil, func() {
-		var err error
-		k.Definition, err = index.Parse(k.text)
-		x.kept, unreadable = append(x.kept, new(k)), errors.Join(unreadable, err)
-	}, &k.id, &k.text, &k.state, &k.nextOwner, &k.nextKey)
-	if err = errors.Join(err, unreadable); err != nil {
+	if err := x.list(q); err != nil {
 		return err
 	}
 	return x.eachKept(func(k *keptIndex) error { return k.loadSpans(q) })
+}
+
+// list reads the table indexes, and leaves each one's spans to be read when they are needed.
+func (x *indexer) list(q *session) error {
+	k, known := keptIndex{outdated: true}, x.kept
+	var unreadable error
+	x.kept, x.behind = nil, false
+	err := q.each(`SELECT id, definition, state, next_owner, next_key FROM indexes ORDER BY id`, nil, func() {
+		var err error
+		if i := slices.IndexFunc(known, func(old *keptIndex) bool { return old.text == k.text }); i >= 0 {
+			k.Definition, k.spans = known[i].Definition, known[i].spans
+		} else {
+			k.spans = nil
+			k.Definition, err = index.Parse(k.text)
+		}
+		x.kept, unreadable = append(x.kept, new(k)), errors.Join(unreadable, err)
+	}, &k.id, &k.text, &k.state, &k.nextOwner, &k.nextKey)
+	return errors.Join(err, unreadable)
+}
+
+// chosen is nil unless this server says which indexes there are.
+func (x *indexer) chosen() *map[string]index.Definition {
+	if x.follows {
+		return nil
+	}
+	return x.wanted.Load()
 }
 
 // eachKept calls f for the indexes that are built or being built, and blames damage on the one that has met it.
@@ -143,20 +165,24 @@ func hasChore(k *keptIndex) bool { return k.state == index.Building || k.state =
 
 // owesCommit reports that there is work on the indexes even if no row changes.
 func (x *indexer) owesCommit() bool {
-	wanted := x.wanted.Load()
+	wanted := x.chosen()
 	return len(x.missing(wanted)) > 0 ||
-		slices.ContainsFunc(x.kept, func(k *keptIndex) bool { return hasChore(k) || x.next(k, wanted) != k.state })
+		!x.follows && slices.ContainsFunc(x.kept, func(k *keptIndex) bool { return hasChore(k) || x.next(k, wanted) != k.state })
 }
 
 // keepIndexes is the indexes' part of a commit, which has saved these rows.
 func (db *database) keepIndexes(q *session, rows []saved.Row) error {
 	x := &db.indexer
 	wasStale := x.stale
-	x.stale = true
+	x.stale, x.follows = true, !db.node.leads()
+	var err error
 	if wasStale {
-		if err := x.load(q); err != nil {
-			return err
-		}
+		err = x.load(q)
+	} else if x.behind {
+		err = x.list(q)
+	}
+	if err != nil {
+		return err
 	}
 	if err := x.follow(q); err != nil {
 		return err
@@ -165,7 +191,7 @@ func (db *database) keepIndexes(q *session, rows []saved.Row) error {
 		return err
 	}
 	i, began := slices.IndexFunc(x.kept, hasChore), time.Now()
-	if i < 0 || len(rows) > 0 && began.Before(x.restUntil) {
+	if i < 0 || x.follows || len(rows) > 0 && began.Before(x.restUntil) {
 		return nil
 	}
 	defer func() { x.restUntil = time.Now().Add(time.Since(began)) }()
@@ -178,7 +204,7 @@ func (db *database) keepIndexes(q *session, rows []saved.Row) error {
 
 // follow makes the table of indexes agree with what is wanted.
 func (x *indexer) follow(q *session) error {
-	wanted, lastID := x.wanted.Load(), int64(0)
+	wanted, lastID := x.chosen(), int64(0)
 	for _, k := range x.kept {
 		lastID = k.id
 		if next := x.next(k, wanted); next != k.state {

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
@@ -52,6 +53,8 @@ type bookkeeper struct {
 
 	// current says that the books are as the database has them. They are read again after a commit that has failed.
 	current bool
+	// behind says that other nodes have committed since.
+	behind bool
 	books
 }
 
@@ -67,19 +70,33 @@ type books struct {
 }
 
 func (k *bookkeeper) load(q *session) error {
+	k.books = books{}
+	return k.catchUp(q)
+}
+
+// catchUp reads what has been added to the ledger, sealed or pruned since the books were last right.
+func (k *bookkeeper) catchUp(q *session) error {
 	var first, last uint64
 	var size int64
 	var block []byte
-	k.books = books{}
+	k.behind = false
 	_, err := q.row(`SELECT number FROM ledger_start`, nil, &k.start)
 	if err != nil || k.damage > 0 {
 		return err
 	}
-	err = q.each(`SELECT first, last, length(owners) + length(data), CASE WHEN length(owners) = 0 THEN data END FROM ledger ORDER BY last`, nil, func() {
-		if block != nil {
-			k.addBlock(first, last, block)
-		} else {
+	for k.start != interrupted && len(k.segments) > 0 && k.segments[0].last <= uint64(k.start) && k.last > 0 {
+		k.bytes -= k.segments[0].bytes
+		k.segments = k.segments[1:]
+	}
+	const query = `SELECT first, last, length(owners) + length(data), CASE WHEN length(owners) = 0 THEN data END
+FROM ledger WHERE last >= $1 ORDER BY last`
+	err = q.each(query, []any{int64(k.last)}, func() {
+		switch {
+		case block == nil && (last > k.last || k.blocks > 0):
 			k.addSegment(segment{last, size})
+			k.tail, k.blocks, k.entries = k.tail[:0], 0, 0
+		case block != nil && last > k.last:
+			k.addBlock(first, last, block)
 		}
 	}, &first, &last, &size, &block)
 	k.next = max(k.next, k.last+1, uint64(k.start+1))
@@ -125,6 +142,8 @@ func (db *database) keepLedger(q *session, batches []*batch) (err error) {
 	}
 	if !k.current {
 		err = k.load(q)
+	} else if k.behind && (k.owesCommit() || slices.ContainsFunc(batches, func(b *batch) bool { return len(b.Ledger) > 0 })) {
+		err = k.catchUp(q)
 	}
 	k.current = false
 	if err == nil {

@@ -38,6 +38,15 @@ SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('sync
 	// The lock is for one schema, so realms can share a database. Its first key spells "Hotb".
 	postgresLock = `
 SELECT pg_try_advisory_lock(1215263842, oid::integer) FROM pg_namespace WHERE nspname = current_schema()`
+	postgresSharedLock = `
+SELECT pg_try_advisory_lock_shared(1215263842, oid::integer) FROM pg_namespace WHERE nspname = current_schema()`
+	// A node that hangs in its turn holds up all others. PostgreSQL ends its connection if that is idle, and a
+	// node that has given up waiting ends it if it has stopped in the middle of a statement.
+	postgresTurnLimits = `SET idle_in_transaction_session_timeout = 1500; SET lock_timeout = 3000`
+	postgresEndStuck   = `
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+WHERE locktype = 'advisory' AND classid = 1215263842 AND objid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+	AND datname = current_database() AND wait_event_type = 'Client' AND xact_start < now() - interval '3 s' AND pid <> pg_backend_pid()`
 	// The writer's connection also holds a lock whose key is this server's mark. Unlike a process
 	// ID, that does not stay with a backend which a pooler lends to another client.
 	postgresEndPrevious = `
@@ -51,6 +60,8 @@ type postgres struct {
 	lockWait time.Duration
 	log      *slog.Logger
 	holder   int64
+	// shared is set for one of several nodes.
+	shared bool
 	// checkHolder tells whether the data still has this server's mark.
 	checkHolder func(*session) error
 	q           *session
@@ -63,7 +74,10 @@ func newPostgres(o Options, holder int64, checkHolder func(*session) error) (*po
 	if err != nil {
 		return nil, err
 	}
-	return &postgres{config: config, settings: settings, lockWait: o.LockWait, log: o.Logger, holder: holder, checkHolder: checkHolder}, nil
+	return &postgres{
+		config: config, settings: settings, lockWait: o.LockWait, log: o.Logger, holder: holder,
+		shared: o.Node != nil, checkHolder: checkHolder,
+	}, nil
 }
 
 func (b *postgres) String() string { return pgurl.Describe(b.config) }
@@ -142,9 +156,18 @@ func (b *postgres) takeLock(q *session) error {
 	if _, err := q.exec(`SELECT pg_advisory_lock($1)`, b.holder); err != nil {
 		return err
 	}
+	lock := postgresLock
+	if b.shared {
+		lock = postgresSharedLock
+	}
+	if b.shared && b.hasLocked {
+		if err := q.script(postgresEndStuck + ";" + postgresTurnLimits); err != nil {
+			return err
+		}
+	}
 	err := datadir.WhileInUse(q.ctx, b.lockWait, func() error {
 		var locked bool
-		found, err := q.row(postgresLock, nil, &locked)
+		found, err := q.row(lock, nil, &locked)
 		switch {
 		case err != nil:
 			return err

@@ -63,7 +63,7 @@ CREATE TABLE audit (
 	action text NOT NULL, target text NOT NULL, detail text NOT NULL, error text NOT NULL);`,
 }, {
 	// Each place, item and first starts with the ID of its index, so that no query has two keys for a planner to choose from.
-	// ledger.go explains the ledger's tables.
+	// ledger.go explains the ledger's tables, and nodes.go and holders.go those for several nodes.
 	sqlite: `
 CREATE TABLE links (
 	account INTEGER NOT NULL, place INTEGER NOT NULL, kind TEXT NOT NULL, login TEXT NOT NULL, secret TEXT NOT NULL,
@@ -85,7 +85,13 @@ CREATE TABLE ledger_start (number INTEGER NOT NULL);
 INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 ELSE 0 END;
 CREATE TABLE versions (name TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE versions_revision (number INTEGER NOT NULL);
-INSERT INTO versions_revision VALUES (0);`,
+INSERT INTO versions_revision VALUES (0);
+ALTER TABLE realm ADD COLUMN given INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE nodes (
+	id INTEGER PRIMARY KEY, name TEXT NOT NULL, key INTEGER NOT NULL, protocol INTEGER NOT NULL,
+	beat INTEGER NOT NULL, info BLOB NOT NULL);
+CREATE TABLE holders (owner BLOB PRIMARY KEY, node INTEGER NOT NULL, giver INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE deliveries (owner BLOB NOT NULL, id INTEGER NOT NULL, value BLOB NOT NULL, PRIMARY KEY (owner, id));`,
 	postgres: `
 CREATE TABLE links (
 	account bigint NOT NULL, place integer NOT NULL, kind text NOT NULL, login text COLLATE "C" NOT NULL, secret text NOT NULL,
@@ -108,7 +114,13 @@ INSERT INTO ledger_start SELECT CASE WHEN EXISTS (SELECT 1 FROM state) THEN -1 E
 CREATE TABLE versions (name text COLLATE "C" PRIMARY KEY, data bytea NOT NULL);
 ALTER TABLE versions ALTER data SET STORAGE EXTERNAL;
 CREATE TABLE versions_revision (number bigint NOT NULL);
-INSERT INTO versions_revision VALUES (0);`,
+INSERT INTO versions_revision VALUES (0);
+ALTER TABLE realm ADD COLUMN given bigint NOT NULL DEFAULT 0;
+CREATE TABLE nodes (
+	id bigint PRIMARY KEY, name text NOT NULL, key bigint NOT NULL, protocol integer NOT NULL,
+	beat bigint NOT NULL, info bytea NOT NULL) WITH (fillfactor = 20);
+CREATE TABLE holders (owner bytea PRIMARY KEY, node bigint NOT NULL, giver bigint NOT NULL);
+CREATE TABLE deliveries (owner bytea NOT NULL, id bigint NOT NULL, value bytea NOT NULL, PRIMARY KEY (owner, id));`,
 }}
 
 // sideTables are added to a database that lacks them. They are no part of its format, since a release

@@ -50,6 +50,9 @@ var (
 	// gone back, without this server. The error that wraps it says which.
 	ErrSuperseded = errors.New("this server must stop, because its memory no longer matches the database")
 
+	// ErrExpelled is an ErrSuperseded that a new start mends: the other nodes have gone on without this one.
+	ErrExpelled = fmt.Errorf("the other nodes have taken this one for dead: %w", ErrSuperseded)
+
 	errBacklog = errors.New("the database is not keeping up with what there is to save")
 	errBusy    = errors.New("too many requests are waiting for the database")
 	errStalled = errors.New("the database is not answering")
@@ -86,6 +89,8 @@ type Options struct {
 	// OnPost is told of each post once it is safe, on the writer goroutine, before
 	// its batch's done. It must not block.
 	OnPost func(saved.Post)
+	// Node, if set, shares the database with the realm's other nodes.
+	Node *NodeOptions
 
 	// The rest is for tests and benchmarks.
 
@@ -200,7 +205,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if n := len(db.detoured); n > 0 {
 		s.stats.Damage = fmt.Sprintf("the rows of %d owners are saved aside", n)
 	}
-	s.ids.start(o.RealmID, first)
+	s.ids.prefix = uint64(o.RealmID) << counterBits
+	s.ids.grant(first, reservationFrom(first), db.node.lane())
 	var running context.Context
 	running, s.abort = context.WithCancel(context.Background())
 	go s.run(running)

@@ -19,9 +19,13 @@ type batch struct {
 	addressed bool
 	// stamp is the number of the first of its entries in the ledger, once it has been given one.
 	stamp, entries uint64
+	// stored is set once an attempt that seemed to fail has turned out to have saved it.
+	stored bool
 }
 
-func (b *batch) empty() bool { return len(b.Rows) == 0 && len(b.Posts) == 0 && len(b.Ledger) == 0 }
+func (b *batch) empty() bool {
+	return len(b.Rows) == 0 && len(b.Posts)+len(b.Ledger)+len(b.Transfers) == 0
+}
 
 // A request is a load or a query, which is answered once.
 type request struct {
@@ -48,6 +52,9 @@ type round struct {
 func (s *Store) run(ctx context.Context) {
 	defer s.shutDown()
 	check := time.NewTicker(checkEvery)
+	if s.db.node != nil {
+		check.Reset(s.opts.Node.Beat / 2)
+	}
 	defer check.Stop()
 	backoff := minBackoff
 	for ctx.Err() == nil {
@@ -80,7 +87,11 @@ func (s *Store) run(ctx context.Context) {
 
 // owesCommit is true after a fault too, since only a commit that goes through shows that it is over.
 func (s *Store) owesCommit() bool {
-	return s.fault.Load() != nil || s.ids.low() || s.db.indexer.owesCommit() || s.db.bookkeeper.owesCommit()
+	if s.db.node != nil && s.db.node.leaves.Load() {
+		return false
+	}
+	return s.fault.Load() != nil || s.ids.low() || s.db.indexer.owesCommit() || s.db.bookkeeper.owesCommit() ||
+		s.db.node.owesCommit()
 }
 
 func (s *Store) idle(ctx context.Context, check <-chan time.Time) error {
@@ -91,6 +102,9 @@ func (s *Store) idle(ctx context.Context, check <-chan time.Time) error {
 		s.endRead(r)
 	case <-check:
 		s.probeReads()
+		if s.db.node != nil {
+			return nil // its beats find any fault
+		}
 		if err := s.attend(func() error { return s.db.read(ctx, s.db.checkHolder) }); err != nil {
 			return s.fail(ctx, err)
 		}
@@ -137,10 +151,11 @@ func (s *Store) save(ctx context.Context, batches []*batch, writes []*request) e
 		switch {
 		case err == nil:
 			s.clearFault()
+			s.takeDeliveries()
 			s.finish(batches)
 			answer(writes, nil)
 			return nil
-		case !isPart || ctx.Err() != nil || s.db.detoured[part.owner]:
+		case !isPart || ctx.Err() != nil || s.db.detoured[part.owner] || s.db.node != nil && part.owner != "":
 			return s.fail(ctx, err, writes...)
 		case part.request != nil:
 			s.noteFailure("a write to the database failed", "", part.error)
@@ -228,24 +243,12 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 	if err := sleep(ctx, s.opts.CommitDelay); err != nil {
 		return err
 	}
-	reserved := s.ids.wanted()
+	next, span := s.ids.wanted()
 	attempt := func() error {
-		return s.db.write(ctx, reserved, func(q *session) error {
-			if err := s.db.address(q, batches); err != nil {
-				return err
-			}
-			if err := s.db.keepLedger(q, batches); err != nil {
-				return err
-			}
-			rows := latestRows(batches)
-			if err := s.db.saveRows(q, rows); err != nil {
-				return err
-			}
-			if err := s.db.keepIndexes(q, rows); err != nil {
-				return err
-			}
-			return runAll(q, writes)
-		})
+		return s.db.write(ctx, next+span, func(q *session) error { return s.db.saveAll(q, batches, writes) })
+	}
+	if s.db.node != nil {
+		attempt = func() error { return s.db.writeInTurn(ctx, next, span, batches, writes) }
 	}
 	var err error
 	if around := s.opts.AroundCommit; around != nil {
@@ -256,7 +259,12 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 	if err != nil {
 		return err
 	}
-	s.ids.reserved.Store(reserved)
+	if n := s.db.node; n != nil {
+		s.ids.grant(n.given, n.given+span, n.lane())
+		n.OnRoll(n.publish(began))
+	} else {
+		s.ids.grant(next, next+span, n.lane())
+	}
 	s.committed.Store(s.db.commits)
 	s.db.indexer.publish()
 	s.db.bookkeeper.current = true
@@ -267,6 +275,24 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 		st.LastCommitMS = 1000 * took
 	})
 	return nil
+}
+
+// saveAll is the body of a commit by a server that has the database to itself.
+func (db *database) saveAll(q *session, batches []*batch, writes []*request) error {
+	if err := db.address(q, batches); err != nil {
+		return err
+	}
+	if err := db.keepLedger(q, batches); err != nil {
+		return err
+	}
+	rows := latestRows(batches)
+	if err := db.saveRows(q, rows); err != nil {
+		return err
+	}
+	if err := db.keepIndexes(q, rows); err != nil {
+		return err
+	}
+	return runAll(q, writes)
 }
 
 // latestRows is the last write to each key.

@@ -2,6 +2,8 @@
 package world
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
@@ -52,6 +54,34 @@ type Info struct {
 type Listing struct {
 	Name string
 	Maps []string
+	// Layered is set if further copies of it open when it is full.
+	Layered bool `cbor:",omitempty"`
+}
+
+// MaxLayers is how many copies a scene may have, itself included.
+const MaxLayers = 1000
+
+// LayerName is that of one of a scene's layers, which count from 1. The first is the scene itself.
+func LayerName(scene string, number int) string {
+	if number == 1 {
+		return scene
+	}
+	return scene + "~" + strconv.Itoa(number)
+}
+
+// Base is the name of the scene or the template that a layer or an instance is made from.
+func Base(name string) string {
+	if i := strings.IndexAny(name, "#~"); i >= 0 {
+		return name[:i]
+	}
+	return name
+}
+
+// Is reports whether a name is that of the scene, or of one of its layers.
+func (l Listing) Is(name string) bool {
+	base, layer, _ := strings.Cut(name, "~")
+	number, _ := strconv.Atoi(layer)
+	return name == l.Name || l.Layered && base == l.Name && number > 1 && number <= MaxLayers && LayerName(base, number) == name
 }
 
 // Instance is what sets an instance apart from a permanent scene.

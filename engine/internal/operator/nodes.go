@@ -1,0 +1,124 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+)
+
+type nodeRow struct {
+	Name    string     `json:"name"`
+	State   node.State `json:"state" doc:"starting, up, draining or drained"`
+	Players int        `json:"players"`
+	Scenes  []string   `json:"scenes"`
+	URL     string     `json:"url" doc:"where clients reach it"`
+	Release string     `json:"release"`
+	Leads   bool       `json:"leads" doc:"whether it is the one that places scenes"`
+	Self    bool       `json:"self" doc:"whether it has answered"`
+}
+
+func (api *API) nodes(*http.Request, admin.None) ([]nodeRow, error) {
+	n, holders, players := api.Realm.Node, api.Realm.Holders(), map[saved.NodeID]int{}
+	for _, w := range api.Realm.Everyone() {
+		players[w.Node]++
+	}
+	var rows []nodeRow
+	for _, m := range n.Members() {
+		scenes := slices.DeleteFunc(slices.Sorted(maps.Keys(holders)), func(name string) bool { return holders[name] != m.ID })
+		row := nodeRow{m.Name, m.State, players[m.ID], listOf(scenes), m.URL, m.Release, m.ID == n.Leader(), m.ID == n.Self()}
+		if !n.Shared() {
+			row.Name, _ = os.Hostname() // it may stay empty
+			row.State = node.Up
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+func (api *API) findNode(name string) (node.Member, error) {
+	m, found := api.Realm.Node.Find(name)
+	switch {
+	case !api.Realm.Node.Shared():
+		return m, admin.Errorf(http.StatusConflict, "this realm is one server; docs/nodes.md says how to add nodes")
+	case !found:
+		return m, admin.Errorf(http.StatusNotFound, "there is no node %.80q; see `hotbay node list`", name)
+	case m.State == node.Starting:
+		return m, admin.Errorf(http.StatusConflict, "node %s is still starting", name)
+	}
+	return m, nil
+}
+
+// drainOrder asks a node to drain, or to take scenes again.
+type drainOrder struct{ Undo bool }
+
+func (api *API) obeyDrain(ctx context.Context, o drainOrder) error {
+	if o.Undo {
+		api.Realm.Undrain()
+		return nil
+	}
+	return api.Drain(ctx)
+}
+
+func (api *API) serveDrain(_ saved.NodeID, o drainOrder, reply func(admin.None, error)) {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), longPatience)
+		defer cancel()
+		reply(admin.None{}, api.obeyDrain(ctx, o))
+	}()
+}
+
+func (api *API) orderDrain(r *http.Request, name string, o drainOrder) (admin.None, error) {
+	m, err := api.findNode(name)
+	if err != nil {
+		return admin.None{}, err
+	}
+	if m.ID == api.Realm.Node.Self() {
+		err = api.obeyDrain(r.Context(), o)
+	} else {
+		_, err = node.Call[admin.None](r.Context(), api.Realm.Node, m.ID, o)
+	}
+	if err != nil {
+		err = admin.Errorf(http.StatusConflict, "node %s: %v", name, err)
+	}
+	return admin.None{}, err
+}
+
+func (api *API) drain(r *http.Request, in named) (admin.None, error) {
+	return api.orderDrain(r, in.Name, drainOrder{})
+}
+
+func (api *API) undrain(r *http.Request, in named) (admin.None, error) {
+	return api.orderDrain(r, in.Name, drainOrder{Undo: true})
+}
+
+type sceneMove struct {
+	Name string `path:"name"`
+	Node string `json:"node"`
+}
+
+func (api *API) moveScene(r *http.Request, in sceneMove) (admin.None, error) {
+	m, err := api.findNode(in.Node)
+	if err != nil {
+		return admin.None{}, err
+	}
+	admin.Note(r, "to %s", in.Node)
+	moved := make(chan error, 1)
+	api.Realm.Move(in.Name, m.ID, func(err error) { moved <- err })
+	select {
+	case err = <-moved:
+	case <-r.Context().Done():
+		return admin.None{}, r.Context().Err()
+	}
+	if err != nil && !errors.Is(err, scene.ErrClosed) {
+		err = admin.Errorf(http.StatusConflict, "%v", err)
+	}
+	return admin.None{}, err
+}

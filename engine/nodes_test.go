@@ -1,0 +1,255 @@
+//go:build postgres
+
+package engine_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/hotbay-engine/hotbay/engine"
+	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
+	"github.com/hotbay-engine/hotbay/sdk/client"
+)
+
+// A flock is one realm on several nodes. Its scene home belongs on node a, and far on node b.
+type flock struct {
+	*testing.T
+	settings string
+	nats     *server.Server
+}
+
+const flockGame = `
+[nodes]
+balance = false
+lease_ms = 20000
+[[scene]]
+name = "home"
+maps = ["field.tmx"]
+node = "a"
+[[scene]]
+name = "far"
+maps = ["island.tmx"]
+node = "b"
+[[template]]
+name = "cave"
+maps = ["cave.tmx"]
+`
+
+func newFlock(t *testing.T) (f *flock, a, b *table) {
+	f = &flock{T: t}
+	var err error
+	if f.nats, err = server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true}); err != nil {
+		t.Fatal(err)
+	}
+	f.nats.Start()
+	if t.Cleanup(f.nats.Shutdown); !f.nats.ReadyForConnections(duelPatience) {
+		t.Fatal("NATS does not start")
+	}
+	f.settings = fmt.Sprintf("[store]\nurl = %q\n[nats]\nurl = %q\n%s", storetest.Options(t).URL, f.nats.ClientURL(), flockGame)
+	a, b = f.node("a"), f.node("b")
+	a.awaitNodes("a: home; b: far")
+	b.awaitNodes("a: home; b: far")
+	return f, a, b
+}
+
+func (f *flock) folder() *table {
+	tb := newTable(f.T, f.settings)
+	for _, name := range []string{"field", "island", "cave"} {
+		tb.write("maps/"+name+".tmx", enginetest.Map(enginetest.Field(9, 9)))
+	}
+	tb.addModule("enginetest/testdata/a", "a.wasm")
+	tb.write("modules/a/data/setup", "handle 300; listen; onconnect")
+	return tb
+}
+
+func (tb *table) openNode(name string) (err error) {
+	const anyPort = "127.0.0.1:0"
+	o := engine.Options{KCP: anyPort, HTTP: anyPort, Admin: anyPort, Guests: true, Log: tb.Output(), Node: name}
+	if cache, err := os.UserCacheDir(); err == nil {
+		o.Cache = filepath.Join(cache, "hotbay", "test")
+	}
+	if tb.Server, err = engine.Start(tb.Context(), tb.dir, o); err == nil {
+		tb.Cleanup(func() { tb.ok(tb.Close(context.Background())) })
+	}
+	return err
+}
+
+func (f *flock) node(name string) *table {
+	f.Helper()
+	tb := f.folder()
+	tb.ok(tb.openNode(name))
+	return tb
+}
+
+// awaitNodes waits until the permanent scenes are as "a: home; b: far" says.
+func (tb *table) awaitNodes(want string) {
+	tb.Helper()
+	for end := time.Now().Add(duelPatience); ; time.Sleep(10 * time.Millisecond) {
+		var nodes []struct {
+			Name   string
+			Scenes []string
+		}
+		tb.ok(json.Unmarshal([]byte(tb.admin(http.MethodGet, "/api/nodes")), &nodes))
+		var lines []string
+		for _, n := range nodes {
+			lines = append(lines, n.Name+": "+strings.Join(slices.DeleteFunc(n.Scenes, func(s string) bool { return strings.Contains(s, "#") }), " "))
+		}
+		if got := strings.Join(lines, "; "); got == want {
+			return
+		} else if time.Now().After(end) {
+			tb.Fatalf("the nodes are %q, want %q", got, want)
+		}
+	}
+}
+
+// says runs a script, and checks the last thing that it tells.
+func (tb *table) says(c *client.Client, script, want string) {
+	tb.Helper()
+	if told := tb.obey(c, script); len(told) == 0 || told[len(told)-1] != want {
+		tb.Fatalf("%s: told %q, want %q", script, told, want)
+	}
+}
+
+func (tb *table) hears(c *client.Client, want string) {
+	tb.Helper()
+	for string(tb.next(c, client.Message).Payload) != want {
+	}
+}
+
+// count sends so many numbered messages, with whatever between gives, and checks that each is answered once and in order.
+func (tb *table) count(c *client.Client, n int, between func(i int) string) {
+	tb.Helper()
+	for i := range n {
+		_, err := c.Send(300, fmt.Appendf(nil, "add n 1; get n; %s", between(i)))
+		tb.ok(err)
+		time.Sleep(25 * time.Millisecond) // within the session's rate
+	}
+	for i := 1; i <= n; {
+		e := tb.next(c, client.Message, client.Refused, client.Travelling)
+		switch said := string(e.Payload); {
+		case said == fmt.Sprint(i):
+			i++
+		case !strings.HasPrefix(said, "enter ") && !strings.HasPrefix(said, "leave "):
+			tb.Fatalf("in place of answer %d came %+v %s", i, e, said)
+		}
+	}
+}
+
+func TestNodesLoseNoMessageOfAPlayerWhoKeepsCrossingThem(t *testing.T) {
+	for _, bus := range []string{"up", "down"} {
+		t.Run("the bus is "+bus, func(t *testing.T) {
+			f, _, b := newFlock(t)
+			if bus == "down" {
+				f.nats.Shutdown()
+			}
+			ann := b.join("ann", client.Options{WebSocket: bus == "down"})
+			b.says(ann, "say hi", "hi")
+			b.count(ann, 40, func(i int) string { return [...]string{"teleport island 1 1", "", "", "teleport field 1 1", "", ""}[i%6] })
+		})
+	}
+}
+
+func TestNodesPassOnPostsNoticesAndRequests(t *testing.T) {
+	_, a, b := newFlock(t)
+	ann, bob := a.join("ann", client.Options{}), a.join("bob", client.Options{})
+	a.obey(bob, "teleport island 1 1")
+	a.says(bob, "where", "island {1.0625 1.0625}")
+	a.obey(ann, fmt.Sprintf("post %d {add gifts 1; say thanks}; toplayer %[1]d psst; torealm all; postscene far {put k/a 1}", bob.Player()))
+	for heard := map[string]bool{}; !heard["thanks"] || !heard["psst"] || !heard["all"]; {
+		heard[string(a.next(bob, client.Message).Payload)] = true
+	}
+	a.says(bob, "get gifts", "1")
+	a.says(bob, "prefix k/ 9", "k/a=1")
+
+	again := b.join("ann", client.Options{})
+	if e := a.next(ann, client.Closed); !strings.Contains(e.Reason, "logged in again") {
+		t.Errorf("her first session ended with %+v", e)
+	}
+	b.says(again, "say hi", "hi")
+}
+
+func TestNodesOpenOneInstanceForAKey(t *testing.T) {
+	_, a, _ := newFlock(t)
+	ann, bob := a.join("ann", client.Options{}), a.join("bob", client.Options{})
+	a.obey(bob, "teleport island 1 1")
+	a.says(bob, "say there", "there")
+	for _, c := range []*client.Client{ann, bob} {
+		_, err := c.Send(300, []byte("instance ours"))
+		a.ok(err)
+	}
+	var entered []string
+	for _, c := range []*client.Client{ann, bob} {
+		said := ""
+		for !strings.HasPrefix(said, "enter cave") {
+			said = string(a.next(c, client.Message).Payload)
+		}
+		entered = append(entered, strings.Fields(said)[1])
+	}
+	if entered[0] != entered[1] {
+		t.Errorf("they are in %q", entered)
+	}
+}
+
+func TestNodesDrainWithTheirPlayersNPCsTimersAndInstances(t *testing.T) {
+	f, a, b := newFlock(t)
+	ann, bob := a.join("ann", client.Options{}), a.join("bob", client.Options{})
+	a.obey(bob, "instance his")
+	for !strings.HasPrefix(string(a.next(bob, client.Message).Payload), "enter cave") {
+	}
+	a.obey(bob, "put k/loot 7")
+	a.obey(ann, "spawn wolf 3 3; timer t 3000 {say rang}")
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		b.admin(http.MethodPost, "/api/nodes/a/drain")
+		a.ok(a.Close(context.Background()))
+	}()
+	a.count(bob, 60, func(int) string { return "" })
+	<-done
+	b.awaitNodes("b: far home")
+	a.hears(ann, "rang")
+	a.says(ann, "circle 3 3 2", "wolf")
+
+	c := f.node("c")
+	b.ok(b.Close(context.Background()))
+	c.awaitNodes("c: far home")
+	c.says(bob, "prefix k/ 9; params", "his")
+	c.says(bob, "prefix k/ 9", "k/loot=7")
+	c.says(ann, "circle 3 3 2", "wolf")
+}
+
+func TestNodesAllTakeASwapAlsoOneThatWasAway(t *testing.T) {
+	f, a, b := newFlock(t)
+	ann := a.join("ann", client.Options{})
+	a.obey(ann, "teleport island 1 1")
+	a.write("hotbay.toml", f.settings+"[module.a.settings]\nprice = 5")
+	for told := []string{""}; told[len(told)-1] != `{"price":5}`; time.Sleep(50 * time.Millisecond) {
+		told = a.obey(ann, "settings")
+	}
+	f.node("c") // whose folder has the old settings
+	b.ok(b.Close(context.Background()))
+	a.ok(a.Close(context.Background()))
+	a.says(ann, "settings", `{"price":5}`)
+}
+
+func TestNodesRefuseANamesakeAndAServerWithoutTheirBus(t *testing.T) {
+	f, _, _ := newFlock(t)
+	if err := f.folder().openNode("a"); err == nil || !strings.Contains(err.Error(), "named a is running") {
+		t.Errorf("a namesake: %v", err)
+	}
+	f.settings = strings.Replace(f.settings, fmt.Sprintf("url = %q", f.nats.ClientURL()), "", 1)
+	if err := f.folder().openNode(""); err == nil || !strings.Contains(err.Error(), "another server is using") {
+		t.Errorf("a server by itself: %v", err)
+	}
+}
