@@ -219,14 +219,14 @@ func TestNodesDrainWithTheirPlayersNPCsTimersAndInstances(t *testing.T) {
 	<-done
 	b.awaitNodes("b: far home")
 	a.hears(ann, "rang")
-	a.says(ann, "circle 3 3 2", "wolf")
+	a.says(ann, "circle 3 3 2", "[wolf]")
 
 	c := f.node("c")
 	b.ok(b.Close(context.Background()))
 	c.awaitNodes("c: far home")
 	c.says(bob, "prefix k/ 9; params", "his")
 	c.says(bob, "prefix k/ 9", "k/loot=7")
-	c.says(ann, "circle 3 3 2", "wolf")
+	c.says(ann, "circle 3 3 2", "[wolf]")
 }
 
 func TestNodesAllTakeASwapAlsoOneThatWasAway(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -28,7 +29,7 @@ const root = "../../.."
 // notLimits are the numbers of hotbay.toml that bound nothing. Every other one must be in docs/limits.md.
 var notLimits = []string{
 	"realm.id", "maps.name_size", "defaults.tick_rate", "defaults.speed",
-	"gateway.min_build", "gateway.sockets", "store.commit_delay_ms", "cluster.heartbeat_ms",
+	"gateway.min_build", "gateway.sockets", "store.commit_delay_ms", "cluster.heartbeat_ms", "defaults.layer_players", "template.layer_players",
 }
 
 // units holds what a default must be followed by, for each ending of a key.
@@ -43,6 +44,7 @@ func defaults(t *testing.T) map[string]float64 {
 	for table, settings := range map[string]any{
 		"": design.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{}, "ledger": store.DefaultLedgerSettings(),
 		"limits": plugins.DefaultLimits(), "ai": ai.DefaultSettings(), "cluster": cluster.DefaultSettings(), "match": match.DefaultSettings(),
+		"nodes": node.DefaultSettings(),
 	} {
 		addNumbers(all, table, reflect.ValueOf(settings))
 	}

@@ -240,11 +240,11 @@ func (c *chaos) Backlogged(request.Send) bool { return c.oneIn(20) }
 func (c *chaos) Carry(r scene.Request) {
 	if q, ok := r.(request.Serve); ok && c.oneIn(2) {
 		reply := &scene.Reply{Key: q.Key, Answer: []byte("answer")}
-		c.later = append(c.later, func() { c.Reply(reply); pick(c, c.players...).Reply(reply) })
+		c.later = append(c.later, func() { c.Pass(reply); pick(c, c.players...).Pass(reply) })
 	}
 	if q, ok := r.(request.Question); ok && !c.oneIn(20) {
 		answer := pick(c, request.Answer{Players: []request.Profile{{ID: 1, Name: "p"}}}, request.Answer{Failure: "no"})
-		c.later = append(c.later, func() { c.Answered(q.Serial, answer) })
+		c.later = append(c.later, func() { c.Pass(&scene.Answered{Serial: q.Serial, Answer: answer}) })
 	}
 	if travel, ok := r.(scene.Travel); ok {
 		c.later = append(c.later, func() {
@@ -365,10 +365,10 @@ func (c *chaos) play(p *scene.Player) {
 	case 0:
 		pick(c, p.Leave, p.Strike, p.Pause, p.Refresh, p.Refresh)()
 	case 1:
-		p.Refuse(300, "no")
+		p.Pass(&scene.Refuse{ID: 300, Reason: "no"})
 		p.SetStatus(abi.Matching, "x", "")
 	case 2:
-		p.Summon(pick(c, "test", "test", "t#1"))
+		p.Pass(&scene.Summon{Instance: pick(c, "test", "test", "t#1")})
 	case 3:
 		p.Amend(amend.Amendment{Set: []saved.Row{saved.AttributeRow("", "plain", "k", abi.IntValue(3))}}, nil)
 		p.Act(scene.Message{ID: 300, Payload: []byte("x")})

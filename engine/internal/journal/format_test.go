@@ -6,6 +6,8 @@ import (
 	"os"
 	"runtime"
 	"testing"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 // readReels reads recordings of chaos, with every kind of state and order: each is a snapshot and then its ticks.
@@ -51,10 +53,10 @@ func FuzzAnyRecordOfFormat1IsConvertedOrRefused(f *testing.F) {
 	f.Add(parts[0], parts[1])
 	f.Fuzz(func(t *testing.T, snapshot, ticked []byte) {
 		converter := format1{maps: 2}
-		if converted, err := converter.convert(snapshotRecord, snapshot); err == nil && decoding.Wellformed(converted) != nil {
+		if converted, err := converter.convert(snapshotRecord, snapshot); err == nil && cbor.Wellformed(converted) != nil {
 			t.Errorf("the snapshot became %x", converted)
 		}
-		if converted, err := converter.convert(tickRecord, ticked); err == nil && decoding.Wellformed(converted) != nil {
+		if converted, err := converter.convert(tickRecord, ticked); err == nil && cbor.Wellformed(converted) != nil {
 			t.Errorf("the tick became %x", converted)
 		}
 	})
