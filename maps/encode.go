@@ -16,7 +16,7 @@ import (
 // and NameSize, which for a map that was not read from a classic file is 128 by default.
 //
 // The classic format keeps of a zone only its ID, its script and the whole cells around it, and has
-// no heights, properties or cell size. Moving AI keeps only the grid. The others keep everything,
+// no heights, areas, properties or cell size. Moving AI keeps only the grid. The others keep everything,
 // except that Tiled has no Origin.
 func (m *Map) Encode(format Format, o Options) ([]byte, error) {
 	if err := m.validate(); err != nil {
@@ -182,6 +182,13 @@ func newTiledDocument(m *Map) (*tiledDocument, error) {
 			}
 		}
 		addLayer("heights", func(i int) uint32 { return gids[m.Heights[i]] })
+	}
+	if len(m.Areas) > 0 {
+		before := uint32(len(tiles))
+		for _, a := range m.Areas {
+			tiles = append(tiles, tiledTile{len(tiles), []tiledValue{{"path_area", "string", a.Name}, {"path_cost", "string", fmt.Sprint(a.Cost)}}})
+		}
+		addLayer("areas", func(i int) uint32 { return (before + uint32(m.CellAreas[i])) * uint32(min(m.CellAreas[i], 1)) })
 	}
 	addLayer("collision", func(i int) uint32 {
 		if g.rows.has(i%g.width, i/g.width) {

@@ -37,6 +37,7 @@ type Finder struct {
 	hubs              hubSearch
 	corners           cornerSearch
 	jumps             jumpSearch
+	walkers           walkerSearch
 }
 
 // stepsPerNode is how many small steps (a scan of a line, an edge) cost as much as a node.

@@ -184,7 +184,7 @@ func (l *loader) readLevel(level ldtkLevel, defs ldtkDefinitions) (_ *Map, err e
 	}
 	if !slices.Contains(blocks, true) {
 		for i, layer := range layers {
-			blocks[i] = layer.Type == "IntGrid" && !isHeightLayer(layer.Name) && names[i] != passable
+			blocks[i] = layer.Type == "IntGrid" && !isHeightLayer(layer.Name) && !isAreaLayer(layer.Name) && names[i] != passable
 		}
 		m.Warnings = append(m.Warnings, `no layer has "collision" in its name, so every IntGrid layer blocks`)
 	}
@@ -251,6 +251,7 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool, values []GridValue)
 	if heights && m.Heights == nil {
 		m.Heights = make([]float32, len(c.blocked))
 	}
+	areas, err := layer.areas(m, len(c.blocked), values)
 	// A tile takes the cells whose centres it covers, so that an offset layer does not grow.
 	cover := func(x, y float64, value int32, blocks bool) error {
 		z := box(x, y, grid, grid)
@@ -258,6 +259,9 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool, values []GridValue)
 		for y := max(floor(z.Y+0.5), 0); y < min(floor(z.Y+z.Height+0.5), c.height); y++ {
 			for x := left; x < right && heights; x++ {
 				m.Heights[y*c.width+x] = float32(value)
+			}
+			for x := left; x < right && areas[value] != 0; x++ {
+				m.CellAreas[y*c.width+x] = areas[value]
 			}
 			if blocks {
 				c.span(left, right-1, y)
@@ -273,9 +277,8 @@ func (layer *ldtkLayer) read(m *Map, c *canvas, blocks bool, values []GridValue)
 	for _, v := range values {
 		walls[int32(v.Value)] = v.Blocks
 	}
-	var err error
 	for i, value := range layer.IntGridCSV {
-		if value != 0 && layer.Type == "IntGrid" && (blocks || heights) && err == nil {
+		if value != 0 && layer.Type == "IntGrid" && (blocks || heights || areas != nil) && err == nil {
 			err = cover(float64(i%layer.Width*layer.GridSize), float64(i/layer.Width*layer.GridSize), value, walls[value])
 		}
 	}

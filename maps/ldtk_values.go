@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A GridValue is one of the values that a designer can paint into an IntGrid layer of an LDtk level.
@@ -87,6 +88,22 @@ func (l *loader) values(layer *ldtkLayer, defs ldtkDefinitions, blocks bool) ([]
 		values = append(values, v)
 	}
 	return values, nil
+}
+
+func isAreaLayer(name string) bool { return strings.EqualFold(name, "areas") }
+
+// areas gives the map an area for each value that a layer of areas uses, and returns their numbers by value.
+func (layer *ldtkLayer) areas(m *Map, cells int, values []GridValue) (numbers map[int32]uint8, err error) {
+	if !isAreaLayer(layer.Name) {
+		return nil, nil
+	}
+	numbers = map[int32]uint8{}
+	for _, v := range values {
+		if v.Cells > 0 && err == nil {
+			numbers[int32(v.Value)], err = m.addArea(Area{cmp.Or(v.Name, strconv.Itoa(v.Value)), 1}, cells)
+		}
+	}
+	return numbers, err
 }
 
 // isCalled reports whether a name from Options.WalkableValues means this value.

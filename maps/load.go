@@ -131,7 +131,10 @@ func (l *loader) decode(data []byte) (*Map, error) {
 	if l.CellSize != 0 {
 		m.CellSize = l.CellSize
 	}
-	return m, m.validate()
+	if err := m.validate(); err != nil || m.Format == FormatHotbay {
+		return m, err
+	}
+	return m, m.paintZones()
 }
 
 func (l *loader) decodeByContent(data []byte) (*Map, error) {

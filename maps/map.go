@@ -53,6 +53,9 @@ type Map struct {
 	CellSize   float64   // a cell's width in world units or pixels
 	Heights    []float32 // nil, or one for each cell, row by row
 	Properties map[string]string
+	// CellAreas is nil, or has for each cell, row by row, 0 for plain ground or one of Areas, counted from 1.
+	CellAreas []uint8
+	Areas     []Area
 
 	// Origin is the editor's name for cell (0, 0). It is other than zero only for an infinite
 	// Tiled map, which is cropped to its tiles.
@@ -105,6 +108,9 @@ func (m *Map) validate() error {
 	}
 	if len(m.Zones) > MaxZones {
 		return errTooManyZones
+	}
+	if err := m.validateAreas(); err != nil {
+		return err
 	}
 	for i := range m.Zones {
 		if err := m.Zones[i].validate(); err != nil {

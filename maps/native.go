@@ -19,6 +19,7 @@ import (
 //	the number of heights (0 or one for each cell), and each as a float32
 //	the number of zones, and for each: id, name, kind, script, shape, x, y, width, height,
 //	    the number of points, x and y of each, properties
+//	only if there are areas: their number, the name and the cost of each, and a byte for each cell
 //
 // Integers are signed varints and other numbers little-endian float64. A string is its length and
 // its bytes. Properties are their number and then each name and value, in order of name.
@@ -64,6 +65,14 @@ func (m *Map) MarshalBinary() ([]byte, error) {
 			w.floats(p.X, p.Y)
 		}
 		w.properties(z.Properties)
+	}
+	if len(m.Areas) > 0 {
+		w.ints(len(m.Areas))
+		for _, a := range m.Areas {
+			w.text(a.Name)
+			w.floats(a.Cost)
+		}
+		w = append(w, m.CellAreas...)
 	}
 	if len(w) > maxNativeBytes {
 		return nil, errNativeTooLarge
@@ -142,6 +151,12 @@ func decodeNativeBody(body []byte) (*Map, error) {
 		}
 		z.Properties = r.properties()
 		m.Zones = append(m.Zones, z)
+	}
+	if len(r.rest) > 0 {
+		for range r.count(9) {
+			m.Areas = append(m.Areas, Area{r.text(), r.float()})
+		}
+		m.CellAreas = slices.Clone(r.take(width * height))
 	}
 	if r.failed || len(r.rest) > 0 {
 		return nil, errors.New("the map's records do not fit its length; it is corrupt")

@@ -199,6 +199,7 @@ func (r *tiledReader) makeCanvas(root *element, layers []tiledLayer) (err error)
 type tileEffect struct {
 	blocks []run // relative to its cell
 	height float32
+	area   uint8
 }
 
 var ownCell = []run{{}}
@@ -209,6 +210,12 @@ func (r *tiledReader) effectOf(gid uint32, layer tiledLayer, heights bool) (effe
 	effect.height = float32(id)
 	if heights && t != nil && t.height != "" {
 		effect.height = float32(r.parse(layer.element, "a tile's height", t.height))
+	}
+	if t != nil {
+		var err error
+		if effect.area, err = r.m.addArea(t.area, len(r.canvas.blocked)); err != nil {
+			r.fail(layer.errorf("%w", err))
+		}
 	}
 	if layer.solidity == passable || layer.solidity == unstated && !t.blocks() {
 		return effect
@@ -250,8 +257,14 @@ func (r *tiledReader) readTiles(layer tiledLayer) error {
 		if err := c.stamp(effect.blocks, Cell{x, y}); err != nil {
 			r.fail(layer.errorf("%w", err))
 		}
-		if heights && x >= 0 && y >= 0 && x < c.width && y < c.height {
+		if x < 0 || y < 0 || x >= c.width || y >= c.height {
+			return
+		}
+		if heights {
 			r.m.Heights[y*c.width+x] = effect.height
+		}
+		if effect.area != 0 {
+			r.m.CellAreas[y*c.width+x] = effect.area
 		}
 	})
 }

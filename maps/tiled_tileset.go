@@ -33,7 +33,8 @@ type tile struct {
 	size          Point             // of its picture
 	properties    map[string]string // without its class's
 	outlines      []outline         // its collision shapes
-	collides      bool              // by a property
+	area          Area
+	collides      bool // by a property
 }
 
 func (t *tile) blocks() bool { return t != nil && (t.collides || len(t.outlines) > 0) }
@@ -167,6 +168,11 @@ func (r *tiledReader) readTile(set *tileset, id int, e *element, file string) er
 	collides, _ := property(all, "collides")
 	t.collides = truth(collides)
 	t.height, _ = property(all, "height")
+	area, err := areaIn(all)
+	if err != nil {
+		return e.errorf("tile %d: %w", id, err)
+	}
+	t.area = area
 
 	for _, group := range e.all("objectgroup") {
 		for _, object := range group.all("object", "objects") {

@@ -3,7 +3,7 @@ package sdk
 import "github.com/hotbay-engine/hotbay/sdk/abi"
 
 // SetRadius gives the entity a round body of at most 8 cells' radius, which rays and projectiles hit, or takes it
-// away for 0. Bodies do not block each other or keep off walls. A player's body and team last until they leave the scene.
+// away for 0. Bodies keep off neither walls nor each other: see SetCrowd. A player's body and team last until they leave the scene.
 func (e Entity) SetRadius(radius float64) { e.begins(abi.OpSetRadius).F64(radius) }
 
 // SetTeam puts the entity in a team that rays and projectiles can spare, or in none for 0.
@@ -33,7 +33,7 @@ func (tx *Tx) Cast(ray Ray) Hit {
 	tx.begins(abi.OpRay).Text(ray.Map).F64(ray.From.X).F64(ray.From.Y).F64(ray.Angle).F64(ray.Range).
 		U64(ray.Owner.id).U16(ray.SparedTeam).F64(ray.From.Height)
 	r, _ := tx.ask()
-	return Hit{Entity{tx, r.U64()}, r.Bool(), Point{r.F64(), r.F64(), r.F64()}}
+	return Hit{Entity{tx, r.U64()}, r.Bool(), readPlace(&r)}
 }
 
 // A Projectile is an object that flies along a ray.

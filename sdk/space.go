@@ -27,6 +27,9 @@ func (p Point) String() string {
 // readPoint reads x and y. A point's height stands at the end of its record.
 func readPoint(r *abi.Reader) Point { return Point{X: r.F64(), Y: r.F64()} }
 
+// readPlace reads a point with which its record ends.
+func readPlace(r *abi.Reader) Point { return Point{r.F64(), r.F64(), r.F64()} }
+
 // Distance is the straight distance to q, on the ground plan.
 func (p Point) Distance(q Point) float64 { return math.Hypot(q.X-p.X, q.Y-p.Y) }
 
@@ -99,14 +102,14 @@ func (e Entity) Near(radius float64, kinds Kind) []Entity {
 	return others
 }
 
-func (tx *Tx) between(op abi.Op, mapName string, from, to Point) {
-	tx.begins(op).Text(mapName).F64(from.X).F64(from.Y).F64(to.X).F64(to.Y).F64(from.Height).F64(to.Height)
+func (tx *Tx) between(op abi.Op, mapName string, from, to Point) *abi.Writer {
+	return tx.begins(op).Text(mapName).F64(from.X).F64(from.Y).F64(to.X).F64(to.Y).F64(from.Height).F64(to.Height)
 }
 
 // Path returns the turning points of the best way, from start to goal, or nil if there is none.
 func (tx *Tx) Path(mapName string, from, to Point) []Point {
 	tx.between(abi.OpPath, mapName, from, to)
-	return list(tx, func(r *abi.Reader) Point { return Point{r.F64(), r.F64(), r.F64()} })
+	return list(tx, readPlace)
 }
 
 // LineOfSight reports whether no blocked cell lies between two points. On a mesh, a straight walk

@@ -72,12 +72,22 @@ type mapInfo struct {
 	Properties map[string]string `json:"properties,omitempty"`
 	Warnings   []string          `json:"warnings,omitempty"`
 	Values     []mapValueInfo    `json:"values,omitempty"`
+	Areas      []mapAreaInfo     `json:"areas,omitempty"`
 	Zones      []mapZoneInfo     `json:"zones"`
+}
+
+type mapAreaInfo struct {
+	Name  string  `json:"name"`
+	Cost  float64 `json:"cost"`
+	Cells int     `json:"cells"`
 }
 
 func describeMap(m *maps.Map) mapInfo {
 	info := mapInfo{Kind: "grid", Name: m.Name, ID: m.ID, Format: m.Format, Width: m.Grid.Width(), Height: m.Grid.Height(), CellSize: m.CellSize,
 		Origin: [2]int{m.Origin.X, m.Origin.Y}, HasHeights: m.Heights != nil, Properties: m.Properties, Warnings: m.Warnings, Zones: []mapZoneInfo{}}
+	for i, a := range m.Areas {
+		info.Areas = append(info.Areas, mapAreaInfo{a.Name, a.Cost, bytes.Count(m.CellAreas, []byte{byte(i + 1)})})
+	}
 	for y := range info.Height {
 		for x := range info.Width {
 			if !m.Grid.Walkable(maps.Cell{X: x, Y: y}) {
@@ -124,6 +134,9 @@ func mapInfoCommand(o *maps.Options) *cobra.Command {
 			}
 			if info.HasHeights {
 				fmt.Fprintln(out, "heights\tone for each cell")
+			}
+			for _, a := range info.Areas {
+				fmt.Fprintf(out, "area\t%q costs %v in %d cells\n", a.Name, a.Cost, a.Cells)
 			}
 			for _, warning := range m.Warnings {
 				fmt.Fprintf(out, "warning\t%s\n", warning)
@@ -268,6 +281,7 @@ func lostInConversion(m *maps.Map, to maps.Format) []string {
 	note("zone names, kinds and properties", to == maps.FormatClassic && labels)
 	note("exact zone shapes", to == maps.FormatClassic && shapes)
 	note("heights", m.Heights != nil)
+	note("areas", len(m.Areas) > 0)
 	note("the map's ID", to == maps.FormatMovingAI && m.ID != 0)
 	note("map properties", hasOtherProperties(m.Properties, "map_name", "map_id"))
 	return lost

@@ -61,7 +61,7 @@ func TestMapCommandsSayWhatDoesNotSuitAMesh(t *testing.T) {
 		"line 1: \"1 2 3 4\" is ": {"path", bridgeMesh},
 		`no area "lava"`:          {"path", bridgeMesh, "--cost", "lava=2"},
 		"a cost above 0":          {"path", bridgeMesh, "--cost", "1=0"},
-		"--cost is for meshes":    {"path", keepMap, "--cost", "1=2"},
+		`there is no area "1"`:    {"path", keepMap, "--cost", "1=2"},
 		"only grids":              {"convert", bridgeMesh, cache + ".tmx"},
 		"--scale":                 {"render", bridgeMesh, "-o", cache + ".png", "--scale", "9999"},
 	} {

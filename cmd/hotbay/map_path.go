@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,8 +28,8 @@ type mapPathAnswer struct {
 
 func mapPathCommand(o *maps.Options) *cobra.Command {
 	var (
-		within, limit int
-		costs         []string
+		within, limit, width int
+		costs                []string
 	)
 	cmd := &cobra.Command{
 		Use:   "path FILE",
@@ -48,7 +49,7 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 				return err
 			}
 			within, limit = cmp.Or(within, -1), cmp.Or(limit, math.MaxInt)
-			answer := gridAnswers(cmd, m, &maps.Finder{Range: within, Limit: limit})
+			var answer func(query string) error
 			if navigation != nil {
 				walker, err := meshWalker(navigation, costs)
 				if err != nil {
@@ -56,8 +57,12 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 				}
 				warnOfMesh(cmd, args[0], navigation)
 				answer = meshAnswers(cmd, navigation, &mesh.Finder{Walker: walker, Range: float64(within), Limit: limit})
-			} else if len(costs) > 0 {
-				return errors.New("--cost is for meshes, and this is a grid; leave it out")
+			} else {
+				walker, err := gridWalker(m, width, costs)
+				if err != nil {
+					return err
+				}
+				answer = gridAnswers(cmd, m, walker, &maps.Finder{Range: within, Limit: limit})
 			}
 			// Reading standard input cannot be interrupted, so an interrupt does not wait for it.
 			done := make(chan error, 1)
@@ -72,15 +77,40 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 	}
 	cmd.Flags().IntVar(&within, "range", maps.DefaultRange, "how many cells, or units of a mesh, a blocked start or goal may be moved")
 	cmd.Flags().IntVar(&limit, "limit", 0, "the most nodes that a search may expand (default no limit)")
-	cmd.Flags().StringArrayVar(&costs, "cost", nil, "what an area of a mesh costs, as `AREA=COST`; inf keeps off it (repeatable)")
+	cmd.Flags().StringArrayVar(&costs, "cost", nil, "what an area costs, as `AREA=COST`; inf keeps off it (repeatable)")
+	cmd.Flags().IntVar(&width, "width", 1, "how many cells of a grid the walker is wide")
 	return cmd
 }
 
-func gridAnswers(cmd *cobra.Command, m *maps.Map, finder *maps.Finder) func(query string) error {
+// gridWalker makes a walker of flags such as swamp=3. It is nil if its paths are the plain ones.
+func gridWalker(m *maps.Map, width int, flags []string) (*maps.Walker, error) {
+	if width < 1 || width > maps.MaxWidth {
+		return nil, fmt.Errorf("--width is %d; give from 1 to %d", width, maps.MaxWidth)
+	}
+	costs := map[string]float64{}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		if !slices.ContainsFunc(m.Areas, func(a maps.Area) bool { return strings.EqualFold(a.Name, name) }) {
+			return nil, fmt.Errorf("--cost %s: there is no area %q; hotbay map info lists them", flag, name)
+		}
+		cost, err := strconv.ParseFloat(value, 64)
+		if err != nil || !(cost > 0) {
+			return nil, fmt.Errorf("--cost %s: write AREA=COST, with a cost above 0, or inf to keep off the area", flag)
+		}
+		costs[name] = cost
+	}
+	return m.Walker(width, costs), nil
+}
+
+func gridAnswers(cmd *cobra.Command, m *maps.Map, walker *maps.Walker, finder *maps.Finder) func(query string) error {
 	return func(query string) error {
 		from, to, err := parseMapQuery(query)
 		if err != nil {
 			return err
+		}
+		if walker != nil {
+			route, err := finder.FindFor(m.Grid, walker, from.Center(), to.Center())
+			return printRoute(cmd, from, route, err)
 		}
 		path, err := finder.Find(m.Grid, from, to)
 		return printMapPath(cmd, path, err)
@@ -150,5 +180,35 @@ func printMapPath(cmd *cobra.Command, path maps.Path, failure error) error {
 		line = fmt.Appendf(line, " (%d,%d)", c.X, c.Y)
 	}
 	_, err := cmd.OutOrStdout().Write(append(line, '\n'))
+	return err
+}
+
+// A routeAnswer is a path with costs or a width. A walker of an even width turns between cells, at +0.5.
+type routeAnswer struct {
+	Found  bool         `json:"found"`
+	Length float64      `json:"length"`
+	Cost   float64      `json:"cost"`
+	Points [][2]float64 `json:"points"`
+	Reason string       `json:"reason,omitempty"`
+}
+
+func printRoute(cmd *cobra.Command, from maps.Cell, route maps.Route, failure error) error {
+	answer := routeAnswer{Found: failure == nil, Cost: route.Cost, Points: [][2]float64{}}
+	var line string
+	if failure != nil {
+		answer.Reason, line = failure.Error(), failure.Error()
+	} else {
+		last := from.Center()
+		for _, p := range slices.Concat([]maps.Point{last}, route.Points) {
+			answer.Length += math.Hypot(p.X-last.X, p.Y-last.Y)
+			answer.Points, last = append(answer.Points, [2]float64{p.X - 0.5, p.Y - 0.5}), p
+			line += fmt.Sprintf(" (%v,%v)", p.X-0.5, p.Y-0.5)
+		}
+		line = fmt.Sprintf("%.2f cells, at a cost of %.2f:%s", answer.Length, answer.Cost, line)
+	}
+	if asJSON(cmd) {
+		return printJSON(cmd, answer)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), line)
 	return err
 }

@@ -15,11 +15,12 @@ import (
 type link struct {
 	t testing.TB
 
-	mu       sync.Mutex
-	received Received
-	place    protocol.Reset
-	view     map[uint32]*Entity
-	closed   string
+	mu        sync.Mutex
+	received  Received
+	place     protocol.Reset
+	view      map[uint32]*Entity
+	viewBytes int
+	closed    string
 }
 
 func (l *link) joined() bool {
@@ -45,6 +46,7 @@ func (l *link) Send(out seat.Output) {
 		return
 	}
 	if len(out.View) > 0 {
+		l.viewBytes += len(out.View)
 		l.readView(out.View)
 	}
 	for rest := slices.Concat(out.Frames, out.Latest); len(rest) > 0; {

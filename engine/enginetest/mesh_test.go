@@ -19,7 +19,7 @@ func onBridge(t *testing.T, setUp string) game {
 		}
 		files["maps/"+name] = string(text)
 	}
-	settings := "[[scene]]\nname = 'home'\nmaps = ['bridge.obj']\n[[template]]\nname = 'cave'\nmaps = ['bridge.obj']"
+	settings := "[defaults]\nview_radius = 100\nmax_in_view = 300\n[[scene]]\nname = 'home'\nmaps = ['bridge.obj']\n[[template]]\nname = 'cave'\nmaps = ['bridge.obj']"
 	g := game{enginetest.New(t, enginetest.Options{Settings: settings, Files: files, Modules: []string{"testdata/a"}}), t}
 	g.setUp("a", basic+setUp)
 	return g
@@ -88,4 +88,17 @@ func TestAnNPCSensesOnlyItsOwnFloorAndIsToldHeights(t *testing.T) {
 	ann.Do(do, "teleport {} 0 1^4")
 	g.Advance(2 * time.Second)
 	g.hears(ann, "0 4 4 4")
+}
+
+func TestAWalkersCostsChooseItsWayOnAMesh(t *testing.T) {
+	g := onBridge(t, "onarrive")
+	ann := g.Join("ann")
+	g.asks(ann, "teleport {} 0 -11^4; pathto 0 -7", "[{0 -11 4} {0 -12 4} {0 -8} {0 -7}]")
+	if long := ann.Ask(do, "walker 1 5 inf; pathto 0 -7").Texts(say)[0]; !strings.Contains(long, "{-20 14 4}") {
+		t.Errorf("one who keeps off the link goes %s", long)
+	}
+	g.asks(ann, "teleport {} 0 0; walker 1 PLANKS inf; goto -10 16^4", "failed")
+	if reason := ann.Ask(do, "walker 1 planks 0").Refused(); !strings.Contains(reason, "give at least") {
+		t.Errorf("a cost of 0 is refused with %q", reason)
+	}
 }

@@ -345,6 +345,13 @@ func (p *Player) Sees() (list []Entity) {
 	return list
 }
 
+// ViewBytes is the size of all the views that the player has been sent.
+func (p *Player) ViewBytes() int {
+	p.link.mu.Lock()
+	defer p.link.mu.Unlock()
+	return p.link.viewBytes
+}
+
 // Seen finds an entity in the player's view by its name.
 func (p *Player) Seen(name string) (Entity, bool) {
 	list := p.Sees()

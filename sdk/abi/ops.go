@@ -138,6 +138,10 @@ const (
 	OpAnswer Op = 69
 	// OpBlockZone blocks or frees the cells or polygons whose middle is in a zone: map text, zone's index u32, blocked bool.
 	OpBlockZone Op = 70
+	// OpSetWalker says what paths go by: entity, width in cells u8, count u32, that many of area text, cost f64.
+	OpSetWalker Op = 71
+	// OpSetCrowd has an entity take up room: entity, radius f64 (0: none), blocks bool.
+	OpSetCrowd Op = 72
 )
 
 // FirstQuery parts a handler's records: the commands are below it.
@@ -166,7 +170,7 @@ const (
 	OpFind Op = 106
 	// OpZones: map text. Results: a zone, as in EventZoneEnter.
 	OpZones Op = 107
-	// OpPath: map text, from x f64, y f64, to x f64, y f64. Results: x f64, y f64.
+	// OpPath: map text, from x f64, y f64, to x f64, y f64, both heights f64, walker entity (0: none). Results: x f64, y f64.
 	OpPath Op = 108
 	// OpSight: the fields of OpPath. Result: clear bool.
 	OpSight Op = 109

@@ -1,6 +1,8 @@
 package ground
 
 import (
+	"cmp"
+	"errors"
 	"math"
 
 	"github.com/hotbay-engine/hotbay/maps"
@@ -16,11 +18,17 @@ const blockWork = 40
 
 type gridGround struct {
 	*maps.Grid
+	source *maps.Map
 	finder *Finder
+	// walker is the last that was asked about, and made is that on this map.
+	walker *Walker
+	made   *maps.Walker
 }
 
 // OnGrid opens a grid map for one scene.
-func OnGrid(m *maps.Map, f *Finder) Ground { return &gridGround{m.Grid.Clone(), f} }
+func OnGrid(m *maps.Map, f *Finder) Ground {
+	return &gridGround{Grid: m.Grid.Clone(), source: m, finder: f}
+}
 
 func (g *gridGround) Clone() Ground {
 	clone := *g
@@ -53,8 +61,19 @@ func (g *gridGround) Nearest(p Place, within int) (Place, bool) {
 
 func (g *gridGround) Walkable(p Place) bool { return g.Grid.Walkable(p.Cell()) }
 
-func (g *gridGround) Reach(from, to Place, _ *Walker) (Place, bool) {
+func (g *gridGround) Reach(from, to Place, w *Walker) (Place, bool) {
+	if w != nil && g.use(w) != nil {
+		return Place{Point: to.Point}, !math.IsInf(g.made.Cost(g.Grid, from.Point, to.Point), 1)
+	}
 	return Place{Point: to.Point}, g.LineOfSight(from.Point, to.Point)
+}
+
+// use returns a walker on this map, or nil if its paths are the plain ones.
+func (g *gridGround) use(w *Walker) *maps.Walker {
+	if w != g.walker {
+		g.walker, g.made = w, g.source.Walker(w.Width, w.Costs)
+	}
+	return g.made
 }
 
 func (g *gridGround) Cast(from Place, way maps.Point, limit float64) float64 {
@@ -72,10 +91,33 @@ func (g *gridGround) Aim(from Place, wanted, heading protocol.Heading, reach flo
 
 func (g *gridGround) Drape(_ Place, route Route) (Route, int) { return route, 0 }
 
-func (g *gridGround) Path(start, end Place, _ *Walker) (Route, int, error) {
+func (g *gridGround) Path(start, end Place, w *Walker) (Route, int, error) {
 	// A goal that the wire carries exactly leaves clients with only the start's rounding.
 	from, goal := start.Point, g.Inside(end).Point
 	goal = maps.Point{X: math.Round(goal.X/Edge) * Edge, Y: math.Round(goal.Y/Edge) * Edge}
+	walker := g.use(cmp.Or(w, plain))
+	if walker == nil {
+		return g.plainPath(from, goal)
+	}
+	found, err := g.finder.grid.FindFor(g.Grid, walker, from, goal)
+	if !errors.Is(err, maps.ErrLimit) {
+		return Route{Points: found.Points}, leastWork + found.Work, err
+	}
+	// The shortest path is found much sooner, and is better than none.
+	route, work, _ := g.plainPath(from, goal)
+	for _, p := range route.Points {
+		if math.IsInf(walker.Cost(g.Grid, from, p), 1) {
+			return Route{}, found.Work + work, err
+		}
+		from = p
+	}
+	if len(route.Points) > 0 {
+		err = nil
+	}
+	return route, found.Work + work, err
+}
+
+func (g *gridGround) plainPath(from, goal maps.Point) (Route, int, error) {
 	if g.LineOfSight(from, goal) {
 		return Route{Points: []maps.Point{goal}}, leastWork, nil
 	}

@@ -62,6 +62,7 @@ type Ground interface {
 	Nearest(p Place, within int) (Place, bool)
 	Walkable(p Place) bool
 	// Reach walks straight to the point of to, and returns that with the height at which it arrives.
+	// A Walker is also stopped where it does not fit, or keeps out.
 	Reach(from, to Place, w *Walker) (Place, bool)
 	// Cast, Along and Aim are those of motion.Ground.
 	Cast(from Place, way maps.Point, limit float64) float64

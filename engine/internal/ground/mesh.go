@@ -80,6 +80,9 @@ type meshGround struct {
 	live   *mesh.Mesh
 	steer  motion.Floors
 	finder *Finder
+	// walker is the last that was asked about, and made is that on this mesh.
+	walker *Walker
+	made   *mesh.Walker
 }
 
 // OnMesh opens a mesh for one scene.
@@ -87,7 +90,7 @@ func OnMesh(m *Mesh, f *Finder) Ground { return m.open(m.Mesh, f) }
 
 func (m *Mesh) open(doors *mesh.Mesh, f *Finder) Ground {
 	live := doors.Clone()
-	return &meshGround{m, live, motion.Floors{Mesh: m.floors, Blocked: live.Blocked}, f}
+	return &meshGround{Mesh: m, live: live, steer: motion.Floors{Mesh: m.floors, Blocked: live.Blocked}, finder: f}
 }
 
 func (g *meshGround) Clone() Ground       { return g.open(g.live, g.finder) }
@@ -102,8 +105,15 @@ func (g *meshGround) Block(doors []Door, blocked bool) (work int) {
 }
 
 // using sets the scene's finder up for a query.
-func (g *meshGround) using(within, climb float64, _ *Walker) *mesh.Finder {
+func (g *meshGround) using(within, climb float64, w *Walker) *mesh.Finder {
 	f := &g.finder.mesh
+	f.Walker = nil
+	if w != nil {
+		if w != g.walker {
+			g.walker, g.made = w, w.onMesh(g.live)
+		}
+		f.Walker = g.made
+	}
 	f.Range, f.Climb, f.Limit, f.Work = max(within, footing), climb, g.finder.limit*trianglesPerNode, 0
 	return f
 }
@@ -171,6 +181,10 @@ func (g *meshGround) Path(from, goal Place, w *Walker) (route Route, work int, e
 		if i > 0 || len(found.Points) == 1 || Distance(PlaceOf(p.Point).Point, from.Point) > footing {
 			route.add(p.Point, g.links[p.Link])
 		}
+	}
+	// One who stands where they keep out is led to the nearest other ground, which must not be behind a wall.
+	if w != nil && standing && err == nil && !Sees(g, from, PlaceOf(found.Points[0].Point), nil) {
+		route, err = Route{}, mesh.ErrStart
 	}
 	return route, leastWork + found.Work/trianglesPerNode, err
 }

@@ -99,6 +99,9 @@ func (h *History) extend(slot entity.Slot, oldest float64) {
 	if h.Space.MapOf(slot).OnMesh() {
 		latest.Slope, latest.Legs = b.Slope, b.Legs
 	}
+	if b.AtRest() {
+		latest.Path, latest.Legs = nil, nil
+	}
 	trail.Courses = append(slices.Delete(trail.Courses, 0, over), latest)
 }
 

@@ -46,6 +46,13 @@ func (h *Host) command(r *abi.Reader) {
 		if slot := h.mapped(r.U64()); slot != entity.Nobody {
 			h.arm(slot, r)
 		}
+	case abi.OpSetWalker:
+		h.setWalker(h.mapped(r.U64()), r)
+	case abi.OpSetCrowd:
+		if slot, radius := h.mapped(r.U64()), r.F64(); slot != entity.Nobody && h.radiusFits(radius) {
+			h.Tx.Work += 100
+			h.Space.SetRoom(slot, radius, r.Bool())
+		}
 	case abi.OpGroupPut:
 		h.putInGroup(r)
 	case abi.OpRecord, abi.OpMeasure, abi.OpAnswer:

@@ -62,7 +62,11 @@ func (h *Host) pathOrSight(r *abi.Reader) {
 		h.result().Bool(ground.Sees(h.ground(on), from, on.Live.Inside(to), nil))
 		return
 	}
-	route, work, err := h.Space.Path(on, from, to)
+	var walker *ground.Walker
+	if slot := h.find(r.U64()); slot >= entity.First {
+		walker = h.Space.Body(slot).Walker
+	}
+	route, work, err := h.Space.Path(on, from, to, walker)
 	t.Work += work * workPerNode
 	if err != nil {
 		return

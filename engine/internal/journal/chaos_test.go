@@ -19,12 +19,12 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
+	"github.com/hotbay-engine/hotbay/engine/internal/space/spacetest"
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/plugins"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
-	"github.com/hotbay-engine/hotbay/engine/internal/space/spacetest"
 )
 
 // chaos is all that is around a scene, at random: its modules, store, realm, players, operator and AI worker.
@@ -194,6 +194,8 @@ func (c *chaos) act(w *abi.Writer) {
 		w.Begin(abi.OpRequest).U64(who).Text("service").Bytes(nil).U32(100)
 	case 23:
 		w.Begin(abi.OpSetRadius).U64(who).F64(3 * c.Float64()).Begin(abi.OpSetTeam).U64(who).U16(uint16(c.IntN(3)))
+		w.Begin(abi.OpSetCrowd).U64(c.anyone()).F64(c.Float64()).Bool(c.oneIn(4))
+		w.Begin(abi.OpSetWalker).U64(c.anyone()).U8(uint8(c.IntN(3))).U32(1).Text("planks").F64(3)
 	case 24:
 		w.Begin(abi.OpPush).U64(who).F64(c.anywhere()).F64(4).F64(9).Bool(true)
 	case 25:

@@ -155,7 +155,9 @@ func diffTraits(a, b traits, note func(attribute, recorded, replayed string)) {
 		{"$player", func(t traits) any { return t.player }},
 		{"$position", func(t traits) any { return fmt.Sprintf("%v, %v on %s", t.pos.X, t.pos.Y, t.onMap) }},
 		{"$height", func(t traits) any { return t.height }},
-		{"$motion", func(t traits) any { return [...]string{"standing", "walking", "steering", "pushed", "flying"}[t.gait] }},
+		{"$motion", func(t traits) any {
+			return [...]string{"standing", "walking", "steering", "pushed", "flying", "waiting"}[t.gait]
+		}},
 		{"$goal", func(t traits) any { return fmt.Sprintf("%v, %v", t.goal.X, t.goal.Y) }},
 		{"$speed", func(t traits) any { return t.speed }},
 		{"$facing", func(t traits) any { return fmt.Sprintf("%v degrees", float64(t.facing)*360/256) }},

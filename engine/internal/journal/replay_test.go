@@ -80,7 +80,7 @@ var notReplayed = strings.Fields(`
 	entity.Table.recent entity.Table.heads
 	saved.Gate.OnSafe saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
 	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.set.sum attr.set.summed
-	space.Config.Terrains space.Space.observer space.Space.finder space.Space.searches space.Space.round space.Space.near space.Space.sink
+	space.Config.Terrains space.Space.observer space.Space.finder space.Space.searches space.Space.round space.Space.near space.Space.members space.Space.sink
 	history.History.path space.flights.starts space.flights.longest space.Map.Terrain space.Map.Live space.bucket.stirred
 	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.mark view.Views.out view.Views.sink view.viewer.outbox view.viewer.taken view.target.mark
 	mind.Config.World mind.Minds.tick mind.Minds.nowMS mind.Minds.minds mind.Minds.senses mind.Minds.looks mind.Minds.found mind.Minds.inRange

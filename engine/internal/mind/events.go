@@ -31,7 +31,7 @@ func (all *Minds) Arrived(slot entity.Slot, o abi.Outcome) {
 	case o == abi.Arrived && m.FollowAt != 0:
 		m.FollowAt = all.tick + 1
 		all.setAlarm(m, m.FollowAt)
-	case o == abi.Arrived && apart(b.Pos, all.Space.MapOf(slot).Live.Inside(m.Goal).Point, 1.5*float64(all.PathRange+1)):
+	case o == abi.Arrived && b.Room == 0 && apart(b.Pos, all.Space.MapOf(slot).Live.Inside(m.Goal).Point, 1.5*float64(all.PathRange+1)):
 		all.endWalk(m, abi.Stopped) // a handler has sent it somewhere else
 	default:
 		all.endWalk(m, o)

@@ -125,7 +125,7 @@ func (all *Minds) intend(m *mind, r *abi.Reader) (err error) {
 		err = usable(to.X, to.Y, to.Height)
 		if err == nil {
 			m.Events, m.FollowAt = m.Events&^abi.Moved, 0
-			all.setOut(m, to)
+			all.setOut(m, to, 0)
 		}
 	case abi.OpFollow:
 		m.Followed, m.Within = r.U64(), r.F64()
@@ -220,9 +220,9 @@ func (m *mind) note(key string, v abi.Value) error {
 }
 
 // setOut asks for a move on the behaviour's behalf.
-func (all *Minds) setOut(m *mind, to space.Place) {
+func (all *Minds) setOut(m *mind, to space.Place, within float64) {
 	m.Walking, m.Goal = false, to
-	if all.World.Move(m.NPC.Slot, space.Move{Kind: abi.MoveTo, To: to.Point, Height: to.Height}) {
+	if all.World.Move(m.NPC.Slot, space.Move{Kind: abi.MoveTo, To: to.Point, Height: to.Height, Within: within}) {
 		m.Walking = m.Phase.running()
 	} else {
 		all.stop(m, abi.Failed)
@@ -258,15 +258,22 @@ func (all *Minds) follow(m *mind) {
 	other := all.Space.Body(followed)
 	gap, stands := space.Distance(self.Pos, other.Pos)-m.Within, !self.Moving()
 	near := gap <= 0 || stands && gap <= 2*ground.Edge // no path ends on a cell's very border
+	// One of the crowd goes on to the place that it has reserved, and has arrived there even if all nearer ones are taken.
+	crowded, within := self.Room != 0, m.Within
+	if other.Moving() {
+		within /= 2
+	}
+	ended := m.Walking && stands && other.Place() == m.Goal
 	switch {
-	case near && all.level(m, other.Place()):
+	case near && (!crowded || stands || other.Moving()) && all.level(m, other.Place()),
+		ended && crowded && ground.Sees(all.Space.MapOf(followed).Live, self.Place(), other.Place(), nil):
 		all.stop(m, abi.Arrived)
 		return
-	case m.Walking && stands && other.Place() == m.Goal:
+	case ended:
 		all.stop(m, abi.Failed) // it is as near as a path can take it
 		return
 	case !m.Walking || stands || apart(other.Pos, m.Goal.Point, max(gap/4, 0.5)):
-		all.setOut(m, other.Place())
+		all.setOut(m, other.Place(), min(within, space.MaxRange))
 	}
 	if m.Walking {
 		ticks := max(gap, 0) * float64(all.TickRate) / max(self.Speed+other.Pace(), 1)

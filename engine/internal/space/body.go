@@ -28,6 +28,7 @@ const (
 	Steering      // towards Heading
 	Pushed        // along Path, at PushSpeed
 	Flying        // as a projectile, to where its Path ends
+	Waiting       // to walk its Path, once Wait more ticks have passed
 )
 
 // A Body is where an entity is and how it moves. A transaction puts it back by copying.
@@ -50,6 +51,9 @@ type Body struct {
 	Dashes, Steers bool `cbor:",omitempty"`
 	// Girth is the radius of its body in 256ths of a cell, or 0 if shots pass through it.
 	Girth, Team uint16 `cbor:",omitempty"`
+	// Room is the radius that it takes up in the crowd, as Girth is given, or 0. One who Blocks is not walked through.
+	Room, Wait uint16 `cbor:",omitempty"`
+	Blocks     bool   `cbor:",omitempty"`
 	// HasGoal is set while Goal waits for the tick's search budget.
 	HasGoal bool
 	// Turns counts changes of course, and Ends those of them that ended a motion, the last with Outcome.
@@ -63,6 +67,7 @@ type Body struct {
 	// On a mesh, Legs goes with Path. One who steers is said to rise by Slope, and is Drift above where that leads.
 	Legs         []protocol.Leg `cbor:",omitempty"`
 	Slope, Drift float64        `cbor:",omitempty"`
+	Walker       *ground.Walker `cbor:",omitempty"`
 }
 
 // Place is its position with its height.
@@ -71,7 +76,7 @@ func (b *Body) Place() Place { return Place{Point: b.Pos, Height: b.Height} }
 func (b *Body) route() ground.Route { return ground.Route{Points: b.Path, Legs: b.Legs} }
 
 // onLink reports a body that is taking a link, which it cannot leave halfway.
-func (b *Body) onLink() bool { return b.route().Linked(0) }
+func (b *Body) onLink() bool { return b.Gait == Walking && b.route().Linked(0) }
 
 // put places a body without walking.
 func (b *Body) put(p Place) {
@@ -83,10 +88,15 @@ func (b *Body) put(p Place) {
 type Goal struct {
 	At    Place
 	Frame uint64
+	// One of the crowd may stand anywhere Within so far of it.
+	Within float64 `cbor:",omitempty"`
 }
 
 // Moving reports a body that is under way, or waits for its path.
 func (b *Body) Moving() bool { return b.Gait != Standing || b.HasGoal }
+
+// AtRest reports a body that clients see standing.
+func (b *Body) AtRest() bool { return b.Gait == Standing || b.Gait == Waiting }
 
 // Pace is the speed at which it moves just now.
 func (b *Body) Pace() float64 {
@@ -110,7 +120,7 @@ func Usable(n float64) bool { return math.Abs(n) < 1e9 }
 // turn starts a new course.
 func (b *Body) turn(g Gait, route ground.Route) {
 	b.Gait, b.Path, b.KeepsFacing = g, route.Points, g == Pushed
-	b.Legs, b.Slope, b.Drift = route.Legs, 0, 0
+	b.Legs, b.Slope, b.Drift, b.Wait = route.Legs, 0, 0, 0
 	b.HasGoal, b.Goal = false, Goal{}
 	b.Dashes, b.Steers = false, false
 	b.Turns++
@@ -147,11 +157,12 @@ func (b *Body) Takes(kind abi.MoveKind) bool {
 
 // A Move is a client's or an NPC's request. Frame is the number of the client's frame, or 0.
 type Move struct {
-	Kind   abi.MoveKind
-	To     maps.Point
-	Height float64
-	Angle  float64
-	Frame  uint64
+	Kind abi.MoveKind
+	To   maps.Point
+	// Height goes with To, and Within is as for a Goal.
+	Height, Within float64
+	Angle          float64
+	Frame          uint64
 }
 
 // The methods from here on change a body in the open transaction. Those that move it need it to be on a map.
@@ -161,7 +172,7 @@ func (s *Space) Obey(slot entity.Slot, m Move) {
 	r := s.touch(slot)
 	switch m.Kind {
 	case abi.MoveTo:
-		r.HasGoal, r.Goal = true, Goal{At: Place{Point: m.To, Height: m.Height}, Frame: m.Frame}
+		r.HasGoal, r.Goal = true, Goal{At: Place{Point: m.To, Height: m.Height}, Frame: m.Frame, Within: m.Within}
 	case abi.MoveSteer:
 		if r.committed() {
 			r.Steers, r.Wanted = true, protocol.HeadingOf(m.Angle)

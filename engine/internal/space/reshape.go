@@ -166,7 +166,7 @@ func (s *Space) resettle(slot entity.Slot, on *Map) {
 	if at.Cell() != r.Pos.Cell() || at.Height != r.Height || on.Mesh != nil && at.Point != r.Pos {
 		r.put(at)
 	}
-	if len(r.Path) > 0 && (r.Gait == Walking || on.Mesh != nil || r.Legs != nil || !on.clear(&r.Body)) {
+	if len(r.Path) > 0 && (r.Gait != Pushed || on.Mesh != nil || r.Legs != nil || !on.clear(&r.Body)) {
 		s.reroute(slot)
 	}
 }

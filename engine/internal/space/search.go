@@ -50,12 +50,27 @@ func (s *Space) setOff(slot entity.Slot) {
 	if r.onLink() {
 		from = r.route().Place(0)
 	}
-	route, work, err := s.findPath(s.maps[r.Map], from, r.Goal.At)
+	var (
+		route      ground.Route
+		wait, work int
+		err        error
+	)
+	if r.Room != 0 && r.Speed > 0 {
+		route, wait, work, err = s.planAmongOthers(slot, r, from)
+	} else {
+		route, work, err = s.findPath(s.maps[r.Map], from, r.Goal.At, r.Walker)
+	}
 	if err == nil && r.onLink() {
 		route = ground.Route{Points: slices.Concat(r.Path[:1], route.Points), Legs: slices.Concat(r.Legs[:1], route.Legs)}
 	}
 	s.debt += work
 	switch {
+	case err == nil && len(route.Points) == 0: // it stays, of which only a client that has asked is told
+		r.finish(abi.Arrived)
+		r.Turns, r.Frame = old.Turns, cmp.Or(old.Goal.Frame, r.Frame)
+	case err == nil && wait > 0: // clients see it standing, as they did
+		r.turn(Waiting, route)
+		r.Wait, r.Turns, r.Facing = uint16(wait), old.Turns, old.Facing
 	case err == nil:
 		r.turn(Walking, route)
 		r.Frame = cmp.Or(old.Goal.Frame, r.Frame)
@@ -70,15 +85,15 @@ func (s *Space) setOff(slot entity.Slot) {
 }
 
 // Path searches at once, for a module. It returns the points after from, and the nodes that it took from the budget.
-func (s *Space) Path(m *Map, from, goal Place) (route ground.Route, work int, err error) {
-	route, work, err = s.findPath(m, from, goal)
+func (s *Space) Path(m *Map, from, goal Place, w *ground.Walker) (route ground.Route, work int, err error) {
+	route, work, err = s.findPath(m, from, goal, w)
 	s.debt = min(s.debt+work, 2*s.cfg.PathBudget-1)
 	return route, work, err
 }
 
-func (s *Space) findPath(m *Map, from, goal Place) (ground.Route, int, error) {
+func (s *Space) findPath(m *Map, from, goal Place, w *ground.Walker) (ground.Route, int, error) {
 	s.searches++
-	route, searched, err := m.Live.Path(from, goal, nil)
+	route, searched, err := m.Live.Path(from, goal, w)
 	route, draped := m.Live.Drape(from, route)
 	return route, searched + draped, err
 }

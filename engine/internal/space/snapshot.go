@@ -18,6 +18,8 @@ type Snapshot struct {
 	Seekers              [2][]entity.Ref
 	Debt                 int
 	Random               []byte
+	Widest               float64 `cbor:",omitempty"`
+	HasBlockers          bool    `cbor:",omitempty"`
 }
 
 // Placed is one entity in a Snapshot.
@@ -37,6 +39,7 @@ type Placed struct {
 func (s *Space) Snapshot() Snapshot {
 	snap := Snapshot{Walkers: slices.Clone(s.walkers), Projectiles: slices.Clone(s.projectiles), Debt: s.debt}
 	snap.Seekers = [2][]entity.Ref{slices.Clone(s.seekers[0]), slices.Clone(s.seekers[1])}
+	snap.Widest, snap.HasBlockers = s.widest, s.hasBlockers
 	snap.Random, _ = s.random.MarshalBinary() // it never fails
 	for slot := range s.entities.All() {
 		r, in := s.bodies.At(slot), s.zones.At(slot)
@@ -53,6 +56,7 @@ func (s *Space) Snapshot() Snapshot {
 func (s *Space) Restore(snap Snapshot) error {
 	s.walkers, s.debt = slices.Clone(snap.Walkers), snap.Debt
 	s.seekers = [2][]entity.Ref{slices.Clone(snap.Seekers[0]), slices.Clone(snap.Seekers[1])}
+	s.widest, s.hasBlockers = snap.Widest, snap.HasBlockers
 	byRank := func(a, b Placed) int { return cmp.Compare(a.Rank, b.Rank) }
 	for _, p := range slices.SortedStableFunc(slices.Values(snap.Bodies), byRank) {
 		if !(p.Speed <= MaxSpeed && p.PushSpeed <= MaxSpeed) {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/crowd"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -60,6 +61,10 @@ type Space struct {
 	debt     int
 	searches uint64
 
+	// widest is the most room that anyone has taken up in the crowd, and hasBlockers is set once one of it has blocked.
+	widest      float64
+	hasBlockers bool
+
 	// undo and doors are the open transaction's.
 	undo  []change
 	doors []doorChange
@@ -68,8 +73,9 @@ type Space struct {
 	changed, placed []entity.Slot
 	round           uint64
 
-	near []Neighbour // scratch
-	sink float64     // takes what a prefetch has read
+	members []crowd.Member // scratch
+	near    []Neighbour    // scratch
+	sink    float64        // takes what a prefetch has read
 }
 
 // A record is all that the space knows of an entity. What each tick needs comes first.
@@ -236,6 +242,9 @@ func (s *Space) commit(slot entity.Slot, old *Body, cause uint64) {
 		s.observer.Appeared(slot)
 	}
 	placed := r.Placings != old.Placings
+	if r.Room != 0 && r.Map != 0 && (placed || r.Ends != old.Ends || r.Room != old.Room) {
+		s.stepAside(slot, r)
+	}
 	newGoal := r.HasGoal != old.HasGoal || r.Goal != old.Goal
 	if r.kind != abi.Player && (placed || newGoal || r.Turns != old.Turns) {
 		s.zones.At(slot).Cause = cause

@@ -52,12 +52,19 @@ func (b *Body) walks() bool { return b.Gait != Standing && b.Gait != Flying }
 
 func (s *Space) walk(slot entity.Slot) {
 	r := s.bodies.At(slot)
+	if r.Gait == Waiting {
+		s.wait(slot, r)
+		return
+	}
 	for left, gait := r.Pace()/float64(s.cfg.TickRate), r.Gait; left > 1e-9 && r.walks() && r.Gait == gait; {
-		from := r.Place()
+		from, blockable := r.Place(), s.hasBlockers && r.Room != 0 && !r.onLink()
 		if r.Gait == Steering {
 			left -= s.strideAhead(slot, r, min(left, 1))
 		} else {
 			left -= s.strideOnPath(slot, r, min(left, 1))
+		}
+		if blockable && !r.onLink() {
+			s.stopAtBlocker(slot, r, from)
 		}
 		s.file(slot, r)
 		s.crossZones(slot, r, from)
@@ -69,6 +76,15 @@ func (s *Space) walk(slot entity.Slot) {
 		if r.Gone || r.Turns != turns || r.Placings != placings {
 			return
 		}
+	}
+}
+
+func (s *Space) wait(slot entity.Slot, r *record) {
+	r.Wait--
+	if r.Wait == 0 {
+		r.Gait = Walking
+		r.faceAhead()
+		s.addNews(slot, r, NewCourse)
 	}
 }
 

@@ -54,7 +54,7 @@ func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []by
 		return out
 	case v.Space.MapOf(slot).OnMesh():
 		return appendMeshCourse(out, n, b)
-	case b.Gait == space.Standing:
+	case b.AtRest():
 		return protocol.AppendStand(out, n, b.Pos.X, b.Pos.Y, b.Facing)
 	case b.Gait == space.Steering:
 		return protocol.AppendSteer(out, n, b.Pos.X, b.Pos.Y, b.Heading)
@@ -64,7 +64,7 @@ func (v *Views) appendMotion(out []byte, slot entity.Slot, news space.News) []by
 
 func appendMeshCourse(out []byte, n uint32, b *space.Body) []byte {
 	switch at := b.Place().Wire(); b.Gait {
-	case space.Standing:
+	case space.Standing, space.Waiting:
 		return protocol.AppendMeshStand(out, n, at, b.Facing)
 	case space.Steering:
 		return protocol.AppendMeshSteer(out, n, at, b.Heading, b.Slope)

@@ -139,6 +139,7 @@ func (p probe) setUp(w words) {
 		})
 	case "guards":
 		p.Behaviour("guard", guard)
+		p.Behaviour("attacker", attacker)
 	case "onreply":
 		p.OnReply("echo", func(tx *sdk.Tx, r sdk.Reply) error {
 			return tell(tx, r.Owner, "reply", string(r.Note), string(r.Payload), r.Err)
@@ -327,6 +328,19 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			say(zone.Center(), zone.Bottom, zone.Top)
 		case "guard": // spawns an NPC that follows the first player whom it senses
 			tx.Spawn(sdk.Spawn{Name: w[1], Type: "guard", At: w.p(2), Behaviour: "guard", AlwaysOn: true})
+		case "crowd":
+			e.SetCrowd(sdk.Crowd{Radius: w.f(1), Blocks: w[2] == "blocks"})
+		case "walker":
+			e.SetWalker(sdk.Walker{Width: int(w.i(1)), Costs: map[string]float64{w[2]: w.f(3)}})
+		case "pathto":
+			say(e.PathTo(w.p(1)))
+		case "npc": // spawns one at a point, and runs a script as it
+			err = p.run(tx, tx.Spawn(sdk.Spawn{Type: "npc", At: w.p(1), Behaviour: w[4], AlwaysOn: true}), w[3])
+		case "each": // of the NPCs runs one of the scripts, which are parted by "|"
+			scripts := strings.Split(w[1], "|")
+			for i, npc := range tx.Find(sdk.Area{}, sdk.NPC, 0) {
+				err = errors.Join(err, p.run(tx, npc, scripts[i]))
+			}
 		case "path":
 			say(tx.Path("", w.p(1), w.p(3)))
 		case "sight":
@@ -376,6 +390,20 @@ func guard(n *sdk.Mind) {
 			n.Sleep(sdk.Forever)
 		}
 		n.Wait(sdk.Noticed, sdk.Forever)
+	}
+}
+
+// attacker keeps close to the first player whom it senses.
+func attacker(n *sdk.Mind) {
+	n.Sense(sdk.Senses{Radius: 40})
+	for {
+		for seen := range n.Near() {
+			if n.Follow(seen.ID, 1.5, time.Minute) != sdk.Arrived {
+				n.Send(300, []byte("toscene {} lost"))
+			}
+			break
+		}
+		n.Sleep(time.Second)
 	}
 }
 
