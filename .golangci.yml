@@ -36,13 +36,15 @@ linters:
             - {pkg: github.com/hotbay-engine/hotbay/cmd, desc: commands import the engine}
         parts:
           files:
-            - ${base-path}/engine/internal/{entity,saved,seat,attr,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
+            - ${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
           list-mode: lax
           allow: &parts
             - github.com/hotbay-engine/hotbay/engine/internal/entity
             - github.com/hotbay-engine/hotbay/engine/internal/saved
             - github.com/hotbay-engine/hotbay/engine/internal/seat
             - github.com/hotbay-engine/hotbay/engine/internal/attr
+            - github.com/hotbay-engine/hotbay/engine/internal/ground
+            - github.com/hotbay-engine/hotbay/engine/internal/crowd
             - github.com/hotbay-engine/hotbay/engine/internal/space
             - github.com/hotbay-engine/hotbay/engine/internal/history
             - github.com/hotbay-engine/hotbay/engine/internal/index
@@ -68,7 +70,7 @@ linters:
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: the scene imports only its parts}
         runtimes:
-          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,gateway}/**"]
+          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,gateway}/**"]
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only module and host know the runtimes}
             - {pkg: github.com/hotbay-engine/hotbay/engine/internal/module, desc: only module and host know the runtimes}

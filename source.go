@@ -13,7 +13,7 @@ const Version = "1.0.0"
 // "[dm]a*" stands for a module's data folder; it takes in main.go too, because a pattern must match something.
 //
 //go:embed LICENSE go.mod go.sum
-//go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts
+//go:embed sdk/*.go sdk/*/*.go sdk/internal/*/*.go sdk/protocol/*/*.go sdk/ts/src/*.ts sdk/godot/addons
 //go:embed internal/*/*.go maps/*.go maps/mesh/*.go plugins/*.go plugins/internal/*/*.go engine/*/*.go engine/internal/*/*.go
 //go:embed engine/internal/realm/stepped/*.go
 //go:embed modules/hotbay.toml modules/messages modules/internal modules/web modules/*/*.go modules/*/[dm]a* modules/*/testdata maps/sample

@@ -2,12 +2,14 @@ package engine_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"math"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -89,4 +91,31 @@ func TestAClientThatKnowsNoMeshesIsToldThatItIsTooOld(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "too old") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestAMeshAndTheFileBesideItGoLiveWhenTheyAreSaved(t *testing.T) {
+	floor := func(height int) string {
+		return fmt.Sprintf("v -9 %d -9\nv 9 %[1]d -9\nv 9 %[1]d 9\nv -9 %[1]d 9\nf 1 2 3 4\n", height)
+	}
+	tb := newTable(t, "[[scene]]\nname = 'a'\nmaps = ['levels/hall.obj']")
+	tb.write("levels/hall.obj", floor(1))
+	tb.ok(tb.open())
+	ann := tb.join("ann", client.Options{})
+	expect := func(height float64, hasZone bool) {
+		t.Helper()
+		if e := tb.next(ann, client.Refreshed); e.Height != height {
+			t.Errorf("ann is at the height %v, and not %v", e.Height, height)
+		}
+		if got := tb.admin("GET", "/api/scenes/a/maps/hall"); strings.Contains(got, "Altar") != hasZone {
+			t.Errorf("the map is %s", got)
+		}
+	}
+	tb.write("levels/hall.obj", floor(5))
+	expect(5, false)
+	tb.write("levels/hall.obj.toml", "[[zone]]\nname = 'Altar'\ncenter = [0, 5, 0]")
+	expect(5, true)
+	tb.ok(os.Remove(filepath.Join(tb.dir, "levels/hall.obj.toml")))
+	expect(5, false)
+	tb.admin("POST", "/api/history/map:hall/rollback")
+	expect(5, true)
 }

@@ -16,7 +16,12 @@ type Zone struct {
 }
 
 // Center is the middle of the zone's bounding box.
-func (z Zone) Center() Point { return Point{z.X + z.Width/2, z.Y + z.Height/2, (z.Bottom + z.Top) / 2} }
+func (z Zone) Center() Point { return z.At(0.5, 0.5) }
+
+// At is the point at two shares, from 0 to 1, of the width and the height of the zone's box. On a mesh it is halfway up the zone.
+func (z Zone) At(across, down float64) Point {
+	return Point{z.X + across*z.Width, z.Y + down*z.Height, (z.Bottom + z.Top) / 2}
+}
 
 func readZone(r *abi.Reader) Zone {
 	z := Zone{r.Text(), int(r.U32()), int(r.I32()), int(r.I32()), r.Text(), r.Text(), r.F64(), r.F64(), r.F64(), r.F64(), nil, 0, 0}

@@ -78,7 +78,7 @@ func clientCommand() *cobra.Command {
 
   send ID [TEXT]   send a message
   send NAME [JSON] send a message of the game's schema
-  move X Y         walk to a point, in cells
+  move X Y         walk to a point, in cells; on a mesh, a third number is its height
   steer DEGREES    keep walking one way: 0 is east (+x), 90 is south (+y)
   stop             stand still
   wait DURATION    let time pass, such as 500ms

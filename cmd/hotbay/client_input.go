@@ -27,8 +27,8 @@ type playStep struct {
 func parsePlayLine(ctx context.Context, schema *playSchema, line string) (step playStep, err error) {
 	word, rest := cutPlayWord(strings.TrimLeft(line, " \t"))
 	args := strings.Fields(rest)
-	numbers := make([]float64, 0, 2)
-	for _, arg := range args[:min(len(args), 2)] {
+	numbers := make([]float64, 0, 3)
+	for _, arg := range args[:min(len(args), 3)] {
 		if n, err := strconv.ParseFloat(arg, 64); err == nil && !math.IsNaN(n) && !math.IsInf(n, 0) {
 			numbers = append(numbers, n)
 		}
@@ -42,9 +42,11 @@ func parsePlayLine(ctx context.Context, schema *playSchema, line string) (step p
 			return step, errors.New(plainText(err.Error()))
 		}
 		step.send = func(c *client.Client) (uint64, error) { return c.Send(id, payload) }
+	case word == "move" && len(args) == 3 && len(numbers) == 3:
+		step.send = func(c *client.Client) (uint64, error) { return c.MoveTo(numbers[0], numbers[1], numbers[2]) }
 	case word == "move":
 		if len(args) != 2 || len(numbers) != 2 {
-			return step, errors.New("move takes two numbers; write move X Y")
+			return step, errors.New("move takes two numbers; write move X Y, or on a mesh move X Y HEIGHT")
 		}
 		step.send = func(c *client.Client) (uint64, error) { return c.Move(numbers[0], numbers[1]) }
 	case word == "steer":

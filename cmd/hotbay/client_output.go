@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,7 +22,7 @@ import (
 func eventFields(schemas schema.Set, e client.Event) []any {
 	switch e.Kind {
 	case client.Joined, client.Refreshed:
-		return []any{"scene", e.Scene, "map", e.Map, "entity", e.Entity, "x", e.X, "y", e.Y}
+		return append([]any{"scene", e.Scene, "map", e.Map, "entity", e.Entity}, placeFields(e)...)
 	case client.Message:
 		return messageFields(schemas, e)
 	case client.Latest:
@@ -34,15 +35,18 @@ func eventFields(schemas schema.Set, e client.Event) []any {
 		return fields
 	case client.Enter:
 		kind := map[abi.EntityKind]string{abi.Player: "player", abi.NPC: "npc", abi.Object: "object"}[e.EntityKind]
-		return []any{"entity", e.Entity, "kind", kind, "name", e.Name, "type", e.Type, "x", e.X, "y", e.Y}
+		return append([]any{"entity", e.Entity, "kind", kind, "name", e.Name, "type", e.Type}, placeFields(e)...)
 	case client.Leave:
 		return []any{"entity", e.Entity}
 	case client.Move:
-		path := make([][2]float64, len(e.Path))
+		path := make([][]float64, len(e.Path))
 		for i, p := range e.Path {
-			path[i] = [2]float64{p.X, p.Y}
+			path[i] = []float64{p.X, p.Y}
+			if i < len(e.Legs) {
+				path[i] = append(path[i], e.Legs[i].Height, float64(e.Legs[i].Link))
+			}
 		}
-		fields := []any{"entity", e.Entity, "x", e.X, "y", e.Y, "moving", e.Moving, "path", path}
+		fields := slices.Concat([]any{"entity", e.Entity}, placeFields(e), []any{"moving", e.Moving, "path", path})
 		if e.Number != 0 {
 			fields = append(fields, "number", e.Number)
 		}
@@ -66,6 +70,13 @@ func eventFields(schemas schema.Set, e client.Event) []any {
 		return []any{"code", e.Code.String(), "reason", e.Reason}
 	}
 	return nil
+}
+
+func placeFields(e client.Event) []any {
+	if e.Height != 0 {
+		return []any{"x", e.X, "y", e.Y, "height", e.Height}
+	}
+	return []any{"x", e.X, "y", e.Y}
 }
 
 func idFields(schemas schema.Set, id uint16) []any {

@@ -67,7 +67,7 @@ func (s settings) arrive(tx *sdk.Tx, player sdk.Entity) error {
 	messages.Player(player).SetBattle(score)
 	for _, zone := range tx.ZonesOfKind(player.Info().Map, "base") {
 		if zone.Name == team {
-			player.Teleport(sdk.Place{At: sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}})
+			player.Teleport(sdk.Place{At: zone.At(tx.Rand().Float64(), tx.Rand().Float64())})
 		}
 	}
 	return nil

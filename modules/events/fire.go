@@ -101,7 +101,7 @@ func spawn(tx *sdk.Tx, e *event, a action, mapName string) {
 	others := func(npc sdk.Entity) bool { return messages.Monster(npc).SpawnedBy() != mark }
 	present := slices.DeleteFunc(tx.Find(sdk.OfType(mapName, a.Text), sdk.NPC, 0), others)
 	for range int(a.Count) - len(present) {
-		at := sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
+		at := zone.At(tx.Rand().Float64(), tx.Rand().Float64())
 		npc := tx.Spawn(sdk.Spawn{Type: a.Text, Name: a.Text, Map: mapName, At: at, Behaviour: game.Monster, Group: e.ID})
 		messages.Monster(npc).SetSpawnedBy(mark)
 	}

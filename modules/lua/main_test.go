@@ -219,3 +219,26 @@ func TestAScriptSendsAndReadsTheSchemasMessagesAsTables(t *testing.T) {
 		t.Errorf("the NPC read %q", got)
 	}
 }
+
+func TestAScriptPicksAFloorOfAMeshByItsHeight(t *testing.T) {
+	g := enginetest.New(t, enginetest.Options{
+		Modules: []string{".", "../spawns"}, Settings: "[[scene]]\nname = 'f'\nmaps = ['f.obj']",
+		Files: map[string]string{
+			"maps/f.obj": "v -9 0 0\nv 0 0 0\nv 0 0 9\nv -9 0 9\nf 1 2 3 4\nv -9 4 0\nv 0 4 0\nv 0 4 9\nv -9 4 9\nf 5 6 7 8\n",
+			"maps/f.obj.toml": "[[link]]\nfrom = [-1, 4, 1]\nto = [-1, 0, 2]\n" +
+				"[[zone]]\nname = 'imp'\nkind = 'spawn'\ncenter = [-5, 4, 5]\nproperties = {behaviour = 'a.lua'}",
+		},
+	})
+	load(t, g, map[string]string{"a.lua": `return function(npc)
+		npc:move(-7, 7)
+		local above = npc:height()
+		npc:move(-7, 7, nil, 0)
+		npc:set_state(table.concat({npc:home_height(), above, npc:height()}, ","))
+		npc:sleep()
+	end`})
+	g.Join("ann")
+	g.Advance(15 * time.Second)
+	if got := g.Mind("f", g.Entities("f", "imp")[0].ID).State; got != "4,4,0" {
+		t.Errorf("its heights were %q", got)
+	}
+}

@@ -46,6 +46,9 @@ var npcMethods = map[string]func(*lua.LState, *mind) int{
 	"towards":  func(l *lua.LState, n *mind) int { return at(l, n.Position().Towards(point(l, 2), number(l, 4))) },
 	"around":   func(l *lua.LState, _ *mind) int { return at(l, point(l, 2).OnCircle(number(l, 4), number(l, 5))) },
 
+	"height":      func(l *lua.LState, n *mind) int { return give(l, n.Position().Height) },
+	"home_height": func(l *lua.LState, n *mind) int { return give(l, n.Home().Height) },
+
 	"sense": sense,
 	"near": func(l *lua.LState, n *mind) int {
 		list := l.NewTable()
@@ -187,5 +190,5 @@ func (n *mind) sighting(l *lua.LState, s sdk.Sighting) *lua.LTable {
 	for _, name := range n.sensed {
 		attributes.RawSetString(name, toLua(s.Value(name)))
 	}
-	return record(l, "id", s.ID, "kind", kindNames[s.Kind], "type", s.Type(), "x", s.At.X, "y", s.At.Y, "attributes", attributes)
+	return record(l, "id", s.ID, "kind", kindNames[s.Kind], "type", s.Type(), "x", s.At.X, "y", s.At.Y, "height", s.At.Height, "attributes", attributes)
 }

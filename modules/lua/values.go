@@ -58,10 +58,13 @@ func number(l *lua.LState, i int) float64 {
 
 func point(l *lua.LState, i int) sdk.Point { return sdk.Point{X: number(l, i), Y: number(l, i+1)} }
 
-// pointBeside is point, for a place that on a mesh lies on the floor nearest to another's.
+// pointBeside is point, with the height that is the call's last argument, three places on. Without one it has another's.
 func pointBeside(l *lua.LState, i int, other sdk.Point) sdk.Point {
 	p := point(l, i)
 	p.Height = other.Height
+	if l.Get(i+3) != lua.LNil {
+		p.Height = number(l, i+3)
+	}
 	return p
 }
 

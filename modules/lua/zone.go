@@ -32,6 +32,7 @@ var entityMethods = map[string]func(*lua.LState, visitor) int{
 	"type":     func(l *lua.LState, v visitor) int { return give(l, v.Info().Type) },
 	"name":     func(l *lua.LState, v visitor) int { return give(l, v.Name()) },
 	"position": func(l *lua.LState, v visitor) int { return at(l, v.Position()) },
+	"height":   func(l *lua.LState, v visitor) int { return give(l, v.Position().Height) },
 	"number":   func(l *lua.LState, v visitor) int { return give(l, v.Float(l.CheckString(2))) },
 	"text":     func(l *lua.LState, v visitor) int { return give(l, v.Text(l.CheckString(2))) },
 	"set": func(l *lua.LState, v visitor) int {

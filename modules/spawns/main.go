@@ -1,6 +1,6 @@
 // Spawns keeps every zone of kind "spawn" stocked with NPCs. A zone's properties are
 // all optional: type (the zone's name), count (1), behaviour ("monster"), group (the
-// type), respawn (10 seconds) and when ("day" or "night").
+// type), respawn (10 seconds), when ("day" or "night") and crowd (a radius).
 package main
 
 import (
@@ -17,6 +17,7 @@ import (
 
 const (
 	maxCount    = 1000 // in one zone
+	maxRadius   = 8
 	maxWarnings = 20
 	maxRespawn  = 7 * 24 * 60 * 60
 )
@@ -65,6 +66,7 @@ func spawnZones(tx *sdk.Tx) map[string]sdk.Zone {
 type rule struct {
 	spawn          sdk.Spawn
 	count, respawn float64
+	crowd          sdk.Crowd
 	when           string
 }
 
@@ -83,6 +85,7 @@ func readRule(zone sdk.Zone) (r rule, err error) {
 	typ := cmp.Or(property("type"), zone.Name, "npc")
 	r.spawn = sdk.Spawn{Type: typ, Name: typ, Map: zone.Map, Behaviour: cmp.Or(property("behaviour"), game.Monster), Group: cmp.Or(property("group"), typ)}
 	r.count, r.respawn = number("count", 1, maxCount), number("respawn", 10, maxRespawn)
+	r.crowd.Radius = number("crowd", 0, maxRadius)
 	if r.when = property("when"); r.when != "" && r.when != "day" && r.when != "night" {
 		r.when, err = "", fmt.Errorf("when is %q and must be day or night; spawning at all hours", r.when)
 	}
@@ -112,9 +115,15 @@ func stock(tx *sdk.Tx, zone sdk.Zone, den *messages.Den) {
 		}
 		if p.Entity == 0 && p.Due <= now {
 			// The engine moves a point in a wall to the nearest free cell.
-			r.spawn.At = sdk.Point{X: zone.X + tx.Rand().Float64()*zone.Width, Y: zone.Y + tx.Rand().Float64()*zone.Height}
-			r.spawn.At.X = max(r.spawn.At.X, 0.1) // the zero Point would be the map's start
-			p.Entity, p.Due = uint64(tx.Spawn(r.spawn).ID()), 0
+			r.spawn.At = zone.At(tx.Rand().Float64(), tx.Rand().Float64())
+			if r.spawn.At == (sdk.Point{}) {
+				r.spawn.At.X = 0.1 // the zero Point would be the map's start
+			}
+			npc = tx.Spawn(r.spawn)
+			if r.crowd.Radius > 0 {
+				npc.SetCrowd(r.crowd)
+			}
+			p.Entity, p.Due = uint64(npc.ID()), 0
 		}
 	}
 	den.Places = den.Places[:count]

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -92,4 +93,27 @@ func TestThousandsOfZonesSpawnEvenIfAllHaveAMistake(t *testing.T) {
 	})
 	g.Step(1)
 	expect(t, g, "wolf", len(zones))
+}
+
+func TestAZoneOnAMeshStocksItsOwnFloorWithACrowd(t *testing.T) {
+	g := enginetest.New(t, enginetest.Options{
+		Modules: []string{"."}, Settings: "[[scene]]\nname = 'field'\nmaps = ['field.obj']",
+		Files: map[string]string{
+			"maps/field.obj":      "v -9 0 0\nv 0 0 0\nv 0 0 9\nv -9 0 9\nf 1 2 3 4\nv -9 4 0\nv 0 4 0\nv 0 4 9\nv -9 4 9\nf 5 6 7 8\n",
+			"maps/field.obj.toml": "[[zone]]\nname = 'wolf'\nkind = 'spawn'\ncenter = [-5, 4, 5]\nproperties = {count = 8, crowd = 0.4}",
+		},
+	})
+	g.Advance(5 * time.Second)
+	expect(t, g, "wolf", 8)
+	wolves := g.Entities("field", "wolf")
+	for i, wolf := range wolves {
+		if wolf.Height != 4 || math.Hypot(wolf.X+5, wolf.Y-5) > 3 {
+			t.Errorf("a wolf is at %+v", wolf)
+		}
+		for _, other := range wolves[:i] {
+			if math.Hypot(wolf.X-other.X, wolf.Y-other.Y) < 0.8 {
+				t.Errorf("two wolves stand in each other at %v, %v", wolf.X, wolf.Y)
+			}
+		}
+	}
 }

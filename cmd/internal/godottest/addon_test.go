@@ -70,7 +70,7 @@ func godot(t *testing.T, project string, log io.Writer, args ...string) (string,
 	return output.String(), err
 }
 
-// strictProject copies sdk/godot, adds the probe's messages, and has Godot list its classes.
+// strictProject copies sdk/godot, and adds the probe's messages.
 func strictProject(t *testing.T) string {
 	project := t.TempDir()
 	ok(t, os.CopyFS(project, os.DirFS(repository+"/sdk/godot")))
@@ -79,6 +79,12 @@ func strictProject(t *testing.T) string {
 	probe := generate.Target{Language: "gdscript", Dir: filepath.Join(project, "tests", "probe"), Name: "Probe"}
 	_, err := generate.Into(t.Context(), "testdata/probe", probe)
 	ok(t, err)
+	importStrictly(t, project)
+	return project
+}
+
+// importStrictly has Godot list a project's classes, and makes warnings errors from then on.
+func importStrictly(t *testing.T, project string) {
 	if output, err := godot(t, project, io.Discard, "--import"); err != nil {
 		t.Fatalf("the import ended with %v:\n%s", err, output)
 	}
@@ -89,7 +95,6 @@ func strictProject(t *testing.T) string {
 		settings += fmt.Sprintf("gdscript/warnings/%s=2\n", warning)
 	}
 	write(t, filepath.Join(project, "override.cfg"), settings)
-	return project
 }
 
 func TestGodotAddonPlaysOnARealServer(t *testing.T) {

@@ -60,7 +60,10 @@ func startServer(t *testing.T) (*engine.Server, string) {
 	write(t, filepath.Join(game, "maps/pit.tmx"), enginetest.Map(enginetest.Field(4, 4)))
 	write(t, filepath.Join(game, "modules/hello.wasm"), build(t, template+"/modules/hello"))
 	write(t, filepath.Join(game, "modules/probe.wasm"), build(t, "testdata/probe"))
+	return serve(t, game), game
+}
 
+func serve(t *testing.T, game string) *engine.Server {
 	const anyPort = "127.0.0.1:0"
 	options := engine.Options{KCP: anyPort, HTTP: anyPort, Admin: anyPort, Guests: true, Log: t.Output()}
 	if cache, err := os.UserCacheDir(); err == nil {
@@ -69,7 +72,7 @@ func startServer(t *testing.T) (*engine.Server, string) {
 	server, err := engine.Start(t.Context(), game, options)
 	ok(t, err)
 	t.Cleanup(func() { ok(t, server.Close(context.Background())) })
-	return server, game
+	return server
 }
 
 // startRig serves what sdk/godot/tests/suite.gd asks for, and returns its URL.

@@ -102,9 +102,17 @@ func gameFiles(template string, source fs.FS) (tree, error) {
 	game[".gitignore"], _ = common.ReadFile("files/gitignore")
 	game["tsconfig.json"], _ = common.ReadFile("files/tsconfig.json.tmpl")
 	maps.Copy(game, own)
+	_, hasGodot := own["godot/project.godot"]
+	if hasGodot {
+		game["godot/.gitignore"] = []byte("/.godot/\n")
+	}
 	for name, data := range all {
-		if strings.HasPrefix(name, "sdk/ts/src/") {
+		inAddon := strings.HasPrefix(name, "sdk/godot/addons/")
+		if inAddon || strings.HasPrefix(name, "sdk/ts/src/") {
 			game[vendored+"/"+name] = data
+		}
+		if inAddon && hasGodot {
+			game[strings.TrimPrefix(name, "sdk/")] = data
 		}
 	}
 	for _, name := range append(library(all), "go.mod", "go.sum", "LICENSE") {

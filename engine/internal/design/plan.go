@@ -124,7 +124,7 @@ func NewPlan(s Settings, f *config.File, dir string) *Plan {
 	}
 	p.Origin.Files = []string{f.Path(), mapsDir}
 	if len(s.Scenes) == 0 {
-		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir)}}
+		p.Scenes = []SceneSettings{{Name: "main", Maps: mapFiles(mapsDir, func(string) bool { return false })}}
 	}
 	p.check(f, mapLoader{p, dir, filepath.Base(mapsDir), map[string]*space.Terrain{}}.load)
 	if f.Err() == nil {
@@ -314,7 +314,7 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 	}
 	t, err := l.read(path)
 	if _, statErr := os.Stat(path); err != nil && errors.Is(statErr, fs.ErrNotExist) && !strings.Contains(file, "#") {
-		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path)), ", "))
+		return nil, fmt.Errorf("there is no map file %s; the folder has: %s", path, strings.Join(mapFiles(filepath.Dir(path), mesh.Recognize), ", "))
 	} else if err != nil {
 		return nil, err
 	}
@@ -357,11 +357,12 @@ func (l mapLoader) read(path string) (*space.Terrain, error) {
 	return t, nil
 }
 
-func mapFiles(dir string) (files []string) {
+// mapFiles lists a folder's grids, and its other files that count too.
+func mapFiles(dir string, counts func(path string) bool) (files []string) {
 	entries, _ := os.ReadDir(dir) // a game may have no maps folder
 	for _, entry := range entries {
-		if slices.Contains([]string{".tmx", ".tmj", ".ldtk", ".map", ".hbmap"}, strings.ToLower(filepath.Ext(entry.Name()))) &&
-			!folder.IsScratch(entry.Name()) {
+		isGrid := slices.Contains([]string{".tmx", ".tmj", ".ldtk", ".map", ".hbmap"}, strings.ToLower(filepath.Ext(entry.Name())))
+		if !folder.IsScratch(entry.Name()) && (isGrid || counts(filepath.Join(dir, entry.Name()))) {
 			files = append(files, entry.Name())
 		}
 	}

@@ -78,7 +78,7 @@ end
 function states.home(npc)
   npc:set_target(nil)
   local x, y = npc:home()
-  npc:move(x, y, 30)
+  npc:move(x, y, 30, npc:home_height())
   npc:sleep(1)
   while npc:receive(0) do end
   return "patrol"
