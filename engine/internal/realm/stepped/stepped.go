@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -162,11 +163,17 @@ func (s *Scheduler) Ask(sc *scene.Scene, f func()) {
 		defer close(done)
 		f()
 	}()
-	for {
+	for turn := 0; ; turn++ {
+		// Most questions take only a few turns, and the shortest sleep takes a millisecond.
+		if turn < 100 {
+			runtime.Gosched()
+		} else {
+			time.Sleep(100 * time.Microsecond)
+		}
 		select {
 		case <-done:
 			return
-		case <-time.After(100 * time.Microsecond):
+		default:
 		}
 		if t := s.ticker(sc); t != nil {
 			t.mu.Lock()
