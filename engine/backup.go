@@ -15,26 +15,43 @@ type BackupInfo struct {
 	RealmID     int       `json:"realm_id"`
 	Players     int       `json:"players"`
 	ModuleFiles int       `json:"module_files"`
-	// Previous is the folder to which Restore moved the data that it replaced, if any.
-	Previous string `json:"previous,omitempty"`
+	// Previous is the folder to which a restore has moved the files that it replaced, and
+	// PreviousSchema where it has moved PostgreSQL's tables. Each may be empty.
+	Previous       string `json:"previous,omitempty"`
+	PreviousSchema string `json:"previous_schema,omitempty"`
 }
 
-// Backup writes the SQLite database and the loaded modules of a data folder to one
-// file. A server may be running on the folder.
+// Storage is where a realm's data lies.
+type Storage struct {
+	// Dir is the data folder, and URL the store's in hotbay.toml, which is empty for SQLite.
+	Dir, URL string
+}
+
+// Backup writes one moment of the realm to one file. Servers may be running on it.
+func (s Storage) Backup(ctx context.Context, file string) (BackupInfo, error) {
+	m, err := backup.Write(ctx, backup.Realm(s), file)
+	return backupInfo(m, backup.Aside{}), err
+}
+
+// Restore checks a backup of either back end, and puts it into a storage that no server is using.
+// Only with force does it replace a realm, which it keeps aside.
+func (s Storage) Restore(ctx context.Context, file string, force bool) (BackupInfo, error) {
+	m, aside, err := backup.Restore(ctx, file, backup.Realm(s), force)
+	return backupInfo(m, aside), err
+}
+
+// Backup is that of a Storage on SQLite.
 func Backup(ctx context.Context, dataDir, file string) (BackupInfo, error) {
-	m, err := backup.Write(ctx, dataDir, file)
-	return backupInfo(m, ""), err
+	return Storage{Dir: dataDir}.Backup(ctx, file)
 }
 
-// Restore checks a backup and puts it into a data folder that no server is using.
-// Only with force does it replace a realm, whose files it keeps aside.
+// Restore is that of a Storage on SQLite.
 func Restore(ctx context.Context, file, dataDir string, force bool) (BackupInfo, error) {
-	m, previous, err := backup.Restore(ctx, file, dataDir, force)
-	return backupInfo(m, previous), err
+	return Storage{Dir: dataDir}.Restore(ctx, file, force)
 }
 
-func backupInfo(m backup.Manifest, previous string) BackupInfo {
-	return BackupInfo{m.Created, m.Realm, m.RealmID, m.Players, m.ModuleFiles, previous}
+func backupInfo(m backup.Manifest, aside backup.Aside) BackupInfo {
+	return BackupInfo{m.Created, m.Realm, m.RealmID, m.Players, m.ModuleFiles, aside.Folder, aside.Schema}
 }
 
 // AcceptLoss lets the next server on a data folder start with whatever database it finds, though

@@ -15,6 +15,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/internal/schema"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -48,11 +49,11 @@ func (s *Server) listen(context.Context) (err error) {
 	listener, addr, scheme := s.listener, s.listener.Addr().(*net.TCPAddr), "http"
 	s.onStop(func() { listener.Close() })
 	if l.CertFile != "" {
-		cert, err := tls.LoadX509KeyPair(s.gameFile(l.CertFile), s.gameFile(l.KeyFile))
+		cert, err := keyfile.ReadCertificate(s.keys, s.gameFile(l.CertFile), s.gameFile(l.KeyFile))
 		if err != nil {
 			return fmt.Errorf("cert_file and key_file of hotbay.toml: %w", err)
 		}
-		s.listener, scheme = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}), "https"
+		s.listener, scheme = tls.NewListener(listener, keyfile.TLS(cert)), "https"
 	} else if !addr.IP.IsLoopback() && len(s.settings.Gateway.TrustedProxies) == 0 {
 		s.log.Warn("logins travel unencrypted, with their passwords and session keys; set cert_file and key_file, or put a TLS proxy in front", "address", addr.String())
 	}

@@ -45,13 +45,13 @@ func TestBackupAndRestoreCarryARealmToAnotherGame(t *testing.T) {
 
 func TestBackupAndRestoreExplainBadArguments(t *testing.T) {
 	game, onPostgres, file := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "realm.zip")
-	if err := os.WriteFile(filepath.Join(onPostgres, "hotbay.toml"), []byte("[store]\nurl = 'postgres:///game'\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(onPostgres, "hotbay.toml"), []byte("[store]\nurl = 'postgres://127.0.0.1:1/game'\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for want, args := range map[string][]string{
 		"-o FILE":         {"backup", game},
 		"no SQLite realm": {"backup", game, "-o", file},
-		"pg_dump":         {"backup", onPostgres, "-o", file},
+		"store.url":       {"backup", onPostgres, "-o", file},
 		"FILE DIR":        {"restore", file},
 		"is not a folder": {"restore", game, file},
 		file:              {"restore", file, game},
@@ -67,17 +67,17 @@ func TestAStaleSQLiteFileIsNotTakenForARealmOnPostgreSQL(t *testing.T) {
 	if err := os.CopyFS(filepath.Join(game, "data"), os.DirFS("../../engine/internal/accounts/testdata/format1")); err != nil {
 		t.Fatal(err)
 	}
-	const store = "[store]\r\nurl = 'postgres:///game'\r\n"
+	const store = "[store]\r\nurl = 'postgres://127.0.0.1:1/game'\r\n"
 	for text, refused := range map[string]bool{
 		"\ufeff" + store: true,
 		"\xff\xfe" + strings.Join(strings.Split(store, ""), "\x00") + "\x00": true,
 		"a slip\n" + store: true,
-		"a slip\n[store]\n# url = 'postgres:///game'\n": false,
+		"a slip\n[store]\n# url = 'postgres://127.0.0.1:1/game'\n": false,
 	} {
 		if err := os.WriteFile(filepath.Join(game, "hotbay.toml"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := runBackupCommand(t, "backup", game, "-o", file); (err != nil) != refused || refused && !strings.Contains(err.Error(), "pg_dump") {
+		if _, err := runBackupCommand(t, "backup", game, "-o", file); (err != nil) != refused || refused && !strings.Contains(strings.ToLower(err.Error()), "postgres") {
 			t.Errorf("with %q: %v", text, err)
 		}
 	}

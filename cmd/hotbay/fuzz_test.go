@@ -42,7 +42,8 @@ func FuzzSettingsNamePostgresInEveryEncodingOrNone(f *testing.F) {
 	f.Add("[store]\nurl = 'postgres://db'")
 	f.Add("# postgres://db\n[store")
 	f.Fuzz(func(t *testing.T, text string) {
-		want := namesPostgres([]byte(text))
+		read := func(text []byte) string { return fmt.Sprint(storeURL(text)) }
+		want := read([]byte(text))
 		if !utf8.ValidString(text) || strings.HasPrefix(text, "\ufeff") {
 			return
 		}
@@ -50,7 +51,7 @@ func FuzzSettingsNamePostgresInEveryEncodingOrNone(f *testing.F) {
 		for _, unit := range utf16.Encode([]rune(text)) {
 			wide = append(wide, byte(unit), byte(unit>>8))
 		}
-		if namesPostgres(wide) != want || namesPostgres([]byte("\ufeff"+text)) != want {
+		if read(wide) != want || read([]byte("\ufeff"+text)) != want {
 			t.Errorf("%q depends on its encoding", text)
 		}
 	})

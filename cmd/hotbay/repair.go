@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -20,11 +21,14 @@ func repairCommand() *cobra.Command {
 		Example: "  hotbay repair mygame",
 		Args:    needArgs(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, err := sqliteDataFolder(folderArg(args), dataFolder(data))
+			storage, err := storageOf(folderArg(args), dataFolder(data), "")
 			if err != nil {
 				return err
 			}
-			info, err := engine.Repair(cmd.Context(), dir)
+			if storage.URL != "" {
+				return errors.New("the game keeps its realm in PostgreSQL, and only SQLite can be repaired; restore a backup")
+			}
+			info, err := engine.Repair(cmd.Context(), storage.Dir)
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/fold"
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 	"github.com/hotbay-engine/hotbay/engine/internal/registry"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -33,6 +34,8 @@ type Options struct {
 	Settings
 	// Dir is the game's folder, in which key files are looked for.
 	Dir string
+	// Keys, unless nil, reads those again when they change.
+	Keys *keyfile.Watcher
 	// Guests lets clients log in by a name alone.
 	Guests bool
 	// Veto, unless nil, may refuse a proven login, before anything is saved for it.

@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -23,7 +25,7 @@ const (
 
 type tokenChecker struct {
 	parser *jwt.Parser
-	key    any
+	key    *keyfile.Key[any]
 	// anonymous says that the settings name no audience, so a token that names one is for somebody else.
 	anonymous bool
 }
@@ -40,7 +42,7 @@ func newTokenChecker(o Options) (*tokenChecker, error) {
 	if j == (JWTSettings{}) {
 		return nil, nil
 	}
-	key, err := readKey(j, o.Dir)
+	key, err := readKey(j, o.Dir, o.Keys)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +59,7 @@ func newTokenChecker(o Options) (*tokenChecker, error) {
 	return &tokenChecker{jwt.NewParser(rules...), key, j.Audience == ""}, nil
 }
 
-func readKey(j JWTSettings, dir string) (key any, err error) {
-	var data []byte
+func readKey(j JWTSettings, dir string, w *keyfile.Watcher) (*keyfile.Key[any], error) {
 	setting, name := "secret_env", j.SecretEnv
 	switch {
 	case j.SecretFile != "":
@@ -66,18 +67,25 @@ func readKey(j JWTSettings, dir string) (key any, err error) {
 	case j.PublicKeyFile != "":
 		setting, name = "public_key_file", j.PublicKeyFile
 	}
-	if j.SecretEnv != "" {
-		data = []byte(os.Getenv(name))
-	} else {
+	var paths []string
+	if j.SecretEnv == "" {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
-		if data, err = os.ReadFile(name); err != nil {
-			return nil, fmt.Errorf("%s: %w", setting, err)
-		}
+		paths = []string{name}
 	}
-	if key, err = parseKey(jwt.GetSigningMethod(j.Algorithm), data); err != nil {
-		return nil, fmt.Errorf("%s: %s is no key for %s: %w", setting, name, j.Algorithm, err)
+	key, err := keyfile.Read(w, func(files [][]byte, _ *any) (any, error) {
+		if j.SecretEnv != "" {
+			files = [][]byte{[]byte(os.Getenv(name))}
+		}
+		key, err := parseKey(jwt.GetSigningMethod(j.Algorithm), files[0])
+		if err != nil {
+			return nil, fmt.Errorf("%s is no key for %s: %w", name, j.Algorithm, cmp.Or(keyfile.CheckPEM(name, files[0]), err))
+		}
+		return key, nil
+	}, paths...)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
 	return key, nil
 }
@@ -108,7 +116,7 @@ func parseKey(method jwt.SigningMethod, data []byte) (any, error) {
 }
 
 func (t *tokenChecker) check(token string) (c claims, err error) {
-	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return t.key, nil }); err != nil {
+	if _, err := t.parser.ParseWithClaims(token, &c, func(*jwt.Token) (any, error) { return *t.key.Get(), nil }); err != nil {
 		return c, refuse(protocol.LoginBadCredentials, "%v; get a new token", err)
 	}
 	if t.anonymous && len(c.Audience) > 0 {

@@ -112,7 +112,7 @@ func (s *Server) knowsHost(hostPort string) bool {
 	}
 	same := func(name string) bool { return strings.EqualFold(name, host) }
 	return same("localhost") || slices.ContainsFunc(s.opts.Hosts, same) ||
-		s.tls != nil && s.tls.Certificates[0].Leaf.VerifyHostname(host) == nil
+		s.cert != nil && s.cert.Get().Leaf.VerifyHostname(host) == nil
 }
 
 func crossSite(r *http.Request) bool {

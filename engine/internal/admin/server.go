@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 )
 
 const (
@@ -36,6 +38,8 @@ type Options struct {
 	// Addr must be on loopback unless CertFile and KeyFile are set. "" is any free port on loopback.
 	Addr              string
 	CertFile, KeyFile string
+	// Keys, unless nil, reads those again when they change.
+	Keys *keyfile.Watcher
 	// Hosts are further names by which the server may be reached, as through a proxy.
 	Hosts []string
 	// Dir is the data folder, where the URL and made tokens are kept for local commands; "" keeps nothing.
@@ -53,7 +57,7 @@ type Server struct {
 	opts     Options
 	tokens   map[Role]string
 	staff    *Staff
-	tls      *tls.Config
+	cert     *keyfile.Certificate
 	listener net.Listener
 	url      string
 
@@ -76,11 +80,10 @@ func New(o Options) (*Server, error) {
 	}
 	scheme := "http"
 	if o.CertFile != "" || o.KeyFile != "" {
-		cert, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
-		if err != nil {
+		if s.cert, err = keyfile.ReadCertificate(o.Keys, o.CertFile, o.KeyFile); err != nil {
 			return nil, fmt.Errorf("admin certificate %q and key %q: %w", o.CertFile, o.KeyFile, err)
 		}
-		scheme, s.tls = "https", &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12}
+		scheme = "https"
 	} else if !addr.IP.IsLoopback() {
 		return nil, fmt.Errorf("admin address %s is not on loopback, where tokens would travel in the clear; use 127.0.0.1, or set a TLS certificate and key", o.Addr)
 	}
@@ -124,8 +127,8 @@ func (s *Server) Start() error {
 		}
 	}
 	listener := s.listener
-	if s.tls != nil {
-		listener = tls.NewListener(listener, s.tls)
+	if s.cert != nil {
+		listener = tls.NewListener(listener, keyfile.TLS(s.cert))
 	}
 	s.served.Go(func() {
 		if err := s.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

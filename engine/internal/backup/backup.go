@@ -25,7 +25,8 @@ import (
 // Format is the format of the backups that this release writes.
 const Format = 1
 
-// A backup is a zip file of the manifest, the database and the modules folder.
+// A backup is a zip file of the manifest, the data folder's modules/ and the database, which is an SQLite file whatever
+// the realm's back end. Module versions are in the database; only format 1 kept them in that folder, beside the fault reports.
 const (
 	manifestName = "hotbay-backup.json"
 	// workPrefix starts the name of the folder, beside its file, in which a backup is made.
@@ -47,20 +48,25 @@ type Manifest struct {
 	Format      int       `json:"format"`
 	Players     int       `json:"players"`
 	ModuleFiles int       `json:"module_files"`
-	// Identity is the database's, and Names a digest of the module files' names. A backup may lack both.
+	// Identity and Commits are the database's, and Names a digest of the module files' names. A backup may lack all three.
 	Identity string `json:"identity,omitempty"`
+	Commits  int64  `json:"commits,omitempty"`
 	Names    string `json:"names,omitempty"`
 }
 
-// Write writes one moment of the SQLite realm in dir, running or not, to file. It
-// replaces an earlier backup of the same realm only once the new one is whole, and never
-// any other file.
-func Write(ctx context.Context, dir, file string) (m Manifest, err error) {
-	source := filepath.Join(dir, datadir.Database)
+// A Realm is where a realm's data lies: a data folder, and the URL of its PostgreSQL database unless it is on SQLite.
+type Realm struct{ Dir, URL string }
+
+// Write writes one moment of a realm, running or not, to file. It replaces an earlier backup
+// of the same realm only once the new one is whole, and never any other file.
+func Write(ctx context.Context, r Realm, file string) (m Manifest, err error) {
+	dir, source := r.Dir, filepath.Join(r.Dir, datadir.Database)
 	if datadir.Exists(filepath.Join(dir, datadir.RestoreMark)) {
 		return m, fmt.Errorf("%s: %w", dir, datadir.ErrHalfRestored)
 	}
-	if _, err := os.Stat(source); err != nil {
+	if r.URL != "" {
+		source = "the database of store.url"
+	} else if _, err := os.Stat(source); err != nil {
 		return m, fmt.Errorf("no SQLite realm to back up: %w; check the folder, or give --data", err)
 	}
 	earlier, err := checkTarget(dir, file)
@@ -74,7 +80,7 @@ func Write(ctx context.Context, dir, file string) (m Manifest, err error) {
 	defer remove()
 	archive := filepath.Join(work, "archive")
 	for range maxBackupTries {
-		if m, err = backUpOnce(ctx, dir, filepath.Join(work, datadir.Database), archive); !errors.Is(err, errChanged) {
+		if m, err = backUpOnce(ctx, r, filepath.Join(work, datadir.Database), archive); !errors.Is(err, errChanged) {
 			break
 		}
 	}
@@ -84,8 +90,9 @@ func Write(ctx context.Context, dir, file string) (m Manifest, err error) {
 	if err != nil {
 		return m, fmt.Errorf("backing up %s: %w", source, err)
 	}
-	// Players are never deleted, so a realm with fewer has lost some.
-	if earlier.Players > m.Players || earlier.Identity != "" && earlier.Identity != m.Identity {
+	// A realm with fewer players has lost some, unless it has gone on since and deleted them.
+	wentOn := earlier.Commits > 0 && m.Commits > earlier.Commits
+	if earlier.Players > m.Players && !wentOn || earlier.Identity != "" && earlier.Identity != m.Identity {
 		return m, fmt.Errorf("%s holds another realm, or a later state of this one (players: %d there, %d here); choose another name, or remove it",
 			file, earlier.Players, m.Players)
 	}
@@ -149,23 +156,29 @@ func checkTarget(dir, file string) (earlier Manifest, err error) {
 	return earlier, errors.New("it exists and is not a Hotbay backup; choose another name")
 }
 
-// backUpOnce fails with errChanged unless the same modules were live throughout, so
+// backUpOnce fails with errChanged if a realm of format 1 has swapped modules meanwhile, so
 // that saved state is never newer than the modules beside it.
-func backUpOnce(ctx context.Context, dir, snapshot, archive string) (m Manifest, err error) {
+func backUpOnce(ctx context.Context, r Realm, snapshot, archive string) (m Manifest, err error) {
+	dir, kind := r.Dir, "sqlite"
 	before, _ := os.ReadFile(filepath.Join(dir, datadir.ModulesState))
 	created := time.Now().UTC().Truncate(time.Millisecond)
 	seen, err := datadir.ReadWitness(dir)
 	if err != nil {
 		return m, err
 	}
-	if err := takeSnapshot(ctx, dir, seen, snapshot); err != nil {
+	if r.URL == "" {
+		err = takeSnapshot(ctx, dir, seen, snapshot)
+	} else {
+		kind, err = "postgres", copyFromPostgres(ctx, r.URL, seen, snapshot)
+	}
+	if err != nil {
 		return m, err
 	}
 	m, h, err := inspect(ctx, snapshot)
 	if err != nil {
 		return m, err
 	}
-	if err := seen.Check("sqlite", h.State); err != nil {
+	if err := seen.Check(kind, h.State); err != nil {
 		return m, err
 	}
 	m.Created = created
@@ -265,7 +278,7 @@ func inspect(ctx context.Context, path string) (m Manifest, h store.Header, err 
 	if verdict != "ok" {
 		return m, h, fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	m = Manifest{Version: Format, Realm: h.Realm, RealmID: h.RealmID, Format: h.Format, Identity: h.Identity}
+	m = Manifest{Version: Format, Realm: h.Realm, RealmID: h.RealmID, Format: h.Format, Identity: h.Identity, Commits: h.Commits}
 	_, err = q.Row(`SELECT count(*) FROM players`, nil, &m.Players)
 	return m, h, err
 }

@@ -28,7 +28,7 @@ func writeFiles(t testing.TB, dir string, names ...string) {
 func backUp(t testing.TB, dir string) string {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "realm.zip")
-	_, err := backup.Write(t.Context(), dir, file)
+	_, err := backup.Write(t.Context(), backup.Realm{Dir: dir}, file)
 	check(t, err)
 	return file
 }
@@ -76,11 +76,11 @@ func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 			used = max(used, id)
 		}
 		check(t, s.Close(t.Context()))
-		_, _, err := backup.Restore(t.Context(), file, o.Dir, false)
+		_, _, err := backup.Restore(t.Context(), file, backup.Realm{Dir: o.Dir}, false)
 		wantError(t, err, "--force")
-		_, aside, err := backup.Restore(t.Context(), file, o.Dir, true)
+		_, aside, err := backup.Restore(t.Context(), file, backup.Realm{Dir: o.Dir}, true)
 		check(t, err)
-		if _, stale := filesIn(t, o.Dir)["modules"]; stale || filesIn(t, o.Dir)["admin.token"] == "" || len(filesIn(t, filepath.Join(aside, "modules"))) != 1 {
+		if _, stale := filesIn(t, o.Dir)["modules"]; stale || filesIn(t, o.Dir)["admin.token"] == "" || len(filesIn(t, filepath.Join(aside.Folder, "modules"))) != 1 {
 			t.Error("the modules stayed, or the token went")
 		}
 		s = storetest.Open(t, o)
@@ -89,7 +89,7 @@ func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 			t.Errorf("ID %d came after %d", id, used)
 		}
 		previous := o
-		previous.Dir = aside
+		previous.Dir = aside.Folder
 		wantContents(t, storetest.Open(t, previous), "a", strconv.Itoa(i))
 	}
 }
@@ -132,7 +132,7 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 	} {
 		file := filepath.Join(t.TempDir(), "bad.zip")
 		check(t, os.WriteFile(file, archive, 0o600))
-		_, _, err := backup.Restore(t.Context(), file, o.Dir, true)
+		_, _, err := backup.Restore(t.Context(), file, backup.Realm{Dir: o.Dir}, true)
 		if wantError(t, err, want); !maps.Equal(before, filesIn(t, o.Dir)) {
 			t.Errorf("%s: the data folder changed", want)
 		}
@@ -144,7 +144,7 @@ func TestABackupReplacesOnlyAnEarlierBackup(t *testing.T) {
 	s := storetest.Open(t, o)
 	file := backUp(t, o.Dir)
 	addPlayer(t, s, "ann")
-	if m, err := backup.Write(t.Context(), o.Dir, file); err != nil || m.Players != 1 || len(filesIn(t, filepath.Dir(file))) != 1 {
+	if m, err := backup.Write(t.Context(), backup.Realm{Dir: o.Dir}, file); err != nil || m.Players != 1 || len(filesIn(t, filepath.Dir(file))) != 1 {
 		t.Fatalf("%+v, %v", m, err)
 	}
 	other := t.TempDir()
@@ -152,7 +152,7 @@ func TestABackupReplacesOnlyAnEarlierBackup(t *testing.T) {
 	for target, want := range map[string]string{
 		filepath.Join(o.Dir, "realm.db"): "inside the data folder", filepath.Join(other, "notes"): "not a Hotbay backup", other: "not a Hotbay backup",
 	} {
-		_, err := backup.Write(t.Context(), o.Dir, target)
+		_, err := backup.Write(t.Context(), backup.Realm{Dir: o.Dir}, target)
 		wantError(t, err, want)
 	}
 }

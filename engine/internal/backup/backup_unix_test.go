@@ -21,7 +21,7 @@ func TestABackupNeedsToWriteNothingInTheDataFolder(t *testing.T) {
 		if os.Geteuid() == 0 {
 			check(t, syscall.Setuid(65534))
 		}
-		_, err := backup.Write(t.Context(), dir, filepath.Join(dir, "..", "realm.zip"))
+		_, err := backup.Write(t.Context(), backup.Realm{Dir: dir}, filepath.Join(dir, "..", "realm.zip"))
 		check(t, err)
 		return
 	}
@@ -57,7 +57,7 @@ func TestABackupClearsAwayWhatKilledOnesLeft(t *testing.T) {
 	check(t, err)
 	defer running.Close()
 	check(t, syscall.Flock(int(running.Fd()), syscall.LOCK_EX))
-	_, err = backup.Write(t.Context(), o.Dir, filepath.Join(folder, "monday.zip"))
+	_, err = backup.Write(t.Context(), backup.Realm{Dir: o.Dir}, filepath.Join(folder, "monday.zip"))
 	check(t, err)
 	files := filesIn(t, folder)
 	if _, kept := files[".hotbay-backup-1"]; kept || len(files) != 3 {

@@ -77,7 +77,7 @@ func TestADataFolderRefusesADatabaseThatLacksItsSaves(t *testing.T) {
 				wantError(t, err, c.cause)
 				wantError(t, err, "hotbay accept-loss --data "+o.Dir)
 			}
-			if _, err := backup.Write(t.Context(), o.Dir, file); err == nil || !maps.Equal(good, unzip(t, file)) {
+			if _, err := backup.Write(t.Context(), backup.Realm{Dir: o.Dir}, file); err == nil || !maps.Equal(good, unzip(t, file)) {
 				t.Errorf("the good backup was replaced: %v", err)
 			}
 			after := filesIn(t, o.Dir)
@@ -88,7 +88,7 @@ func TestADataFolderRefusesADatabaseThatLacksItsSaves(t *testing.T) {
 			restored := o
 			restored.Dir = t.TempDir()
 			check(t, os.CopyFS(restored.Dir, os.DirFS(o.Dir)))
-			_, _, err := backup.Restore(t.Context(), file, restored.Dir, true)
+			_, _, err := backup.Restore(t.Context(), file, backup.Realm{Dir: restored.Dir}, true)
 			check(t, err)
 			wantContents(t, storetest.Open(t, restored), "a", "1", "b", "2")
 
@@ -123,10 +123,10 @@ func TestABackupOfAnEmptyRealmDoesNotReplaceTheGoodOne(t *testing.T) {
 	// One folder has been lost whole and has started afresh, and the other has gone back.
 	fresh, earlier := storetest.Options(t), t.TempDir()
 	addPlayer(t, storetest.Open(t, fresh), "bob")
-	_, _, err := backup.Restore(t.Context(), empty, earlier, false)
+	_, _, err := backup.Restore(t.Context(), empty, backup.Realm{Dir: earlier}, false)
 	check(t, err)
 	for _, dir := range []string{fresh.Dir, earlier} {
-		_, err := backup.Write(t.Context(), dir, file)
+		_, err := backup.Write(t.Context(), backup.Realm{Dir: dir}, file)
 		wantError(t, err, "choose another name")
 	}
 }

@@ -29,40 +29,55 @@ const (
 // restored lists what a restore replaces. All else in the data folder stays.
 var restored = slices.Concat(datadir.DatabaseFiles, []string{datadir.Database + "-journal", datadir.Rescue, datadir.WitnessFile, datadir.Modules})
 
-// Restore puts a backup into the data folder dir, which no server may be using. Only
-// with force does it replace a realm, whose files it moves to the folder that it returns.
-func Restore(ctx context.Context, file, dir string, force bool) (m Manifest, aside string, err error) {
+// Aside says where a restore has put what it replaced: a folder for the files, and a schema for PostgreSQL's tables.
+type Aside struct{ Folder, Schema string }
+
+// Restore puts a backup of either back end into a realm that no server may be using. Only with force does it replace one.
+func Restore(ctx context.Context, file string, r Realm, force bool) (m Manifest, aside Aside, err error) {
 	archive, m, err := openArchive(file)
 	if err != nil {
-		return m, "", fmt.Errorf("%s: %w", file, err)
+		return m, aside, fmt.Errorf("%s: %w", file, err)
 	}
 	defer archive.Close()
 	if err := checkNames(file, &archive.Reader, m); err != nil {
-		return m, "", fmt.Errorf("%s: %w; use another backup", file, err)
+		return m, aside, fmt.Errorf("%s: %w; use another backup", file, err)
 	}
-	lock, err := datadir.TakeLock(ctx, dir, time.Second)
+	lock, err := datadir.TakeLock(ctx, r.Dir, time.Second)
 	if err != nil {
-		return m, "", err
+		return m, aside, err
 	}
 	defer lock.Release()
-	if !force && slices.ContainsFunc(restored, func(name string) bool { return datadir.Exists(filepath.Join(dir, name)) }) {
-		return m, "", fmt.Errorf("%s holds a realm already; give --force to move it aside and restore", dir)
+	if !force && slices.ContainsFunc(restored, func(name string) bool { return datadir.Exists(filepath.Join(r.Dir, name)) }) {
+		return m, aside, fmt.Errorf("%s holds a realm already; give --force to move it aside and restore", r.Dir)
+	}
+	var postgres target
+	if r.URL != "" {
+		if postgres, err = openTarget(ctx, r.URL, force); err != nil {
+			return m, aside, err
+		}
+		defer postgres.Close()
 	}
 
-	staging := filepath.Join(dir, stagingName)
+	staging := filepath.Join(r.Dir, stagingName)
+	database := filepath.Join(staging, datadir.Database)
 	if err := os.RemoveAll(staging); err != nil {
-		return m, "", err
+		return m, aside, err
 	}
 	defer os.RemoveAll(staging)
 	err = unpack(ctx, &archive.Reader, m, staging)
 	if err == nil {
-		err = skipUsedIDs(ctx, filepath.Join(staging, datadir.Database), filepath.Join(dir, datadir.Database), m.Created)
+		err = skipUsedIDs(ctx, database, filepath.Join(r.Dir, datadir.Database), postgres.before.Reserved, m.Created)
+	}
+	commit := func() error { return nil }
+	if err == nil && r.URL != "" {
+		aside.Schema, err = postgres.load(ctx, database)
+		commit = func() error { return errors.Join(postgres.Script("COMMIT"), os.Remove(database)) }
 	}
 	if err != nil {
-		return m, "", fmt.Errorf("%s: %w; nothing was changed", file, err)
+		return m, Aside{}, fmt.Errorf("%s: %w; nothing was changed", file, err)
 	}
-	if aside, err = exchange(dir, staging); err != nil {
-		return m, aside, fmt.Errorf("%s: %w; mend that and run hotbay restore --force again", dir, err)
+	if aside.Folder, err = exchange(r.Dir, staging, commit); err != nil {
+		return m, aside, fmt.Errorf("%s: %w; mend that and run hotbay restore --force again", r.Dir, err)
 	}
 	return m, aside, nil
 }
@@ -188,7 +203,7 @@ func unpackFile(ctx context.Context, f *zip.File, path string) error {
 
 // skipUsedIDs moves the restored reservation past the IDs given out since the backup:
 // exactly if the data folder or the database that it replaces still knows them, else by the clock.
-func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time) error {
+func skipUsedIDs(ctx context.Context, path, replaced string, inPostgres uint64, backedUp time.Time) error {
 	q, err := store.OpenFile(ctx, path, "mode=rw")
 	if err != nil {
 		return err
@@ -207,15 +222,18 @@ func skipUsedIDs(ctx context.Context, path, replaced string, backedUp time.Time)
 	if seen, err := datadir.ReadWitness(filepath.Dir(replaced)); err == nil {
 		latest = max(latest, seen.Reserved)
 	}
-	_, err = q.Exec(`UPDATE realm SET reserved = $1`, int64(store.ReservationAfterRestore(reserved, latest, backedUp)))
+	_, err = q.Exec(`UPDATE realm SET reserved = $1`, int64(store.ReservationAfterRestore(reserved, max(latest, inPostgres), backedUp)))
 	return err
 }
 
-// exchange takes several renames. While its mark is there no server starts, so a
-// crash cannot leave a realm that looks empty or has another's modules.
-func exchange(dir, staging string) (aside string, err error) {
+// exchange takes PostgreSQL's commit and several renames. While its mark is there no server starts,
+// so a crash cannot leave a realm that looks empty or has another's modules.
+func exchange(dir, staging string, commit func() error) (aside string, err error) {
 	mark := filepath.Join(dir, datadir.RestoreMark)
 	if err := errors.Join(os.WriteFile(mark, nil, 0o600), datadir.SyncDir(dir)); err != nil {
+		return "", err
+	}
+	if err := commit(); err != nil {
 		return "", err
 	}
 	if aside, err = datadir.SetAside(dir, "before-restore", restored...); err != nil {

@@ -17,6 +17,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 )
 
 const (
@@ -43,6 +45,8 @@ type Options struct {
 	Settings
 	// Dir is where the files that Settings name are looked for.
 	Dir string
+	// Keys, unless nil, reads the certificate again when it changes.
+	Keys *keyfile.Watcher
 	// Name is this server's, for NATS's own monitoring.
 	Name   string
 	Logger *slog.Logger

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 )
 
 // TokenVariable is the environment variable that stands in for the token setting.
@@ -104,11 +106,11 @@ func (o Options) file(name string) string {
 func (o Options) tlsConfig() (*tls.Config, error) {
 	c := &tls.Config{MinVersion: tls.VersionTLS12}
 	if o.CertFile != "" {
-		cert, err := tls.LoadX509KeyPair(o.file(o.CertFile), o.file(o.KeyFile))
+		cert, err := keyfile.ReadCertificate(o.Keys, o.file(o.CertFile), o.file(o.KeyFile))
 		if err != nil {
 			return nil, fmt.Errorf("nats.cert_file and key_file: %w", err)
 		}
-		c.Certificates = []tls.Certificate{cert}
+		c = keyfile.TLS(cert)
 	}
 	if o.CAFile != "" {
 		pem, err := os.ReadFile(o.file(o.CAFile))

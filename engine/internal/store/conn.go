@@ -19,7 +19,11 @@ func IsDamage(err error) bool { return isDamage(err) }
 // A Conn is one connection to a database that it neither claims nor migrates, for backups and repairs,
 // or one that Read or Write lends.
 // Its methods are those of a session.
-type Conn struct{ q *session }
+type Conn struct {
+	q *session
+	// postgres is set by OpenPostgres.
+	postgres *postgres
+}
 
 // OpenFile opens an SQLite file with the driver's parameters.
 func OpenFile(ctx context.Context, path, parameters string) (*Conn, error) {
@@ -47,7 +51,11 @@ func (h header) state() datadir.State {
 
 // Header refuses a newer format.
 func (c *Conn) Header() (Header, error) {
-	h, err := readHeader(c.q, sqliteTables)
+	read := (*sqlite)(nil).header
+	if c.postgres != nil {
+		read = c.postgres.header
+	}
+	h, err := read(c.q)
 	return Header{State: h.state(), Realm: h.realm, RealmID: h.realmID, Reserved: h.reserved}, err
 }
 

@@ -92,7 +92,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		}
 		s = reopen(t, s, o)
 	}
-	_, err = backup.Write(t.Context(), o.Dir, filepath.Join(t.TempDir(), "realm.zip"))
+	_, err = backup.Write(t.Context(), backup.Realm{Dir: o.Dir}, filepath.Join(t.TempDir(), "realm.zip"))
 	wantError(t, err, "repair")
 	check(t, s.Close(t.Context()))
 	if strings.Contains(log.String(), "store is down") || !strings.Contains(log.String(), string(victim)) {
@@ -119,7 +119,7 @@ func TestADamagedPageCostsOnlyThoseWhoseRowsAreOnIt(t *testing.T) {
 		t.Errorf("%d rows are gone of %d on the page, and %q are named", gone, onPage, affected)
 	}
 	wantContents(t, s, "empty", "")
-	_, err = backup.Write(t.Context(), repaired.Dir, filepath.Join(t.TempDir(), "realm.zip"))
+	_, err = backup.Write(t.Context(), backup.Realm{Dir: repaired.Dir}, filepath.Join(t.TempDir(), "realm.zip"))
 	check(t, err)
 
 	replacePage(data[page : page+pageSize])

@@ -188,14 +188,11 @@ func TestBadOptionsAreExplainedWithoutThePassword(t *testing.T) {
 
 func TestABackupOfAnotherProcessIsOneMoment(t *testing.T) {
 	o := storetest.Options(t)
-	if o.URL != "" {
-		return
-	}
 	kill, last := startCounter(t, o, 100)
 	file := filepath.Join(t.TempDir(), "realm.zip")
-	_, err := backup.Write(t.Context(), o.Dir, file)
+	_, err := backup.Write(t.Context(), backup.Realm{Dir: o.Dir, URL: o.URL}, file)
 	check(t, err)
-	if _, _, err := backup.Restore(t.Context(), file, o.Dir, true); !errors.Is(err, store.ErrInUse) {
+	if _, _, err := backup.Restore(t.Context(), file, backup.Realm{Dir: o.Dir, URL: o.URL}, true); !errors.Is(err, store.ErrInUse) {
 		t.Errorf("restoring under a running server: %v", err)
 	}
 	kill()
@@ -203,8 +200,8 @@ func TestABackupOfAnotherProcessIsOneMoment(t *testing.T) {
 
 	o = storetest.Options(t)
 	o.Dir = filepath.Join(o.Dir, "new", "data")
-	m, aside, err := backup.Restore(t.Context(), file, o.Dir, false)
-	if err != nil || aside != "" || m.RealmID != 7 {
+	m, aside, err := backup.Restore(t.Context(), file, backup.Realm{Dir: o.Dir, URL: o.URL}, false)
+	if err != nil || aside != (backup.Aside{}) || m.RealmID != 7 {
 		t.Fatalf("%+v, %q, %v", m, aside, err)
 	}
 	s := storetest.Open(t, o)
