@@ -31,17 +31,18 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	l := s.settings.Listen
 	s.admin, err = admin.New(admin.Options{
 		Addr: cmp.Or(s.options.Admin, l.Admin), CertFile: s.gameFile(l.CertFile), KeyFile: s.gameFile(l.KeyFile), Hosts: l.AdminHosts,
-		Dir: s.options.Data, Token: s.options.Token, Audit: s.auditRequest, Logger: s.log,
+		Keys: s.keys, Dir: s.options.Data, Token: s.options.Token, Audit: s.auditRequest, Logger: s.log,
 	})
 	if err != nil {
 		return fmt.Errorf("the admin API (--admin): %w", err)
 	}
 	s.onStop(s.admin.Close)
-	operator.New(operator.Options{
+	s.operator = operator.New(operator.Options{
 		Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals,
 		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status, Away: s.away,
-		Maintenance: s.maintenance, Drain: s.drain,
-	}).AddRoutes(s.admin)
+		Problems: s.problems, Maintenance: s.maintenance, Drain: s.drain,
+	})
+	s.operator.AddRoutes(s.admin)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/ailink"
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/internal/folder"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -59,7 +60,11 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 	defer handler.Close()
 	log := slog.New(handler)
 
-	b, err := bus.Open(ctx, bus.Options{Settings: nats, Dir: dir, Name: o.Name, Logger: log})
+	keys := keyfile.NewWatcher(log)
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go keys.Run(watching)
+	b, err := bus.Open(ctx, bus.Options{Settings: nats, Dir: dir, Keys: keys, Name: o.Name, Logger: log})
 	if err != nil {
 		return err
 	}

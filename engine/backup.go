@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/backup"
@@ -70,4 +71,21 @@ type RepairInfo struct {
 func Repair(ctx context.Context, dataDir string) (RepairInfo, error) {
 	affected, previous, err := backup.Repair(ctx, dataDir)
 	return RepairInfo{append([]string{}, affected...), previous}, err
+}
+
+func (s *Server) scheduleBackups(ctx context.Context) error {
+	if s.settings.Backup.Folder == "" {
+		return nil
+	}
+	schedule := &backup.Schedule{
+		Settings: s.settings.Backup, Realm: backup.Realm{Dir: s.options.Data, URL: s.settings.Store.URL}, RealmID: s.settings.Realm.ID,
+		Leads: s.leads, Log: s.log,
+	}
+	schedule.Folder = s.gameFile(schedule.Folder)
+	if err := schedule.Check(); err != nil {
+		return fmt.Errorf("backup.folder of hotbay.toml: %w", err)
+	}
+	s.problems = append(s.problems, schedule.Problems)
+	s.keep(ctx, schedule.Run)
+	return nil
 }

@@ -48,7 +48,7 @@ func (s *Server) hasRole(role string) bool { return slices.Contains(s.roles(), r
 
 func (s *Server) openBus(ctx context.Context) (err error) {
 	c := &s.cluster
-	if c.bus, err = bus.Open(ctx, bus.Options{Settings: s.settings.NATS, Dir: s.dir, Name: s.settings.Realm.Name, Logger: s.log}); err != nil {
+	if c.bus, err = bus.Open(ctx, bus.Options{Settings: s.settings.NATS, Dir: s.dir, Keys: s.keys, Name: s.settings.Realm.Name, Logger: s.log}); err != nil {
 		return err
 	}
 	if s.onStop(c.bus.Close); c.bus.URL() != "" {

@@ -22,9 +22,11 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/journal"
+	"github.com/hotbay-engine/hotbay/engine/internal/keyfile"
 	"github.com/hotbay-engine/hotbay/engine/internal/logs"
 	"github.com/hotbay-engine/hotbay/engine/internal/maintenance"
 	"github.com/hotbay-engine/hotbay/engine/internal/memory"
+	"github.com/hotbay-engine/hotbay/engine/internal/operator"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -73,6 +75,7 @@ type Server struct {
 
 	logs        *logs.Handler
 	log         *slog.Logger
+	keys        *keyfile.Watcher
 	store       *store.Store
 	host        *plugins.Host
 	catalog     *catalog.Catalog
@@ -82,6 +85,9 @@ type Server struct {
 	maintenance *maintenance.Keeper
 	gateway     *gateway.Gateway
 	admin       *admin.Server
+	operator    *operator.API
+	// problems each list what the status should say of one piece of background work.
+	problems []func() []string
 	// pages serves the HTTP address, whose URL is httpURL.
 	pages    *http.ServeMux
 	listener net.Listener
@@ -101,9 +107,9 @@ func Start(ctx context.Context, dir string, o Options) (*Server, error) {
 	o.Data = cmp.Or(o.Data, filepath.Join(dir, "data"))
 	s := &Server{dir: dir, options: o, started: time.Now(), pages: http.NewServeMux()}
 	for _, step := range []func(context.Context) error{
-		s.readSettings, s.openLog, s.openBus, s.openStore, s.joinNodes, s.openAccounts, s.openModules, s.openJournals,
+		s.readSettings, s.openLog, s.watchKeys, s.openBus, s.openStore, s.joinNodes, s.openAccounts, s.openModules, s.openJournals,
 		s.listen, s.beNode, s.followPlan, s.openCluster, s.openAI,
-		s.startRealm, s.tendNode, s.keepMaintenance, s.startCluster, s.openWeb, s.openAdmin, s.serve,
+		s.startRealm, s.tendNode, s.keepMaintenance, s.startCluster, s.eraseDeleted, s.scheduleBackups, s.openWeb, s.openAdmin, s.serve,
 	} {
 		if err := step(ctx); err != nil {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -170,6 +176,13 @@ func (s *Server) openLog(context.Context) error {
 	for _, warning := range s.settings.plan.Warnings {
 		s.log.Warn(warning)
 	}
+	return nil
+}
+
+func (s *Server) watchKeys(ctx context.Context) error {
+	s.keys = keyfile.NewWatcher(s.log)
+	s.problems = append(s.problems, s.keys.Problems)
+	s.keep(ctx, s.keys.Run)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
@@ -40,6 +41,7 @@ type settings struct {
 		CommitDelayMS int `toml:"commit_delay_ms"`
 	} `toml:"store"`
 	Ledger store.LedgerSettings `toml:"ledger"`
+	Backup backup.Settings      `toml:"backup"`
 	Limits plugins.Limits       `toml:"limits"`
 	Nodes  node.Settings        `toml:"nodes"`
 	clusterTables
@@ -53,6 +55,7 @@ func loadSettings(dir, path string) (*settings, error) {
 	s.Listen.KCP, s.Listen.HTTP, s.Listen.Admin = "127.0.0.1:7700", "127.0.0.1:7700", "127.0.0.1:7701"
 	s.clusterTables, s.AI, s.Ledger = defaultClusterTables(), ai.DefaultSettings(), store.DefaultLedgerSettings()
 	s.Nodes = node.DefaultSettings()
+	s.Backup = backup.DefaultSettings()
 	f, err := config.Read(cmp.Or(path, filepath.Join(dir, "hotbay.toml")), s, true)
 	if errors.Is(err, fs.ErrNotExist) && path == "" {
 		return nil, fmt.Errorf("%s is no game: it has no hotbay.toml; hotbay new makes one", dir)
@@ -67,6 +70,8 @@ func loadSettings(dir, path string) (*settings, error) {
 	config.Within(f, "store.commit_delay_ms", s.Store.CommitDelayMS, 0, 60_000)
 	config.Within(f, "ledger.keep_days", s.Ledger.KeepDays, 1, 36_500)
 	config.Within(f, "ledger.keep_mib", s.Ledger.KeepMiB, 1, 1<<20)
+	config.Within(f, "backup.every_minutes", s.Backup.EveryMinutes, 1, 525_600)
+	config.Within(f, "backup.keep", s.Backup.Keep, 1, 10_000)
 	for _, l := range [][2]string{{"kcp", s.Listen.KCP}, {"http", s.Listen.HTTP}, {"admin", s.Listen.Admin}} {
 		if _, _, err := net.SplitHostPort(l[1]); err != nil {
 			f.Errorf("listen."+l[0], "%s is %q, and must be a host and a port, such as \"127.0.0.1:7700\"", l[0], l[1])

@@ -40,6 +40,8 @@ func operatorAddCommand() *cobra.Command {
 			"  realm      maintenance, journals and profiles\n" +
 			"  modules    load, unload and roll back code, and send messages by hand\n" +
 			"  operators  add, list and revoke operators\n" +
+			"  accounts   reset passwords, and rename, log out and delete accounts\n" +
+			"  grants     only post under a key, as a shop's backend does\n" +
 			"  all        all of these",
 		Example: "  hotbay operator add ann --scope view,players\n  hotbay operator add deploy --scope view,modules",
 		Args:    needArgs(1, 1),

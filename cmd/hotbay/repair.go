@@ -35,7 +35,7 @@ func repairCommand() *cobra.Command {
 			if asJSON(cmd) {
 				return printJSON(cmd, info)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "repaired %s; the old files are kept in %s\n", dir, info.Previous)
+			fmt.Fprintf(cmd.OutOrStdout(), "repaired %s; the old files are kept in %s\n", storage.Dir, info.Previous)
 			for _, what := range info.Affected {
 				fmt.Fprintf(cmd.OutOrStdout(), "may have lost rows: %s\n", what)
 			}

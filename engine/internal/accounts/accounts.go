@@ -45,7 +45,11 @@ type Options struct {
 	Room func(account uint64) (room int, online bool)
 	// Evict, unless nil, ends a player's session if they have one, and returns at once.
 	Evict func(p Player, code protocol.CloseCode, reason string)
-	Log   *slog.Logger
+	// Away, unless nil, is an error for a player who is in a match on another server.
+	Away func(seat.Identity) error
+	// Export gives all that the realm keeps of an account. Without it, an export is only the account's description.
+	Export func(context.Context, *Editor) (any, error)
+	Log    *slog.Logger
 	// Now replaces the clock in tests.
 	Now func() time.Time
 }
@@ -77,6 +81,12 @@ func New(st *store.Store, o Options) (*Accounts, error) {
 	}
 	if o.Evict == nil {
 		o.Evict = func(Player, protocol.CloseCode, string) {}
+	}
+	if o.Away == nil {
+		o.Away = func(seat.Identity) error { return nil }
+	}
+	if o.Export == nil {
+		o.Export = func(_ context.Context, e *Editor) (any, error) { return e.Describe(), nil }
 	}
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	tokens, err := newTokenChecker(o)

@@ -172,6 +172,20 @@ func (e *Editor) LogOut(ctx context.Context, everywhere bool) error {
 	return nil
 }
 
+// Delete removes the account, and leaves the rest to package erasure. by is for the audit log.
+func (e *Editor) Delete(ctx context.Context, by string) error {
+	for _, p := range e.Players {
+		if err := e.a.opts.Away(Identity(p)); err != nil {
+			return err
+		}
+	}
+	if err := e.a.registry.Delete(ctx, e.ID, by); err != nil {
+		return err
+	}
+	e.evictAll("the account has been deleted")
+	return nil
+}
+
 func (e *Editor) evictAll(reason string) {
 	for _, p := range e.Players {
 		e.a.opts.Evict(p, protocol.CloseKicked, reason)

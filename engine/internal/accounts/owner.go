@@ -49,6 +49,10 @@ func (a *Accounts) serve(ctx context.Context, action string, r protocol.AccountR
 		err = a.rename(ctx, e, r.Name, from)
 	case protocol.AccountLogout:
 		return struct{}{}, e.LogOut(ctx, r.Everywhere)
+	case protocol.AccountExport:
+		return a.opts.Export(ctx, e)
+	case protocol.AccountDelete:
+		return struct{}{}, e.Delete(ctx, "its owner")
 	default:
 		return nil, refuse(protocol.LoginBadRequest, "there is no action %.64q; docs/protocol.md lists them", action)
 	}

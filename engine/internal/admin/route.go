@@ -91,6 +91,13 @@ func Note(r *http.Request, format string, args ...any) {
 	}
 }
 
+// NotePath has the audit record another path for a request.
+func NotePath(r *http.Request, path string) {
+	if action, ok := r.Context().Value(actionKey{}).(*Action); ok {
+		action.Path = path
+	}
+}
+
 // Caller is whose token a handler's request came with.
 func Caller(r *http.Request) Member {
 	if h, ok := r.Context().Value(callerKey{}).(*holder); ok {

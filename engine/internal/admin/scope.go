@@ -20,13 +20,15 @@ const (
 	Realm
 	Modules
 	Operators
+	Accounts
+	Grants
 	// Public is for a route that needs no token.
 	Public
 
 	All = Public - 1
 )
 
-var scopeNames = []string{"view", "players", "economy", "posts", "commands", "realm", "modules", "operators", "public"}
+var scopeNames = []string{"view", "players", "economy", "posts", "commands", "realm", "modules", "operators", "accounts", "grants", "public"}
 
 // ParseScope reads names, of which "all" stands for every one.
 func ParseScope(names []string) (s Scope, _ error) {

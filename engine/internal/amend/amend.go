@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/mention"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -31,6 +32,10 @@ type Amendment struct {
 	To string
 	// Retry gives the posts that wait another try.
 	Retry bool
+	// Forget holds deleted players, whose names it erases from all rows.
+	Forget mention.Set `cbor:",omitempty"`
+	// Account says that it is for the rows of the player's account, where Set and Add do not show that.
+	Account bool `cbor:",omitempty"`
 }
 
 // A Change is one row's.
@@ -47,7 +52,7 @@ func (c Change) Row(owner saved.OwnerID) saved.Row {
 
 // OfAccount reports that it changes an account's attributes. It then changes nothing else.
 func (a *Amendment) OfAccount() bool {
-	return slices.ContainsFunc(slices.Concat(a.Set, a.Add), func(r saved.Row) bool { return r.Is(saved.AccountName) })
+	return a.Account || slices.ContainsFunc(slices.Concat(a.Set, a.Add), func(r saved.Row) bool { return r.Is(saved.AccountName) })
 }
 
 // Personal reports whether a row is among those that are exported, imported and restored with a player.
@@ -81,6 +86,24 @@ func (a *Amendment) Changes(value func(key string) abi.Value) (changes []Change,
 		changes = append(changes, c)
 	}
 	return changes, nil
+}
+
+// Forgotten adds to changes what Forget does to one row.
+func (a *Amendment) Forgotten(changes []Change, key string, v abi.Value) []Change {
+	if left := a.Forget.Erase(key, v); left != v {
+		return append(changes, Change{key, v, left})
+	}
+	return changes
+}
+
+// ChangesAmong is Changes for an owner's saved rows.
+func (a *Amendment) ChangesAmong(rows []saved.Row) ([]Change, error) {
+	changes, err := a.Changes(func(key string) abi.Value { return saved.ValueAmong(rows, key) })
+	for i := 0; i < len(rows) && len(a.Forget) > 0; i++ {
+		_, _, v := rows[i].Attribute()
+		changes = a.Forgotten(changes, rows[i].Key, v)
+	}
+	return changes, err
 }
 
 func sum(old, more abi.Value) (abi.Value, error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
+	"github.com/hotbay-engine/hotbay/engine/internal/backup"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
@@ -43,7 +44,7 @@ func defaults(t *testing.T) map[string]float64 {
 	all := map[string]float64{}
 	for table, settings := range map[string]any{
 		"": design.DefaultSettings(), "gateway": gateway.DefaultSettings(), "accounts": accounts.DefaultSettings(), "store": store.Settings{}, "ledger": store.DefaultLedgerSettings(),
-		"limits": plugins.DefaultLimits(), "ai": ai.DefaultSettings(), "cluster": cluster.DefaultSettings(), "match": match.DefaultSettings(),
+		"backup": backup.DefaultSettings(), "limits": plugins.DefaultLimits(), "ai": ai.DefaultSettings(), "cluster": cluster.DefaultSettings(), "match": match.DefaultSettings(),
 		"nodes": node.DefaultSettings(),
 	} {
 		addNumbers(all, table, reflect.ValueOf(settings))

@@ -30,6 +30,7 @@ const (
 	opSource  abi.Op = 2 // message u16, cause u64, reason text, operator text
 	opAuthors abi.Op = 3 // module, version and hash texts; the same of the caller
 	opChange  abi.Op = 4 // owner text, key text, old value, new value
+	opErased  abi.Op = 5 // stands for a change that is erased, so that the later ones keep their numbers
 )
 
 // hashLength is how much of a module's hash is kept.
@@ -60,6 +61,8 @@ type Entry struct {
 	// Key is that of the row.
 	Key      string
 	Old, New abi.Value
+	// Erased says that only its number is left, since its owner has been deleted.
+	Erased bool
 }
 
 // StampOf is the stamp of a time.
@@ -160,7 +163,7 @@ func Read(entries []Entry, block []byte, owners ...saved.OwnerID) ([]Entry, erro
 			wanted = len(owners) == 0 || touches(r, owners)
 			e.Source = Source{r.U16(), r.U64(), text(), text()}
 			e.Transaction, e.By, e.Caller = e.Number, Author{}, Author{}
-		case !wanted && op == opChange:
+		case !wanted && (op == opChange || op == opErased):
 			e.Number++
 		case !wanted:
 		case op == opAuthors:
@@ -168,6 +171,9 @@ func Read(entries []Entry, block []byte, owners ...saved.OwnerID) ([]Entry, erro
 		case op == opChange:
 			e.Owner, e.Key, e.Old, e.New = saved.OwnerID(text()), text(), r.Value(), r.Value()
 			entries = append(entries, e)
+			e.Number++
+		case op == opErased:
+			entries = append(entries, Entry{Number: e.Number, Stamp: e.Stamp, Erased: true})
 			e.Number++
 		}
 	}

@@ -19,6 +19,8 @@ type Range struct {
 	Owners []saved.OwnerID
 	// Newest reads backwards. Whole makes it ErrGone if the ledger may lack an entry of the range.
 	Newest, Whole bool
+	// Erased adds the entries that a deletion has erased.
+	Erased bool
 }
 
 // Holds reports whether an entry is in the range, whoever its owner is.

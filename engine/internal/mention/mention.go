@@ -1,6 +1,6 @@
-// Package mention finds a player's name in what modules have saved of them elsewhere, such as the sender of a letter.
+// Package mention finds deleted players' names in what modules have saved of them elsewhere, such as the sender of a letter.
 //
-// A text counts as the name only where it stands beside the player's ID: in the neighbouring field of a protobuf message or a
+// A text counts as a name only where it stands beside the player's ID: in the neighbouring field of a protobuf message or a
 // JSON object, or under a key that holds the ID. So a player who is called "potion" takes no potion with them.
 package mention
 
@@ -15,11 +15,16 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/fold"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
+	"github.com/hotbay-engine/hotbay/engine/internal/timer"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
-// maxDepth bounds the messages within messages that are looked into.
-const maxDepth = 32
+const (
+	// maxDepth bounds the messages within messages that are looked into.
+	maxDepth = 32
+	// An ID has 42 to 53 bits.
+	minDigits, minVarint, maxVarint = 13, 6, 8
+)
 
 // A Player is an ID with every name that it has had.
 type Player struct {
@@ -27,83 +32,166 @@ type Player struct {
 	Names []string
 }
 
-// Called reports whether a text is one of the names.
-func (p Player) Called(text string) bool {
-	key := fold.Name(text)
-	return slices.ContainsFunc(p.Names, func(name string) bool { return fold.Name(name) == key })
+// A Set holds players' folded names by their IDs. Searching for many costs no more than for one.
+type Set map[uint64][]string
+
+// Add adds a player.
+func (s Set) Add(p Player) {
+	for _, name := range p.Names {
+		s[p.ID] = append(s[p.ID], fold.Name(name))
+	}
 }
 
-// Blank gives the value of a row with question marks in place of each mention's bytes, so that its encoding stays whole.
-func (p Player) Blank(key string, v abi.Value) abi.Value {
-	if v.Data == "" {
-		return v
+// Calls reports whether a text is a name of one of these players.
+func (s Set) Calls(text string, players ...uint64) bool {
+	return slices.ContainsFunc(players, func(id uint64) bool { return s[id] != nil && slices.Contains(s[id], fold.Name(text)) })
+}
+
+// InText lists those whose IDs a text holds in digits.
+func (s Set) InText(text string) (players []uint64) {
+	digits := 0
+	for i := 0; i <= len(text); i++ {
+		if i < len(text) && '0' <= text[i] && text[i] <= '9' {
+			digits++
+			continue
+		}
+		if digits >= minDigits {
+			if id, _ := strconv.ParseUint(text[i-digits:i], 10, 64); s[id] != nil {
+				players = append(players, id)
+			}
+		}
+		digits = 0
 	}
-	id := strconv.FormatUint(p.ID, 10)
-	if strings.Contains(key, id) && p.Called(v.Data) {
-		v.Data = strings.Repeat("?", len(v.Data))
-		return v
+	return players
+}
+
+// inVarints lists those whose IDs some bytes may hold in protobuf's form.
+func (s Set) inVarints(data string) (players []uint64) {
+	continued := 0
+	for i := range len(data) {
+		if data[i] >= 0x80 {
+			continued++
+			continue
+		}
+		for size := minVarint; size <= min(continued+1, maxVarint); size++ {
+			if id, _ := protowire.ConsumeVarint([]byte(data[i+1-size : i+1])); s[id] != nil {
+				players = append(players, id)
+			}
+		}
+		continued = 0
 	}
-	if !strings.Contains(v.Data, id) && !strings.Contains(v.Data, string(protowire.AppendVarint(nil, p.ID))) {
+	return players
+}
+
+// Erase gives a row's value with question marks in place of each mention's bytes, so that its encoding stays whole.
+// It gives none for a row that must go: a membership of a group, or one that leads from a name in its key to the ID.
+func (s Set) Erase(rowKey string, v abi.Value) abi.Value {
+	name, key, _ := strings.Cut(rowKey, "\x00")
+	if name == saved.GroupName {
+		_, part, within, isPart := saved.SplitGroupKey(key)
+		if !isPart {
+			within, _, _ = strings.Cut(strings.TrimPrefix(key, "\x00"), "\x00")
+		}
+		if (!isPart || part == abi.GroupMember) && s.InText(within) != nil {
+			return abi.Value{}
+		}
+		key = within
+	}
+	last := key[strings.LastIndexAny(key, "/:")+1:]
+	if v.Kind == abi.Int && s.Calls(last, uint64(v.Int())) {
+		return abi.Value{}
+	}
+	keyed, held := s.InText(key), append(s.InText(v.Data), s.inVarints(v.Data)...)
+	if v.Data == "" || len(keyed)+len(held) == 0 {
 		return v
 	}
 	data := []byte(v.Data)
-	payload := data
-	if row := (saved.Row{Key: key}); row.Is(saved.PostName) || row.Is("$sent") {
-		sent := saved.ReadPost("", v).Payload
-		payload = data[bytes.Index(data, sent):][:len(sent)]
-	}
-	if json.Valid(payload) {
-		p.blank(jsonFields(payload, id))
-	} else {
-		p.blankMessage(payload, 0)
+	blanker{s, keyed}.blankValue(payloadOf(name, v, data))
+	if onlyID := len(held) > 0 && v.Data == strconv.FormatUint(held[0], 10); (onlyID || v.Data != string(data)) && s.Calls(last, held...) {
+		return abi.Value{}
 	}
 	v.Data = string(data)
 	return v
 }
 
-// A field is the player's ID, or a text whose bytes lie in the value, or neither.
-type field struct {
-	isID bool
-	text string
-	raw  []byte
+// payloadOf is the part of a copy of a value's bytes that a module has written.
+func payloadOf(name string, v abi.Value, data []byte) []byte {
+	payload := data
+	switch name {
+	case saved.PostName, "$sent":
+		payload = saved.ReadPost("", v).Payload
+	case saved.TimerName:
+		payload = timer.Read(v).Payload
+	}
+	return data[bytes.Index(data, payload):][:len(payload)]
 }
 
-func (p Player) blank(fields []field) {
+// A blanker works on one value, whose key holds the IDs of the players in keyed.
+type blanker struct {
+	Set
+	keyed []uint64
+}
+
+// A field is a number, or a text whose bytes lie in the value, or neither.
+type field struct {
+	number uint64
+	text   string
+	raw    []byte
+}
+
+func textField(text string, raw []byte) field {
+	number, _ := strconv.ParseUint(text, 10, 64) // JSON often has IDs as strings
+	return field{number, text, raw}
+}
+
+func (b blanker) blankValue(payload []byte) {
+	b.blank([]field{{text: string(payload), raw: payload}})
+	b.blankWithin(payload, 0)
+}
+
+func (b blanker) blank(fields []field) {
 	for i, f := range fields {
-		beside := i > 0 && fields[i-1].isID || i+1 < len(fields) && fields[i+1].isID
-		if beside && p.Called(f.text) {
+		before, after := fields[max(i-1, 0)].number, fields[min(i+1, len(fields)-1)].number
+		if len(f.raw) > 0 && (b.Calls(f.text, before, after) || b.Calls(f.text, b.keyed...)) {
 			copy(f.raw, bytes.Repeat([]byte("?"), len(f.raw)))
 		}
 	}
 }
 
-// blankMessage leaves alone what is no protobuf message.
-func (p Player) blankMessage(data []byte, depth int) {
-	var fields []field
+// blankWithin leaves alone what is neither JSON nor a protobuf message.
+func (b blanker) blankWithin(data []byte, depth int) {
+	if json.Valid(data) {
+		b.blank(jsonFields(data))
+		return
+	}
+	fields := messageFields(data)
+	b.blank(fields)
+	for i := 0; i < len(fields) && depth < maxDepth; i++ {
+		b.blankWithin(fields[i].raw, depth+1)
+	}
+}
+
+func messageFields(data []byte) (fields []field) {
 	for len(data) > 0 {
 		_, kind, size := protowire.ConsumeField(data)
 		if size < 0 {
-			return
+			return nil
 		}
 		_, _, head := protowire.ConsumeTag(data)
 		var f field
 		if kind == protowire.VarintType {
-			number, _ := protowire.ConsumeVarint(data[head:])
-			f.isID = number == p.ID
+			f.number, _ = protowire.ConsumeVarint(data[head:])
 		} else if kind == protowire.BytesType {
-			f.raw, _ = protowire.ConsumeBytes(data[head:])
-			f.text = string(f.raw)
+			raw, _ := protowire.ConsumeBytes(data[head:])
+			f = textField(string(raw), raw)
 		}
 		fields, data = append(fields, f), data[size:]
 	}
-	p.blank(fields)
-	for i := 0; i < len(fields) && depth < maxDepth; i++ {
-		p.blankMessage(fields[i].raw, depth+1)
-	}
+	return fields
 }
 
-// jsonFields lists the values of a valid document, with an empty field for each bracket.
-func jsonFields(data []byte, id string) (fields []field) {
+// jsonFields lists the values of a valid document and those of its keys that are numbers, with an empty field for each bracket.
+func jsonFields(data []byte) (fields []field) {
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.UseNumber()
 	for {
@@ -112,13 +200,16 @@ func jsonFields(data []byte, id string) (fields []field) {
 		if err != nil {
 			return fields
 		}
-		text, isText := token.(string)
-		switch raw, rest := data[start:d.InputOffset()], data[d.InputOffset():]; {
-		case bytes.HasPrefix(bytes.TrimSpace(rest), []byte(":")): // a key
-		case text == id || token == json.Number(id):
-			fields = append(fields, field{isID: true})
-		case isText:
-			fields = append(fields, field{text: text, raw: raw[bytes.IndexByte(raw, '"')+1 : len(raw)-1]})
+		raw, rest := data[start:d.InputOffset()], data[d.InputOffset():]
+		switch value := token.(type) {
+		case json.Number:
+			fields = append(fields, textField(string(value), nil))
+		case string:
+			if !bytes.HasPrefix(bytes.TrimSpace(rest), []byte(":")) {
+				fields = append(fields, textField(value, raw[bytes.IndexByte(raw, '"')+1:len(raw)-1]))
+			} else if key := textField(value, nil); key.number != 0 {
+				fields = append(fields, key)
+			}
 		default:
 			fields = append(fields, field{})
 		}

@@ -188,7 +188,7 @@ func (api *API) entries(r *http.Request, in entriesQuery, send func(...entryRow)
 // checkCursor refuses a reader whose last entry the ledger lacks, unless it was pruned. What they hold has then been undone.
 func (api *API) checkCursor(ctx context.Context, cursor uint64) error {
 	found := false
-	err := api.Store.ReadLedger(ctx, ledger.Range{After: cursor - 1, Before: cursor + 1, Whole: true}, func([]ledger.Entry) bool {
+	err := api.Store.ReadLedger(ctx, ledger.Range{After: cursor - 1, Before: cursor + 1, Whole: true, Erased: true}, func([]ledger.Entry) bool {
 		found = true
 		return false
 	})

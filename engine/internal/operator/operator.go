@@ -57,6 +57,8 @@ type Options struct {
 	Status func() (status any, ready bool)
 	// Drain moves all that this node has to the others.
 	Drain func(context.Context) error
+	// Problems each list some of those that the status shows.
+	Problems []func() []string
 	// Away is an error for a player who is lent to a mirror.
 	Away func(seat.Identity) error
 }

@@ -72,6 +72,15 @@ func (api *API) AddRoutes(s *admin.Server) {
 	timed(s, post(admin.Players, "/api/bans", "Ban an account or an address, and end the sessions that the ban covers"), api.ban)
 	timed(s, remove(admin.Players, "/api/bans", "Lift a ban"), api.unban)
 
+	timed(s, view("/api/accounts/{player}", "A player's account: its ways to log in, and its players"), api.account)
+	patient(s, view("/api/accounts/{player}/export", "All that is kept of a player's account"), api.exportAccount)
+	timed(s, post(admin.Accounts, "/api/accounts/{player}/reset", "Give an account a new password, and log it out"), api.resetPassword)
+	timed(s, post(admin.Accounts, "/api/accounts/{player}/rename", "Rename a player"), api.rename)
+	timed(s, post(admin.Accounts, "/api/accounts/{player}/logout", "End an account's login tokens and its session"), api.logOut)
+	timed(s, remove(admin.Accounts, "/api/accounts/{player}/credentials/{id}", "Remove one of an account's ways to log in"), api.unlink)
+	timed(s, remove(admin.Accounts, "/api/accounts/{player}", "Delete an account with all its players, for good"), api.deleteAccount)
+	timed(s, view("/api/deletions", "The deleted accounts that are not wholly erased yet"), api.deletions)
+
 	admin.Handle(s, view("/api/indexes", "The indexes that modules have declared, and how far each is built"), api.indexes)
 	timed(s, view("/api/indexes/{name}", "A page of an index"), api.queryIndex)
 
@@ -85,6 +94,7 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Handle(s, view("/api/posts", "The batches that operators have posted, newest first"), api.mailings)
 	timed(s, remove(admin.Posts, "/api/posts/{id}", "Withdraw a batch, or one post that waits for a player or a scene"), api.withdraw)
 	timed(s, post(admin.Posts, "/api/posts/retry", "Try the waiting posts again: those of a player, of a scene, or all"), api.retry)
+	timed(s, post(admin.Grants, "/api/grants", "Post to a player or a scene exactly once, under a key of the caller's"), api.grant)
 
 	admin.Handle(s, view("/api/commands", "The commands that modules offer"), api.commands)
 	timed(s, post(admin.Commands, "/api/commands/{module}/{name}", "Run one of a module's commands"), api.command)

@@ -47,6 +47,9 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	}
 	_, faults := api.Store.Health()
 	out.Problems = append(out.Problems, faults...)
+	for _, list := range api.Problems {
+		out.Problems = append(out.Problems, list()...)
+	}
 	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {
 		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" on, until hotbay maintenance end")
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
-	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -153,7 +152,7 @@ func (r *Realm) amendOffline(who seat.Identity, a amend.Amendment, away func(sea
 		err = a.Check(rows, nil)
 	}
 	if err == nil {
-		changes, err = a.Changes(func(key string) abi.Value { return saved.ValueAmong(rows, key) })
+		changes, err = a.ChangesAmong(rows)
 	}
 	b := saved.Batch{Reason: a.Reason, Operator: a.Operator}
 	if _, placed := saved.PlaceAmong(rows); a.To != "" && err == nil && !placed {

@@ -43,6 +43,7 @@ func (r *Realm) listen() {
 	node.Hear(n, r.hearReply)
 	node.Hear(n, r.hearEviction)
 	node.Serve(n, r.serveAmendment)
+	node.Serve(n, r.serveForgetting)
 
 	node.Hear(n, r.hearEntering)
 	node.Hear(n, func(_ saved.NodeID, m openScene) { r.openSoon(m.Name) })

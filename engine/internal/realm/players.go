@@ -30,6 +30,8 @@ type roster struct {
 	strikes  map[uint64]keptStrikes
 	// claims holds the accounts whose rows an operator is changing, with what waits for that.
 	claims map[uint64][]func()
+	// deleted holds the accounts that have lately been deleted, and when this node has heard of it.
+	deleted map[uint64]time.Time
 	// awaiting holds those who are bound for a scene that is about to open.
 	awaiting []scene.Travel
 	// doubting is set while a request that some player has forwarded is in doubt.
@@ -71,6 +73,7 @@ type keptStrikes struct {
 func newRoster() roster {
 	return roster{
 		accounts: map[uint64]*stay{}, borrowed: map[uint64]*scene.Player{}, strikes: map[uint64]keptStrikes{}, claims: map[uint64][]func(){},
+		deleted: map[uint64]time.Time{},
 	}
 }
 
@@ -190,6 +193,9 @@ func (r *Realm) arrive(st *stay, rows []saved.Row, err error, replaces bool) {
 	r.mu.Lock()
 	// From here on, posts that are saved are not among the rows, and go to the player's queue.
 	st.loaded = true
+	if _, gone := r.deleted[p.Account]; gone {
+		err = errDeleted
+	}
 	if err == nil {
 		rows = r.openMail(st, rows)
 	}

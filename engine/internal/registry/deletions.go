@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/mention"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
@@ -15,20 +17,26 @@ type Deletion struct {
 	Players []mention.Player
 }
 
-// Delete removes an account from these tables, and saves its Deletion.
-func (r Registry) Delete(ctx context.Context, account uint64) error {
+// AuditAction is that of the audit log's entry of a deletion, which is the one place where the names stay.
+const AuditAction = "ERASE"
+
+// Delete removes an account from these tables, saves its Deletion, and records in the audit log who has asked for it.
+func (r Registry) Delete(ctx context.Context, account uint64, by string) error {
 	return r.change(ctx, func(c *store.Conn) (refusal, err error) {
 		a, err := load(c, account)
 		if a.ID == 0 || err != nil {
 			return ErrChanged, err
 		}
 		s, d := statements{Conn: c}, Deletion{Account: account}
+		var described []string
 		for _, p := range a.Players {
-			var name string
-			gone := mention.Player{ID: p.ID, Names: []string{p.Name}}
-			s.err = errors.Join(s.err, c.Each(`SELECT name FROM former_names WHERE player = $1`, []any{int64(p.ID)},
-				func() { gone.Names = append(gone.Names, name) }, &name))
+			former, err := formerNames(c, p.ID)
+			if err != nil {
+				return nil, err
+			}
+			gone := mention.Player{ID: p.ID, Names: append([]string{p.Name}, former...)}
 			d.Players = append(d.Players, gone)
+			described = append(described, fmt.Sprintf("%s (%d)", strings.Join(gone.Names, ", once "), p.ID))
 			s.run(`DELETE FROM former_names WHERE player = $1`, int64(p.ID))
 			s.run(`DELETE FROM likenesses WHERE player = $1`, int64(p.ID))
 		}
@@ -38,7 +46,10 @@ func (r Registry) Delete(ctx context.Context, account uint64) error {
 		s.run(`DELETE FROM accounts WHERE id = $1`, int64(account))
 		record, _ := json.Marshal(d) // plain fields cannot fail
 		s.run(`INSERT INTO deletions (account, record) VALUES ($1, $2)`, int64(account), string(record))
-		return nil, s.err
+		if s.err != nil {
+			return nil, s.err
+		}
+		return nil, c.Audit(store.AuditEntry{Actor: by, Action: AuditAction, Target: fmt.Sprint("account ", account), Detail: strings.Join(described, "; ")})
 	})
 }
 

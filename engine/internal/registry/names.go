@@ -77,3 +77,14 @@ func withoutLikeness(c *store.Conn) (players []store.Player, _ error) {
 		func() { players = append(players, p) }, &p.ID, &p.Name)
 	return players, errors.Join(first, err)
 }
+
+// FormerNames lists those of a player.
+func (r Registry) FormerNames(ctx context.Context, player uint64) ([]string, error) {
+	return store.Read(ctx, r.store, func(c *store.Conn) ([]string, error) { return formerNames(c, player) })
+}
+
+func formerNames(c *store.Conn, player uint64) (names []string, _ error) {
+	var name string
+	err := c.Each(`SELECT name FROM former_names WHERE player = $1 ORDER BY name`, []any{int64(player)}, func() { names = append(names, name) }, &name)
+	return names, err
+}

@@ -58,3 +58,13 @@ func (r Registry) Revoke(ctx context.Context, account uint64, hash string) error
 	})
 	return err
 }
+
+// TokensUsed says when each of an account's tokens was last used.
+func (r Registry) TokensUsed(ctx context.Context, account uint64) ([]time.Time, error) {
+	return store.Read(ctx, r.store, func(c *store.Conn) (times []time.Time, _ error) {
+		var used time.Time
+		err := c.Each(`SELECT used FROM login_tokens WHERE account = $1 ORDER BY used`, []any{int64(account)},
+			func() { times = append(times, used) }, store.Millis(&used))
+		return times, err
+	})
+}

@@ -3,6 +3,7 @@ package scene
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/amend"
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
@@ -99,7 +100,11 @@ func (o *Amend) obey(s *Scene, r *resident) {
 	if a.Checked {
 		err = cmp.Or(a.Check(s.savedRows(r), s.attrs.Declared()), err)
 	}
-	if err != nil {
+	forgets := len(a.Forget) > 0
+	if forgets {
+		changes = s.mentions(r, a)
+	}
+	if err != nil || forgets && len(changes) == 0 {
 		o.done.tell(nil, err)
 		return
 	}
@@ -107,7 +112,7 @@ func (o *Amend) obey(s *Scene, r *resident) {
 	t.Durable, t.Source = true, ledger.Source{Reason: a.Reason, Operator: a.Operator}
 	for _, c := range changes {
 		name, key, _ := saved.Row{Key: c.Key}.Attribute()
-		if e := s.host.Write(r.slot, name, key, c.New); e != nil && name == saved.TimerName {
+		if e := s.host.Write(r.slot, name, key, c.New); e != nil && name == saved.TimerName && !forgets {
 			s.attrs.Keep(e, abi.Durable)
 		}
 	}
@@ -127,6 +132,16 @@ func (o *Amend) obey(s *Scene, r *resident) {
 		r.tried = nil
 	}
 	o.done.give(s, changes, refused)
+}
+
+// mentions lists what an amendment makes a resident forget. What a player is told of their groups follows by itself.
+func (s *Scene) mentions(r *resident, a *amend.Amendment) (changes []amend.Change) {
+	for e := range s.attrs.Each(r.slot, "") {
+		if !strings.HasPrefix(e.Key, protocol.GroupPrefix) {
+			changes = a.Forgotten(changes, e.Key, e.Value)
+		}
+	}
+	return changes
 }
 
 // savedRows lists what a resident has that is or will be saved.

@@ -28,22 +28,25 @@ type AuditEntry struct {
 
 // Audit returns once the entry is safe. A zero Time means now.
 func (s *Store) Audit(ctx context.Context, e AuditEntry) error {
+	_, err := Write(ctx, s, func(c *Conn) (bool, error) { return true, c.Audit(e) })
+	return err
+}
+
+// Audit adds an entry in the commit of a Write.
+func (c *Conn) Audit(e AuditEntry) error {
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	_, err := ask(ctx, s, writes, func(q *session) (bool, error) {
-		var id int64
-		if _, err := q.row(`SELECT coalesce(max(id), 0) + 1 FROM audit`, nil, &id); err != nil {
-			return false, err
-		}
-		_, err := q.exec(`INSERT INTO audit (id, time, actor, address, action, target, detail, error) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			id, toMillis(e.Time), text(e.Actor, maxShortText), text(e.Address, maxShortText), text(e.Action, maxShortText),
-			text(e.Target, maxShortText), text(e.Detail, maxLongText), text(e.Error, maxLongText))
-		if err == nil && id > maxAuditEntries && id%auditTrimEvery == 0 {
-			err = trimAudit(q)
-		}
-		return true, err
-	})
+	var id int64
+	if _, err := c.Row(`SELECT coalesce(max(id), 0) + 1 FROM audit`, nil, &id); err != nil {
+		return err
+	}
+	_, err := c.Exec(`INSERT INTO audit (id, time, actor, address, action, target, detail, error) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		id, toMillis(e.Time), text(e.Actor, maxShortText), text(e.Address, maxShortText), text(e.Action, maxShortText),
+		text(e.Target, maxShortText), text(e.Detail, maxLongText), text(e.Error, maxLongText))
+	if err == nil && id > maxAuditEntries && id%auditTrimEvery == 0 {
+		err = trimAudit(c.q)
+	}
 	return err
 }
 

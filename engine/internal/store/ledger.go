@@ -224,6 +224,8 @@ func (db *database) valuesAfter(q *session, owner saved.OwnerID, later []saved.R
 	return values, blame(owner, err)
 }
 
+const insertLedgerRow = `INSERT INTO ledger (last, first, owners, data) VALUES ($1, $2, $3, $4)`
+
 func (k *bookkeeper) write(q *session, batches []*batch) error {
 	var block []byte
 	var first, last uint64
@@ -244,21 +246,24 @@ func (k *bookkeeper) write(q *session, batches []*batch) error {
 	if block != nil {
 		k.addBlock(first, last, block)
 	}
-	const insert = `INSERT INTO ledger (last, first, owners, data) VALUES ($1, $2, $3, $4)`
 	if !k.mustSeal() {
 		if block == nil {
 			return nil
 		}
-		_, err := q.exec(insert, int64(last), int64(first), []byte{}, block)
+		_, err := q.exec(insertLedgerRow, int64(last), int64(first), []byte{}, block)
 		return err
 	}
+	return k.seal(q)
+}
+
+func (k *bookkeeper) seal(q *session) error {
 	if _, err := q.exec(`DELETE FROM ledger WHERE last >= $1`, int64(k.first)); err != nil {
 		return err
 	}
 	owners, data := k.packer.Seal(k.tail)
 	k.addSegment(segment{k.last, int64(len(owners) + len(data))})
 	k.tail, k.blocks, k.entries = make([]byte, 0, min(len(k.tail), 2*sealBytes)), 0, 0
-	if _, err := q.exec(insert, int64(k.last), int64(k.first), []byte(owners), data); err != nil {
+	if _, err := q.exec(insertLedgerRow, int64(k.last), int64(k.first), []byte(owners), data); err != nil {
 		return fmt.Errorf("sealing the ledger: %w", err)
 	}
 	return nil

@@ -59,6 +59,9 @@ func (row ledgerRow) read(p ledger.Packer, entries []ledger.Entry, r *ledger.Ran
 	if len(entries) > 0 && (!r.Holds(&entries[0]) || !r.Holds(&entries[len(entries)-1])) {
 		entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return !r.Holds(&e) })
 	}
+	if !r.Erased {
+		entries = slices.DeleteFunc(entries, func(e ledger.Entry) bool { return e.Erased })
+	}
 	if r.Newest {
 		slices.Reverse(entries)
 	}

@@ -349,6 +349,9 @@ func (db *database) saveShared(q *session, a *attempt, rows []saved.Row, deliver
 			return err
 		}
 	}
+	if err := db.takeKeys(q, a.batches); err != nil {
+		return err
+	}
 	if a.stays, err = db.route(q, a.batches); err != nil {
 		return err
 	}

@@ -20,12 +20,22 @@ type postRound struct {
 	added   map[saved.OwnerID]saved.Backlog
 }
 
-// address turns round the posts to players who do not exist, and to receivers who have too many.
-func (db *database) address(q *session, batches []*batch) error {
+func (db *database) newPostRound(q *session) *postRound {
 	if db.postCounts == nil || len(db.postCounts) > maxPostCounts {
 		db.postCounts = map[saved.OwnerID]saved.Backlog{}
 	}
-	r := postRound{db, q, map[uint64]bool{}, map[saved.OwnerID]bool{}, map[saved.OwnerID]saved.Backlog{}}
+	return &postRound{db, q, map[uint64]bool{}, map[saved.OwnerID]bool{}, map[saved.OwnerID]saved.Backlog{}}
+}
+
+func (r *postRound) count(p saved.Post) {
+	added := r.added[p.To]
+	added.Add(p)
+	r.added[p.To] = added
+}
+
+// address turns round the posts to players who do not exist, and to receivers who have too many.
+func (db *database) address(q *session, batches []*batch) error {
+	r := db.newPostRound(q)
 	for _, b := range batches {
 		posts := slices.Clone(b.Posts)
 		for i, p := range posts {
@@ -36,9 +46,7 @@ func (db *database) address(q *session, batches []*batch) error {
 					posts[i] = p.Return(reason)
 				}
 			}
-			added := r.added[posts[i].To]
-			added.Add(posts[i])
-			r.added[posts[i].To] = added
+			r.count(posts[i])
 		}
 		copy(b.Posts, posts)
 		b.addressed = true

@@ -75,6 +75,7 @@ CREATE INDEX players_by_likeness ON likenesses (likeness);
 CREATE TABLE former_names (player INTEGER NOT NULL, name TEXT NOT NULL, PRIMARY KEY (player, name));
 CREATE TABLE deletions (account INTEGER PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE receipts (key TEXT PRIMARY KEY, request TEXT NOT NULL, post INTEGER NOT NULL, time INTEGER NOT NULL);
+CREATE INDEX receipts_by_time ON receipts (time);
 CREATE TABLE indexes (
 	id INTEGER PRIMARY KEY, definition TEXT NOT NULL, state TEXT NOT NULL, next_owner BLOB NOT NULL, next_key BLOB NOT NULL);
 CREATE TABLE index_entries (
@@ -103,6 +104,7 @@ CREATE INDEX players_by_likeness ON likenesses (likeness);
 CREATE TABLE former_names (player bigint NOT NULL, name text COLLATE "C" NOT NULL, PRIMARY KEY (player, name));
 CREATE TABLE deletions (account bigint PRIMARY KEY, record text NOT NULL);
 CREATE TABLE receipts (key text COLLATE "C" PRIMARY KEY, request text NOT NULL, post bigint NOT NULL, time bigint NOT NULL);
+CREATE INDEX receipts_by_time ON receipts (time);
 CREATE TABLE indexes (
 	id bigint PRIMARY KEY, definition text NOT NULL, state text NOT NULL, next_owner bytea NOT NULL, next_key bytea NOT NULL);
 CREATE TABLE index_entries (place bytea PRIMARY KEY, item bytea NOT NULL UNIQUE, player bigint NOT NULL, value bytea NOT NULL);

@@ -222,6 +222,10 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 	for _, p := range b.Posts {
 		queued.bytes += len(p.To) + len(p.From) + len(p.Payload)
 	}
+	s.queue(queued)
+}
+
+func (s *Store) queue(queued *batch) {
 	s.mu.Lock()
 	closed := s.closed
 	if !closed {
@@ -230,7 +234,7 @@ func (s *Store) Commit(b saved.Batch, done func()) {
 	}
 	s.mu.Unlock()
 	if closed && !queued.empty() {
-		s.log.Error("a batch came after the store was closed, and is not saved", "rows", len(b.Rows), "posts", len(b.Posts))
+		s.log.Error("a batch came after the store was closed, and is not saved", "rows", len(queued.Rows), "posts", len(queued.Posts))
 	}
 	s.nudge()
 }

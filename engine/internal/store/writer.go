@@ -21,10 +21,11 @@ type batch struct {
 	stamp, entries uint64
 	// stored is set once an attempt that seemed to fail has turned out to have saved it.
 	stored bool
+	keyed  *keyedPost
 }
 
 func (b *batch) empty() bool {
-	return len(b.Rows) == 0 && len(b.Posts)+len(b.Ledger)+len(b.Transfers) == 0
+	return len(b.Rows) == 0 && len(b.Posts)+len(b.Ledger)+len(b.Transfers) == 0 && b.keyed == nil
 }
 
 // A request is a load or a query, which is answered once.
@@ -279,6 +280,9 @@ func (s *Store) commit(ctx context.Context, batches []*batch, writes []*request)
 
 // saveAll is the body of a commit by a server that has the database to itself.
 func (db *database) saveAll(q *session, batches []*batch, writes []*request) error {
+	if err := db.takeKeys(q, batches); err != nil {
+		return err
+	}
 	if err := db.address(q, batches); err != nil {
 		return err
 	}

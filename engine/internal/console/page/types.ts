@@ -253,7 +253,7 @@ export interface AuditEntry {
   error?: string;
 }
 
-export type Scope = "view" | "players" | "economy" | "posts" | "commands" | "realm" | "modules" | "operators";
+export type Scope = "view" | "players" | "economy" | "posts" | "commands" | "realm" | "modules" | "operators" | "accounts" | "grants";
 
 export interface Index {
   name: string;

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -73,4 +75,23 @@ func dumpTable(c *store.Conn, table string) (lines []string, _ error) {
 		lines = append(lines, strings.Join(line, " "))
 	}
 	return lines, errors.Join(err, rows.Err())
+}
+
+// Traces lists the rows and the entries of the ledger that hold a text, whatever its case.
+func Traces(t testing.TB, dir, url, text string) []string {
+	t.Helper()
+	lines, packer := Dump(t, dir, url), ledger.NewPacker()
+	for _, line := range lines {
+		_, quoted, _ := strings.Cut(line, " data=")
+		if !strings.HasPrefix(line, "ledger ") || strings.Contains(line, ` owners="" `) {
+			continue
+		}
+		segment, _ := strconv.Unquote(quoted) // what is cut does not unseal
+		block, err := packer.Unseal([]byte(segment))
+		if err != nil || len(block) == 0 {
+			t.Fatalf("%.200s: %v", line, err)
+		}
+		lines = append(lines, fmt.Sprintf("ledger %q", block))
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(strings.ToLower(line), strings.ToLower(text)) })
 }
