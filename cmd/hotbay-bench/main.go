@@ -55,6 +55,7 @@ func command() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "end each benchmark with one line of JSON")
 	cmd.Flags().BoolVar(&options.Short, "short", false, "run a small version, which says little of speed")
+	cmd.Flags().StringVar(&options.Cache, "cache", "", "a `folder` that keeps compiled modules, so that the next run starts sooner")
 	cmd.AddCommand(soakCommand())
 	return cmd
 }

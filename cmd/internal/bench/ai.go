@@ -29,8 +29,11 @@ type herdFigures struct {
 	TickP99MS      float64 `json:"tick_p99_ms"`
 	WakeP50MS      int     `json:"wake_p50_ms"`
 	WakeP99MS      int     `json:"wake_p99_ms"`
-	Cores          float64 `json:"cpu_cores"`
-	PeakRSSMiB     float64 `json:"rss_mib"`
+	// Of the NPCs that are looked at in the end, Walking is the share who walk, and Detours that of those who go round a wall.
+	Walking    float64 `json:"walking_share"`
+	Detours    float64 `json:"detour_share"`
+	Cores      float64 `json:"cpu_cores"`
+	PeakRSSMiB float64 `json:"rss_mib"`
 }
 
 func runAI(ctx context.Context, e *env) (Result, error) {
@@ -55,21 +58,27 @@ func runAI(ctx context.Context, e *env) (Result, error) {
 	return Result{
 		"npcs": npcs, "tick_p99_ms": large.TickP99MS, "wake_p99_ms": large.WakeP99MS, "rss_mib": large.PeakRSSMiB,
 		"wakes_per_npc_per_s": large.WakesPerNPC, "cpu_ratio_10x": ratio, "lua_wake_p99_ms": lua.WakeP99MS,
-		"large": large, "small": small, "lua": lua,
+		"walking_share": large.Walking, "detour_share": large.Detours, "large": large, "small": small, "lua": lua,
 	}, nil
 }
 
 // cellsPerNPC keeps every herd equally dense: 40,000 have about 1,024 by 1,024 cells.
 const cellsPerNPC = 26
 
-// pasture is a map with a rock of 2 by 2 cells in every 8 by 8, so that some walks need a search.
+// pasture is a map with a wall of 5 cells in every 6 by 6, so that many walks must go round one. The walls never touch.
 func pasture(side int) string {
+	const plot, wall = 6, 5
 	cells, random := []byte(strings.Repeat(strings.Repeat(".", side)+"\n", side)), rand.New(rand.NewPCG(1, 2))
-	for y := 0; y+8 <= side; y += 8 {
-		for x := 0; x+8 <= side; x += 8 {
-			at := (y+1+random.IntN(5))*(side+1) + x + 1 + random.IntN(5)
-			copy(cells[at:], "@@")
-			copy(cells[at+side+1:], "@@")
+	for y := 0; y+plot <= side; y += plot {
+		for x := 0; x+plot <= side; x += plot {
+			along, across := 1, side+1
+			if random.IntN(2) == 0 {
+				along, across = across, along
+			}
+			start := y*(side+1) + x + random.IntN(wall)*across
+			for i := range wall {
+				cells[start+i*along] = '@'
+			}
 		}
 	}
 	return fmt.Sprintf("type octile\nheight %d\nwidth %d\nmap\n%s", side, side, cells)
@@ -158,7 +167,8 @@ func (e *env) runHerd(ctx context.Context, name string, npcs int, length time.Du
 	if err != nil {
 		return f, err
 	}
-	settings := fmt.Sprintf("%s[[scene]]\nname = 'pasture'\nmaps = ['pasture.map']\n[module.aiherd.settings]\ncount = %d\nside = %d\nbehaviour = %q\n", nats, npcs, side, behaviour)
+	settings := fmt.Sprintf("%s[[scene]]\nname = 'pasture'\nmaps = ['pasture.map']\n[module.aiherd.settings]\ncount = %d\nside = %d\nbehaviour = %q\n",
+		nats, npcs, side, behaviour) + "round = 2.5\nleg = 0.5\n"
 	g, err := e.newGame(ctx, name, settings, "cmd/internal/bench/testdata/aiherd")
 	if err == nil {
 		err = g.write("maps/pasture.map", pasture(side))
@@ -193,7 +203,7 @@ func (e *env) runHerd(ctx context.Context, name string, npcs int, length time.Du
 	if err != nil {
 		return f, err
 	}
-	e.progress("%s: measuring for %v", name, length)
+	e.progress("%s: measuring for %v; the admin API is at %s", name, length, s.adminURL)
 	f, after, err := s.measureHerd(ctx, before.Scenes[0], length)
 	if st := after.Scenes; err == nil && (after.runningAt(where) != npcs || st[0].Crashes > 0 || st[0].Stale != before.Scenes[0].Stale) {
 		err = s.explain(fmt.Errorf("%s: NPCs did not keep running: %d of %d run, after %d crashes", name, after.runningAt(where), npcs, st[0].Crashes))
@@ -234,7 +244,25 @@ func (s *server) measureHerd(ctx context.Context, before sceneAI, length time.Du
 	f.WakesPerNPC = float64(after.Turns-before.Turns) / f.Seconds / float64(f.NPCs)
 	f.TickP50MS, f.TickP99MS = float64(percentile(last.TickNS, 0.5))/1e6, float64(percentile(last.TickNS, 0.99))/1e6
 	f.WakeP50MS, f.WakeP99MS = countedPercentile(after.DelaysMS, 0.5), countedPercentile(after.DelaysMS, 0.99)
-	return f, st, nil
+	f.Walking, f.Detours, err = s.walks(ctx)
+	return f, st, err
+}
+
+// walks looks at some of the herd. NPCs who wait for a path do not walk, so a scene cannot look fast by leaving paths unsearched.
+func (s *server) walks(ctx context.Context) (walking, detours float64, err error) {
+	var seen struct {
+		Entities []struct{ Path []json.RawMessage }
+	}
+	err = s.admin(ctx, "GET", "/api/scenes/pasture/entities?map=pasture&limit=2000", nil, &seen)
+	for _, npc := range seen.Entities {
+		if len(npc.Path) > 0 {
+			walking++
+		}
+		if len(npc.Path) > 1 {
+			detours++
+		}
+	}
+	return walking / float64(max(len(seen.Entities), 1)), detours / max(walking, 1), err
 }
 
 // countedPercentile is percentile for counts by value.

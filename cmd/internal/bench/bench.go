@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Short runs a small version, which checks the promises and says little of speed.
 	Short bool
+	// Cache, unless empty, is a folder that keeps compiled modules from run to run.
+	Cache string
 	// Progress takes lines for people. It may be nil.
 	Progress io.Writer
 }
@@ -75,6 +77,9 @@ type env struct {
 
 // cache is the folder for compiled modules. Short runs share the tests' own, and leave them less to compile.
 func (e *env) cache() string {
+	if e.Cache != "" {
+		return e.Cache
+	}
 	if dir, err := os.UserCacheDir(); err == nil && e.Short {
 		return filepath.Join(dir, "hotbay", "test")
 	}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"regexp"
-	"strconv"
 	"sync"
 	"time"
 )
@@ -47,18 +45,14 @@ type instancesRun struct {
 // instancesMemory is in MiB. RSS counts a page that copies of a module share once for each of them, and PSS once.
 type instancesMemory struct{ rss, pss float64 }
 
-var pssLine = regexp.MustCompile(`(?m)^Pss:\s+(\d+) kB`)
-
 func (r *instancesRun) memory() (m instancesMemory, err error) {
 	f, err := r.server.footprint()
 	if err != nil {
 		return m, err
 	}
 	m.rss = float64(f.rssBytes) / (1 << 20)
-	rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", r.server.pid())) // not every kernel has it, and then PSS is 0
-	if found := pssLine.FindSubmatch(rollup); found != nil {
-		kB, _ := strconv.ParseFloat(string(found[1]), 64)
-		m.pss = kB / 1024
+	if m.pss, err = r.server.pssMiB(); err != nil {
+		return m, err
 	}
 	r.peak = instancesMemory{max(r.peak.rss, m.rss), max(r.peak.pss, m.pss)}
 	return m, nil

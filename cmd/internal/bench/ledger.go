@@ -50,15 +50,15 @@ func runLedger(ctx context.Context, e *env) (Result, error) {
 	return result, e.readLedger(ctx, entries, result)
 }
 
-// durableRate is how many of the counter's transactions are acknowledged in a second.
+// durableRate is how many trades are acknowledged in a second.
 func (e *env) durableRate(ctx context.Context, name string, enabled bool, players int, length time.Duration) (rate float64, err error) {
-	game, err := e.newGame(ctx, name, fmt.Sprintf("%s[ledger]\nenabled = %v\n", storeSettings, enabled), counterSource)
+	game, err := e.newGame(ctx, name, fmt.Sprintf("%s[ledger]\nenabled = %v\n", storeSettings, enabled), barterSource)
 	if err != nil {
 		return 0, err
 	}
-	clickers := newClickers(players, ledgerInFlight)
-	err = withStoreClickers(ctx, game, clickers, func(s *server) (err error) {
-		rate, _, err = storeLoad(ctx, s, clickers, length)
+	traders := newTraders(players, ledgerInFlight)
+	err = withStoreTraders(ctx, game, traders, func(s *server) (err error) {
+		rate, _, err = storeLoad(ctx, s, traders, length)
 		return err
 	})
 	return rate, err

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-
-	"github.com/hotbay-engine/hotbay/plugins"
 )
 
 const (
@@ -17,26 +15,29 @@ const (
 )
 
 func init() {
-	micro("cores", echoSource, "8 busy scenes on one core and then on two, beside a loop that shares nothing")
-	micro("dispatch", counterSource, "the counter's whole transaction in a scene, beside a direct call with stub host functions")
-	micro("match", "modules/rules", "a round of the PvP rule as WASM, beside first come first served")
-	micro("scene", echoSource, "1,000 and 10,000 walking players in one scene, at one density, without sockets")
+	micro("cores", "8 busy scenes on one core and then on two, beside a loop that shares nothing", barterSource, "modules/chat")
+	micro("dispatch", "the counter's whole transaction in a scene, beside a direct call with stub host functions", counterSource)
+	micro("match", "a round of the PvP rule as WASM, beside first come first served", "modules/rules")
+	micro("scene", "1,000 and 10,000 walking players in one scene, at one density, without sockets", echoSource)
 }
 
-// micro registers a benchmark of one part of the engine, which loads the module in the folder source.
+// micro registers a benchmark of one part of the engine, which loads the modules in the folders sources.
 // Only the engine may import its parts, so the benchmark runs as the program engine/internal/microbench.
-func micro(name, source, about string) {
+func micro(name, about string, sources ...string) {
 	register(name, about, func(ctx context.Context, e *env) (Result, error) {
-		e.progress("building %s", source)
-		module := filepath.Join(e.dir, "module.wasm")
-		if err := plugins.Build(ctx, filepath.Join(e.root, source), module, false); err != nil {
-			return nil, err
+		g := &gameFolder{env: e, dir: filepath.Join(e.dir, name)}
+		args := []string{fmt.Sprint("-short=", e.Short), "-cache", e.cache(), name}
+		for _, source := range sources {
+			if err := g.addModule(ctx, source, false); err != nil {
+				return nil, err
+			}
+			args = append(args, filepath.Join(g.dir, "modules", filepath.Base(source)+".wasm"))
 		}
 		program, err := e.program(ctx, "engine/internal/microbench")
 		if err != nil {
 			return nil, err
 		}
-		cmd := exec.CommandContext(ctx, program, fmt.Sprint("-short=", e.Short), "-cache", e.cache(), "-module", module, name)
+		cmd := exec.CommandContext(ctx, program, args...)
 		cmd.Stderr = e.Progress
 		dieWithParent(cmd)
 		output, err := cmd.Output()

@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -56,12 +57,17 @@ type gameFolder struct {
 	// dir is the game's folder. Its servers save in dir/data, unless they get another --data.
 	dir, binary string
 	token       string
+	// dev makes its servers `hotbay dev`.
+	dev bool
 }
+
+// adminToken is HOTBAY_TOKEN if that is set, so that a server can be profiled while it is measured.
+func adminToken() string { return cmp.Or(os.Getenv("HOTBAY_TOKEN"), rand.Text()) }
 
 // newGame writes a game in the run's folder. settings is its hotbay.toml, where
 // $ROOT stands for the checkout. modules are folders in the checkout, built as WASM.
 func (e *env) newGame(ctx context.Context, name, settings string, modules ...string) (g *gameFolder, err error) {
-	g = &gameFolder{env: e, dir: filepath.Join(e.dir, name), token: rand.Text()}
+	g = &gameFolder{env: e, dir: filepath.Join(e.dir, name), token: adminToken()}
 	if g.binary, err = e.program(ctx, "cmd/hotbay"); err != nil {
 		return nil, err
 	}
@@ -78,7 +84,7 @@ func (e *env) newGame(ctx context.Context, name, settings string, modules ...str
 
 // newTemplateGame writes and builds a template's game as a user would. settings are added to its hotbay.toml.
 func (e *env) newTemplateGame(ctx context.Context, template, settings string) (g *gameFolder, err error) {
-	g = &gameFolder{env: e, dir: filepath.Join(e.dir, template), token: rand.Text()}
+	g = &gameFolder{env: e, dir: filepath.Join(e.dir, template), token: adminToken()}
 	if g.binary, err = e.program(ctx, "cmd/hotbay"); err != nil {
 		return nil, err
 	}
@@ -156,8 +162,12 @@ func (g *gameFolder) launch(args ...string) (*server, error) {
 	}
 	defer log.Close()
 	const anyPort = "127.0.0.1:0"
+	command := "serve"
+	if g.dev {
+		command = "dev"
+	}
 	cmd := exec.Command(g.binary, append([]string{
-		"serve", g.dir, "--json", "--guests", "--kcp", anyPort, "--http", anyPort, "--admin", anyPort, "--cache", g.env.cache(),
+		command, g.dir, "--json", "--guests", "--kcp", anyPort, "--http", anyPort, "--admin", anyPort, "--cache", g.env.cache(),
 	}, args...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "HOTBAY_TOKEN="+g.token), log
 	dieWithParent(cmd)
@@ -289,3 +299,17 @@ type footprint struct {
 
 // footprint measures the server. It needs Linux, and elsewhere its error is errors.ErrUnsupported.
 func (s *server) footprint() (footprint, error) { return footprintOf(s.pid()) }
+
+// pssMiB is the memory of the server and its process modules, in which a shared page counts once. It needs Linux.
+func (s *server) pssMiB() (float64, error) {
+	f, err := s.footprint()
+	if err != nil {
+		return 0, err
+	}
+	total, err := pssOf(s.pid())
+	for _, child := range f.children {
+		size, _ := pssOf(child) // one that has ended since it was listed takes none
+		total += size
+	}
+	return float64(total) / mebibyte, err
+}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/prometheus/procfs"
 )
 
 // dieWithParent keeps a benchmark that is killed from leaving a server behind.
@@ -63,4 +65,13 @@ func footprintOf(pid int) (footprint, error) {
 		}
 	}
 	return f, err
+}
+
+func pssOf(pid int) (size uint64, err error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
+	}
+	rollup, err := process.ProcSMapsRollup()
+	return rollup.Pss, err
 }

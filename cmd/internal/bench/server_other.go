@@ -13,3 +13,5 @@ func dieWithParent(*exec.Cmd) {}
 func footprintOf(int) (footprint, error) {
 	return footprint{}, fmt.Errorf("measuring a process needs Linux: %w", errors.ErrUnsupported)
 }
+
+func pssOf(int) (uint64, error) { return 0, errors.ErrUnsupported }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -76,9 +75,6 @@ func (sk *soak) run(ctx context.Context) (_ Result, err error) {
 	defer hook.Close()
 	if sk.game, err = sk.env.newTemplateGame(ctx, "sample", fmt.Sprintf(soakSettings, hook.URL)); err != nil {
 		return nil, err
-	}
-	if token := os.Getenv("HOTBAY_TOKEN"); token != "" {
-		sk.game.token = token
 	}
 	if sk.server, err = sk.game.start(ctx, "--allow-process-upload"); err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"mime/multipart"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,7 +18,7 @@ import (
 )
 
 func init() {
-	register("swap", "200 bots send numbered messages through 1,000 swaps", runSwap)
+	register("swap", "200 bots send numbered messages through 1,000 swaps; then 2,000 are migrated", runSwap)
 }
 
 const swapSource = "cmd/internal/bench/testdata/swap"
@@ -69,11 +68,11 @@ type swapLedger struct {
 	builds                                       sync.Map
 }
 
-// sendNumbers sends ten numbers a second until stop is closed, and checks the answers against the module's own count.
-func (l *swapLedger) sendNumbers(ctx context.Context, c *client.Client, stop <-chan struct{}) {
+// sendNumbers sends a number at each beat until stop is closed, and checks the answers against the module's own count.
+func (l *swapLedger) sendNumbers(ctx context.Context, c *client.Client, beat time.Duration, stop <-chan struct{}) {
 	var sent, highest, answered uint64
 	seen := map[uint64]bool{}
-	pace := time.NewTicker(100 * time.Millisecond)
+	pace := time.NewTicker(beat)
 	defer pace.Stop()
 	defer func() { l.sent.Add(int64(sent)); l.lost.Add(int64(sent - answered)) }()
 	var giveUp <-chan time.Time
@@ -115,8 +114,61 @@ func (l *swapLedger) sendNumbers(ctx context.Context, c *client.Client, stop <-c
 	}
 }
 
-// runSwap goes A, B, A again, where B is sometimes a process, and A is replaced by new code 30 times.
+// play logs bots in, who send numbers until finish has been called and has waited for their last answers.
+func (l *swapLedger) play(ctx context.Context, s *server, bots int, beat time.Duration) (finish func(), err error) {
+	var playing sync.WaitGroup
+	stop := make(chan struct{})
+	err = inParallel(bots, 16, func(i int) error {
+		c, err := s.joinAsGuest(ctx, fmt.Sprint("bot", i))
+		if err == nil {
+			playing.Go(func() { l.sendNumbers(ctx, c, beat, stop); abandon(c) })
+		}
+		return err
+	})
+	return sync.OnceFunc(func() { close(stop); playing.Wait() }), err
+}
+
+func (l *swapLedger) buildsThatAnswered() (n int) {
+	for range l.builds.Range {
+		n++
+	}
+	return n
+}
+
+// err is nil if every message was answered once and in order, by at least so many builds.
+func (l *swapLedger) err(builds int) error {
+	if l.lost.Load()+l.repeated.Load()+l.reordered.Load()+l.disconnects.Load() > 0 {
+		return errors.New("messages were lost, repeated or reordered, or a bot was disconnected")
+	}
+	if n := l.buildsThatAnswered(); n < builds {
+		return fmt.Errorf("only %d of %d builds ever answered", n, builds)
+	}
+	return nil
+}
+
+// swapCode is the module as it was built.
+type swapCode []byte
+
+func (g *gameFolder) swapCode() (swapCode, error) {
+	return os.ReadFile(filepath.Join(g.dir, "modules", "swap.wasm"))
+}
+
+// build is other code, with so many steps of migration.
+func (code swapCode) build(n, schema int) []byte {
+	numbered := bytes.Replace(code, []byte("build-00000000"), fmt.Appendf(nil, "build-%08d", n), 1)
+	return bytes.Replace(numbered, []byte("schema-00000000"), fmt.Appendf(nil, "schema-%08d", schema), 1)
+}
+
 func runSwap(ctx context.Context, e *env) (Result, error) {
+	result, err := e.plainSwaps(ctx)
+	if err != nil {
+		return result, err
+	}
+	return result, e.migratingSwaps(ctx, result)
+}
+
+// plainSwaps goes A, B, A again, where B is sometimes a process, and A is replaced by new code 30 times.
+func (e *env) plainSwaps(ctx context.Context) (Result, error) {
 	bots, swaps, fresh := 200, 1000, 30
 	if e.Short {
 		bots, swaps, fresh = 10, 40, 1
@@ -129,13 +181,10 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 	if err := plugins.Build(ctx, filepath.Join(e.root, swapSource), native, true); err != nil {
 		return nil, err
 	}
-	wasm, errWASM := os.ReadFile(filepath.Join(g.dir, "modules", "swap.wasm"))
+	wasm, errWASM := g.swapCode()
 	process, errProcess := os.ReadFile(native)
 	if err := errors.Join(errWASM, errProcess); err != nil {
 		return nil, err
-	}
-	build := func(n int) []byte {
-		return bytes.Replace(wasm, []byte("build-00000000"), fmt.Appendf(nil, "build-%08d", n), 1)
 	}
 	s, err := g.start(ctx, "--allow-process-upload")
 	if err != nil {
@@ -143,18 +192,12 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 	}
 	defer s.kill()
 
+	if err := s.addListings(ctx, 2000); err != nil {
+		return nil, s.explain(err)
+	}
 	var ledger swapLedger
-	var playing sync.WaitGroup
-	stop := make(chan struct{})
-	finish := sync.OnceFunc(func() { close(stop); playing.Wait() })
+	finish, err := ledger.play(ctx, s, bots, 100*time.Millisecond)
 	defer finish()
-	err = inParallel(bots, 16, func(i int) error {
-		c, err := s.joinAsGuest(ctx, fmt.Sprint("bot", i))
-		if err == nil {
-			playing.Go(func() { ledger.sendNumbers(ctx, c, stop); abandon(c) })
-		}
-		return err
-	})
 	if err != nil {
 		return nil, err
 	}
@@ -165,14 +208,14 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 
 	// Each figure is the mean over a tenth of the run.
 	var rss, goroutines, descriptors, children [10]float64
-	a, b, made := build(0), build(1), 0
+	a, b, made := wasm.build(0, 0), wasm.build(1, 0), 0
 	for i := range swaps {
 		code := b
 		switch {
 		case i%2 == 1:
 			if made < fresh && i >= (2*made+1)*swaps/(2*fresh) {
 				made++
-				a = build(1 + made)
+				a = wasm.build(1+made, 0)
 			}
 			code = a
 		case i%20 == 10:
@@ -200,19 +243,14 @@ func runSwap(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	var builds []string
-	ledger.builds.Range(func(name, _ any) bool { builds = append(builds, name.(string)); return true })
 	result := Result{
-		"swaps": after.Pauses - before.Pauses, "new_builds": made, "builds_that_answered": len(builds), "messages": ledger.sent.Load(),
+		"swaps": after.Pauses - before.Pauses, "new_builds": made, "builds_that_answered": ledger.buildsThatAnswered(), "messages": ledger.sent.Load(),
 		"lost": ledger.lost.Load(), "repeated": ledger.repeated.Load(), "reordered": ledger.reordered.Load(), "disconnects": ledger.disconnects.Load(),
 		"pause_p99_ms": milliseconds(percentile(after.PauseNS, 0.99)), "rss_mib": rss[9], "rss_growth": rss[9] / rss[1],
 		"goroutine_growth": goroutines[9] / goroutines[1], "descriptor_growth": descriptors[9] / descriptors[1], "children": children[9],
 	}
-	if ledger.lost.Load()+ledger.repeated.Load()+ledger.reordered.Load()+ledger.disconnects.Load() > 0 {
-		return result, s.explain(errors.New("messages were lost, repeated or reordered, or a bot was disconnected"))
-	}
-	if len(builds) < 2 {
-		return result, fmt.Errorf("only %s ever answered", strings.Join(builds, ""))
+	if err := ledger.err(2); err != nil {
+		return result, s.explain(err)
 	}
 	return result, s.stop()
 }

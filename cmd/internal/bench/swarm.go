@@ -205,8 +205,13 @@ func (sw *swarm) measure(ctx context.Context, d time.Duration) (r reading, err e
 	sw.mu.Unlock()
 	ticks, errTicks := s.timing(ctx, "main", ticksBefore)
 	r.tickP99MS, r.ticksPerSecond = milliseconds(percentile(ticks.TickNS, 0.99)), float64(ticks.Ticks-ticksBefore.Ticks)/seconds
-	r.thinned = load.Thinned || strings.Contains(s.log()[logged:], "is strained")
+	r.thinned = load.Thinned || s.thinnedSince(logged)
 	return r, errors.Join(errTicks, errUsed)
+}
+
+// thinnedSince reports whether a scene has begun to thin its views after so many bytes of the log.
+func (s *server) thinnedSince(logged int) bool {
+	return strings.Contains(s.log()[logged:], "is strained")
 }
 
 // intact is an error if a bot was disconnected.
@@ -228,6 +233,7 @@ func (g *gameFolder) swarmOn(ctx context.Context, bots int, d time.Duration, bui
 		return reading{}, err
 	}
 	defer s.kill()
+	g.env.progress("the admin API is at %s", s.adminURL)
 	sw := build(s)
 	defer sw.stop()
 	if err := sw.fill(ctx, bots); err != nil {

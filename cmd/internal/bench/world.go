@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -66,6 +67,9 @@ func runWorld(ctx context.Context, e *env) (Result, error) {
 		err = fmt.Errorf("the bare loop delivered %.1f of %.1f datagrams a second; run it on a quieter machine", delivered, r.packetsIn)
 	}
 	result["floor_cpu"], result["floor_datagrams_per_player_per_s"], result["ratio"] = floor, delivered, r.cpu/max(floor, 1e-3)
+	if r.thinned {
+		err = errors.Join(err, errors.New("the scene was strained and thinned its views, so these are the figures of a lighter job"))
+	}
 	return result, err
 }
 

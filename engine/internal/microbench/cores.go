@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"log"
 	"runtime"
@@ -21,6 +22,21 @@ func together(cores int, jobs []func()) float64 {
 	return time.Since(started).Seconds()
 }
 
+// chatAndBarter has each player say a line to those who see them in one second, and buy from another in the next.
+func chatAndBarter(t *crowd) func(player, second int) []byte {
+	const say, buy, line = 1000, 5100, "Anyone for the battleground?"
+	// The line is field 1 of the sample game's Say.
+	speech := append(binary.LittleEndian.AppendUint16(nil, say), 1<<3|2, byte(len(line)))
+	speech = append(speech, line...)
+	return func(player, second int) []byte {
+		if (player+second)%2 == 0 {
+			return speech
+		}
+		seller := t.seats[(player+1+t.random.IntN(len(t.seats)-1))%len(t.seats)]
+		return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint16(nil, buy), seller.Player)
+	}
+}
+
 func runCores(ctx context.Context, e *env) (Result, error) {
 	const scenes = 8
 	players, ticks, rounds := 1000, 100, 7
@@ -30,18 +46,19 @@ func runCores(ctx context.Context, e *env) (Result, error) {
 	if runtime.NumCPU() < 2 {
 		return nil, errors.New("it needs two cores")
 	}
-	m, err := e.openModule(ctx)
+	modules, err := e.openModules(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var crowds []*crowd
 	var busy, plain []func()
 	for range scenes {
-		t, err := newCrowd(ctx, m, players)
+		t, err := newCrowd(ctx, modules, players)
 		if err != nil {
 			return nil, err
 		}
-		defer t.copy.Close()
+		defer t.copies.Close()
+		t.message = chatAndBarter(t)
 		own := make([]uint64, 1<<12)
 		crowds, busy = append(crowds, t), append(busy, func() {
 			for range ticks {

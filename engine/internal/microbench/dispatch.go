@@ -29,7 +29,7 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		rounds = 3
 	}
-	m, err := e.openModule(ctx)
+	modules, err := e.openModules(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -37,12 +37,12 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	st, err := newStage(ctx, m, grid, world.DefaultSettings())
+	st, err := newStage(ctx, modules, grid, world.DefaultSettings())
 	if err != nil {
 		return nil, err
 	}
-	defer st.copy.Close()
-	direct, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene})
+	defer st.copies.Close()
+	direct, err := modules[0].Start(ctx, plugins.StartOptions{Role: abi.RoleScene})
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Command microbench measures one part of the engine, without sockets or a disk. hotbay-bench builds and runs it,
-// and reads its figures as JSON from standard output.
+// giving the name and the .wasm files, and reads its figures as JSON from standard output.
 package main
 
 import (
@@ -24,18 +24,17 @@ var benchmarks = map[string]func(context.Context, *env) (Result, error){
 
 // env is what a running benchmark has to work with.
 type env struct {
-	Short  bool
-	host   *plugins.Host
-	source plugins.Source
+	Short   bool
+	host    *plugins.Host
+	sources []plugins.Source
 }
 
 func main() {
 	log.SetFlags(0)
 	short := flag.Bool("short", false, "run a small version")
 	cache := flag.String("cache", "", "the folder for compiled modules")
-	module := flag.String("module", "", "the .wasm file that the benchmark loads")
 	flag.Parse()
-	result, err := run(flag.Arg(0), *module, *cache, *short)
+	result, err := run(flag.Arg(0), flag.Args()[min(1, flag.NArg()):], *cache, *short)
 	answer := map[string]any{"result": result}
 	if err != nil {
 		answer["error"] = err.Error()
@@ -45,25 +44,36 @@ func main() {
 	}
 }
 
-func run(name, module, cache string, short bool) (Result, error) {
+func run(name string, files []string, cache string, short bool) (Result, error) {
 	if benchmarks[name] == nil {
 		return nil, fmt.Errorf("no benchmark is named %q", name)
 	}
-	code, err := os.ReadFile(module)
-	if err != nil {
-		return nil, err
+	var sources []plugins.Source
+	for _, file := range files {
+		code, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, plugins.Source{Code: code})
 	}
 	host, err := plugins.NewHost(plugins.HostOptions{Dir: cache})
 	if err != nil {
 		return nil, err
 	}
 	defer host.Close()
-	return benchmarks[name](context.Background(), &env{short, host, plugins.Source{Code: code}})
+	return benchmarks[name](context.Background(), &env{short, host, sources})
 }
 
-// openModule opens the benchmark's module, with no settings.
-func (e *env) openModule(ctx context.Context) (*plugins.Module, error) {
-	return e.host.Open(ctx, e.source, func(string) []byte { return []byte("{}") })
+// openModules opens the benchmark's modules, with no settings.
+func (e *env) openModules(ctx context.Context) (modules []*plugins.Module, err error) {
+	for _, source := range e.sources {
+		m, err := e.host.Open(ctx, source, func(string) []byte { return []byte("{}") })
+		if err != nil {
+			return nil, err
+		}
+		modules = append(modules, m)
+	}
+	return modules, nil
 }
 
 // percentile is the value that the share p of the samples do not exceed. It sorts them.

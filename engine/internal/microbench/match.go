@@ -119,7 +119,7 @@ module.rules.settings.activities = {pvp = "pvp", crowded = "pvp", fcfs = "fcfs"}
 		return nil, err
 	}
 	defer r.catalog.Close()
-	if _, err := r.catalog.Load(ctx, e.source); err != nil {
+	if _, err := r.catalog.Load(ctx, e.sources...); err != nil {
 		return nil, err
 	}
 	r.service = match.New(match.Options{

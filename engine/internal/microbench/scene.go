@@ -29,14 +29,14 @@ func runScene(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		few, ticks = 50, 60
 	}
-	m, err := e.openModule(ctx)
+	modules, err := e.openModules(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var runs [2]sceneRun
 	for i, players := range [...]int{few, 10 * few} {
 		log.Printf("%d players", players)
-		if runs[i], err = walkStage(ctx, m, players, ticks); err != nil {
+		if runs[i], err = walkStage(ctx, modules, players, ticks); err != nil {
 			return nil, err
 		}
 	}
@@ -55,16 +55,20 @@ type crowd struct {
 	random             *rand.Rand
 	seats              []*scene.Player
 	goals              []maps.Point
-	message, position  []byte
+	position           []byte
+	// message is what a player sends in a second.
+	message func(player, second int) []byte
 }
 
-func newCrowd(ctx context.Context, m *plugins.Module, players int) (*crowd, error) {
-	t := &crowd{side: town.Side(players), random: rand.New(rand.NewPCG(1, 2)), message: binary.LittleEndian.AppendUint16(nil, 5002)}
+func newCrowd(ctx context.Context, modules []*plugins.Module, players int) (*crowd, error) {
+	t := &crowd{side: town.Side(players), random: rand.New(rand.NewPCG(1, 2))}
+	count := binary.LittleEndian.AppendUint16(nil, 5002)
+	t.message = func(int, int) []byte { return count }
 	grid, err := maps.NewGrid(t.side, t.side, town.Blocked)
 	if err != nil {
 		return nil, err
 	}
-	if t.stage, err = newStage(ctx, m, grid, world.DefaultSettings()); err != nil {
+	if t.stage, err = newStage(ctx, modules, grid, world.DefaultSettings()); err != nil {
 		return nil, err
 	}
 	for range players {
@@ -82,7 +86,7 @@ func newCrowd(ctx context.Context, m *plugins.Module, players int) (*crowd, erro
 func (t *crowd) play() time.Duration {
 	rate := int(time.Second / t.Period())
 	for i := t.ticks % rate; i < len(t.seats); i += rate {
-		t.seats[i].Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: t.message})
+		t.seats[i].Receive(seat.Input{Frame: protocol.FrameMessage, Number: 1, Payload: t.message(i, t.ticks/rate)})
 	}
 	for i := t.ticks % (3 * rate); i < len(t.seats); i += 3 * rate {
 		goal := &t.goals[i]
@@ -106,12 +110,12 @@ func (t *crowd) check(ctx context.Context) error {
 	return errors.Join(err, t.fault)
 }
 
-func walkStage(ctx context.Context, m *plugins.Module, players, ticks int) (run sceneRun, err error) {
-	t, err := newCrowd(ctx, m, players)
+func walkStage(ctx context.Context, modules []*plugins.Module, players, ticks int) (run sceneRun, err error) {
+	t, err := newCrowd(ctx, modules, players)
 	if err != nil {
 		return run, err
 	}
-	defer t.copy.Close()
+	defer t.copies.Close()
 	for range ticks / 2 {
 		t.play()
 	}

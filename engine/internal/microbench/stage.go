@@ -19,34 +19,40 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A stage is one real scene with one module, on a stepped clock, without sockets or a disk.
+// A stage is one real scene with its modules, on a stepped clock, without sockets or a disk.
 type stage struct {
 	*scene.Scene
 	now    time.Time
 	lastID uint64
-	copy   plugins.Copy
+	copies module.Copies
 	fault  error
 	// sentBytes and frames count what the players were sent, and refusals those of the frames.
 	sentBytes, frames, refusals int
 }
 
 // newStage opens the scene on a grid, with one zone to start in that covers it.
-func newStage(ctx context.Context, m *plugins.Module, grid *maps.Grid, settings world.Settings) (*stage, error) {
+func newStage(ctx context.Context, modules []*plugins.Module, grid *maps.Grid, settings world.Settings) (*stage, error) {
 	everywhere := maps.Zone{Kind: "start", Width: float64(grid.Width()), Height: float64(grid.Height())}
 	terrain, err := space.NewTerrain(&maps.Map{Name: "field", Grid: grid, Zones: []maps.Zone{everywhere}})
 	if err != nil {
 		return nil, err
 	}
 	st := &stage{now: time.Now()}
-	if st.copy, err = m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: "stage"}); err != nil {
-		return nil, err
+	lineup := module.Lineup{Generation: 1}
+	for _, m := range modules {
+		started, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: "stage"})
+		if err != nil {
+			return nil, err
+		}
+		c := &module.Copy{Copy: started}
+		st.copies = append(st.copies, c)
+		lineup.Modules = append(lineup.Modules, module.Version{Manifest: &m.Manifest, Hash: m.Hash, Copy: c})
+		lineup.Declare(&m.Manifest)
 	}
 	st.Scene = scene.New(scene.Config{
 		Name: "stage", Settings: settings, Maps: []*space.Terrain{terrain}, World: &world.Info{TimeZone: time.UTC},
 		Store: st, Realm: st, Log: slog.New(slog.DiscardHandler),
 	})
-	lineup := module.Lineup{Generation: 1, Modules: []module.Version{{Manifest: &m.Manifest, Hash: m.Hash, Copy: &module.Copy{Copy: st.copy}}}}
-	lineup.Declare(&m.Manifest)
 	st.Switch(scene.Switch{Lineup: lineup, Done: func(scene.Switched) {}})
 	return st, nil
 }

@@ -9,16 +9,19 @@ const (
 	dungeon      = "dungeon"
 	battleground = "battleground"
 
-	tradeRange = 9
-	maxOrder   = 1000
+	squareReach = 7
+	tradeRange  = 9
+	maxOrder    = 1000
 )
 
 var (
 	// warps lead from each of the two maps to the other.
 	warps = map[string]point{town: {47.5, 18}, forest: {0.5, 30}}
-	shop  = point{35.5, 12.5}
-	arena = point{22, 14}
-	cave  = point{31, 15}
+	// square is the middle of the town's, which reaches squareReach cells to each side.
+	square = point{24, 18}
+	shop   = point{35.5, 12.5}
+	arena  = point{22, 14}
+	cave   = point{31, 15}
 	// halls are where the dungeon's monsters of each stage are in sight.
 	halls  = map[string]point{"guards": {18, 12}, "boss": {33, 12}}
 	sights = []point{{20, 19}, {28, 15}, {25, 22}, {34, 17}, {9, 15}, {18, 26}, {24, 10}, {39, 18}, {27, 30}}

@@ -57,7 +57,7 @@ func (p *player) Act(b *bots.Bot) time.Duration {
 	case mapName != town && mapName != forest:
 		return p.walker.Act(b)
 	}
-	if !p.queued && time.Now().After(p.queueAt) && p.troupe.challenger.CompareAndSwap(nil, p) {
+	if !p.troupe.Gathered && !p.queued && time.Now().After(p.queueAt) && p.troupe.challenger.CompareAndSwap(nil, p) {
 		p.queue()
 	}
 	p.delving = 0
@@ -107,6 +107,9 @@ func (p *player) runErrand(me client.Entity, mapName string) time.Duration {
 func (p *player) chooseErrand(me client.Entity) {
 	hunts := p.Random.IntN(12) == 0 || p.Index%3 == 2 && p.Random.IntN(3) > 0
 	switch {
+	case p.troupe.Gathered:
+		p.errandMap, p.place, p.stay = town, p.around(square, squareReach), 2+p.Random.IntN(7)
+		return
 	case p.errandMap == forest:
 		p.errandMap, p.place, p.stay = town, shop, 3
 	case p.troupe.Restless && p.Random.IntN(delveOdds) == 0:

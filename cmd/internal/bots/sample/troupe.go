@@ -15,6 +15,8 @@ const knownNames = 200
 type Troupe struct {
 	// Restless bots also send mail, make friends, form parties, give up their place in the queue and clear dungeons.
 	Restless bool
+	// Gathered bots keep to the town's square, where they stroll, chat and trade.
+	Gathered bool
 
 	// challenger is the one bot that waits in the battleground's queue. Two would be matched
 	// with each other, and leave nobody for a person.

@@ -2,8 +2,8 @@
 
 local function patrol(npc, corner)
   local home_x, home_y = npc:home()
-  local x, y = npc:around(home_x, home_y, 1.1, corner * math.pi / 2)
-  if npc:move(x, y, 1) == "failed" then npc:sleep(0.5) end
+  local x, y = npc:around(home_x, home_y, 2.5, corner * math.pi / 2)
+  if npc:move(x, y, 0.5) == "failed" then npc:sleep(0.5) end
 end
 
 local function chase(npc)

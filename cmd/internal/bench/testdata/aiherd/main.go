@@ -14,11 +14,13 @@ import (
 type settings struct {
 	Count, Side int
 	Behaviour   string
+	// A patrol goes round a square whose corners are Round cells from home, and gives each side Leg seconds.
+	Round, Leg float64
 }
 
 func init() {
 	sdk.Register("aiherd", "1.0.0", func(m *sdk.Module) {
-		s := typed.Settings(m, settings{})
+		s := typed.Settings(m, settings{Round: 1.1, Leg: 1})
 		m.OnStart(func(tx *sdk.Tx) error {
 			tx.SetTimer(sdk.Timer{Name: "spawn"})
 			return nil
@@ -36,23 +38,23 @@ func init() {
 		})
 		m.Behaviour("herd", func(npc *sdk.Mind) {
 			if npc.Type() == "wolf" {
-				chase(npc)
+				s.chase(npc)
 			}
 			for corner := npc.Rand().IntN(4); ; corner++ {
-				patrol(npc, corner)
+				s.patrol(npc, corner)
 			}
 		})
 	})
 }
 
-func patrol(npc *sdk.Mind, corner int) {
-	if npc.Move(npc.Home().OnCircle(1.1, float64(corner)*math.Pi/2), time.Second) == sdk.Failed {
+func (s settings) patrol(npc *sdk.Mind, corner int) {
+	if npc.Move(npc.Home().OnCircle(s.Round, float64(corner)*math.Pi/2), time.Duration(s.Leg*float64(time.Second))) == sdk.Failed {
 		npc.Sleep(500 * time.Millisecond)
 	}
 }
 
 // chase runs at a sheep, and picks another when it has caught that.
-func chase(npc *sdk.Mind) {
+func (s settings) chase(npc *sdk.Mind) {
 	npc.Sense(sdk.Senses{Radius: 8, Kinds: sdk.NPC, Limit: 4, Attributes: []string{"hp"}})
 	var caught sdk.EntityID
 	for corner := 0; ; corner++ {
@@ -64,7 +66,7 @@ func chase(npc *sdk.Mind) {
 			}
 		}
 		if npc.SetTarget(prey); prey == 0 {
-			patrol(npc, corner)
+			s.patrol(npc, corner)
 		} else if npc.Follow(prey, 1, 500*time.Millisecond) != sdk.TimedOut {
 			caught = prey
 		}
