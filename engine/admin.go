@@ -17,6 +17,7 @@ import (
 // status is what hotbay status prints.
 type status struct {
 	Realm         string        `json:"realm"`
+	Node          string        `json:"node,omitempty"`
 	URL           string        `json:"url"`
 	KCP           string        `json:"kcp"`
 	UptimeSeconds int           `json:"uptime_seconds"`
@@ -27,7 +28,7 @@ type status struct {
 	Store         store.Stats   `json:"store"`
 }
 
-func (s *Server) openAdmin(context.Context) (err error) {
+func (s *Server) openAdmin(ctx context.Context) (err error) {
 	l := s.settings.Listen
 	s.admin, err = admin.New(admin.Options{
 		Addr: cmp.Or(s.options.Admin, l.Admin), CertFile: s.gameFile(l.CertFile), KeyFile: s.gameFile(l.KeyFile), Hosts: l.AdminHosts,
@@ -39,17 +40,18 @@ func (s *Server) openAdmin(context.Context) (err error) {
 	s.onStop(s.admin.Close)
 	s.operator = operator.New(operator.Options{
 		Realm: s.realm, Catalog: s.catalog, Accounts: s.accounts, Store: s.store, Gateway: s.gateway, Journals: s.journals,
-		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status, Away: s.away,
+		Cluster: s.cluster.node, AI: s.ai.hub, Logs: s.logs, Console: console.Handler(s.log), Status: s.status,
 		Problems: s.problems, Maintenance: s.maintenance, Drain: s.drain,
 	})
 	s.operator.AddRoutes(s.admin)
-	return nil
+	s.pages.HandleFunc("GET /readyz", s.operator.ServeReady)
+	return s.operator.ShareStaff(ctx, s.admin.Staff())
 }
 
 func (s *Server) status() (any, bool) {
 	return status{
 		Realm: s.settings.Realm.Name, URL: s.URL(), KCP: s.KCPAddr(), UptimeSeconds: int(time.Since(s.started).Seconds()),
-		Players: s.realm.Online(), Scenes: len(s.realm.Scenes()), Modules: len(s.catalog.Current().Modules),
+		Node: s.nodes.Name, Players: s.realm.Population(), Scenes: s.realm.OpenScenes(), Modules: len(s.catalog.Current().Modules),
 		Gateway: s.gateway.Stats(), Store: s.store.Stats(),
 	}, s.ready.Load() && s.nodes.takesScenes()
 }

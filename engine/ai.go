@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -33,13 +34,21 @@ func (s *Server) openAI(ctx context.Context) (err error) {
 	if !s.hasRole("realm") {
 		return nil
 	}
+	var node string
+	if s.nodes.Shared() {
+		node = fmt.Sprint(s.nodes.Self())
+	}
 	s.ai.hub, err = ailink.Listen(ailink.HubOptions{
-		Bus: s.cluster.bus, Realm: s.settings.Realm.Name,
+		Bus: s.cluster.bus, Realm: s.settings.Realm.Name, Node: node,
 		Maps:     func() []string { return slices.Sorted(maps.Keys(s.realm.Plan().Terrains)) },
 		Patience: s.settings.aiPatience(), Director: s.ai.director, Report: s.catalog.Report, Log: s.log,
 	})
-	if err == nil {
-		s.onStop(s.ai.hub.Close)
+	if err != nil {
+		return err
 	}
-	return err
+	s.onStop(s.ai.hub.Close)
+	if node != "" {
+		s.keep(ctx, func(ctx context.Context) { every(ctx, ailink.AnnounceEvery, s.ai.hub.Announce) })
+	}
+	return nil
 }

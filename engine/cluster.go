@@ -63,6 +63,7 @@ func (s *Server) openCluster(ctx context.Context) (err error) {
 	t.Cluster.Roles = s.roles()
 	c.node, err = cluster.Open(ctx, cluster.Options{
 		Settings: t.Cluster, Activities: t.Activities, Match: t.Match, URL: s.clusterURL(), Bus: c.bus, Realm: s.realm, Catalog: s.catalog, Log: s.log,
+		Database: s.nodes.database,
 	})
 	if err != nil {
 		return err
@@ -93,16 +94,12 @@ func (s *Server) clusterURL() string {
 }
 
 // redeem takes a hand-over token.
-func (s *Server) redeem(_ context.Context, token string) (seat.Identity, error) {
+func (s *Server) redeem(ctx context.Context, token string) (seat.Identity, error) {
 	if who, expected := s.gateway.Expected(token); expected {
 		return who, nil
 	}
-	return s.cluster.node.Redeem(token)
+	return s.cluster.node.Redeem(ctx, token)
 }
 
-// away refuses the login of a player who is lent.
+// away is an error for a player who is lent.
 func (s *Server) away(who seat.Identity) error { return s.cluster.node.Away(who) }
-
-func (s *Server) joinBorrowed(who seat.Identity, link seat.Link) seat.Player {
-	return s.cluster.node.Join(who, link)
-}

@@ -3,11 +3,13 @@ package engine_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
+	"github.com/hotbay-engine/hotbay/internal/relay"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
@@ -76,6 +79,13 @@ type duelServer struct {
 // startDuel runs a server of the duel game. roles has commas, or is empty for all.
 func startDuel(t *testing.T, name string, id int, roles string, tables ...string) *duelServer {
 	t.Helper()
+	s := newDuel(t, name, id, roles, tables...)
+	s.start()
+	return s
+}
+
+func newDuel(t *testing.T, name string, id int, roles string, tables ...string) *duelServer {
+	t.Helper()
 	built, err := enginetest.Build("../cmd/internal/bench/testdata/transfer", false)
 	if err != nil {
 		t.Fatal(err)
@@ -102,7 +112,6 @@ func startDuel(t *testing.T, name string, id int, roles string, tables ...string
 			t.Fatal(err)
 		}
 	}
-	s.start()
 	t.Cleanup(s.stop)
 	return s
 }
@@ -166,10 +175,55 @@ func (s *duelServer) joinAt(url, name string) *duellist {
 
 func (s *duelServer) dial(o client.Options, name string) *duellist {
 	s.t.Helper()
+	d, err := s.tryDial(o, name)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	d.enters("town")
+	return d
+}
+
+// rejoin logs in until the mirror has noticed that the player's client is gone.
+func (s *duelServer) rejoin(name string) *duellist {
+	s.t.Helper()
+	for end := time.Now().Add(duelPatience); ; time.Sleep(50 * time.Millisecond) {
+		d, err := s.tryDial(client.Options{URL: s.URL()}, name)
+		if refusal, _ := errors.AsType[*protocol.LoginError](err); err == nil {
+			d.enters("arena")
+			return d
+		} else if refusal == nil || refusal.Code != protocol.LoginAway || time.Now().After(end) {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+// joinFragile also returns what ends the client as a crash would, without a word to the server that it is on by then.
+func (s *duelServer) joinFragile(name string) (d *duellist, crash func()) {
+	s.t.Helper()
+	var line atomic.Pointer[relay.Relay]
+	d = s.dial(client.Options{URL: s.URL(), Via: func(address string) string {
+		next, err := relay.New(address, relay.Faults{})
+		if err != nil {
+			s.t.Error(err)
+			return address
+		}
+		s.t.Cleanup(func() { next.Close() })
+		line.Store(next)
+		return next.Via(address)
+	}}, name)
+	return d, func() {
+		line.Load().SetDown(true)
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		_ = d.Close(ended) // it reports having given up
+	}
+}
+
+func (s *duelServer) tryDial(o client.Options, name string) (*duellist, error) {
 	o.Login, o.OwnEventsOnly = protocol.LoginRequest{Guest: name}, true
 	c, err := client.Dial(s.t.Context(), o)
 	if err != nil {
-		s.t.Fatal(err)
+		return nil, err
 	}
 	d := &duellist{Client: c, t: s.t}
 	s.t.Cleanup(func() {
@@ -177,8 +231,7 @@ func (s *duelServer) dial(o client.Options, name string) *duellist {
 		defer cancel()
 		_ = c.Close(ctx) // its server may be gone
 	})
-	d.enters("town")
-	return d
+	return d, nil
 }
 
 func (d *duellist) until(what string, wanted func(client.Event) bool) client.Event {

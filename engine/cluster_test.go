@@ -276,3 +276,22 @@ func TestAPlayerWhoIsCutOffKeepsTheirTicketAndSpoilsNoMatch(t *testing.T) {
 	bob.say(duelSignUp, "duel")
 	ada.enters("arena")
 }
+
+func TestAPlayerWhoDropsOutOfAMatchRejoinsItWithTheirNextLogin(t *testing.T) {
+	t.Parallel()
+	nats := duelNATS(t)
+	startDuel(t, "hub", 3, "match,mirror", nats, duelCalm, "[gateway]\nheartbeat_ms = 200\nresume_window_ms = 1000\n")
+	home := startDuel(t, "north", 1, "realm", nats, strings.Replace(duelCalm, "heartbeat_ms = 50", "heartbeat_ms = 500", 1))
+	ada, crash := home.joinFragile("ada")
+	bob := home.join("bob")
+	meet(ada, bob)
+	first := ada.ask(duelStrike, "a")
+	crash()
+	ada = home.rejoin("ada")
+	second := ada.ask(duelStrike, "b")
+	if got := ada.ask(duelSurvey, ""); !strings.Contains(got, "potion=998") || !strings.Contains(got, "bob@north:team1:wounds2") {
+		t.Errorf("back in the match, she finds %q", got)
+	}
+	ada.goesHome()
+	ada.expect(duelAudit, fmt.Sprintf("999 998 %s=1 %s=1", first, second))
+}

@@ -100,10 +100,12 @@ func (d door) Login(ctx context.Context, req protocol.LoginRequest, address stri
 }
 
 func (d door) Join(id seat.Identity, link seat.Link) seat.Player {
-	if id.Realm != "" {
-		return d.joinBorrowed(id, link)
+	if id.Realm == "" {
+		defer d.accounts.Joined(id.Account)
 	}
-	defer d.accounts.Joined(id.Account)
+	if p := d.cluster.node.Join(id, link); p != nil {
+		return p
+	}
 	return d.realm.Join(id, link)
 }
 
@@ -113,7 +115,10 @@ func unavailable(reason string) error {
 
 // vetoLogin is the last word on a login that has proved who it is.
 func (s *Server) vetoLogin(ctx context.Context, who seat.Identity, address string) error {
-	if err := cmp.Or(s.away(who), s.maintenance.Admit(ctx, who)); err != nil {
+	if err := s.maintenance.Admit(ctx, who); err != nil {
+		return err
+	}
+	if err := s.cluster.node.LetIn(ctx, who); err != nil {
 		return err
 	}
 	return s.realm.CheckLogin(ctx, who, address)

@@ -35,6 +35,8 @@ type nodesPart struct {
 	// realm is set once it takes posts. joining says that other nodes were running at the start.
 	realm   atomic.Pointer[realm.Realm]
 	joining bool
+	// database tells this realm's nodes from those of others.
+	database string
 }
 
 func (n *nodesPart) takesScenes() bool { return !n.Shared() || n.Me().State == node.Up }
@@ -89,7 +91,8 @@ func (s *Server) joinNodes(ctx context.Context) error {
 	if s.store.Node() == saved.Nobody {
 		return nil
 	}
-	b := nodeBus{s.cluster.bus, s.store.Identity()}
+	n.database = s.store.Identity()
+	b := nodeBus{s.cluster.bus, n.database}
 	n.Join(s.store, b)
 	s.onClose(func(ctx context.Context) error { s.store.Leave(ctx); return nil })
 	for _, to := range []saved.NodeID{n.Self(), saved.Nobody} {

@@ -18,8 +18,10 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/client"
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // A flock is one realm on several nodes. Its scene home belongs on node a, and far on node b.
@@ -155,7 +157,9 @@ func TestNodesLoseNoMessageOfAPlayerWhoKeepsCrossingThem(t *testing.T) {
 			}
 			ann := b.join("ann", client.Options{WebSocket: bus == "down"})
 			b.says(ann, "say hi", "hi")
-			b.count(ann, 40, func(i int) string { return [...]string{"teleport island 1 1", "", "", "teleport field 1 1", "", ""}[i%6] })
+			b.count(ann, 40, func(i int) string {
+				return [...]string{"teleport island 1 1", "", "", "teleport field 1 1", "", ""}[i%6]
+			})
 		})
 	}
 }
@@ -251,5 +255,54 @@ func TestNodesRefuseANamesakeAndAServerWithoutTheirBus(t *testing.T) {
 	f.settings = strings.Replace(f.settings, fmt.Sprintf("url = %q", f.nats.ClientURL()), "", 1)
 	if err := f.folder().openNode(""); err == nil || !strings.Contains(err.Error(), "another server is using") {
 		t.Errorf("a server by itself: %v", err)
+	}
+}
+
+func TestNodesTakePlayersToAMatchAndBackAlsoWhenTheLenderHasGone(t *testing.T) {
+	nats, database := duelNATS(t), fmt.Sprintf("[store]\nurl = %q\n[nodes]\nlease_ms = 20000\n", storetest.Options(t).URL)
+	startDuel(t, "hub", 3, "match,mirror", nats, duelCalm)
+	var nodes []*duelServer
+	for _, name := range []string{"a", "b"} {
+		s := newDuel(t, "north", 1, "realm", nats, database, duelCalm)
+		s.options.Node = name
+		s.start()
+		nodes = append(nodes, s)
+	}
+	a, b := nodes[0], nodes[1]
+	ada, bob := b.join("ada"), b.join("bob") // the town is on a, which leads
+	meet(ada, bob)
+	first := ada.ask(duelStrike, "a")
+	b.await("both loans", func(st cluster.Status) bool { return len(st.Loans) == 2 })
+	a.stop()
+	second := ada.ask(duelStrike, "b")
+	ada.goesHome()
+	bob.goesHome()
+	ada.expect(duelAudit, fmt.Sprintf("999 998 %s=1 %s=1", first, second))
+	meet(ada, bob)
+}
+
+func TestNodesEachShowAndOperateTheWholeRealm(t *testing.T) {
+	_, a, b := newFlock(t)
+	ann := b.join("ann", client.Options{})
+	b.obey(ann, "add gold 7")
+	b.admin(http.MethodPost, "/api/scenes/home/recording")
+	b.admin(http.MethodDelete, "/api/scenes/home/recording")
+	for path, want := range map[string]string{
+		"/api/players": `"node":"a"`, "/api/players/ann": "gold", "/api/scenes": `"home"`, "/api/scenes/home/entities": `"ann"`,
+		"/api/journals": `"node":"a"`, "/api/status": `"players":1`,
+	} {
+		if got := b.admin(http.MethodGet, path); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %s: %s", path, want, got)
+		}
+	}
+	var journals []struct{ Name string }
+	b.ok(json.Unmarshal([]byte(b.admin(http.MethodGet, "/api/journals")), &journals))
+	path := "/api/journals/" + journals[0].Name
+	if file := b.admin(http.MethodGet, path); file == "" || file != a.admin(http.MethodGet, path) {
+		t.Error("the nodes give different journals")
+	}
+	b.admin(http.MethodPost, "/api/players/ann/kick")
+	if e := b.next(ann, client.Closed); e.Code != protocol.CloseKicked {
+		t.Errorf("her session ended with %+v", e)
 	}
 }

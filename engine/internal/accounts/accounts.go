@@ -108,7 +108,7 @@ func New(st *store.Store, o Options) (*Accounts, error) {
 	if err := a.registry.AddLikenesses(context.Background()); err != nil {
 		return nil, fmt.Errorf("noting what the players' names look like: %w", err)
 	}
-	if err := a.loadBans(context.Background()); err != nil {
+	if err := a.LoadBans(context.Background()); err != nil {
 		return nil, fmt.Errorf("reading the bans: %w", err)
 	}
 	return a, nil

@@ -69,19 +69,25 @@ func targetOf(b *Ban) (target, error) {
 
 func inForce(b Ban, now time.Time) bool { return b.Until.IsZero() || b.Until.After(now) }
 
-func (a *Accounts) loadBans(ctx context.Context) error {
+// LoadBans reads the bans again, which another node may have changed.
+func (a *Accounts) LoadBans(ctx context.Context) error {
+	a.bans.changing.Lock()
+	defer a.bans.changing.Unlock()
 	bans, err := a.Bans(ctx)
 	if err != nil {
 		return err
 	}
-	a.bans.byTarget = map[target]Ban{}
+	byTarget := map[target]Ban{}
 	for _, b := range bans {
 		t, err := targetOf(&b)
 		if err != nil {
 			return err
 		}
-		a.bans.byTarget[t] = b
+		byTarget[t] = b
 	}
+	a.bans.mu.Lock()
+	defer a.bans.mu.Unlock()
+	a.bans.byTarget = byTarget
 	return nil
 }
 

@@ -122,7 +122,7 @@ func Handle[In, Out any](s *Server, r Route, f func(*http.Request, In) (Out, err
 			out, err = f(req, in)
 		}
 		if err != nil {
-			WriteError(w, err)
+			s.Fail(w, req, err)
 			return
 		}
 		writeJSON(w, http.StatusOK, out)
@@ -154,7 +154,7 @@ func Stream[In, Line any](s *Server, r Route, f func(r *http.Request, in In, sen
 		if _, failed := errors.AsType[*Error](err); failed && begun {
 			panic(http.ErrAbortHandler) // so that the client cannot take what it has for the whole answer
 		} else if err != nil && !begun {
-			WriteError(w, err)
+			s.Fail(w, req, err)
 		}
 	})
 }
@@ -167,7 +167,7 @@ func Write[In any](s *Server, r Route, f func(http.ResponseWriter, *http.Request
 			err = f(w, req, in)
 		}
 		if err != nil {
-			WriteError(w, err)
+			s.Fail(w, req, err)
 		}
 	})
 }
@@ -184,7 +184,7 @@ func (s *Server) add(r route, h http.HandlerFunc) {
 		req.Body = http.MaxBytesReader(w, req.Body, cmp.Or(r.MaxBody, maxBody))
 		if r.Scope == Public {
 			h(w, req)
-		} else if caller := s.staff.find(req); caller != nil {
+		} else if caller := s.callerOf(req); caller != nil {
 			s.serveFor(caller, r.Route, h, w, req)
 		} else {
 			// Without this, a stranger could hold the connection with a body that never comes.
@@ -200,16 +200,26 @@ var errToken = Errorf(http.StatusUnauthorized, "the admin token is missing or wr
 
 // serveFor audits a request, checks its scope, and ends it if the caller's token is revoked meanwhile.
 func (s *Server) serveFor(caller *holder, r Route, h http.HandlerFunc, w http.ResponseWriter, req *http.Request) {
+	req, node := embark(req, r, caller.Member)
+	journey := journeyOf(req)
 	ctx, cancel := context.WithCancel(context.WithValue(req.Context(), callerKey{}, caller))
 	defer cancel()
 	defer context.AfterFunc(caller.life, cancel)()
-	if r.Changes() && s.opts.Audit != nil {
+	if r.Changes() && s.opts.Audit != nil && !journey.Echo {
 		action := &Action{Time: time.Now().UTC(), Operator: caller.Name, Remote: req.RemoteAddr, Method: req.Method, Path: req.URL.Path}
-		defer func() { s.opts.Audit(*action) }()
+		defer func() {
+			if !journey.passed {
+				s.opts.Audit(*action)
+			}
+		}()
 		w, ctx = audited{w, action}, context.WithValue(ctx, actionKey{}, action)
 	}
 	if !caller.Scopes.Has(r.Scope) {
 		WriteError(w, Errorf(http.StatusForbidden, "%s may not do this; use a token with the scope %s", caller.Name, r.Scope))
+		return
+	}
+	if node != "" && s.relay != nil {
+		s.Fail(w, req.WithContext(ctx), Elsewhere(node))
 		return
 	}
 	h(w, req.WithContext(ctx))

@@ -63,6 +63,7 @@ type Server struct {
 
 	mux    *http.ServeMux
 	routes []route
+	relay  Relay
 	http   *http.Server
 	stop   context.CancelFunc
 	served sync.WaitGroup

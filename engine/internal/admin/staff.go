@@ -63,7 +63,8 @@ func hashToken(token string) string {
 
 // Staff holds everyone who has a token. It is safe for concurrent use.
 type Staff struct {
-	path  string // "" keeps nothing
+	// save keeps the named operators, as JSON. It may be nil.
+	save  func([]byte) error
 	roles []*holder
 
 	mu    sync.RWMutex
@@ -78,19 +79,50 @@ func openStaff(dir string, tokens map[Role]string) (*Staff, error) {
 	if dir == "" {
 		return s, nil
 	}
-	s.path = filepath.Join(dir, staffFile)
-	var kept []holder
-	data, err := os.ReadFile(s.path)
+	path := filepath.Join(dir, staffFile)
+	s.save = func(data []byte) error { return writePrivate(path, string(data)) }
+	data, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(data, &kept)
+		err = s.Load(data)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w; mend it, or delete it and add the operators again", s.path, err)
-	}
-	for _, h := range kept {
-		s.named = append(s.named, newHolder(h.Member, h.Hash))
+		return nil, fmt.Errorf("%s: %w; mend it, or delete it and add the operators again", path, err)
 	}
 	return s, nil
+}
+
+// Load replaces the named operators with those that were saved, and ends the requests of any who are missing.
+func (s *Staff) Load(data []byte) error {
+	var kept []holder
+	if err := json.Unmarshal(data, &kept); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var named []*holder
+	for _, h := range kept {
+		if i := slices.IndexFunc(s.named, func(old *holder) bool { return old.Hash == h.Hash }); i >= 0 {
+			named, s.named = append(named, s.named[i]), slices.Delete(s.named, i, i+1)
+		} else {
+			named = append(named, newHolder(h.Member, h.Hash))
+		}
+	}
+	for _, revoked := range s.named {
+		revoked.end()
+	}
+	s.named = named
+	return nil
+}
+
+// SaveWith has the operators kept by save in place of the file. With now, the present ones are kept at once, if there are any.
+func (s *Staff) SaveWith(save func([]byte) error, now bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.save = save
+	if !now || len(s.named) == 0 {
+		return nil
+	}
+	return s.replace(s.named)
 }
 
 // find compares digests, so that the time taken tells nothing of a token, not even its length. It gives nil for a stranger.
@@ -170,10 +202,10 @@ func (s *Staff) index(name string) int {
 
 // replace takes effect only once it is saved.
 func (s *Staff) replace(named []*holder) error {
-	if s.path != "" {
+	if s.save != nil {
 		data, err := json.MarshalIndent(named, "", "  ")
 		if err == nil {
-			err = writePrivate(s.path, string(data))
+			err = s.save(data)
 		}
 		if err != nil {
 			return fmt.Errorf("nothing has changed, since the operators cannot be saved: %w", err)

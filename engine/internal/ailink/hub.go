@@ -25,6 +25,8 @@ const maxServers = 64
 type HubOptions struct {
 	Bus   *bus.Bus
 	Realm string
+	// Node is set in a realm of several, each of which has a hub.
+	Node string
 	// Maps gives the names of all the realm's maps.
 	Maps func() []string
 	// Patience is the longest silence that a session outlives.
@@ -47,7 +49,7 @@ type Hub struct {
 // Listen starts a hub.
 func Listen(o HubOptions) (h *Hub, err error) {
 	h = &Hub{HubOptions: o, servers: map[string]*remote{}}
-	h.stop, err = o.Bus.Subscribe(joinSubject(o.Realm), func(m bus.Message) {
+	h.stop, err = o.Bus.Subscribe(joinSubject(o.Realm, o.Node), func(m bus.Message) {
 		var refusal []byte
 		if err := h.admit(m.Data); err != nil {
 			refusal = []byte(err.Error())
@@ -55,6 +57,11 @@ func Listen(o HubOptions) (h *Hub, err error) {
 		_ = m.Reply(refusal) // without it the session falls silent and ends
 	})
 	return h, err
+}
+
+// Announce tells the AI servers of this node. Call it every AnnounceEvery.
+func (h *Hub) Announce() {
+	_ = h.Bus.Publish(nodesSubject(h.Realm), []byte(h.Node)) // the next says the same
 }
 
 // Close ends every session.

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"sync"
 	"time"
 
@@ -73,7 +74,11 @@ type offers struct {
 	Refused map[string]string `json:"refused"`
 }
 
-func joinSubject(realm string) string { return "ai.join." + hex.EncodeToString([]byte(realm)) }
+func joinSubject(realm, node string) string {
+	return strings.TrimSuffix("ai.join."+hex.EncodeToString([]byte(realm))+"."+node, ".")
+}
+
+func nodesSubject(realm string) string { return "ai.nodes." + hex.EncodeToString([]byte(realm)) }
 
 func subject(session, part string) string { return "ai.session." + session + "." + part }
 

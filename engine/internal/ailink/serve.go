@@ -1,12 +1,14 @@
 package ailink
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -38,10 +40,66 @@ type ServeOptions struct {
 	// AllowNative lets the realm send native code that is not among those.
 	AllowNative bool
 	Log         *slog.Logger
+
+	node string
 }
 
-// Serve joins the realm, again and again, until ctx ends.
+// AnnounceEvery is how often each node of a realm says that it is there.
+const AnnounceEvery = time.Second
+
+// Serve joins the realm, or each of its nodes, until ctx ends.
 func Serve(ctx context.Context, o ServeOptions) {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	announced := make(chan string, maxServers)
+	stop, err := o.Bus.Subscribe(nodesSubject(o.Realm), func(m bus.Message) {
+		select {
+		case announced <- string(m.Data):
+		default:
+		}
+	})
+	if err != nil {
+		o.Log.Error("the realm's nodes cannot be listened for", "error", err)
+		return
+	}
+	defer stop()
+	type link struct {
+		heard time.Time
+		end   context.CancelFunc
+	}
+	// The link without a name is to a realm that is one server.
+	links := map[string]link{}
+	for node, tick := "", time.Tick(AnnounceEvery); ctx.Err() == nil; {
+		l := links[node]
+		if l.end == nil && word.MatchString(cmp.Or(node, "0")) {
+			var life context.Context
+			life, l.end = context.WithCancel(ctx)
+			own := o
+			own.node = node
+			serving.Go(func() { serveNode(life, own) })
+		}
+		if l.end != nil {
+			links[node] = link{time.Now(), l.end}
+		}
+		for node = ""; node == "" && len(links) > 0 && ctx.Err() == nil; {
+			select {
+			case <-ctx.Done():
+			case node = <-announced:
+			case <-tick:
+				maps.DeleteFunc(links, func(name string, l link) bool {
+					gone := time.Since(l.heard) > o.Patience+2*AnnounceEvery && (name != "" || len(links) > 1)
+					if gone {
+						l.end()
+					}
+					return gone
+				})
+			}
+		}
+	}
+}
+
+// serveNode joins one server, again and again, until ctx ends.
+func serveNode(ctx context.Context, o ServeOptions) {
 	var told string
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
 		joined, err := serveSession(ctx, o)
@@ -107,7 +165,7 @@ func (s *session) join() error {
 	if err != nil {
 		return err
 	}
-	refusal, err := s.Bus.Request(ctx, joinSubject(s.Realm), request)
+	refusal, err := s.Bus.Request(ctx, joinSubject(s.Realm, s.node), request)
 	switch {
 	case errors.Is(err, bus.ErrNobody):
 		return fmt.Errorf("no realm named %q is on this NATS", s.Realm)

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
-	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -36,7 +34,7 @@ func (tt *ticketTable) current(o order, mayBeFree bool) (tickets []*ticket) {
 type trial struct {
 	match   string
 	ticket  *ticket
-	player  *scene.Player
+	player  uint64
 	schemas map[string]uint32
 	err     error
 }
@@ -51,10 +49,17 @@ func trialsOf(o order, tickets []*ticket) (trials []trial) {
 	return trials
 }
 
-// present reports whether a player's client is there. It waits for a sign of that until ctx ends.
-func present(ctx context.Context, p *scene.Player) bool {
-	client, ok := p.Link().(seat.Client)
-	return !ok || client.Present(ctx)
+// try visits each trial's player, and gives the trials back with their outcomes.
+func (tt *ticketTable) try(trials []trial, v visit) <-chan trial {
+	done := make(chan trial, len(trials))
+	for _, tr := range trials {
+		v.Player, v.Activity = tr.player, tr.ticket.Activity
+		tt.visit(v, func(out visited) {
+			tr.schemas, tr.err = out.Schemas, out.err()
+			done <- tr
+		})
+	}
+	return done
 }
 
 // claim holds tickets for a match, and finds out whether each player can go.
@@ -64,7 +69,7 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 	for _, t := range tickets {
 		if t.claim == "" {
 			t.claim, t.claimEnds = o.Match, time.Now().Add(tt.handover+tt.heartbeat)
-			t.show(abi.Matching, "")
+			tt.show(t, abi.Matching, "")
 		}
 	}
 	trials := trialsOf(o, tickets)
@@ -74,20 +79,7 @@ func (tt *ticketTable) claim(o order, reply func(claimed)) {
 		return
 	}
 	terms, _ := tt.terms(trials[0].ticket.Activity)
-	done := make(chan trial, len(trials))
-	atOnce, cancel := context.WithCancel(tt.ctx)
-	cancel()
-	for _, tr := range trials {
-		answer := func(schemas map[string]uint32, err error) {
-			tr.schemas, tr.err = schemas, err
-			done <- tr
-		}
-		if present(atOnce, tr.player) {
-			tr.player.CanLend(terms, answer)
-		} else {
-			answer(nil, scene.ErrNotNow)
-		}
-	}
+	done := tt.try(trials, visit{Try: true})
 	tt.running.Go(func() {
 		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover)
 		defer cancel()
@@ -132,15 +124,15 @@ func (tt *ticketTable) unfit(tr trial) {
 }
 
 // codeOf is the code for why a player cannot be lent.
-func (n *Node) codeOf(p *scene.Player, err error) match.Code {
+func (n *Node) codeOf(player uint64, err error) match.Code {
 	switch {
 	case errors.Is(err, scene.ErrLeft):
 		return match.Offline
 	case errors.Is(err, scene.ErrNotNow):
-		n.Log.Info("a player's match is interrupted", "player", p.Player, "reason", err)
+		n.Log.Info("a player's match is interrupted", "player", player, "reason", err)
 		return match.Interrupted
 	}
-	n.Log.Info("a player is kept home", "player", p.Player, "reason", err)
+	n.Log.Info("a player is kept home", "player", player, "reason", err)
 	return match.Vetoed
 }
 
@@ -154,19 +146,18 @@ func (tt *ticketTable) confirm(o order, reply func(claimed)) {
 		reply(claimed{})
 		return
 	}
+	done := tt.try(trials, visit{Wait: tt.handover / 3})
 	tt.running.Go(func() {
-		ctx, cancel := context.WithTimeout(tt.ctx, tt.handover/3)
-		defer cancel()
-		var asking sync.WaitGroup
-		for _, tr := range trials {
-			asking.Go(func() {
-				if !present(ctx, tr.player) {
-					tr.err = scene.ErrNotNow
+		for range trials {
+			select {
+			case <-tt.ctx.Done():
+				return
+			case tr := <-done:
+				if tr.err != nil {
 					tt.unfit(tr)
 				}
-			})
+			}
 		}
-		asking.Wait()
 		reply(claimed{Current: tt.markMatched(o)})
 	})
 }
@@ -177,7 +168,7 @@ func (tt *ticketTable) markMatched(o order) bool {
 	tickets := tt.current(o, false)
 	for _, t := range tickets {
 		t.claimEnds = time.Now().Add(tt.handover + tt.heartbeat)
-		t.show(abi.Matched, "")
+		tt.show(t, abi.Matched, "")
 	}
 	tt.mu.Unlock()
 	return tickets != nil
@@ -192,8 +183,8 @@ func (tt *ticketTable) lend(o order, reply func(claimed)) {
 		if t := tt.tickets[wanted.ID]; t != nil && t.status == abi.Matched && t.claim == o.Match && incarnationPattern.MatchString(o.Mirror) {
 			tickets = append(tickets, t)
 			tt.remove(t)
-			for _, p := range t.players {
-				tt.departing[p.Player] = p
+			for _, player := range t.players {
+				tt.departing[player] = time.Now().Add(tt.handover)
 			}
 		} else if t != nil {
 			late = true
@@ -201,22 +192,25 @@ func (tt *ticketTable) lend(o order, reply func(claimed)) {
 	}
 	tt.mu.Unlock()
 	for _, t := range tickets {
-		terms, _ := tt.terms(t.Activity)
-		for _, p := range t.players {
-			tt.lender.lend(p, terms, o)
+		for _, player := range t.players {
+			tt.visit(visit{Player: player, Activity: t.Activity, Lend: &o}, func(out visited) {
+				if out.NotNow {
+					tt.stayed(player, t.Activity, match.Interrupted)
+				}
+			})
 		}
 	}
 	reply(claimed{Current: !late})
 }
 
 // stayed frees a matched player who was not lent after all.
-func (tt *ticketTable) stayed(p *scene.Player, activity string, code match.Code) {
+func (tt *ticketTable) stayed(player uint64, activity string, code match.Code) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	if tt.departing[p.Player] == p {
-		delete(tt.departing, p.Player)
+	delete(tt.departing, player)
+	if tt.byPlayer[player] == nil {
+		tt.setStatus(abi.Idle, activity, code, player)
 	}
-	p.SetStatus(abi.Idle, activity, string(code))
 }
 
 // release takes back the tickets of a match that has fallen through, even ahead of its claim.
@@ -247,6 +241,6 @@ func (tt *ticketTable) putBack(t *ticket, now time.Time, unplaced string) {
 		tt.Log.Warn("a ticket ends because no mirror takes its match", "activity", t.Activity, "reason", unplaced)
 		tt.end(t, match.NoMirror)
 	default:
-		t.show(abi.Matching, "")
+		tt.show(t, abi.Matching, "")
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 )
 
 // A Server is what one server says of itself, each heartbeat.
@@ -18,6 +20,9 @@ type Server struct {
 	Roles       []string  `json:"roles"`
 	URL         string    `json:"url"`
 	Started     time.Time `json:"started"`
+	// Node is its name in a realm of several, which share a Database.
+	Node     string `json:"node,omitempty"`
+	Database string `json:"database,omitempty"`
 	// Players are online there. Tickets and Lent are a realm's, and Matches and Participants a mirror's.
 	Players      int `json:"players"`
 	Tickets      int `json:"tickets"`
@@ -67,7 +72,10 @@ func (d *directory) beat(now time.Time) {
 	n := d.node
 	s := Server{
 		Name: n.Realm.Plan().Realm.Name, ID: n.Realm.Plan().Realm.ID, Incarnation: n.incarnation, Roles: n.Roles, URL: n.URL,
-		Started: n.started.UTC(), Players: n.Realm.Online(),
+		Started: n.started.UTC(), Players: n.Realm.Online(), Node: n.Realm.Node.Name, Database: n.Database,
+	}
+	if n.Realm.Node.Shared() && n.Realm.Node.Me().State != node.Up {
+		s.Roles = slices.DeleteFunc(slices.Clone(s.Roles), func(role string) bool { return role == Mirror })
 	}
 	if n.ticketTable != nil {
 		s.Tickets, s.Lent = n.ticketTable.count(), n.lender.count()
@@ -190,7 +198,8 @@ func (d *directory) vet(incarnation string) (realm, rival Server, s standing) {
 	}
 	s = sole
 	for _, q := range d.peers {
-		if !d.live(q, now) || !q.has(Realm) || q.ID != p.ID && q.Name != p.Name || oldestFirst(q.Server, p.Server) >= 0 {
+		sibling := p.Database != "" && q.Database == p.Database
+		if sibling || !d.live(q, now) || !q.has(Realm) || q.ID != p.ID && q.Name != p.Name || oldestFirst(q.Server, p.Server) >= 0 {
 			continue
 		}
 		if s = unsure; min(q.heard.Sub(p.first), q.heard.Sub(q.first)) > d.node.silence/2 {

@@ -2,12 +2,12 @@ package cluster
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -26,6 +26,11 @@ type lender struct {
 	// expected holds, by player, those whose loan is over and who have yet to log in. tokens holds them too.
 	expected map[uint64]*homecoming
 	tokens   map[digest]*homecoming
+	// ended holds the epochs of the latest loans that are over, and homes the incarnations whose reports this server takes.
+	ended map[uint64]time.Time
+	homes map[string]bool
+	// rejoining holds, by player, the way back into their match for a login that has yet to connect.
+	rejoining map[uint64]protocol.Handover
 }
 
 type homecoming struct {
@@ -40,58 +45,66 @@ func openLender(ctx context.Context, n *Node) (*lender, error) {
 	l := &lender{
 		Node: n, loans: map[uint64]*absence{}, byAccount: map[uint64]*absence{}, byToken: map[digest]*absence{},
 		expected: map[uint64]*homecoming{}, tokens: map[digest]*homecoming{},
+		ended: map[uint64]time.Time{}, homes: map[string]bool{}, rejoining: map[uint64]protocol.Handover{},
 	}
-	rows, err := n.Realm.Rows(ctx, loansOwner)
-	if err != nil {
+	l.listen()
+	if err := l.adopt(ctx); err != nil {
 		return nil, fmt.Errorf("the realm's loans cannot be loaded: %w", err)
-	}
-	for _, r := range rows {
-		kept := &absence{lender: l, granted: true}
-		err := json.Unmarshal(r.Value, &kept.record)
-		if err == nil && kept.row(nil).Key != r.Key {
-			err = fmt.Errorf("it names player %d", kept.Who.Player) // its end would delete another row, and leave this one
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the saved loan of player %s cannot be read: %w; restore a backup", r.Key, err)
-		}
-		kept.committed = kept.Accepted
-		l.list(kept)
 	}
 	return l, nil
 }
 
 func (l *lender) start() {
-	homes := map[string]bool{l.incarnation: true}
 	l.mu.Lock()
-	for _, n := range l.loans {
-		// The last run may have granted a lease just before it ended.
-		n.extend(time.Now())
-		homes[n.Home] = true
-	}
+	l.answerAt(l.incarnation)
 	l.mu.Unlock()
-	for home := range homes {
+	l.sweep(time.Now())
+	l.every(l.heartbeat/2, nil, l.sweep)
+}
+
+// answerAt takes the reports for an incarnation, which may be one that is gone.
+func (l *lender) answerAt(home string) {
+	if !l.homes[home] {
+		l.homes[home] = true
 		hear(l.Node, address(home, verbReport), l.take)
 	}
-	l.every(l.heartbeat/2, nil, l.sweep)
 }
 
 func (l *lender) list(n *absence) {
 	l.loans[n.Who.Player], l.byAccount[n.Who.Account], l.byToken[n.HomeToken] = n, n, n
 }
 
-func (l *lender) count() int {
+func (l *lender) unlist(n *absence) {
+	delete(l.loans, n.Who.Player)
+	delete(l.byAccount, n.Who.Account)
+	delete(l.byToken, n.HomeToken)
+	delete(l.rejoining, n.Who.Player)
+}
+
+// count is of the loans that this server tends.
+func (l *lender) count() (tended int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return len(l.loans)
+	for _, n := range l.loans {
+		if n.tended {
+			tended++
+		}
+	}
+	return tended
 }
 
 // sweep takes back the players whose leases have run out, and repeats the offers that have had no answer.
 func (l *lender) sweep(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	forget(l.ended, now)
 	for _, n := range l.loans {
 		switch {
-		case n.ending || n.expires.IsZero():
+		case !n.tended || n.ending:
+		case n.expires.IsZero() && n.granted: // it is adopted, and its last lender may have granted a lease just before the end
+			n.extend(now)
+			l.answerAt(n.Home)
+		case n.expires.IsZero():
 		case now.After(n.expires):
 			l.Log.Warn("a mirror has gone silent, so its player is taken back", "player", n.Who.Player, "mirror", n.MirrorID, "match", n.Number)
 			l.end(n, nil, match.Interrupted, nil)
@@ -202,22 +215,30 @@ func (l *lender) posts(player uint64, r result) (posts []saved.Post, ok bool) {
 func (l *lender) end(n *absence, posts []saved.Post, code match.Code, done func()) {
 	n.ending = true
 	rows := append(unpackRows(saved.PlayerOwner(n.Who.Player), n.Back), n.row(nil))
-	l.Realm.Store.Commit(saved.Batch{Rows: rows, Posts: posts, Reason: "back from a match"}, func() {
+	back := saved.Batch{Rows: rows, Posts: posts, Reason: "back from a match", Transfers: n.transfers(saved.Transfer{FromLent: true})}
+	l.Realm.Store.Commit(back, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		delete(l.loans, n.Who.Player)
-		delete(l.byAccount, n.Who.Account)
-		delete(l.byToken, n.HomeToken)
-		if l.expect(n, code); done != nil {
+		l.conclude(n, code)
+		if done != nil {
 			done()
 		}
 	})
 }
 
-// expect opens the way home.
+// conclude opens the way home, on all nodes.
+func (l *lender) conclude(n *absence, code match.Code) {
+	node.TellAll(l.Realm.Node, loanOver{n.record, code})
+	l.expect(n, code)
+}
+
 func (l *lender) expect(n *absence, code match.Code) {
+	if listed := l.loans[n.Who.Player]; listed != nil && listed.Epoch == n.Epoch {
+		n = listed
+		l.unlist(n)
+	}
 	h := &homecoming{n.Who, n.HomeToken, n.Activity, code, time.Now().Add(homeTokenLife)}
-	l.expected[h.who.Player], l.tokens[h.token], n.over = h, h, true
+	l.expected[h.who.Player], l.tokens[h.token], l.ended[n.Epoch], n.over = h, h, time.Now(), true
 	n.handOver()
 }
 
@@ -237,14 +258,20 @@ func (l *lender) away(who seat.Identity) error {
 	return nil
 }
 
-// redeem takes a home token. A client that brings one early has given up on its mirror, which is told so.
-func (l *lender) redeem(token digest) (seat.Identity, error) {
+// redeem takes a home token. A client that brings one early has lost its mirror. It is sent there once more, or else the
+// mirror is told to let the player go.
+func (l *lender) redeem(ctx context.Context, token digest) (seat.Identity, error) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if n := l.byToken[token]; n != nil {
-		n.recalled = true
+	n := l.byToken[token]
+	l.mu.Unlock()
+	if n != nil && l.rejoin(ctx, n, true) {
+		return n.Who, nil
+	} else if n != nil {
+		l.recall(n.Who.Player)
 		return seat.Identity{}, l.stillAway(n)
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	h := l.tokens[token]
 	if h == nil {
 		return seat.Identity{}, errBadToken
@@ -261,10 +288,18 @@ func (l *lender) admit(p *scene.Player) error {
 		return l.stillAway(n)
 	}
 	if h := l.expected[p.Player]; h != nil {
-		delete(l.expected, p.Player)
-		delete(l.tokens, h.token)
 		p.SetStatus(abi.Returning, h.activity, "")
 		p.SetStatus(abi.Idle, h.activity, string(h.code))
 	}
 	return nil
+}
+
+// returned closes the way home of a player who has taken it, on any node.
+func (l *lender) returned(player uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h := l.expected[player]; h != nil {
+		delete(l.expected, player)
+		delete(l.tokens, h.token)
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/loan"
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -26,6 +27,8 @@ type record struct {
 	MirrorID string        `json:"mirror_id"`
 	// Home is the incarnation that the mirror reports to.
 	Home string `json:"home"`
+	// Node has lent the player, in a realm of several.
+	Node saved.NodeID `json:"node,omitempty"`
 	// Epoch is above that of every earlier loan of the realm.
 	Epoch     uint64    `json:"epoch"`
 	Since     time.Time `json:"since"`
@@ -70,8 +73,8 @@ type absence struct {
 	expires time.Time
 	// committed is the last result that is safe.
 	committed uint64
-	// granted is set once a mirror may have had a lease.
-	granted, recalled, ending, over bool
+	// tended is set on the one node that answers its mirror, and granted once that may have had a lease.
+	tended, granted, recalled, ending, over bool
 
 	// These are for the hand-over, and missing from a loan that was read at the start.
 	player   *scene.Player
@@ -83,31 +86,31 @@ type absence struct {
 func (l *lender) lend(p *scene.Player, terms loan.Terms, o order) {
 	epoch, ok := l.Realm.Store.NextID()
 	if !ok {
-		l.ticketTable.stayed(p, terms.Activity, match.Interrupted)
+		l.ticketTable.stayed(p.Player, terms.Activity, match.Interrupted)
 		return
 	}
-	h := protocol.Handover{URL: l.urlFor(p, o.Mirror, o.MirrorURL), Token: rand.Text(), HomeToken: rand.Text()}
+	h := protocol.Handover{URL: l.urlFor(p.Link(), o.Mirror, o.MirrorURL), Token: rand.Text(), HomeToken: rand.Text()}
 	who := p.Identity
 	who.Realm = l.Realm.Plan().Realm.Name
 	p.Lend(terms, &absence{
 		record: record{
 			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.incarnation,
-			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS,
+			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS, Node: l.Realm.Node.Self(),
 		},
-		lender: l, player: p, handover: h,
+		lender: l, tended: true, player: p, handover: h,
 		offer: &offer{Match: o.Match, Home: l.incarnation, Who: who, Epoch: epoch, Token: digestOf(h.Token)},
 	})
 }
 
 // Record implements loan.Lender. It comes before the player's stay ends, so no login can slip in between.
-func (n *absence) Record(lent loan.Lent) saved.Row {
+func (n *absence) Record(lent loan.Lent) saved.Batch {
 	l := n.lender
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n.Back, n.Carried = packRows(lent.Undo), packRows(lent.Carried)
 	n.offer.Rows, n.offer.Carried = packRows(lent.Rows), n.Carried
 	l.list(n)
-	return n.row(encode(n.record))
+	return saved.Batch{Rows: []saved.Row{n.row(encode(n.record))}, Transfers: n.transfers(saved.Transfer{To: saved.Lent})}
 }
 
 // Saved implements loan.Lender.
@@ -116,20 +119,21 @@ func (n *absence) Saved() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	n.extend(time.Now())
+	node.TellAll(l.Realm.Node, loanKept{n.record})
 	l.send(address(n.Mirror, verbOffer), n.offer)
 }
 
 // Failed implements loan.Lender.
 func (n *absence) Failed(err error, left bool) {
 	l := n.lender
-	code := l.codeOf(n.player, err)
+	code := l.codeOf(n.Who.Player, err)
 	if !left {
-		l.ticketTable.stayed(n.player, n.Activity, code)
+		l.ticketTable.stayed(n.Who.Player, n.Activity, code)
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.expect(n, code)
+	l.conclude(n, code)
 }
 
 // Gone implements loan.Lender.
@@ -150,9 +154,23 @@ func (n *absence) handOver() {
 	h, link := n.handover, n.player.Link()
 	if n.over {
 		// The token is refused here at once, which sends the client home by its usual way.
-		h.URL, h.Token = n.lender.urlFor(n.player, n.lender.incarnation, n.lender.URL), "void"
+		h.URL, h.Token = n.lender.urlFor(link, n.lender.incarnation, n.lender.URL), "void"
 	}
+	sendAway(link, h)
+	n.player, n.handover = nil, protocol.Handover{}
+}
+
+func sendAway(link seat.Link, h protocol.Handover) {
 	link.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, encode(h))})
 	link.Close(protocol.CloseHandover, "the match is on another server")
-	n.player, n.handover = nil, protocol.Handover{}
+}
+
+// transfers passes the player on as t says, in a realm of several nodes.
+func (n *absence) transfers(t saved.Transfer) []saved.Transfer {
+	if !n.lender.Realm.Node.Shared() {
+		return nil
+	}
+	account, player := t, t
+	account.Owner, player.Owner = saved.AccountOwner(n.Who.Account), saved.PlayerOwner(n.Who.Player)
+	return []saved.Transfer{account, player}
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -133,13 +134,13 @@ func TestASilentMirrorsPlayerIsTakenBackOnlyAfterTheLeaseAndTheMargin(t *testing
 		}
 		r.lender.sweep(asked.Add(r.lease + r.margin))
 		r.store.Pump()
-		if _, err := r.Redeem("home"); r.Away(ada) == nil || err == nil || r.lender.admit(scene.NewPlayer(ada, nil)) == nil {
+		if _, err := r.Redeem(context.Background(), "home"); r.Away(ada) == nil || err == nil || r.lender.admit(scene.NewPlayer(ada, nil)) == nil {
 			t.Fatal("the player is let in while the mirror may have them")
 		}
 		r.lender.sweep(time.Now().Add(r.lease + r.margin + time.Millisecond))
 		r.store.Pump()
-		who, err := r.Redeem("home")
-		if _, again := r.Redeem("home"); who != ada || err != nil || again == nil || r.holdings() != want {
+		who, err := r.Redeem(context.Background(), "home")
+		if _, again := r.Redeem(context.Background(), "home"); who != ada || err != nil || again == nil || r.holdings() != want {
 			t.Errorf("arrived %v: got %v, %v, then %v, with %v", arrived, who, err, again, r.holdings())
 		}
 	}
@@ -208,7 +209,7 @@ func TestACancelledOrOlderTicketVoidsItsMatchAndTheOthersKeepTheirAge(t *testing
 
 func TestATicketOfAPlayerWhoLeftAsItWasFiledEnds(t *testing.T) {
 	d, now := newRig(t, &memstore.Store{}, nil).ticketTable, time.Now()
-	d.tickets[1] = &ticket{Ticket: match.Ticket{ID: 1, Activity: "duel", Since: now}, players: []*scene.Player{scene.NewPlayer(ada, nil)}}
+	d.tickets[1] = &ticket{Ticket: match.Ticket{ID: 1, Activity: "duel", Since: now}, players: []uint64{ada.Player}}
 	d.byPlayer[ada.Player] = d.tickets[1]
 	if d.gather(now, "S"); len(d.tickets)+len(d.byPlayer) != 0 {
 		t.Error("the ticket stands, and would bar the player's next sign-up")

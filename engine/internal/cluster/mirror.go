@@ -56,6 +56,7 @@ func (m *mirror) start() {
 	hear(m.Node, address(m.incarnation, verbDrop), m.drop)
 	hear(m.Node, address(m.incarnation, verbOffer), m.offered)
 	hear(m.Node, address(m.incarnation, verbGrant), m.granted)
+	answer(m.Node, address(m.incarnation, verbRejoin), m.expectAgain)
 	m.every(m.heartbeat, nil, m.sweep)
 	m.every(time.Hour, m.wake, func(now time.Time) {
 		m.mu.Lock()
@@ -244,9 +245,12 @@ func (m *mirror) sweep(now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, b := range m.matches {
+		deserted := b.deserted()
 		for _, s := range b.participants {
 			if !s.left && s.player == nil && now.After(s.patience) {
 				s.dismiss("the player did not come")
+			} else if !s.left && deserted {
+				s.player.Leave()
 			}
 		}
 		if b.scene != nil && b.taken() == 0 {
@@ -318,13 +322,18 @@ func (m *mirror) join(who seat.Identity, link seat.Link) seat.Player {
 		return p
 	}
 	delete(m.redeemed, who.Player)
+	if s.player != nil {
+		defer m.mu.Unlock()
+		return s.attend(link)
+	}
 	p, rows, to := scene.NewPlayer(who, s), s.rows, saved.Spot{Scene: s.match.scene.Name()}
-	s.player, s.link, s.rows = p, link, nil
+	s.player, s.rows = p, nil
+	attending := s.attend(link)
 	p.SetLease(s.lease)
 	m.mu.Unlock()
 	m.Realm.Borrow(p, rows, to)
 	p.SetStatus(abi.Away, s.match.activity, "")
-	return p
+	return attending
 }
 
 // Commit implements saved.Store. A batch is done at once: each participant holds back its own

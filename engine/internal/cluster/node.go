@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -34,6 +35,8 @@ type Options struct {
 	Match      match.Settings
 	// URL is where clients log in at this server.
 	URL string
+	// Database is the same for all nodes of a realm, and empty for a server that is alone.
+	Database string
 
 	Bus     *bus.Bus
 	Realm   *realm.Realm
@@ -61,8 +64,10 @@ type Node struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	stops   []func()
-	err     error // of listening
+	// listening guards the ends of the subscriptions, and their error.
+	listening sync.Mutex
+	stops     []func()
+	err       error
 }
 
 type outgoing struct {
@@ -79,7 +84,7 @@ func Open(ctx context.Context, o Options) (n *Node, err error) {
 			return nil, err
 		}
 		n.ticketTable = newTicketTable(n)
-		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Left: n.ticketTable.left, FileTicket: n.ticketTable.add, CancelTicket: n.ticketTable.cancel})
+		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Present: n.notePresence, FileTicket: n.ticketTable.add, CancelTicket: n.ticketTable.cancel})
 	}
 	if slices.Contains(o.Roles, Match) {
 		n.placer = newPlacer(n)
@@ -89,6 +94,14 @@ func Open(ctx context.Context, o Options) (n *Node, err error) {
 	}
 	n.ctx, n.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	return n, nil
+}
+
+func (n *Node) notePresence(who seat.Identity, online bool) {
+	if online {
+		n.lender.returned(who.Player)
+	} else {
+		n.ticketTable.left(who.Player)
+	}
 }
 
 // Start takes up the server's roles, once the realm runs.
@@ -107,6 +120,8 @@ func (n *Node) Start(ctx context.Context) error {
 		}
 	}
 	n.directory.start()
+	n.listening.Lock()
+	defer n.listening.Unlock()
 	return n.err
 }
 
@@ -125,16 +140,19 @@ func (n *Node) Close(ctx context.Context) {
 	for ctx.Err() == nil && n.Bus.Connected() && (len(n.outgoing) > 0 || n.mirror != nil && n.mirror.owes()) {
 		time.Sleep(5 * time.Millisecond)
 	}
-	for _, stop := range n.stops {
+	n.cancel()
+	n.listening.Lock()
+	stops := n.stops
+	n.listening.Unlock()
+	for _, stop := range stops {
 		stop()
 	}
-	n.cancel()
 	n.running.Wait()
 	_ = n.Bus.Flush(ctx) // the others notice the silence anyway
 }
 
 // Redeem takes a hand-over token: one for this mirror, or one for this home.
-func (n *Node) Redeem(token string) (seat.Identity, error) {
+func (n *Node) Redeem(ctx context.Context, token string) (seat.Identity, error) {
 	d := digestOf(token)
 	if n.mirror != nil {
 		if who, err := n.mirror.redeem(d); !errors.Is(err, errBadToken) {
@@ -142,18 +160,55 @@ func (n *Node) Redeem(token string) (seat.Identity, error) {
 		}
 	}
 	if n.lender != nil {
-		return n.lender.redeem(d)
+		return n.lender.redeem(ctx, d)
 	}
 	return seat.Identity{}, errBadToken
 }
 
 var errBadToken error = &protocol.LoginError{Code: protocol.LoginBadCredentials, Message: "the hand-over token is unknown or used"}
 
-// Away refuses the login of an account whose player is lent.
+// Away is an error for an account whose player is lent.
 func (n *Node) Away(who seat.Identity) error { return n.lender.away(who) }
 
-// Join takes in a borrowed player whom Redeem has named.
-func (n *Node) Join(who seat.Identity, link seat.Link) seat.Player { return n.mirror.join(who, link) }
+// LetIn is Away for a login, which it lets through to rejoin a match.
+func (n *Node) LetIn(ctx context.Context, who seat.Identity) error { return n.lender.letIn(ctx, who) }
+
+// Lent lists the realm's players who are away in matches, by ID.
+func (n *Node) Lent() (all []seat.Identity) {
+	if n.lender == nil {
+		return nil
+	}
+	n.lender.mu.Lock()
+	defer n.lender.mu.Unlock()
+	for _, player := range slices.Sorted(maps.Keys(n.lender.loans)) {
+		all = append(all, n.lender.loans[player].Who)
+	}
+	return all
+}
+
+// MatchOf describes a player's loan, if they have one.
+func (n *Node) MatchOf(player uint64) *Loan {
+	if n.lender == nil {
+		return nil
+	}
+	n.lender.mu.Lock()
+	defer n.lender.mu.Unlock()
+	if away := n.lender.loans[player]; away != nil {
+		return new(away.describe())
+	}
+	return nil
+}
+
+// Recall has the mirror of a player who is lent send them home. It reports false for any other player.
+func (n *Node) Recall(player uint64) bool { return n.lender != nil && n.lender.recall(player) }
+
+// Join takes the session of a borrowed player whom Redeem has named, or of one who rejoins. It returns nil for any other.
+func (n *Node) Join(who seat.Identity, link seat.Link) seat.Player {
+	if who.Realm != "" {
+		return n.mirror.join(who, link)
+	}
+	return n.lender.sendBack(who, link)
+}
 
 // send queues a message, which must not change afterwards, and returns at once.
 func (n *Node) send(subject string, message any) {
@@ -194,7 +249,10 @@ func answer[In, Out any](n *Node, subject string, handle func(in In, reply func(
 		}
 		handle(in, func(out Out) { _ = m.Reply(encode(out)) }) // whoever asked asks again
 	})
-	if n.err = errors.Join(n.err, err); err == nil {
+	n.listening.Lock()
+	defer n.listening.Unlock()
+	n.err = errors.Join(n.err, err)
+	if err == nil {
 		n.stops = append(n.stops, stop)
 	}
 }

@@ -30,9 +30,10 @@ type participant struct {
 	carried []string
 
 	// lease is zero until the first grant.
-	lease  time.Time
-	player *scene.Player
-	link   seat.Link // nil before the player joins and once their session is closed
+	lease      time.Time
+	player     *scene.Player
+	attendance *attendance
+	link       seat.Link // nil before the player joins and once their session is closed
 
 	// results are those that home has not acknowledged. numbered counts all, and wait is the last that output waits for.
 	results                   []result

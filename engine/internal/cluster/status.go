@@ -100,9 +100,13 @@ func (l *lender) describe() []Loan {
 	list := []Loan{}
 	l.mu.Lock()
 	for _, n := range l.loans {
-		list = append(list, Loan{n.Who.Player, n.Who.Name, n.Activity, n.Number, n.MirrorID, n.Epoch, n.Since, n.Arrived})
+		list = append(list, n.describe())
 	}
 	l.mu.Unlock()
 	slices.SortFunc(list, func(a, b Loan) int { return cmp.Compare(a.Epoch, b.Epoch) })
 	return list
+}
+
+func (r *record) describe() Loan {
+	return Loan{r.Who.Player, r.Who.Name, r.Activity, r.Number, r.MirrorID, r.Epoch, r.Since, r.Arrived}
 }

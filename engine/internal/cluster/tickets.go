@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/match"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
-	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -21,8 +21,10 @@ type ticketTable struct {
 	mu       sync.Mutex
 	tickets  map[uint64]*ticket
 	byPlayer map[uint64]*ticket
-	// departing holds the players whose ticket has become a match, until they have left.
-	departing map[uint64]*scene.Player
+	// departing holds the players whose ticket has become a match, until they have left or the hand-over's time is up.
+	departing map[uint64]time.Time
+	// leading is set while this node decides, and the others copy.
+	leading bool
 	// service is the incarnation that has the tickets, and cancelled what it has yet to hear.
 	service   string
 	cancelled []uint64
@@ -30,7 +32,7 @@ type ticketTable struct {
 
 type ticket struct {
 	match.Ticket
-	players []*scene.Player
+	players []uint64
 	status  abi.Status
 
 	// due is when to file it next. unheard is since when no service has taken it, and unplaced since when no mirror has.
@@ -44,7 +46,9 @@ type ticket struct {
 }
 
 func newTicketTable(n *Node) *ticketTable {
-	return &ticketTable{Node: n, tickets: map[uint64]*ticket{}, byPlayer: map[uint64]*ticket{}, departing: map[uint64]*scene.Player{}}
+	tt := &ticketTable{Node: n, tickets: map[uint64]*ticket{}, byPlayer: map[uint64]*ticket{}, departing: map[uint64]time.Time{}}
+	tt.listen()
+	return tt
 }
 
 func (tt *ticketTable) start() {
@@ -59,10 +63,17 @@ func (tt *ticketTable) start() {
 func (tt *ticketTable) count() int {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
+	if !tt.leads() {
+		return 0
+	}
 	return len(tt.tickets)
 }
 
 func (tt *ticketTable) cancel(c request.CancelTicket) {
+	if !tt.leads() {
+		node.Tell(tt.Realm.Node, tt.Realm.Node.Leader(), c)
+		return
+	}
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
 	if t := tt.byPlayer[c.Player]; t != nil && t.status == abi.Matched {
@@ -73,6 +84,10 @@ func (tt *ticketTable) cancel(c request.CancelTicket) {
 }
 
 func (tt *ticketTable) add(filed request.FileTicket) {
+	if !tt.leads() {
+		node.Tell(tt.Realm.Node, tt.Realm.Node.Leader(), filed)
+		return
+	}
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
 	now, home := time.Now(), tt.Realm.Plan().Realm.Name
@@ -82,11 +97,11 @@ func (tt *ticketTable) add(filed request.FileTicket) {
 	var code match.Code
 	for _, member := range filed.Members {
 		player, level, power := member.Player, member.Level, member.Power
-		switch p := tt.Realm.Player(player); {
-		case p == nil || tt.departing[player] != nil:
+		switch p, online := tt.Realm.Find(player); {
+		case !online || now.Before(tt.departing[player]):
 			code = match.Offline
-		case !slices.Contains(t.players, p):
-			t.players = append(t.players, p)
+		case !slices.Contains(t.players, player):
+			t.players = append(t.players, player)
 			t.Members = append(t.Members, match.Member{Player: player, Account: p.Account, Name: p.Name, Realm: home, Level: int(level), Power: power, Sequence: id})
 			if tt.byPlayer[player] != nil {
 				code = match.Busy
@@ -100,66 +115,81 @@ func (tt *ticketTable) add(filed request.FileTicket) {
 		code = match.NoService
 	}
 	if code != "" {
-		for _, p := range t.players {
-			if other := tt.byPlayer[p.Player]; other != nil {
-				p.SetStatus(other.status, other.Activity, string(code))
+		for _, player := range t.players {
+			if other := tt.byPlayer[player]; other != nil {
+				tt.setStatus(other.status, other.Activity, code, player)
 			} else {
-				p.SetStatus(abi.Idle, t.Activity, string(code))
+				tt.setStatus(abi.Idle, t.Activity, code, player)
 			}
 		}
 		return
 	}
-	t.ID, tt.tickets[id] = id, t
-	for _, p := range t.players {
-		tt.byPlayer[p.Player] = t
-	}
-	t.show(abi.Requested, "")
+	t.ID = id
+	tt.list(t)
+	node.TellAll(tt.Realm.Node, ticketsKept{[]match.Ticket{t.Ticket}})
+	tt.show(t, abi.Requested, "")
 }
 
-func (t *ticket) show(status abi.Status, code match.Code) {
-	if t.status != status {
+func (tt *ticketTable) show(t *ticket, status abi.Status, code match.Code) {
+	if t.status != status || status == abi.Idle {
 		t.status = status
-		for _, p := range t.players {
-			p.SetStatus(status, t.Activity, string(code))
+		tt.setStatus(status, t.Activity, code, t.players...)
+	}
+}
+
+func (tt *ticketTable) list(t *ticket) {
+	tt.tickets[t.ID], t.players = t, nil
+	for _, m := range t.Members {
+		tt.byPlayer[m.Player], t.players = t, append(t.players, m.Player)
+	}
+}
+
+func (tt *ticketTable) unlist(t *ticket) {
+	delete(tt.tickets, t.ID)
+	for _, player := range t.players {
+		if tt.byPlayer[player] == t {
+			delete(tt.byPlayer, player)
 		}
 	}
 }
 
 func (tt *ticketTable) remove(t *ticket) {
-	delete(tt.tickets, t.ID)
-	for _, p := range t.players {
-		delete(tt.byPlayer, p.Player)
-	}
+	tt.unlist(t)
+	node.TellAll(tt.Realm.Node, ticketGone{t.ID})
 }
 
 func (tt *ticketTable) end(t *ticket, code match.Code) {
 	tt.remove(t)
-	t.show(abi.Idle, code)
+	tt.show(t, abi.Idle, code)
 	// A ticket that the service never hears the end of fails its first claim.
 	if len(tt.cancelled) < maxCancels {
 		tt.cancelled = append(tt.cancelled, t.ID)
 	}
 }
 
-// left ends the ticket of a player who has left the server. The rest of a party that is matched already goes on.
-func (tt *ticketTable) left(p *scene.Player) {
-	if p.Realm != "" {
-		return
-	}
+// left ends the ticket of a player who has gone offline. The rest of a party that is matched already goes on.
+func (tt *ticketTable) left(player uint64) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	delete(tt.departing, p.Player)
-	if t := tt.byPlayer[p.Player]; t != nil && t.status == abi.Matched {
+	delete(tt.departing, player)
+	t := tt.byPlayer[player]
+	if t == nil || !tt.leads() {
+		return
+	}
+	t.players = slices.DeleteFunc(slices.Clone(t.players), func(other uint64) bool { return other == player })
+	delete(tt.byPlayer, player)
+	if t.status == abi.Matched {
 		t.withdrawn = true
-		t.players = slices.DeleteFunc(slices.Clone(t.players), func(q *scene.Player) bool { return q.Player == p.Player })
-		delete(tt.byPlayer, p.Player)
-	} else if t != nil {
+	} else {
 		tt.end(t, match.Offline)
 	}
 }
 
 // gone finds a player whose ticket came just after left had heard of them.
-func (tt *ticketTable) gone(p *scene.Player) bool { return tt.Realm.Player(p.Player) != p }
+func (tt *ticketTable) gone(player uint64) bool {
+	_, online := tt.Realm.Find(player)
+	return !online
+}
 
 func (tt *ticketTable) ended(e ended) {
 	tt.mu.Lock()
@@ -191,7 +221,11 @@ const maxCancels = 16_384
 func (tt *ticketTable) gather(now time.Time, service string) (filings []filing) {
 	tt.mu.Lock()
 	defer tt.mu.Unlock()
-	moved := service != tt.service
+	maps.DeleteFunc(tt.departing, func(_ uint64, until time.Time) bool { return now.After(until) })
+	moved := service != tt.service || !tt.leading
+	if tt.leading = tt.leads(); !tt.leading {
+		return nil
+	}
 	if tt.service = service; moved || service == "" {
 		tt.cancelled = nil
 	}
@@ -250,7 +284,7 @@ func (tt *ticketTable) filed(f filing, refusal match.Code) {
 			tt.end(t, refusal)
 		default:
 			t.unheard = time.Time{}
-			t.show(abi.Matching, "")
+			tt.show(t, abi.Matching, "")
 			// One that was claimed and released meanwhile is due again.
 			if !t.due.After(t.Since.Add(millis(sent.AgeMS + 1))) {
 				t.due = time.Now().Add(refileBeats * tt.heartbeat)

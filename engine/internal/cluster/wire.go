@@ -21,6 +21,7 @@ import (
 //	  | -- offer ----------------------------->  |     once the loan is saved
 //	  | <---------------------------- report --  |     each heartbeat, and with each result
 //	  | -- grant ----------------------------->  |     a lease, and what is committed
+//	  | -- rejoin ---------------------------->  |     a new token for one who has dropped out
 const (
 	subjectBeat = "v1.beat"
 
@@ -35,6 +36,7 @@ const (
 	verbOffer   = "offer"
 	verbReport  = "report"
 	verbGrant   = "grant"
+	verbRejoin  = "rejoin"
 	verbQueues  = "queues"
 )
 

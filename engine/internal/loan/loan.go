@@ -55,8 +55,8 @@ type Lent struct {
 // A Lender follows one player out of the realm. Its methods return at once. Either
 // Failed is called or Record and then Saved, and Gone too unless the player stayed.
 type Lender interface {
-	// Record returns the row that is committed together with the player's debits.
-	Record(Lent) saved.Row
+	// Record returns what is committed together with the player's debits.
+	Record(Lent) saved.Batch
 	Saved()
 	// Failed says why nothing was changed, and whether the player has left the server all the same.
 	Failed(err error, left bool)

@@ -219,6 +219,9 @@ func (n *Node) Find(name string) (Member, bool) {
 
 // NameOf is a node's name, or its number if it is gone.
 func (n *Node) NameOf(id saved.NodeID) string {
+	if id == n.self {
+		return n.Name
+	}
 	for _, m := range n.Members() {
 		if m.ID == id {
 			return m.Name

@@ -88,7 +88,7 @@ func (api *API) ExportAccount(ctx context.Context, e *accounts.Editor) (AccountE
 
 func (api *API) exportPlayer(ctx context.Context, p accounts.Player) (exportedPlayer, error) {
 	// This saves what is unsaved. A player who is away is exported as they were last saved.
-	_, _ = api.Realm.Amend(ctx, accounts.Identity(p), amend.Amendment{}, api.Away)
+	_, _ = api.Realm.Amend(ctx, accounts.Identity(p), amend.Amendment{}, api.Cluster.Away)
 	rows, err := api.Realm.Rows(ctx, saved.PlayerOwner(p.ID))
 	if err != nil {
 		return exportedPlayer{}, err

@@ -25,7 +25,7 @@ func (api *API) amend(r *http.Request, p playerRow, a amend.Amendment) ([]amend.
 	}
 	a.Operator = operatorOf(r)
 	changes, err := api.Realm.Amend(r.Context(), p.identity(), a, func(who seat.Identity) error {
-		if api.Away(who) != nil {
+		if api.Cluster.Away(who) != nil {
 			return errAway
 		}
 		return nil

@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -119,14 +122,54 @@ func (api *API) ban(r *http.Request, in banRequest) (out banned, err error) {
 	if err := api.Accounts.Ban(r.Context(), out.Ban); err != nil {
 		return out, err
 	}
-	// A login that is under way meets the ban when the realm admits it.
+	out.Ended = api.endBanned() + api.spreadBans(r.Context())
+	for _, who := range api.Cluster.Lent() {
+		out.Ended += countTrue(api.banOf(who, "") != "" && api.Cluster.Recall(who.Player))
+	}
+	return out, nil
+}
+
+// endBanned ends this node's sessions that a ban covers. A login that is under way meets it when the realm admits it.
+func (api *API) endBanned() (ended int) {
 	for _, p := range api.Realm.Players() {
 		if reason := api.banOf(p.Identity, p.Link().Address()); reason != "" {
 			p.Evict(protocol.CloseBanned, reason)
-			out.Ended++
+			ended++
 		}
 	}
-	return out, nil
+	return ended
+}
+
+const bansTopic = "bans"
+
+// bansChanged asks another node to read the bans again, and how many sessions that has ended.
+type bansChanged struct{}
+
+func (api *API) spreadBans(ctx context.Context) int {
+	ctx, cancel := context.WithTimeout(ctx, surveyPatience)
+	defer cancel()
+	var ended atomic.Int64
+	api.withPeers(func(to saved.NodeID) {
+		n, _ := node.Call[int](ctx, api.Realm.Node, to, bansChanged{}) // a slow node obeys later
+		ended.Add(int64(n))
+	})
+	return int(ended.Load())
+}
+
+func (api *API) serveBans(_ saved.NodeID, _ bansChanged, reply func(int, error)) {
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		defer cancel()
+		if err := api.Accounts.LoadBans(ctx); err != nil {
+			api.Realm.Reread(bansTopic)
+		}
+		reply(api.endBanned(), nil)
+	}()
+}
+
+func (api *API) reloadBans(ctx context.Context) error {
+	defer api.endBanned()
+	return api.Accounts.LoadBans(ctx)
 }
 
 type unbanRequest struct {
@@ -141,5 +184,6 @@ func (api *API) unban(r *http.Request, in unbanRequest) (banRow, error) {
 		return b, err
 	}
 	admin.Note(r, "%s", b)
+	defer api.spreadBans(r.Context())
 	return b, api.Accounts.Unban(r.Context(), b.Ban)
 }

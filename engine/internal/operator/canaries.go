@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,29 +40,32 @@ func (api *API) trial(scenes string, share uint) catalog.Trial {
 			t.Scenes = append(t.Scenes, strings.TrimSpace(name))
 		}
 	}
-	for _, sc := range api.Realm.Scenes() {
-		template, _, isInstance := strings.Cut(sc.Name(), "#")
-		if isInstance && (slices.Contains(t.Scenes, template) || slices.Contains(t.Scenes, sc.Name())) {
-			t.Open = append(t.Open, sc.Name())
+	for _, name := range slices.Sorted(maps.Keys(api.Realm.Holders())) {
+		template, _, isInstance := strings.Cut(name, "#")
+		if isInstance && (slices.Contains(t.Scenes, template) || slices.Contains(t.Scenes, name)) {
+			t.Open = append(t.Open, name)
 		}
 	}
 	return t
 }
 
 func (api *API) canaries(r *http.Request, _ admin.None) ([]canary, error) {
-	scenes, _ := api.survey(r.Context())
-	list := []canary{}
-	for _, e := range api.Catalog.Current().Modules {
-		if c := e.Canary; c != nil {
-			list = append(list, canary{c.Module.Manifest.Name, c.Scenes, c.Share, api.showingOf(e.Module, scenes), api.showingOf(c.Module, scenes)})
-		}
+	tried := slices.DeleteFunc(slices.Clone(api.Catalog.Current().Modules), func(e catalog.Entry) bool { return e.Canary == nil })
+	var hashes []string
+	for _, e := range tried {
+		hashes = append(hashes, e.Module.Hash, e.Canary.Module.Hash)
+	}
+	all, list := api.census(r, hashes...), []canary{}
+	for _, e := range tried {
+		c := e.Canary
+		list = append(list, canary{c.Module.Manifest.Name, c.Scenes, c.Share, all.showingOf(e.Module), all.showingOf(c.Module)})
 	}
 	return list, nil
 }
 
-func (api *API) showingOf(m *plugins.Module, scenes []sceneRow) showing {
-	sum, copies := api.Realm.Retired(m.Hash), 0
-	for _, sc := range scenes {
+func (c census) showingOf(m *plugins.Module) showing {
+	sum, copies := c.Retired[m.Hash], 0
+	for _, sc := range c.Scenes {
 		if i := slices.IndexFunc(sc.Modules, func(st module.Stats) bool { return st.Hash == m.Hash }); i >= 0 {
 			sum.Add(sc.Modules[i])
 			copies++

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -50,15 +51,43 @@ func (api *API) record(r *http.Request, q recordRequest) (journal.Info, error) {
 
 func (api *API) stopRecording(_ *http.Request, q named) (journal.Info, error) {
 	info, err := api.Journals.Stop(q.Name)
+	if holder, open := api.Realm.Holders()[q.Name]; open && errors.Is(err, journal.ErrNotFound) {
+		err = cmp.Or(api.on(holder), err)
+	}
 	return info, journalError(err)
 }
 
-func (api *API) journals(*http.Request, admin.None) ([]journal.Info, error) {
-	return api.Journals.List()
+// A journalRow is a journal, with the node in whose data folder it is.
+type journalRow struct {
+	journal.Info
+	Node string `json:"node,omitempty"`
 }
 
-func (api *API) deleteJournal(_ *http.Request, q named) (admin.None, error) {
-	return admin.None{}, journalError(api.Journals.Delete(q.Name))
+func (api *API) journals(r *http.Request, _ admin.None) ([]journalRow, error) {
+	own, err := api.Journals.List()
+	rows := slices.Concat(askOthers[[]journalRow](api, r)...)
+	for _, info := range own {
+		rows = append(rows, journalRow{info, api.Realm.Node.Name})
+	}
+	slices.SortStableFunc(rows, func(a, b journalRow) int { return a.Started.Compare(b.Started) })
+	return listOf(rows), err
+}
+
+// seekJournal passes on a request for a journal that this node lacks and another has.
+func (api *API) seekJournal(r *http.Request, err error) error {
+	list, spreads := admin.Echo(r)
+	if list.Method, list.URI = http.MethodGet, "/api/journals"; spreads && errors.Is(err, journal.ErrNotFound) {
+		for _, row := range slices.Concat(askAll[[]journalRow](r.Context(), api, list)...) {
+			if row.Name == r.PathValue("name") {
+				return admin.Elsewhere(row.Node)
+			}
+		}
+	}
+	return journalError(err)
+}
+
+func (api *API) deleteJournal(r *http.Request, q named) (admin.None, error) {
+	return admin.None{}, api.seekJournal(r, api.Journals.Delete(q.Name))
 }
 
 func journalError(err error) error {
@@ -78,7 +107,7 @@ func journalError(err error) error {
 func (api *API) download(w http.ResponseWriter, r *http.Request) {
 	file, err := api.Journals.Open(r.PathValue("name"))
 	if err != nil {
-		admin.WriteError(w, journalError(err))
+		api.relay.server.Fail(w, r, api.seekJournal(r, err))
 		return
 	}
 	defer file.Close()

@@ -18,6 +18,7 @@ type logsRequest struct {
 
 type logLine struct {
 	logs.Entry
+	Node string `json:"node,omitempty" doc:"whose entry it is, in a realm of several"`
 	Text string `json:"text" doc:"the entry for people, with control characters escaped"`
 }
 
@@ -29,18 +30,23 @@ func (api *API) logs(r *http.Request, in logsRequest, send func(...logLine) erro
 	pick := func(entries []logs.Entry) (lines []logLine) {
 		for _, e := range entries {
 			if e.Level >= level && (in.Module == "" || slices.Contains(e.Attrs, logs.Attr{Key: "module", Value: in.Module})) {
-				lines = append(lines, logLine{e, e.String()})
+				lines = append(lines, logLine{e, api.Realm.Node.Name, e.String()})
 			}
 		}
 		return lines
 	}
 	recent, last := api.Logs.Recent()
-	lines := pick(recent)
-	if in.Lines != nil && uint(len(lines)) > *in.Lines {
-		lines = lines[uint(len(lines))-*in.Lines:]
-	}
-	if err := send(lines...); err != nil || !in.Follow {
+	if err := send(in.latest(pick(recent))...); err != nil || !in.Follow {
 		return err
 	}
 	return api.Logs.Follow(r.Context(), last, func(entries []logs.Entry) error { return send(pick(entries)...) })
+}
+
+// latest keeps as many of the past lines as were asked for, oldest first.
+func (in logsRequest) latest(lines []logLine) []logLine {
+	slices.SortStableFunc(lines, func(a, b logLine) int { return a.Time.Compare(b.Time) })
+	if in.Lines != nil && uint(len(lines)) > *in.Lines {
+		return lines[uint(len(lines))-*in.Lines:]
+	}
+	return lines
 }

@@ -48,9 +48,9 @@ type subscriber struct {
 }
 
 func (api *API) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
-	_, sum := api.survey(r.Context())
+	costs := api.census(r).Messages
 	subscribers := map[uint16][]subscriber{}
-	for id, m := range sum.messages {
+	for id, m := range costs {
 		if m.Count > 0 {
 			subscribers[id] = []subscriber{}
 		}
@@ -67,7 +67,7 @@ func (api *API) messages(r *http.Request, _ admin.None) ([]messageRow, error) {
 	rows := []messageRow{}
 	for _, id := range slices.Sorted(maps.Keys(subscribers)) {
 		slices.SortStableFunc(subscribers[id], func(a, b subscriber) int { return cmp.Compare(b.Priority, a.Priority) })
-		row := messageRow{ID: id, Event: eventName(id), Subscribers: subscribers[id], MessageStats: sum.messages[id]}
+		row := messageRow{ID: id, Event: eventName(id), Subscribers: subscribers[id], MessageStats: costs[id]}
 		if m, typed := schemas.ByID(id); typed {
 			row.Message, row.Example = m.Name, m.Example()
 		}
@@ -127,6 +127,9 @@ func (api *API) send(r *http.Request, in sendRequest) (sent, error) {
 		out := sent{Outcome: "queued"}
 		for _, p := range api.Realm.Players() {
 			out.Clients += countTrue(p.Notify(notice))
+		}
+		for _, there := range askOthers[sent](api, r) {
+			out.Clients += there.Clients
 		}
 		return out, nil
 	case in.ToPlayer != "":

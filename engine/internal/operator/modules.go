@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
@@ -39,7 +40,10 @@ type attachRequest struct {
 }
 
 func (api *API) modules(r *http.Request, _ admin.None) ([]listed, error) {
-	usage := api.usage(r.Context())
+	usage := map[string]any{}
+	for name, u := range usageOf(api.census(r).Scenes) {
+		usage[name] = u
+	}
 	list := []listed{}
 	for _, info := range api.Catalog.List() {
 		list = append(list, listed{info, usage[info.Name]})
@@ -93,8 +97,9 @@ func (api *API) history(_ *http.Request, in named) ([]catalog.Change, error) {
 	return history, refusal(err)
 }
 
-func (api *API) faults(_ *http.Request, in faultsRequest) ([]catalog.FaultReport, error) {
-	faults := api.Catalog.Faults(in.Module)
+func (api *API) faults(r *http.Request, in faultsRequest) ([]catalog.FaultReport, error) {
+	faults := listOf(slices.Concat(append(askOthers[[]catalog.FaultReport](api, r), api.Catalog.Faults(in.Module))...))
+	slices.SortStableFunc(faults, func(a, b catalog.FaultReport) int { return b.Time.Compare(a.Time) })
 	if in.Limit > 0 && in.Limit < uint(len(faults)) {
 		faults = faults[:in.Limit]
 	}

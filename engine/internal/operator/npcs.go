@@ -57,5 +57,8 @@ func (api *API) ai(r *http.Request, q aiQuery) (aiStatus, error) {
 	}
 	asking.Wait()
 	st.Scenes = slices.DeleteFunc(st.Scenes, func(m mind.Stats) bool { return m.Scene == "" })
+	for _, there := range askOthers[aiStatus](api, r) {
+		st.Scenes = append(st.Scenes, there.Scenes...)
+	}
 	return st, nil
 }

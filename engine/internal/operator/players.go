@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/engine/internal/accounts"
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -29,17 +31,19 @@ const (
 )
 
 type playerRow struct {
-	ID        uint64    `json:"id"`
-	Account   uint64    `json:"account"`
-	Name      string    `json:"name"`
-	Guest     bool      `json:"guest"`
-	Online    bool      `json:"online"`
-	Scene     string    `json:"scene,omitempty"`
-	Address   string    `json:"address,omitempty"`
-	Realm     string    `json:"realm,omitempty" doc:"the home of a player who is here for a match"`
-	Banned    string    `json:"banned,omitempty" doc:"what a login is told, if the account is banned"`
-	Created   time.Time `json:"created,omitzero"`
-	LastLogin time.Time `json:"last_login,omitzero"`
+	ID        uint64        `json:"id"`
+	Account   uint64        `json:"account"`
+	Name      string        `json:"name"`
+	Guest     bool          `json:"guest"`
+	Online    bool          `json:"online"`
+	Scene     string        `json:"scene,omitempty"`
+	Node      string        `json:"node,omitempty" doc:"the one that has their session, in a realm of several"`
+	Away      *cluster.Loan `json:"away,omitempty" doc:"the match that they are lent for"`
+	Address   string        `json:"address,omitempty"`
+	Realm     string        `json:"realm,omitempty" doc:"the home of a player who is here for a match"`
+	Banned    string        `json:"banned,omitempty" doc:"what a login is told, if the account is banned"`
+	Created   time.Time     `json:"created,omitzero"`
+	LastLogin time.Time     `json:"last_login,omitzero"`
 
 	session *scene.Player
 }
@@ -48,7 +52,8 @@ func (p playerRow) identity() seat.Identity {
 	return seat.Identity{Player: p.ID, Account: p.Account, Name: p.Name, Guest: p.Guest, Realm: p.Realm}
 }
 
-func (api *API) describe(who seat.Identity, session *scene.Player) playerRow {
+func (api *API) describe(who seat.Identity) playerRow {
+	session := api.Realm.Session(who.Player)
 	row := playerRow{ID: who.Player, Account: who.Account, Name: who.Name, Guest: who.Guest, Realm: who.Realm, Online: session != nil, session: session}
 	if session != nil {
 		row.Address = session.Link().Address()
@@ -56,12 +61,43 @@ func (api *API) describe(who seat.Identity, session *scene.Player) playerRow {
 			row.Scene = sc.Name()
 		}
 	}
+	if w, online := api.Realm.Find(who.Player); online {
+		row.Online, row.Scene, row.Node = true, cmp.Or(row.Scene, w.Scene), api.Realm.Node.NameOf(w.Node)
+	}
+	if who.Realm == "" {
+		row.Away = api.Cluster.MatchOf(who.Player)
+	}
 	row.Banned = api.banOf(who, "")
 	return row
 }
 
+// everyone lists who is playing: on any node, away in a match, or here for one.
+func (api *API) everyone() []seat.Identity {
+	all := map[uint64]seat.Identity{}
+	for _, who := range api.Cluster.Lent() {
+		all[who.Player] = who
+	}
+	for _, w := range api.Realm.Everyone() {
+		all[w.Player] = w.Identity
+	}
+	for _, p := range api.Realm.Players() {
+		all[p.Player] = p.Identity
+	}
+	return slices.SortedFunc(maps.Values(all), func(a, b seat.Identity) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Player, b.Player))
+	})
+}
+
+// elsewhere passes a request on to the node that has a player's session, unless this one has or none.
+func (api *API) elsewhere(p playerRow) error {
+	if w, online := api.Realm.Find(p.ID); online {
+		return api.on(w.Node)
+	}
+	return nil
+}
+
 func (api *API) describeSaved(p accounts.Player) playerRow {
-	row := api.describe(accounts.Identity(p), api.Realm.Player(p.ID))
+	row := api.describe(accounts.Identity(p))
 	row.Created, row.LastLogin = p.Created, p.LastLogin
 	return row
 }
@@ -76,8 +112,8 @@ func (api *API) find(ctx context.Context, nameOrID string) (playerRow, error) {
 			return api.describeSaved(saved), nil
 		}
 	}
-	var matches []*scene.Player
-	for _, p := range api.Realm.Players() {
+	var matches []seat.Identity
+	for _, p := range api.everyone() {
 		if strconv.FormatUint(p.Player, 10) == nameOrID || strings.EqualFold(p.Name, nameOrID) {
 			matches = append(matches, p)
 		}
@@ -86,15 +122,19 @@ func (api *API) find(ctx context.Context, nameOrID string) (playerRow, error) {
 	case 0:
 		return playerRow{}, err
 	case 1:
-		return api.describe(matches[0].Identity, matches[0]), nil
+		return api.describe(matches[0]), nil
 	}
 	return playerRow{}, badRequest("%d players online are called %q; give an ID", len(matches), nameOrID)
 }
 
 func (api *API) online(ctx context.Context, nameOrID string) (*scene.Player, error) {
 	p, err := api.find(ctx, nameOrID)
-	if err == nil && !p.Online {
-		err = admin.Errorf(http.StatusUnprocessableEntity, "%s (%d) is not online on this server", p.Name, p.ID)
+	switch err = cmp.Or(err, api.elsewhere(p)); {
+	case err != nil || p.session != nil:
+	case p.Away != nil:
+		err = unprocessable("%s (%d) is away in a match on %s; ask that server", p.Name, p.ID, p.Away.Mirror)
+	default:
+		err = unprocessable("%s (%d) is not online on this server", p.Name, p.ID)
 	}
 	return p.session, err
 }
@@ -110,16 +150,15 @@ type playerList struct {
 }
 
 func (api *API) players(r *http.Request, q playersQuery) (playerList, error) {
-	out := playerList{Online: api.Realm.Online(), Players: []playerRow{}}
+	online := api.everyone()
+	out := playerList{Online: len(online), Players: []playerRow{}}
 	limit, err := limitOf(q.Limit, usualPlayers, maxPlayers)
 	if err != nil {
 		return out, err
 	}
 	if q.Search == "" {
-		online := api.Realm.Players()
-		slices.SortStableFunc(online, func(a, b *scene.Player) int { return strings.Compare(a.Name, b.Name) })
 		for _, p := range online[:min(len(online), limit)] {
-			out.Players = append(out.Players, api.describe(p.Identity, p))
+			out.Players = append(out.Players, api.describe(p))
 		}
 		return out, nil
 	}
@@ -162,7 +201,7 @@ func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
 // inspect reads a player from their scene, or from the store once they have left.
 func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, error) {
 	row, err := api.find(ctx, nameOrID)
-	if err != nil {
+	if err = cmp.Or(err, api.elsewhere(row)); err != nil {
 		return playerDetail{}, err
 	}
 	for row.session != nil {
@@ -210,13 +249,19 @@ func (api *API) kick(r *http.Request, in kickRequest) (playerRow, error) {
 	if utf8.RuneCountInString(in.Reason) > maxReasonLength {
 		return playerRow{}, badRequest("reason: shorten it to %d characters", maxReasonLength)
 	}
+	if p, err := api.find(r.Context(), in.Player); err == nil && p.Away != nil && api.Cluster.Recall(p.ID) {
+		admin.Note(r, "%s (%d) from their match%s", p.Name, p.ID, because(in.Reason))
+		return p, nil
+	}
 	p, err := api.online(r.Context(), in.Player)
 	if err != nil {
 		return playerRow{}, err
 	}
 	admin.Note(r, "%s (%d)%s", p.Name, p.Player, because(in.Reason))
 	p.Evict(protocol.CloseKicked, cmp.Or(in.Reason, "an operator ended the session"))
-	return api.describe(p.Identity, nil), nil
+	row := api.describe(p.Identity)
+	row.Online, row.Scene, row.Node, row.Address = false, "", "", ""
+	return row, nil
 }
 
 func because(reason string) string {

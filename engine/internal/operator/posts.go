@@ -163,6 +163,9 @@ type withdrawRequest struct {
 
 func (api *API) withdraw(r *http.Request, in withdrawRequest) (admin.None, error) {
 	if in.holder == (holder{}) {
+		if err := api.on(api.Realm.Node.Leader()); err != nil {
+			return admin.None{}, err
+		}
 		return admin.None{}, api.Realm.Withdraw(r.Context(), in.ID, operatorOf(r))
 	}
 	admin.Note(r, "from %.64q", cmp.Or(in.Player, in.Scene))
@@ -179,6 +182,7 @@ func (api *API) retry(r *http.Request, h holder) (admin.None, error) {
 		_, err := api.amendHolder(r, h, again)
 		return admin.None{}, err
 	}
+	askOthers[admin.None](api, r)
 	api.Realm.AmendOnline(again)
 	for _, sc := range api.Realm.Scenes() {
 		sc.Amend(again, func([]amend.Change, error) {})

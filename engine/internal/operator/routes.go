@@ -11,6 +11,8 @@ import (
 // AddRoutes adds every route of the admin API. docs/admin.md has a row for each.
 func (api *API) AddRoutes(s *admin.Server) {
 	const file = "application/octet-stream"
+	api.relay = newRelay(api.Realm.Node, s)
+	s.SetRelay(api.pass)
 
 	s.Mount(public("/{$}", "The console").Gives("text/html"), api.Console)
 	s.Mount(public("/main.js", "The console's script").Gives("text/javascript"), api.Console)
@@ -20,7 +22,7 @@ func (api *API) AddRoutes(s *admin.Server) {
 	admin.Handle(s, public("/readyz", "Succeeds while the server takes players"), api.ready)
 	admin.Handle(s, view("/api/status", "The state of the server"), api.status)
 	admin.Handle(s, view("/openapi.json", "This description"), s.OpenAPI)
-	admin.Stream(s, view("/api/logs", "The log, an entry on each line"), api.logs)
+	admin.Stream(s, view("/api/logs", "The log, an entry on each line"), merged(api, api.logs, logsRequest.latest))
 	timed(s, view("/api/audit", "What has been changed or tried, newest first"), api.audit)
 	s.Mount(view("/metrics", "Prometheus metrics").Gives("text/plain"), api.metrics())
 	admin.Write(s, private(admin.Realm, "/debug/pprof/{name}",
@@ -55,7 +57,7 @@ func (api *API) AddRoutes(s *admin.Server) {
 
 	timed(s, view("/api/messages", "Each ID's subscribers, and what it has cost in all scenes since the server started"), api.messages)
 	timed(s, post(admin.Modules, "/api/messages", "Send a message by hand"), api.send)
-	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), api.trace)
+	admin.Stream(s, view("/api/trace", "Follow the messages and events of a player, of an ID, or of both"), merged(api, api.trace, nil))
 
 	timed(s, view("/api/players", "The players who are online, or any that a search finds"), api.players)
 	timed(s, view("/api/players/{player}", "A player, by name or ID, online or not"), api.show)
@@ -90,7 +92,7 @@ func (api *API) AddRoutes(s *admin.Server) {
 
 	posting := post(admin.Posts, "/api/posts", "Post a message to the modules of some players, or of everyone")
 	posting.MaxBody = 2 * maxPostingBytes
-	patient(s, posting, api.post)
+	patient(s, posting, onLeader(api, api.post))
 	admin.Handle(s, view("/api/posts", "The batches that operators have posted, newest first"), api.mailings)
 	timed(s, remove(admin.Posts, "/api/posts/{id}", "Withdraw a batch, or one post that waits for a player or a scene"), api.withdraw)
 	timed(s, post(admin.Posts, "/api/posts/retry", "Try the waiting posts again: those of a player, of a scene, or all"), api.retry)
@@ -100,8 +102,8 @@ func (api *API) AddRoutes(s *admin.Server) {
 	timed(s, post(admin.Commands, "/api/commands/{module}/{name}", "Run one of a module's commands"), api.command)
 
 	admin.Handle(s, view("/api/maintenance", "The maintenance that is announced or under way"), api.maintenance)
-	timed(s, post(admin.Realm, "/api/maintenance", "Announce a maintenance, from whose start on only staff may play"), api.startMaintenance)
-	timed(s, remove(admin.Realm, "/api/maintenance", "End a maintenance, or call it off"), api.endMaintenance)
+	timed(s, post(admin.Realm, "/api/maintenance", "Announce a maintenance, from whose start on only staff may play"), onLeader(api, api.startMaintenance))
+	timed(s, remove(admin.Realm, "/api/maintenance", "End a maintenance, or call it off"), onLeader(api, api.endMaintenance))
 
 	admin.Handle(s, post(admin.Realm, "/api/scenes/{name}/recording", "Start a journal of a scene"), api.record)
 	admin.Handle(s, remove(admin.Realm, "/api/scenes/{name}/recording", "End a scene's recording"), api.stopRecording)
@@ -111,8 +113,8 @@ func (api *API) AddRoutes(s *admin.Server) {
 
 	operators := staff{s.Staff()}
 	admin.Handle(s, private(admin.Operators, "/api/operators", "The named operators, oldest first"), operators.list)
-	admin.Handle(s, post(admin.Operators, "/api/operators", "Add an operator, and give their token"), operators.add)
-	admin.Handle(s, remove(admin.Operators, "/api/operators/{name}", "Revoke an operator's token"), operators.revoke)
+	admin.Handle(s, post(admin.Operators, "/api/operators", "Add an operator, and give their token"), onLeader(api, operators.add))
+	admin.Handle(s, remove(admin.Operators, "/api/operators/{name}", "Revoke an operator's token"), onLeader(api, operators.revoke))
 
 	admin.Handle(s, view("/api/nodes", "The realm's nodes, oldest first"), api.nodes)
 	patient(s, post(admin.Realm, "/api/nodes/{name}/drain", "Move a node's scenes and players to the others"), api.drain)

@@ -20,19 +20,22 @@ const (
 )
 
 func (api *API) scenes(r *http.Request, _ admin.None) ([]sceneRow, error) {
-	rows, _ := api.survey(r.Context())
-	return rows, nil
+	return api.census(r).Scenes, nil
 }
 
 func (api *API) scene(name string) (*scene.Scene, error) {
 	if sc := api.Realm.Scene(name); sc != nil {
 		return sc, nil
 	}
+	if holder, open := api.Realm.Holders()[name]; open && api.on(holder) != nil {
+		return nil, api.on(holder)
+	}
 	return nil, admin.Errorf(http.StatusNotFound, "no scene %q is open; `hotbay scene list` names those that are", name)
 }
 
 type sceneRow struct {
 	inspect.Stats
+	Node    string        `json:"node,omitempty" doc:"the one that runs it, in a realm of several"`
 	Period  time.Duration `json:"period_ns" doc:"the time between two ticks"`
 	TickP50 time.Duration `json:"tick_p50_ns" doc:"over the latest 200 ticks, as are the next two"`
 	TickP99 time.Duration `json:"tick_p99_ns"`

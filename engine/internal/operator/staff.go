@@ -1,9 +1,14 @@
 package operator
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 )
 
 // staff answers the routes about named operators.
@@ -33,4 +38,49 @@ func (s staff) add(r *http.Request, in newOperator) (out addedOperator, err erro
 
 func (s staff) revoke(r *http.Request, in operatorRequest) (admin.Member, error) {
 	return s.Revoke(admin.Caller(r), in.Name)
+}
+
+// In a realm of several nodes, the named operators are this row of the database, so that a token works on all of them.
+var staffRow = saved.Row{Owner: "c:operators", Key: "all"}
+
+const staffTopic = "operators"
+
+// ShareStaff moves the named operators from the data folder to the database, if the realm has several nodes.
+func (api *API) ShareStaff(ctx context.Context, s *admin.Staff) error {
+	if !api.Realm.Node.Shared() {
+		return nil
+	}
+	var found atomic.Bool
+	reread := func(ctx context.Context) error {
+		rows, err := api.Realm.Rows(ctx, staffRow.Owner)
+		if len(rows) == 0 {
+			return err
+		}
+		found.Store(true)
+		return s.Load(rows[0].Value)
+	}
+	api.Realm.OnChange(staffTopic, reread)
+	if err := reread(ctx); err != nil {
+		return err
+	}
+	return s.SaveWith(api.saveStaff, !found.Load())
+}
+
+func (api *API) saveStaff(data []byte) error {
+	if err := api.Store.Down(); err != nil {
+		return err
+	}
+	row, safe := staffRow, make(chan struct{})
+	row.Value = data
+	api.Store.Commit(saved.Batch{Rows: []saved.Row{row}}, func() {
+		close(safe)
+		api.Realm.Announce(staffTopic)
+		api.Realm.Reread(staffTopic) // in case this has waited in vain
+	})
+	select {
+	case <-safe:
+		return nil
+	case <-time.After(surveyPatience):
+		return errors.New("the database does not answer, and may still take the change")
+	}
 }

@@ -35,6 +35,13 @@ func (api *API) ready(*http.Request, admin.None) (admin.None, error) {
 	return admin.None{}, nil
 }
 
+// ServeReady is the same check for a load balancer, which reaches only the players' address.
+func (api *API) ServeReady(w http.ResponseWriter, r *http.Request) {
+	if _, err := api.ready(r, admin.None{}); err != nil {
+		admin.WriteError(w, err)
+	}
+}
+
 func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	caller := admin.Caller(r)
 	out := status{

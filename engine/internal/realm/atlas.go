@@ -98,6 +98,26 @@ func (r *Realm) Everyone() (all []Whereabouts) {
 	return all
 }
 
+// Population counts the players of all nodes, and those whom this one has borrowed.
+func (r *Realm) Population() int {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return max(r.players.Len(), len(r.whereabouts)) + len(r.borrowed)
+}
+
+// OpenScenes counts those of all nodes, and this one's matches.
+func (r *Realm) OpenScenes() int {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	open := len(r.sites)
+	for name := range r.holders {
+		if r.sites[name] == nil {
+			open++
+		}
+	}
+	return open
+}
+
 // Holders says which node runs each open scene, but for matches.
 func (r *Realm) Holders() map[string]saved.NodeID {
 	r.mu.RLock()
@@ -260,7 +280,7 @@ func (r *Realm) hearBriefing(from saved.NodeID, b briefing) {
 	r.mu.Unlock()
 	// What that node has changed before the link began, it could not announce.
 	r.topics.Range(func(topic, _ any) bool {
-		r.hearChange(from, changed{topic.(string)})
+		r.Reread(topic.(string))
 		return true
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/codec"
@@ -27,7 +28,7 @@ func (r *Realm) listen() {
 		defer r.mu.Unlock()
 		r.closeScene(m)
 	})
-	node.Hear(n, r.hearChange)
+	node.Hear(n, func(_ saved.NodeID, m changed) { r.Reread(m.Topic) })
 
 	node.Hear(n, func(from saved.NodeID, m forPlayers) {
 		m.Input = codec.Point([]seat.Input{m.Input})[0]
@@ -112,14 +113,20 @@ type changed struct{ Topic string }
 // OnChange has reread called, off any tick, whenever another node may have changed what a topic stands for.
 // It is called again after an error.
 func (r *Realm) OnChange(topic string, reread func(context.Context) error) {
-	r.topics.Store(topic, reread)
+	var inTurn sync.Mutex // so that the last reading counts
+	r.topics.Store(topic, func(ctx context.Context) error {
+		inTurn.Lock()
+		defer inTurn.Unlock()
+		return reread(ctx)
+	})
 }
 
 // Announce follows a change under a topic, once that is saved.
 func (r *Realm) Announce(topic string) { node.TellAll(r.Node, changed{topic}) }
 
-func (r *Realm) hearChange(_ saved.NodeID, m changed) {
-	if reread, known := r.topics.Load(m.Topic); known {
+// Reread has this node read a topic again. It returns at once.
+func (r *Realm) Reread(topic string) {
+	if reread, known := r.topics.Load(topic); known {
 		r.Scheduler.Go(func() { r.persist(reread.(func(context.Context) error)) })
 	}
 }
@@ -169,6 +176,22 @@ func (r *Realm) claim(owners []saved.OwnerID, done func(stamp uint64, err error)
 		}
 		done(h.Stamp, err)
 	})
+}
+
+// Hold makes an owner this node's for as long as it runs, and reports false if another holds it.
+func (r *Realm) Hold(ctx context.Context, owner saved.OwnerID) (bool, error) {
+	if !r.Node.Shared() {
+		return true, nil
+	}
+	var held saved.Holding
+	done := make(chan error, 1)
+	r.Claim(saved.Claim{Owners: []saved.OwnerID{owner}}, func(h saved.Holding, err error) { held = h; done <- err })
+	select {
+	case err := <-done:
+		return held.Granted, err
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
 }
 
 // inherit claims the owners that a node has passed to this one. It does not give up while the store is down.

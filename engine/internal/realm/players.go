@@ -148,7 +148,7 @@ func (r *Realm) claimStay(st *stay, replaces bool, giveUp time.Time) {
 		switch holder := heldBy(err); {
 		case !current:
 		case err == nil:
-			r.read(st, replaces)
+			r.readOnceCurrent(st, replaces, giveUp)
 		case holder >= saved.FirstNode && patient:
 			node.Tell(r.Node, holder, eviction{p.Account})
 			r.later(func() { r.claimAgain(st, giveUp) })
@@ -159,6 +159,18 @@ func (r *Realm) claimStay(st *stay, replaces bool, giveUp time.Time) {
 			r.arrive(st, nil, err, replaces)
 		}
 	})
+}
+
+// readOnceCurrent waits for a swap that this node has yet to take up, since another node may have migrated the player.
+func (r *Realm) readOnceCurrent(st *stay, replaces bool, giveUp time.Time) {
+	switch {
+	case r.Node.Revision() <= r.Catalog.Revision():
+		r.read(st, replaces)
+	case time.Now().After(giveUp):
+		r.arrive(st, nil, errors.New("this node has not taken up the realm's latest swap"), replaces)
+	default:
+		r.later(func() { r.readOnceCurrent(st, replaces, giveUp) })
+	}
 }
 
 func (r *Realm) claimAgain(st *stay, giveUp time.Time) {
@@ -330,6 +342,14 @@ func (r *Realm) Player(id uint64) *scene.Player {
 		return st.player
 	}
 	return nil
+}
+
+// Session is Player for borrowed players too.
+func (r *Realm) Session(id uint64) *scene.Player {
+	own := r.Player(id)
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return cmp.Or(r.borrowed[id], own)
 }
 
 // Players lists everyone on the server, borrowed players too, by ID.

@@ -57,7 +57,7 @@ func (Nowhere) Down() error                      { return nil }
 func (Nowhere) Send(seat.Output)                 {}
 func (Nowhere) Close(protocol.CloseCode, string) {}
 func (Nowhere) Address() string                  { return "" }
-func (Nowhere) Record(loan.Lent) saved.Row       { return saved.Row{} }
+func (Nowhere) Record(loan.Lent) saved.Batch     { return saved.Batch{} }
 func (Nowhere) Saved()                           {}
 func (Nowhere) Failed(error, bool)               {}
 func (Nowhere) Gone()                            {}

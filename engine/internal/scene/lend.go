@@ -73,7 +73,7 @@ func (o *Lend) finish(s *Scene, r *resident) {
 		o.to().Failed(err, true)
 		return
 	}
-	s.gate.Append(saved.Batch{Rows: []saved.Row{o.to().Record(lent)}})
+	s.gate.Append(o.to().Record(lent))
 	s.hold(s.gate.Barrier(), then(o.to().Saved))
 }
 

@@ -313,6 +313,8 @@ func (p probe) run(tx *sdk.Tx, e sdk.Entity, script string) error {
 			tx.Launch(sdk.Projectile{Ray: ray(e, w), Type: "arrow", Speed: w.f(4), Data: []byte("data")})
 		case "speed":
 			e.SetSpeed(w.f(1))
+		case "visit":
+			e.Teleport(sdk.Place{Scene: w[1]})
 		case "teleport":
 			e.Teleport(sdk.Place{Map: w[1], At: w.p(2)})
 		case "hide", "show":
