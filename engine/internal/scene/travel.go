@@ -75,6 +75,7 @@ func (s *Scene) admit(p *Player, c Character) {
 	s.adopt(r, owner, c.Attributes, c.Committed)
 	s.attrs.SetAccount(slot, saved.AccountOwner(p.Account))
 	r.seat.Rebase(s.gate, c.Committed)
+	s.boundHolds(r.seat.Pending()) // what is left over asks for the last scene's ticks
 	r.seat.Attach(r)
 	s.residents.stall(r)
 	s.gate.SaveSoon(slot, r.fresh)
