@@ -139,14 +139,16 @@ func TestAfterADeletionInTheSampleGameOnlyItsRecordHoldsTheNames(t *testing.T) {
 		send("Zelda", "PartyInvite", `{"name": "Bob"}`)
 		send("Bob", "GuildFound", `{"name": "Knights"}`)
 		send("Bob", "GuildInvite", `{"name": "Zelda"}`)
-		invited := regexp.MustCompile(`invited/(\d+)`)
 		var guild []string
-		g.until("she is invited", func() bool {
-			guild = invited.FindStringSubmatch(g.do("ledger", "--scene", "world"))
+		g.until("the guild is founded", func() bool {
+			guild = regexp.MustCompile(`guild/(\d+)`).FindStringSubmatch(g.do("ledger", "--scene", "world"))
 			return guild != nil
 		})
-		send("Zelda", "GuildAnswer", `{"accept": true, "guild": `+guild[1]+`}`)
-		g.untilSays(fmt.Sprint("member/", id), "ledger", "--scene", "world")
+		g.until("she is in the guild", func() bool {
+			// An answer that overtakes the invitation is refused.
+			_, _ = run(g.dir, g.program, "message", "send", "GuildAnswer", `{"accept": true, "guild": `+guild[1]+`}`, "--as", "Zelda")
+			return strings.Contains(g.do("ledger", "--scene", "world"), fmt.Sprint("member/", id))
+		})
 		g.untilSays("lot/", "ledger", "--scene", "world")
 		g.untilSays("hello", "player", "show", "Eve")
 		g.ok(eve.Close(g.Context()))

@@ -26,7 +26,7 @@ import (
 
 const (
 	root     = "../../.."
-	patience = 5 * time.Minute
+	patience = 2 * time.Minute
 	token    = "the token of the operator"
 )
 
@@ -208,7 +208,7 @@ func (g *game) dial(o client.Options) *client.Client {
 func (g *game) until(what string, done func() bool) {
 	g.Helper()
 	for end := time.Now().Add(patience); !done(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(end) {
+		if time.Now().After(end) || g.Failed() {
 			g.Fatalf("waited in vain until %s", what)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -116,7 +117,7 @@ func (g *game) refuses(file, good, bad string) {
 	}
 	g.until("the mistake is noticed", hasProblems)
 	g.Log(status.Problems)
-	if place := fmt.Sprintf("%s:%d:", filepath.Base(file), line); !strings.Contains(status.Problems[0], place) {
+	if place := fmt.Sprintf(`%s:( line )?%d:`, filepath.Base(file), line); !regexp.MustCompile(place).MatchString(status.Problems[0]) {
 		g.Errorf("%q does not name %s", status.Problems, place)
 	}
 	g.write(file, before)
@@ -210,7 +211,7 @@ maps = ["field.tmx"]
 	var purchases int64
 	for _, b := range bots {
 		sofar := b.bought.Load()
-		g.until("every bot plays on", func() bool { return b.bought.Load() > sofar || t.Failed() })
+		g.until("every bot plays on", func() bool { return b.bought.Load() > sofar })
 		purchases += sofar
 	}
 	t.Logf("%d purchases were answered in order", purchases)

@@ -23,7 +23,7 @@ func TestTheReleasesBackupGoesToPostgreSQLAndBackWithEveryRowTheSame(t *testing.
 	old.ok(err)
 	old.program, err = build(checkout, "hotbay-released")
 	old.ok(err)
-	old.useSample("chat", "mail")
+	old.useSample("directory", "inventory", "mail")
 	old.do("build")
 	old.start()
 	ann := protocol.LoginRequest{Name: "Ånn", Password: "correct horse", Register: true}
