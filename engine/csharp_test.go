@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/internal/relay"
+	"github.com/hotbay-engine/hotbay/internal/servertest"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -112,6 +113,12 @@ func csharpMap(t *testing.T, name string) string {
 }
 
 func csharpServer(t *testing.T, settings string, modules ...string) *table {
+	tb := csharpGame(t, settings, modules...)
+	tb.ok(tb.open())
+	return tb
+}
+
+func csharpGame(t *testing.T, settings string, modules ...string) *table {
 	if _, err := os.Stat(csharpBin); err != nil {
 		t.Fatal("the C# client is not built; run .ci/dotnet")
 	}
@@ -125,8 +132,16 @@ func csharpServer(t *testing.T, settings string, modules ...string) *table {
 			tb.ok(os.CopyFS(filepath.Join(tb.dir, "modules", name, "data"), os.DirFS(data)))
 		}
 	}
-	tb.ok(tb.open())
 	return tb
+}
+
+// csharpSpares runs the hotbay program for the tests that end it or change its maps, and adds their routes to the rig.
+func csharpSpares(t *testing.T, rig *http.ServeMux) {
+	const settings = "[realm]\nmax_players = 2\n[[scene]]\nname = 'yard'\nmaps = ['yard.map']\n"
+	program := servertest.Build(t, "..")
+	spare := servertest.Serve(t, program, csharpGame(t, settings, "../sdk/csharp/Tests/testdata/probe").dir)
+	walled := strings.Replace(csharpYard, "\n.", "\n@", 1)
+	servertest.Offer(rig, spare, servertest.Bridge(t, program, ".."), "maps/yard.map", walled)
 }
 
 // csharpRig serves what Tests/Rig.cs asks for, and returns its URL.
@@ -145,9 +160,11 @@ func csharpRig(tb *table) string {
 		reading.Wait()
 	})
 
+	routes := http.NewServeMux()
+	csharpSpares(tb.T, routes)
 	var mu sync.Mutex
 	var latest *relay.Relay
-	rig := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		number := func(key string) float64 {
@@ -180,7 +197,8 @@ func csharpRig(tb *table) string {
 		default:
 			http.NotFound(w, r)
 		}
-	}))
+	})
+	rig := httptest.NewServer(routes)
 	tb.Cleanup(rig.Close)
 	return rig.URL
 }

@@ -127,6 +127,41 @@ func (tb *table) click(c *client.Client) string {
 	return string(e.Payload) + e.Reason
 }
 
+func TestAClientPredictsOnAMapThatHasChanged(t *testing.T) {
+	start := enginetest.Zone{Kind: "start", Width: 1, Height: 1}
+	const strip = "v 0 0 0\nv %d 0 0\nv %[1]d 0 1\nv 0 0 1\nf 1 2 3 4\n"
+	for file, versions := range map[string][2]string{
+		"hall.tmx": {enginetest.Map("."+strings.Repeat("#", 999), start), enginetest.Map(enginetest.Field(1000, 1), start)},
+		"hall.obj": {fmt.Sprintf(strip, 1), fmt.Sprintf(strip, 1000)},
+	} {
+		t.Run(file, func(t *testing.T) { predictsAfterAChange(t, file, versions[0], versions[1]) })
+	}
+}
+
+func predictsAfterAChange(t *testing.T, file, short, long string) {
+	tb := newTable(t, "[defaults]\nspeed = 1\n[[scene]]\nname = 'a'\nmaps = ['"+file+"']")
+	tb.write("maps/"+file, short)
+	tb.ok(tb.open())
+	c := tb.join("ann", client.Options{})
+	before := c.World().Place().MapVersion
+	tb.write("maps/"+file, long)
+	for c.World().Place().MapVersion == before {
+		tb.next(c, client.Refreshed)
+	}
+
+	// The server's word is in EntitiesAt. Only a prediction on the new map is drawn past the old wall, and ahead of that.
+	_, err := c.Steer(0)
+	tb.ok(err)
+	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		x, _ := c.World().Position()
+		if x > 1.5 && x > c.World().EntitiesAt(c.World().Tick())[0].X {
+			break
+		} else if time.Now().After(giveUp) {
+			t.Fatalf("the player is drawn at %v", x)
+		}
+	}
+}
+
 func TestAClientWalksAroundWallsIntoAWarpAndAnotherSeesItLeave(t *testing.T) {
 	shared, _ := filepath.Abs("../../shared/data/tiled/tmw/maps")
 	for _, test := range []struct {

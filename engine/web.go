@@ -16,7 +16,7 @@ import (
 // openWeb adds the playable page and the maps to the HTTP address. The page is
 // the game's web folder whenever that has an index.html, and else a plain one.
 func (s *Server) openWeb(context.Context) error {
-	s.pages.Handle("GET /maps/{name}", viewer.Maps(func() map[string]*space.Terrain { return s.realm.Plan().Terrains }))
+	s.pages.Handle("GET /maps/{name}", viewer.Maps(func() map[string]*space.Terrain { return s.realm.Plan().Terrains }, s.mapInUse))
 
 	o := bundle.Options{
 		Name: "the plain page", Files: viewer.Page(), Libraries: map[string]fs.FS{"@hotbay/client": ts.Source()}, Logger: s.log,
@@ -33,5 +33,14 @@ func (s *Server) openWeb(context.Context) error {
 			plain.ServeHTTP(w, r)
 		}
 	})
+	return nil
+}
+
+func (s *Server) mapInUse(name, version string) *space.Terrain {
+	for _, scene := range s.realm.Scenes() {
+		if t := scene.Terrain(name); t != nil && t.ShortVersion() == version {
+			return t
+		}
+	}
 	return nil
 }

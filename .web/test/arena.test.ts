@@ -1,37 +1,19 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { test } from "node:test";
 import { openBrowser, openPage, shoot } from "./browser.js";
+import { slowLink } from "./link.js";
 import { startServer, until } from "./server.js";
 
-/** Passes bytes on after 75 ms, give or take 20. One piece in 50 is lost, and holds up the rest until TCP has sent it again. */
-function delay(from: Socket, to: Socket): void {
-  let pieces = 0;
-  let passed = Promise.resolve();
-  from.setNoDelay();
-  from.on("data", (bytes) => {
-    pieces++;
-    const arrived = new Promise((done) => setTimeout(done, 55 + ((pieces * 17) % 41) + (pieces % 50 === 0 ? 170 : 0)));
-    passed = passed.then(() => arrived).then(() => void to.write(bytes));
-  });
-  from.on("error", () => to.destroy());
-  from.on("close", () => void passed.then(() => to.end()));
-}
+/** 75 ms, give or take 20. One piece in 50 is lost, and holds up the rest until TCP has sent it again. */
+const delayMs = (piece: number) => 55 + ((piece * 17) % 41) + (piece % 50 === 0 ? 170 : 0);
 
 test("the arena is played over a link with a round trip of 150 ms", async (t) => {
   const server = await startServer({ game: "arena" });
   t.after(() => server.stop());
-  const link = createServer((front) => {
-    const back = connect(Number(new URL(server.url).port), "127.0.0.1");
-    delay(front, back);
-    delay(back, front);
-  }).listen(0, "127.0.0.1");
-  await once(link, "listening");
-  t.after(() => link.close());
+  const url = await slowLink(() => server.url, delayMs);
   const browser = await openBrowser();
   t.after(() => browser.close());
-  const { page, problems } = await openPage(browser, `http://127.0.0.1:${(link.address() as AddressInfo).port}/?name=ada`, undefined, 33);
+  const { page, problems } = await openPage(browser, `${url}/?name=ada`, undefined, 33);
 
   await page.getByText(/Round trip [1-9]\d\d ms/).waitFor();
   assert.equal(await page.locator("tbody tr").count(), 4);

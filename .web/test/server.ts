@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { appendFile, cp, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -36,6 +36,8 @@ export interface Server {
   /** Runs the hotbay command in the game's folder, aimed at this server, and returns its output. */
   hotbay(...args: string[]): Promise<string>;
   log(): string;
+  /** Ends the server by a signal, runs `meanwhile`, and starts it again at the same addresses. */
+  restart(signal: NodeJS.Signals, meanwhile?: () => Promise<unknown>): Promise<void>;
   /** Stops the server with SIGTERM, and removes its folder. */
   stop(): Promise<void>;
 }
@@ -46,37 +48,64 @@ export interface ServerOptions {
   /** Changes the copy of the game before it is served. */
   readonly prepare?: (dir: string) => Promise<void>;
   readonly flags?: readonly string[];
+  readonly guests?: boolean;
 }
 
-export async function startServer({ game = "game", prepare, flags = [] }: ServerOptions = {}): Promise<Server> {
-  const built = process.env.HOTBAY_TEST_DIR;
-  if (!built) throw new Error("HOTBAY_TEST_DIR must name a folder with the hotbay program and a built game; .ci/web makes one");
-  const program = join(built, "hotbay");
+/** Adds to a game's settings. */
+export const withSettings = (more: string) => (dir: string) => appendFile(join(dir, "hotbay.toml"), `\n${more}\n`);
+
+export async function edit(dir: string, file: string, change: (text: string) => string): Promise<void> {
+  await writeFile(join(dir, file), change(await readFile(join(dir, file), "utf8")));
+}
+
+function built(name: string): string {
+  const folder = process.env.HOTBAY_TEST_DIR;
+  if (!folder) throw new Error("HOTBAY_TEST_DIR must name a folder with the hotbay program and a built game; .ci/web makes one");
+  return join(folder, name);
+}
+
+/** Starts the hotbay command, which ends with this process at the latest. */
+export function launch(args: readonly string[], env = process.env) {
+  const child = spawn(built("hotbay"), args, { env });
+  const kill = () => child.kill("SIGKILL");
+  process.on("exit", kill);
+  const ended = once(child, "close").then(() => process.off("exit", kill));
+  return { child, end: (signal: NodeJS.Signals) => (child.kill(signal), ended) };
+}
+
+export async function startServer({ game = "game", prepare, flags = [], guests = true }: ServerOptions = {}): Promise<Server> {
   const dir = await mkdtemp(join(tmpdir(), "hotbay-web-"));
-  await cp(join(built, game), dir, { recursive: true, preserveTimestamps: true });
+  await cp(built(game), dir, { recursive: true, preserveTimestamps: true });
   await prepare?.(dir);
 
   const token = crypto.randomUUID();
   const env = { ...process.env, HOTBAY_TOKEN: token };
-  const addresses = ["--http", "--kcp", "--admin"].flatMap((flag) => [flag, "127.0.0.1:0"]);
-  const child = spawn(program, ["serve", dir, "--json", "--guests", "--cache", join(built, "cache"), ...addresses, ...flags], { env });
-  const ended = once(child, "close");
-  const kill = () => child.kill("SIGKILL");
-  process.on("exit", kill);
+  let running: ReturnType<typeof launch> | undefined;
   let log = "";
-  child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
   const stop = async () => {
-    child.kill("SIGTERM");
-    await ended;
-    process.off("exit", kill);
+    await running?.end("SIGTERM");
     await rm(dir, { recursive: true, force: true });
   };
+  const serve = async (addresses: Record<"http" | "kcp" | "admin", string>) => {
+    const listen = (["http", "kcp", "admin"] as const).flatMap((name) => [`--${name}`, addresses[name].replace("http://", "")]);
+    running = launch(["serve", dir, "--json", `--guests=${guests}`, "--cache", built("cache"), ...listen, ...flags], env);
+    running.child.stderr.on("data", (chunk: Buffer) => (log += chunk.toString()));
+    for await (const line of createInterface(running.child.stdout)) return JSON.parse(line) as typeof addresses;
+    await stop();
+    throw new Error(`the server did not start:\n${log}`);
+  };
 
-  for await (const line of createInterface(child.stdout)) {
-    const { http: url, admin: adminURL } = JSON.parse(line) as { http: string; admin: string };
-    const aimed = { cwd: dir, env: { ...env, HOTBAY_SERVER: url, HOTBAY_ADMIN: adminURL } };
-    return { url, adminURL, token, dir, stop, log: () => log, hotbay: async (...args) => (await run(program, args, aimed)).stdout };
-  }
-  await stop();
-  throw new Error(`the server did not start:\n${log}`);
+  const addresses = await serve({ http: "127.0.0.1:0", kcp: "127.0.0.1:0", admin: "127.0.0.1:0" });
+  const { http: url, admin: adminURL } = addresses;
+  const aimed = { cwd: dir, env: { ...env, HOTBAY_SERVER: url, HOTBAY_ADMIN: adminURL } };
+  return {
+    url, adminURL, token, dir, stop,
+    log: () => log,
+    hotbay: async (...args) => (await run(built("hotbay"), args, aimed)).stdout,
+    async restart(signal, meanwhile) {
+      await running?.end(signal);
+      await meanwhile?.();
+      await serve(addresses);
+    },
+  };
 }

@@ -129,7 +129,7 @@ type Client struct {
 	frame      []byte
 	player     uint64
 	loginToken string
-	// answering is the URL that has last said whether a session is lost.
+	// answering is the realm's URL that has answered last.
 	answering string
 	goodbye   bool
 	over      bool

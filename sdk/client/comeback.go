@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,7 +8,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -20,8 +18,6 @@ const (
 	defaultComebackWait = 5 * time.Minute
 	// retryPause is the least wait between logins when the server names none.
 	retryPause = 500 * time.Millisecond
-	// askWait bounds one question about a session.
-	askWait = 2 * time.Second
 )
 
 var errLost = &CloseError{Code: protocol.CloseTimeout, Reason: "the server no longer knows the session"}
@@ -31,15 +27,6 @@ func (c *Client) LoginToken() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.loginToken
-}
-
-// homes are the realm's addresses, from the one that has answered last.
-func (c *Client) homes() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	urls := append([]string{c.options.URL}, c.options.OtherURLs...)
-	first := max(slices.Index(urls, c.answering), 0)
-	return slices.Concat(urls[first:], urls[:first])
 }
 
 // comesBack reports whether a session's end was nobody's wish. One that the realm refuses on the way back is tried again.
@@ -92,7 +79,7 @@ func (c *Client) openFirst(ctx context.Context) (s *session, err error) {
 			queued := refusal.QueuePlace > 0 && c.options.OnQueue != nil
 			if queued || refusal.Code == protocol.LoginAway && req.LoginToken != "" {
 				req.QueueTicket = refusal.QueueTicket
-				return c.openPatiently(ctx, homeWait, []string{url}, req)
+				return c.openPatiently(ctx, homeWait, c.homes(), req)
 			}
 		}
 		if !errors.Is(err, ErrUnreachable) {
@@ -163,37 +150,10 @@ func (c *Client) watch(ctx context.Context, s *session, begun time.Duration, los
 
 // isLost asks all servers at once, since the session's own may hang, and takes the word of the first that has one.
 func (c *Client) isLost(ctx context.Context, s *session, urls []string) bool {
-	ctx, cancel := context.WithTimeout(ctx, askWait)
-	defer cancel()
 	body, _ := json.Marshal(protocol.SessionQuery{Token: s.token[:], Node: s.node}) // plain fields cannot fail
-	type word struct {
-		url    string
-		status int
-	}
-	words := make(chan word, len(urls))
-	for _, url := range urls {
-		go func() { words <- word{url, c.askAfterSession(ctx, url, body)} }()
-	}
-	for range urls {
-		if w := <-words; w.status < http.StatusInternalServerError {
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			c.answering = w.url
-			return w.status == http.StatusGone
-		}
+	for url, status := range c.askAll(ctx, urls, http.MethodPost, "session", body) {
+		c.prefer(url)
+		return status == http.StatusGone
 	}
 	return false
-}
-
-func (c *Client) askAfterSession(ctx context.Context, url string, body []byte) (status int) {
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(url, "/")+"/session", bytes.NewReader(body))
-	if err != nil {
-		return http.StatusBadGateway
-	}
-	res, err := c.httpClient().Do(post)
-	if err != nil {
-		return http.StatusBadGateway
-	}
-	res.Body.Close()
-	return res.StatusCode
 }

@@ -91,6 +91,9 @@ func (c *Client) post(ctx context.Context, address, path string, req, reply any,
 	}
 	bounded, cancel := context.WithTimeout(ctx, loginWait)
 	defer cancel()
+	bounded, giveUp := context.WithCancelCause(bounded)
+	defer giveUp(nil)
+	go c.watchRequest(bounded, address, giveUp)
 	body, _ := json.Marshal(req) // plain fields cannot fail
 	post, err := http.NewRequestWithContext(bounded, http.MethodPost, base.JoinPath(path).String(), bytes.NewReader(body))
 	if err != nil {
@@ -112,8 +115,10 @@ func (c *Client) post(ctx context.Context, address, path string, req, reply any,
 	case err != nil:
 		return fmt.Errorf("%w: %w", ErrUnreachable, err)
 	case res.StatusCode == http.StatusOK && json.Unmarshal(body, reply) == nil:
+		c.prefer(address)
 		return nil
 	case json.Unmarshal(body, &refusal) == nil && refusal.Code != "":
+		c.prefer(address)
 		return &refusal
 	case res.StatusCode >= http.StatusInternalServerError:
 		return fmt.Errorf("%w: %s answered %s", ErrUnreachable, base.Host, res.Status)

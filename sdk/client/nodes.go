@@ -18,6 +18,10 @@ func (c *Client) playAcrossNodes(s *session) (*session, *CloseError) {
 			s.handover = nil
 			return s, &CloseError{Code: protocol.CloseProtocol, Reason: "the hand-over is unusable: " + err.Error()}
 		}
-		next.mapName, s = s.mapName, next
+		// A map that is still on its way is fetched from the new node, since the old one may be stopping.
+		if c.world.hasGround() {
+			next.followed = s.followed
+		}
+		s = next
 	}
 }

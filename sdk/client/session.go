@@ -41,7 +41,7 @@ type session struct {
 	links          uint32
 	pings          int
 	trips          link.Trips
-	mapName        string
+	followed       mapID
 	heardAt        time.Duration
 	received, told uint64
 	untoldBytes    int

@@ -33,11 +33,17 @@ func (w *World) setTrip(now, trip time.Duration, first bool) {
 	}
 }
 
-// setGround takes a map that has been fetched, if the player is still on it.
-func (w *World) setGround(name string, g *ground) {
+func (w *World) hasGround() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if name != w.place.Map || !w.joined {
+	return w.ground != nil
+}
+
+// setGround takes a map that has been fetched, if the player is still on it.
+func (w *World) setGround(id mapID, g *ground) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if id != mapOf(w.place) || !w.joined {
 		return
 	}
 	now := link.Now()
@@ -161,7 +167,7 @@ func (w *World) read(tick uint64, ownOnly bool, events *[]Event) (news frameNews
 
 // restart obeys a reset record.
 func (w *World) restart(r *protocol.Record) {
-	if r.Reset.Map != w.place.Map {
+	if mapOf(r.Reset) != mapOf(w.place) {
 		w.ground = nil
 	}
 	w.place, w.self, w.slots, w.cells = r.Reset, r.Slot, nil, nil

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/sdk/protocol"
 	"github.com/hotbay-engine/hotbay/sdk/protocol/motion"
 )
 
@@ -33,23 +34,28 @@ func (g *ground) blocks(x, y int) bool {
 	return x < 0 || y < 0 || x >= g.Width || y >= g.Height || g.Blocked[i/8]&(1<<(i%8)) != 0
 }
 
+// A mapID names one version of a map.
+type mapID struct{ name, version string }
+
+func mapOf(place protocol.Reset) mapID { return mapID{place.Map, place.MapVersion} }
+
 // followMap fetches the map that the player is on, unless it has come or is on its way. The caller holds c.mu.
 func (c *Client) followMap(s *session) {
-	place := c.world.Place()
-	if c.options.NoPrediction || place.Map == s.mapName {
+	wanted := mapOf(c.world.Place())
+	if c.options.NoPrediction || wanted == s.followed {
 		return
 	}
-	s.mapName = place.Map
+	s.followed = wanted
 	c.dropMap()
-	if place.Map == "" {
+	if wanted.name == "" {
 		return
 	}
 	ctx, cancel := context.WithCancel(c.life)
 	c.dropMap = cancel
 	go func() {
 		for ctx.Err() == nil {
-			if g, err := c.fetchMap(ctx, s.base, place.Map); err == nil {
-				c.world.setGround(place.Map, g)
+			if g, err := c.fetchMap(ctx, s.base, wanted); err == nil {
+				c.world.setGround(wanted, g)
 				return
 			}
 			select {
@@ -60,10 +66,12 @@ func (c *Client) followMap(s *session) {
 	}()
 }
 
-func (c *Client) fetchMap(ctx context.Context, base *url.URL, name string) (*ground, error) {
+func (c *Client) fetchMap(ctx context.Context, base *url.URL, id mapID) (*ground, error) {
 	ctx, cancel := context.WithTimeout(ctx, mapWait)
 	defer cancel()
-	get, err := http.NewRequestWithContext(ctx, http.MethodGet, base.JoinPath("maps", url.PathEscape(name)).String(), nil)
+	address := base.JoinPath("maps", url.PathEscape(id.name))
+	address.RawQuery = "v=" + url.QueryEscape(id.version)
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +89,7 @@ func (c *Client) fetchMap(ctx context.Context, base *url.URL, name string) (*gro
 		return &ground{mesh: prepared}, err
 	}
 	if g.Width <= 0 || g.Height <= 0 || g.Height > 8*len(g.Blocked)/g.Width {
-		return nil, fmt.Errorf("map %s lacks some of its cells", name)
+		return nil, fmt.Errorf("map %s lacks some of its cells", id.name)
 	}
 	return &g, nil
 }

@@ -127,6 +127,9 @@ func (v *ViewReader) sized() bool {
 		rec.Kind = RecordReset
 		rec.Reset = Reset{Scene: r.text(), Map: r.text(), TickRate: r.count(), Width: r.count(), Height: r.count(), TimeMS: int64(r.uvarint())}
 		rec.Reset.Mesh = len(r.b) > 0 && r.u8()&1 != 0
+		if len(r.b) > 0 {
+			rec.Reset.MapVersion = r.text()
+		}
 	case subEnter:
 		rec.Kind = RecordEnter
 		rec.Enter = Enter{Entity: r.uvarint(), Kind: abi.EntityKind(r.u8()), Player: r.uvarint(), Name: r.text(), Type: r.text(), Realm: r.text()}

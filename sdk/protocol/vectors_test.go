@@ -168,7 +168,7 @@ func recordOf(v vectors.Record) Record {
 		own := Own{Point{v.X, v.Y}, r.Points[0], r.Heading, v.Flags&1 != 0, v.Flags&2 != 0, v.Flags&4 != 0, v.Flags&8 != 0, v.Speed, v.Number, false, 0}
 		r = Record{Kind: RecordOwn, Slot: v.Slot, Own: own}
 	case RecordReset:
-		r.Reset = Reset{v.Scene, v.Map, v.TickRate, v.Width, v.Height, v.TimeMS, false}
+		r.Reset = Reset{v.Scene, v.Map, v.TickRate, v.Width, v.Height, v.TimeMS, false, v.MapVersion}
 	case RecordEnter:
 		r.Enter = Enter{v.Entity, abi.EntityKind(v.Kind), v.Player, v.Name, v.Type, v.Realm}
 	case RecordAttr:

@@ -20,7 +20,7 @@ const (
 	opAttr    = 6 // text name, text key, u8 abi.Kind, then a varint, an f64, a text or nothing
 	opRequest = 7 // uvarint number of the client's frame that the slot's motion obeys
 
-	subReset  = 0 // slot is the player's own: text scene, text map, uvarint ticks a second, width, height, UTC ms
+	subReset  = 0 // slot is the player's own: text scene, text map, uvarint ticks a second, width, height, UTC ms, u8 flags, text version
 	subEnter  = 1 // uvarint entity, u8 abi.EntityKind, uvarint player, text name, text type, text realm
 	subCell   = 2 // slot 0: uvarint x, uvarint y, u8 blocked
 	subOwn    = 3 // an Own: f64 x, f64 y, u8 wanted, u8 flags, uvarint speed, uvarint taken, and if pushed f64 x, f64 y
@@ -41,6 +41,8 @@ type Reset struct {
 	TimeMS        int64 // the UTC time of the frame's tick
 	// Mesh is set if the map is a navigation mesh. Width and Height are then those of the box around it.
 	Mesh bool
+	// MapVersion changes whenever the map does.
+	MapVersion string
 }
 
 // Enter introduces an entity. Its gait, motion and attributes follow in the same frame.
@@ -122,8 +124,11 @@ func AppendReset(dst []byte, self uint32, r Reset) []byte {
 	for _, n := range [...]int64{int64(r.TickRate), int64(r.Width), int64(r.Height), r.TimeMS} {
 		b = binary.AppendUvarint(b, uint64(n))
 	}
-	if r.Mesh {
-		b = append(b, 1)
+	if r.Mesh || r.MapVersion != "" {
+		b = append(b, flag(r.Mesh))
+	}
+	if r.MapVersion != "" {
+		b = appendText(b, r.MapVersion)
 	}
 	return appendSized(dst, self, subReset, b)
 }

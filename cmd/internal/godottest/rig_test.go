@@ -19,6 +19,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/internal/relay"
+	"github.com/hotbay-engine/hotbay/internal/servertest"
 )
 
 // The yard is so small that everyone in it sees the same entities.
@@ -52,15 +53,15 @@ func build(t *testing.T, source string) string {
 	return string(code)
 }
 
-// startServer runs the empty template's module and the probe, and returns the game's folder too.
-func startServer(t *testing.T) (*engine.Server, string) {
+// newGame makes a game with the empty template's module and the probe, and returns its folder.
+func newGame(t *testing.T, settings string) string {
 	game := t.TempDir()
 	write(t, filepath.Join(game, "hotbay.toml"), settings)
 	write(t, filepath.Join(game, "maps/yard.tmx"), enginetest.Map(yard, enginetest.Zone{Name: "pen", X: 8, Y: 1, Width: 2, Height: 1}))
 	write(t, filepath.Join(game, "maps/pit.tmx"), enginetest.Map(enginetest.Field(4, 4)))
 	write(t, filepath.Join(game, "modules/hello.wasm"), build(t, template+"/modules/hello"))
 	write(t, filepath.Join(game, "modules/probe.wasm"), build(t, "testdata/probe"))
-	return serve(t, game), game
+	return game
 }
 
 func serve(t *testing.T, game string) *engine.Server {
@@ -75,9 +76,19 @@ func serve(t *testing.T, game string) *engine.Server {
 	return server
 }
 
+// startSpares runs the hotbay program for the tests that end it or change its maps, and adds their routes to the rig.
+func startSpares(t *testing.T, rig *http.ServeMux) {
+	program := servertest.Build(t, repository)
+	spare := servertest.Serve(t, program, newGame(t, strings.Replace(settings, "[gateway]", "max_players = 2\n[gateway]", 1)))
+	servertest.Offer(rig, spare, servertest.Bridge(t, program, repository), "maps/yard.tmx", enginetest.Map("#"+yard[1:]))
+}
+
 // startRig serves what sdk/godot/tests/suite.gd asks for, and returns its URL.
 func startRig(t *testing.T) string {
-	server, game := startServer(t)
+	game := newGame(t, settings)
+	server := serve(t, game)
+	routes := http.NewServeMux()
+	startSpares(t, routes)
 	next := filepath.Join(game, "next.wasm")
 	write(t, next, build(t, "testdata/hello"))
 	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
@@ -89,7 +100,7 @@ func startRig(t *testing.T) string {
 
 	var mu sync.Mutex
 	var latest *relay.Stream
-	rig := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		defer mu.Unlock()
 		var err error
@@ -117,7 +128,8 @@ func startRig(t *testing.T) string {
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 		}
-	}))
+	})
+	rig := httptest.NewServer(routes)
 	t.Cleanup(rig.Close)
 	return rig.URL
 }

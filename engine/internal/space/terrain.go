@@ -257,3 +257,6 @@ func middleOfLargestRegion(g *maps.Grid) (best maps.Cell, found bool) {
 	}
 	return best, bestSize > 0
 }
+
+// ShortVersion is the version as clients are told it.
+func (t *Terrain) ShortVersion() string { return t.Version[:min(len(t.Version), 12)] }

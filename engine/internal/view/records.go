@@ -131,6 +131,7 @@ func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte 
 	reset, on := protocol.Reset{Scene: v.Scene, TickRate: v.TickRate, TimeMS: nowMS}, v.Space.MapOf(player)
 	if on != nil {
 		reset.Map, reset.Width, reset.Height, reset.Mesh = on.Name, on.Size.X, on.Size.Y, on.OnMesh()
+		reset.MapVersion = on.ShortVersion()
 	}
 	out = protocol.AppendReset(out, number(player), reset)
 	out = append(out, v.intro(player)...)

@@ -22,29 +22,38 @@ func Page() fs.FS {
 	return files
 }
 
-// Maps answers a route that has the wildcard "name", with the maps that there are at the time.
+// Maps answers a route that has the wildcard "name", with the maps that there are at the time. A request may ask for a
+// version, and never gets another. inUse finds one that is not current but has a scene on it, as in the middle of a swap.
 // Each version of a map is encoded once, at its first request.
-func Maps(current func() map[string]*space.Terrain) http.Handler {
+func Maps(current func() map[string]*space.Terrain, inUse func(name, version string) *space.Terrain) http.Handler {
+	type key struct {
+		name    string
+		current bool
+	}
 	type version struct {
 		terrain *space.Terrain
 		file    func() *bundle.File
 	}
-	var encoded sync.Map // versions by name
+	var encoded sync.Map // versions by key
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Maps need no login, and a page from the player's home realm must be able to draw a mirror's.
 		w.Header().Set("Access-Control-Allow-Origin", "*")
-		name := r.PathValue("name")
-		t := current()[name]
+		k, wanted := key{r.PathValue("name"), true}, r.URL.Query().Get("v")
+		t := current()[k.name]
+		if wanted != "" && (t == nil || t.ShortVersion() != wanted) {
+			k.current, t = false, inUse(k.name, wanted)
+		}
 		if t == nil {
-			encoded.Delete(name)
-			http.Error(w, "this server has no such map", http.StatusNotFound)
+			encoded.Delete(k)
+			w.Header().Set("Cache-Control", "no-store")
+			http.Error(w, "this server has no such map, or not in that version", http.StatusNotFound)
 			return
 		}
-		known, _ := encoded.Load(name)
+		known, _ := encoded.Load(k)
 		v, _ := known.(version)
 		if v.terrain != t {
-			v = version{t, sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(name, t)) })}
-			encoded.Store(name, v)
+			v = version{t, sync.OnceValue(func() *bundle.File { return bundle.NewFile("application/json", encode(k.name, t)) })}
+			encoded.Store(k, v)
 		}
 		v.file().ServeHTTP(w, r)
 	})

@@ -79,7 +79,10 @@ internal sealed class ErrorTests(Rig rig)
 
     private void AnOutageThatLastsTimesOutAndNamesWhatWasLost()
     {
-        Player ada = rig.JoinByRelay(0);
+        ClientOptions options = rig.Options();
+        string relay = rig.Call("/relay");
+        (options.Via, options.ComebackWait) = (_ => relay, TimeSpan.Zero);
+        Player ada = new Player(options).Joined();
         rig.Call("/down");
         ulong number = ada.Say("lost");
         ada.HurryUntil(() => ada.Client.State == ClientState.Closed);

@@ -13,7 +13,7 @@ internal sealed class MirrorTests(Rig rig)
     [
         PlayersGoToAMirrorAndComeHome,
         ATicketOutlastsAnOutageAndItsHandOverIsFollowed,
-        APlayerWhoseTokensAreRefusedComesHomeByItsPassword,
+        APlayerWhoseTokensAreRefusedComesHomeByItsLoginToken,
         WhatWasSentOnTheWayToAMirrorThatNeverAnswersArrivesAtHome,
     ];
 
@@ -59,7 +59,7 @@ internal sealed class MirrorTests(Rig rig)
         Equal(ada.RoundTrip(), 1);
     }
 
-    private void APlayerWhoseTokensAreRefusedComesHomeByItsPassword()
+    private void APlayerWhoseTokensAreRefusedComesHomeByItsLoginToken()
     {
         using var tokens = new TokenRefuser();
         ClientOptions options = rig.Options();
@@ -89,12 +89,15 @@ internal sealed class MirrorTests(Rig rig)
         Equal((ada.Refusals.Count, ada.Echoes.FirstOrDefault()), (0, "1 on the way"));
     }
 
+    private static async Task<bool> IsHandover(HttpRequestMessage request) =>
+        request.Content != null && !JsonTree.Parse(await request.Content.ReadAsStringAsync())["handover"].IsNull;
+
     /// <summary>Logs in a new guest in place of each token, which spares the wait for the realm to give the player up.</summary>
     private sealed class TokenSwapper(Rig rig) : DelegatingHandler(new HttpClientHandler())
     {
         protected override async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancel)
         {
-            if (!JsonTree.Parse(await request.Content!.ReadAsStringAsync(cancel))["handover"].IsNull)
+            if (await IsHandover(request))
             {
                 request.Content = new StringContent($$"""{"build": 7, "guest": "{{rig.NewName()}}"}""");
             }
@@ -108,7 +111,7 @@ internal sealed class MirrorTests(Rig rig)
 
         protected override async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancel)
         {
-            if (JsonTree.Parse(await request.Content!.ReadAsStringAsync(cancel))["handover"].IsNull)
+            if (!await IsHandover(request))
             {
                 return await base.SendAsync(request, cancel);
             }

@@ -13,7 +13,7 @@ if (args.Length > 1)
 {
     var rig = new Rig(args[1]);
     tests.AddRange([.. new PlayTests(rig).All, .. new ActionTests(rig).All]);
-    tests.AddRange([.. new NetworkTests(rig).All, .. new ErrorTests(rig).All, .. new MirrorTests(rig).All]);
+    tests.AddRange([.. new NetworkTests(rig).All, .. new ErrorTests(rig).All, .. new MirrorTests(rig).All, .. new ComebackTests(rig).All]);
 }
 
 int passed = 0, failed = 0;

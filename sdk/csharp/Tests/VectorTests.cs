@@ -229,7 +229,16 @@ internal sealed class VectorTests(string page)
         (Place p, Identity id, AttributeValue value) = (r.Place!, r.Identity, r.Attribute.Value);
         return r.Kind switch
         {
-            RecordKind.Reset => new() { ["scene"] = p.Scene, ["map"] = p.Map, ["tick_rate"] = p.TickRate, ["width"] = p.Width, ["height"] = p.Height, ["time_ms"] = p.UnixTimeMs },
+            RecordKind.Reset => new()
+            {
+                ["scene"] = p.Scene,
+                ["map"] = p.Map,
+                ["map_version"] = p.MapVersion,
+                ["tick_rate"] = p.TickRate,
+                ["width"] = p.Width,
+                ["height"] = p.Height,
+                ["time_ms"] = p.UnixTimeMs,
+            },
             RecordKind.Enter => new() { ["entity"] = id.Id, ["kind"] = (int)id.Kind, ["player"] = id.Player, ["name"] = id.Name, ["type"] = id.Type, ["realm"] = id.Realm },
             RecordKind.Cell => new() { ["x"] = r.Cell.X, ["y"] = r.Cell.Y, ["blocked"] = r.Cell.Blocked },
             RecordKind.Gait => new() { ["speed"] = r.Speed, ["mode"] = (int)r.Mode, ["keeps_facing"] = r.KeepsFacing, ["heading"] = (int)r.Heading },

@@ -47,7 +47,7 @@ func test_nothing_is_lost_or_repeated_in_an_outage_a_change_of_network_or_a_stal
 
 
 func test_an_outage_that_lasts_times_out_and_names_what_was_lost() -> void:
-	var ada := await join("/relay")
+	var ada := await join("/relay", 0)
 	var outcomes: Array[String] = []
 	await rig("/down")
 	ada.send(Player.echo("lost"))
@@ -122,7 +122,7 @@ func test_a_player_goes_to_a_mirror_through_an_outage_and_comes_home() -> void:
 	equal([ada.on_mirror, ada.player_id, ada.world.map.name, ada.echoes], [false, id, "yard", ["on the way", "on the way"]])
 
 
-func test_a_player_whose_home_token_is_refused_comes_home_by_their_password() -> void:
+func test_a_player_whose_home_token_is_refused_comes_home_by_their_login_token() -> void:
 	var ada := new_player()
 	equal(await ada.log_in(await rig("/url"), HotbayLogin.register(new_name(), "open sesame")), null)
 	var id := ada.player_id

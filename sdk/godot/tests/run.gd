@@ -4,7 +4,7 @@ extends SceneTree
 
 const Suite := preload("suite.gd")
 
-const SUITES: Array[String] = ["source", "vectors", "motion", "group", "game", "play", "network"]
+const SUITES: Array[String] = ["source", "vectors", "motion", "group", "game", "play", "network", "comeback"]
 
 
 func _initialize() -> void:

@@ -56,9 +56,10 @@ func new_player() -> Player:
 	return player
 
 
-## The path is "/url", or "/relay" for a fresh relay on which "/down" and "/up" then act.
-func join(path := "/url") -> Player:
+## The path is "/url", "/spare", "/bridge", or "/relay" for a fresh relay on which "/down" and "/up" then act.
+func join(path := "/url", comeback_seconds := 300.0) -> Player:
 	var player := new_player()
+	player.comeback_seconds = comeback_seconds
 	var url := await rig(path)
 	equal(await player.log_in(url, HotbayLogin.guest(new_name())), null)
 	return player

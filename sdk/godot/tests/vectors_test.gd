@@ -169,7 +169,7 @@ static func _fields(r: ViewReader) -> Dictionary:
 			var p := r.place
 			return {
 				"scene": p.scene, "map": p.map, "tick_rate": p.tick_rate, "width": p.size.x, "height": p.size.y,
-				"time_ms": p.unix_time * 1000,
+				"time_ms": p.unix_time * 1000, "map_version": p.map_version,
 			}
 		ViewReader.Kind.ENTER:
 			var e := r.identity

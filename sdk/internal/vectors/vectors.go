@@ -83,6 +83,7 @@ type View struct {
 // A Record has the fields of its kind.
 type Record struct {
 	Record, Scene, Map, Name, Type, Realm, Key string
+	MapVersion                                 string `json:"map_version"`
 
 	Slot                       uint32
 	TickRate                   int   `json:"tick_rate"`

@@ -1,13 +1,15 @@
+import { Account } from "./account.js";
 import type { Int } from "./bytes.js";
 import { Emitter } from "./emitter.js";
 import { CloseError, describe, LoginError, RefusedError, UnreachableError } from "./errors.js";
 import { checkDash, encode, MOVE_ID, type MatchStatus, type Refusal, type ServerFrame } from "./frames.js";
 import { defaultSocket, type SocketConstructor } from "./link.js";
-import { login, type Credentials, type Grant } from "./login.js";
+import type { Credentials, Grant } from "./login.js";
 import { GameMap, MapFollower } from "./map.js";
 import { Listeners, pack, type Incoming, type Outgoing } from "./messages.js";
 import { headingOf, type Dash, type Input } from "./motion.js";
 import { Outbox } from "./outbox.js";
+import { Realm } from "./realm.js";
 import { readAnswer, Requests, type Answer, type RequestOptions } from "./requests.js";
 import { Session } from "./session.js";
 import { Traveller, type Journey } from "./travel.js";
@@ -21,7 +23,11 @@ const GOODBYE_MS = 5000;
 export interface ClientOptions extends PredictionOptions {
   /** The server's --http address, such as "https://play.example.com". */
   readonly url: string;
+  /** Further addresses of the same realm, which are tried in turn. */
+  readonly otherUrls?: readonly string[];
   readonly login: Credentials;
+  /** How long the client tries to come back after it has lost its session; 5 minutes by default. 0 turns that off. */
+  readonly comebackMs?: number;
   /** The client's build number; 1 by default. */
   readonly build?: number;
   /** Replaces the platform's WebSocket. */
@@ -42,21 +48,30 @@ export interface ClientEvents {
   /** The link broke, and the client is resuming. What is sent meanwhile is kept. */
   interrupted: undefined;
   resumed: undefined;
-  /** The client is on its way to a mirror, or home. */
+  /** The client is on its way to a mirror or home, or is coming back after it has lost its session. */
   travelling: Journey;
+  /** The realm is full, and the login has this place in its queue. `connect` waits there only if this has a listener. */
+  queued: { place: number };
+  /** `map` has come, or a new version of it. */
+  map: GameMap;
   state: ClientState;
   /** The last event of a client that had connected. After its own `close` the code is "bye". */
   closed: CloseError;
 }
 
-/** A player's connection to a realm. It outlives outages, and follows the player to a mirror and back. */
+/** A player's connection to a realm. It outlives outages and restarts, and follows the player to a mirror and back. */
 export class Client extends Emitter<ClientEvents> {
   readonly world: World;
+  readonly account: Account;
 
   private readonly messageListeners = new Listeners<[]>((event) => this.emit("undecodable", event));
   private readonly latestListeners = new Listeners<[entity: Int]>((event) => this.emit("undecodable", event));
   private readonly requests = new Requests();
-  private readonly maps = new MapFollower((map) => this.world.setMap(map));
+  private readonly maps = new MapFollower(() => this.url, (map) => {
+    this.world.setMap(map);
+    this.emit("map", map);
+  });
+  private readonly realm: Realm;
   private readonly traveller: Traveller;
   /** Aborted when the user closes the client. */
   private readonly life = new AbortController();
@@ -71,12 +86,20 @@ export class Client extends Emitter<ClientEvents> {
   /** Add listeners, and then call `connect`. */
   constructor(private readonly options: ClientOptions) {
     super();
-    if (!/^https?:\/\/[^/]/i.test(options.url)) throw new TypeError(`the server's URL is "${options.url}", and must start with http:// or https://`);
+    const urls = [options.url, ...(options.otherUrls ?? [])];
+    for (const url of urls) {
+      if (!/^https?:\/\/[^/]/i.test(url)) throw new TypeError(`the server's URL is "${url}", and must start with http:// or https://`);
+    }
     this.world = new World(options);
-    if (options.predict ?? true) this.world.on("reset", ({ place }) => this.maps.follow(this.url, place.map));
-    this.traveller = new Traveller(options, this.life.signal, (journey) => {
-      this.become("travelling");
-      this.emit("travelling", journey);
+    if (options.predict ?? true) this.world.on("reset", ({ place }) => this.maps.follow(place));
+    this.realm = new Realm(urls);
+    this.account = new Account(this.realm);
+    this.traveller = new Traveller(options, this.realm, this.life.signal, {
+      journey: (journey) => {
+        this.become("travelling");
+        this.emit("travelling", journey);
+      },
+      queued: (place) => this.emit("queued", { place }),
     });
   }
 
@@ -91,6 +114,16 @@ export class Client extends Emitter<ClientEvents> {
 
   get name(): string {
     return this.grant?.name ?? "";
+  }
+
+  /** Logs the same player in again, without the password, until it is revoked. Keep it as you would a password. */
+  get loginToken(): string {
+    return this.realm.loginToken;
+  }
+
+  /** The map that the player is on, once it has come. When that changes, this is the old version until the new one is here. */
+  get map(): GameMap | undefined {
+    return this.maps.map;
   }
 
   /** The server that the player is on. */
@@ -119,7 +152,7 @@ export class Client extends Emitter<ClientEvents> {
     let Socket;
     try {
       Socket = this.options.WebSocket ?? (await defaultSocket());
-      this.grant = await login(this.options.url, this.options.login, this.options.build ?? 1, this.life.signal);
+      this.grant = await this.traveller.logInFirst(this.hasListener("queued"));
       this.life.signal.throwIfAborted();
     } catch (error) {
       this.become("closed");
@@ -216,7 +249,8 @@ export class Client extends Emitter<ClientEvents> {
 
   /** Fetches the map that the player is on, or another of the same server. */
   loadMap(name = this.world.place?.map ?? ""): Promise<GameMap> {
-    return GameMap.load(this.url, name);
+    const { place } = this.world;
+    return GameMap.load(this.url, name, undefined, name === place?.map ? place.mapVersion : "");
   }
 
   /** Delivers what was sent, waits up to 5 s for the last answers, and leaves. */
@@ -252,22 +286,29 @@ export class Client extends Emitter<ClientEvents> {
   private async run(Socket: SocketConstructor, first: Grant): Promise<CloseError> {
     let counted: boolean;
     let end: CloseError;
-    for (let grant = first; ; ) {
-      const session = this.open(Socket, grant);
+    for (let grant = first, moved = false; ; ) {
+      const session = this.open(Socket, grant, moved);
       end = await session.ended;
+      moved = session.next !== undefined;
+      // The client's frames keep their numbers on another node, so the game sees only a fresh view.
+      if (session.next) {
+        grant = session.next;
+        continue;
+      }
       counted = session.counted;
       this.session = undefined;
       this.maps.stop();
       this.world.depart();
       // A hand-over stands even if the close that follows it never arrives.
       const handover = end.code === "handover" || end.code === "timeout" ? session.handover : undefined;
-      if (this.life.signal.aborted || (!handover && !this.onMirror)) break;
-      // What was sent on the way to a mirror that never answered is still for the next session.
+      const ending = { why: end, reached: session.reached, handover };
+      if (this.life.signal.aborted || !this.traveller.goesOn(ending)) break;
+      // What was sent on the way to a server that never answered is still for the next session.
       if (session.reached || end.code !== "timeout") this.refuseUnsent(end, counted);
       try {
-        grant = await (handover ? this.traveller.goToMirror(handover, end) : this.traveller.goHome(end));
+        grant = await this.traveller.follow(ending);
       } catch (error) {
-        end = new CloseError(error instanceof LoginError ? "refused" : "timeout", describe(error));
+        end = asEnding(error);
         break;
       }
     }
@@ -279,9 +320,9 @@ export class Client extends Emitter<ClientEvents> {
     return end;
   }
 
-  private open(Socket: SocketConstructor, grant: Grant): Session {
+  private open(Socket: SocketConstructor, grant: Grant, moved: boolean): Session {
     this.grant = grant;
-    this.session = new Session(Socket, grant, this.outbox, this.onMirror ? MIRROR_OUTAGE_MS : Infinity, {
+    this.session = new Session(Socket, grant, this.outbox, this.onMirror ? MIRROR_OUTAGE_MS : Infinity, moved, {
       up: (resumed) => {
         this.become("playing");
         if (resumed) this.emit("resumed", undefined);
@@ -291,6 +332,7 @@ export class Client extends Emitter<ClientEvents> {
         this.emit("interrupted", undefined);
       },
       frame: (frame) => this.obey(frame),
+      isLost: (signal) => this.realm.hasLost(grant, this.onMirror, signal),
     });
     if (this.life.signal.aborted) this.session.leave();
     return this.session;
@@ -338,4 +380,11 @@ export class Client extends Emitter<ClientEvents> {
     this.outbox = new Outbox();
     for (const { number, id } of unheard) this.emit("refused", { number, id, code: "leaving", reason, gameCode: 0 });
   }
+}
+
+/** Why a client ends whose login has failed on its way. The login's own error is the `cause`. */
+function asEnding(error: unknown): CloseError {
+  if (error instanceof CloseError) return error;
+  const code = !(error instanceof LoginError) ? "timeout" : error.code === "banned" ? "banned" : "refused";
+  return Object.assign(new CloseError(code, describe(error)), { cause: error });
 }

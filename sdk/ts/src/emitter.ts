@@ -22,6 +22,10 @@ export class Emitter<Events> {
     };
   }
 
+  protected hasListener(name: keyof Events): boolean {
+    return (this.listeners[name]?.length ?? 0) > 0;
+  }
+
   protected emit<Name extends keyof Events>(name: Name, event: Events[Name]): void {
     for (const listener of this.listeners[name] ?? []) notify(listener, event);
   }

@@ -1,5 +1,5 @@
 export const CLOSE_CODES = [
-  "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned",
+  "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return", "banned", "rejoin",
 ] as const;
 
 export const REFUSAL_CODES = [
@@ -12,7 +12,7 @@ export type CloseCode = (typeof CLOSE_CODES)[number] | "other";
 /** Why a message or a move had no effect. "other" is a code of a newer server. */
 export type RefusalCode = (typeof REFUSAL_CODES)[number] | "other";
 
-/** The server refused the login. */
+/** The server refused a login, or a request about the account. */
 export class LoginError extends Error {
   override readonly name = "LoginError";
 
@@ -22,6 +22,8 @@ export class LoginError extends Error {
     message: string,
     /** Set only if the same request may succeed later. */
     readonly retryAfterMs?: number,
+    /** Set if the login has a place in a full realm's queue, counted from 1. */
+    readonly queue?: { readonly place: number; readonly ticket: string },
   ) {
     super(message);
   }

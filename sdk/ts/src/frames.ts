@@ -50,6 +50,8 @@ export interface Handover {
   readonly url: string;
   readonly token: string;
   readonly home_token: string;
+  /** For a move to another node: a login's answer, for a session that waits there. */
+  readonly session?: object;
 }
 
 /** Ties a frame to what the player saw: the tick of its predicted effect or 0, that of the others, and the player's place. */

@@ -49,7 +49,7 @@ async function readText({ body }: Response): Promise<string> {
 }
 
 /** Makes a request. `body` is undefined unless the answer is a JSON object. */
-export async function request(url: string, init: RequestInit, parent?: AbortSignal): Promise<{ status: number; body: object | undefined }> {
+export async function request(url: string, init: RequestInit, parent?: AbortSignal): Promise<{ status: number; text: string; body: object | undefined }> {
   let status, text;
   try {
     [status, text] = await within(REQUEST_MS, parent, async (signal) => {
@@ -61,8 +61,8 @@ export async function request(url: string, init: RequestInit, parent?: AbortSign
   }
   try {
     const body: unknown = JSON.parse(text);
-    return { status, body: typeof body === "object" && body ? body : undefined };
+    return { status, text, body: typeof body === "object" && body ? body : undefined };
   } catch {
-    return { status, body: undefined };
+    return { status, text, body: undefined };
   }
 }

@@ -1,6 +1,7 @@
 import { fromBase64 } from "./bytes.js";
 import { pause, request, under } from "./http.js";
 import { Mesh, type MeshJSON } from "./mesh.js";
+import type { Place } from "./world.js";
 
 /** The pause after a map has failed to come. */
 const RETRY_MS = 2000;
@@ -68,9 +69,10 @@ export class GameMap {
     this.heights = map.heights ?? [];
   }
 
-  /** Fetches a map from the server at a URL. */
-  static async load(server: string, name: string, signal?: AbortSignal): Promise<GameMap> {
-    const { status, body } = await request(under(server, `maps/${encodeURIComponent(name)}`), {}, signal);
+  /** Fetches a map from the server at a URL: in the version that a Place names, or else the newest. */
+  static async load(server: string, name: string, signal?: AbortSignal, version = ""): Promise<GameMap> {
+    const query = version && `?v=${encodeURIComponent(version)}`;
+    const { status, body } = await request(under(server, `maps/${encodeURIComponent(name)}`) + query, {}, signal);
     if (status !== 200 || !body) throw new Error(`${server} has no map "${name}" (status ${status})`);
     return new GameMap(body as MapJSON);
   }
@@ -91,29 +93,37 @@ export class GameMap {
   }
 }
 
-/** Fetches the map that the player is on, for prediction, and tries until it has come or the player has gone on. */
+/** Fetches the map that the player is on, and tries until it has come or the player has gone on. */
 export class MapFollower {
-  private name = "";
+  /** A version stays here until the next of the same map has come. */
+  map: GameMap | undefined;
+  private followed: Place | undefined;
   private fetching = new AbortController();
 
-  constructor(private readonly take: (map: GameMap) => void) {}
+  constructor(
+    private readonly server: () => string,
+    private readonly take: (map: GameMap) => void,
+  ) {}
 
-  follow(server: string, name: string): void {
-    if (name === this.name) return;
+  follow(place: Place): void {
+    if (place.map === this.followed?.map && place.mapVersion === this.followed.mapVersion) return;
     this.stop();
-    this.name = name;
-    if (name) void this.fetch(server, name, this.fetching.signal);
+    this.followed = place;
+    if (place.map !== this.map?.name) this.map = undefined;
+    if (place.map) void this.fetch(place, this.fetching.signal);
   }
 
   stop(): void {
-    this.name = "";
+    this.followed = undefined;
     this.fetching.abort();
     this.fetching = new AbortController();
   }
 
-  private async fetch(server: string, name: string, signal: AbortSignal): Promise<void> {
+  private async fetch(place: Place, signal: AbortSignal): Promise<void> {
     let map;
-    while (!map && !signal.aborted) map = await GameMap.load(server, name, signal).catch(() => pause(RETRY_MS, signal));
-    if (map && !signal.aborted) this.take(map);
+    while (!map && !signal.aborted) map = await GameMap.load(this.server(), place.map, signal, place.mapVersion).catch(() => pause(RETRY_MS, signal));
+    if (!map || signal.aborted) return;
+    this.map = map;
+    this.take(map);
   }
 }

@@ -1,9 +1,9 @@
 import { RoundTrips } from "./clock.js";
-import { CloseError, describe } from "./errors.js";
+import { CloseError, describe, ProtocolError } from "./errors.js";
 import { decode, encode, FIRST_NUMBERED, hello, type Handover, type ServerFrame } from "./frames.js";
-import { under } from "./http.js";
+import { pause, under } from "./http.js";
 import { DROP, LEAVE, Link, type SocketConstructor } from "./link.js";
-import type { Grant } from "./login.js";
+import { grantOf, type Grant } from "./login.js";
 import type { Outbox } from "./outbox.js";
 
 /** How long the first link may take, how long any one attempt may, and the pause after one that failed. */
@@ -19,26 +19,34 @@ const LATEST_BACKLOG = 32 << 10;
 const FIRST_PINGS = 5;
 const FIRST_PING_GAP_MS = 200;
 const UNKNOWN_SESSION = 4000;
+/** The pause between questions about a session that is silent. */
+const ASK_GAP_MS = 500;
+
+const lost = () => new CloseError("timeout", "the server no longer knows the session");
 
 export interface SessionListener {
   up(resumed: boolean): void;
   down(): void;
   frame(frame: ServerFrame): void;
+  /** Asks the realm whether the session is gone. */
+  isLost(signal: AbortSignal): Promise<boolean>;
 }
 
 /** One login: it opens link after link, and delivers each numbered frame once, until it ends. */
 export class Session {
   readonly ended: Promise<CloseError>;
-  /** Whether a link was ever up. */
-  reached = false;
   /** Whether the server has said how many of the client's frames it took in all. */
   counted = false;
   handover: Handover | undefined;
+  /** The session that this one goes on in, on another node. */
+  next: Grant | undefined;
   readonly trips = new RoundTrips();
 
   private settle: ((why: CloseError) => void) | undefined;
   private link: Link | undefined;
+  private readonly life = new AbortController();
   private up = false;
+  private wasUp = false;
   private leaving = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
   private links = 0;
@@ -52,12 +60,13 @@ export class Session {
   private readonly silenceMs: number;
   private readonly expiryMs: number;
 
-  /** An outage is given up after `patienceMs`, if that is before the server would. */
+  /** An outage is given up after `patienceMs`, if that is before the server would. `moved` says that it goes on from another node. */
   constructor(
     private readonly Socket: SocketConstructor,
     private readonly grant: Grant,
     private readonly outbox: Outbox,
     patienceMs: number,
+    private readonly moved: boolean,
     private readonly listener: SessionListener,
   ) {
     this.silenceMs = Math.min(SILENT_HEARTBEATS * grant.heartbeatMs, patienceMs);
@@ -65,6 +74,12 @@ export class Session {
     this.ended = new Promise((resolve) => (this.settle = resolve));
     if (typeof window !== "undefined") window.addEventListener("pagehide", this.pageHidden);
     this.attempt();
+    void this.askWhileSilent();
+  }
+
+  /** Whether the server may have had any of the outbox's frames. */
+  get reached(): boolean {
+    return this.wasUp || this.moved;
   }
 
   /** A page that is closed must say so itself: the browser's own status, 1001, is also that of a proxy which reloads. */
@@ -91,6 +106,7 @@ export class Session {
   end(why: CloseError): void {
     if (typeof window !== "undefined") window.removeEventListener("pagehide", this.pageHidden);
     clearTimeout(this.timer);
+    this.life.abort();
     this.link?.close(this.up || why.code !== "timeout" ? LEAVE : DROP);
     this.link = undefined;
     this.up = false;
@@ -127,7 +143,7 @@ export class Session {
         frame: (type, body) => this.obey(type, body),
         failed: (error) => this.end(new CloseError("protocol", describe(error))),
         broken: (status) => {
-          if (status === UNKNOWN_SESSION) this.end(new CloseError("timeout", "the server no longer knows the session"));
+          if (status === UNKNOWN_SESSION) this.end(lost());
           else this.drop();
         },
       });
@@ -164,16 +180,38 @@ export class Session {
       this.trips.add(performance.now(), frame.pong);
       if (!this.leaving) this.transmit(encode.pong());
     } else if (frame.kind === "handover") {
-      this.handover = frame.handover;
+      this.takeHandover(frame.handover);
     }
     this.listener.frame(frame);
     if (this.untoldBytes >= ACK_BYTES) this.transmit();
   }
 
+  /** One to a mirror waits for the close that follows it. One to another node is the session's last frame. */
+  private takeHandover(handover: Handover): void {
+    if (!handover.session) {
+      this.handover = handover;
+      return;
+    }
+    this.next = grantOf(this.grant.url, handover.session);
+    if (!this.next) throw new ProtocolError("a hand-over's session is unusable");
+    this.end(new CloseError("handover"));
+  }
+
+  /** A node that is dead refuses no link, so only the others can say that waiting is in vain. */
+  private async askWhileSilent(): Promise<void> {
+    const { signal } = this.life;
+    const doubtMs = Math.max(this.grant.failoverMs || this.silenceMs / 2, this.grant.heartbeatMs * 1.25);
+    const calmMs = () => this.heardAt + doubtMs - performance.now();
+    while (!signal.aborted) {
+      if (calmMs() <= 0 && (await this.listener.isLost(signal)) && calmMs() <= 0) this.end(lost());
+      await pause(Math.max(calmMs(), ASK_GAP_MS), signal);
+    }
+  }
+
   private comeUp(): void {
-    const resumed = this.reached;
+    const resumed = this.wasUp;
     const frames = this.outbox.waiting.map(({ frame }) => frame);
-    this.up = this.reached = true;
+    this.up = this.wasUp = true;
     this.write(this.leaving ? [...frames, encode.bye()] : frames);
     this.pingDue = 0;
     this.watch();

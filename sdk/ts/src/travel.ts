@@ -1,38 +1,90 @@
-import { CloseError, describe, LoginError, UnreachableError } from "./errors.js";
+import { CloseError, describe, LoginError, UnreachableError, type CloseCode } from "./errors.js";
 import type { Handover } from "./frames.js";
 import { pause, within } from "./http.js";
 import { login, type Credentials, type Grant, type Proof } from "./login.js";
+import type { Realm } from "./realm.js";
 
-/** How long a mirror may keep the player out before the client goes home. */
+/** How long a mirror may keep the player out before the client goes home, and how long home then may. */
 const MIRROR_MS = 10_000;
-/** How long the client keeps trying to log in at home, and its pause when the server names none. */
 const HOME_MS = 120_000;
+const COMEBACK_MS = 300_000;
+/** The least pause between logins when the server names none. */
 const RETRY_MS = 500;
+/** The ends of a session that were nobody's wish. */
+const UNWISHED: readonly CloseCode[] = ["timeout", "shutdown", "backlog", "rejoin"];
 
-/** The way to a mirror, or home. */
+/** The way to a mirror, or home. A comeback leads home too. */
 export interface Journey {
   url: string;
   home: boolean;
   why: CloseError;
 }
 
-/** Logs in where a hand-over leads, and at home again. */
+/** How a session has ended. */
+export interface Ending {
+  readonly why: CloseError;
+  /** Whether a link was ever up. */
+  readonly reached: boolean;
+  readonly handover: Handover | undefined;
+}
+
+interface TravelListener {
+  journey(journey: Journey): void;
+  queued(place: number): void;
+}
+
+/** Makes every login of a client: the first, those that follow a hand-over, and comebacks. */
 export class Traveller {
   onMirror = false;
   private homeToken = "";
+  private leg: "first" | "comeback" | "other" = "first";
+  /** When the logins under way are given up. Time in a queue does not count. */
+  private deadline = 0;
+  private readonly comebackMs: number;
 
   constructor(
-    private readonly home: { readonly url: string; readonly login: Credentials; readonly build?: number },
+    private readonly options: { readonly url: string; readonly login: Credentials; readonly build?: number; readonly comebackMs?: number },
+    private readonly realm: Realm,
     private readonly life: AbortSignal,
-    private readonly announce: (journey: Journey) => void,
-  ) {}
+    private readonly listener: TravelListener,
+  ) {
+    this.comebackMs = options.comebackMs ?? COMEBACK_MS;
+  }
 
-  async goToMirror({ url, token, home_token }: Handover, why: CloseError): Promise<Grant> {
+  /** Tries each address once. It waits only in a queue, or for a player who is on their way home from a match. */
+  logInFirst(mayQueue: boolean): Promise<Grant> {
+    const proof = this.options.login;
+    return this.realm.atAny((url) => this.logIn(url, proof, undefined, this.life).catch((error: unknown) => {
+      const waits = error instanceof LoginError && (error.queue ? mayQueue : error.code === "away" && "loginToken" in proof);
+      if (!waits) throw error;
+      return this.logInPatiently(this.realm.urls, proof, HOME_MS, error);
+    }));
+  }
+
+  /** Whether another session is to follow one that has ended. */
+  goesOn({ why: { code }, reached, handover }: Ending): boolean {
+    if (handover || this.onMirror || code === "handover") return true;
+    if (!(this.comebackMs > 0) || !this.realm.loginToken) return false;
+    // A server that takes logins and no links is tried only until the comeback's time is up.
+    if (code === "timeout" && !reached) return this.leg === "other" || (this.leg === "comeback" && performance.now() < this.deadline);
+    return UNWISHED.includes(code) || (code === "refused" && this.leg === "comeback");
+  }
+
+  /** Logs in where the end of a session leads, or throws why that is given up. */
+  follow(ending: Ending): Promise<Grant> {
+    const { why, handover } = ending;
+    if (!handover && !this.onMirror && why.code !== "handover") return this.comeBack(ending);
+    this.leg = "other";
+    return handover ? this.goToMirror(handover, why) : this.goHome(why);
+  }
+
+  /** A hand-over without a way home leads to another address of the same realm. */
+  private async goToMirror({ url, token, home_token }: Handover, why: CloseError): Promise<Grant> {
     this.homeToken = home_token;
-    this.announce({ url, home: false, why });
+    this.listener.journey({ url, home: false, why });
     try {
-      const grant = await within(MIRROR_MS, this.life, (signal) => this.loginPatiently(url, { handover: token }, signal));
-      this.onMirror = true;
+      const grant = await this.logInPatiently([url], { handover: token }, MIRROR_MS);
+      this.onMirror = home_token !== "";
       return grant;
     } catch (error) {
       if (this.life.aborted) throw error;
@@ -40,31 +92,74 @@ export class Traveller {
     }
   }
 
-  goHome(why: CloseError): Promise<Grant> {
-    const { url, login: first } = this.home;
-    this.onMirror = false;
-    this.announce({ url, home: true, why });
-    return within(HOME_MS, this.life, async (signal) => {
-      try {
-        return await this.loginPatiently(url, { handover: this.homeToken }, signal);
-      } catch (error) {
-        if (signal.aborted) throw error;
-        return this.loginPatiently(url, "register" in first ? { ...first, register: false } : first, signal);
-      }
-    });
+  private async goHome(why: CloseError): Promise<Grant> {
+    const handover = this.homeToken;
+    [this.onMirror, this.homeToken] = [false, ""];
+    this.listener.journey({ url: this.options.url, home: true, why });
+    try {
+      if (handover) return await this.logInPatiently(this.realm.urls, { handover }, HOME_MS);
+    } catch (error) {
+      if (!(error instanceof LoginError) || error.retryAfterMs !== undefined) throw error;
+    }
+    return this.logInPatiently(this.realm.urls, this.lastingProof(), HOME_MS);
   }
 
-  /** Tries again while the server is unreachable or asks for that, and throws the last such error when the signal aborts. */
-  private async loginPatiently(url: string, proof: Proof, signal: AbortSignal): Promise<Grant> {
-    for (;;) {
+  private async comeBack({ why, reached }: Ending): Promise<Grant> {
+    const deadline = this.leg === "comeback" && !reached ? this.deadline : performance.now() + this.comebackMs;
+    this.leg = "comeback";
+    this.listener.journey({ url: this.options.url, home: true, why });
+    if (why.code === "refused" || !reached) await pause(2 * RETRY_MS, this.life);
+    try {
+      return await this.logInPatiently(this.realm.urls, this.lastingProof(), deadline - performance.now());
+    } catch (error) {
+      throw error instanceof UnreachableError ? why : error;
+    }
+  }
+
+  /** The login token, or the first proof if the server gave none. */
+  private lastingProof(): Credentials {
+    const [{ loginToken }, first] = [this.realm, this.options.login];
+    if (loginToken) return { loginToken };
+    return "register" in first ? { ...first, register: false } : first;
+  }
+
+  private async logIn(url: string, proof: Proof, ticket: string | undefined, signal: AbortSignal): Promise<Grant> {
+    const grant = await this.realm.at(url, signal, (limit) => login(url, proof, this.options.build ?? 1, ticket, limit));
+    this.realm.loginToken = grant.loginToken || this.realm.loginToken;
+    return grant;
+  }
+
+  /** Tries the addresses in turn while they are unreachable or ask for that. `failure` is that of a try which has been made. */
+  private async logInPatiently(urls: readonly string[], proof: Proof, waitMs: number, failure?: unknown): Promise<Grant> {
+    this.deadline = performance.now() + waitMs;
+    for (let turn = 0, ticket: string | undefined; ; ) {
+      if (failure instanceof LoginError && failure.queue) {
+        ticket = failure.queue.ticket;
+        this.listener.queued(failure.queue.place);
+        await pause(failure.retryAfterMs ?? RETRY_MS, this.life);
+        this.deadline = performance.now() + waitMs;
+      } else if (failure instanceof Error) {
+        turn++;
+        const pauseMs = pauseAfter(failure, turn % urls.length === 0);
+        if (pauseMs === undefined || performance.now() + pauseMs >= this.deadline) throw failure;
+        await pause(pauseMs, this.life);
+      }
+      this.life.throwIfAborted();
       try {
-        return await login(url, proof, this.home.build ?? 1, signal);
+        const limitMs = Math.min(Math.max(waitMs, RETRY_MS), HOME_MS);
+        return await within(limitMs, this.life, (signal) => this.logIn(urls[turn % urls.length] ?? "", proof, ticket, signal));
       } catch (error) {
-        const waitMs = error instanceof UnreachableError ? RETRY_MS : error instanceof LoginError ? error.retryAfterMs : undefined;
-        if (waitMs === undefined) throw error;
-        await pause(waitMs, signal);
-        if (signal.aborted) throw error;
+        if (!(error instanceof Error)) throw error;
+        failure = error;
       }
     }
   }
+}
+
+/** How long to wait after a login has failed, or undefined if that is final. */
+function pauseAfter(failure: Error, triedAll: boolean): number | undefined {
+  if (failure instanceof LoginError) return failure.code === "banned" ? undefined : failure.retryAfterMs;
+  if (!(failure instanceof UnreachableError)) return undefined;
+  // A realm's clients must not all come at once.
+  return triedAll ? RETRY_MS * (1 + Math.random()) : 0;
 }

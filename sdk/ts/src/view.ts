@@ -15,7 +15,7 @@ export interface Point {
 export type Value = Int | string | Uint8Array;
 
 export type ViewRecord = { slot: number } & (
-  | { record: "reset"; scene: string; map: string; tickRate: number; width: number; height: number; timeMs: number; mesh?: true }
+  | { record: "reset"; scene: string; map: string; mapVersion: string; tickRate: number; width: number; height: number; timeMs: number; mesh?: true }
   | { record: "enter"; entity: Int; kind: number; player: Int; name: string; type: string; realm: string }
   | { record: "cell"; x: number; y: number; blocked: boolean }
   | { record: "leave" }
@@ -122,7 +122,8 @@ function readSized(r: Reader, slot: number, subOp: number): ViewRecord | undefin
     case 0: {
       const reset = { scene: r.text(), map: r.text(), tickRate: r.count(), width: r.count(), height: r.count(), timeMs: r.count() };
       if (reset.tickRate === 0) throw new ProtocolError("a scene has no ticks");
-      return { record: "reset", slot, ...reset, ...(r.left > 0 && r.u8() & 1 ? { mesh: true } : {}) };
+      const mesh = r.left > 0 && r.u8() & 1;
+      return { record: "reset", slot, ...reset, mapVersion: r.left > 0 ? r.text() : "", ...(mesh ? { mesh: true } : {}) };
     }
     case 1:
       return { record: "enter", slot, entity: r.uvarint(), kind: r.u8(), player: r.uvarint(), name: r.text(), type: r.text(), realm: r.text() };

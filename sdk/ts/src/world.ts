@@ -24,6 +24,8 @@ export interface Place {
   readonly scene: string;
   /** Empty in a scene without a map. */
   readonly map: string;
+  /** Changes whenever the map does. */
+  readonly mapVersion: string;
   readonly width: number;
   readonly height: number;
   /** Set if the map is a navigation mesh. */
@@ -34,7 +36,7 @@ export interface Place {
 export interface WorldEvents {
   /**
    * The view starts afresh, with new Entity objects and no `leave` for the old ones. An `enter` follows for each.
-   * `moved` is false if only an outage or a slow link caused it.
+   * `moved` is false if only an outage, a slow link or a new version of the map caused it.
    */
   reset: { place: Place; moved: boolean };
   enter: Entity;
@@ -222,7 +224,7 @@ export class World extends Emitter<WorldEvents> {
       if (r.record === "reset") {
         const moved = this.elsewhere || r.scene !== this.start?.scene || r.map !== this.start.map;
         for (const held of [this.slots, this.byID, this.requests, this.changed]) held.clear();
-        if (r.map !== this.start?.map) this.ground = undefined;
+        if (r.map !== this.start?.map || r.mapVersion !== this.start.mapVersion) this.ground = undefined;
         this.start = r;
         this.startTick = tick;
         this.elsewhere = false;

@@ -105,6 +105,26 @@ test("a login's refusal has its code, and a second login replaces the first", as
   assert.equal(second.player, first.player);
 });
 
+test("a guest becomes an account, which is changed and logged out", async (t) => {
+  const client = await join(t, "jo");
+  const { account, player } = client;
+  assert.equal((await account.show()).guest, true);
+  assert.equal((await account.link({ name: "Joan", password: "a long password" })).guest, false);
+  await until("the comeback", () => client.world.self?.name === "Joan");
+  await assert.rejects(account.changePassword("a wrong password", "the next password"), { name: "LoginError", code: "bad_credentials" });
+  await account.changePassword("a long password", "the next password");
+  const { credentials } = await account.link({ device: crypto.randomUUID() }, "the next password");
+  const device = credentials.find(({ kind }) => kind === "device")?.id ?? "";
+  assert.equal((await account.unlink(device, "the next password")).credentials.length, 1);
+  assert.deepEqual((await account.rename("Joanna")).players, [{ id: player, name: "Joanna" }]);
+  await until("the comeback", () => client.world.self?.name === "Joanna");
+
+  const login = { loginToken: client.loginToken };
+  assert.equal((await join(t, "", { login })).player, player);
+  await account.logOut();
+  await assert.rejects(join(t, "", { login }), { code: "bad_credentials" });
+});
+
 test("no message is lost or repeated while links keep breaking", async (t) => {
   const sockets: WebSocket[] = [];
   class Noted extends WebSocket {

@@ -7,6 +7,7 @@ import { encode, Type } from "../src/frames.js";
 import { json, UnreachableError } from "../src/index.js";
 import { frame, join, scripted } from "./scripted.js";
 
+const ALWAYS = { build: 1, meshes: true, remember: true };
 const handover = (url: string) => frame(Type.handover, ...toUTF8(JSON.stringify({ url, token: "there", home_token: "back" })));
 
 test("a silent link is replaced, and the new one carries the counts and what was not acknowledged", async (t) => {
@@ -110,12 +111,12 @@ test("a hand-over stands without its close, and any end on the mirror leads home
   socket.close(4000);
 
   const there = await mirror.peer(0);
-  assert.deepEqual([mirror.logins[1], there.link, there.received], [{ handover: "there", build: 1, url: mirror.url }, 1, 0]);
+  assert.deepEqual([mirror.logins[1], there.link, there.received], [{ handover: "there", ...ALWAYS, url: mirror.url }, 1, 0]);
   await until("what was sent on the way", () => there.frames[0]?.type === Type.message);
   assert.deepEqual([client.onMirror, client.url], [true, mirror.url]);
   there.socket.send(frame(Type.close, 6, 1));
   await home.peer(1);
-  assert.deepEqual([home.logins[1], client.onMirror], [{ handover: "back", build: 1, url: home.url }, false]);
+  assert.deepEqual([home.logins[1], client.onMirror], [{ handover: "back", ...ALWAYS, url: home.url }, false]);
 });
 
 test("refused by the mirror and then by home, the client logs in as at first, without registering", async (t) => {
@@ -124,7 +125,7 @@ test("refused by the mirror and then by home, the client logs in as at first, wi
   await join(t, home.url, { name: "ada", password: "secret", register: true });
   (await home.peer(0)).socket.send(concat([handover(mirror.url), frame(Type.close, 9, 0)]));
   await home.peer(1);
-  const always = { build: 1, url: home.url };
+  const always = { ...ALWAYS, url: home.url };
   assert.deepEqual(home.logins.slice(1), [{ handover: "back", ...always }, { name: "ada", password: "secret", register: false, ...always }]);
 });
 

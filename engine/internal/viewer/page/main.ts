@@ -1,4 +1,4 @@
-import { Client, type GameMap } from "@hotbay/client";
+import { Client } from "@hotbay/client";
 
 /** A cell's width in CSS pixels. */
 const CELL = 24;
@@ -13,7 +13,6 @@ const loginForm = document.querySelector("#login") as HTMLFormElement;
 const sendForm = document.querySelector("#send") as HTMLFormElement;
 
 let client: Client | undefined;
-let map: GameMap | undefined;
 
 function log(text: string): void {
   lines.appendChild(document.createElement("li")).textContent = text.slice(0, MAX_LINE);
@@ -36,12 +35,8 @@ loginForm.addEventListener("submit", (event) => {
   c.on("message", ({ id, payload }) => log(`${id}: ${new TextDecoder().decode(payload)}`));
   c.on("refused", ({ id, code, reason }) => log(`${id} was refused (${code}): ${reason}`));
   c.on("closed", complain);
-  c.world.on("reset", ({ place, moved }) => {
-    if (!moved) return;
-    log(`You are in ${place.scene}.`);
-    map = undefined;
-    if (place.map) c.loadMap().then((loaded) => loaded.name === c.world.place?.map && (map = loaded), complain);
-  });
+  c.on("queued", ({ place }) => log(`The realm is full. You are number ${place} in the queue.`));
+  c.world.on("reset", ({ place, moved }) => moved && log(`You are in ${place.scene}.`));
   c.connect().catch(complain);
 });
 
@@ -61,7 +56,7 @@ canvas.addEventListener("pointerdown", ({ clientX, clientY }) => {
 
 function draw(): void {
   requestAnimationFrame(draw);
-  const world = client?.world;
+  const [world, map] = [client?.world, client?.map];
   const at = world?.self?.pose();
   if (!world || !at) return;
   const [width, height] = [Math.round(innerWidth * devicePixelRatio), Math.round(innerHeight * devicePixelRatio)];

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Net.Http;
 
 namespace Hotbay
@@ -8,6 +9,15 @@ namespace Hotbay
     {
         /// <summary>The server's HTTP address. Use HTTPS off loopback, because the answer to a login holds the session's keys.</summary>
         public string Url { get; set; } = "";
+
+        /// <summary>Further addresses of the same realm, which are tried in turn.</summary>
+        public IReadOnlyList<string> OtherUrls { get; set; } = Array.Empty<string>();
+
+        /// <summary>How long the client tries to come back after it has lost its session. Zero turns that off.</summary>
+        public TimeSpan ComebackWait { get; set; } = TimeSpan.FromMinutes(5);
+
+        /// <summary>Whether the first login waits in a full realm's queue, and does not fail. A comeback always waits.</summary>
+        public bool WaitInQueue { get; set; }
 
         /// <summary>Who logs in.</summary>
         public Login? Login { get; set; }
@@ -55,6 +65,11 @@ namespace Hotbay
 
         /// <summary>A token of the studio's own login service.</summary>
         public static Login Jwt(string token) => new Login("jwt", token);
+
+        /// <summary>The <see cref="HotbayClient.LoginToken"/> of an earlier client.</summary>
+        public static Login Token(string token) => new Login("login_token", token);
+
+        internal bool IsToken => _key == "login_token";
 
         internal JsonTree ToRequest(bool first)
         {

@@ -13,7 +13,7 @@ namespace Hotbay
         Playing,
         /// <summary>In an outage. Nothing that is sent meanwhile is lost, unless it lasts too long.</summary>
         Resuming,
-        /// <summary>On the way to a mirror, or home. What is sent meanwhile goes to the next session, numbered from 1.</summary>
+        /// <summary>On the way to a mirror or home, or coming back after the session was lost. What is sent meanwhile goes to the next session, numbered from 1.</summary>
         Travelling,
         /// <summary>Waiting for the server's last answers.</summary>
         Closing,
@@ -144,6 +144,8 @@ namespace Hotbay
         Moved,
         Attribute,
         Cell,
+        Map,
+        Queued,
     }
 
     /// <summary>An event that waits until the client's state is whole again, so that a handler may call anything, or throw.</summary>

@@ -33,8 +33,14 @@ namespace Hotbay
         /// <summary>The player is in a new place. Every old entity has left, and every one in view enters next, the player too.</summary>
         public event Action<Place>? Joined;
 
-        /// <summary>As <see cref="Joined"/>, but for the same place, after an outage or a slow link.</summary>
+        /// <summary>As <see cref="Joined"/>, but for the same place, after an outage, a slow link or a change of <see cref="Place.MapVersion"/>.</summary>
         public event Action<Place>? Refreshed;
+
+        /// <summary>The place's map has come, or a new version of it. Only a client that predicts fetches maps by itself.</summary>
+        public event Action<GameMap>? MapLoaded;
+
+        /// <summary>The realm is full, and the login has this place in its queue, counted from 1.</summary>
+        public event Action<int>? Queued;
 
         /// <summary>An entity has come into view, and already has its motion and attributes.</summary>
         public event Action<Entity>? EntityEntered;
@@ -153,6 +159,12 @@ namespace Hotbay
                         break;
                     case NoticeKind.Attribute:
                         AttributeChanged?.Invoke((Entity)notice.Subject!, notice.Change);
+                        break;
+                    case NoticeKind.Map:
+                        MapLoaded?.Invoke((GameMap)notice.Subject!);
+                        break;
+                    case NoticeKind.Queued:
+                        Queued?.Invoke((int)notice.Subject!);
                         break;
                     case NoticeKind.Cell:
                         CellChanged?.Invoke(notice.X, notice.Y, notice.Blocked);

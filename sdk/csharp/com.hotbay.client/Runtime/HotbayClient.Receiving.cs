@@ -75,9 +75,7 @@ namespace Hotbay
                         _notices.Enqueue(new Notice(NoticeKind.Status, new MatchStatus(JsonTree.Parse(body))));
                         break;
                     case FrameType.Handover:
-                        JsonTree handover = JsonTree.Parse(body);
-                        _handover = (handover["url"].AsText(), handover["token"].AsText());
-                        _homeToken = handover["home_token"].AsText();
+                        TakeHandover(_session, JsonTree.Parse(body));
                         break;
                 }
                 return true;
@@ -87,6 +85,20 @@ namespace Hotbay
                 Reject(e);
                 return false;
             }
+        }
+
+        /// <summary>One to a mirror waits for the close that follows it. One to another node is the session's last frame.</summary>
+        private void TakeHandover(Session session, JsonTree handover)
+        {
+            if (handover["session"].IsNull)
+            {
+                _handover = (handover["url"].AsText(), handover["token"].AsText());
+                _homeToken = handover["home_token"].AsText();
+                return;
+            }
+            _moving = true;
+            _login = _traveller.GoToNode(handover["session"], session.Grant.Url);
+            DropSession();
         }
 
         /// <summary>A reply that nobody waits for any more is an ordinary message.</summary>

@@ -16,6 +16,9 @@ namespace Hotbay
 
         private readonly Func<double> _clock;
         private readonly WebApi _web;
+        private readonly Realm _realm;
+        private readonly Traveller _traveller;
+        private readonly SessionCheck _check;
         private readonly Outbox _outbox = new Outbox();
         private readonly Requests _requests;
         private readonly MapLoader _maps;
@@ -25,11 +28,16 @@ namespace Hotbay
         private Session? _session;
 
         private Grant? _grant;
+
+        // Set from a hand-over's frame until the login that it leads to has ended.
         private (string Url, string Token)? _handover;
         private string _homeToken = "";
         private long _closingSince;
         private double? _serverAheadMs;
         private bool _polling;
+
+        // Whether the session that is awaited goes on from another node, so that the client's frames keep their numbers.
+        private bool _moving;
 
         /// <summary>Starts to log in. No event is raised before the first <see cref="Poll"/>.</summary>
         /// <exception cref="ArgumentException">The options lack a URL or a login.</exception>
@@ -39,9 +47,13 @@ namespace Hotbay
             _clock = options.Clock ?? (() => watch.Elapsed.TotalMilliseconds);
             World = new World(_notices, options.Predict);
             _requests = new Requests(_notices);
-            _web = new WebApi(options);
+            _realm = new Realm(options);
+            _web = new WebApi(options.HttpHandler);
+            _traveller = new Traveller(options, _web, _realm);
+            _check = new SessionCheck(_web, _realm);
             _maps = new MapLoader(_web);
-            _login = _web.LogIn();
+            Account = new Account(_realm, options.HttpHandler);
+            _login = _traveller.LogIn();
         }
 
         /// <summary>Where the client is in its life.</summary>
@@ -52,6 +64,12 @@ namespace Hotbay
 
         /// <summary>What the player sees.</summary>
         public World World { get; }
+
+        /// <summary>The calls about the player's account.</summary>
+        public Account Account { get; }
+
+        /// <summary>Logs the same player in again, by <see cref="Login.Token"/>, until it is revoked. Keep it as you would a password.</summary>
+        public string LoginToken => _realm.LoginToken;
 
         /// <summary>The client's counters.</summary>
         public ClientStats Stats { get; } = new ClientStats();
@@ -117,7 +135,8 @@ namespace Hotbay
         public void NetworkChanged() => _session?.OpenLink(Now);
 
         /// <summary>Fetches a map, such as <see cref="Place.Map"/>, from the server that the player is on. It fails with a <see cref="HotbayException"/>.</summary>
-        public Task<GameMap> LoadMapAsync(string name) => _web.LoadMap(_grant?.Url ?? _web.Home, name);
+        public Task<GameMap> LoadMapAsync(string name) =>
+            _web.LoadMap(_grant?.Url ?? _realm.Urls[0], name, World.Place?.Map == name ? World.Place.MapVersion : "");
 
         /// <summary>Delivers what was sent and leaves. Go on polling: the last answers come, and within 10 s <see cref="Closed"/>.</summary>
         public void Close()
@@ -126,7 +145,7 @@ namespace Hotbay
             {
                 return;
             }
-            if (_session == null && _outbox.Bytes == 0)
+            if (_session == null && _outbox.Bytes == 0 && !_moving)
             {
                 Finish(null);
                 return;
@@ -151,27 +170,39 @@ namespace Hotbay
 
         private void TakeLogin(long now)
         {
+            int place = _traveller.TakeQueuePlace();
+            if (place > 0 && _login != null)
+            {
+                _notices.Enqueue(new Notice(NoticeKind.Queued, place));
+            }
             if (_login == null || !_login.IsCompleted)
             {
                 return;
             }
-            Task<Grant> login = _login;
-            _login = null;
+            (Task<Grant> login, bool moved) = (_login, _moving);
+            (_login, _moving) = (null, false);
+            Exception? cause = login.Exception?.InnerException;
             if (login.Status == TaskStatus.RanToCompletion)
             {
-                _grant = login.Result;
-                _session = new Session(_grant, OnMirror, _outbox, Stats, now);
-                World.StartSession();
+                (_grant, _handover) = (login.Result, null);
+                _session = new Session(_grant, OnMirror, moved, _outbox, Stats, now);
+                if (!moved)
+                {
+                    World.StartSession();
+                }
             }
-            else if (OnMirror)
+            else if (moved)
             {
-                _ = login.Exception; // seen, or the runtime would report it
+                Follow(new Ending(CloseCode.Timeout, 0, "the next node is out of reach: " + cause?.Message), reached: true);
+            }
+            else if (_handover != null)
+            {
+                _handover = null;
                 GoHome();
             }
             else
             {
-                Exception? cause = login.Exception?.InnerException;
-                Finish(cause as HotbayException ?? HotbayException.Unreachable(_web.Home.ToString(), cause?.Message ?? "the login was cancelled"));
+                Finish(cause as HotbayException ?? HotbayException.Unreachable(_realm.Urls[0].ToString(), cause?.Message ?? "the login was cancelled"));
             }
         }
 
@@ -181,11 +212,15 @@ namespace Hotbay
             {
                 _session.Leaving = State == ClientState.Closing;
                 _session.Watch(now);
+                if (_check.FindsLost(_session, OnMirror, now))
+                {
+                    _session.Abort(CloseCode.Timeout, "the server no longer knows the session");
+                }
                 if (_session.Ending != null)
                 {
-                    EndSession(_session, _session.Ending);
+                    Follow(_session.Ending, _session.Reached);
                 }
-                else if (State == ClientState.Playing && !_session.IsUp)
+                else if (State == ClientState.Playing && _session.IsInOutage(now))
                 {
                     SetState(ClientState.Resuming);
                 }
@@ -196,14 +231,17 @@ namespace Hotbay
             }
         }
 
-        private void EndSession(Session session, Ending ending)
+        /// <summary>Goes where the end of a session leads.</summary>
+        private void Follow(Ending ending, bool reached)
         {
             CloseCode code = ending.Code;
-            (string Url, string Token)? handover = _handover;
-            _handover = null;
+
+            // A hand-over stands even if the close that follows it never arrives.
+            _handover = code == CloseCode.Handover || code == CloseCode.Timeout ? _handover : null;
+            _homeToken = _handover != null || OnMirror ? _homeToken : "";
             DropSession();
-            // What was sent on the way to a mirror that never answered is still for the next session.
-            if (session.WasUp || code != CloseCode.Timeout)
+            // What was sent on the way to a server that never answered is still for the next session.
+            if (reached || code != CloseCode.Timeout)
             {
                 Abandon(ending.Told);
             }
@@ -211,24 +249,31 @@ namespace Hotbay
             {
                 Finish(code == CloseCode.Bye || code == CloseCode.Handover || code == CloseCode.Return ? null : HotbayException.OfEnding(ending));
             }
-            else if (handover != null && (code == CloseCode.Handover || code == CloseCode.Timeout))
+            else if (_handover != null)
             {
-                OnMirror = true;
-                _login = _web.GoToMirror(handover.Value.Url, handover.Value.Token);
-                SetState(ClientState.Travelling);
+                // One without a way home leads to another address of the same realm.
+                OnMirror = _homeToken.Length > 0;
+                _login = _traveller.GoToMirror(_handover.Value.Url, _handover.Value.Token);
             }
             else if (OnMirror || code == CloseCode.Handover)
             {
                 GoHome();
-                SetState(ClientState.Travelling);
             }
-            else if (code == CloseCode.Timeout && !session.WasUp)
+            else if (_traveller.ComesBack(code, reached))
             {
-                Finish(HotbayException.Unreachable(session.Grant.Address.ToString(), "the login worked, but no datagram came; is its UDP port open?"));
+                _login = _traveller.ComeBack(ending, reached);
+            }
+            else if (code == CloseCode.Timeout && !reached)
+            {
+                Finish(HotbayException.Unreachable(_grant!.Address.ToString(), "the login worked, but no datagram came; is its UDP port open?"));
             }
             else
             {
                 Finish(HotbayException.OfEnding(ending));
+            }
+            if (_login != null)
+            {
+                SetState(ClientState.Travelling);
             }
         }
 
@@ -248,7 +293,7 @@ namespace Hotbay
         private void GoHome()
         {
             OnMirror = false;
-            _login = _web.GoHome(_homeToken);
+            _login = _traveller.GoHome(_homeToken);
             _homeToken = "";
         }
 

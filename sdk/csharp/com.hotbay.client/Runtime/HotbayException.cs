@@ -14,7 +14,7 @@ namespace Hotbay
         BadBuild,
         /// <summary>The account or address is banned.</summary>
         Banned,
-        /// <summary>The login was refused for another cause, which <see cref="HotbayException.Code"/> names.</summary>
+        /// <summary>The login, or a request about the account, was refused for another cause, which <see cref="HotbayException.Code"/> names.</summary>
         LoginRefused,
         /// <summary>An operator or a module ended the session.</summary>
         Kicked,
@@ -49,10 +49,15 @@ namespace Hotbay
         /// <summary>When the same login may succeed, if the server said so.</summary>
         public TimeSpan? RetryAfter { get; }
 
+        /// <summary>The login's place in a full realm's queue, counted from 1; or 0.</summary>
+        public int QueuePlace { get; private set; }
+
+        internal string QueueTicket { get; private set; } = "";
+
         internal static HotbayException Unreachable(string where, string why) =>
             new HotbayException(ErrorKind.Unreachable, "unreachable", "the server at " + where + " cannot be reached", why);
 
-        internal static HotbayException OfLogin(JsonTree answer)
+        internal static HotbayException OfRefusal(string what, JsonTree answer)
         {
             string code = answer["code"].AsText();
             long retryMs = Math.Min(answer["retry_after_ms"].AsInt64(), int.MaxValue);
@@ -65,7 +70,11 @@ namespace Hotbay
                 _ => ErrorKind.LoginRefused,
             };
             TimeSpan? retry = retryMs > 0 ? TimeSpan.FromMilliseconds(retryMs) : (TimeSpan?)null;
-            return new HotbayException(kind, code, "the login was refused (" + code + ")", answer["message"].AsText(), retry);
+            return new HotbayException(kind, code, what + " was refused (" + code + ")", answer["message"].AsText(), retry)
+            {
+                QueuePlace = (int)Math.Clamp(answer["queue_place"].AsInt64(), 0, int.MaxValue),
+                QueueTicket = answer["queue_ticket"].AsText(),
+            };
         }
 
         internal static HotbayException OfEnding(Ending ending)
@@ -82,6 +91,7 @@ namespace Hotbay
                 CloseCode.Refused => (ErrorKind.SessionEnded, "refused"),
                 CloseCode.Return => (ErrorKind.SessionEnded, "return"),
                 CloseCode.Banned => (ErrorKind.Banned, "banned"),
+                CloseCode.Rejoin => (ErrorKind.SessionEnded, "rejoin"),
                 _ => (ErrorKind.SessionEnded, "code " + (int)ending.Code),
             };
             return new HotbayException(kind, code, "the session ended (" + code + ")", ending.Reason);

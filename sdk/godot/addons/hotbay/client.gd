@@ -1,6 +1,6 @@
 class_name HotbayClient
 extends Node
-## A player's connection to a Hotbay realm. It outlives outages, and follows the player to a mirror and back.
+## A player's connection to a Hotbay realm. It outlives outages and restarts, and follows the player to a mirror and back.
 ##
 ## Add it to the tree, connect its signals and those of [member world], and await [method log_in]. It works also while
 ## the tree is paused, and leaves the realm when it leaves the tree.
@@ -18,6 +18,8 @@ signal undecodable(id: int, payload: PackedByteArray)
 signal refused(error: HotbayError, id: int, number: int)
 ## The player's standing with matches. The code says why a ticket has ended without one.
 signal status_changed(status: String, activity: String, code: String)
+## The realm is full, and the login has this place in its queue. [method log_in] waits there only if this is connected.
+signal queued(place: int)
 
 enum State { CLOSED, CONNECTING, PLAYING, RESUMING, TRAVELLING, CLOSING }
 
@@ -29,8 +31,10 @@ const JsonFields := preload("wire/json_fields.gd")
 const MapLoader := preload("net/map_loader.gd")
 const Outbox := preload("net/outbox.gd")
 const Reader := preload("wire/reader.gd")
+const Realm := preload("net/realm.gd")
 const Refusals := preload("wire/refusals.gd")
 const Schema := preload("wire/schema.gd")
+const Traveller := preload("net/traveller.gd")
 
 const MAX_PAYLOAD := 64 << 10
 const MAX_LATEST_PAYLOAD := 1 << 10
@@ -42,10 +46,19 @@ const REQUEST_SECONDS := 10.0
 @export var build := 1
 ## Predicts the player, and draws others a little behind. If false, all are drawn as the server last told of them.
 @export var predict := true
+## How long the client tries to come back after it has lost its session. 0 turns that off.
+@export var comeback_seconds := 300.0
+## Further addresses of the same realm, which are tried in turn.
+@export var other_urls: Array[String] = []
 
 ## For a private certificate. A web export ignores it.
 var tls_options: TLSOptions
 var world := HotbayWorld.new()
+var account: HotbayAccount
+## Logs the same player in again, by [method HotbayLogin.token], until it is revoked. Keep it as you would a password.
+var login_token: String:
+	get:
+		return _realm.login_token
 var state := State.CLOSED
 ## The player's ID and name, from the latest login.
 var player_id := 0
@@ -56,6 +69,7 @@ var round_trip := 0.0
 
 ## Null while the client is closed.
 var _connection: Connection
+var _realm := Realm.new()
 var _schema := Schema.new()
 var _login_fetch := Fetch.new()
 var _map_fetch := Fetch.new()
@@ -69,6 +83,8 @@ func _init() -> void:
 	process_mode = PROCESS_MODE_ALWAYS
 	# The world moves on before any node draws it.
 	process_priority = -1000
+	account = HotbayAccount.new(_realm)
+	add_child(_realm, false, INTERNAL_MODE_FRONT)
 	add_child(_login_fetch, false, INTERNAL_MODE_FRONT)
 	add_child(_map_fetch, false, INTERNAL_MODE_FRONT)
 
@@ -94,7 +110,7 @@ func _process(_delta: float) -> void:
 		world._advance(now)
 	connection.poll(now)
 	if connection == _connection and connection.session != null:
-		var map := _maps.poll(connection.session.grant.url, world._missing_map(), now)
+		var map := _maps.poll(connection.session.grant.url, world._unmapped(), now)
 		if map != null:
 			world._set_map(map, now)
 	_update_state()
@@ -109,7 +125,15 @@ func log_in(url: String, login: HotbayLogin) -> HotbayError:
 		_login_fetch.set_tls_options(tls_options)
 		_map_fetch.set_tls_options(tls_options)
 	_maps = MapLoader.new(_map_fetch)
-	_connection = Connection.new(_login_fetch, url, login, build, tls_options)
+	_realm.urls.assign([url] + other_urls)
+	_realm.login_token = ""
+	_realm.tls = tls_options
+	var traveller := Traveller.new(_login_fetch, _realm, login)
+	traveller.build = build
+	traveller.comeback_ms = 1000 * comeback_seconds
+	traveller.may_queue = queued.has_connections()
+	traveller.queued.connect(queued.emit)
+	_connection = Connection.new(traveller, _realm)
 	_connection.session_started.connect(_start_session)
 	_connection.frame_received.connect(_obey)
 	_connection.abandoned.connect(refused.emit)
@@ -384,8 +408,11 @@ func _state_now() -> State:
 		return State.CLOSED
 	if _connection.leaving:
 		return State.CLOSING
-	if _connection.session != null and _connection.session.was_up:
-		return State.PLAYING if _connection.session.is_up else State.RESUMING
+	var session := _connection.session
+	if session != null and session.is_reached():
+		# A move to another node is no outage unless it takes long.
+		var moving := not session.was_up and not session.is_in_doubt(_now_ms())
+		return State.PLAYING if session.is_up or moving else State.RESUMING
 	return State.TRAVELLING if _connection.has_travelled else State.CONNECTING
 
 
@@ -402,8 +429,9 @@ func _update_state() -> void:
 	_connection = null
 	_arrival = null
 	on_mirror = false
-	_login_fetch.cancel_request()
-	_map_fetch.cancel_request()
+	_login_fetch.give_up()
+	_map_fetch.give_up()
+	_realm.stop_asking()
 	state_changed.emit(state)
 	closed.emit(error)
 	if arrival != null:

@@ -12,6 +12,8 @@ var game_code := 0
 var refused := false
 ## After a refused login, the seconds after which the same one may succeed, or 0.
 var retry_after := 0.0
+## After a login that found the realm full, its place in the queue, counted from 1, or 0.
+var queue_place := 0
 
 
 func _init(cause: String, words := "") -> void:

@@ -32,8 +32,13 @@ static func device(secret: String) -> HotbayLogin:
 
 
 ## A token of the studio's own login service.
-static func jwt(token: String) -> HotbayLogin:
-	return HotbayLogin.new({"jwt": token})
+static func jwt(signed: String) -> HotbayLogin:
+	return HotbayLogin.new({"jwt": signed})
+
+
+## The [member HotbayClient.login_token] of an earlier login.
+static func token(login_token: String) -> HotbayLogin:
+	return HotbayLogin.new({"login_token": login_token})
 
 
 ## The keys of a login request.

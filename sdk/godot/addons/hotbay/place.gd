@@ -5,6 +5,8 @@ extends RefCounted
 var scene: String
 ## The map's name; empty in a scene that has none.
 var map: String
+## Changes whenever the map does.
+var map_version: String
 ## Ticks a second.
 var tick_rate: int
 ## The map's size in cells.

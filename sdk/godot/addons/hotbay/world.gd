@@ -5,9 +5,9 @@ extends RefCounted
 
 ## The player is in a new place. Before it every entity leaves, and after it each one in view enters.
 signal joined(place: HotbayPlace)
-## As [signal joined], for the same place after an outage.
+## As [signal joined], for the same place after an outage or a change of its map.
 signal refreshed(place: HotbayPlace)
-## [member map] has come.
+## [member map] has come, or a new version of it.
 signal map_loaded(map: HotbayMap)
 ## Also the player's own. It has its motion and its attributes already.
 signal entity_entered(entity: HotbayEntity)
@@ -30,10 +30,8 @@ var place: HotbayPlace
 var player: HotbayEntity
 ## All in view by ID, the player too.
 var entities: Dictionary[int, HotbayEntity] = {}
-## The place's map; null until it has been fetched.
-var map: HotbayMap:
-	get:
-		return _screen.walls.map
+## The place's map; null until it has been fetched. When it changes, this is the old version until the new one has come.
+var map: HotbayMap
 ## The scene's tick, with a fraction.
 var tick: float:
 	get:
@@ -59,6 +57,8 @@ var _newcomers: Dictionary[int, bool] = {}
 
 ## Whether a cell is blocked, with what modules have changed. Until the map has come, all others are.
 func is_blocked(cell: Vector2i) -> bool:
+	if map != null and not _screen.walls.changed.has(cell):
+		return map.is_blocked(cell)
 	return _screen.walls.blocks(cell)
 
 
@@ -86,12 +86,13 @@ func _advance(now: float) -> void:
 		_screen.advance(now)
 
 
-## The name of the map that has yet to be fetched, or empty.
-func _missing_map() -> String:
-	return place.map if _joined and map == null else ""
+## The place whose map has yet to be fetched, or null.
+func _unmapped() -> HotbayPlace:
+	return place if _joined and place.map and _screen.walls.map == null else null
 
 
 func _set_map(fetched: HotbayMap, now: float) -> void:
+	map = fetched
 	_screen.set_map(fetched, now)
 	map_loaded.emit(fetched)
 
@@ -157,6 +158,8 @@ func _reset(next: HotbayPlace, own_slot: int) -> void:
 		_leave(slot)
 	var same_map := _joined and place.map == next.map
 	if not same_map:
+		map = null
+	if not same_map or place.map_version != next.map_version:
 		_screen.walls.map = null
 	_screen.walls.changed.clear()
 	_screen.prediction.reset()

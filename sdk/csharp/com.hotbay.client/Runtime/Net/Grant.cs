@@ -11,7 +11,9 @@ namespace Hotbay.Net
         /// <exception cref="FormatException">The answer is not a session.</exception>
         public Grant(JsonTree answer, Uri url, Func<string, string>? via)
         {
-            Url = url;
+            Url = WebApi.Root(answer["url"].AsText()) ?? url;
+            LoginToken = answer["login_token"].AsText();
+            Node = answer["node"].AsText();
             Session = (uint)answer["session"].AsUInt64();
             Token = Bytes(answer, "token", TokenSize);
             ClientKey = Bytes(answer, "client_key", Cipher.KeySize);
@@ -25,12 +27,21 @@ namespace Hotbay.Net
             {
                 throw new FormatException("it has no heartbeat_ms");
             }
+            long failoverMs = answer["failover_ms"].AsInt64();
+            DoubtMs = Math.Max(failoverMs > 0 ? failoverMs : HeartbeatMs * 3 / 2, HeartbeatMs * 5 / 4);
             string kcp = answer["kcp"].AsText();
-            kcp = kcp.StartsWith(":", StringComparison.Ordinal) ? url.Host + kcp : kcp;
+            kcp = kcp.StartsWith(":", StringComparison.Ordinal) ? Url.Host + kcp : kcp;
             Address = new ServerAddress(via == null ? kcp : via(kcp));
         }
 
+        /// <summary>The server that has the session.</summary>
         public Uri Url { get; }
+
+        /// <summary>After so long a silence, the client asks whether the session is lost.</summary>
+        public long DoubtMs { get; }
+
+        public string LoginToken { get; }
+        public string Node { get; }
         public uint Session { get; }
         public byte[] Token { get; }
         public byte[] ClientKey { get; }

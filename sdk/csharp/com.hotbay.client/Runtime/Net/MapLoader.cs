@@ -10,21 +10,21 @@ namespace Hotbay.Net
 
         private readonly WebApi _web;
         private Task<GameMap?>? _fetch;
-        private (Uri? Server, string Name) _wanted;
+        private (Uri? Server, string? Name, string? Version) _wanted;
         private double _retryAt;
 
         public MapLoader(WebApi web) => _web = web;
 
         public void Supply(World world, Uri server, double now)
         {
-            string name = world.MissingMap;
-            if (name != _wanted.Name || !ReferenceEquals(server, _wanted.Server))
+            Place? place = world.Unmapped;
+            if (place?.Map != _wanted.Name || place?.MapVersion != _wanted.Version || !ReferenceEquals(server, _wanted.Server))
             {
-                (_wanted, _fetch, _retryAt) = ((server, name), null, now);
+                (_wanted, _fetch, _retryAt) = ((server, place?.Map, place?.MapVersion), null, now);
             }
-            if (_fetch == null && name.Length > 0 && now >= _retryAt)
+            if (_fetch == null && place != null && now >= _retryAt)
             {
-                _fetch = _web.LoadMap(server, name).ContinueWith(
+                _fetch = _web.LoadMap(server, place.Map, place.MapVersion).ContinueWith(
                     load => load.Exception == null && !load.IsCanceled ? load.Result : null, TaskScheduler.Default);
             }
             if (_fetch != null && _fetch.IsCompleted)

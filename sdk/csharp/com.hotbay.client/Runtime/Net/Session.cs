@@ -21,11 +21,11 @@ namespace Hotbay.Net
         private long _heardAt, _pings, _pingAt, _openedAt, _helloAt;
         private ulong _received, _told;
         private int _untoldBytes;
-        private bool _saidBye;
+        private bool _saidBye, _wasUp;
 
-        public Session(Grant grant, bool onMirror, Outbox outbox, ClientStats stats, long now)
+        public Session(Grant grant, bool onMirror, bool moved, Outbox outbox, ClientStats stats, long now)
         {
-            (Grant, _outbox, _stats) = (grant, outbox, stats);
+            (Grant, Reached, _outbox, _stats) = (grant, moved, outbox, stats);
             _longestOutageMs = onMirror ? MirrorOutageMs : 3 * grant.HeartbeatMs + grant.ResumeMs;
             _link = new Link(grant, stats);
             _heardAt = now;
@@ -35,13 +35,20 @@ namespace Hotbay.Net
         public Grant Grant { get; }
         public RoundTrips RoundTrips { get; } = new RoundTrips();
         public bool IsUp { get; private set; }
-        public bool WasUp { get; private set; }
+
+        /// <summary>Whether the server may have had any of the outbox's frames, here or on the node that the session has moved from.</summary>
+        public bool Reached { get; private set; }
 
         /// <summary>Once set, each link says goodbye after the last frame.</summary>
         public bool Leaving { get; set; }
 
         /// <summary>Null until the session is over.</summary>
         public Ending? Ending { get; private set; }
+
+        /// <summary>A move to another node is no outage unless it takes long.</summary>
+        public bool IsInOutage(long now) => !IsUp && (_wasUp || IsInDoubt(now));
+
+        public bool IsInDoubt(long now) => now - _heardAt >= Grant.DoubtMs;
 
         public void Receive(long now)
         {
@@ -82,8 +89,8 @@ namespace Hotbay.Net
                 _outbox.Acknowledge(new Reader(body).Uvarint());
                 if (!IsUp)
                 {
-                    _stats.Resumes += WasUp ? 1 : 0;
-                    IsUp = WasUp = true;
+                    _stats.Resumes += _wasUp ? 1 : 0;
+                    IsUp = Reached = _wasUp = true;
                     _pingAt = (long)now;
                 }
             }
@@ -112,7 +119,7 @@ namespace Hotbay.Net
             {
                 return;
             }
-            if (silentMs >= (WasUp ? _longestOutageMs : FirstLinkMs))
+            if (silentMs >= (Reached ? _longestOutageMs : FirstLinkMs))
             {
                 Ending = new Ending(CloseCode.Timeout, 0, "nothing came from the server for " + silentMs / 1000 + " s");
             }

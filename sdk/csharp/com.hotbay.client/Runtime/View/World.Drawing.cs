@@ -27,8 +27,8 @@ namespace Hotbay
         /// <summary>Whether the player is being predicted, which starts when the map has come.</summary>
         public bool Predicting => _prediction.Active;
 
-        /// <summary>The name of the map that the prediction waits for, or empty.</summary>
-        internal string MissingMap => _predicts && Joined && _walls.Map == null ? Place!.Map : "";
+        /// <summary>The place whose map the prediction waits for, or null.</summary>
+        internal Place? Unmapped => _predicts && Joined && _walls.Map == null && Place!.Map.Length > 0 ? Place : null;
 
         private bool Joined => Place != null && !_newSession;
 
@@ -47,6 +47,7 @@ namespace Hotbay
         {
             EntityPose drawn = OwnPose(nowMs);
             _walls.Map = map;
+            _notices.Enqueue(new Notice(NoticeKind.Map, map));
             _prediction.BlendFrom(new Point(drawn.X, drawn.Y), nowMs);
         }
 

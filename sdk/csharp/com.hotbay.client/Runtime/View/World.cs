@@ -8,14 +8,17 @@ namespace Hotbay
     /// <summary>A scene and the map in it where the player is.</summary>
     public sealed class Place
     {
-        internal Place(string scene, string map, int tickRate, int width, int height, long unixTimeMs, bool isMesh) =>
-            (Scene, Map, TickRate, Width, Height, UnixTimeMs, IsMesh) = (scene, map, tickRate, width, height, unixTimeMs, isMesh);
+        internal Place(string scene, string map, int tickRate, int width, int height, long unixTimeMs, bool isMesh, string mapVersion) =>
+            (Scene, Map, TickRate, Width, Height, UnixTimeMs, IsMesh, MapVersion) = (scene, map, tickRate, width, height, unixTimeMs, isMesh, mapVersion);
 
         /// <summary>The scene's name.</summary>
         public string Scene { get; }
 
         /// <summary>The map's name; empty if the scene has none.</summary>
         public string Map { get; }
+
+        /// <summary>Changes whenever the map does.</summary>
+        public string MapVersion { get; }
 
         /// <summary>Ticks a second.</summary>
         public int TickRate { get; }
@@ -157,7 +160,7 @@ namespace Hotbay
             _slots.Clear();
             _walls.ForgetChanges();
             _prediction.Reset();
-            if (Place?.Map != place.Map)
+            if (Place?.Map != place.Map || Place.MapVersion != place.MapVersion)
             {
                 _walls.Map = null;
             }

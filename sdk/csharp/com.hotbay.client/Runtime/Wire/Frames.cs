@@ -36,6 +36,7 @@ namespace Hotbay.Wire
         Handover,
         Return,
         Banned,
+        Rejoin,
     }
 
     /// <summary>The body of a close frame or a closed datagram.</summary>

@@ -155,7 +155,7 @@ namespace Hotbay.Wire
                 case 0:
                     Kind = RecordKind.Reset;
                     Place = new Place(body.Text(), body.Text(), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), body.AtMost(int.MaxValue), (long)body.Uvarint(),
-                        !body.Rest.IsEmpty && (body.U8() & 1) != 0);
+                        !body.Rest.IsEmpty && (body.U8() & 1) != 0, body.Rest.IsEmpty ? "" : body.Text());
                     return Place.TickRate > 0 ? true : throw new FormatException("a scene has no ticks a second");
                 case 1:
                     Kind = RecordKind.Enter;

@@ -7,9 +7,10 @@ signal session_started
 ## A frame that an ended session never acknowledged, and that nobody awaits.
 signal abandoned(error: HotbayError, id: int, number: int)
 
-const Fetch := preload("fetch.gd")
+const Grant := preload("grant.gd")
 const Outbox := preload("outbox.gd")
 const Reader := preload("../wire/reader.gd")
+const Realm := preload("realm.gd")
 const Requests := preload("requests.gd")
 const Session := preload("session.gd")
 const Traveller := preload("traveller.gd")
@@ -28,13 +29,13 @@ var leaving := false
 var has_travelled := false
 
 var _traveller: Traveller
-var _tls: TLSOptions
+var _realm: Realm
 var _goodbye_due := INF
 
 
-func _init(fetch: Fetch, url: String, login: HotbayLogin, build: int, tls: TLSOptions) -> void:
-	_traveller = Traveller.new(fetch, url, login, build)
-	_tls = tls
+func _init(traveller: Traveller, realm: Realm) -> void:
+	_traveller = traveller
+	_realm = realm
 
 
 ## Any signal, and any request that ends, runs the game's code, which may end the connection.
@@ -47,6 +48,10 @@ func poll(now: float) -> void:
 		while current.next(now):
 			frame_received.emit(current.type, current.body)
 		current.watch(now)
+		if not current.is_in_doubt(now):
+			_realm.stop_asking()
+		elif _realm.has_lost(current.grant, now):
+			current.lose()
 		if current.ending != null and ending == null:
 			_follow(current, now)
 	requests.expire(now)
@@ -75,31 +80,44 @@ func end(why: HotbayError) -> void:
 
 func _log_in(now: float) -> void:
 	var grant := _traveller.poll(now)
+	if ending != null:
+		return
 	if grant != null:
-		session = Session.new(grant, outbox, _tls, now)
-		if leaving:
-			session.leave()
+		_open(grant, now)
 		session_started.emit()
 	elif _traveller.error != null:
 		end(_traveller.error)
 
 
+func _open(grant: Grant, now: float) -> void:
+	session = Session.new(grant, outbox, _realm.tls, now)
+	if leaving:
+		session.leave()
+
+
 ## Goes where the end of a session leads.
 func _follow(over: Session, now: float) -> void:
+	if over.next_grant != null:
+		_open(over.next_grant, now)
+		session.moved = true
+		return
 	var code := over.ending.code
-	var never_came_up := code == "timeout" and not over.was_up
+	var never_came_up := code == "timeout" and not over.is_reached()
 	# A hand-over stands even if the close that follows it never arrives.
 	var handed_over := not over.handover.is_empty() and (code == "handover" or code == "timeout")
-	if leaving or not (handed_over or over.grant.on_mirror or code == "handover"):
+	var homeward := over.grant.on_mirror or code == "handover"
+	if leaving or not (handed_over or homeward or _traveller.comes_back(code, over.is_reached(), now)):
 		end(HotbayError.new("unreachable", over.ending.reason) if never_came_up else over.ending)
 		return
 	session = null
 	has_travelled = true
 	if handed_over:
 		_traveller.go_to_mirror(over.handover, now)
-	else:
+	elif homeward:
 		_traveller.go_home(now)
-	# What was sent on the way to a mirror that never answered is still for the next session.
+	else:
+		_traveller.come_back(over.ending, over.is_reached(), now)
+	# What was sent on the way to a server that never answered is still for the next session.
 	if not never_came_up:
 		_abandon(over.counted)
 

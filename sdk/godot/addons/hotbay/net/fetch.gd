@@ -1,6 +1,9 @@
 extends HTTPRequest
 ## Makes one HTTP request at a time for JSON. Its owner looks at [member done] in every frame.
 
+## The request has been answered, has failed or was given up.
+signal ended
+
 const JsonFields := preload("../wire/json_fields.gd")
 
 const REQUEST_SECONDS := 30.0
@@ -12,6 +15,7 @@ var done := false
 var status := 0
 ## Empty unless the answer is a JSON object.
 var json := {}
+var bytes := PackedByteArray()
 
 
 func _init() -> void:
@@ -36,15 +40,39 @@ static func is_server_url(url: String) -> bool:
 
 ## Gives up any earlier request, and starts a POST, or a GET if the body is empty.
 func start(url: String, body := "") -> void:
-	cancel_request()
+	give_up()
 	status = 0
 	json = {}
+	bytes = []
 	var headers := PackedStringArray(["Content-Type: application/json"] if body else [])
 	done = request(url, headers, HTTPClient.METHOD_POST if body else HTTPClient.METHOD_GET, body) != OK
+
+
+## Ends the request under way, if there is one, with no answer.
+func give_up() -> void:
+	cancel_request()
+	done = true
+	ended.emit()
+
+
+## Why a login or a request about an account has brought nothing of use from a server.
+func failure(server: String) -> HotbayError:
+	if status == 0:
+		return HotbayError.new("unreachable", server + " cannot be reached; is the server running there?")
+	var code := JsonFields.text(json, "code")
+	if status == 200 or code.is_empty():
+		var reason := "%s answers with status %d, and not as a Hotbay server does; give the server's --http address"
+		return HotbayError.new("unreachable", reason % [server, status])
+	var refusal := HotbayError.new(code, JsonFields.text(json, "message"))
+	refusal.retry_after = JsonFields.number(json, "retry_after_ms") / 1000
+	refusal.queue_place = int(JsonFields.number(json, "queue_place"))
+	return refusal
 
 
 func _complete(result: int, code: int, _headers: PackedStringArray, body: PackedByteArray) -> void:
 	done = true
 	if result == RESULT_SUCCESS:
 		status = code
+		bytes = body
 		json = JsonFields.parse(body)
+	ended.emit()

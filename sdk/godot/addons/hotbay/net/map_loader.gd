@@ -15,9 +15,11 @@ func _init(fetch: Fetch) -> void:
 	_fetch = fetch
 
 
-## Gives the map once it has come. The name is empty while none is wanted.
-func poll(server: String, name: String, now: float) -> HotbayMap:
-	var url := Fetch.under(server, "maps/" + name.uri_encode()) if name else ""
+## Gives the map once it has come. The place is null while none is wanted.
+func poll(server: String, place: HotbayPlace, now: float) -> HotbayMap:
+	var url := ""
+	if place != null:
+		url = Fetch.under(server, "maps/%s?v=%s" % [place.map.uri_encode(), place.map_version.uri_encode()])
 	if url != _url:
 		_url = url
 		_next_try = now

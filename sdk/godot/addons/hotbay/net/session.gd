@@ -12,7 +12,7 @@ const RoundTrips := preload("round_trips.gd")
 ## By their numbers.
 const CLOSE_CODES: Array[String] = [
 	"other", "bye", "timeout", "replaced", "backlog", "kicked", "shutdown", "protocol", "refused", "handover", "return",
-	"banned",
+	"banned", "rejoin",
 ]
 ## How long the first link may take, how long any one attempt may, and the pause after one that failed.
 const CONNECT_MS := 10_000.0
@@ -34,6 +34,10 @@ var grant: Grant
 var trips := RoundTrips.new()
 var is_up := false
 var was_up := false
+## Whether it goes on from another node, so that the outbox's frames have kept their numbers.
+var moved := false
+## The session that this one goes on in, on another node.
+var next_grant: Grant
 ## Why it has ended; null until then.
 var ending: HotbayError
 ## Whether the server has said how many of the client's frames it took in all.
@@ -116,6 +120,20 @@ func watch(now: float) -> void:
 		transmit([])
 
 
+## Whether the server may have had any of the outbox's frames.
+func is_reached() -> bool:
+	return was_up or moved
+
+
+func is_in_doubt(now: float) -> bool:
+	return ending == null and now - _heard_at >= grant.doubt_ms
+
+
+## The realm has said that the session is gone.
+func lose() -> void:
+	end(HotbayError.new("timeout", "the server no longer knows the session"))
+
+
 ## Sends frames if a link is up. Numbered ones must be in the outbox, from which the next link takes them.
 func transmit(frames: PackedByteArray) -> void:
 	if is_up:
@@ -161,7 +179,7 @@ func _silence_ms() -> float:
 
 
 func _patience_ms() -> float:
-	if not was_up:
+	if not is_reached():
 		return CONNECT_MS
 	return minf(_silence_ms() + grant.resume_ms, MIRROR_OUTAGE_MS if grant.on_mirror else INF)
 
@@ -180,7 +198,21 @@ func _obey(now: float) -> void:
 			if not _leaving:
 				transmit(Frames.pong())
 		Frames.HANDOVER:
-			handover = JsonFields.parse(body.rest())
+			_take_handover(JsonFields.parse(body.rest()))
+
+
+## One to a mirror waits for the close that follows it. One to another node is the session's last frame.
+func _take_handover(json: Dictionary) -> void:
+	if json.get("session") is not Dictionary:
+		handover = json
+		return
+	var reply: Dictionary = json["session"]
+	var granted := Grant.new(grant.url, grant.on_mirror, reply)
+	if granted.is_whole():
+		next_grant = granted
+		end(HotbayError.new("handover"))
+	else:
+		reject("a hand-over's session is unusable")
 
 
 func _acknowledge() -> bool:
@@ -217,7 +249,7 @@ func _lose_link(now: float) -> void:
 	if status > STATUS_ENDED:
 		_hinted_code = _close_code(status - STATUS_ENDED)
 	if status == STATUS_ENDED:
-		end(HotbayError.new("timeout", "the server no longer knows the session"))
+		lose()
 	elif not attempt_failed:
 		return
 	elif _hinted_code:

@@ -22,6 +22,11 @@ static func list(object: Dictionary, key: String) -> Array:
 	return object[key] if object.get(key) is Array else []
 
 
+## The objects in a list.
+static func objects(object: Dictionary, key: String) -> Array:
+	return list(object, key).filter(func(item: Variant) -> bool: return item is Dictionary)
+
+
 static func base64(object: Dictionary, key: String) -> PackedByteArray:
 	var encoded := text(object, key)
 	return Marshalls.base64_to_raw(encoded) if encoded else PackedByteArray()

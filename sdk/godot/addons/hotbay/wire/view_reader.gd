@@ -188,6 +188,7 @@ func _read_place(body: Reader) -> void:
 	place.size.y = body.at_most(MAX_INT32)
 	place.unix_time = body.uvarint() / 1000.0
 	place.is_mesh = body.left() > 0 and body.u8() & 1 != 0
+	place.map_version = body.text() if body.left() > 0 else ""
 	if place.tick_rate == 0:
 		body.fail("a reset record has no tick rate")
 

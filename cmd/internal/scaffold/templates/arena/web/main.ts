@@ -13,13 +13,12 @@ showBoard(client);
 
 try {
   await client.connect();
-  const map = await client.loadMap();
   const frame = () => {
     requestAnimationFrame(frame);
     // All that follows, a shot too, is about one moment.
     client.world.beginFrame();
     controls.act();
-    picture.draw(map, controls.aim, controls.readiness());
+    if (client.map) picture.draw(client.map, controls.aim, controls.readiness());
   };
   frame();
 } catch (error) {

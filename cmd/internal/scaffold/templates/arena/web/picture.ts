@@ -65,7 +65,8 @@ export class Picture {
 
   draw(map: GameMap, ownAim: number, readiness: readonly number[]): void {
     const { pen, canvas } = this;
-    if (canvas.width !== map.width * CELL) [canvas.width, canvas.height] = [map.width * CELL, map.height * CELL];
+    const [width, height] = [map.width * CELL, map.height * CELL];
+    if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
     pen.setTransform(CELL, 0, 0, CELL, 0, 0);
     pen.clearRect(0, 0, map.width, map.height);
     pen.fillStyle = COLOURS.wall;

@@ -24,21 +24,25 @@ export function button(label: string, action: () => Promise<unknown>): void {
 }
 
 /** Draws the map and everyone in view in every frame, and walks to where the player clicks. */
-export async function showWorld(client: Client): Promise<void> {
-  const map = await client.loadMap();
+export function showWorld(client: Client): void {
   const canvas = find("canvas");
-  canvas.width = map.width * CELL;
-  canvas.height = map.height * CELL;
   canvas.addEventListener("click", (event) => {
-    const cells = map.width / canvas.clientWidth;
+    if (!client.map) return;
+    const cells = client.map.width / canvas.clientWidth;
     client.move(event.offsetX * cells, event.offsetY * cells);
   });
 
   const pen = canvas.getContext("2d");
   if (!pen) throw new Error("this browser cannot draw on a canvas");
-  pen.font = "16px system-ui";
-  pen.textAlign = "center";
   const draw = () => {
+    requestAnimationFrame(draw);
+    // A map that you save is here a moment later.
+    const { map } = client;
+    if (!map) return;
+    const [width, height] = [map.width * CELL, map.height * CELL];
+    if (canvas.width !== width || canvas.height !== height) [canvas.width, canvas.height] = [width, height];
+    pen.font = "16px system-ui";
+    pen.textAlign = "center";
     pen.clearRect(0, 0, canvas.width, canvas.height);
     pen.fillStyle = "#5b6b55";
     for (let y = 0; y < map.height; y++) {
@@ -55,7 +59,6 @@ export async function showWorld(client: Client): Promise<void> {
       const label = entity.kind === "player" ? `${entity.name} (${Player.greetings(entity)})` : entity.type;
       pen.fillText(label, x * CELL, (y - 0.5) * CELL);
     }
-    requestAnimationFrame(draw);
   };
   draw();
 }
