@@ -4,7 +4,9 @@ import { chromium, type Browser, type Page } from "playwright-core";
 import { PATIENCE_MS } from "./server.js";
 
 export const DESKTOP = { width: 1280, height: 800 };
-export const PHONE = { width: 390, height: 780 };
+export const PHONE = { width: 390, height: 720 };
+/** A usual phone, a narrow one, and one on its side. */
+export const PHONES = [PHONE, { width: 320, height: 568 }, { width: 667, height: 320 }];
 
 /** Without a GPU, drawing at full rate would starve the server under test. */
 const FRAME_MS = 200;

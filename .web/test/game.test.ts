@@ -1,23 +1,20 @@
 import assert from "node:assert/strict";
-import { appendFile, readFile, rename, writeFile } from "node:fs/promises";
+import { appendFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { after, before, test, type TestContext } from "node:test";
-import type { Browser, WebSocketRoute } from "playwright-core";
+import type { Browser, Locator } from "playwright-core";
 import { BattleJoin, Player as Attributes, TradeAsk, TradeAsked } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
-import { DESKTOP, openBrowser, PHONE, shoot } from "./browser.js";
+import { DESKTOP, openBrowser, PHONE } from "./browser.js";
 import { Player } from "./player.js";
-import { startServer, until, type Server } from "./server.js";
-
-const HALF_TRIP_MS = 50;
+import { edit, startServer, until, type Server } from "./server.js";
 
 let server: Server;
 let browser: Browser;
 
 /** Sets the lengths of day and night, as a designer would. */
 async function setClock(dir: string, day: string, night: string): Promise<void> {
-  const file = join(dir, "modules/events/data/events.txt");
-  await writeFile(file, (await readFile(file, "utf8")).replace(/^day:.*\nnight:.*$/m, `day: ${day}\nnight: ${night}`));
+  await edit(dir, "modules/events/data/events.txt", (text) => text.replace(/^day:.*\nnight:.*$/m, `day: ${day}\nnight: ${night}`));
 }
 
 before(async () => {
@@ -128,7 +125,7 @@ test("two players chat, form a party, trade and write, and all that they type st
   const [bo, cy] = [await open(t), await open(t, PHONE)];
   let letMapLoad: () => void = () => undefined;
   const loading = new Promise<void>((resolve) => (letMapLoad = resolve));
-  await cy.page.route("**/maps/town", (route) => loading.then(() => route.continue()));
+  await cy.page.route("**/maps/town?*", (route) => loading.then(() => route.continue()));
   await cy.logIn(name);
   const start = await cy.position();
   await cy.page.touchscreen.tap(PHONE.width / 2, PHONE.height / 2);
@@ -190,17 +187,9 @@ test("two players chat, form a party, trade and write, and all that they type st
   for (const { page } of [bo, cy]) assert.equal(await page.locator("body img, body script").count(), 0);
 });
 
-test("on a slow link one click acts once, what is typed is kept, and a guest is back after a reload", async (t) => {
+test("one click acts once, what is typed is kept, and nothing covers a control on a phone", async (t) => {
   const flo = await open(t);
   const { page } = flo;
-  const links: WebSocketRoute[] = [];
-  await page.routeWebSocket(/./, (link) => {
-    const far = link.connectToServer();
-    link.onMessage((data) => setTimeout(() => far.send(data), HALF_TRIP_MS));
-    far.onMessage((data) => setTimeout(() => link.send(data), HALF_TRIP_MS));
-    links.push(link);
-  });
-  await page.reload();
   await flo.sees("an account can take the name");
   await flo.logIn("Flo");
   const gil = new Client({ url: server.url, login: { guest: "Gil" } });
@@ -241,27 +230,97 @@ test("on a slow link one click acts once, what is typed is kept, and a guest is 
   await flo.press("Confirm");
   const deal = await until("Flo's confirmation", () => [gil.world.self].map((me) => me && Attributes.trade(me)).find((d) => d?.theyConfirmed));
   assert.equal(deal.theirs?.gold, 9);
-  for (const size of [{ width: 390, height: 720 }, { width: 320, height: 568 }, { width: 667, height: 320 }]) {
-    await page.setViewportSize(size);
-    await shoot(page, `game-trade-${size.width}`);
+  await flo.onPhones(async () => {
     await flo.region("Trade").getByRole("button", { name: "Cancel" }).click({ trial: true });
     await flo.press("Close", flo.region("Trade"));
-    await shoot(page, `game-whisper-${size.width}`);
     await page.getByRole("button", { name: "Drink a potion" }).click({ trial: true });
     assert.ok(((await line.boundingBox())?.width ?? 0) > 150);
     await flo.press("Show");
-  }
-  await page.setViewportSize(DESKTOP);
+  });
+  await flo.shoot("trade-confirmed");
+  await flo.press("Close", flo.region("Trade"));
+  await flo.shoot("whisper");
+});
 
-  // The server says this of a session that has timed out, as that of a frozen tab does.
-  const again = page.waitForRequest("**/login");
-  await links.at(-1)?.close({ code: 4000 });
-  await again;
-  await flo.region("You").waitFor();
-  await page.reload();
-  await flo.press("Log out", flo.region("You"));
-  await flo.press("Log out", page.getByRole("dialog"));
-  await page.getByLabel("Name").waitFor();
+test("a double click abandons no quest, wares say what they do, and notices leave the shop and the bag free", async (t) => {
+  const hal = await open(t);
+  await hal.logIn("Hal");
+  await hal.pick("Elder Rowan");
+  await hal.press("Accept", hal.region("Conversation"));
+  await hal.region("Conversation").waitFor({ state: "hidden" });
+  const quests = await hal.panel("Quests");
+  await quests.getByRole("button", { name: "Abandon" }).dblclick();
+  await hal.sees("Its progress will be lost.");
+  await hal.confirm("Cancel");
+  assert.equal(await quests.getByRole("article").count(), 1);
+
+  await hal.walkTo("Store");
+  await hal.press("Browse");
+  const shop = hal.region("Shop");
+  for (const effect of ["Adds 5 to each blow", "Takes 2 off each blow", "Lights more of the night"]) await hal.sees(effect, shop);
+  /** Whether each of a panel's buttons that is scrolled into view would get a tap, while a toast shows. */
+  const isFree = (panel: Locator) => panel.evaluate((element) => [...element.querySelectorAll("button")].every((button) => {
+    button.scrollIntoView({ block: "center" });
+    const box = button.getBoundingClientRect();
+    const toasts = [...document.querySelectorAll(".toast, .banner")].map((toast) => toast as HTMLElement);
+    for (const toast of toasts) toast.style.pointerEvents = "auto";
+    return element.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+  }));
+  await hal.onPhones(async () => {
+    const purse = await hal.gold();
+    await hal.press("Buy torch");
+    await until("the price", async () => (await hal.gold()) === purse - 3);
+    await hal.sees("You buy 1 × torch");
+    assert.ok(await isFree(shop), "something covers the shop");
+    assert.ok(await isFree(await hal.panel("Bag")), "something covers the bag");
+    await hal.press("Close", hal.region("Bag"));
+    await hal.press("Browse");
+  });
+});
+
+test("a party's members are asked before the dungeon, and told of a refusal, a kick and its end", async (t) => {
+  const [ida, jan] = [await open(t), await open(t, PHONE)];
+  await ida.logIn("Ida");
+  await jan.logIn("Jan");
+  const party = await ida.panel("Party");
+  const invite = async (answer: string) => {
+    await party.getByLabel("Player to invite").fill("Jan");
+    await ida.press("Invite", party);
+    await jan.press(answer, jan.page.locator(".toast", { hasText: "Ida invites you" }));
+  };
+  await invite("Decline");
+  await ida.sees("Jan declines your invitation.");
+  await invite("Accept");
+  await ida.press("Kick", party);
+  await ida.confirm("Kick");
+  await jan.sees("The leader has removed you from the party.");
+  await ida.sees("Your party has ended");
+
+  await invite("Accept");
+  await ida.sees("Leader", party);
+  await Promise.all([ida, jan].map(async (player) => {
+    await player.walkTo("To the forest");
+    await player.isIn("Forest");
+  }));
+  await ida.walkTo("Cave");
+  await jan.sees("Ida has entered the dungeon. Will you follow?");
+  await jan.isIn("Forest");
+  await jan.press("Accept");
+  await jan.isIn("Dungeon");
+});
+
+test("a map that is saved is drawn and walked on at once, and so is the one before it", async (t) => {
+  const kim = await open(t);
+  await kim.logIn("Kim");
+  const places = await kim.panel("Places");
+  await kim.sees("Store", places);
+  await edit(server.dir, "maps/town.tmx", (map) => map.replace('name="Store"', 'name="Bazaar"'));
+  await kim.sees("Bazaar", places);
+  await server.hotbay("rollback", "map:town");
+  await kim.sees("Store", places);
+  const start = await kim.position();
+  await kim.walkTo("Store");
+  await until("a walk", async () => (await kim.position()).x !== start.x);
 });
 
 test("an author registers, sees answers and refusals, night falls on a save, and a second login is told", async (t) => {

@@ -1,17 +1,13 @@
 import assert from "node:assert/strict";
-import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { test } from "node:test";
-import { BattleJoin } from "../../modules/web/messages/index.js";
+import { BattleJoin, Channel, Say } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
 import { openBrowser } from "./browser.js";
+import { slowLink } from "./link.js";
 import { Player } from "./player.js";
-import { startServer, until } from "./server.js";
+import { edit, startServer, until, type Server } from "./server.js";
 
-const settings = (change: (text: string) => string) => async (dir: string) => {
-  const file = join(dir, "hotbay.toml");
-  await writeFile(file, change(await readFile(file, "utf8")));
-};
+const settings = (change: (text: string) => string) => (dir: string) => edit(dir, "hotbay.toml", change);
 
 const battle = "\n[module.battleground.settings]\nteam_size = 1\nseconds = 600\n";
 
@@ -38,14 +34,16 @@ test("a page at localhost enters a battle on its own server, and closing a page 
   });
 });
 
-test("the page follows its player to a mirror at another address, draws its map, and comes home when the mirror stops", async (t) => {
+test("the page fights on a mirror at another address, and plays on after a reload, a freeze and the mirror's stop", async (t) => {
+  const impatient = "[gateway]\nheartbeat_ms = 1000\nresume_window_ms = 1000\n";
   const home = await startServer({ flags: ["--roles", "realm,match"], prepare: settings((text) => `${text}${battle}[nats]\nlisten = "127.0.0.1:0"\n`) });
   t.after(() => home.stop());
   const [bus] = await until("the bus", () => /nats:\/\/[\d.:]+/.exec(home.log()));
-  const mirror = await startServer({
+  const far = await slowLink(() => mirror.url);
+  const mirror: Server = await startServer({
     flags: ["--roles", "mirror"],
     prepare: settings((text) => text.replace(/^name = "hotbay"\nid = 1/m, 'name = "far-away"\nid = 2') +
-      `${battle}[nats]\nurl = "${bus}"\n`),
+      `${battle}${impatient}[nats]\nurl = "${bus}"\n[listen]\npublic_url = "${far}"\n`),
   });
   t.after(() => mirror.stop());
   await until("the mirror to be known", async () => (await home.hotbay("cluster", "status")).includes("far-away"));
@@ -53,20 +51,47 @@ test("the page follows its player to a mirror at another address, draws its map,
   const browser = await openBrowser();
   t.after(() => browser.close());
   const ada = await Player.open(browser, home.url);
-  await ada.logIn("Ada");
-  const rival = new Client({ url: home.url, login: { guest: "Rival" } });
-  t.after(() => rival.close());
-  await rival.connect();
-  rival.send(BattleJoin, {});
-  const map = ada.page.waitForResponse(`${mirror.url}/maps/battleground`);
-  await ada.press("Join the queue", await ada.panel("Battle"));
-  await ada.isIn("Battleground");
-  await map;
-  const start = await ada.position();
-  await ada.walkTo("Centre");
-  await until("a walk on the mirror", async () => (await ada.position()).x !== start.x);
+  await ada.register("Ada");
+  const guest = async (name: string) => {
+    const client = new Client({ url: home.url, login: { guest: name } });
+    t.after(() => client.close());
+    await client.connect();
+    return client;
+  };
+  let rivals = 0;
+  const fight = async () => {
+    (await guest(`Rival ${++rivals}`)).send(BattleJoin, {});
+    await ada.press("Join the queue", await ada.panel("Battle"));
+    await ada.isIn("Battleground");
+  };
+  const walks = async (place: string) => {
+    const start = await ada.position();
+    await ada.walkTo(place);
+    await until("a walk", async () => (await ada.position()).x !== start.x);
+  };
 
-  await mirror.stop();
+  const map = ada.page.waitForResponse(`${far}/maps/battleground?*`);
+  await fight();
+  await map;
+  await walks("Centre");
+  const bag = await ada.panel("Bag");
+  await ada.sees("The rest waits at home.", bag);
+  assert.doesNotMatch(await bag.innerText(), /gold|slots/);
+  await ada.shoot("battle-bag");
+  await ada.sees("Your quests wait at home.", await ada.panel("Quests"));
+  await assert.rejects((await guest("Friend")).request(Say, { channel: Channel.Whisper, to: "Ada", text: "hi" }), { reason: /battle/ });
+
+  await ada.page.reload();
   await ada.isIn("Town");
+  await walks("Store");
+
+  await fight();
+  await ada.freeze(() => until("the mirror to give Ada up", async () => !(await mirror.hotbay("player", "list")).includes("Ada")));
+  await ada.isIn("Town");
+  await walks("To the forest");
+
+  await fight();
+  await mirror.stop();
+  await ada.sees(/Town|Forest/, ada.region("Whereabouts"));
   assert.deepEqual(ada.problems, []);
 });

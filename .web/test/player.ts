@@ -1,6 +1,9 @@
 import type { Browser, Locator, Page } from "playwright-core";
-import { DESKTOP, openPage, PHONE, shoot } from "./browser.js";
+import { DESKTOP, openPage, PHONES, shoot } from "./browser.js";
+import { slowLink } from "./link.js";
 import { until } from "./server.js";
+
+export const PASSWORD = "a long password";
 
 /** Plays the sample game through the page's own controls, and knows only what the page shows. */
 export class Player {
@@ -9,8 +12,10 @@ export class Player {
     readonly problems: string[],
   ) {}
 
+  /** The page reaches the server with a round trip of 100 ms. */
   static async open(browser: Browser, url: string, viewport = DESKTOP): Promise<Player> {
-    const { page, problems } = await openPage(browser, url, viewport);
+    const slow = await slowLink(() => url);
+    const { page, problems } = await openPage(browser, slow.replace("127.0.0.1", new URL(url).hostname), viewport);
     return new Player(page, problems);
   }
 
@@ -18,6 +23,13 @@ export class Player {
     await this.page.getByLabel("Name").fill(name);
     await this.press("Play");
     await this.region("You").waitFor();
+  }
+
+  async register(name: string): Promise<void> {
+    await this.press("Account");
+    await this.page.getByLabel("Make a new account").check();
+    await this.page.getByLabel("Password").fill(PASSWORD);
+    await this.logIn(name);
   }
 
   region(name: string): Locator {
@@ -69,14 +81,39 @@ export class Player {
     });
   }
 
-  /** Saves screenshots at both widths, if they are wanted. */
+  /** Answers the question that a control has asked. */
+  confirm(verb: string): Promise<void> {
+    return this.press(verb, this.page.getByRole("dialog"));
+  }
+
+  /** Stops the page's scripts, as a browser does with a tab in the background, until `meanwhile` has ended. */
+  async freeze(meanwhile: () => Promise<unknown>): Promise<void> {
+    const tools = await this.page.context().newCDPSession(this.page);
+    await tools.send("Debugger.enable");
+    await tools.send("Debugger.pause");
+    await meanwhile();
+    await tools.detach();
+  }
+
+  /** Runs a check at each phone's size. */
+  async onPhones(check: () => Promise<unknown>): Promise<void> {
+    const own = this.page.viewportSize() ?? DESKTOP;
+    for (const size of PHONES) {
+      await this.page.setViewportSize(size);
+      await check();
+    }
+    await this.page.setViewportSize(own);
+  }
+
+  /** Saves screenshots at every size, if they are wanted. */
   async shoot(name: string): Promise<void> {
     if (!process.env.HOTBAY_SHOTS) return;
     const own = this.page.viewportSize() ?? DESKTOP;
-    for (const viewport of own.width === PHONE.width ? [DESKTOP, PHONE] : [PHONE, DESKTOP]) {
-      await this.page.setViewportSize(viewport);
-      await shoot(this.page, `game-${name}-${viewport === PHONE ? "phone" : "desktop"}`);
+    for (const size of [DESKTOP, ...PHONES]) {
+      await this.page.setViewportSize(size);
+      await shoot(this.page, `game-${name}-${size.width}`);
     }
+    await this.page.setViewportSize(own);
   }
 
   /** The player may be taken off the map at any moment, and the place with it. */

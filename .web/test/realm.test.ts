@@ -35,7 +35,6 @@ async function look(player: Player, panel: Locator, name: string): Promise<void>
   await player.shoot(name);
 }
 
-const confirm = (player: Player, verb: string) => player.press(verb, player.page.getByRole("dialog"));
 const hasGold = (player: Player, gold: number) => until(`${gold} gold`, async () => (await player.gold()) === gold);
 
 test("the ranking shows this week's points with their prizes, and last week's", async () => {
@@ -76,7 +75,7 @@ test("a lot is listed, found, bid on and bought, and its seller is paid by mail"
     await buyer.sees("Your bid is 10", buying);
     await look(buyer, buying, "auction-buy");
     await buyer.press("Buy for 30", buying);
-    await confirm(buyer, "Buy");
+    await buyer.confirm("Buy");
     await buyer.sees("No lot matches.", buying);
     await hasGold(buyer, purse - 40);
     await buyer.sees("You have bought 1 × potion.", await buyer.panel("Mail"));
@@ -114,10 +113,10 @@ test("a guild is founded and joined, chats, shares a bank and changes its leader
   await ada.sees(/^Officer$/, hers);
   await look(ada, hers, "guild");
   await ada.press("Promote", hers);
-  await confirm(ada, "Hand over");
+  await ada.confirm("Hand over");
   await his.getByRole("button", { name: "Demote" }).waitFor();
   await look(bo, his, "guild");
   await bo.press("Kick", his);
-  await confirm(bo, "Kick");
+  await bo.confirm("Kick");
   await ada.sees("You are in no guild.", hers);
 });

@@ -1,8 +1,9 @@
 // The sample game's page. The server bundles this folder whenever a file in it changes: save, and reload.
-import type { Client } from "@hotbay/client";
+import type { Client, LoginOptions } from "@hotbay/client";
 import { App } from "./app.js";
 import { Controls } from "./controls.js";
 import { Stage } from "./draw/stage.js";
+import { addAccount } from "./ui/account.js";
 import { addAtlas } from "./ui/atlas.js";
 import { addAuction } from "./ui/auction.js";
 import { addBattle } from "./ui/battle.js";
@@ -19,11 +20,11 @@ import { addRanking } from "./ui/ranking.js";
 import { addTrade } from "./ui/trade.js";
 
 /** Builds the game around a client that is about to connect. */
-function play(client: Client): HTMLElement {
+function play(client: Client, offers: LoginOptions): HTMLElement {
   const app = new App(client);
   const stage = new Stage(app);
   const controls = new Controls(app, stage);
-  addHud(app, controls);
+  addHud(app, controls, addAccount(app, offers));
   addChat(app);
   addAtlas(app, stage, controls);
   addQuests(app);
@@ -40,4 +41,4 @@ function play(client: Client): HTMLElement {
   return app.root;
 }
 
-showLogin(play);
+await showLogin(play);

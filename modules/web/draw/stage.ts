@@ -16,7 +16,6 @@ const MAX_PIXEL_RATIO = 2;
 /** Light is soft, so it is worked out at few pixels a cell. */
 const LIGHT_SCALE = 6;
 const DUSK_SECONDS = 2.5;
-const MAP_RETRY_MS = 3000;
 
 /** The canvas: it follows the player, and draws the world at each frame. */
 export class Stage {
@@ -41,10 +40,10 @@ export class Stage {
     app.world.on("cell", (cell) => this.scenery?.forget(cell));
     app.world.on("reset", ({ moved }) => {
       // A fresh view brings the changed cells anew, so whatever was painted from the old ones goes.
-      this.land = moved || !this.land ? undefined : new Land(this.land.map, app.world);
       this.shown &&= !moved;
-      if (!this.land) void this.load();
+      this.lay();
     });
+    app.client.on("map", () => this.lay());
     const frame = () => {
       if (app.life.aborted) return;
       requestAnimationFrame(frame);
@@ -75,21 +74,10 @@ export class Stage {
     return best;
   }
 
-  private async load(): Promise<void> {
-    const { client, world, life } = this.app;
-    const { place } = world;
-    while (place?.map && place === world.place && !life.aborted) {
-      try {
-        const map = await client.loadMap(place.map);
-        if (place !== world.place) return;
-        this.land = new Land(map, world);
-        this.darkness = this.wantedDarkness;
-        return;
-      } catch (error) {
-        this.app.toast((error as Error).message, "bad");
-        await new Promise((resolve) => setTimeout(resolve, MAP_RETRY_MS));
-      }
-    }
+  private lay(): void {
+    const { client: { map }, world } = this.app;
+    this.land = map && new Land(map, world);
+    if (!this.shown) this.darkness = this.wantedDarkness;
   }
 
   private get wantedDarkness(): number {

@@ -8,9 +8,18 @@ import {
 } from "../messages/index.js";
 import { icon, itemIcon, type IconName } from "./icons.js";
 
-export function addHud(app: App, controls: Controls): void {
+/** What the player reads while the client logs in again, by why its session has ended. */
+const COMEBACKS: Partial<Record<string, string>> = {
+  timeout: "The connection was lost. Coming back…",
+  shutdown: "The server has stopped. You will be back when it is.",
+  backlog: "The connection was too slow. Coming back…",
+  refused: "The server cannot let you in just now. Trying again…",
+  rejoin: "One moment…",
+};
+
+export function addHud(app: App, controls: Controls, accountButton: HTMLElement): void {
   const { client } = app;
-  const frames = h("div", "frames", vitals(app), comrades(app), target(app, controls));
+  const frames = h("div", "frames", vitals(app, accountButton), comrades(app), target(app, controls));
   app.root.append(h("div", "top", frames, app.notices), actions(app, controls));
   app.notices.prepend(standing(app), dungeon(app));
   client.onMessage(Announced, ({ text }) => app.toast(text));
@@ -18,13 +27,15 @@ export function addHud(app: App, controls: Controls): void {
   client.onMessage(Setback, ({ reason }) => app.toast(capital(reason), "bad"));
 }
 
-function vitals(app: App): HTMLElement {
+function vitals(app: App, accountButton: HTMLElement): HTMLElement {
   const read = () => [Fighter.level, Fighter.health, Fighter.maxHealth, Fighter.experience, Player.gold].map((attribute) => attribute(app.me));
   const logOut = async () => {
     const question = app.client.onMirror ? "Log out? That deserts the battle." : "Log out?";
-    if (await app.confirm(question, "Log out")) await app.client.close();
+    if (!(await app.confirm(question, "Log out"))) return;
+    // The tab forgets its token also if the server cannot be told.
+    await Promise.allSettled([app.client.account.logOut(), app.client.close()]);
   };
-  const exit = control({ className: "close exit", ariaLabel: "Log out", title: "Log out" }, logOut, icon("exit"));
+  const exit = control({ className: "close", ariaLabel: "Log out", title: "Log out" }, logOut, icon("exit"));
   const figures = app.show(h("div", "row grow"), () => ({ name: app.client.name, home: !app.client.onMirror, numbers: read() }), ({ name, home, numbers }) => {
     const [level = 0, health = 0, most = 0, xp = 0, gold = 0] = numbers;
     return [
@@ -36,7 +47,7 @@ function vitals(app: App): HTMLElement {
       ),
     ];
   });
-  return h("section", { className: "vitals card", ariaLabel: "You" }, figures, exit);
+  return h("section", { className: "vitals card", ariaLabel: "You" }, figures, h("div", "tools", accountButton, exit));
 }
 
 function comrades(app: App): HTMLElement {
@@ -84,9 +95,12 @@ function actions(app: App, controls: Controls): HTMLElement {
 }
 
 function standing(app: App): HTMLElement {
+  let way = "";
+  app.client.on("travelling", ({ home, why }) => (way = (home && COMEBACKS[why.code]) || "Travelling…"));
+  app.client.on("queued", ({ place }) => (way = `The server is full. You are number ${place} in the queue.`));
   const read = () => {
     if (app.client.state === "interrupted") return "The connection broke. Resuming…";
-    if (app.client.state === "travelling") return "Travelling…";
+    if (app.client.state === "travelling") return way;
     return app.self && isDead(app.self) ? "You have fallen, and will rise again in a moment." : "";
   };
   return app.show(h("div", { className: "banner card", role: "alert" }), read, (text) => [text || false]);

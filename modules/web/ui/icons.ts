@@ -11,6 +11,7 @@ const PATHS = {
   auction: "M13 3l7 7-3 3-7-7zM13.5 9.5L4 19M12 21h9",
   ranking: "M7 4h10v5a5 5 0 0 1-10 0zM7 6H4a3.5 3.5 0 0 0 3.5 4.5M17 6h3a3.5 3.5 0 0 1-3.5 4.5M12 14v6M8 20h8",
   battle: "M5 21V3M5 4h14l-3 4.5 3 4.5H5",
+  account: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM5 21a7 7 0 0 1 14 0",
   exit: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   code: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
   talk: "M4 5h16v11h-9l-4 4v-4H4z",

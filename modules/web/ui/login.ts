@@ -1,52 +1,31 @@
-import { Client, LoginError, CloseError, type Credentials } from "@hotbay/client";
+import { Client, CloseError, LoginError, loginOptions, UnreachableError, type Credentials, type LoginOptions } from "@hotbay/client";
 import { button, form, h, input } from "../dom.js";
 import { drawVista } from "../draw/vista.js";
-import { capital } from "../game.js";
+import { explain, LOGIN_ENDED } from "./refusals.js";
 
-const ENDINGS: Partial<Record<string, string>> = {
-  bye: "",
-  timeout: "The connection was lost.",
-  replaced: "You have logged in somewhere else.",
-  shutdown: "The server has stopped.",
-  refused: "The server cannot let you in:",
-  kicked: "You were removed from the game.",
-  banned: "You are banned.",
-};
+const SERVER = new URL(".", location.href).href;
+const RETRY_MS = 2000;
+/** The login token outlives a reload of the tab, and each tab has its own. No password is kept. */
+const TOKEN_KEY = "hotbay.token";
 
-function explain({ code, reason }: CloseError): string {
-  const ending = ENDINGS[code] ?? `The session has ended (${code}).`;
-  return ["kicked", "banned", "refused"].includes(code) || !ENDINGS[code] ? `${ending} ${reason}`.trim() : ending;
+type Play = (client: Client, offers: LoginOptions) => HTMLElement;
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+
+/** Whether the same login may work later. */
+function mayPass(error: unknown): boolean {
+  if (error instanceof CloseError) return error.cause ? mayPass(error.cause) : error.code === "timeout" || error.code === "shutdown";
+  return error instanceof LoginError ? error.retryAfterMs !== undefined && error.code !== "banned" : error instanceof UnreachableError;
 }
 
-/** What a player is told of a login's refusal. The server's own words are for the rest, such as a ban's reason. */
-const REFUSALS: Partial<Record<string, string>> = {
-  bad_credentials: "That name and password do not go together.",
-  bad_build: "The game has been updated. Reload this page.",
-  name_taken: "That name is taken.",
-  away: "You are still in a battle. Try again in a moment.",
-  rate_limited: "There have been too many tries from here. Wait a minute.",
-  full: "The server is full. Try again later.",
-  unavailable: "The server cannot let you in just now. Try again in a moment.",
-};
-
-function explainLogin(error: unknown, login: Credentials): string {
-  if (!(error instanceof LoginError)) return error instanceof CloseError ? explain(error) : "The server does not answer.";
-  if (error.code !== "disabled") return REFUSALS[error.code] ?? capital(error.message);
-  return "guest" in login ? "This server takes no guests. Use an account." : "This server does not allow that way to log in.";
-}
-
-/** A guest's name outlives a reload of the tab. A password is kept only in memory. */
-const GUEST_KEY = "hotbay.guest";
-
-/** Shows the login until a client has connected, and again when that has closed. */
-export function showLogin(play: (client: Client) => HTMLElement): void {
-  const name = input("Name", { required: true, autocomplete: "username", placeholder: "Your name", autofocus: true });
-  const password = input("Password", { type: "password", autocomplete: "current-password", required: true });
-  const register = h("input", { type: "checkbox" });
-  const account = h("fieldset", "stack", password, h("label", "check", register, "Make a new account"));
-  const warning = h("small", "muted", "Anyone can play as this guest, and an account can take the name. Make an account to keep your progress.");
-  const problem = h("p", { className: "problem", role: "alert" });
-  const submit = h("button", "primary big", "Play");
+/** The fields for the ways to log in that the server takes. */
+function loginFields(offers: LoginOptions): { element: HTMLElement; typed(): Credentials; forget(): void } {
+  const name = input("Name", { required: true, autocomplete: "username", placeholder: "Your name" });
+  const password = input("Password", { type: "password", required: true });
+  const register = h("input", { type: "checkbox", onchange: () => fit() });
+  const account = h("fieldset", "stack", password, offers.registration && h("label", "check", register, "Make a new account"));
+  const advice = offers.registration ? " You can turn a guest into an account at any time." : "";
+  const warning = h("small", "muted", `Anyone can play as this guest, and an account can take the name.${advice}`);
   const tabs = [button("Guest", () => choose(false)), button("Account", () => choose(true))] as const;
 
   function choose(withAccount: boolean): void {
@@ -55,44 +34,96 @@ export function showLogin(play: (client: Client) => HTMLElement): void {
     tabs.forEach((tab, i) => (tab.ariaPressed = String(i === Number(withAccount))));
   }
 
-  function typed(): Credentials {
-    const who = name.value.trim();
-    return account.hidden ? { guest: who } : { name: who, password: password.value, register: register.checked };
+  function fit(): void {
+    password.autocomplete = register.checked ? "new-password" : "current-password";
+    password.minLength = register.checked ? offers.minPasswordLength : 0;
+    password.placeholder = register.checked ? `Password, ${offers.minPasswordLength} characters or more` : "Password";
+  }
+
+  choose(!offers.guests);
+  fit();
+  return {
+    element: h("div", "stack", offers.guests && h("div", "tabs", ...tabs), name, account, warning, h("button", "primary big", "Play")),
+    typed: () => (account.hidden ? { guest: name.value.trim() } : { name: name.value.trim(), password: password.value, register: register.checked }),
+    forget: () => {
+      [password.value, register.checked] = ["", false];
+      fit();
+    },
+  };
+}
+
+/** Shows the login until a client has connected, and again when that has closed. */
+export async function showLogin(play: Play): Promise<void> {
+  const problem = h("p", { className: "problem", role: "alert" });
+  const news = h("span", { role: "status" });
+  const cancel = button("Cancel", () => latest?.close().then(() => (latest = undefined)));
+  const waiting = h("div", { className: "stack", hidden: true }, h("div", "row centre", h("i", "spinner"), news), cancel);
+  const card = form("card stack", () => enter(fields.typed()),
+    h("h1", "", "Hotbay"),
+    h("p", "muted", "A small world whose every rule is a module. Change one, and keep playing."),
+    waiting, problem,
+  );
+  const screen = h("main", "login", drawVista(), card);
+  /** The client that is logging in or playing. */
+  let latest: Client | undefined;
+  document.body.append(screen);
+
+  let offers: LoginOptions | undefined;
+  while (!(offers = await loginOptions(SERVER).catch(() => undefined))) {
+    problem.textContent = "The server does not answer.";
+    await pause();
+  }
+  const taken = offers;
+  const fields = loginFields(taken);
+  waiting.before(fields.element);
+
+  function wait(why: string): void {
+    [news.textContent, problem.textContent] = [why, ""];
+    [fields.element.hidden, waiting.hidden] = [true, false];
+  }
+
+  function ask(why: string): void {
+    sessionStorage.removeItem(TOKEN_KEY);
+    problem.textContent = why;
+    [fields.element.hidden, waiting.hidden] = [false, true];
+  }
+
+  async function comeBack(loginToken: string, after?: Client): Promise<void> {
+    wait("Coming back…");
+    if (after) await pause();
+    if (latest === after) await enter({ loginToken });
+    else ask("");
   }
 
   async function enter(login: Credentials): Promise<void> {
-    const client = new Client({ url: new URL(".", location.href).href, login });
-    const game = play(client);
-    submit.disabled = true;
+    const client = (latest = new Client({ url: SERVER, login }));
+    const game = play(client, taken);
+    const unqueue = client.on("queued", ({ place }) => wait(`The server is full. You are number ${place} in the queue.`));
     problem.textContent = "";
     try {
       await client.connect();
-      password.value = "";
-      register.checked = false;
-      screen.replaceWith(game);
-      if ("guest" in login) sessionStorage.setItem(GUEST_KEY, login.guest);
-      client.on("closed", (end) => {
-        problem.textContent = explain(end);
-        game.replaceWith(screen);
-        // A tab that was frozen has timed out.
-        if (end.code === "timeout") void enter("password" in login ? { ...login, register: false } : login);
-        else sessionStorage.removeItem(GUEST_KEY);
-      });
     } catch (error) {
-      problem.textContent = explainLogin(error, login);
-      if (error instanceof LoginError && error.code === "disabled" && "guest" in login) choose(true);
+      if (!("loginToken" in login)) ask(explain(error, "That name and password do not go together."));
+      else if (mayPass(error)) void comeBack(login.loginToken, client);
+      else ask(explain(error, LOGIN_ENDED));
+      return;
     }
-    submit.disabled = false;
+    unqueue();
+    fields.forget();
+    sessionStorage.setItem(TOKEN_KEY, client.loginToken);
+    screen.replaceWith(game);
+    client.on("closed", (end) => {
+      game.replaceWith(screen);
+      if (mayPass(end) && client.loginToken) void comeBack(client.loginToken, client);
+      else ask(explain(end));
+    });
   }
 
-  const card = form("card stack", () => enter(typed()),
-    h("h1", "", "Hotbay"),
-    h("p", "muted", "A small world whose every rule is a module. Change one, and keep playing."),
-    h("div", "tabs", ...tabs), name, account, warning, submit, problem,
-  );
-  const screen = h("main", "login", drawVista(), card);
-  choose(false);
-  document.body.append(screen);
-  name.value = sessionStorage.getItem(GUEST_KEY) ?? "";
-  if (name.value) void enter(typed());
+  const kept = sessionStorage.getItem(TOKEN_KEY);
+  if (kept) {
+    await comeBack(kept);
+  } else {
+    ask("");
+    card.querySelector("input")?.focus();
+  }
 }
