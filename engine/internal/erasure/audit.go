@@ -27,9 +27,16 @@ type auditEditor struct {
 var (
 	playerInPath = regexp.MustCompile(`^(/api/(?:players|accounts)/)(.+?)(/[a-z]+|/credentials/[^/]*)?$`)
 	// namedInText finds where the admin API's notes and errors name a player without their ID.
-	namedInText = regexp.MustCompile(`(?:^for|^from|export of|player|called) "([^"]+)"|^(.+?) (?:is|has|changes) |(?:post|change) to (.+?)(?::| was )`)
-	anID        = regexp.MustCompile(`\d{13,16}`)
-	leadingID   = regexp.MustCompile(`^[^(]* \((\d{13,16})\)`)
+	namedInText = []*regexp.Regexp{
+		regexp.MustCompile(`(?:^for|^from|export of|player|called) "([^"]+)"`),
+		regexp.MustCompile(`^(.+?) (?:is|has|changes) `),
+		regexp.MustCompile(`(?:post|change) to (.+?)(?::| was )`),
+		regexp.MustCompile(`^\d+ (?:as|to the client of) (.+?): "`),
+		// A value in a payload or among a command's arguments.
+		regexp.MustCompile(`":\s*\\?"([^"\\]+)\\?"`),
+	}
+	anID      = regexp.MustCompile(`\d{13,16}`)
+	leadingID = regexp.MustCompile(`^[^(]* \((\d{13,16})\)`)
 )
 
 func newAuditEditor(deletions []registry.Deletion) auditEditor {
@@ -54,8 +61,10 @@ func (a auditEditor) edit(e store.AuditEntry) store.AuditEntry {
 		id, _ := strconv.ParseUint(digits, 10, 64)
 		about = append(about, a.byID[id]...)
 	}
-	for _, m := range append(namedInText.FindAllStringSubmatch(e.Detail, -1), namedInText.FindAllStringSubmatch(e.Error, -1)...) {
-		about = append(about, a.byName[fold.Name(m[1]+m[2]+m[3])]...)
+	for _, pattern := range namedInText {
+		for _, m := range append(pattern.FindAllStringSubmatch(e.Detail, -1), pattern.FindAllStringSubmatch(e.Error, -1)...) {
+			about = append(about, a.byName[fold.Name(m[1])]...)
+		}
 	}
 	if path := playerInPath.FindStringSubmatch(e.Target); path != nil {
 		// Somebody else may have had the name at the time.
