@@ -5,7 +5,7 @@ KCP   ?= $(HTTP)
 ADMIN ?= 127.0.0.1:7701
 BOTS  ?= 6
 
-.PHONY: run cluster build install dist test lint bench simulate soak fuzz
+.PHONY: run cluster nodes build install dist test lint bench simulate soak fuzz
 
 run: $(GAME)/hotbay.toml
 	@echo "The game's source is in $(GAME): save a file in $(GAME)/modules and it goes live."
@@ -21,6 +21,11 @@ run: $(GAME)/hotbay.toml
 cluster: $(GAME)/hotbay.toml
 	bin/hotbay build $(GAME)
 	bin/hotbay cluster run $(GAME)
+
+# One realm on three nodes, with PostgreSQL, NATS and bots that play. It needs PostgreSQL's programs.
+nodes: $(GAME)/hotbay.toml
+	bin/hotbay build $(GAME)
+	bin/hotbay node run $(GAME)
 
 $(GAME)/hotbay.toml: | build
 	@bin/hotbay new $(GAME) >/dev/null
@@ -48,7 +53,7 @@ bench:
 
 SEEDS ?= 500
 simulate:
-	go test ./engine/internal/simulation -timeout 0 -args -seeds $(SEEDS)
+	go test ./engine/internal/simulation -timeout 0 -args -seeds $(SEEDS) -planted
 
 soak:
 	go run ./cmd/hotbay-bench soak

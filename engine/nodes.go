@@ -27,6 +27,9 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
+// NodeProtocol must be the same, as must the database's format, for two releases to run side by side in one realm.
+const NodeProtocol = node.Protocol
+
 // ErrExpelled is wrapped by StoreDown once the other nodes have gone on without this one. It can join again as a new Server.
 var ErrExpelled = store.ErrExpelled
 
@@ -190,8 +193,18 @@ func (s *Server) drainToStop(ctx context.Context) {
 // drain moves all that this node has to the others.
 func (s *Server) drain(ctx context.Context) error {
 	s.log.Info("draining: moving the scenes and players to the other nodes")
-	return s.realm.Drain(ctx)
+	if err := s.realm.Drain(ctx); err != nil {
+		return err
+	}
+	// A client that has been sent here and on again must still come to learn its way.
+	for end := time.Now().Add(followingTime); s.gateway.Stats().Sessions > 0 && time.Now().Before(end) && ctx.Err() == nil; {
+		time.Sleep(5 * time.Millisecond)
+	}
+	return nil
 }
+
+// followingTime is how long a drained node waits for its last clients to leave.
+const followingTime = 5 * time.Second
 
 // peers makes a swap one of all nodes.
 type peers struct{ *node.Node }

@@ -16,7 +16,7 @@ func init() { commands = append(commands, nodeCommand) }
 func nodeCommand() *cobra.Command {
 	return parentCommand("node", "List and drain the nodes of a realm, and move scenes between them",
 		"  hotbay node list\n  hotbay node drain b",
-		nodeListCommand(), nodeMoveCommand(),
+		nodeListCommand(), nodeMoveCommand(), nodeRunCommand(),
 		nodeDrainCommand("drain", "Move a node's scenes and players to the others, and return once it has none", http.MethodPost, "is drained"),
 		nodeDrainCommand("resume", "Let a drained node take scenes again", http.MethodDelete, "takes scenes again"))
 }

@@ -39,13 +39,14 @@ type versionInfo struct {
 	Platform string         `json:"platform"`
 	ABI      int            `json:"abi"`
 	Protocol int            `json:"protocol"`
+	Nodes    int            `json:"nodes"`
 	Formats  map[string]int `json:"formats"`
 }
 
 func printVersion(cmd *cobra.Command) error {
 	v := versionInfo{
 		Version: hotbay.Version, Commit: cmp.Or(commit, stampedCommit()), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		ABI: abi.Version, Protocol: protocol.Version, Formats: engine.Formats(),
+		ABI: abi.Version, Protocol: protocol.Version, Nodes: engine.NodeProtocol, Formats: engine.Formats(),
 	}
 	if asJSON(cmd) {
 		return printJSON(cmd, v)
@@ -56,7 +57,8 @@ func printVersion(cmd *cobra.Command) error {
 	}
 	return printRows(cmd, [][]string{
 		{"hotbay", v.Version}, {"commit", cmp.Or(v.Commit, "unknown")}, {"go", v.Go}, {"platform", v.Platform},
-		{"abi", fmt.Sprint(v.ABI)}, {"protocol", fmt.Sprint(v.Protocol)}, {"formats", strings.Join(formats, ", ")},
+		{"abi", fmt.Sprint(v.ABI)}, {"protocol", fmt.Sprint(v.Protocol)}, {"nodes", fmt.Sprint(v.Nodes)},
+		{"formats", strings.Join(formats, ", ")},
 	})
 }
 

@@ -107,7 +107,7 @@ func poll(ctx context.Context, what string, done func() bool) error {
 		select {
 		case <-time.After(2 * time.Millisecond):
 		case <-ctx.Done():
-			return fmt.Errorf("the traders waited for %s: %w", what, ctx.Err())
+			return fmt.Errorf("the bots waited for %s: %w", what, ctx.Err())
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"database/sql"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib" // the server's driver
+
+	"github.com/hotbay-engine/hotbay/cmd/internal/localpg"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -44,15 +48,15 @@ func runQuery(ctx context.Context, e *env) (Result, error) {
 	if e.Short {
 		players, scorers, d = 150_000, 16, time.Second
 	}
-	pg, err := startPostgres(ctx)
-	if err != nil {
+	pg, err := localpg.Start(ctx, lastingAddress())
+	if err != nil && !errors.Is(err, localpg.ErrMissing) {
 		return nil, err
 	}
-	backends := map[string]*postgres{"sqlite": nil}
+	backends := map[string]*localpg.Server{"sqlite": nil}
 	if pg == nil {
 		e.progress("PostgreSQL is not installed, so only SQLite is measured")
 	} else {
-		defer pg.stop()
+		defer pg.Remove()
 		backends["postgres"] = pg
 	}
 	result := Result{"players": players, "listings": players / 5}
@@ -78,11 +82,22 @@ func runQuery(ctx context.Context, e *env) (Result, error) {
 	return result, nil
 }
 
+// newSchema makes an empty one, and returns the URL that leads to it.
+func newSchema(ctx context.Context, pg *localpg.Server, name string) (string, error) {
+	db, err := sql.Open("pgx", pg.URL)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	_, err = db.ExecContext(ctx, "CREATE SCHEMA "+name)
+	return pg.URL + "&search_path=" + name, err
+}
+
 // readQueries fills a realm, gives it the module with its indexes, and reads it once those are built.
-func (e *env) readQueries(ctx context.Context, pg *postgres, name string, players, scorers int, d time.Duration) (r queryReading, err error) {
+func (e *env) readQueries(ctx context.Context, pg *localpg.Server, name string, players, scorers int, d time.Duration) (r queryReading, err error) {
 	settings, driver, source := querySettings, "sqlite", filepath.Join(e.dir, name, "data", "realm.db")+"?_pragma=cache_size(-262144)"
 	if pg != nil {
-		if source, err = pg.schema(ctx, name); err != nil {
+		if source, err = newSchema(ctx, pg, name); err != nil {
 			return r, err
 		}
 		settings, driver = fmt.Sprintf("%s[store]\nurl = %q\n", settings, source), "pgx"

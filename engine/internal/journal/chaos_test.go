@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -306,6 +307,9 @@ func (c *chaos) Think(batch []byte) {
 }
 
 func (c *chaos) step() {
+	if c.oneIn(100) {
+		c.Pack(math.MaxUint64, func() {}) // which is refused
+	}
 	for c.oneIn(2) || len(c.later) > 6 {
 		if len(c.later) > 0 {
 			c.later[0]()

@@ -59,6 +59,8 @@ const departedMemory = time.Minute
 type holder struct {
 	Node  saved.NodeID
 	Stamp uint64
+	// passed is as in Whereabouts.
+	passed bool
 }
 
 // These are the messages that keep atlases alike.
@@ -223,7 +225,7 @@ func (r *Realm) hold(s *site) {
 	if s.mirror {
 		return
 	}
-	r.holders[s.name] = holder{r.Node.Self(), s.stamp}
+	r.holders[s.name] = holder{Node: r.Node.Self(), Stamp: s.stamp}
 	delete(r.arriving, s.name)
 	if r.Node.Shared() {
 		node.TellAll(r.Node, sceneOpen{s.name, s.stamp, r.groups.Copy(s.name)})
@@ -234,7 +236,7 @@ func (r *Realm) hold(s *site) {
 func (r *Realm) hearScene(from saved.NodeID, m sceneOpen) {
 	r.mu.Lock()
 	if m.Stamp > r.holders[m.Name].Stamp {
-		r.holders[m.Name] = holder{from, m.Stamp}
+		r.holders[m.Name] = holder{Node: from, Stamp: m.Stamp}
 		r.groups.Replace(m.Name, m.Groups)
 		r.unpark(m.Name)
 	}
@@ -304,9 +306,15 @@ func (r *Realm) mourn(dead saved.NodeID) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.holders)) {
 		h := r.holders[name]
-		if h.Node == dead && slices.Contains(r.listedScenes(), name) {
+		if h.Node != dead {
+			continue
+		}
+		if h.passed {
+			node.TellAll(r.Node, sceneClosed{name, h.Stamp}) // the others think it here
+		}
+		if slices.Contains(r.listedScenes(), name) {
 			delete(r.holders, name)
-		} else if h.Node == dead {
+		} else {
 			r.closeScene(sceneClosed{name, h.Stamp})
 		}
 	}

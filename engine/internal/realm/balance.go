@@ -2,9 +2,6 @@ package realm
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -27,8 +24,6 @@ const (
 	settleTime = time.Second
 	// reassignAfter is how long a node has to open a scene before another is asked.
 	reassignAfter = time.Second
-	// maxMoves is how many scenes a drain moves at once.
-	maxMoves = 4
 )
 
 // balancer is the leader's memory of what it has asked for.
@@ -166,66 +161,4 @@ func (r *Realm) misplaced(plan *design.Plan) (name string, to saved.NodeID) {
 		}
 	}
 	return name, lightest.ID
-}
-
-// ErrAlone is the refusal to drain a node whose scenes have nowhere to go.
-var ErrAlone = errors.New("no other node is up to take its scenes")
-
-// Drain moves this node's scenes and players to the others, and returns once it has none. It takes no more until Undrain.
-// A match on this node as a mirror cannot move, so it is waited for.
-func (r *Realm) Drain(ctx context.Context) error {
-	others := func() bool {
-		return slices.ContainsFunc(r.Node.Peers(), func(m node.Member) bool { return m.State == node.Up })
-	}
-	if !others() {
-		return ErrAlone
-	}
-	r.Node.SetState(node.Draining)
-	var moving atomic.Int32
-	var failure atomic.Pointer[error]
-	for !r.empty() {
-		switch last := failure.Load(); {
-		case ctx.Err() != nil && last != nil:
-			return fmt.Errorf("the node still has scenes or players: %w", *last)
-		case ctx.Err() != nil:
-			return fmt.Errorf("the node still has scenes or players: %w", ctx.Err())
-		case !others():
-			r.Undrain()
-			return ErrAlone
-		}
-		for _, s := range r.movable(maxMoves - int(moving.Load())) {
-			moving.Add(1)
-			r.sendOff(s.name, r.chooseNode(s.layoutIn(r.Plan()), s.Population()), func(err error) {
-				if err == nil {
-					moving.Add(-1)
-					return
-				}
-				failure.Store(&err)
-				r.later(func() { moving.Add(-1) })
-			})
-		}
-		r.Scheduler.AwaitChange()
-	}
-	r.Node.SetLoad(r.load())
-	r.Node.SetState(node.Drained)
-	return nil
-}
-
-// Undrain lets the node take scenes again.
-func (r *Realm) Undrain() { r.Node.SetState(node.Up) }
-
-func (r *Realm) empty() bool {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	busy := len(r.sites) + len(r.arriving) + len(r.accounts) + len(r.borrowed) + len(r.instances) + r.redirecting
-	return busy == 0 && r.services.pending.Load() == 0 && r.Node.Settled()
-}
-
-// movable lists at most so many scenes that can move now.
-func (r *Realm) movable(most int) []*site {
-	all := r.allSites()
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	all = slices.DeleteFunc(all, func(s *site) bool { return s.mirror || s.unlisted || s.move != nil })
-	return all[:min(len(all), max(most, 0))]
 }

@@ -39,12 +39,14 @@ type arrival struct {
 
 // handOver needs the lock, and returns at once.
 func (r *Realm) handOver(st *stay, c scene.Character, to saved.NodeID) {
+	r.handing[to]++
 	r.Store.Commit(saved.Batch{Transfers: saved.Transfers(to, ownersOf(st.player.Identity)...)}, func() {
 		c.Abroad()
 		session := freeze(st.player)
 		r.mu.Lock()
+		countDown(r.handing, to)
 		t, finish := r.depart(st, session, to)
-		node.Ask(r.Node, to, arrival{t, c}, func(frame []byte, _ error) { r.redirect(st.player, frame) })
+		node.Ask(r.Node, to, arrival{t, c}, func(frame []byte, _ error) { r.redirect(st.player, session, frame) })
 		r.mu.Unlock()
 		finish()
 	})
@@ -80,11 +82,14 @@ func (r *Realm) depart(st *stay, session *seat.Session, to saved.NodeID) (t trav
 }
 
 // redirect sends a client the frame that leads to its next node. Without one, the client must log in again.
-func (r *Realm) redirect(p *scene.Player, frame []byte) {
-	if len(frame) > 0 {
+func (r *Realm) redirect(p *scene.Player, session *seat.Session, frame []byte) {
+	switch {
+	case session == nil:
+		p.Link().Close(protocol.CloseBye, "")
+	case len(frame) > 0:
 		p.Link().Send(seat.Output{Frames: frame})
 		p.Link().Close(protocol.CloseHandover, "the player is on another node")
-	} else {
+	default:
 		p.Link().Close(protocol.CloseShutdown, "the server for your part of the world does not answer")
 	}
 	r.mu.Lock()

@@ -82,13 +82,13 @@ func (r *Realm) sendOff(name string, to saved.NodeID, done func(error)) {
 		done(fmt.Errorf("scene %s is moving or closing already", name))
 		return
 	}
-	node.Ask(r.Node, to, expectation{name}, func(_ struct{}, err error) {
+	node.Ask(r.Node, to, expectation{name}, func(generation uint64, err error) {
 		if err != nil {
 			r.callOff(s, fmt.Errorf("node %s does not take scene %s: %w", r.Node.NameOf(to), name, err))
 			return
 		}
-		s.Pack(func() {
-			r.Scheduler.Go(func() { r.callOff(s, fmt.Errorf("scene %s is closing, or the database is down", name)) })
+		s.Pack(generation, func() {
+			r.Scheduler.Go(func() { r.callOff(s, fmt.Errorf("scene %s is closing or in a swap, or the database is down", name)) })
 		})
 	})
 }
@@ -104,32 +104,32 @@ func (r *Realm) callOff(s *site, why error) {
 	}
 }
 
-func (r *Realm) expectScene(_ saved.NodeID, m expectation, reply func(struct{}, error)) {
-	r.Scheduler.Go(func() { reply(struct{}{}, r.prepareFor(r.ctx, m.Name)) })
+func (r *Realm) expectScene(_ saved.NodeID, m expectation, reply func(uint64, error)) {
+	r.Scheduler.Go(func() { reply(r.prepareFor(r.ctx, m.Name)) })
 }
 
-func (r *Realm) prepareFor(ctx context.Context, name string) error {
+func (r *Realm) prepareFor(ctx context.Context, name string) (generation uint64, _ error) {
 	if state := r.Node.Me().State; state != node.Up {
-		return fmt.Errorf("it is %s", state)
+		return 0, fmt.Errorf("it is %s", state)
 	}
 	if err := r.Catalog.Follow(ctx); err != nil {
-		return err
+		return 0, err
 	}
 	if r.Room != nil {
 		opened, err := r.Room()
 		if err != nil {
-			return err
+			return 0, err
 		}
 		defer opened()
 	}
 	set := r.Catalog.Current()
 	layout := set.Plan.Layout(name)
 	if layout == nil {
-		return errors.New("the settings no longer have it")
+		return 0, errors.New("the settings no longer have it")
 	}
 	c, err := r.blankSite(name, layout).plan(ctx, set, nil, everyModule)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	r.mu.Lock()
 	earlier := r.expected[name]
@@ -138,7 +138,7 @@ func (r *Realm) prepareFor(ctx context.Context, name string) error {
 	if earlier.change != nil {
 		earlier.Abort()
 	}
-	return nil
+	return c.lineup.Generation, nil
 }
 
 // dropExpected frees what was prepared for scenes that have not come by now, or with the zero time for all.
@@ -188,11 +188,11 @@ func (r *Realm) ship(s *site) {
 			cargo.Travellers[i], finishes[i] = r.depart(r.stay(p.Player), sessions[i], m.to)
 		}
 		r.forget(s)
-		r.holders[s.name] = holder{m.to, s.stamp}
+		r.holders[s.name] = holder{m.to, s.stamp, true}
 		node.Ask(r.Node, m.to, cargo, func(frames [][]byte, err error) {
 			frames = append(frames, make([][]byte, len(players)-len(frames))...)
 			for i, p := range players {
-				r.redirect(p, frames[i])
+				r.redirect(p, sessions[i], frames[i])
 			}
 			if errors.Is(err, node.ErrGone) {
 				r.mourn(m.to) // it may have gone before the atlas said that the scene is there
@@ -248,7 +248,7 @@ func (r *Realm) takeScene(from saved.NodeID, cargo shipment, reply func([][]byte
 func (r *Realm) unpack(c *change, cargo shipment, stays []*stay, stamp uint64) error {
 	snap := cargo.Snapshot
 	if c == nil || !slices.Equal(versionsOf(c.layout.Terrains), cargo.Maps) || c.lineup.Generation != snap.Lineup.Generation {
-		return errors.New("a swap has come between")
+		return errors.New("its modules were not ready here")
 	}
 	s, players := c.site, map[uint64]*scene.Player{}
 	for _, st := range stays {

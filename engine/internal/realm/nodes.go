@@ -52,6 +52,7 @@ func (r *Realm) listen() {
 	node.Serve(n, r.expectScene)
 	node.Serve(n, r.takeScene)
 	node.Serve(n, r.serveMove)
+	node.Serve(n, r.serveAnyMore)
 	r.OnChange(mailingName, r.reloadMailings)
 }
 

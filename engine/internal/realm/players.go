@@ -38,6 +38,8 @@ type roster struct {
 	doubting bool
 	// redirecting counts those who have left for another node, and whose clients have yet to be sent there.
 	redirecting int
+	// handing counts, by node, those whose hand-over waits for its commit.
+	handing map[saved.NodeID]int
 }
 
 // A stay lasts from before a player's load until their last save is with the store.
@@ -73,6 +75,7 @@ type keptStrikes struct {
 func newRoster() roster {
 	return roster{
 		accounts: map[uint64]*stay{}, borrowed: map[uint64]*scene.Player{}, strikes: map[uint64]keptStrikes{}, claims: map[uint64][]func(){},
+		handing: map[saved.NodeID]int{},
 		deleted: map[uint64]time.Time{},
 	}
 }

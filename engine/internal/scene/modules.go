@@ -38,6 +38,7 @@ type Switch struct {
 }
 
 func (o *Switch) obey(s *Scene, _ *resident) {
+	s.packing.stay()
 	started := time.Now()
 	if o.Layout != nil {
 		s.lay(*o.Layout)

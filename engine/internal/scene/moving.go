@@ -12,10 +12,12 @@ import (
 
 // A scene moves to another node as the snapshot that a journal starts with, and a player as their character.
 
-// packing is a scene's way to such a snapshot. After the tick of the batch after, it is frozen until that is safe.
+// packing is a scene's way to such a snapshot. refused is set once it is ordered. The scene then saves all that it has, in
+// the batch after, and is frozen from the end of that tick until that is safe.
 type packing struct {
-	after  uint64
-	frozen bool
+	refused func()
+	after   uint64
+	frozen  bool
 }
 
 // Packed is the last that a scene asks of its realm before it moves. All that it has told anyone is saved by then.
@@ -24,25 +26,53 @@ type Packed struct {
 	Players  []*Player
 }
 
-// Pack has the scene finish with a Packed. If it is about to close, or the store is down, refused is called instead.
-func (s *Scene) Pack(refused func()) {
-	if !s.order(&Pack{refused}) {
+// Pack has the scene finish with a Packed, for a node that has started the modules of a generation. If the scene has
+// others, or is about to close, or the store is down, refused is called instead.
+func (s *Scene) Pack(generation uint64, refused func()) {
+	if !s.order(&Pack{generation, refused}) {
 		refused()
 	}
 }
 
 // Pack is the order of Scene.Pack.
-type Pack struct{ refused func() }
+type Pack struct {
+	generation uint64
+	refused    func()
+}
 
 func (o *Pack) obey(s *Scene, _ *resident) {
 	switch {
 	case s.replayed:
-	case s.life.Closing || s.life.finished || s.down != nil:
+	case s.life.finished || s.modules.Generation != o.generation:
 		o.refused()
 	default:
 		s.endJournal("the scene moved to another node")
-		s.packing.after = s.gate.Barrier()
+		s.packing.refused = o.refused
 	}
+}
+
+// stay calls off a move that has been ordered in this tick.
+func (p *packing) stay() {
+	if p.refused != nil && !p.frozen {
+		p.refused()
+		*p = packing{}
+	}
+}
+
+// saveForMove comes before a tick's batch, since a snapshot does not say what is unsaved. A player who is about to be
+// lent has their lender on this node, so the scene stays.
+func (s *Scene) saveForMove() {
+	lent := func(r *resident) bool { return !r.gone && r.leaving != nil && r.leaving.Loan != nil }
+	if s.packing.refused == nil {
+		return
+	} else if s.life.Closing || s.down != nil || slices.ContainsFunc(s.residents.departing, lent) {
+		s.packing.stay()
+		return
+	}
+	for _, r := range s.everyone() {
+		s.gate.SaveSoon(r.slot, true)
+	}
+	s.packing.after = s.gate.Barrier()
 }
 
 // pack is all that a frozen scene does.

@@ -92,6 +92,7 @@ func (s *Scene) Tick(now time.Time) {
 	s.settle()
 	s.age()
 	s.searchPaths()
+	s.saveForMove()
 	s.saved(s.gate.Save(s.writeRows))
 	s.history.Note(s.tick)
 	views := s.views.Send(s.tick, s.nowMS)
@@ -100,7 +101,7 @@ func (s *Scene) Tick(now time.Time) {
 	s.endTick()
 	s.Answer()
 	s.measure(time.Since(started), views)
-	s.packing.frozen = s.packing.after != 0 && !s.life.finished
+	s.packing.frozen = s.packing.after != 0
 }
 
 func (s *Scene) takeInput(now time.Time) {

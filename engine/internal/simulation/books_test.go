@@ -112,7 +112,7 @@ func (r *run) notePost(p saved.Post) {
 	r.note("post %d from %s to %s is saved: %s", p.ID, p.From, p.To, p.Payload)
 	if id, isPlayer := p.To.Player(); p.Returned {
 		r.reach("post returned")
-	} else if isPlayer && r.server.realm.Player(id) == nil {
+	} else if isPlayer && !slices.ContainsFunc(r.living(), func(s *server) bool { return s.realm.Player(id) != nil }) {
 		r.reach("post to an offline player")
 	}
 }

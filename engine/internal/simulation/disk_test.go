@@ -3,17 +3,23 @@ package simulation
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"hash/crc32"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
+	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
+	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
 // A weather is what happens to the store's attempts to commit.
@@ -38,7 +44,6 @@ type disk struct {
 	r *run
 	// reader is a connection of the simulation's own, so the store cannot colour what it shows.
 	reader *sql.DB
-	onPump func()
 
 	weather weather
 	until   time.Time
@@ -53,18 +58,41 @@ type disk struct {
 	callbacks []func()
 }
 
-func openDisk(r *run, deliver func(saved.Post)) *disk {
+// openDisk gives each place a folder of its own. The database is in the first one's, and the others link to it.
+func openDisk(s *server, place int) *disk {
+	r := s.r
 	d := &disk{r: r, weather: calm, attempts: make(chan func() error), outcomes: make(chan error), closed: make(chan struct{})}
+	o := store.Options{
+		Dir: filepath.Join(r.dir, s.name), Realm: "simulation", RealmID: 1, AroundCommit: d.attempt, Ledger: store.DefaultLedgerSettings(),
+		OnPost: func(p saved.Post) { d.later(func() { s.deliver(p) }) },
+	}
+	if r.shared() {
+		o.Node = &store.NodeOptions{Name: s.name, Protocol: node.Protocol, Beat: s.node.Beat(), OnRoll: func(roll saved.Roll) {
+			d.later(func() { roll.Revision = r.newest().Revision(); s.node.OnRoll(roll) })
+		}}
+	}
+	if place > 0 && r.servers[place] == nil {
+		r.must(os.Mkdir(o.Dir, 0o700))
+		for _, name := range datadir.DatabaseFiles {
+			r.must(os.Symlink(filepath.Join(r.dir, "node0", name), filepath.Join(o.Dir, name)))
+		}
+	}
 	var err error
-	d.Store, err = store.Open(r.t.Context(), store.Options{
-		Dir: r.dir, Realm: "simulation", RealmID: 1, AroundCommit: d.attempt, Ledger: store.DefaultLedgerSettings(),
-		OnPost: func(p saved.Post) { d.later(func() { r.notePost(p); deliver(p) }) },
-	})
+	d.Store, err = store.Open(r.t.Context(), o)
 	r.must(err)
-	d.reader, err = sql.Open("sqlite", filepath.Join(r.dir, "realm.db"))
+	d.reader, err = sql.Open("sqlite", filepath.Join(o.Dir, datadir.Database))
 	r.must(err)
-	r.audit(d.rows())
 	return d
+}
+
+func (s *server) deliver(p saved.Post) {
+	if to, isLetter := p.To.Node(); isLetter {
+		s.r.reach("a letter between nodes")
+		s.node.OnLetter(to, p.Payload)
+		return
+	}
+	s.r.notePost(p)
+	s.realm.Deliver(p)
 }
 
 func (d *disk) close(ctx context.Context) {
@@ -104,12 +132,39 @@ func (d *disk) later(f func()) {
 }
 
 func (d *disk) Commit(b saved.Batch, done func()) {
-	d.Store.Commit(b, func() { d.later(done) })
+	d.Store.Commit(b, func() {
+		if done != nil {
+			d.later(done)
+		}
+	})
 	d.watch()
-	// A real store may answer in the middle of a tick.
-	if d.r.chance(4) {
+	// A real store may answer in the middle of a tick. A node also commits under the realm's lock, which the answer needs.
+	if !d.r.shared() && d.r.chance(4) {
 		d.pump()
 	}
+}
+
+func (d *disk) Claim(c saved.Claim, done func(saved.Holding, error)) {
+	d.Store.Claim(c, func(h saved.Holding, err error) { d.later(func() { done(h, err) }) })
+	d.watch()
+}
+
+func (d *disk) Fetch() {
+	d.Store.Fetch()
+	d.watch()
+}
+
+func (d *disk) Expel(m saved.Member) {
+	d.Store.Expel(m)
+	d.watch()
+}
+
+// during makes a call that waits for one commit.
+func (d *disk) during(call func()) {
+	var calling sync.WaitGroup
+	calling.Go(call)
+	d.pump()
+	calling.Wait()
 }
 
 func (d *disk) Load(owner saved.OwnerID, done func([]saved.Row, error)) {
@@ -130,9 +185,6 @@ func (d *disk) watch() {
 
 // pump lets the store do all that the weather allows.
 func (d *disk) pump() {
-	if d.onPump != nil {
-		d.onPump()
-	}
 	if d.weather != calm {
 		if d.r.lastUnwell = time.Now(); time.Now().After(d.until) {
 			d.weather = calm
@@ -178,10 +230,13 @@ func (d *disk) serve() bool {
 		d.outcomes <- errWeather
 		return true
 	}
-	if err := commit(); err != nil {
+	if err := commit(); errors.Is(err, store.ErrExpelled) {
+		d.outcomes <- err
+		return true
+	} else if err != nil {
 		d.r.fail("the database failed by itself: %v", err)
 	}
-	d.r.audit(d.rows())
+	d.audit()
 	if d.unreported = w != unsure; w == unsure {
 		d.r.reach("commit unknown")
 		d.outcomes <- errWeather
@@ -189,9 +244,22 @@ func (d *disk) serve() bool {
 	return true
 }
 
-// rows reads all the game state that the database holds.
+// audit checks the state that the database is in.
+func (d *disk) audit() {
+	d.r.audit(d.rows())
+	if !d.r.shared() {
+		return
+	}
+	var roll string
+	d.r.must(d.reader.QueryRow(`SELECT json_group_array(id) FROM nodes`).Scan(&roll))
+	var listed []saved.NodeID
+	d.r.must(json.Unmarshal([]byte(roll), &listed))
+	d.r.followRoll(listed)
+}
+
+// rows reads all the game state that the database holds, with the posts that are on their way between nodes.
 func (d *disk) rows() (all []saved.Row) {
-	rows, err := d.reader.Query(`SELECT owner, key, value FROM state ORDER BY owner, key`)
+	rows, err := d.reader.Query(`SELECT owner, key, value FROM state UNION ALL SELECT owner, '', value FROM deliveries ORDER BY 1, 2, 3`)
 	if err != nil {
 		d.r.fail("the database cannot be read: %v", err)
 		return nil
@@ -201,6 +269,11 @@ func (d *disk) rows() (all []saved.Row) {
 	for err == nil && rows.Next() {
 		var row saved.Row
 		err = rows.Scan(&row.Owner, &row.Key, &row.Value)
+		if _, isLetter := row.Owner.Node(); isLetter {
+			continue
+		} else if fields := abi.Fields(row.Value); row.Key == "" {
+			row = saved.ReadPost(row.Owner, fields.Value()).Row()
+		}
 		sum.Write(append([]byte(string(row.Owner)+row.Key), row.Value...))
 		all = append(all, row)
 	}
@@ -213,7 +286,7 @@ func (d *disk) rows() (all []saved.Row) {
 
 // checkLedger holds the whole run's ledger against what is saved.
 func (r *run) checkLedger() {
-	d := r.server.disk
+	d := r.living()[0].disk
 	entries, err := storetest.Entries(r.t.Context(), d.Store, ledger.Range{Whole: true})
 	if err = errors.Join(err, storetest.Replay(entries, d.rows(), "pings")); err != nil {
 		r.fail("%v", err)
@@ -226,24 +299,35 @@ func (r *run) checkLedger() {
 }
 
 func (r *run) changeWeather() {
-	r.setWeather(pick(r, slow, slow, hanging, mute, failing, unsure, flaky))
+	if all := r.open(); len(all) > 0 {
+		pick(r, all...).disk.setWeather(pick(r, slow, slow, hanging, mute, failing, unsure, flaky), r.spell())
+	}
 }
 
-func (r *run) setWeather(w weather) {
-	// The longest outlasts the store's patience with a hang.
-	length := pick[time.Duration](r, 2, 5, 10, 20, 55) * tick
-	r.note("the store is %s for %v", w, length)
-	r.server.disk.weather, r.server.disk.until = w, time.Now().Add(length)
+// spell is how long a weather lasts. The longest outlasts the store's patience with a hang.
+func (r *run) spell() time.Duration { return pick[time.Duration](r, 2, 5, 10, 20, 55) * tick }
+
+func (d *disk) setWeather(w weather, length time.Duration) {
+	d.r.note("a store is %s for %v", w, length)
+	d.weather, d.until = w, time.Now().Add(length)
 }
 
-// calmDown steps until the store works, which it must come to by itself.
+// calmDown steps until every server runs and its store works, which that must come to by itself.
 func (r *run) calmDown() {
-	d := r.server.disk
-	d.weather = calm
-	end := time.Now().Add(2 * time.Second)
-	for r.step(); d.Down() != nil && r.broken == ""; r.step() {
+	r.bus.until = time.Time{}
+	for _, s := range r.servers {
+		s.disk.weather, s.comesBack = calm, time.Time{}
+	}
+	unwell := func(s *server) bool { return s.dead || s.expelled || s.disk.Down() != nil || s.moves > 0 }
+	limit := time.Duration(2*len(r.servers)) * time.Second
+	end := time.Now().Add(limit)
+	for r.step(); slices.ContainsFunc(r.servers, unwell) && r.broken == ""; r.step() {
 		if time.Now().After(end) {
-			r.fail("the store does not recover: %v", d.Down())
+			r.fail("a store does not recover, or a scene's move does not end")
+		}
+		if slices.ContainsFunc(r.servers, func(s *server) bool { return s.dead }) {
+			r.revive()
+			end = time.Now().Add(limit)
 		}
 	}
 	r.step()

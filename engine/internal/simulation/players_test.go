@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"testing/synctest"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -53,25 +52,33 @@ func (r *run) hermit() *player { return r.players[0] }
 func (r *run) enrol() {
 	for i, name := range []string{"ann", "bob", "cat", "dan", "eve", "fay", "gus"}[:4+r.random.IntN(4)] {
 		p := &player{r: r, id: uint64(i + 1), name: name}
-		entered := make(chan error, 1)
-		go func() {
-			entered <- storetest.Enter(r.t.Context(), r.server.disk.Store, p.id, name)
-		}()
-		synctest.Wait()
-		r.server.disk.pump()
-		r.must(<-entered)
+		d := r.servers[0].disk
+		var err error
+		d.during(func() { err = storetest.Enter(r.t.Context(), d.Store, p.id, name) })
+		r.must(err)
 		r.players = append(r.players, p)
 	}
 }
 
 func (r *run) join(p *player) {
-	r.note("%s logs in", p.name)
+	all := r.open()
+	if len(all) == 0 {
+		return
+	}
+	s := &session{player: p, began: time.Now(), entry: pick(r, all...), exposed: r.unburied}
+	for _, earlier := range p.sessions {
+		// Of two logins that are under way on different nodes, either may be the one that stays.
+		if earlier.view == nil && earlier.entry != s.entry {
+			return
+		}
+	}
+	r.note("%s logs in at %s", p.name, s.entry.name)
 	for _, earlier := range p.sessions {
 		earlier.expect(protocol.CloseReplaced)
 	}
-	s := &session{player: p, began: time.Now()}
+	s.link = &link{session: s, server: s.entry}
 	p.session, p.sessions = s, append(p.sessions, s)
-	s.seat = r.server.realm.Join(seat.Identity{Player: p.id, Account: p.id, Name: p.name}, s)
+	s.link.seat = s.entry.realm.Join(seat.Identity{Player: p.id, Account: p.id, Name: p.name}, s.link)
 }
 
 func (r *run) logIn() {
@@ -92,7 +99,8 @@ func (r *run) logOut() {
 	}
 	r.note("%s logs out", p.name)
 	p.session.expect(protocol.CloseBye)
-	p.session.seat.Leave()
+	p.session.leaving = true
+	p.session.flush()
 	if p.session = nil; r.chance(3) {
 		r.reach("login as the last one leaves")
 		r.join(p)
@@ -105,16 +113,6 @@ func (r *run) dropOut() {
 	if s := pick(r, r.players...).session; s != nil {
 		s.setPaused(!s.paused)
 	}
-}
-
-// cutOff is the player's side of a crash.
-func (p *player) cutOff() {
-	for _, s := range p.sessions {
-		if s.closed = true; slices.ContainsFunc(s.waiting, func(o *order) bool { return !o.saved }) {
-			p.r.reach("crash with unsaved orders")
-		}
-	}
-	p.session, p.sessions, p.pings = nil, nil, nil
 }
 
 func (r *run) move() {
@@ -149,8 +147,7 @@ var verbs = slices.Concat(
 func (r *run) order(p *player) { r.orderTo(p, pick(r, verbs...)) }
 
 func (r *run) orderTo(p *player, verb string) {
-	s := p.session
-	if s == nil {
+	if p.session == nil {
 		return
 	}
 	o := game.Order{Serial: len(r.orders), Verb: verb, To: pick(r, r.players[1:]...).id, Gold: r.random.Int64N(30), DelayMS: r.random.Int64N(3000)}
@@ -159,7 +156,7 @@ func (r *run) orderTo(p *player, verb string) {
 		o.Verb = "ping"
 	case r.chance(150):
 		o.Verb = "kick"
-		s.expect(protocol.CloseKicked)
+		p.session.expect(protocol.CloseKicked)
 	case r.chance(100):
 		o.Verb, o.Fate = "bomb", pick(r, "error", "panic")
 	case o.Verb == "travel":
@@ -179,6 +176,23 @@ func (r *run) orderTo(p *player, verb string) {
 	case r.chance(12):
 		o.Doom = pick(r, "error", "veto", "call")
 	}
+	p.session.send(o)
+}
+
+// riot has every player make the ledger fault, more often than it would be allowed to by itself.
+func (r *run) riot() {
+	r.reach("riot")
+	for range 2 {
+		for _, p := range r.players {
+			if p.session != nil {
+				p.session.send(game.Order{Serial: len(r.orders), Verb: "ping", Doom: "panic"})
+			}
+		}
+	}
+}
+
+func (s *session) send(o game.Order) {
+	r, p := s.r, s.player
 	p.faulty = p.faulty || o.Fate == "panic" || faults(o)
 	sent := &order{Order: o, sender: p, sent: time.Now(), awaited: r.chance(2)}
 	frame := protocol.FrameMessage
@@ -187,9 +201,8 @@ func (r *run) orderTo(p *player, verb string) {
 	}
 	r.orders = append(r.orders, sent)
 	r.note("%s sends %+v", p.name, o)
-	if sent.refused = !s.frame(frame, append(binary.LittleEndian.AppendUint16(nil, game.OrderID), game.Encode(o)...)); !sent.refused {
-		sent.number, s.waiting = s.number, append(s.waiting, sent)
-	}
+	sent.number, s.waiting = uint64(len(s.frames)+1), append(s.waiting, sent)
+	s.frame(frame, append(binary.LittleEndian.AppendUint16(nil, game.OrderID), game.Encode(o)...))
 }
 
 func faults(o game.Order) bool {
@@ -221,6 +234,8 @@ func (p *player) checkPings(upTo time.Time) {
 func (p *player) unsettled() string {
 	s, saved := p.session, p.r.books.of(p.id)
 	switch {
+	case s == nil:
+		return p.name + " is not online"
 	case s.paused:
 		s.setPaused(false)
 		return p.name + " is in an outage"

@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog/catalogtest"
-	"github.com/hotbay-engine/hotbay/engine/internal/realm/stepped"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
@@ -28,9 +28,11 @@ type run struct {
 	dir    string
 	began  time.Time
 
-	host    *plugins.Host
-	shelf   catalogtest.Shelf
-	server  *server
+	host  *plugins.Host
+	shelf catalogtest.Shelf
+	// servers has one place for a realm by itself, and three for one on nodes. latest is the catalog that has changed last.
+	servers []*server
+	latest  *catalog.Catalog
 	players []*player
 	orders  []*order // by serial
 	lineups []lineup // oldest first
@@ -45,12 +47,17 @@ type run struct {
 	skew   time.Duration
 	pulses int
 
+	bus bus
+	// frozen holds every link that has been. unburied is set while a dead node is on the roll.
+	frozen   []*link
+	unburied bool
+
 	trace   []string
 	reached map[string]int
 	broken  string // the first promise that was
 }
 
-// simulate runs one seed, and fails the test if a promise is broken.
+// simulate runs one seed, and fails the test if a promise is broken. An even seed has three nodes.
 func simulate(t *testing.T, w *workshop, seed uint64) *run {
 	r := &run{workshop: w, random: rand.New(rand.NewPCG(seed, 0)), dir: t.TempDir(), reached: map[string]int{}}
 	defer func() {
@@ -61,8 +68,11 @@ func simulate(t *testing.T, w *workshop, seed uint64) *run {
 	synctest.Test(t, func(t *testing.T) {
 		r.t, r.began = t, time.Now()
 		r.openHost()
-		r.start()
-		defer func() { r.server.kill() }()
+		r.servers, r.bus.r = make([]*server, 1+2*(1-seed%2)), r
+		for place := range r.servers {
+			r.start(place)
+			defer func() { r.servers[place].kill() }()
+		}
 		r.enrol()
 		r.play()
 		r.settle()
@@ -81,8 +91,15 @@ func (r *run) play() {
 		every int // steps, on average
 	}
 	events := []event{{r.logIn, 6}, {r.move, 3}, {r.send, 1}, {r.send, 2}, {r.burst, 25}}
-	for _, e := range []event{{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.restart, 400}, {r.setClockBack, 400},
-		{r.between, 2}, {r.between, 2}} {
+	troubles := []event{
+		{r.logOut, 25}, {r.dropOut, 40}, {r.swap, 60}, {r.changeWeather, 30}, {r.crash, 200}, {r.riot, 300}, {r.between, 2}, {r.between, 2},
+	}
+	if r.shared() {
+		troubles = append(troubles, event{r.roughenBus, 80}, event{r.moveScene, 30}, event{r.drain, 400}, event{r.cutOffNode, 500})
+	} else {
+		troubles = append(troubles, event{r.restart, 400}, event{r.setClockBack, 400})
+	}
+	for _, e := range troubles {
 		if r.chance(5) {
 			continue
 		}
@@ -96,6 +113,7 @@ func (r *run) play() {
 			}
 		}
 		r.step()
+		r.revive()
 	}
 }
 
@@ -108,7 +126,8 @@ func (r *run) settle() {
 	if r.skew != 0 {
 		r.skew = time.Hour // a timer that was saved before a jump, and not running then, has kept its time
 	}
-	r.load(mustSucceed, r.newVersion(maxSchema), true)
+	r.catchUp(true)
+	r.load(r.open()[0], mustSucceed, r.newVersion(maxSchema), true)
 	for end := time.Now().Add(patience); r.broken == ""; r.step() {
 		left := r.books.unsettled
 		for _, p := range r.players {
@@ -121,7 +140,11 @@ func (r *run) settle() {
 		}
 		if left == "" {
 			r.idle()
-			r.restart()
+			if r.shared() {
+				r.drain()
+			} else {
+				r.restart()
+			}
 			r.checkLedger()
 			return
 		}
@@ -141,9 +164,18 @@ func (r *run) idle() {
 	}
 }
 
-// step runs one tick of the server, and the checks that are not made as output leaves or as a commit ends.
+// step lets a tick's time pass, ticks the scenes, and makes the checks that are not made as output leaves or as a commit
+// ends. Beside this, only a swap (see switching), an instance's opening and a stop tick the scenes.
 func (r *run) step() {
-	r.server.step()
+	time.Sleep(tick)
+	for _, s := range r.servers {
+		if s != nil && !s.dead {
+			s.Step()
+		}
+	}
+	if r.shared() {
+		r.tendNodes()
+	}
 	r.followCatalog()
 	r.checkWhereabouts()
 	r.checkLazySaves()
@@ -152,7 +184,9 @@ func (r *run) step() {
 // between has the scenes take their input ahead of the next tick.
 func (r *run) between() {
 	r.note("a step")
-	r.server.realm.Scheduler.(*stepped.Scheduler).Between()
+	for _, s := range r.living() {
+		s.Between()
+	}
 }
 
 // chance is true once in n times.

@@ -11,42 +11,70 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// A session is one login's seat.Link. It checks each piece of output at the moment that it leaves the server.
+// A session is one login. It checks each piece of output at the moment that it reaches the client.
 type session struct {
 	*player
-	seat  seat.Player
+	// link is where the client is now, and entry the server that it has logged in to.
+	link  *link
+	entry *server
 	began time.Time
-	// number is that of the last frame sent, and waiting holds the orders that have no answer yet.
-	number  uint64
+	// frames are all that it has sent, and waiting holds the orders that have no answer yet.
+	frames  []seat.Input
 	waiting []*order
 	// endings are the ways in which the session has been given cause to end.
-	endings        []protocol.CloseCode
-	closed, paused bool
+	endings                 []protocol.CloseCode
+	closed, paused, leaving bool
+	// exposed is set once a node has died, which may end the session.
+	exposed bool
 	// view holds what the client knows of each player in sight, by slot. Of others, it never knows the gold.
 	view map[uint32]*game.Claim
 	slot uint32
 }
 
-func (s *session) Address() string { return "127.0.0.1" }
-
 func (s *session) expect(code protocol.CloseCode) { s.endings = append(s.endings, code) }
 
-// frame reports whether the server has accepted it.
-func (s *session) frame(t protocol.FrameType, body []byte) bool {
-	s.number++
-	return s.seat.Receive(seat.Input{Frame: t, Number: s.number, Payload: body})
+func (s *session) frame(t protocol.FrameType, body []byte) {
+	s.frames = append(s.frames, seat.Input{Frame: t, Number: uint64(len(s.frames) + 1), Payload: body})
+	s.flush()
+}
+
+// turnedAway follows a frame that the seat has not accepted.
+func (s *session) turnedAway(number uint64) {
+	if i := slices.IndexFunc(s.waiting, func(o *order) bool { return o.number == number }); i >= 0 {
+		s.waiting[i].refused = true
+		s.waiting = slices.Delete(s.waiting, i, i+1)
+	}
 }
 
 func (s *session) setPaused(paused bool) {
 	s.r.note("%s is paused: %v", s.name, paused)
-	if s.paused = paused; paused {
-		s.seat.Pause()
-	} else {
-		s.seat.Refresh()
+	switch s.paused = paused; {
+	case s.link.frozen:
+	case paused:
+		s.link.seat.Pause()
+	default:
+		s.link.seat.Refresh()
 	}
 }
 
-func (s *session) Close(code protocol.CloseCode, reason string) {
+// cutOff is the client's side of its server's death.
+func (s *session) cutOff() {
+	if slices.ContainsFunc(s.waiting, func(o *order) bool { return !o.saved }) {
+		s.r.reach("crash with unsaved orders")
+	}
+	s.forget()
+}
+
+func (s *session) forget() {
+	s.link.ended = true
+	s.link.next.end()
+	s.closed, s.sessions = true, slices.DeleteFunc(s.sessions, func(other *session) bool { return other == s })
+	if s.session == s {
+		s.session = nil
+	}
+}
+
+func (s *session) close(code protocol.CloseCode, reason string) {
 	if s.closed {
 		return
 	}
@@ -55,19 +83,23 @@ func (s *session) Close(code protocol.CloseCode, reason string) {
 	r.reach("closed: " + code.String())
 	// A scene follows the store at the start of its tick, which is now.
 	down := r.lastDown.Equal(time.Now())
-	if loadFailed := code == protocol.CloseRefused && s.view == nil && !r.lastDown.Before(s.began); !loadFailed && !slices.Contains(s.endings, code) {
+	loadFailed := code == protocol.CloseRefused && s.view == nil && !r.lastDown.Before(s.began)
+	bereaved := s.exposed && (code == protocol.CloseShutdown || code == protocol.CloseRefused)
+	if !loadFailed && !bereaved && !slices.Contains(s.endings, code) {
 		r.fail("%s was disconnected without cause (%v: %s)", s.name, code, reason)
 	}
-	if len(s.waiting) > 0 && !down {
+	// The client refuses by itself what no server has taken.
+	for number := s.link.received + 1; number <= uint64(len(s.frames)); number++ {
+		s.turnedAway(number)
+	}
+	// One who has said goodbye is not followed to another node for their last answers.
+	if len(s.waiting) > 0 && !down && !bereaved && (!s.leaving || !s.link.frozen) {
 		r.fail("%s's session ended with no answer to %+v", s.name, s.waiting[0].Order)
 	}
-	s.closed, s.sessions = true, slices.DeleteFunc(s.sessions, func(other *session) bool { return other == s })
-	if s.session == s {
-		s.session = nil
-	}
+	s.forget()
 }
 
-func (s *session) Send(out seat.Output) {
+func (s *session) receive(out seat.Output) {
 	if s.closed {
 		return
 	}

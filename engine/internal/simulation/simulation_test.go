@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-const defaultSeeds = 8
+const defaultSeeds = 10
 
 var (
 	seeds   = flag.Uint64("seeds", 0, "run this many seeds, from 1 or from -seed")
@@ -23,7 +23,8 @@ var milestones = []string{
 	"in an instance", "post to an offline player", "post returned", "clock set back", "give with the fate error", "lend with the fate error", "login in place of another", "login as the last one leaves",
 	"swap", "swap refused", "migration", "migration in the ledger", "taken out for its faults", "lazy save checked",
 	"request answered", "own attributes between ticks",
-	"commit failed", "commit unknown", "store stalled", "crash with unsaved orders", "restart",
+	"commit failed", "commit unknown", "store stalled", "crash with unsaved orders", "restart", "riot",
+	"a session changes node", "a scene changes node", "a node is drained", "a node finds itself expelled", "a node lags behind a swap", "rough bus",
 }
 
 func TestThePromisesHoldWhateverHappens(t *testing.T) {

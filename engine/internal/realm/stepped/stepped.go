@@ -55,11 +55,7 @@ func (s *Scheduler) Step() {
 // Between gives every scene a step between two ticks, and waits for all that this sets off.
 func (s *Scheduler) Between() {
 	for _, t := range s.tickers() {
-		t.mu.Lock()
-		if !t.scene.Finished() {
-			t.scene.Step(s.Now())
-		}
-		t.mu.Unlock()
+		s.turn(t, t.scene.Step)
 		s.settle()
 	}
 }
@@ -96,13 +92,15 @@ func (s *Scheduler) ticker(sc *scene.Scene) *ticker {
 	return s.scenes[sc.Name()]
 }
 
-func (s *Scheduler) tick(t *ticker) {
+func (s *Scheduler) tick(t *ticker) { s.turn(t, t.scene.Tick) }
+
+func (s *Scheduler) turn(t *ticker, run func(time.Time)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.scene.Finished() {
 		return
 	}
-	t.scene.Tick(s.Now())
+	run(s.Now())
 	if t.scene.Finished() {
 		s.Go(t.retire)
 	}
