@@ -36,6 +36,10 @@ func (g *gridGround) Clone() Ground {
 	return &clone
 }
 
+func (g *gridGround) With(f *Finder) Ground {
+	return &gridGround{Grid: g.Grid, source: g.source, finder: f}
+}
+
 func (g *gridGround) Blocked(d Door) bool { return !g.Grid.Walkable(d) }
 
 func (g *gridGround) Block(doors []Door, blocked bool) (work int) {

@@ -52,6 +52,8 @@ func (r Route) Linked(i int) bool { return i < len(r.Legs) && r.Legs[i].Link != 
 type Ground interface {
 	// Clone returns a copy whose doors change by themselves.
 	Clone() Ground
+	// With returns the same ground, doors and all, for another goroutine to search while none blocks a door.
+	With(f *Finder) Ground
 	Blocked(d Door) bool
 	Block(doors []Door, blocked bool) (work int)
 

@@ -96,6 +96,10 @@ func (m *Mesh) open(doors *mesh.Mesh, f *Finder) Ground {
 func (g *meshGround) Clone() Ground       { return g.open(g.live, g.finder) }
 func (g *meshGround) Blocked(d Door) bool { return g.live.Blocked(d.X) }
 
+func (g *meshGround) With(f *Finder) Ground {
+	return &meshGround{Mesh: g.Mesh, live: g.live, steer: g.steer, finder: f}
+}
+
 func (g *meshGround) Block(doors []Door, blocked bool) (work int) {
 	polygons := make([]int, len(doors))
 	for i, d := range doors {

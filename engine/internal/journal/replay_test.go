@@ -70,7 +70,7 @@ func (r *reel) replay(t testing.TB, terrains []*space.Terrain, patches ...*patch
 // notReplayed names every field on which nothing in a later tick depends, or which only the snapshots of two
 // scenes can be compared by. A new field must be in its part's snapshot, or listed here.
 var notReplayed = strings.Fields(`
-	scene.Scene.log scene.Scene.inbox scene.Scene.journal scene.Scene.replayed scene.Scene.trace scene.Scene.stats scene.Scene.strain
+	scene.Scene.log scene.Scene.inbox scene.Scene.journal scene.Scene.replayed scene.Scene.trace scene.Scene.stats scene.Scene.strain scene.Scene.population scene.Scene.packing
 	scene.Scene.logLimit scene.Scene.tx scene.Scene.now scene.Scene.utcOffset scene.Scene.call scene.Scene.host
 	scene.Scene.fields scene.Scene.frame timer.Calendar.madeMS scene.Life.finished scene.Config.Store scene.Config.Realm scene.Config.Log
 	scene.Scene.maps scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
@@ -80,10 +80,10 @@ var notReplayed = strings.Fields(`
 	entity.Table.recent entity.Table.heads
 	saved.Gate.OnSafe saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
 	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.set.sum attr.set.summed
-	space.Config.Terrains space.Space.observer space.Space.finder space.Space.searches space.Space.round space.Space.near space.Space.members space.Space.sink
+	space.Config.Terrains space.Space.observer space.Space.finders space.Space.ahead space.Map.hands space.Space.searches space.Space.round space.Space.near space.Space.members space.Space.sink
 	history.History.path space.flights.starts space.flights.longest space.Map.Terrain space.Map.Live space.bucket.stirred
-	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.mark view.Views.out view.Views.sink view.viewer.outbox view.viewer.taken view.target.mark
-	mind.Config.World mind.Minds.tick mind.Minds.nowMS mind.Minds.minds mind.Minds.senses mind.Minds.looks mind.Minds.found mind.Minds.inRange
+	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.nowMS view.Views.onPiece view.Views.inTurns view.Views.noted view.Views.lookers view.Views.findings view.Views.cardLock view.viewer.outbox view.viewer.taken
+	mind.Config.World mind.Minds.tick mind.Minds.nowMS mind.Minds.minds mind.Minds.senses mind.Minds.looks mind.Minds.scouts mind.Minds.sensed
 	mind.Minds.fields mind.Minds.sink mind.Minds.warned mind.Stats.Turns mind.Stats.Stale mind.Stats.Crashes mind.Stats.LostLetters mind.Stats.DelaysMS
 	mind.worker.batch mind.Driver.Worker`)
 

@@ -80,8 +80,8 @@ func runDispatch(ctx context.Context, e *env) (Result, error) {
 	st.step()
 	ns, baselineNS := percentile(through, 0.5), percentile(baseline, 0.5)
 	result := Result{"ns_per_message": ns, "baseline_ns": baselineNS, "ratio": ns / baselineNS}
-	if sent := rounds * players * ticks; st.frames != sent || st.refusals > 0 {
-		err = fmt.Errorf("%d messages got %d answers, %d of them refusals", sent, st.frames, st.refusals)
+	if sent := rounds * players * ticks; st.sent().frames != sent || st.sent().refusals > 0 {
+		err = fmt.Errorf("%d messages got %d answers, %d of them refusals", sent, st.sent().frames, st.sent().refusals)
 	}
 	return result, errors.Join(err, st.fault)
 }

@@ -104,8 +104,8 @@ func (t *crowd) play() time.Duration {
 // check is an error unless the scene has done all that it was asked.
 func (t *crowd) check(ctx context.Context) error {
 	stats, err := askStage(t.stage, func() (inspect.Stats, error) { return t.Stats(ctx) })
-	if err == nil && (t.refusals > 0 || stats.Searches < uint64(t.moves)*99/100) {
-		err = fmt.Errorf("of %d moves, %d were searched, and %d frames were refused", t.moves, stats.Searches, t.refusals)
+	if err == nil && (t.sent().refusals > 0 || stats.Searches < uint64(t.moves)*99/100) {
+		err = fmt.Errorf("of %d moves, %d were searched, and %d frames were refused", t.moves, stats.Searches, t.sent().refusals)
 	}
 	return errors.Join(err, t.fault)
 }
@@ -119,7 +119,7 @@ func walkStage(ctx context.Context, modules []*plugins.Module, players, ticks in
 	for range ticks / 2 {
 		t.play()
 	}
-	took, moves, sent := make([]float64, ticks), t.moves, t.sentBytes
+	took, moves, sent := make([]float64, ticks), t.moves, t.sent().bytes
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for i := range took {
@@ -129,7 +129,7 @@ func walkStage(ctx context.Context, modules []*plugins.Module, players, ticks in
 	runtime.ReadMemStats(&after)
 	run.p99MS, run.allocations = percentile(took, 0.99), float64(after.Mallocs-before.Mallocs)/float64(ticks)
 	run.searches = float64(t.moves-moves) / float64(ticks)
-	run.bytes = float64(t.sentBytes-sent) / float64(players*ticks) / t.Period().Seconds()
+	run.bytes = float64(t.sent().bytes-sent) / float64(players*ticks) / t.Period().Seconds()
 	return run, t.check(ctx)
 }
 

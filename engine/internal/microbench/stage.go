@@ -26,8 +26,15 @@ type stage struct {
 	lastID uint64
 	copies module.Copies
 	fault  error
-	// sentBytes and frames count what the players were sent, and refusals those of the frames.
-	sentBytes, frames, refusals int
+	links  []*stageLink
+}
+
+// sent adds up what the players were sent.
+func (st *stage) sent() (sum stageLink) {
+	for _, l := range st.links {
+		sum = stageLink{sum.bytes + l.bytes, sum.frames + l.frames, sum.refusals + l.refusals}
+	}
+	return sum
 }
 
 // newStage opens the scene on a grid, with one zone to start in that covers it.
@@ -64,7 +71,9 @@ func (st *stage) step() {
 
 func (st *stage) join() *scene.Player {
 	id, _ := st.NextID()
-	p := scene.NewPlayer(seat.Identity{Player: id, Account: id, Name: "bot"}, stageLink{st})
+	link := &stageLink{}
+	st.links = append(st.links, link)
+	p := scene.NewPlayer(seat.Identity{Player: id, Account: id, Name: "bot"}, link)
 	st.Admit(p, scene.LoadCharacter(p.Identity, nil))
 	return p
 }
@@ -76,13 +85,14 @@ func (st *stage) Backlogged(request.Send) bool      { return false }
 func (st *stage) Carry(scene.Request)               {}
 func (st *stage) Fault(f module.Fault)              { st.fault = errors.Join(st.fault, f.Fault) }
 
-type stageLink struct{ *stage }
+// A stageLink counts what one player is sent, and the refusals among the frames.
+type stageLink struct{ bytes, frames, refusals int }
 
-func (stageLink) Address() string                  { return "" }
-func (stageLink) Close(protocol.CloseCode, string) {}
+func (*stageLink) Address() string                  { return "" }
+func (*stageLink) Close(protocol.CloseCode, string) {}
 
-func (l stageLink) Send(out seat.Output) {
-	l.sentBytes += len(out.View) + len(out.Frames)
+func (l *stageLink) Send(out seat.Output) {
+	l.bytes += len(out.View) + len(out.Frames)
 	for rest := out.Frames; len(rest) > 0; l.frames++ {
 		t, _, n, _ := protocol.SplitFrame(rest, len(rest))
 		if rest = rest[n:]; t == protocol.FrameRefused {

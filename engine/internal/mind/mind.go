@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/crew"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/engine/internal/view"
@@ -144,11 +145,13 @@ type Minds struct {
 	stats  Stats
 	warned map[string]bool
 
-	senses         map[string]*Senses // by their record, so that NPCs share them
-	looks          []look             // by slot
-	found, inRange []space.Sighting
-	fields         abi.Writer
-	sink           uint64 // takes what a prefetch has read
+	senses map[string]*Senses // by their record, so that NPCs share them
+	looks  []look             // by slot
+	scouts [crew.Most]scout
+	// sensed holds what a crew has found around each of the NPCs that are about to wake.
+	sensed []survey
+	fields abi.Writer
+	sink   uint64 // takes what a prefetch has read
 }
 
 // New makes the minds of a scene without entities.

@@ -82,7 +82,7 @@ func (r *rig) step(turns ...[]byte) {
 	for _, records := range turns {
 		r.TakeTurns(records, 0)
 	}
-	r.Views.Send(r.tick, 0)
+	r.Views.Send(r.tick, 0, false)
 	r.Think()
 	r.Entities.Reclaim()
 }

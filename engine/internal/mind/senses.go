@@ -26,11 +26,7 @@ var defaultSenses = &Senses{Radius: 10, Kinds: abi.Player, Limit: 8}
 var errSenses = fmt.Errorf("senses take a radius up to %d, a limit up to %d and up to %d attributes' names",
 	space.MaxRange, maxSightings, maxSensed)
 
-const (
-	maxSharedSenses = 256
-	// fewPlayers is how many are quicker to go through than the spatial index.
-	fewPlayers = 16
-)
+const maxSharedSenses = 256
 
 // sense obeys an OpSense.
 func (all *Minds) sense(m *mind, r *abi.Reader) error {
@@ -63,7 +59,7 @@ func (all *Minds) sense(m *mind, r *abi.Reader) error {
 }
 
 // wake adds an NPC's record to its worker's batch.
-func (all *Minds) wake(m *mind) {
+func (all *Minds) wake(m *mind, around *survey) {
 	slot, w := m.NPC.Slot, &m.worker.batch
 	b := all.Space.Body(slot)
 	if b.Map != m.Map {
@@ -90,10 +86,16 @@ func (all *Minds) wake(m *mind) {
 	for _, l := range m.Letters {
 		w.U64(l.From).U16(l.ID).Text(l.Payload)
 	}
-	target, near := all.sensible(m, m.Target), all.surroundings(m)
+	if around.senses != m.Senses {
+		*around = all.scouts[0].survey(all, 0, m)
+	}
+	target, near := all.sensible(m, m.Target), around.near
 	w.U64(m.Target).Bool(target != entity.Nobody).U32(uint32(len(near)))
 	if target != entity.Nobody {
 		all.writeSighting(w, m.Senses, target, all.Space.Body(target).Pos)
+	}
+	for _, other := range near {
+		all.sink += all.looks[other.Slot].id // a prefetch
 	}
 	for _, other := range near {
 		all.writeSighting(w, m.Senses, other.Slot, other.At.Point)
@@ -178,59 +180,4 @@ func (all *Minds) sensible(m *mind, id uint64) entity.Slot {
 		return entity.Nobody
 	}
 	return other
-}
-
-// surroundings lists what an NPC senses, nearest first, in scratch memory.
-func (all *Minds) surroundings(m *mind) []space.Sighting {
-	self, n := m.NPC.Slot, m.Senses
-	on, at := all.Space.MapOf(self), all.Space.Body(self).Pos
-	if on == nil || n.Radius == 0 {
-		return nil
-	}
-	if n.Kinds == abi.Player && len(all.Entities.Players()) <= fewPlayers {
-		all.inRange = all.appendPlayers(all.inRange[:0], on, at, n.Radius)
-	} else {
-		all.inRange = all.Space.AppendSightings(on, all.inRange[:0], at, n.Radius)
-	}
-	for _, other := range all.inRange {
-		all.sink += all.looks[other.Slot].id // a prefetch
-	}
-	all.found = all.found[:0]
-	for _, other := range all.inRange {
-		wanted := other.Slot != self && all.Entities.Kind(other.Slot)&n.Kinds != 0
-		if wanted && !all.Views.Hidden(other.Slot, self) && (on.Mesh == nil || all.level(m, other.At)) {
-			all.found = keepNearest(all.found, other, n.Limit)
-		}
-	}
-	return all.found
-}
-
-func (all *Minds) appendPlayers(list []space.Sighting, on *space.Map, at maps.Point, radius float64) []space.Sighting {
-	for _, player := range all.Entities.Players() {
-		b := all.Space.Body(player)
-		squared := space.Squared(float32(b.Pos.X)-float32(at.X), float32(b.Pos.Y)-float32(at.Y))
-		if b.Map == on.ID && squared <= float32(radius*radius) {
-			list = append(list, space.Sighting{Neighbour: space.Neighbour{Slot: player, Squared: squared}, At: b.Place()})
-		}
-	}
-	return list
-}
-
-// prefetchSurroundings is prefetch for the parts of the spatial index that NPCs are about to search.
-func (all *Minds) prefetchSurroundings(npcs []entity.Ref) {
-	for _, npc := range npcs[:min(len(npcs), prefetchRun)] {
-		m, on := all.at(npc.Slot), all.Space.MapOf(npc.Slot)
-		if m != nil && on != nil && m.Senses != nil && m.Senses.Kinds != abi.Player {
-			all.sink += on.Prefetch(all.Space.Body(npc.Slot).Pos, m.Senses.Radius)
-		}
-	}
-}
-
-// keepNearest inserts into a sorted list of limited length.
-func keepNearest(list []space.Sighting, next space.Sighting, limit int) []space.Sighting {
-	list = append(list, next)
-	for i := len(list) - 1; i > 0 && next.Before(list[i-1].Neighbour); i-- {
-		list[i], list[i-1] = list[i-1], next
-	}
-	return list[:min(len(list), limit)]
 }

@@ -139,12 +139,15 @@ func (all *Minds) wakeQueued(w *worker) {
 		if n%256 == 255 && all.World.Late() {
 			break
 		}
+		if n%surveysAtOnce == 0 {
+			all.surveyAhead(w, w.queue[n:min(len(w.queue), n+maxUnanswered-w.unanswered)])
+		}
 		if n%prefetchRun == 0 {
 			all.prefetch(w.queue[n:])
-			all.prefetchSurroundings(w.queue[n:])
 		}
 		if m := all.of(w.queue[n]); m.waitsFor(w) {
-			all.wake(m)
+			all.sensed = entity.Extend(all.sensed, n%surveysAtOnce)
+			all.wake(m, &all.sensed[n%surveysAtOnce])
 		}
 	}
 	w.queue = slices.Delete(w.queue, 0, n)

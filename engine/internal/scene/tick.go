@@ -95,7 +95,7 @@ func (s *Scene) Tick(now time.Time) {
 	s.saveForMove()
 	s.saved(s.gate.Save(s.writeRows))
 	s.history.Note(s.tick)
-	views := s.views.Send(s.tick, s.nowMS)
+	views := s.views.Send(s.tick, s.nowMS, s.format1())
 	s.think()
 	s.deliver()
 	s.endTick()

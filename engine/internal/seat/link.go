@@ -35,6 +35,7 @@ type Output struct {
 // A Link is a client's session, as a scene sees it. Its methods may be called
 // from any goroutine, return at once, keep none of their arguments, and never
 // call back into a Player before they return.
+// Two players' Links may be called at the same time.
 type Link interface {
 	Send(Output)
 	// Close ends the session after what was sent has been delivered.

@@ -106,12 +106,12 @@ func (m *Map) Crowd(p maps.Point, radius float64) (buckets, entities int) {
 	return buckets, entities
 }
 
-// Stirred reports whether anything may have changed in a circle since ClearNews.
-func (s *Space) Stirred(m *Map, p maps.Point, radius float64) bool {
+// Stirred reports whether anything may have changed in a circle within the last so many calls of ClearNews.
+func (s *Space) Stirred(m *Map, p maps.Point, radius float64, rounds uint64) bool {
 	x0, y0, x1, y1 := m.span(p, radius)
 	for y := y0; y <= y1; y++ {
 		for _, b := range m.row(y, x0, x1) {
-			if b.stirred == s.round {
+			if b.stirred+rounds > s.round {
 				return true
 			}
 		}
@@ -137,10 +137,16 @@ func (a Neighbour) Compare(b Neighbour) int {
 
 // Within lists the entities in a circle, in scratch memory that the next call overwrites.
 func (s *Space) Within(m *Map, p maps.Point, radius float64) []Neighbour {
-	if len(s.near) <= s.entities.Slots() {
-		s.near = make([]Neighbour, 2*s.entities.Slots())
+	s.near = s.Gather(s.near, m, p, radius)
+	return s.near
+}
+
+// Gather is Within for one who brings the memory. It only reads the space.
+func (s *Space) Gather(near []Neighbour, m *Map, p maps.Point, radius float64) []Neighbour {
+	if cap(near) <= s.entities.Slots() {
+		near = make([]Neighbour, 2*s.entities.Slots())
 	}
-	near, n := s.near, 0
+	near, n := near[:cap(near)], 0
 	px, py, limit := float32(p.X), float32(p.Y), float32(radius*radius)
 	x0, y0, x1, y1 := m.span(p, radius)
 	for y := y0; y <= y1; y++ {

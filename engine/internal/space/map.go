@@ -5,6 +5,7 @@ import (
 	stdmaps "maps"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/crew"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/ground"
 	"github.com/hotbay-engine/hotbay/maps"
@@ -21,6 +22,8 @@ type Map struct {
 	ID MapID
 	// Live is the terrain with the doors as they are now.
 	Live ground.Ground
+	// hands holds Live for each hand of a crew, the first of which is Live itself.
+	hands [crew.Most]ground.Ground
 	// DoorNews holds the view records of the doors that have changed since ClearNews.
 	DoorNews []byte
 	// Flipped holds those doors, once for each change.
@@ -32,7 +35,17 @@ type Map struct {
 }
 
 func (s *Space) newMap(id MapID, t *Terrain, viewRadius float64) *Map {
-	return &Map{Terrain: t, ID: id, Live: t.open(&s.finder), doors: map[ground.Door]bool{}, index: newIndex(t, viewRadius)}
+	m := &Map{Terrain: t, ID: id, doors: map[ground.Door]bool{}, index: newIndex(t, viewRadius)}
+	s.openLive(m)
+	return m
+}
+
+func (s *Space) openLive(m *Map) {
+	m.Live = m.open(&s.finders[0])
+	m.hands[0] = m.Live
+	for hand := 1; hand < crew.Most; hand++ {
+		m.hands[hand] = m.Live.With(&s.finders[hand])
+	}
 }
 
 // Doors lists those that differ from the terrain, row by row.
@@ -51,7 +64,12 @@ func (m *Map) WriteHeight(w *abi.Writer, height float64) {
 }
 
 // Level reports that two places are on one floor.
-func (m *Map) Level(a, b Place) bool { return m.Mesh == nil || ground.Level(m.Live, a, b) }
+func (m *Map) Level(a, b Place) bool { return m.LevelBy(0, a, b) }
+
+// LevelBy is Level for a hand of a crew.
+func (m *Map) LevelBy(hand int, a, b Place) bool {
+	return m.Mesh == nil || ground.Level(m.hands[hand], a, b)
+}
 
 // Flip blocks those of some doors that are open, and opens the others. It returns the work.
 func Flip(g ground.Ground, doors []ground.Door) (work int) {

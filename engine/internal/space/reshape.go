@@ -22,7 +22,8 @@ func (s *Space) Reshape(cfg Config) (ids []MapID, unsettled []entity.Slot) {
 	for _, slot := range present {
 		s.carryZones(slot, next[ids[s.zones.At(slot).Zoned]])
 	}
-	s.cfg, s.maps, s.finder = cfg, next, newFinder(cfg)
+	s.cfg, s.maps = cfg, next
+	s.newFinders()
 	for _, slot := range present {
 		r := s.bodies.At(slot)
 		from := old[r.Map]

@@ -92,10 +92,9 @@ func (s *Space) Restore(snap Snapshot) error {
 }
 
 func (s *Space) dropCaches() {
-	s.finder = newFinder(s.cfg)
-	s.round++
+	s.newFinders()
 	for _, m := range s.Maps() {
-		m.Live = m.open(&s.finder)
+		s.openLive(m)
 		m.reopen()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/crew"
 	"github.com/hotbay-engine/hotbay/engine/internal/crowd"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/ground"
@@ -56,7 +57,9 @@ type Space struct {
 	flights
 	// seekers holds those who wait for a path: players, then the rest.
 	seekers [2][]entity.Ref
-	finder  ground.Finder
+	finders [crew.Most]ground.Finder
+	// ahead holds the paths that a crew has found for the first of those seekers.
+	ahead [2][]found
 	// debt is the searching done beyond earlier ticks' budgets.
 	debt     int
 	searches uint64
@@ -109,7 +112,8 @@ const (
 func New(cfg Config, entities *entity.Table, observer Observer) *Space {
 	s := &Space{cfg: cfg, entities: entities, observer: observer, maps: []*Map{nil}}
 	s.cfg.Speed = HeldSpeed(cfg.Speed)
-	s.finder, s.starts = newFinder(cfg), map[entity.Slot]start{}
+	s.starts = map[entity.Slot]start{}
+	s.newFinders()
 	s.random.Seed(cfg.Seed, 0)
 	for i, t := range cfg.Terrains {
 		s.maps = append(s.maps, s.newMap(MapID(i+1), t, cfg.ViewRadius))

@@ -24,7 +24,7 @@ func (v *Views) encodeNews(slot entity.Slot, attributes bool) {
 	}
 	t, start := &v.targets[slot], len(v.records)
 	t.changed, t.attributes = true, attributes
-	v.encoded = append(v.encoded, slot)
+	v.note(slot)
 	v.Space.Stir(slot)
 	if t.watchers > 0 || t.player {
 		v.records = v.appendMotion(v.records, slot, v.Space.News(slot))
@@ -99,21 +99,17 @@ func (v *Views) appendOwn(out []byte, player entity.Slot) []byte {
 	return protocol.AppendOwn(out, number(player), own)
 }
 
-// intro is the records that show an entity to someone who has not seen it.
-func (v *Views) intro(slot entity.Slot) []byte {
-	t := &v.targets[slot]
-	if t.intro.end == 0 {
-		c, start := v.card(slot), len(v.records)
-		v.records = append(v.records, c.records[:c.cut]...)
-		v.records = v.appendMotion(v.records, slot, v.allMotion(slot))
-		v.records = append(v.records, c.records[c.cut:]...)
-		t.intro = span{uint32(start), uint32(len(v.records))}
-		v.encoded = append(v.encoded, slot)
-	}
-	return v.records[t.intro.start:t.intro.end]
+// appendIntro appends the records that show an entity to someone who has not seen it.
+func (v *Views) appendIntro(out []byte, slot entity.Slot) []byte {
+	c := v.card(slot)
+	out = append(out, c.records[:c.cut]...)
+	out = v.appendMotion(out, slot, v.allMotion(slot))
+	return append(out, c.records[c.cut:]...)
 }
 
 func (v *Views) card(slot entity.Slot) *card {
+	v.cardLock.Lock()
+	defer v.cardLock.Unlock()
 	c := v.cards.At(slot)
 	if len(c.records) == 0 {
 		info := v.Entities.Info(slot)
@@ -127,14 +123,14 @@ func (v *Views) card(slot entity.Slot) *card {
 }
 
 // appendReset starts a player's view from nothing.
-func (v *Views) appendReset(out []byte, player entity.Slot, nowMS int64) []byte {
-	reset, on := protocol.Reset{Scene: v.Scene, TickRate: v.TickRate, TimeMS: nowMS}, v.Space.MapOf(player)
+func (v *Views) appendReset(out []byte, player entity.Slot) []byte {
+	reset, on := protocol.Reset{Scene: v.Scene, TickRate: v.TickRate, TimeMS: v.nowMS}, v.Space.MapOf(player)
 	if on != nil {
 		reset.Map, reset.Width, reset.Height, reset.Mesh = on.Name, on.Size.X, on.Size.Y, on.OnMesh()
 		reset.MapVersion = on.ShortVersion()
 	}
 	out = protocol.AppendReset(out, number(player), reset)
-	out = append(out, v.intro(player)...)
+	out = v.appendIntro(out, player)
 	out = v.appendShown(out, player, abi.Owner)
 	if v.Space.News(player)&space.NewFrame != 0 {
 		out = protocol.AppendRequest(out, number(player), v.Space.Body(player).Frame)

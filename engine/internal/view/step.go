@@ -24,11 +24,12 @@ func (v *Views) SendEarly(player entity.Slot, lastTick uint64) {
 	if v.outdated(player, viewer) {
 		return
 	}
-	out := protocol.AppendStep(binary.AppendUvarint(v.out[:0], lastTick))
+	out := protocol.AppendStep(binary.AppendUvarint(v.lookers[0].out[:0], lastTick))
 	empty := len(out)
-	v.out = v.appendOwnAttributes(out, player)
-	if len(v.out) > empty && !viewer.Paused {
-		viewer.outbox.Flush(v.Gate, seat.Output{View: v.out})
+	out = v.appendOwnAttributes(out, player)
+	v.lookers[0].out = out
+	if len(out) > empty && !viewer.Paused {
+		viewer.outbox.Flush(v.Gate, seat.Output{View: out})
 	} else {
 		viewer.outbox.Flush(v.Gate, seat.Output{})
 	}

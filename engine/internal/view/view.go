@@ -3,19 +3,20 @@
 // A view frame is the tick's number and then records, which docs/protocol.md describes: the doors
 // that have changed, the player's own news, and the others who have entered, changed or left.
 // Each entity's records are encoded once a tick, and copied from there to each of its viewers.
+// send.go has the tick's part, and look.go that of one player.
 package view
 
 import (
-	"encoding/binary"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
+	"github.com/hotbay-engine/hotbay/engine/internal/crew"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
-	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
 // Config is what views are made from. They only read the other parts, and clear their news.
@@ -44,13 +45,19 @@ type Views struct {
 	// thin is set while the scene is strained, and wasThin if it was in the last tick.
 	thin, wasThin bool
 
-	tick    uint64
-	mark    uint32
+	tick  uint64
+	nowMS int64
+	// inTurns is set in a tick in which only some views are worked out anew.
+	inTurns bool
 	records []byte
-	// encoded lists the targets that hold something of this tick.
+	// encoded lists the targets that hold something of this tick, and noted has a bit for each.
 	encoded []entity.Slot
-	out     []byte
-	sink    entity.Slot // takes what a prefetch has read
+	noted   []uint64
+	// lookers are the hands of a crew, and findings what they have found in each piece. They share cardLock.
+	lookers  [crew.Most]looker
+	findings []finding
+	cardLock sync.Mutex
+	onPiece  func(crew.Piece) // sendPiece, which would be allocated in every tick
 }
 
 // A Viewer is what one player has been shown.
@@ -69,14 +76,13 @@ type viewer struct {
 	outbox *seat.Outbox
 	// taken is the number of the client's last frame that has had its turn.
 	taken uint64
-	// expecting is set when the outbox holds a message from someone who has yet to come into view.
+	// expecting is set when someone has yet to come into view who has appeared nearby, or whose message is in the outbox.
 	expecting bool
 }
 
 // A target is an entity as others' views need it.
 type target struct {
-	mark        uint32
-	news, intro span
+	news span
 	// watchers counts the players who see an NPC or an object.
 	watchers       int32
 	player, hiding bool
@@ -88,11 +94,16 @@ type target struct {
 type span struct{ start, end uint32 }
 
 // New makes views for a scene without entities.
-func New(cfg Config) *Views { return &Views{Config: cfg, hidden: map[entity.Slot]map[uint64]bool{}} }
+func New(cfg Config) *Views {
+	v := &Views{Config: cfg, hidden: map[entity.Slot]map[uint64]bool{}}
+	v.onPiece = v.sendPiece
+	return v
+}
 
 // Add takes in a new entity, with its outbox if it is a player.
 func (v *Views) Add(slot entity.Slot, outbox *seat.Outbox) {
 	v.targets = entity.Extend(v.targets, slot)
+	v.noted = entity.Extend(v.noted, slot/64)
 	v.targets[slot] = target{player: outbox != nil}
 	v.cards.Reset(slot)
 	if outbox != nil {
@@ -154,10 +165,15 @@ func (v *Views) Hide(slot entity.Slot, viewer uint64, hidden bool) {
 	v.Space.Stir(slot)
 }
 
-// withdraw makes thinned views that hold an entity look again.
+// withdraw makes the views that hold an entity look again, also out of their turn.
 func (v *Views) withdraw(slot entity.Slot) {
 	v.targets[slot].withdrawn = true
+	v.note(slot)
+}
+
+func (v *Views) note(slot entity.Slot) {
 	v.encoded = append(v.encoded, slot)
+	v.noted[slot/64] |= 1 << (slot % 64)
 }
 
 // HiddenFrom holds the IDs of those who cannot see an entity, with 0 for all. The caller must not change it.
@@ -176,186 +192,3 @@ func (v *Views) Sees(player, slot entity.Slot) bool {
 
 // Took notes that a player's frame has had its turn.
 func (v *Views) Took(player entity.Slot, number uint64) { v.viewers.At(player).taken = number }
-
-// Send gives each player this tick's view, with the frames that no longer wait. It returns how many had news.
-func (v *Views) Send(tick uint64, nowMS int64) (sent int) {
-	v.tick = tick
-	for _, slot := range v.Attributes.Changed() {
-		v.encodeNews(slot, true)
-	}
-	for _, slot := range v.Space.Changed() {
-		v.encodeNews(slot, false)
-	}
-	for _, slot := range v.Entities.Removed() {
-		v.withdraw(slot)
-	}
-	v.sortPlayers()
-	players := v.Entities.Players()
-	for i, player := range players {
-		if i%prefetchRun == 0 {
-			v.prefetch(players[i:min(i+prefetchRun, len(players))])
-		}
-		viewer := v.viewers.At(player)
-		if viewer.Wait > v.Gate.Committed() && !v.Gate.Down() && viewer.Fresh {
-			continue
-		}
-		out := seat.Output{Fresh: viewer.Fresh}
-		out.View = v.look(player, &viewer.Viewer, nowMS)
-		if viewer.Paused {
-			out = seat.Output{}
-		}
-		if out.View != nil {
-			sent++
-		}
-		viewer.expecting = false
-		viewer.outbox.Flush(v.Gate, out)
-	}
-
-	for _, slot := range v.encoded {
-		t := &v.targets[slot]
-		t.news, t.intro, t.changed, t.attributes, t.withdrawn = span{}, span{}, false, false, false
-	}
-	for _, slot := range v.Entities.Removed() {
-		delete(v.hidden, slot)
-		if v.targets[slot].player {
-			v.viewers.Reset(slot)
-		}
-	}
-	v.encoded, v.records, v.wasThin = v.encoded[:0], v.records[:0], v.thin
-	v.Space.ClearNews()
-	v.Attributes.ClearNews()
-	return sent
-}
-
-const prefetchRun = 16
-
-// prefetch reads what some players' views will need. In a loop this tight the cache
-// misses overlap, where the views themselves would wait for each in turn.
-func (v *Views) prefetch(players []entity.Slot) {
-	const slotsPerLine = 16
-	for _, player := range players {
-		viewer := v.viewers.At(player)
-		if viewer.outbox.Held() || v.Space.Body(player).Pos.X < 0 {
-			v.sink++
-		}
-		for i := 0; i < len(viewer.Seen); i += slotsPerLine {
-			v.sink += viewer.Seen[i]
-		}
-	}
-}
-
-// sortPlayers now and then puts neighbours side by side, so that one's view finds
-// in the processor's cache what the last one's brought there.
-func (v *Views) sortPlayers() {
-	const fewest, everyTicks = 256, 32
-	if len(v.Entities.Players()) >= fewest && v.tick%everyTicks == 0 {
-		v.Entities.SortPlayers(v.Space.Bucket)
-	}
-}
-
-// look returns a player's view frame, or nil if there is nothing new.
-func (v *Views) look(player entity.Slot, viewer *Viewer, nowMS int64) []byte {
-	out := binary.AppendUvarint(v.out[:0], v.tick)
-	empty, fresh, on := len(out), viewer.Fresh, v.Space.MapOf(player)
-	if fresh {
-		v.Blind(player)
-		viewer.Fresh = false
-		out = v.appendReset(out, player, nowMS)
-	} else {
-		out = v.appendOwnNews(out, player, on)
-	}
-	switch {
-	case on == nil:
-	case v.thin && !fresh && (v.tick+uint64(number(player)))%thinTicks != 0:
-		out = v.glance(out, player, viewer)
-	case fresh || v.thin || v.wasThin || len(viewer.Lags) > 0 || v.Space.Stirred(on, v.Space.Body(player).Pos, v.Radius):
-		out = v.appendOthers(out, player, viewer)
-	}
-	v.out = out
-	if len(out) == empty {
-		return nil
-	}
-	return out
-}
-
-// visible lists whom a player sees now.
-func (v *Views) visible(player entity.Slot) []space.Neighbour {
-	near := v.Space.Within(v.Space.MapOf(player), v.Space.Body(player).Pos, v.Radius)
-	self, last := 0, len(near)-1
-	for near[self].Slot != player {
-		self++
-	}
-	near[self] = near[last]
-	near = near[:last]
-	if len(v.hidden) > 0 {
-		near = slices.DeleteFunc(near, func(n space.Neighbour) bool { return v.Hidden(n.Slot, player) })
-	}
-	return space.Nearest(near, v.MaxInView)
-}
-
-// A target's mark, less that of the look under way, says how it stands with the viewer.
-const (
-	wasSeen = iota
-	wasSeenBehind
-	stillSeen
-	marksPerLook
-)
-
-// markSeen starts a look.
-func (v *Views) markSeen(viewer *Viewer) {
-	if v.mark > 1<<31 {
-		v.mark = 0
-		for i := range v.targets {
-			v.targets[i].mark = 0
-		}
-	}
-	v.mark += marksPerLook
-	for _, slot := range viewer.Seen {
-		v.targets[slot].mark = v.mark + wasSeen
-	}
-	for i, l := range viewer.Lags {
-		if l == behind {
-			v.targets[viewer.Seen[i]].mark = v.mark + wasSeenBehind
-		}
-	}
-}
-
-// appendOthers works a view out anew, and appends how it differs from the last.
-func (v *Views) appendOthers(out []byte, player entity.Slot, viewer *Viewer) []byte {
-	now := v.visible(player)
-	v.markSeen(viewer)
-	mark, targets, kept := v.mark, v.targets, 0
-	for _, other := range now {
-		t := &targets[other.Slot]
-		if t.mark != mark+wasSeen {
-			if t.mark != mark+wasSeenBehind {
-				out = append(out, v.intro(other.Slot)...)
-				v.watch(other.Slot, 1)
-				continue
-			}
-			out = v.appendMotion(out, other.Slot, space.NewGait|space.NewRadius|space.NewCourse)
-		}
-		t.mark = mark + stillSeen
-		kept++
-		if t.news.end != t.news.start {
-			out = append(out, v.records[t.news.start:t.news.end]...)
-		}
-	}
-	if kept < len(viewer.Seen) {
-		for _, slot := range viewer.Seen {
-			if targets[slot].mark != mark+stillSeen {
-				out = protocol.AppendLeave(out, number(slot))
-				v.watch(slot, -1)
-			}
-		}
-	}
-	v.setLags(viewer, now)
-	if kept < len(viewer.Seen) || kept < len(now) || v.thin {
-		seen := viewer.Seen[:0]
-		for _, other := range now {
-			seen = append(seen, other.Slot)
-		}
-		viewer.Seen = seen
-	}
-	return out
-}

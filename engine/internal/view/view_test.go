@@ -62,7 +62,7 @@ func (r *rig) Send(out seat.Output) {
 func (r *rig) expect(t *testing.T, want string) {
 	t.Helper()
 	r.told = nil
-	r.Views.Send(1, 0)
+	r.Views.Send(1, 0, false)
 	r.Entities.Reclaim()
 	if got := strings.Join(r.told, ", "); got != want {
 		t.Errorf("the player is told %q, want %q", got, want)
