@@ -3,6 +3,7 @@ package mind
 import (
 	"crypto/sha256"
 	"hash"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -39,7 +40,7 @@ type throng struct {
 	digests       []digest
 }
 
-func newThrong(t *testing.T) *throng {
+func newThrong(t *testing.T, maxInView int) *throng {
 	grid, _ := maps.NewGrid(throngSide, throngSide, func(x, y int) bool { return x%9 == 4 && y%12 < 8 })
 	terrain, err := space.NewTerrain(&maps.Map{Name: "field", Grid: grid})
 	if err != nil {
@@ -51,7 +52,7 @@ func newThrong(t *testing.T) *throng {
 	attrs := attr.NewTable(field.Entities, gate)
 	th := &throng{rig: &rig{field: field}, random: rand.New(rand.NewPCG(1, 2)), digests: []digest{{sha256.New()}}}
 	views := view.New(view.Config{
-		Radius: throngRadius, MaxInView: 200, Entities: field.Entities, Space: field.Space, Attributes: attrs, Gate: gate,
+		Radius: throngRadius, MaxInView: maxInView, Entities: field.Entities, Space: field.Space, Attributes: attrs, Gate: gate,
 		Watched: func(slot entity.Slot) { th.digests[0].Write([]byte{byte(slot)}) },
 	})
 	th.Minds = New(Config{TickRate: 20, Entities: field.Entities, Space: field.Space, Attributes: attrs, Views: views, World: th.rig})
@@ -103,7 +104,7 @@ func TestViewsPathsAndSensesAreTheSameOnAnyNumberOfCores(t *testing.T) {
 	var sums [2][]byte
 	for i, cores := range []int{1, 4} {
 		runtime.GOMAXPROCS(cores)
-		th := newThrong(t)
+		th := newThrong(t, 12)
 		for range 40 {
 			th.play()
 		}
@@ -121,7 +122,7 @@ func TestViewsPathsAndSensesAreTheSameOnAnyNumberOfCores(t *testing.T) {
 
 func TestAViewThatIsWorkedOutInTurnsLagsOnlyBehindWalkers(t *testing.T) {
 	const slack = 2 * 3 * 5.0 / 20 // two who walk for three ticks
-	th := newThrong(t)
+	th := newThrong(t, 200)
 	for range 40 {
 		placed := th.play()
 		for _, player := range th.players {
@@ -137,5 +138,35 @@ func TestAViewThatIsWorkedOutInTurnsLagsOnlyBehindWalkers(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAFullViewHoldsTheNearestButForThoseWhomItHadAlready(t *testing.T) {
+	const most, slack = 4, 2 * 3 * 5.0 / 20
+	th, full := newThrong(t, most), 0
+	for range 40 {
+		th.play()
+	}
+	for _, player := range th.players {
+		seen, furthest := th.Views.Viewer(player).Seen, 0.0
+		apart := func(other entity.Slot) float64 {
+			return space.Distance(th.Space.Body(player).Pos, th.Space.Body(other).Pos)
+		}
+		for _, other := range seen {
+			furthest = max(furthest, apart(other))
+		}
+		if len(seen) < most {
+			furthest = throngRadius
+		} else {
+			full++
+		}
+		for _, other := range th.players {
+			if other != player && !slices.Contains(seen, other) && (apart(other)+slack)*math.Sqrt2 < furthest-slack {
+				t.Fatalf("one who is %.2f away is left out for one at %.2f", apart(other), furthest)
+			}
+		}
+	}
+	if full < 500 {
+		t.Errorf("only %d views are full", full)
 	}
 }

@@ -96,6 +96,9 @@ func (s *Space) dropCaches() {
 	for _, m := range s.Maps() {
 		s.openLive(m)
 		m.reopen()
+		for i := range m.buckets {
+			m.buckets[i].stirred = s.round
+		}
 	}
 }
 

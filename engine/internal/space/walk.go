@@ -45,6 +45,9 @@ func (s *Space) prefetch(list []entity.Ref) {
 		if len(b.Path) > 0 {
 			s.sink += b.Path[0].X
 		}
+		if in := s.zones.At(ref.Slot).Zones; len(in) > 0 {
+			s.sink += float64(in[0])
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"golang.org/x/sys/cpu"
@@ -152,29 +153,49 @@ func (l *looker) markSeen(viewer *Viewer) {
 const loyalty = 0.5
 
 // visible lists whom a player sees now. It follows markSeen.
-func (l *looker) visible(player entity.Slot) []space.Neighbour {
-	l.near = l.Space.Gather(l.near, l.Space.MapOf(player), l.Space.Body(player).Pos, l.Radius)
+func (l *looker) visible(player entity.Slot, viewer *Viewer) []space.Neighbour {
+	// In a crowd, a look a little further than the last one reached mostly finds enough who are nearer than any beyond it.
+	const further = 1.2
+	if radius := math.Sqrt(float64(viewer.Reach) * further / loyalty); l.inTurns && viewer.Reach > 0 && radius < l.Radius {
+		near, last := l.nearest(player, viewer, radius), float32(radius*radius*loyalty)
+		if viewer.Reach > 0 && viewer.Reach < last {
+			return near
+		}
+	}
+	return l.nearest(player, viewer, l.Radius)
+}
+
+// nearest lists as many within a radius as a view holds, and sets its Reach.
+func (l *looker) nearest(player entity.Slot, viewer *Viewer, radius float64) []space.Neighbour {
+	l.near = l.Space.Gather(l.near, l.Space.MapOf(player), l.Space.Body(player).Pos, radius)
 	near, self, last := l.near, 0, len(l.near)-1
 	for near[self].Slot != player {
 		self++
 	}
 	near[self] = near[last]
-	near = near[:last]
+	near, viewer.Reach = near[:last], 0
 	if len(l.hidden) > 0 {
 		near = slices.DeleteFunc(near, func(n space.Neighbour) bool { return l.Hidden(n.Slot, player) })
 	}
-	for i := 0; l.inTurns && len(near) > l.MaxInView && i < len(near); i++ {
+	if !l.inTurns || len(near) <= l.MaxInView {
+		return space.Nearest(near, l.MaxInView)
+	}
+	for i := range near {
 		if l.marks[near[i].Slot] >= l.mark {
 			near[i].Squared *= loyalty
 		}
 	}
-	return space.Nearest(near, l.MaxInView)
+	near = space.Nearest(near, l.MaxInView)
+	for _, other := range near {
+		viewer.Reach = max(viewer.Reach, other.Squared)
+	}
+	return near
 }
 
 // appendOthers works a view out anew, and appends how it differs from the last.
 func (l *looker) appendOthers(out []byte, player entity.Slot, viewer *Viewer) []byte {
 	l.markSeen(viewer)
-	now, mark, marks, noted, kept := l.visible(player), l.mark, l.marks, l.noted, 0
+	now, mark, marks, noted, kept := l.visible(player, viewer), l.mark, l.marks, l.noted, 0
 	for _, other := range now {
 		slot := other.Slot
 		if marks[slot] != mark+wasSeen {

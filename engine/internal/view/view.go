@@ -67,6 +67,8 @@ type Viewer struct {
 	Lags []Lag
 	// Fresh asks for a view that starts from nothing. Paused holds views back during an outage.
 	Fresh, Paused bool
+	// Reach is the square of the distance to the last in a view that cannot hold all who are near, or else 0.
+	Reach float32 `cbor:",omitempty"`
 	// Wait is the batch that a fresh view, and all behind it, waits for while the store works.
 	Wait uint64
 }
