@@ -183,3 +183,29 @@ func TestAMemberIsShownOfflineAsSoonAsTheyLeave(t *testing.T) {
 	g.Step(5)
 	expect(t, "ann* bob?", ann)
 }
+
+func TestAPartyKeepsTogetherOnTheLayersOfAScene(t *testing.T) {
+	g := enginetest.New(t, enginetest.Options{
+		Modules:  []string{"."},
+		Settings: "[[scene]]\nname = 'field'\nmaps = ['field.tmx']\nlayer_players = 2\n[[scene]]\nname = 'world'",
+		Files:    map[string]string{"maps/field.tmx": enginetest.Map(enginetest.Field(9, 9))},
+	})
+	ann, _, cat := g.Join("ann"), g.Join("bob"), g.Join("cat")
+	joinsAnn := func() bool {
+		cat.Leave()
+		cat = g.Join("cat")
+		_, seen := cat.Seen("ann")
+		return seen
+	}
+	if joinsAnn() {
+		t.Fatal("a stranger has come onto the full layer")
+	}
+	form(ann, cat)
+	if !joinsAnn() {
+		t.Error("a member has come onto another layer")
+	}
+	enginetest.Do(cat, &messages.PartyLeave{})
+	if joinsAnn() || len(ann.Groups()) > 0 {
+		t.Errorf("the party has ended, and ann is in %v", ann.Groups())
+	}
+}

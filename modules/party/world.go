@@ -156,10 +156,16 @@ func load(tx *sdk.Tx, id string) *messages.Roster {
 	return party
 }
 
+// group has the same members. By its name the engine puts them on one layer of a crowded scene.
+func group(tx *sdk.Tx, party *messages.Roster) sdk.Group {
+	return tx.SavedGroup("party:" + text(party.ID))
+}
+
 func dismiss(tx *sdk.Tx, party *messages.Roster, out func(*messages.Person) bool) {
 	for _, member := range party.Members {
 		if out(member) {
 			tx.Store().Delete(memberPrefix + text(member.Player))
+			group(tx, party).Remove(sdk.PlayerID(member.Player))
 			sdk.NotifyPlayer(tx, sdk.PlayerID(member.Player), &messages.PartyUpdate{})
 		}
 	}
@@ -185,6 +191,7 @@ func save(tx *sdk.Tx, party *messages.Roster) {
 	store.SetBytes(rosterPrefix+id, sdk.Marshal(party))
 	for _, member := range party.Members {
 		store.SetText(memberPrefix+text(member.Player), id)
+		group(tx, party).Add(sdk.PlayerID(member.Player))
 		sdk.NotifyPlayer(tx, sdk.PlayerID(member.Player), &messages.PartyUpdate{Roster: party})
 	}
 	tx.SetTimer(sdk.Timer{Name: "tidy:" + id, After: patience, Saved: true})
