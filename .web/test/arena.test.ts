@@ -10,7 +10,7 @@ const delayMs = (piece: number) => 55 + ((piece * 17) % 41) + (piece % 50 === 0 
 test("the arena is played over a link with a round trip of 150 ms", async (t) => {
   const server = await startServer({ game: "arena" });
   t.after(() => server.stop());
-  const url = await slowLink(() => server.url, delayMs);
+  const url = await slowLink(server.url, delayMs);
   const browser = await openBrowser();
   t.after(() => browser.close());
   const { page, problems } = await openPage(browser, `${url}/?name=ada`, undefined, 33);

@@ -314,7 +314,7 @@ test("a map that is saved is drawn and walked on at once, and so is the one befo
   await kim.logIn("Kim");
   const places = await kim.panel("Places");
   await kim.sees("Store", places);
-  await edit(server.dir, "maps/town.tmx", (map) => map.replace('name="Store"', 'name="Bazaar"'));
+  await edit(server.dir, "maps/town.tmx", (map) => map.replaceAll('name="Store"', 'name="Bazaar"'));
   await kim.sees("Bazaar", places);
   await server.hotbay("rollback", "map:town");
   await kim.sees("Store", places);

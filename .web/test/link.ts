@@ -16,13 +16,19 @@ function pass(from: Socket, to: Socket, delayMs: Delay): void {
   from.on("close", () => void passed.then(() => to.end()));
 }
 
-/**
- * Opens a slow way to a server, by default with a round trip of 100 ms, and gives its URL. It lasts as long as the process.
- * The server's URL is read at each connection, so a server can be told this one before it has its own.
- */
-export async function slowLink(server: () => string, delayMs: Delay = () => 50): Promise<string> {
+/** A loopback address that nothing listens on, for a server whose link must be there before it is. */
+export async function freeAddress(): Promise<string> {
+  const probe = createServer();
+  await once(probe.listen(0, "127.0.0.1"), "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return `127.0.0.1:${port}`;
+}
+
+/** Opens a slow way to a server, by default with a round trip of 100 ms, and gives its URL. It lasts as long as the process. */
+export async function slowLink(server: string, delayMs: Delay = () => 50): Promise<string> {
   const link = createServer((front) => {
-    const back = connect(Number(new URL(server()).port), "127.0.0.1");
+    const back = connect(Number(new URL(server).port), "127.0.0.1");
     pass(front, back, delayMs);
     pass(back, front, delayMs);
   });

@@ -14,7 +14,7 @@ export class Player {
 
   /** The page reaches the server with a round trip of 100 ms. */
   static async open(browser: Browser, url: string, viewport = DESKTOP): Promise<Player> {
-    const slow = await slowLink(() => url);
+    const slow = await slowLink(url);
     const { page, problems } = await openPage(browser, slow.replace("127.0.0.1", new URL(url).hostname), viewport);
     return new Player(page, problems);
   }

@@ -15,8 +15,6 @@ import { Session } from "./session.js";
 import { Traveller, type Journey } from "./travel.js";
 import { World, type PredictionOptions } from "./world.js";
 
-/** How long a mirror may be silent before the client goes home. */
-const MIRROR_OUTAGE_MS = 25_000;
 /** How long `close` waits for the server's last answers. */
 const GOODBYE_MS = 5000;
 
@@ -322,7 +320,7 @@ export class Client extends Emitter<ClientEvents> {
 
   private open(Socket: SocketConstructor, grant: Grant, moved: boolean): Session {
     this.grant = grant;
-    this.session = new Session(Socket, grant, this.outbox, this.onMirror ? MIRROR_OUTAGE_MS : Infinity, moved, {
+    this.session = new Session(Socket, grant, this.outbox, this.onMirror, moved, {
       up: (resumed) => {
         this.become("playing");
         if (resumed) this.emit("resumed", undefined);

@@ -11,6 +11,8 @@ const CONNECT_MS = 10_000;
 const ATTEMPT_MS = 3000;
 const RETRY_MS = 250;
 const SILENT_HEARTBEATS = 3;
+/** How long a mirror may be silent before the client goes home. */
+const MIRROR_OUTAGE_MS = 25_000;
 /** An ack is sent by itself once so many bytes of numbered frames have come. */
 const ACK_BYTES = 16 << 10;
 /** A latest-wins frame is dropped when so many bytes wait for the socket. */
@@ -60,15 +62,16 @@ export class Session {
   private readonly silenceMs: number;
   private readonly expiryMs: number;
 
-  /** An outage is given up after `patienceMs`, if that is before the server would. `moved` says that it goes on from another node. */
+  /** `moved` says that it goes on from another node. */
   constructor(
     private readonly Socket: SocketConstructor,
     private readonly grant: Grant,
     private readonly outbox: Outbox,
-    patienceMs: number,
+    private readonly onMirror: boolean,
     private readonly moved: boolean,
     private readonly listener: SessionListener,
   ) {
+    const patienceMs = onMirror ? MIRROR_OUTAGE_MS : Infinity;
     this.silenceMs = Math.min(SILENT_HEARTBEATS * grant.heartbeatMs, patienceMs);
     this.expiryMs = Math.min(this.silenceMs + grant.resumeMs, patienceMs);
     this.ended = new Promise((resolve) => (this.settle = resolve));
@@ -82,9 +85,12 @@ export class Session {
     return this.wasUp || this.moved;
   }
 
-  /** A page that is closed must say so itself: the browser's own status, 1001, is also that of a proxy which reloads. */
+  /**
+   * A page that is closed must say so itself: the browser's own status, 1001, is also that of a proxy which reloads.
+   * On a mirror it only drops out, since leaving would desert the match that a reloaded page is to rejoin.
+   */
   private readonly pageHidden = ({ persisted }: { persisted: boolean }): void => {
-    if (!persisted) this.link?.close(LEAVE);
+    if (!persisted) this.link?.close(this.onMirror ? DROP : LEAVE);
   };
 
   /** Sends frames if a link is up. Numbered ones must be in the outbox, from which the next link takes them. */

@@ -455,7 +455,12 @@ func _listen_to_page(method: String) -> void:
 
 func _hide_page(arguments: Array) -> void:
 	var event: JavaScriptObject = arguments[0]
-	if not event.get("persisted"):
+	if event.get("persisted"):
+		return
+	# Leaving a mirror would desert the match that a reloaded page is to rejoin.
+	if on_mirror:
+		network_changed()
+	else:
 		_leave_now()
 
 
