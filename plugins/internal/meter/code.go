@@ -1,17 +1,25 @@
 package meter
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hotbay-engine/hotbay/plugins/internal/gocode"
+)
 
 // Fuel is paid once in each function before it branches or calls, at the head
 // of each loop, and wherever a path has run for longestRun unpaid instructions.
+// Those that only name a local or a constant do not count, since they compile to nothing of their own.
 const (
-	longestRun   = 64
-	longRunCost  = 2
-	callLength   = 4  // a call counts as this many instructions
+	longestRun   = 128
+	longRunCost  = 8
+	callLength   = 2  // a call counts as this many instructions
 	builtinCost  = 16 // of an instruction that leaves native code
 	bytesShift   = 6  // bulk memory costs 1 for each 64 bytes
 	entriesShift = 1  // bulk tables cost 1 for each 2 entries
-	smallBulk    = 256
+	// A bulk instruction of a constant length up to smallBulk counts as so many instructions.
+	smallBulk, smallBulkLength = 256, 8
+	localsPerFuel              = 64
 )
 
 const (
@@ -32,12 +40,14 @@ const (
 	opSelect       = 0x1b
 	opTypedSelect  = 0x1c
 	opLocalGet     = 0x20
+	opLocalSet     = 0x21
 	opLocalTee     = 0x22
 	opGlobalGet    = 0x23
 	opGlobalSet    = 0x24
 	opTableGet     = 0x25
 	opTableSet     = 0x26
 	opFirstAccess  = 0x28
+	opFirstStore   = 0x36
 	opLastAccess   = 0x3e
 	opMemorySize   = 0x3f
 	opMemoryGrow   = 0x40
@@ -70,12 +80,14 @@ type body struct {
 	*rewriter
 	reader
 	out       []byte
-	index     uint32 // among the functions that the module defines
-	resumable bool   // a Go function, whose first local is its resume point
-	owed      int64  // what entering costs, until it is paid
-	run       int    // the most unpaid instructions on any path to here
-	labels    []int  // the same for the branches to each open block's end
-	small     bool   // the last instruction pushed a constant of at most smallBulk
+	index     uint32   // among the functions that the module defines
+	resumable bool     // a Go function, whose first local is its resume point
+	owed      int64    // what entering costs, until it is paid
+	run       int      // the most unpaid instructions on any path to here
+	labels    []int    // the same for the branches to each open block's end
+	bases     []uint32 // see gocode.Function
+	between   bool     // the last instruction ended a statement
+	small     bool     // the last instruction pushed a constant of at most smallBulk
 }
 
 func (w *rewriter) codeSection(r *reader, n uint32) []byte {
@@ -84,6 +96,7 @@ func (w *rewriter) codeSection(r *reader, n uint32) []byte {
 		damaged("its functions and their code differ in number")
 	}
 	out := appendU32(make([]byte, 0, len(r.rest)*5/4), n)
+	guest := w.goModule()
 	var b body
 	for i := range n {
 		b = body{rewriter: w, reader: reader{r.sized()}, out: b.out[:0], labels: append(b.labels[:0], 0), index: i}
@@ -91,7 +104,14 @@ func (w *rewriter) codeSection(r *reader, n uint32) []byte {
 		if len(b.rest) > maxFunctionBytes {
 			refuse("function %d is larger than %d MiB; split it", i, maxFunctionBytes>>20)
 		}
+		if b.resumable {
+			streamlined := guest.Streamline(b.rest)
+			b.rest, b.bases = streamlined.Body, streamlined.Bases
+		}
 		b.declarations()
+		if b.bases != nil {
+			b.pay(b.owed, false, false) // it branches at once, and no value is live yet
+		}
 		for len(b.labels) > 0 {
 			b.instruction()
 		}
@@ -103,6 +123,19 @@ func (w *rewriter) codeSection(r *reader, n uint32) []byte {
 	return out
 }
 
+// goModule describes a Go guest for the streamlining of its functions.
+func (w *rewriter) goModule() *gocode.Module {
+	if !w.builtByGo {
+		return nil
+	}
+	m, names := &gocode.Module{MemoryBytes: w.MemoryBytes}, FunctionNames(w.original)
+	for i, typ := range w.functions {
+		signature := w.types[typ]
+		m.Functions = append(m.Functions, gocode.Callee{Name: names[uint32(i)], Params: len(signature.Params), Results: len(signature.Results)})
+	}
+	return m
+}
+
 func (b *body) declarations() {
 	var locals uint64
 	for range b.copyU32() {
@@ -112,7 +145,7 @@ func (b *body) declarations() {
 	if b.locals += locals; locals > maxLocals || b.locals > maxAllLocals {
 		refuse("function %d has too many local variables; split it", b.index)
 	}
-	b.owed = 1 + int64(locals/longestRun)
+	b.owed = 1 + int64(locals/localsPerFuel)
 }
 
 func (b *body) emit(code ...byte) { b.out = append(b.out, code...) }
@@ -136,6 +169,9 @@ func (b *body) pay(cost int64, variable, loopHead bool) {
 	b.out = appendSigned(append(b.out, opI64Const), cost)
 	b.emit(opI64Sub)
 	b.emitIndexed(opGlobalSet, fuel)
+	for _, base := range b.bases {
+		b.emitIndexed(opLocalGet, base)
+	}
 	b.emitIndexed(opGlobalGet, fuel)
 	b.emit(opI64Const, 0, opI64LessThan, opIf, emptyBlock, opI32Const)
 	b.out = appendSigned(b.out, int64(b.index))
@@ -145,7 +181,10 @@ func (b *body) pay(cost int64, variable, loopHead bool) {
 		b.emit(opI32Const, 0x7f)
 	}
 	b.emitIndexed(opCall, uint32(len(b.Imports)))
-	b.emit(opEnd)
+	b.emit(opElse, opEnd) // without an else, the compiler forgets the bounds that it has checked
+	for _, base := range slices.Backward(b.bases) {
+		b.emitIndexed(opLocalSet, base)
+	}
 	b.owed, b.run = 0, 0
 }
 
@@ -163,15 +202,20 @@ func (b *body) payForLength(shift byte) {
 func (b *body) instruction() {
 	op, afterSmall := b.u8(), b.small
 	b.small = false
-	// Paying a little early before a fork saves paying again on each of its paths.
-	if b.run >= longestRun || b.run >= longestRun*3/4 && (op == opIf || op == opBrIf || op == opBrTable) {
+	// Paying a little early between two statements keeps the call out of an expression.
+	// Before a fork, it saves paying again on each of its paths.
+	early := b.between && op != opEnd && op != opElse || op == opIf || op == opBrIf || op == opBrTable
+	if b.run >= longestRun || early && b.run >= longestRun*3/4 {
 		b.pay(b.owed+longRunCost, false, false)
 	}
+	b.between = op == opLocalSet || op == opBrIf || op >= opFirstStore && op <= opLastAccess
 	if op <= opCallIndirect && op != opNop {
 		b.control(op)
 		return
 	}
-	b.run++
+	if names := op >= opLocalGet && op <= opLocalTee || op == opI32Const || op == opI64Const; !names {
+		b.run++
+	}
 	switch {
 	case op == opNop, op == opDrop, op == opSelect, op == opRefIsNull, op >= opFirstNumeric && op <= opLastNumeric:
 		b.emit(op)
@@ -318,7 +362,7 @@ func (b *body) bulk(smallLength bool) {
 	switch op {
 	case memoryInit, memoryCopy, memoryFill:
 		if smallLength {
-			b.run += longestRun / 4
+			b.run += smallBulkLength
 		} else {
 			b.payForLength(bytesShift)
 		}

@@ -3,6 +3,7 @@
 // The result counts fuel down in an added global, and calls an added import
 // whenever that is below zero. The guest can name neither. Its initial memory
 // is lifted out, for copies to share, and its custom sections are dropped.
+// The functions of a Go guest first pass through package gocode.
 package meter
 
 import (
@@ -103,6 +104,7 @@ type Signature struct{ Params, Results string }
 
 type rewriter struct {
 	Module
+	original   []byte
 	sections   [sectionTag][]byte // nil where absent
 	types      []Signature
 	functions  []uint32 // the type of each, imports first
@@ -116,7 +118,7 @@ type rewriter struct {
 // with more than maxMemoryBytes. Type checking is left to the compiler.
 func Rewrite(wasm []byte, maxMemoryBytes uint64) (_ *Module, err error) {
 	defer catch(&err)
-	var w rewriter
+	w := rewriter{original: wasm}
 	w.split(wasm)
 	w.rewrite(sectionType, w.typeSection)
 	w.rewrite(sectionImport, w.importSection)

@@ -55,6 +55,9 @@ func (r *reader) leb(limit int) []byte {
 }
 
 func (r *reader) u32() uint32 {
+	if r.more() && r.rest[0] < 0x80 {
+		return uint32(r.u8())
+	}
 	v, _ := binary.Uvarint(r.leb(5))
 	if v > math.MaxUint32 {
 		damaged("a number is too large")
