@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,7 +45,7 @@ type nodesPart struct {
 
 func (n *nodesPart) takesScenes() bool { return !n.Shared() || n.Me().State == node.Up }
 
-var nodeName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,252}$`)
+var nodeName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 // newNode returns nil for a server that has its database to itself, as one has without PostgreSQL or a NATS that others reach.
 func (s *Server) newNode() (*store.NodeOptions, error) {
@@ -57,7 +58,7 @@ func (s *Server) newNode() (*store.NodeOptions, error) {
 		return nil, nil
 	}
 	host, _ := os.Hostname() // without one, the name is refused
-	if o.Name = cmp.Or(s.options.Node, host); !nodeName.MatchString(o.Name) {
+	if o.Name = cmp.Or(s.options.Node, host); !nodeName.MatchString(o.Name) || utf8.RuneCountInString(o.Name) > 253 {
 		return nil, fmt.Errorf("the node's name %q must be letters, digits, '.', '-' and '_'; give one with --node", o.Name)
 	}
 	if u, err := url.Parse(s.options.NodeURL); s.options.NodeURL != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {

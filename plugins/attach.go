@@ -26,7 +26,7 @@ func (h *Host) Attach(ctx context.Context, address string, files map[string][]by
 		return nil, err
 	}
 	m := &Module{
-		Hash: Source{Code: []byte(rand.Text())}.Hash(), Runtime: Process, Source: src, Limits: h.limits,
+		Hash: Source{Code: []byte(rand.Text())}.Hash(), Runtime: Process, Files: files, Limits: h.limits,
 		code: &code{program: attached(at.String()), refs: 1},
 	}
 	return h.describe(ctx, m, settings)

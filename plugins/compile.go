@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 
 	"github.com/hotbay-engine/hotbay/plugins/internal/meter"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
@@ -28,17 +32,21 @@ var entryExport = entryPrefix + strconv.Itoa(abi.Version)
 
 // wasmProgram is compiled WASM. It has a wazero runtime to itself, so that freeing it affects no other.
 type wasmProgram struct {
-	original    []byte
+	original    *shelved
 	runtime     wazero.Runtime
 	cache       wazero.CompilationCache
 	compiled    wazero.CompiledModule
 	image       *image
+	snapshots   snapshots
+	tidies      bool
 	memoryBytes uint64
 	imports     uint32 // the guest's own
 	recorder    atomic.Pointer[recorder]
 }
 
-func (h *Host) compile(wasm []byte, limits Limits) (program, error) {
+func (h *Host) compile(wasm []byte, original *shelved, limits Limits) (program, error) {
+	compiling := int(h.compiling.Add(1))
+	defer h.compiling.Add(-1)
 	metered, err := meter.Rewrite(wasm, mib(limits.MemoryMiB))
 	if err != nil {
 		return nil, err
@@ -49,13 +57,19 @@ func (h *Host) compile(wasm []byte, limits Limits) (program, error) {
 	if err := checkImports(metered.Imports); err != nil {
 		return nil, err
 	}
-	p := &wasmProgram{original: wasm, memoryBytes: metered.MemoryBytes, imports: uint32(len(metered.Imports))}
+	p := &wasmProgram{original: original, memoryBytes: metered.MemoryBytes, imports: uint32(len(metered.Imports))}
+	p.tidies = slices.ContainsFunc(metered.Exports, func(f meter.Function) bool { return f.Name == tidyExport })
+	ctx := context.Background()
+	// A panic in one of the compiler's workers cannot be recovered. So only Go's output gets them, which is large and well tried.
+	if metered.BuiltByGo {
+		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)/compiling)
+	}
 	sum := sha256.Sum256(metered.Code)
 	entry := filepath.Join(h.dir, cacheFolder, hex.EncodeToString(sum[:16]))
-	if err = p.compile(metered, entry); err != nil {
+	if err = p.compile(ctx, metered, entry); err != nil {
 		// The cache is only a help: a damaged entry or a full disk must not refuse a module.
 		_ = os.RemoveAll(entry)
-		err = p.compile(metered, "")
+		err = p.compile(ctx, metered, "")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("not valid WebAssembly 2.0: %w; build it again", err)
@@ -65,8 +79,7 @@ func (h *Host) compile(wasm []byte, limits Limits) (program, error) {
 	return p, nil
 }
 
-func (p *wasmProgram) compile(metered *meter.Module, cacheDir string) (err error) {
-	ctx := context.Background()
+func (p *wasmProgram) compile(ctx context.Context, metered *meter.Module, cacheDir string) (err error) {
 	config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2).WithDebugInfoEnabled(false)
 	if p.cache = nil; cacheDir != "" {
 		if p.cache, err = wazero.NewCompilationCacheWithDir(cacheDir); err != nil {
@@ -86,6 +99,7 @@ func (p *wasmProgram) compile(metered *meter.Module, cacheDir string) (err error
 	if p.compiled, err = p.runtime.CompileModule(ctx, metered.Code); err != nil {
 		return err
 	}
+	dropBodies(p.compiled)
 	builders := map[string]wazero.HostModuleBuilder{}
 	for _, wanted := range append(metered.Imports, meter.Function{Module: meter.Namespace, Name: meter.RefuelImport}) {
 		if builders[wanted.Module] == nil {
@@ -103,6 +117,14 @@ func (p *wasmProgram) compile(metered *meter.Module, cacheDir string) (err error
 	return nil
 }
 
+// dropBodies frees the WASM of the functions, which wazero keeps though it has no more use for it and no call to let it go.
+func dropBodies(compiled wazero.CompiledModule) {
+	functions := reflect.ValueOf(compiled).Elem().FieldByName("module").Elem().FieldByName("CodeSection")
+	for i := range functions.Len() {
+		*(*[]byte)(functions.Index(i).FieldByName("Body").Addr().UnsafePointer()) = nil
+	}
+}
+
 func valueTypes(encoded string) []api.ValueType { return []api.ValueType(encoded) }
 
 func (p *wasmProgram) closeRuntime() {
@@ -115,6 +137,7 @@ func (p *wasmProgram) closeRuntime() {
 func (p *wasmProgram) free() {
 	p.closeRuntime()
 	p.image.free()
+	p.snapshots.free()
 	// Whoever still points to the module must not keep its machine code alive.
 	*p = wasmProgram{}
 }
@@ -142,7 +165,7 @@ func checkExports(m *meter.Module) error {
 	case !m.ExportsMemory:
 		return errors.New(`it does not export its memory as "memory"; see docs/abi.md`)
 	}
-	for _, name := range []string{entryExport, initExport} {
+	for _, name := range []string{entryExport, initExport, tidyExport} {
 		if exports[name] != (meter.Signature{}) {
 			return fmt.Errorf("its export %s must have no parameters or results; see docs/abi.md", name)
 		}

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 var errHostClosed = errors.New("the module host is closed")
@@ -39,6 +40,8 @@ type Host struct {
 	alive context.Context
 	stop  context.CancelFunc
 	work  sync.WaitGroup
+	// compiling counts the modules that are being compiled, which share the cores.
+	compiling atomic.Int32
 
 	mu      sync.Mutex
 	closed  bool
@@ -59,6 +62,7 @@ type program interface {
 type code struct {
 	program
 	sum   [sha256.Size]byte
+	bytes *shelved
 	refs  int // guarded by the host's mutex
 	ready chan struct{}
 	err   error
@@ -161,7 +165,8 @@ func (h *Host) OpenUnder(ctx context.Context, own Limits, src Source, settings f
 	if err != nil {
 		return nil, err
 	}
-	return h.describe(ctx, &Module{Hash: src.Hash(), Runtime: src.Runtime(), Source: src, Limits: limits, code: c}, settings)
+	m := &Module{Hash: src.Hash(), CodeHash: Source{Code: src.Code}.Hash(), Runtime: src.Runtime(), Files: src.Files, Limits: limits, code: c}
+	return h.describe(ctx, m, settings)
 }
 
 // load returns a reference to the source's code, compiling it unless that is done or under way.
@@ -176,8 +181,9 @@ func (h *Host) load(ctx context.Context, src Source, limits Limits) (*code, erro
 		h.work.Go(func() {
 			defer h.release(c)
 			defer close(c.ready)
+			c.bytes = shelve(h.dir, src.Code)
 			if src.Runtime() == WASM {
-				c.program, c.err = h.compile(src.Code, limits)
+				c.program, c.err = h.compile(src.Code, c.bytes, limits)
 			} else {
 				c.program, c.err = h.install(src.Code, sum)
 			}

@@ -20,3 +20,12 @@ func (m *linearMemory) extend(size uint64) {
 }
 
 func (m *linearMemory) release() { m.bytes = nil }
+
+// A snapshot is always nil here, where copies share no memory.
+type snapshot struct{}
+
+func takeSnapshot([]byte, *image) *snapshot { return nil }
+
+func (*snapshot) free() {}
+
+func (*linearMemory) share(*snapshot) error { return nil }

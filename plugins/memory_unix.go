@@ -3,10 +3,18 @@
 package plugins
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+)
+
+const (
+	access = unix.PROT_READ | unix.PROT_WRITE
+	// smallMemoryBytes is how much of a worker's memory has small pages, which is all that most of them use.
+	smallMemoryBytes = 8 << 20
 )
 
 // An image is a program's initial memory. Where it can be put in a file, copies
@@ -33,17 +41,18 @@ func (i *image) free() {
 // reserve maps the whole limit at once. Only the pages that the guest touches
 // are resident, growing copies nothing, and release returns them to the system.
 func (m *linearMemory) reserve(i *image, size, limit uint64) error {
-	const access = unix.PROT_READ | unix.PROT_WRITE
 	all, err := unix.Mmap(-1, 0, int(limit), access, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return err
 	}
 	m.bytes, m.limit = all[:size], limit
-	advisePages(all, m.large)
+	advisePages(all, false)
+	if m.large {
+		advisePages(all[min(smallMemoryBytes, limit):], true)
+	}
 	copy(all, i.bytes)
 	if i.file != nil {
-		_, err = unix.MmapPtr(int(i.file.Fd()), 0, unsafe.Pointer(&all[0]), uintptr(i.size), access, unix.MAP_PRIVATE|unix.MAP_FIXED)
-		if err != nil {
+		if err = mapOver(all[:i.size], i.file); err != nil {
 			m.release()
 		}
 	}
@@ -55,4 +64,74 @@ func (m *linearMemory) extend(size uint64) { m.bytes = m.bytes[:size] }
 func (m *linearMemory) release() {
 	_ = unix.Munmap(m.bytes[:cap(m.bytes)])
 	m.bytes = nil
+}
+
+// mapOver replaces pages with a private view of a file.
+func mapOver(pages []byte, file *os.File) error {
+	_, err := unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&pages[0]), uintptr(len(pages)), access, unix.MAP_PRIVATE|unix.MAP_FIXED)
+	return err
+}
+
+// A snapshot is the part of a copy's memory that its set-up has changed. It is nil where there is no file to put it in.
+type snapshot struct {
+	file   *os.File
+	offset int
+	// bytes is a view of the file.
+	bytes []byte
+}
+
+func takeSnapshot(memory []byte, initial *image) *snapshot {
+	if initial.file == nil {
+		return nil
+	}
+	page := os.Getpagesize()
+	was, start, end := make([]byte, page), 0, len(memory)
+	for ; start < end; start += page {
+		if n, _ := initial.file.ReadAt(was, int64(start)); !bytes.Equal(memory[start:start+page], was[:n]) {
+			break
+		}
+	}
+	clear(was)
+	for start < end && bytes.Equal(memory[end-page:end], was) {
+		end -= page
+	}
+	file := memoryFile(memory[start:end])
+	if file == nil {
+		return nil
+	}
+	view, err := unix.Mmap(int(file.Fd()), 0, end-start, unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		_ = file.Close()
+		return nil
+	}
+	return &snapshot{file, start, view}
+}
+
+func (s *snapshot) free() {
+	if s != nil {
+		_ = unix.Munmap(s.bytes)
+		_ = s.file.Close()
+	}
+}
+
+// share maps a snapshot over the memory, and writes back the pages that differ from it.
+func (m *linearMemory) share(s *snapshot) error {
+	if s == nil || s.offset+len(s.bytes) > len(m.bytes) {
+		return nil
+	}
+	page, window := os.Getpagesize(), m.bytes[s.offset:][:len(s.bytes)]
+	prefault(window)
+	own := map[int][]byte{}
+	for at := 0; at < len(window); at += page {
+		if !bytes.Equal(window[at:at+page], s.bytes[at:at+page]) {
+			own[at] = bytes.Clone(window[at : at+page])
+		}
+	}
+	if err := mapOver(window, s.file); err != nil {
+		return fmt.Errorf("cannot share a copy's memory: %w", err)
+	}
+	for at, content := range own {
+		copy(window[at:], content)
+	}
+	return nil
 }

@@ -21,7 +21,9 @@ type Module struct {
 	Hash string
 	// Runtime is WASM or Process.
 	Runtime string
-	Source  Source
+	// CodeHash is the hash of the code without the Files, or empty if there is none.
+	CodeHash string
+	Files    map[string][]byte
 	// Settings is the JSON object that every copy is set up with.
 	Settings []byte
 	Limits   Limits
@@ -65,6 +67,14 @@ type env struct {
 type startingCopy interface {
 	Copy
 	setUp(input []byte, x Exchanger) error
+}
+
+// Source is what the module was opened from. It reads the code anew, which is not kept on the heap, and needs no reference.
+func (m *Module) Source() Source {
+	if m.CodeHash == "" {
+		return Source{Files: m.Files}
+	}
+	return Source{m.code.bytes.read(), m.Files}
 }
 
 // Retain adds a reference. The caller must hold one already.
@@ -231,14 +241,17 @@ func (m *Module) setUp(ctx context.Context, c startingCopy, o StartOptions) erro
 	if err == nil && !reflect.DeepEqual(manifest, m.Manifest) {
 		err = errors.New("its set-up gave another manifest than when it was loaded; subscribe, declare and provide the same things in every copy")
 	}
+	if c, isWASM := c.(*wasmCopy); isWASM && err == nil {
+		err = c.share()
+	}
 	return err
 }
 
 func (m *Module) setupInput(o StartOptions) []byte {
 	var w abi.Writer
 	w.Begin(abi.OpSetup).U8(uint8(o.Role)).Text(o.Scene).Bytes(m.Settings)
-	for _, path := range m.Source.paths() {
-		w.Begin(abi.OpFile).Text(path).Bytes(m.Source.Files[path])
+	for _, path := range (Source{Files: m.Files}).paths() {
+		w.Begin(abi.OpFile).Text(path).Bytes(m.Files[path])
 	}
 	return w.Done()
 }

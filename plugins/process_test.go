@@ -68,6 +68,7 @@ func TestCopiesLeaveNoDescriptorsOrMappings(t *testing.T) {
 		held := func() int {
 			return len(must(os.ReadDir("/proc/self/fd"))) + strings.Count(string(must(os.ReadFile("/proc/self/maps"))), "hotbay-module")
 		}
+		start(t, m, StartOptions{}).Close() // the first leaves its snapshot with the module
 		before := held()
 		for _, deed := range []string{"count", "panic", "exit", "count", "count"} {
 			c := start(t, m, StartOptions{})
@@ -114,7 +115,7 @@ func TestAChangedExecutableIsNotRun(t *testing.T) {
 	if err := os.Remove(path); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(path, append([]byte(string(m.Source.Code)), 0), 0o700); err != nil {
+	if err := os.WriteFile(path, append([]byte(string(m.Source().Code)), 0), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	_, err := m.Start(t.Context(), StartOptions{})

@@ -59,7 +59,7 @@ type recorder struct {
 func newRecorder(m *Module, program *wasmProgram) *recorder {
 	fuel := &profile.ValueType{Type: "fuel", Unit: "count"}
 	return &recorder{
-		names:   meter.FunctionNames(program.original),
+		names:   meter.FunctionNames(program.original.read()),
 		samples: map[string]*profile.Sample{}, locations: map[gostack.Frame]*profile.Location{},
 		profile: &profile.Profile{
 			SampleType: []*profile.ValueType{fuel}, PeriodType: fuel, Period: sampleFuel, TimeNanos: time.Now().UnixNano(),

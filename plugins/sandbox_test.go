@@ -32,6 +32,7 @@ func TestAWASMGuestIsSandboxed(t *testing.T) {
 			for range 3 {
 				for range 1500 {
 					do(t, c, "litter", "")
+					Tidy(c)
 				}
 				history = append(history, do(t, c, "chance", ""), fmt.Sprint(c.Usage()))
 			}
@@ -49,6 +50,7 @@ func TestAWASMGuestIsSandboxed(t *testing.T) {
 					if now = now.Add(step); c.Call(now, input, deaf) != nil {
 						t.Fatal(c.Call(now, input, deaf))
 					}
+					Tidy(c)
 				}
 				if used := c.Usage().MemoryBytes; used > 8<<20 {
 					t.Errorf("%s, %v apart: %d KiB", deed, step, used>>10)

@@ -37,6 +37,9 @@ func advisePages(memory []byte, huge bool) {
 	_ = unix.Madvise(memory, advice)
 }
 
+// prefault readies pages for reading all at once, which is far quicker than a fault for each.
+func prefault(memory []byte) { _ = unix.Madvise(memory, unix.MADV_POPULATE_READ) }
+
 // childAttributes have the kernel kill a child when the thread that started it ends.
 func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

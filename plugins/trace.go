@@ -28,7 +28,7 @@ func tracedFunctions(trace string) (indices []uint32) {
 
 // nameFrames lists metered functions by the names that the original gives them.
 func (p *wasmProgram) nameFrames(indices []uint32) string {
-	names := meter.FunctionNames(p.original)
+	names := meter.FunctionNames(p.original.read())
 	var lines []string
 	for _, index := range indices {
 		if name, ok := names[index-1]; ok {

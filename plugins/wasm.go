@@ -47,6 +47,10 @@ type wasmCopy struct {
 	fuelUsed, footprint atomic.Uint64
 	fault               *Fault
 	initialized         bool
+	// untidy is the fuel since the copy last tidied up, if it tidies. tidied is closed when it has.
+	tidies bool
+	untidy uint64
+	tidied chan struct{}
 
 	// The wall clock stands at now. The monotonic one also runs on when the guest sleeps.
 	monotonic int64
@@ -67,7 +71,7 @@ func (p *wasmProgram) start(_ context.Context, e env) (startingCopy, error) {
 	binary.LittleEndian.PutUint64(seed[:], e.seed)
 	c := &wasmCopy{
 		Context: context.Background(), env: e, program: p,
-		console: console{log: e.log, scene: e.scene}, random: rand.NewChaCha8(seed), monotonic: int64(time.Second),
+		console: console{log: e.log, scene: e.scene}, random: rand.NewChaCha8(seed), monotonic: int64(time.Second), tidies: p.tidies,
 	}
 	c.memory.large = e.role == abi.RoleBehaviour || e.role == abi.RoleRule
 	if err := c.memory.reserve(p.image, p.memoryBytes, mib(e.limits.MemoryMiB)); err != nil {
@@ -75,7 +79,7 @@ func (p *wasmProgram) start(_ context.Context, e env) (startingCopy, error) {
 	}
 	allocator := experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return &c.memory })
 	module, err := p.runtime.InstantiateModule(experimental.WithMemoryAllocator(c.Context, allocator),
-		p.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions())
+		p.compiled, wazero.NewModuleConfig().WithName("").WithStartFunctions().WithRandSource(c.random))
 	if err != nil {
 		c.memory.release()
 		return nil, fmt.Errorf("it cannot be instantiated: %w", err)
@@ -89,31 +93,39 @@ func (c *wasmCopy) setUp(input []byte, x Exchanger) error {
 	if !c.initialized {
 		c.initialized = true
 		for _, name := range []string{meter.StartExport, initExport} {
-			if err := c.run(name, c.limits.SetupFuel, c.now, nil, x); err != nil {
+			if err := c.count(c.run(name, c.limits.SetupFuel, c.now, nil, x)); err != nil {
 				return err
 			}
 		}
 	}
-	return c.run(entryExport, c.limits.SetupFuel, c.now, input, x)
+	return c.count(c.run(entryExport, c.limits.SetupFuel, c.now, input, x))
 }
 
 func (c *wasmCopy) Call(now time.Time, input []byte, x Exchanger) error {
-	return c.run("", c.limits.Fuel, now, input, x)
+	c.awaitTidy()
+	burnt, err := c.run("", c.limits.Fuel, now, input, x)
+	c.untidy += burnt
+	return c.count(burnt, err)
 }
 
-// run calls an export if the guest has it, or with no name the entry point.
-func (c *wasmCopy) run(export string, fuel uint64, now time.Time, input []byte, x Exchanger) error {
+func (c *wasmCopy) count(burnt uint64, err error) error {
+	c.fuelUsed.Add(burnt)
+	return err
+}
+
+// run calls an export if the guest has it, or with no name the entry point. It returns the fuel that this has burnt.
+func (c *wasmCopy) run(export string, fuel uint64, now time.Time, input []byte, x Exchanger) (uint64, error) {
 	if !c.state.CompareAndSwap(0, running) {
-		return closedFault()
+		return 0, closedFault()
 	}
 	defer c.leave()
 	if c.fault != nil {
-		return c.fault
+		return 0, c.fault
 	}
 	f := c.entry
 	if export != "" {
 		if f = c.module.ExportedFunction(export); f == nil {
-			return nil
+			return 0, nil
 		}
 	}
 	if now != c.now {
@@ -127,7 +139,6 @@ func (c *wasmCopy) run(export string, fuel uint64, now time.Time, input []byte, 
 	c.follow(c.program.recorder.Load())
 	err := f.CallWithStack(c, nil)
 	burnt := c.burnt()
-	c.fuelUsed.Add(uint64(burnt))
 	c.sampled, c.due = c.sampled-burnt, c.due-burnt
 	if size := uint64(len(c.memory.bytes)); size != c.footprint.Load() {
 		c.footprint.Store(size)
@@ -138,11 +149,11 @@ func (c *wasmCopy) run(export string, fuel uint64, now time.Time, input []byte, 
 		panic(err) // wazero caught the Exchanger's panic, which is no fault of the module's
 	case err != nil || c.fault != nil:
 		c.fault = c.diagnose(err)
-		return c.fault
+		return uint64(burnt), c.fault
 	case c.printed > 0:
 		c.console.settle()
 	}
-	return nil
+	return uint64(burnt), nil
 }
 
 func (c *wasmCopy) leave() {

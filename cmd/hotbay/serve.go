@@ -83,6 +83,7 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) erro
 	} else if err != nil {
 		return err
 	}
+	go debug.FreeOSMemory() // compiling has left far more garbage than the server will need for a while
 	discardDump, err := keepCrashDump(server.DataDir())
 	if err == nil {
 		defer discardDump()

@@ -263,7 +263,7 @@ func (g *Game) LoadData(module string, files map[string]string) error {
 	if !ok {
 		g.t.Fatalf("no module %s is loaded", module)
 	}
-	src := plugins.Source{Code: e.Module.Source.Code, Files: map[string][]byte{}}
+	src := plugins.Source{Code: e.Module.Source().Code, Files: map[string][]byte{}}
 	for path, content := range files {
 		src.Files[path] = []byte(content)
 	}

@@ -28,7 +28,7 @@ func TestAModuleCanReadTheZonesOfALargeMap(t *testing.T) {
 		if ask == "all" {
 			found = count
 		}
-		want := fmt.Sprintf("%d [{a %d %d -7 the well well 1 2 3 4 map[depth:9 script:-7]}]", found, count-1, count)
+		want := fmt.Sprintf("%d [{a %d %d -7 the well well 1 2 3 4 map[depth:9 script:-7] 0 0}]", found, count-1, count)
 		if got := ann.Do(5000, ask).Text(5001); got != want {
 			t.Errorf("%s: got %s, want %s", ask, got, want)
 		}

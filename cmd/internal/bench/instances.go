@@ -2,10 +2,12 @@ package bench
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
@@ -111,7 +113,7 @@ func runInstances(ctx context.Context, e *env) (Result, error) {
 	s, err := g.start(ctx)
 	if err == nil {
 		s.kill()
-		s, err = g.start(ctx)
+		s, err = g.start(ctx, "--verbose")
 	}
 	if err != nil {
 		return nil, err
@@ -138,16 +140,35 @@ func runInstances(ctx context.Context, e *env) (Result, error) {
 	return r.measure(ctx, e, count, play)
 }
 
+// openingMS is the median time that instances have taken so far from being asked for until their modules had started in them.
+func (s *server) openingMS() float64 {
+	var times []time.Duration
+	for line := range strings.Lines(s.log()) {
+		var entry struct{ Msg, Took string }
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == "an instance has opened" {
+			took, _ := time.ParseDuration(entry.Took) // the server writes a duration there
+			times = append(times, took)
+		}
+	}
+	return milliseconds(percentile(times, 0.5))
+}
+
 func (r *instancesRun) measure(ctx context.Context, e *env, count int, play time.Duration) (Result, error) {
 	before, err := r.memory()
 	if err != nil {
 		return nil, err
 	}
-	began := time.Now()
-	err = inParallel(len(r.hunters), openingAtOnce*huntersPerInstance, func(i int) error {
-		return r.server.explain(r.hunters[i].enter(ctx, i/huntersPerInstance))
-	})
-	if err != nil {
+	began, alone := time.Now(), count/8
+	enter := func(first, last, atOnce int) error {
+		return inParallel((last-first)*huntersPerInstance, atOnce*huntersPerInstance, func(i int) error {
+			return r.server.explain(r.hunters[first*huntersPerInstance+i].enter(ctx, first+i/huntersPerInstance))
+		})
+	}
+	if err := enter(0, alone, 1); err != nil {
+		return nil, err
+	}
+	openMS := r.server.openingMS()
+	if err := enter(alone, count, openingAtOnce); err != nil {
 		return nil, err
 	}
 	opened := time.Now()
@@ -161,7 +182,7 @@ func (r *instancesRun) measure(ctx context.Context, e *env, count int, play time
 		return Result{"played": played, "blows": blows, "loot": loot}, err
 	}
 
-	e.progress("%.0f MiB before and %.0f MiB now; closing", before.rss, open.rss)
+	e.progress("%.0f MiB before and %.0f MiB now; closing", before.pss, open.pss)
 	for _, h := range r.hunters {
 		if _, err := h.Send(leaveHunt, nil); err != nil {
 			return nil, err
@@ -172,7 +193,7 @@ func (r *instancesRun) measure(ctx context.Context, e *env, count int, play time
 		return nil, err
 	}
 	closedAt, after := time.Now(), closed
-	share := func(m instancesMemory) float64 { return (open.rss - m.rss) / (open.rss - before.rss) }
+	share := func(m instancesMemory) float64 { return (open.pss - m.pss) / (open.pss - before.pss) }
 	// A module's memory goes back at once, and the Go heap's after a collection.
 	if !e.Short {
 		after, err = r.watch(ctx, "the memory is back", func(_ int, m instancesMemory) bool { return share(m) >= settledShare })
@@ -182,10 +203,10 @@ func (r *instancesRun) measure(ctx context.Context, e *env, count int, play time
 	}
 	_, blows, loot := r.played()
 	return Result{
-		"instances": count, "players": len(r.hunters), "blows": blows, "loot": loot, "open_seconds": opened.Sub(began).Seconds(),
+		"instances": count, "players": len(r.hunters), "blows": blows, "loot": loot, "open_ms": openMS, "open_seconds": opened.Sub(began).Seconds(),
 		"rss_before_mib": before.rss, "rss_open_mib": r.peak.rss, "rss_closed_mib": closed.rss, "rss_settled_mib": after.rss,
 		"pss_before_mib": before.pss, "pss_open_mib": r.peak.pss, "pss_settled_mib": after.pss,
-		"mib_per_instance": (r.peak.rss - before.rss) / float64(count),
+		"mib_per_instance": (r.peak.pss - before.pss) / float64(count),
 		"returned_share":   share(after), "settle_seconds": time.Since(closedAt).Seconds(),
 	}, nil
 }

@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 )
 
 var (
-	operatorName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@-]{0,63}$`)
+	operatorName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN._@-]*$`)
 	// reservedNames already stand for someone in the audit.
 	reservedNames = []string{"operator", "viewer", "folder", "faults"}
 )
@@ -158,7 +159,7 @@ func (s *Staff) Add(by Member, name string, scopes Scope) (_ Member, token strin
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case !operatorName.MatchString(name):
+	case !operatorName.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		return Member{}, "", Errorf(http.StatusBadRequest, "%.80q cannot be an operator's name; use up to 64 letters, digits and . _ @ -", name)
 	case scopes == 0:
 		return Member{}, "", Errorf(http.StatusBadRequest, "no scope is given; choose among %s, or all", All)

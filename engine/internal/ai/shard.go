@@ -160,6 +160,7 @@ func (s *shard) call(now time.Time, turns int) error {
 	if s.inTurn || len(s.owed) == owed {
 		return &plugins.Fault{Kind: "trap", Message: "it did not finish a turn with OpAwait or OpEnded"}
 	}
+	plugins.Tidy(s.copy)
 	return nil
 }
 

@@ -86,8 +86,8 @@ func (s *session) open(w wanted) (_ *plugins.Module, err error) {
 	held := slices.AppendSeq(slices.Collect(maps.Values(s.own)), maps.Values(s.fetched))
 	s.state.Unlock()
 	for _, m := range held {
-		if len(m.Source.Code) == w.CodeBytes && codeSum(m.Source.Code) == w.CodeSum {
-			src.Code = m.Source.Code
+		if code := m.Source().Code; len(code) == w.CodeBytes && codeSum(code) == w.CodeSum {
+			src.Code = code
 		}
 	}
 	if src.Code == nil {

@@ -39,10 +39,10 @@ func codeSum(code []byte) string { return fmt.Sprintf("%x", sha256.Sum256(code))
 
 func pack(m *plugins.Module) download {
 	var w abi.Writer
-	for path, content := range m.Source.Files {
+	for path, content := range m.Files {
 		w.Begin(abi.OpFile).Text(path).Bytes(content)
 	}
-	code, files := m.Source.Code, w.Done()
+	code, files := m.Source().Code, w.Done()
 	return download{wanted{m.Manifest.Name, m.Key, m.Runtime, codeSum(code), len(code), len(files), m.Settings}, code, files}
 }
 
@@ -68,7 +68,7 @@ func (r *remote) Want(modules []*plugins.Module) <-chan struct{} {
 	list, offered, settled := wants{Number: r.asked}, map[string]download{}, make(chan struct{})
 	for _, m := range modules {
 		// A module under a debugger has no code to send.
-		if _, twice := offered[m.Key]; twice || len(m.Source.Code) == 0 {
+		if _, twice := offered[m.Key]; twice || m.CodeHash == "" {
 			continue
 		}
 		p, packed := r.offered[m.Key]

@@ -45,7 +45,7 @@ func (d *draft) try(m *plugins.Module, t Trial) error {
 		return fmt.Errorf("module %s cannot be a canary: %w", name, err)
 	}
 	v := versionOf(m, "")
-	if err := d.c.archive.putModule(v, m.Source); err != nil {
+	if err := d.c.archive.putModule(v, m.Source()); err != nil {
 		return err
 	}
 	r.Canary, entry.Canary = &trial{v, t}, &Canary{m, t}

@@ -102,8 +102,8 @@ func (c *Catalog) attach(ctx context.Context, address string) (*plugins.Module, 
 	var files map[string][]byte
 	settings := c.now.Load().plan.ModuleSettings
 	m, err := c.opts.Host.Attach(first, address, nil, func(name string) []byte {
-		if old, live := c.now.Load().live[name]; live && len(old.Module.Source.Files) > 0 {
-			files = old.Module.Source.Files
+		if old, live := c.now.Load().live[name]; live && len(old.Module.Files) > 0 {
+			files = old.Module.Files
 			breakOff()
 		}
 		return settings(name)
@@ -212,7 +212,7 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 	if err != nil {
 		return err
 	}
-	if err := d.c.archive.putModule(v, m.Source); err != nil {
+	if err := d.c.archive.putModule(v, m.Source()); err != nil {
 		return err
 	}
 	d.put(name, r, action, v, entry)
@@ -220,7 +220,7 @@ func (d *draft) load(ctx context.Context, m *plugins.Module, file string) error 
 }
 
 func (d *draft) put(name string, r record, action Action, v version, entry Entry) {
-	removed := absent(d.dataFiles(name), entry.Module.Source.Files)
+	removed := absent(d.dataFiles(name), entry.Module.Files)
 	if action == Unchanged {
 		entry = d.live[name] // with its canary
 	} else {

@@ -41,7 +41,7 @@ func (c *Catalog) fits(m *plugins.Module, plan *design.Plan) bool {
 func (c *Catalog) stored(ctx context.Context, v version) (plugins.Source, error) {
 	for m := range c.held {
 		if m.Hash == v.Hash {
-			return m.Source, nil
+			return m.Source(), nil
 		}
 	}
 	src, err := c.archive.module(ctx, v)

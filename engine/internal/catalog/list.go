@@ -138,7 +138,7 @@ func (s *snapshot) info(name string) Info {
 	for _, p := range manifest.Provides {
 		info.Provides = append(info.Provides, roleName(p.Role)+" "+p.Name)
 	}
-	info.DataFiles = slices.AppendSeq(info.DataFiles, maps.Keys(entry.Module.Source.Files))
+	info.DataFiles = slices.AppendSeq(info.DataFiles, maps.Keys(entry.Module.Files))
 	slices.Sort(info.DataFiles)
 	return info
 }

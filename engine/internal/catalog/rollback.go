@@ -114,16 +114,14 @@ func rejectionOf(bad version, good *plugins.Module) rejection {
 	if bad.Version != good.Manifest.Version {
 		x.Version = bad.Version
 	}
-	if bad.Code != codeHash(good) {
+	if bad.Code != good.CodeHash {
 		x.Code = bad.Code
 	}
 	return x
 }
 
-func codeHash(m *plugins.Module) string { return plugins.Source{Code: m.Source.Code}.Hash() }
-
 func (x rejection) covers(m *plugins.Module) bool {
-	return x.Hash == m.Hash || x.Version == m.Manifest.Version || x.Code != "" && x.Code == codeHash(m)
+	return x.Hash == m.Hash || x.Version == m.Manifest.Version || x.Code != "" && x.Code == m.CodeHash
 }
 
 func (r record) rejects(m *plugins.Module) bool {

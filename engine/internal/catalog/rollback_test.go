@@ -107,7 +107,7 @@ func TestAnUploadRemovesDataFilesOnlyIfItSaysSo(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(r.Current().Modules[0].Module.Source.Files, changes[0].Removed); got != step.want {
+		if got := fmt.Sprint(r.Current().Modules[0].Module.Files, changes[0].Removed); got != step.want {
 			t.Errorf("%s: files and removed: %s", step.others, got)
 		}
 	}
@@ -120,7 +120,7 @@ func TestADataFileSentInAnotherLetterCaseReplacesTheOneThatIsKept(t *testing.T) 
 	if _, err := r.Upload(t.Context(), Terms{Others: KeepOthers}, plugins.Source{Code: code, Files: map[string][]byte{"Stock.JSON": {2}}}); err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprint(r.Current().Modules[0].Module.Source.Files); got != "map[cave.txt:[1] stock.json:[2]]" {
+	if got := fmt.Sprint(r.Current().Modules[0].Module.Files); got != "map[cave.txt:[1] stock.json:[2]]" {
 		t.Errorf("the module's files are %s", got)
 	}
 }

@@ -80,7 +80,7 @@ type version struct {
 }
 
 func versionOf(m *plugins.Module, file string) version {
-	return version{m.Manifest.Name, m.Manifest.Version, m.Runtime, m.Hash, m.Manifest.Schema, m.Manifest.DownTo, file, codeHash(m)}
+	return version{m.Manifest.Name, m.Manifest.Version, m.Runtime, m.Hash, m.Manifest.Schema, m.Manifest.DownTo, file, m.CodeHash}
 }
 
 // pushed returns a new slice of the last items, ending with item, and no more than limit.

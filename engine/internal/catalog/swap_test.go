@@ -268,7 +268,7 @@ func TestDataFilesAreStoredAndRollBackWithTheirModule(t *testing.T) {
 	}
 	r.restart()
 	r.must(r.Rollback(t.Context(), "a"))
-	if got := r.Current().Modules[0].Module.Source.Files["quests/first.toml"]; string(got) != "rats" {
+	if got := r.Current().Modules[0].Module.Files["quests/first.toml"]; string(got) != "rats" {
 		t.Fatalf("%q", got)
 	}
 }

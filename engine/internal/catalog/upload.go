@@ -119,7 +119,7 @@ func (d *draft) dataFiles(name string) map[string][]byte {
 		return src.Files
 	}
 	if entry, live := d.live[name]; live {
-		return entry.Module.Source.Files
+		return entry.Module.Files
 	}
 	return nil
 }

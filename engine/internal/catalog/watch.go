@@ -291,7 +291,7 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 		if e.module == nil {
 			continue
 		}
-		m, err := d.c.open(ctx, d.plan, e.module.Source)
+		m, err := d.c.open(ctx, d.plan, e.module.Source())
 		if err == nil {
 			err = d.load(ctx, m, e.file)
 		}

@@ -137,7 +137,7 @@ func TestDataFilesGoLiveOnSaveAndARefusalKeepsTheOld(t *testing.T) {
 	r := newRig(t)
 	r.write("a.wasm", module("a", "1").Code)
 	r.restart()
-	live := func(s *Set) string { return string(s.Modules[0].Module.Source.Files["deep/quests.toml"]) }
+	live := func(s *Set) string { return string(s.Modules[0].Module.Files["deep/quests.toml"]) }
 	r.attach().prepare = func(_ context.Context, s *Set) error {
 		if live(s) == "bad" {
 			return errors.New("quests.toml:3: no such giver")

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // so that time_zone works on a machine without zone files
+	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/config"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -111,7 +112,7 @@ type Layout struct {
 // maxRealmID keeps every ID that a realm gives out within 53 bits.
 const maxRealmID = 4095
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_-]*$`)
 
 // NewPlan checks settings that were read from f, and loads the maps of the game in dir.
 // Mistakes are noted in f, and then the plan must not be used.
@@ -204,7 +205,7 @@ func (p *Plan) check(f *config.File, load mapSource) {
 }
 
 func checkName(f *config.File, key, name string) {
-	if !namePattern.MatchString(name) {
+	if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		f.Errorf(key, "the name %q must be 1 to 64 letters, digits, - and _", name)
 	}
 }

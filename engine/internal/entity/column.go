@@ -1,6 +1,6 @@
 package entity
 
-const pageSize = 128
+const pageSize = 32
 
 // A Column is an array of one value for each slot. It grows by pages, so a pointer into it
 // stays good while a handler spawns further entities. Its zero value is ready.

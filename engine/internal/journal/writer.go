@@ -183,7 +183,7 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 
 func (e *entry) fill() (err error) {
 	if m := e.module; m != nil {
-		e.body = code{m.Manifest.Name, m.Settings, m.Source}.marshal()
+		e.body = code{m.Manifest.Name, m.Settings, m.Source()}.marshal()
 	} else if e.snapshot != nil {
 		e.body = codec.Encode(e.snapshot)
 	} else if e.terrain != nil {

@@ -151,6 +151,15 @@ func (s *Set) Replace(hash string, next *Copy) bool {
 	return false
 }
 
+// Tidy lets the copies collect their garbage, on other goroutines.
+func (s *Set) Tidy() {
+	for _, b := range s.All {
+		if b.Copy != nil {
+			plugins.Tidy(b.Copy.Copy)
+		}
+	}
+}
+
 // Release gives up every copy.
 func (s *Set) Release() (copies Copies) {
 	for _, b := range s.All {

@@ -137,7 +137,7 @@ func (r *Realm) OpenMatch(ctx context.Context, template string, params []byte, s
 
 // open opens an instance, whose site and Config complete may add to. After an error, it returns a site if that is closing.
 func (r *Realm) open(ctx context.Context, i world.Instance, complete func(*site, *scene.Config)) (*site, error) {
-	plan := r.Plan()
+	plan, began := r.Plan(), time.Now()
 	if !slices.Contains(plan.World.Templates, i.Template) {
 		return nil, fmt.Errorf("hotbay.toml has no template %q", i.Template)
 	}
@@ -163,6 +163,7 @@ func (r *Realm) open(ctx context.Context, i world.Instance, complete func(*site,
 	if err := s.start(ctx); err != nil {
 		return s, startError{err}
 	}
+	r.Log.Debug("an instance has opened", "scene", s.name, "took", time.Since(began))
 	return s, nil
 }
 

@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
+	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
@@ -248,14 +252,39 @@ func (s *site) layoutIn(plan *design.Plan) *design.Layout {
 }
 
 func (s *site) startCopy(ctx context.Context, m *plugins.Module) (*module.Copy, error) {
-	s.mu.Lock()
-	seed := s.seeds.Uint64()
-	s.mu.Unlock()
-	c, err := m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: s.name, Seed: seed})
-	if err != nil {
-		return nil, fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.name, err)
+	c := s.newCopy(m)
+	if err := s.startCopies(ctx, module.Copies{c}); err != nil {
+		return nil, err
 	}
-	return &module.Copy{Copy: c, Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: seed}, nil
+	return c, nil
+}
+
+// newCopy has yet to be started.
+func (s *site) newCopy(m *plugins.Module) *module.Copy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &module.Copy{Repeatable: m.Runtime == plugins.WASM, Module: m, Seed: s.seeds.Uint64()}
+}
+
+// startCopies starts all, on every core, or none.
+func (s *site) startCopies(ctx context.Context, copies module.Copies) error {
+	failures := make([]error, len(copies))
+	var starting errgroup.Group
+	starting.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range copies {
+		starting.Go(func() (err error) {
+			m := c.Module
+			c.Copy, err = m.Start(ctx, plugins.StartOptions{Role: abi.RoleScene, Scene: s.name, Seed: c.Seed})
+			if err != nil {
+				failures[i] = fmt.Errorf("%s %s does not start in scene %s: %w", m.Manifest.Name, m.Manifest.Version, s.name, err)
+			}
+			return err
+		})
+	}
+	if starting.Wait() != nil {
+		slices.DeleteFunc(slices.Clone(copies), func(c *module.Copy) bool { return c.Copy == nil }).Close()
+	}
+	return cmp.Or(failures...)
 }
 
 // hold keeps the versions that run here for their replacements, and lets the earlier ones go.

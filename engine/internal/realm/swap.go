@@ -53,15 +53,12 @@ func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*
 	c.layout, c.world = s.layoutIn(next.Plan), next.Plan.World
 	// A scene takes generation 0 to mean that it has no modules yet.
 	c.lineup = module.Lineup{Generation: next.Generation + 1}
-	var err error
 	bind := func(m *plugins.Module) module.Version {
 		bound := module.Version{Manifest: &m.Manifest, Hash: m.Hash}
 		c.versions[m.Hash] = m
-		if running[m.Hash] != m && err == nil {
+		if running[m.Hash] != m {
 			c.retunes = c.retunes || running[m.Hash] != nil
-			bound.Copy, err = s.startCopy(ctx, m)
-		}
-		if bound.Copy != nil {
+			bound.Copy = s.newCopy(m)
 			c.started = append(c.started, bound.Copy)
 		}
 		return bound
@@ -87,8 +84,7 @@ func (s *site) plan(ctx context.Context, next *catalog.Set, running map[string]*
 		}
 		c.lineup.Modules, c.schemas[m.Name] = append(c.lineup.Modules, bound), m.Schema
 	}
-	if err != nil {
-		c.Abort()
+	if err := s.startCopies(ctx, c.started); err != nil {
 		return nil, err
 	}
 	return c, nil

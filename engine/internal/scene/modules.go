@@ -28,7 +28,10 @@ type Switched struct {
 }
 
 // Switch queues a swap for the start of the next tick. It reports false if the scene has finished.
-func (s *Scene) Switch(o Switch) bool { return s.order(&o) }
+func (s *Scene) Switch(o Switch) bool {
+	defer s.inbox.nudge()
+	return s.order(&o)
+}
 
 // A Switch gives the scene its modules and, unless that is nil, another layout.
 type Switch struct {

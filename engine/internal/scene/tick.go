@@ -32,6 +32,9 @@ func (s *Scene) Run(ctx context.Context) {
 		case <-wake.C:
 		}
 		now := time.Now()
+		if s.modules.Generation == 0 {
+			next = now // it is opening, and takes its first modules at once
+		}
 		if now.Before(next) {
 			s.deadline = next
 			s.Step(now)
@@ -99,6 +102,7 @@ func (s *Scene) Tick(now time.Time) {
 	s.think()
 	s.deliver()
 	s.endTick()
+	s.modules.Tidy()
 	s.Answer()
 	s.measure(time.Since(started), views)
 	s.packing.frozen = s.packing.after != 0

@@ -57,6 +57,7 @@ const (
 	opF64Const     = 0x44
 	opFirstNumeric = 0x45
 	opI64LessThan  = 0x53
+	opI32Sub       = 0x6b
 	opI32ShiftDown = 0x76
 	opI64Add       = 0x7c
 	opI64Sub       = 0x7d
@@ -95,12 +96,16 @@ func (w *rewriter) codeSection(r *reader, n uint32) []byte {
 	if int(n) != len(defined) {
 		damaged("its functions and their code differ in number")
 	}
-	out := appendU32(make([]byte, 0, len(r.rest)*5/4), n)
+	total := n
+	if w.table != nil {
+		total++
+	}
+	out := appendU32(make([]byte, 0, len(r.rest)*5/4), total)
 	guest := w.goModule()
 	var b body
 	for i := range n {
 		b = body{rewriter: w, reader: reader{r.sized()}, out: b.out[:0], labels: append(b.labels[:0], 0), index: i}
-		b.resumable = w.builtByGo && w.types[defined[i]] == Signature{"\x7f", "\x7f"}
+		b.resumable = w.BuiltByGo && w.types[defined[i]] == goFunction
 		if len(b.rest) > maxFunctionBytes {
 			refuse("function %d is larger than %d MiB; split it", i, maxFunctionBytes>>20)
 		}
@@ -120,12 +125,15 @@ func (w *rewriter) codeSection(r *reader, n uint32) []byte {
 		}
 		out = appendSized(out, b.out)
 	}
+	if w.table != nil {
+		out = appendSized(out, w.switchboard())
+	}
 	return out
 }
 
 // goModule describes a Go guest for the streamlining of its functions.
 func (w *rewriter) goModule() *gocode.Module {
-	if !w.builtByGo {
+	if !w.BuiltByGo {
 		return nil
 	}
 	m, names := &gocode.Module{MemoryBytes: w.MemoryBytes}, FunctionNames(w.original)
@@ -311,8 +319,11 @@ func (b *body) control(op byte) {
 		b.out = appendU32(b.out, b.function(b.u32()))
 		b.run += callLength
 	case opCallIndirect:
-		b.typeIndex(b.copyU32())
-		b.copyU32()
+		if typ, table := b.typeIndex(b.u32()), b.u32(); b.table == nil {
+			b.out = appendU32(appendU32(b.out, typ), table)
+		} else {
+			b.out = appendU32(append(b.out[:len(b.out)-1], opCall), uint32(len(b.functions)+1))
+		}
 		b.run += callLength
 	default:
 		unknown(op)

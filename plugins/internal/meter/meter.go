@@ -91,6 +91,7 @@ type Module struct {
 	// defines follow its imports and the added one.
 	Imports, Exports []Function
 	ExportsMemory    bool // under the name "memory"
+	BuiltByGo        bool
 }
 
 // A Function is an import or an export.
@@ -110,8 +111,8 @@ type rewriter struct {
 	functions  []uint32 // the type of each, imports first
 	globals    uint32   // the guest's own; the added ones follow, then the references
 	references []uint32
-	builtByGo  bool
 	locals     uint64
+	table      *fixedTable // nil unless it has been lifted
 }
 
 // Rewrite meters a module, or says why it cannot. It refuses one that starts
@@ -120,6 +121,7 @@ func Rewrite(wasm []byte, maxMemoryBytes uint64) (_ *Module, err error) {
 	defer catch(&err)
 	w := rewriter{original: wasm}
 	w.split(wasm)
+	w.liftTable()
 	w.rewrite(sectionType, w.typeSection)
 	w.rewrite(sectionImport, w.importSection)
 	w.rewrite(sectionFunction, w.functionSection)
@@ -131,7 +133,7 @@ func Rewrite(wasm []byte, maxMemoryBytes uint64) (_ *Module, err error) {
 	if globals := (reader{w.sections[sectionGlobal]}); globals.more() {
 		w.globals = globals.count()
 	}
-	w.builtByGo = w.builtByGo && w.globals > 0
+	w.BuiltByGo = w.BuiltByGo && w.globals > 0
 	w.rewrite(sectionCode, w.codeSection)
 	w.rewrite(sectionGlobal, w.globalSection)
 	w.rewrite(sectionExport, w.exportSection)
@@ -165,7 +167,7 @@ func (w *rewriter) split(wasm []byte) {
 		case id == sectionCustom:
 			custom := reader{body}
 			name := string(custom.sized())
-			w.builtByGo = w.builtByGo || name == "go:buildid" || name == "producers" && bytes.Contains(body, []byte("Go cmd/compile"))
+			w.BuiltByGo = w.BuiltByGo || name == "go:buildid" || name == "producers" && bytes.Contains(body, []byte("Go cmd/compile"))
 		case id == sectionTag:
 			unsupported("exceptions")
 		case place <= last:
@@ -189,7 +191,7 @@ func (w *rewriter) rewrite(id byte, f func(r *reader, n uint32) []byte) {
 }
 
 func (w *rewriter) typeSection(r *reader, n uint32) []byte {
-	out := append(appendU32(nil, n+1), r.rest...)
+	out := append(appendU32(nil, n+2), r.rest...)
 	valueTypes := func() string {
 		list := r.sized()
 		if len(list) > maxSignature {
@@ -206,7 +208,7 @@ func (w *rewriter) typeSection(r *reader, n uint32) []byte {
 		}
 		w.types = append(w.types, Signature{valueTypes(), valueTypes()})
 	}
-	return append(out, 0x60, 2, typeI32, typeI32, 0)
+	return append(append(out, 0x60, 2, typeI32, typeI32, 0), switchboardType...)
 }
 
 func (w *rewriter) typeIndex(index uint32) uint32 {
@@ -250,11 +252,14 @@ func (w *rewriter) importSection(r *reader, n uint32) []byte {
 }
 
 func (w *rewriter) functionSection(r *reader, n uint32) []byte {
-	out := append(appendU32(nil, n), r.rest...)
+	types := r.rest
 	for range n {
 		w.functions = append(w.functions, w.typeIndex(r.u32()))
 	}
-	return out
+	if w.table != nil {
+		return appendU32(append(appendU32(nil, n+1), types...), uint32(len(w.types)+1))
+	}
+	return append(appendU32(nil, n), types...)
 }
 
 func limits(r *reader) (least, most uint32) {
@@ -381,7 +386,7 @@ func (w *rewriter) exportSection(r *reader, n uint32) []byte {
 		}
 	}
 	add(FuelExport, kindGlobal, w.globals)
-	if w.builtByGo {
+	if w.BuiltByGo {
 		add(StackExport, kindGlobal, 0)
 	}
 	if start := (reader{w.sections[sectionStart]}); start.rest != nil {

@@ -52,7 +52,7 @@ var _ = call
 
 //go:wasmexport hotbay_v1
 func call() {
-	tidy()
+	yield()
 	conn.input = transfer(nil, conn.input)
 	if handler == nil {
 		if newCopy == nil {
@@ -60,6 +60,7 @@ func call() {
 		}
 		sizeHeap(conn.input)
 		handler = newCopy(&conn)
+		defer noteKept()
 	}
 	if last := handler(conn.input); len(last) > 0 {
 		exchange(unsafe.SliceData(last), uint32(len(last)), nil, 0)

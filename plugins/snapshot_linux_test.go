@@ -1,0 +1,47 @@
+package plugins
+
+import (
+	"bytes"
+	"os"
+	"testing"
+	"unsafe"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+// ownBytes is how much of a copy's memory is in pages that nothing else maps.
+func ownBytes(t *testing.T, c Copy) (own int) {
+	const present, ofFile, exclusive = 1 << 63, 1 << 61, 1 << 56
+	memory, page := c.(*wasmCopy).memory.bytes, os.Getpagesize()
+	pagemap, err := os.Open("/proc/self/pagemap")
+	if err != nil {
+		t.Skip(err)
+	}
+	defer pagemap.Close()
+	entries := make([]byte, len(memory)/page*8)
+	must(pagemap.ReadAt(entries, int64(uintptr(unsafe.Pointer(&memory[0])))/int64(page)*8))
+	for ; len(entries) > 0; entries = entries[8:] {
+		if little.Uint64(entries)&(present|ofFile|exclusive) == present|exclusive {
+			own += page
+		}
+	}
+	return own
+}
+
+func TestCopiesShareTheirMemoryAndCannotTell(t *testing.T) {
+	m := newBench(t, Limits{}).open(source(WASM))
+	first, second := start(t, m, StartOptions{Seed: 1}), start(t, m, StartOptions{Seed: 2})
+	o := StartOptions{Role: abi.RoleScene, Seed: 2}
+	alone := must(m.launch(t.Context(), o))
+	defer alone.Close()
+	must(m.ask(t.Context(), alone, m.setupInput(o)))
+	if shared, unshared := ownBytes(t, second), ownBytes(t, alone); shared > unshared/3 {
+		t.Errorf("a copy has %d bytes of its own, and without sharing %d", shared, unshared)
+	}
+	for range 5000 {
+		do(t, first, "litter", "")
+	}
+	if !bytes.Equal(second.(*wasmCopy).memory.bytes, alone.(*wasmCopy).memory.bytes) {
+		t.Error("sharing, or another copy's work, has changed a copy's memory")
+	}
+}
