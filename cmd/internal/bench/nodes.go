@@ -104,7 +104,12 @@ func (r *nodesRun) compareCPU(ctx context.Context) error {
 	if err := cmp.Or(err, r.rack.awaitWhole(ctx, true)); err != nil {
 		return err
 	}
+	before, began := r.rack.saving(ctx), time.Now()
 	three, bus, err := r.measure(ctx)
+	after, seconds := r.rack.saving(ctx), time.Since(began).Seconds()
+	r.result["commits_per_s"] = (after.Commits - before.Commits) / seconds
+	r.result["commit_ms"] = 1000 * (after.Seconds - before.Seconds) / (after.Commits - before.Commits)
+	r.result["rows_per_s"], r.result["posts_per_s"] = (after.Rows-before.Rows)/seconds, (after.Posts-before.Posts)/seconds
 	r.result["cpu_one_node"], r.result["cpu_three_nodes"], r.result["cpu_ratio"] = one, three, three/one
 	r.result["bus_bytes_per_s"] = bus
 	return err

@@ -203,3 +203,21 @@ func (r *rack) usage() (cpu time.Duration, busBytes int64, err error) {
 	}
 	return cpu, busBytes, err
 }
+
+// savings are counters of the nodes' stores.
+type savings struct {
+	Commits, Rows, Posts float64
+	Seconds              float64 `json:"commit_seconds"`
+}
+
+// saving adds up those of the nodes that answer.
+func (r *rack) saving(ctx context.Context) (sum savings) {
+	for _, n := range r.nodes {
+		var status struct{ Realm struct{ Store savings } }
+		if n.run.admin(ctx, http.MethodGet, "/api/status", nil, &status) == nil {
+			s := status.Realm.Store
+			sum = savings{sum.Commits + s.Commits, sum.Rows + s.Rows, sum.Posts + s.Posts, sum.Seconds + s.Seconds}
+		}
+	}
+	return sum
+}

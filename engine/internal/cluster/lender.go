@@ -280,6 +280,12 @@ func (l *lender) redeem(ctx context.Context, token digest) (seat.Identity, error
 	return h.who, nil
 }
 
+func (l *lender) expects(player uint64) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.expected[player] != nil
+}
+
 // admit refuses a login that a loan has overtaken, and tells a player who is back how their match ended.
 func (l *lender) admit(p *scene.Player) error {
 	l.mu.Lock()

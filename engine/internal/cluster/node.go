@@ -84,7 +84,10 @@ func Open(ctx context.Context, o Options) (n *Node, err error) {
 			return nil, err
 		}
 		n.ticketTable = newTicketTable(n)
-		o.Realm.Observe(realm.Observer{Admit: n.lender.admit, Present: n.notePresence, FileTicket: n.ticketTable.add, CancelTicket: n.ticketTable.cancel})
+		o.Realm.Observe(realm.Observer{
+			Expects: n.lender.expects, Admit: n.lender.admit, Present: n.notePresence,
+			FileTicket: n.ticketTable.add, CancelTicket: n.ticketTable.cancel,
+		})
 	}
 	if slices.Contains(o.Roles, Match) {
 		n.placer = newPlacer(n)

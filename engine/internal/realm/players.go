@@ -222,7 +222,8 @@ func (r *Realm) arrive(st *stay, rows []saved.Row, err error, replaces bool) {
 		r.Log.Warn("a player cannot be loaded", "player", p.Player, "error", err)
 		err = errors.New("your player cannot be loaded right now; try again")
 	}
-	if err == nil && !replaces && r.overloaded(c.Place.At.Scene) {
+	expects := func(o Observer) bool { return o.Expects != nil && o.Expects(p.Player) }
+	if err == nil && !replaces && r.overloaded(c.Place.At.Scene) && !slices.ContainsFunc(r.observing(), expects) {
 		err = errors.New("your part of the world is overloaded; try again shortly")
 	}
 	for _, o := range r.observing() {

@@ -71,6 +71,8 @@ type Options struct {
 type Observer struct {
 	// Opening is told of each scene before its first tick, and may return a function for after its last.
 	Opening func(s *scene.Scene) (closed func())
+	// Expects reports a player who is coming back from a match, and so is let into an overloaded scene too.
+	Expects func(player uint64) bool
 	// Admit may refuse a player whose state has just been loaded.
 	Admit func(p *scene.Player) error
 	// Left is told of each player who has left, once their last save is with the store.
