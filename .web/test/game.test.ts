@@ -39,6 +39,7 @@ async function open(t: TestContext, viewport = DESKTOP): Promise<Player> {
 test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battleground round", async (t) => {
   const ada = await open(t);
   const { page } = ada;
+  await ada.hasInSight(page.getByRole("button", { name: "Play" }));
   await ada.shoot("login");
   await ada.logIn("Ada");
   await ada.isIn("Town");
@@ -77,6 +78,7 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
   await until("the price", async () => (await ada.gold()) === purse + 22);
   await ada.shoot("shop");
   await ada.press("1 × torch", await ada.panel("Bag"));
+  await ada.hasInSight(page.getByRole("button", { name: "Discard one" }));
   await ada.shoot("bag");
 
   await ada.walkTo("To the forest");
@@ -150,6 +152,7 @@ test("two players chat, form a party, trade and write, and all that they type st
   await bo.press("Befriend");
   await bo.press("Invite", bo.region("Target"));
   await cy.press("Join", await cy.panel("Party"));
+  await cy.page.locator(".toast", { hasText: "invites you" }).waitFor({ state: "hidden", timeout: 15_000 }); // sooner than it lapses
   await bo.sees("Leader", await bo.panel("Party"));
   await bo.region("Party").getByRole("button", { name: "Remove" }).waitFor();
   await bo.shoot("party");
@@ -223,13 +226,22 @@ test("one click acts once, what is typed is kept, and nothing covers a control o
   assert.deepEqual([await mail.getByRole("article").count(), await flo.gold()], [1, 200]);
   await flo.sees("keep me", mail);
 
+  // Two single clicks, of which the second comes before the first one's answer.
+  await mail.getByLabel("To", { exact: true }).fill("Gil");
+  await mail.getByLabel("Gold").fill("10");
+  await mail.getByRole("button", { name: "Send" }).evaluate((send: HTMLElement) => {
+    send.click();
+    setTimeout(() => send.click(), 30);
+  });
+  await flo.sees("Your letter to Gil is on its way.");
+
   gil.onMessage(TradeAsked, ({ by }) => gil.send(TradeAsk, { entity: by?.entity }));
   await flo.pick("Gil");
   await flo.press("Trade", flo.region("Target"));
   await flo.region("Trade").getByLabel("Gold").pressSequentially("9");
   await flo.press("Confirm");
   const deal = await until("Flo's confirmation", () => [gil.world.self].map((me) => me && Attributes.trade(me)).find((d) => d?.theyConfirmed));
-  assert.equal(deal.theirs?.gold, 9);
+  assert.deepEqual([deal.theirs?.gold, await flo.gold()], [9, 190]);
   await flo.onPhones(async () => {
     await flo.region("Trade").getByRole("button", { name: "Cancel" }).click({ trial: true });
     await flo.press("Close", flo.region("Trade"));
@@ -330,7 +342,8 @@ test("an author registers, sees answers and refusals, night falls on a save, and
   await page.getByLabel("Name").fill("Di");
   await page.getByLabel("Password").fill("a long password");
   await di.press("Play");
-  await page.getByRole("alert").getByText(/password/).waitFor();
+  await di.hasInSight(page.getByRole("alert").getByText(/password/));
+  await di.shoot("login-refused");
   await page.getByLabel("Make a new account").check();
   await di.logIn("Di");
 

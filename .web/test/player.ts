@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import type { Browser, Locator, Page } from "playwright-core";
 import { DESKTOP, openPage, PHONES, shoot } from "./browser.js";
 import { slowLink } from "./link.js";
@@ -103,6 +104,16 @@ export class Player {
       await check();
     }
     await this.page.setViewportSize(own);
+  }
+
+  /** Checks that something is wholly in sight on each phone, without scrolling. */
+  hasInSight(part: Locator): Promise<void> {
+    return this.onPhones(async () => {
+      const shown = await part.evaluate((element) => new Promise<number>((resolve) => {
+        new IntersectionObserver(([entry]) => resolve(entry?.intersectionRatio ?? 0)).observe(element);
+      }));
+      assert.ok(shown > 0.99, `${shown} of "${await part.innerText()}" shows at ${JSON.stringify(this.page.viewportSize())}`);
+    });
   }
 
   /** Saves screenshots at every size, if they are wanted. */

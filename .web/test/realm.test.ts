@@ -20,6 +20,7 @@ before(async () => {
   bo = await Player.open(browser, server.url, PHONE);
   await ada.logIn("Ada");
   await bo.logIn("Bo");
+  for (const name of ["Ada", "Bo"]) await server.hotbay("player", "set", name, "bag/potion", "4");
 });
 after(async () => {
   await Promise.all([browser.close(), server.stop()]);
@@ -54,7 +55,7 @@ test("the ranking shows this week's points with their prizes, and last week's", 
 
 test("a lot is listed, found, bid on and bought, and its seller is paid by mail", async () => {
   for (const [seller, buyer] of [[ada, bo], [bo, ada]] as const) {
-    const [purse, earned] = [await buyer.gold(), (await seller.gold()) + 30];
+    const [purse, earned] = [await buyer.gold(), (await seller.gold()) + 59];
     const selling = await seller.panel("Auction");
     await seller.press("Sell", selling);
     await selling.getByLabel("First bid").fill("10");
@@ -71,16 +72,26 @@ test("a lot is listed, found, bid on and bought, and its seller is paid by mail"
     await buyer.sees("No lot matches.", buying);
     await buying.getByLabel("Max price").fill("30");
     await buyer.press("Search", buying);
+    await buying.getByLabel("Your bid").fill("1");
+    await selling.getByLabel("Buyout").fill("29");
+    await seller.press("List", selling);
+    await seller.sees("Buyout 29", selling);
+    await buying.locator("form").first().evaluate((search: HTMLFormElement) => search.requestSubmit());
+    await buying.getByRole("button", { name: "Buy for 29" }).waitFor();
+    await buyer.page.keyboard.type("2");
     await buyer.press("Bid", buying);
-    await buyer.sees("Your bid is 10", buying);
+    await buyer.sees("Your bid is 12", buying);
+    await buyer.press("Buy for 29", buying);
+    await buyer.confirm("Buy");
     await look(buyer, buying, "auction-buy");
     await buyer.press("Buy for 30", buying);
     await buyer.confirm("Buy");
     await buyer.sees("No lot matches.", buying);
-    await hasGold(buyer, purse - 40);
+    await hasGold(buyer, purse - 71);
     await buyer.sees("You have bought 1 × potion.", await buyer.panel("Mail"));
 
-    await seller.press("Collect", (await seller.panel("Mail")).getByRole("article").filter({ hasText: "You have sold" }));
+    const proceeds = (await seller.panel("Mail")).getByRole("article").filter({ hasText: /You have sold.*Collect/ });
+    for (const price of ["29 gold", "30 gold"]) await seller.press("Collect", proceeds.filter({ hasText: price }));
     await hasGold(seller, earned);
   }
 });
@@ -98,9 +109,14 @@ test("a guild is founded and joined, chats, shares a bank and changes its leader
   const purse = await ada.gold();
   await his.getByLabel("Gold", { exact: true }).fill("20");
   await bo.press("Deposit", his);
-  await hers.getByLabel("gold to take").fill("5");
+  await until("the deposit's answer", async () => (await his.getByLabel("Gold", { exact: true }).inputValue()) === "");
+  await hers.getByLabel("gold to take").fill("1");
+  await his.getByLabel("Gold", { exact: true }).fill("10");
+  await bo.press("Deposit", his);
+  await ada.sees("30 gold", hers);
+  await ada.page.keyboard.type("5");
   await ada.press("Take gold", hers);
-  await hasGold(ada, purse + 5);
+  await hasGold(ada, purse + 15);
   await bo.sees("15 gold", his);
   assert.equal(await his.getByRole("button", { name: /Take|Invite|Kick/ }).count(), 0);
 

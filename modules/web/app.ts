@@ -97,9 +97,13 @@ export class App {
     });
   }
 
-  /** Keeps an element's children built from a state. Fields that a player types in belong outside of it. */
+  /** Keeps an element's children built from a state. Fields that a player types in belong outside of it, or come from `keptInput`. */
   show<T>(element: HTMLElement, read: () => T, build: (state: T) => Child[]): HTMLElement {
-    this.watch(read, (state) => fill(element, build(state)));
+    this.watch(read, (state) => {
+      const focused = document.activeElement;
+      fill(element, build(state));
+      if (focused instanceof HTMLElement && element.contains(focused)) focused.focus({ preventScroll: true });
+    });
     return element;
   }
 
@@ -112,13 +116,20 @@ export class App {
     this.pop(h("div", `toast ${tone}`, h("span", "", text)), TOAST_MS);
   }
 
-  ask(question: string, accept: Action, decline?: Action): void {
+  /** The question goes away once `stands` has turned false, as when it was answered in a panel. */
+  ask(question: string, stands: () => boolean, accept: Action, decline?: Action): void {
     const answer = (action?: Action) => () => {
       toast.remove();
       action?.();
     };
     const toast = h("div", "toast question", h("span", "", question), button("Accept", answer(accept), "primary"), button("Decline", answer(decline)));
     this.pop(toast, QUESTION_MS);
+    let stood = stands();
+    const timer = setInterval(() => {
+      if (stands()) stood = true;
+      else if (stood) toast.remove();
+      if (!toast.isConnected) clearInterval(timer);
+    }, REFRESH_MS);
   }
 
   /** Asks before something that cannot be undone. */

@@ -53,6 +53,13 @@ export function input(label: string, properties: Partial<HTMLInputElement> = {})
   return h("input", { ariaLabel: label, placeholder: label, autocomplete: "off", ...properties });
 }
 
+/** A field of a list that is being built anew. The one of that name which the list has already is used again, with what is typed in it. */
+export function keptInput(list: HTMLElement, name: string, label: string, properties: Partial<HTMLInputElement>): HTMLInputElement {
+  const field = [...list.querySelectorAll("input")].find((kept) => kept.name === name) ?? input(label, { name });
+  Object.assign(field, properties);
+  return field;
+}
+
 export function form(className: string, submit: Action, ...children: Child[]): HTMLFormElement {
   const element = h("form", className, ...children);
   element.addEventListener("submit", (event) => {

@@ -28,6 +28,7 @@ export function addAccount(app: App, offers: LoginOptions): HTMLElement {
       app.toast(done, "good");
     } catch (error) {
       problem.textContent = explain(error, done && !account?.guest ? "That is not your current password." : undefined);
+      problem.scrollIntoView({ block: "nearest" });
     } finally {
       app.refresh();
     }
@@ -48,10 +49,13 @@ export function addAccount(app: App, offers: LoginOptions): HTMLElement {
     forOwner.hidden = !known?.credentials.some(({ kind }) => kind === "password");
   });
 
-  return control({ className: "close", ariaLabel: "Account", title: "Account" }, () => {
-    if (panel.isOpen) return panel.close();
+  return control({ className: "close", ariaLabel: "Account", title: "Account" }, async () => {
+    if (panel.isOpen) {
+      panel.close();
+      return;
+    }
     name.value ||= client.name;
     panel.open();
-    return update(client.account.show());
+    await update(client.account.show());
   }, icon("account"));
 }

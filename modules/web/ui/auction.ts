@@ -1,5 +1,5 @@
 import type { App } from "../app.js";
-import { button, control, empty, fill, form, h, input } from "../dom.js";
+import { button, control, empty, fill, form, h, input, keptInput } from "../dom.js";
 import { bagOf, capital } from "../game.js";
 import { AuctionBid, AuctionSearch, AuctionSell, Lot, LotChanged, Setback } from "../messages/index.js";
 import { itemIcon } from "./icons.js";
@@ -33,6 +33,7 @@ export function addAuction(app: App): void {
   let tab: (typeof TABS)[number] = "Buy";
   let search: Partial<AuctionSearch> = {};
   let found: { lots: Lot[]; next: Uint8Array } | undefined;
+  const list = h("div", "stack");
 
   /** Starts the list afresh, or with `after` adds a page to it. */
   const load = async (after?: Uint8Array) => {
@@ -46,8 +47,9 @@ export function addAuction(app: App): void {
     (await app.confirm(`Buy ${goodsOf(lot)} for ${lot.buyout} gold?`, "Buy")) && app.request(AuctionBid, { lot: lot.id, gold: lot.buyout });
   const bidForm = (lot: Lot) => {
     const least = lot.bid + Number(lot.bidder !== 0);
-    const gold = amount("Your bid", { min: String(least), max: String(lot.buyout - 1), value: String(least), required: true });
-    const bid = () => app.request(AuctionBid, { lot: lot.id, gold: Number(gold.value) });
+    const range = { min: String(least), max: String(lot.buyout - 1), defaultValue: String(least) };
+    const gold = keptInput(list, String(lot.id), "Your bid", { type: "number", required: true, ...range });
+    const bid = async () => (await app.request(AuctionBid, { lot: lot.id, gold: Number(gold.value) })) && gold.form?.reset();
     return least < lot.buyout && form("row", bid, gold, h("button", "", "Bid"));
   };
   const entry = (lot: Lot) => {
@@ -77,7 +79,7 @@ export function addAuction(app: App): void {
       return load();
     }, name));
   });
-  const list = app.show(h("div", "stack"), () => found, (page) => !page ? [] : [
+  app.show(list, () => found, (page) => !page ? [] : [
     ...page.lots.map(entry),
     page.next.length > 0 && button("More", () => load(page.next)),
     page.lots.length + page.next.length === 0 && empty(tab === "Buy" ? "No lot matches." : "You have nothing up for auction."),

@@ -61,7 +61,7 @@ export function addBag(app: App): void {
       ? h("div", "row", h("span", "amount grow", itemIcon("gold"), `${gold} gold`), h("span", "muted", `${bag.length} of ${slots} slots`))
       : empty("You have only your potions with you. The rest waits at home."),
     h("div", "slots", ...bag.map(slot), ...Array.from({ length: Math.min(MAX_EMPTY_SLOTS, slots - bag.length) }, () => h("i", ""))),
-    bag.some(([item]) => item === picked) && h("div", "entry row",
+    bag.some(([item]) => item === picked) && h("div", "entry row picked",
       h("strong", "grow clip", capital(picked)),
       picked === "potion" && button("Drink", () => app.request(UsePotion, {}), "primary"),
       home && button("Discard one", () => discard(picked)),
@@ -82,10 +82,11 @@ export function addShop(app: App): void {
   };
   const body = app.show(h("div", "stack"), read, ({ gold, wares }) => [
     h("span", "amount", itemIcon("gold"), `You have ${gold} gold`),
-    ...wares.map(({ item, buy, sell, about, owned }) => h("div", "row",
-      itemIcon(item), h("div", "grow", capital(item), owned > 0 && h("span", "muted", ` × ${owned}`), h("small", "about muted", about)),
+    ...wares.map(({ item, buy, sell, about, owned }) => h("div", "row wrap",
+      itemIcon(item), h("div", "grow clip", capital(item), owned > 0 && h("span", "muted", ` × ${owned}`)),
       buy ? deal("Buy", item, buy, gold >= buy) : undefined,
       sell ? deal("Sell", item, sell, owned > 0) : undefined,
+      h("small", "about muted", about),
     )),
   ]);
   const panel = app.panels.add("Shop", undefined, body);

@@ -1,6 +1,6 @@
 import type { Group, Value } from "@hotbay/client";
 import type { App } from "../app.js";
-import { button, empty, form, h, input } from "../dom.js";
+import { button, empty, form, h, input, keptInput } from "../dom.js";
 import { inWords } from "../game.js";
 import {
   Fighter, Goods, GuildAnswer, GuildDeposit, GuildFound, GuildInvite, GuildKick, GuildLeave, GuildMember, GuildSetRank, GuildWithdraw, Rank,
@@ -26,15 +26,18 @@ function readGuild(group: Group, self: number) {
 }
 
 function bankSection(app: App, group: () => Group | undefined, mayWithdraw: () => boolean): HTMLElement[] {
+  const list = h("div", "stack");
   const row = (label: string, icon: string, held: number, goods: (count: number) => Partial<Goods>) => {
-    const count = input(`${label} to take`, { type: "number", min: "1", max: String(held), placeholder: "all" });
-    const take = () => app.request(GuildWithdraw, { goods: Goods.create(goods(Number(count.value) || held)) });
+    const count = keptInput(list, label, `${label} to take`, { type: "number", min: "1", max: String(held), placeholder: "all" });
+    const take = async () => {
+      if (await app.request(GuildWithdraw, { goods: Goods.create(goods(Number(count.value) || held)) })) count.value = "";
+    };
     return form("row", take, itemIcon(icon), h("span", "grow clip", `${held} ${label}`),
       mayWithdraw() && count, mayWithdraw() && h("button", { ariaLabel: `Take ${label}` }, "Take"),
     );
   };
   const read = () => ({ bank: Goods.decode(bytesOf(group()?.values.get("bank"))), open: mayWithdraw() });
-  const held = app.show(h("div", "stack"), read, ({ bank }) => [
+  const held = app.show(list, read, ({ bank }) => [
     !inWords(bank) && empty("The bank is empty."),
     bank.gold > 0 && row("gold", "gold", bank.gold, (gold) => ({ gold })),
     ...[...bank.items].map(([item, count]) => row(item, item, count, (n) => ({ items: new Map([[item, n]]) }))),

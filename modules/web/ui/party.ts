@@ -47,10 +47,13 @@ export function addParty(app: App): void {
 
   client.onMessage(PartyInvited, ({ from, to }) => {
     const { player, name } = Person.create(from);
+    const stands = () => Player.partyInvites(app.me).has(player);
     if (player === app.self?.player) app.toast(`You have invited ${to?.name ?? ""}.`);
-    else app.ask(`${name} invites you to a party.`, () => app.request(PartyAccept, { player }), () => app.request(PartyDecline, { player }));
+    else app.ask(`${name} invites you to a party.`, stands, () => app.request(PartyAccept, { player }), () => app.request(PartyDecline, { player }));
   });
   client.onMessage(PartyDeclined, ({ name }) => app.toast(`${name} declines your invitation.`));
   client.onMessage(PartyLost, ({ kicked }) => app.toast(kicked ? "The leader has removed you from the party." : "Your party has ended, since nobody else is left."));
-  client.onMessage(DungeonCall, ({ by }) => app.ask(`${by} has entered the dungeon. Will you follow?`, () => app.request(DungeonFollow, {})));
+  client.onMessage(DungeonCall, ({ by }) => {
+    app.ask(`${by} has entered the dungeon. Will you follow?`, () => !Player.dungeon(app.me).stage, () => app.request(DungeonFollow, {}));
+  });
 }

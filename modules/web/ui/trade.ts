@@ -37,7 +37,7 @@ export function addTrade(app: App): void {
     side(`${d.partner.name} gives`, d.theirs, d.theyConfirmed),
     side("You give", d.mine, d.confirmed),
   ] : []);
-  const buttons = h("div", "row end", shrunk, button("Cancel", () => app.request(TradeCancel, {})), confirm);
+  const buttons = h("div", "row wrap end", shrunk, button("Cancel", () => app.request(TradeCancel, {})), confirm);
   const panel = app.panels.add("Trade", undefined, offers, buttons, h("h3", "", "Your offer"), picker.element);
 
   app.watch(() => deal().partner?.entity, (partner) => {
@@ -51,7 +51,7 @@ export function addTrade(app: App): void {
   ] : []));
   client.onMessage(TradeAsked, ({ by }) => {
     const { entity, name } = Partner.create(by);
-    app.ask(`${name} wants to trade.`, () => app.request(TradeAsk, { entity }), () => app.request(TradeDecline, { entity }));
+    app.ask(`${name} wants to trade.`, () => !deal().partner, () => app.request(TradeAsk, { entity }), () => app.request(TradeDecline, { entity }));
   });
   client.onMessage(TradeDeclined, ({ by }) => app.toast(`${by?.name ?? ""} declines to trade.`));
   client.onMessage(TradeDone, ({ goods }) => app.toast(`The trade is done. You get ${inWords(goods) || "nothing"}.`, "good"));
