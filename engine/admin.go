@@ -22,6 +22,7 @@ type status struct {
 	KCP           string        `json:"kcp"`
 	UptimeSeconds int           `json:"uptime_seconds"`
 	Players       int           `json:"players"`
+	Away          int           `json:"away"`
 	Scenes        int           `json:"scenes"`
 	Modules       int           `json:"modules"`
 	Gateway       gateway.Stats `json:"gateway"`
@@ -44,6 +45,7 @@ func (s *Server) openAdmin(ctx context.Context) (err error) {
 		Problems: s.problems, Maintenance: s.maintenance, Drain: s.drain,
 	})
 	s.operator.AddRoutes(s.admin)
+	s.cluster.node.ServeTraces(s.operator.ServeTrace)
 	s.pages.HandleFunc("GET /readyz", s.operator.ServeReady)
 	return s.operator.ShareStaff(ctx, s.admin.Staff())
 }
@@ -52,7 +54,7 @@ func (s *Server) status() (any, bool) {
 	return status{
 		Realm: s.settings.Realm.Name, URL: s.URL(), KCP: s.KCPAddr(), UptimeSeconds: int(time.Since(s.started).Seconds()),
 		Node: s.nodes.Name, Players: s.realm.Population(), Scenes: s.realm.OpenScenes(), Modules: len(s.catalog.Current().Modules),
-		Gateway: s.gateway.Stats(), Store: s.store.Stats(),
+		Away: len(s.cluster.node.Lent()), Gateway: s.gateway.Stats(), Store: s.store.Stats(),
 	}, s.ready.Load() && s.nodes.takesScenes()
 }
 

@@ -99,12 +99,15 @@ func (tb *table) awaitNodes(want string) {
 	tb.Helper()
 	for end := time.Now().Add(duelPatience); ; time.Sleep(10 * time.Millisecond) {
 		var nodes []struct {
-			Name   string
-			Scenes []string
+			Name, State string
+			Scenes      []string
 		}
 		tb.ok(json.Unmarshal([]byte(tb.admin(http.MethodGet, "/api/nodes")), &nodes))
 		var lines []string
 		for _, n := range nodes {
+			if n.State == "down" {
+				continue
+			}
 			lines = append(lines, n.Name+": "+strings.Join(slices.DeleteFunc(n.Scenes, func(s string) bool { return strings.Contains(s, "#") }), " "))
 		}
 		if got := strings.Join(lines, "; "); got == want {

@@ -28,7 +28,7 @@ export function openBrowser(): Promise<Browser> {
  * error, a breach of the Content-Security-Policy, a dialog, and a request off loopback.
  */
 export async function openPage(browser: Browser, url: string, viewport = DESKTOP, frameMs = FRAME_MS): Promise<{ page: Page; problems: string[] }> {
-  const context = await browser.newContext({ viewport, hasTouch: viewport === PHONE });
+  const context = await browser.newContext({ viewport, ignoreHTTPSErrors: url.startsWith("https://127.0.0.1:"), hasTouch: viewport === PHONE });
   context.setDefaultTimeout(PATIENCE_MS);
   await context.addInitScript((ms) => {
     window.requestAnimationFrame = (draw) => window.setTimeout(() => draw(performance.now()), ms);

@@ -36,6 +36,7 @@ export interface Server {
   /** Runs the hotbay command in the game's folder, aimed at this server, and returns its output. */
   hotbay(...args: string[]): Promise<string>;
   log(): string;
+  signal(signal: NodeJS.Signals): void;
   /** Ends the server by a signal, runs `meanwhile`, and starts it again at the same addresses. */
   restart(signal: NodeJS.Signals, meanwhile?: () => Promise<unknown>): Promise<void>;
   /** Stops the server with SIGTERM, and removes its folder. */
@@ -101,6 +102,7 @@ export async function startServer({ game = "game", prepare, flags = [], guests =
   return {
     url, adminURL, token, dir, stop,
     log: () => log,
+    signal: (signal) => void running?.child.kill(signal),
     hotbay: async (...args) => (await run(built("hotbay"), args, aimed)).stdout,
     async restart(signal, meanwhile) {
       await running?.end(signal);

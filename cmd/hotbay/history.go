@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -36,7 +37,7 @@ func showingHistory(cmd *cobra.Command) *cobra.Command {
 		rows := [][]string{{"TIME", "NAME", "ACTION", "VERSION", "RUNTIME", "SCHEMA", "HASH", "BY", ""}}
 		for _, c := range history {
 			rows = append(rows, []string{
-				localTime(c.Time), c.Name, c.Action, c.Version, c.Runtime, fmt.Sprint(c.Schema), fmt.Sprintf("%.12s", c.Hash), c.By, c.details(),
+				localTime(c.Time), c.Name, c.Action, c.Version, c.Runtime, fmt.Sprint(c.Schema), fmt.Sprintf("%.12s", c.Hash), cmp.Or(c.Operator, c.By), c.details(),
 			})
 		}
 		return printRows(cmd, rows)

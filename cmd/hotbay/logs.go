@@ -24,8 +24,13 @@ func logsCommand() *cobra.Command {
 	lines := cmd.Flags().UintP("lines", "n", 100, "how many past entries to print")
 	level := cmd.Flags().String("level", "", "the lowest `level` to print: debug, info, warn or error")
 	module := cmd.Flags().String("module", "", "print only the entries about this `module`")
+	search := cmd.Flags().String("search", "", "print only the entries that hold this `text`, whatever its case")
+	player := cmd.Flags().String("player", "", "print only the entries that hold this `player`'s ID or name")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		query := url.Values{"follow": {fmt.Sprint(*follow)}, "lines": {fmt.Sprint(*lines)}, "level": {*level}, "module": {*module}}
+		query := url.Values{
+			"follow": {fmt.Sprint(*follow)}, "lines": {fmt.Sprint(*lines)},
+			"level": {*level}, "module": {*module}, "search": {*search}, "player": {*player},
+		}
 		err := streamLines(cmd, o, "/api/logs?"+query.Encode(), func(entry struct{ Text string }) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), remote.Lines(entry.Text))
 			return err

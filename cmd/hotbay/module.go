@@ -30,10 +30,10 @@ func moduleCommand() *cobra.Command {
 
 // A moduleChange is one thing that happened to a module.
 type moduleChange struct {
-	Time                                     time.Time
-	Name, Action, Version, Runtime, Hash, By string
-	Schema                                   uint32
-	Removed, Keys, Scenes                    []string
+	Time                                               time.Time
+	Name, Action, Version, Runtime, Hash, By, Operator string
+	Schema                                             uint32
+	Removed, Keys, Scenes                              []string
 }
 
 func (c moduleChange) details() string {

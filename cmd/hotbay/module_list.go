@@ -86,6 +86,9 @@ type moduleFault struct {
 	Number                               uint64
 	Time                                 time.Time
 	Module, Hash, Scene, Player, Account string
+	Version                              string
+	PlayerName                           string `json:"player_name"`
+	MessageName                          string `json:"message_name"`
 	Message                              uint16
 	Own                                  bool
 	Fault                                struct{ Kind, Message, Stack string }
@@ -110,10 +113,10 @@ func moduleFaultsCommand() *cobra.Command {
 		for _, f := range faults {
 			cause := "by itself"
 			if !f.Own {
-				cause = fmt.Sprintf("caused by player %s of account %s", f.Player, f.Account)
+				cause = fmt.Sprintf("caused by player %s of account %s", strings.TrimSpace(f.Player+" "+f.PlayerName), f.Account)
 			}
-			fmt.Fprintln(&text, remote.Text(fmt.Sprintf("#%d %s  %s (%.12s) in scene %q, on ID %d, %s",
-				f.Number, f.Time.Local().Format(time.DateTime), f.Module, f.Hash, f.Scene, f.Message, cause)))
+			fmt.Fprintln(&text, remote.Text(fmt.Sprintf("#%d %s  %s %s (%.12s) in scene %q, on ID %s, %s",
+				f.Number, f.Time.Local().Format(time.DateTime), f.Module, f.Version, f.Hash, f.Scene, idText(f.Message, f.MessageName), cause)))
 			headline := f.Fault.Kind + ": " + f.Fault.Message + "\n" // a panic's trace begins with it too
 			report := strings.TrimSpace(headline + strings.TrimPrefix(f.Fault.Stack, headline))
 			for line := range strings.Lines(remote.Lines(report) + "\n") {

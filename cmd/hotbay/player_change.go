@@ -14,11 +14,13 @@ import (
 // writeAttribute completes a command whose first arguments are a player and an attribute.
 func writeAttribute(cmd *cobra.Command, request func(values []string) (map[string]any, error)) *cobra.Command {
 	account := cmd.Flags().Bool("account", false, "the attribute is one of the player's account")
+	isNew := cmd.Flags().Bool("new", false, "add the attribute even if its name is nearly another's")
 	return operate(cmd, func(c *remote.Client, args []string, answer any) error {
 		body, err := request(args[2:])
 		if err != nil {
 			return err
 		}
+		body["new"] = *isNew
 		if body["attribute"] = args[1]; *account {
 			body["attribute"] = abi.AccountAttribute + "/" + args[1]
 		}
@@ -42,7 +44,7 @@ func playerSetCommand() *cobra.Command {
 			"  hotbay player set Ann staff 1 --account",
 		Args: needArgs(2, 3),
 	}
-	typ := cmd.Flags().String("type", "", "the value's `type`: int, float, text or base64 (default the old value's, or what it looks like)")
+	typ := cmd.Flags().String("type", "", "the value's `type`: int, float, text, bytes or base64 (default the old value's, or what it looks like)")
 	remove := cmd.Flags().Bool("delete", false, "delete the attribute")
 	return writeAttribute(cmd, func(values []string) (map[string]any, error) {
 		switch {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -87,6 +89,15 @@ func (set Set) Payload(nameOrID string, text []byte) (id uint16, payload []byte,
 type Attribute struct {
 	schema *Schema
 	field  protoreflect.FieldDescriptor
+}
+
+// AttributeNames lists the names that Attribute finds, sorted.
+func (set Set) AttributeNames() (names []string) {
+	for _, s := range set {
+		names = slices.AppendSeq(names, maps.Keys(s.attributes))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Attribute finds one by its name in the engine.

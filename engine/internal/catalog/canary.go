@@ -85,14 +85,18 @@ func (d *draft) mayTry(m *plugins.Module, t Trial) error {
 	return nil
 }
 
-// Promote makes a module's canary the version that runs everywhere.
-func (c *Catalog) Promote(ctx context.Context, name string) (Change, error) {
+// Promote makes a module's canary the version that runs everywhere. It is an ErrConflict unless
+// that has the label or the hash expected, if one is.
+func (c *Catalog) Promote(ctx context.Context, name, expected string) (Change, error) {
 	return only(c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
 		r := d.state.Modules[name]
 		if r.Canary == nil {
 			return fmt.Errorf("%w: module %q has no canary; see `hotbay module list`", ErrUnknown, name)
 		}
 		v := r.Canary.Version
+		if expected != "" && !v.is(expected) {
+			return fmt.Errorf("%w: the canary of %s is now %s (%s), not %.64q", ErrConflict, name, v.Version, short(v.Hash), expected)
+		}
 		entry, err := d.c.entryOf(ctx, d.plan, r, v)
 		if err != nil {
 			return err

@@ -41,6 +41,8 @@ type Change struct {
 	Schema  uint32    `json:"schema"`
 	// By is "operator", "folder" or "faults".
 	By string `json:"by"`
+	// Operator is the name of the one who has asked for it.
+	Operator string `json:"operator,omitempty"`
 	// Removed lists the data files that the version before had, and this one lacks. A history leaves them out.
 	Removed []string `json:"removed,omitempty"`
 	// Keys lists those of the settings that have changed, and Scenes where a canary runs.
@@ -75,6 +77,13 @@ const (
 	// byPeer is in no history: the node that has made the change has written that.
 	byPeer = "peer"
 )
+
+type operatorKey struct{}
+
+// AskedBy has the history name an operator for the changes that are made with the context.
+func AskedBy(ctx context.Context, operator string) context.Context {
+	return context.WithValue(ctx, operatorKey{}, operator)
+}
 
 // Unload pulls a module out. Its saved data and its versions stay.
 func (c *Catalog) Unload(ctx context.Context, name string) (Change, error) {
@@ -126,9 +135,11 @@ func only(changes []Change, err error) (Change, error) {
 // A draft is a private copy of the snapshot that a change edits.
 type draft struct {
 	snapshot
-	c       *Catalog
-	by      string
-	changes []Change
+	c  *Catalog
+	by string
+	// operator is the one who has asked for it, if any.
+	operator string
+	changes  []Change
 	// force lets schemas break, and forced is what they have broken.
 	force  bool
 	forced []schema.Break
@@ -141,7 +152,10 @@ type draft struct {
 }
 
 func (d *draft) newChange(name string, action Action, v version) Change {
-	return Change{Time: time.Now().UTC(), Name: name, Action: action, Version: v.Version, Runtime: v.Runtime, Hash: v.Hash, Schema: v.Schema, By: d.by}
+	return Change{
+		Time: time.Now().UTC(), Name: name, Action: action, Version: v.Version, Runtime: v.Runtime, Hash: v.Hash, Schema: v.Schema,
+		By: d.by, Operator: d.operator,
+	}
 }
 
 // enter stores an edited record, with a line for its history.

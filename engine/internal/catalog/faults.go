@@ -38,14 +38,16 @@ const (
 // A FaultReport says where a call into a module ended abnormally.
 type FaultReport struct {
 	// Number counts the server's faults. Report sets it.
-	Number  uint64    `json:"number"`
-	Time    time.Time `json:"time"`
-	Module  string    `json:"module"`
-	Hash    string    `json:"hash"`
-	Scene   string    `json:"scene,omitempty"`
-	Message uint16    `json:"message"`
-	Player  uint64    `json:"player,string,omitempty"`
-	Account uint64    `json:"account,string,omitempty"`
+	Number uint64    `json:"number"`
+	Time   time.Time `json:"time"`
+	Module string    `json:"module"`
+	// Version is the label that goes with Hash. Report sets it.
+	Version string `json:"version,omitempty"`
+	Hash    string `json:"hash"`
+	Scene   string `json:"scene,omitempty"`
+	Message uint16 `json:"message"`
+	Player  uint64 `json:"player,string,omitempty"`
+	Account uint64 `json:"account,string,omitempty"`
 	// Own is set when no player caused the fault. Only these count against a module.
 	Own   bool           `json:"own"`
 	Fault *plugins.Fault `json:"fault"`
@@ -126,6 +128,11 @@ func (c *Catalog) Report(r FaultReport) {
 		fault = plugins.Fault{Kind: r.Fault.Kind, Message: clip(r.Fault.Message), Stack: clip(r.Fault.Stack)}
 	}
 	r.Time, r.Fault = r.Time.UTC(), &fault
+	for _, change := range c.now.Load().state.Modules[r.Module].History {
+		if change.Hash == r.Hash {
+			r.Version = change.Version
+		}
+	}
 
 	f := c.faults
 	f.mu.Lock()

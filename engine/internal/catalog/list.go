@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ type Info struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Runtime string `json:"runtime"`
-	// State is "running", "quarantined", or "failed" for a recorded module that could not be opened.
+	// State is "running", "quarantined", "unloaded", or "failed" for a recorded module that could not be opened.
 	State string `json:"state"`
 	// Messages and Events are the subscribed IDs: the game's, and the engine's.
 	Messages      []uint16       `json:"messages"`
@@ -38,7 +39,7 @@ type Info struct {
 	PreviousHash string `json:"previous_hash,omitempty"`
 	// Problem is why the module, or the newer content of its file, is not running, or that it keeps faulting.
 	Problem string `json:"problem,omitempty"`
-	// Faults counts those of this version since it was loaded or the server started.
+	// Faults counts those of this version since it was loaded or the server started, and LastFault is its latest report.
 	Faults    uint64       `json:"faults"`
 	LastFault *FaultReport `json:"last_fault,omitempty"`
 	Canary    *CanaryInfo  `json:"canary,omitempty"`
@@ -72,8 +73,9 @@ func (c *Catalog) List() []Info {
 		}
 	}
 	for i := range list {
-		if reports := c.Faults(list[i].Name); len(reports) > 0 {
-			list[i].LastFault = &reports[0]
+		reports := c.Faults(list[i].Name)
+		if last := slices.IndexFunc(reports, func(r FaultReport) bool { return r.Hash == list[i].Hash }); last >= 0 {
+			list[i].LastFault = &reports[last]
 		}
 		c.faults.mu.Lock()
 		if t := c.faults.tallies[list[i].Hash]; t != nil {
@@ -81,14 +83,42 @@ func (c *Catalog) List() []Info {
 			list[i].Problem = cmp.Or(list[i].Problem, t.problem())
 		}
 		c.faults.mu.Unlock()
+		list[i].Problem = cmp.Or(list[i].Problem, s.state.Modules[list[i].Name].retreat())
 	}
 	return list
+}
+
+// Unloaded describes the modules that have been unloaded, by name, each in its last version.
+func (c *Catalog) Unloaded() (list []Info) {
+	s := c.now.Load()
+	for _, name := range slices.Sorted(maps.Keys(s.state.Modules)) {
+		if s.state.Modules[name].Current == nil && !s.debugged[name] && s.previous(name) != nil {
+			info := s.info(name)
+			info.State = "unloaded"
+			list = append(list, info)
+		}
+	}
+	return list
+}
+
+// retreat describes the engine's own rollback, while that is recent and the last change.
+func (r record) retreat() string {
+	n := len(r.History)
+	if n < 2 {
+		return ""
+	}
+	bad, back := r.History[n-2], r.History[n-1]
+	if back.By != byFaults || back.Action != RolledBack || time.Since(back.Time) > calmAfter {
+		return ""
+	}
+	return fmt.Sprintf("%s %s (%s) kept causing faults, so the engine has rolled it back to %s (%s); see `hotbay module faults`",
+		bad.Name, bad.Version, short(bad.Hash), back.Version, short(back.Hash))
 }
 
 func (s *snapshot) info(name string) Info {
 	r := s.state.Modules[name]
 	entry, live := s.live[name]
-	v := r.Current
+	v := cmp.Or(r.Current, s.previous(name))
 	if s.debugged[name] {
 		v = new(versionOf(entry.Module, "debugger"))
 	}
@@ -115,6 +145,7 @@ func (s *snapshot) info(name string) Info {
 		info.State = "failed"
 	} else if entry.Quarantined {
 		info.State = "quarantined"
+		info.Problem = cmp.Or(info.Problem, quarantined(name))
 	}
 	if !live {
 		return info
@@ -143,6 +174,11 @@ func (s *snapshot) info(name string) Info {
 	return info
 }
 
+func quarantined(name string) string {
+	return "module " + name + " is quarantined, since it kept faulting, and its messages are refused; " +
+		"to bring it back, load a mended version or the same one again, or roll it back"
+}
+
 // Problems describes all that is wrong with the modules, a line for each.
 func (c *Catalog) Problems() []string {
 	problems := []string{}
@@ -154,7 +190,15 @@ func (c *Catalog) Problems() []string {
 		case "failed":
 			problems = append(problems, m.Problem)
 		case "quarantined":
-			problems = append(problems, "module "+m.Name+" is quarantined")
+			problems = append(problems, quarantined(m.Name))
+		}
+	}
+	s := c.now.Load()
+	for _, records := range []map[string]record{s.state.Modules, s.state.Documents} {
+		for _, name := range slices.Sorted(maps.Keys(records)) {
+			if retreat := records[name].retreat(); retreat != "" {
+				problems = append(problems, retreat)
+			}
 		}
 	}
 	for _, f := range c.Refused() {
@@ -164,7 +208,7 @@ func (c *Catalog) Problems() []string {
 			problems = append(problems, f.File+": "+f.Reason)
 		}
 	}
-	if pending := c.now.Load().pending; len(pending) > 0 {
+	if pending := s.pending; len(pending) > 0 {
 		problems = append(problems, "these settings change only with a restart: "+listOf(pending))
 	}
 	return append(problems, c.faults.problems()...)

@@ -196,7 +196,7 @@ func TestACanaryRunsInItsScenesAcrossARestartUntilItIsPromotedOrRolledBack(t *te
 		runs string
 	}{
 		{func(ctx context.Context, name string) (Change, error) { return d.Rollback(ctx, name) }, "1"},
-		{func(ctx context.Context, name string) (Change, error) { return d.Promote(ctx, name) }, "2"},
+		{func(ctx context.Context, name string) (Change, error) { return d.Promote(ctx, name, "") }, "2"},
 	} {
 		d.must(Change{}, d.try(module("a", "2"), 100, "town"))
 		d.restart()
@@ -250,7 +250,7 @@ func TestACanaryThatKeepsFaultingIsRolledBackAndTheOldVersionIsNotBlamed(t *test
 	d.Step()
 	d.want("a@1")
 	d.wantIn("town", "1")
-	if problems := d.Problems(); len(problems) > 0 {
+	if problems := d.Problems(); len(problems) != 1 || !strings.HasPrefix(problems[0], "a 2 (") {
 		t.Error(problems)
 	}
 }

@@ -72,6 +72,7 @@ func (c *Catalog) apply(ctx context.Context, by string, edit func(context.Contex
 			return nil, err
 		}
 		d := &draft{c: c, by: by, snapshot: c.now.Load().clone(), force: by == byFolder && c.opts.ForceFolder}
+		d.operator, _ = ctx.Value(operatorKey{}).(string)
 		if err = edit(ctx, d); err == nil {
 			err = d.refit(ctx)
 		}

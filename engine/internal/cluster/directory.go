@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (d *directory) beat(now time.Time) {
 	d.count++
 	b := beat{s, d.count, d.leaving}
 	for incarnation, p := range d.peers {
-		if now.Sub(p.heard) > memory {
+		if silence := now.Sub(p.heard); silence > downFor || silence > memory && (p.Leaving || len(d.peers) > maxServers/2) {
 			delete(d.peers, incarnation)
 		}
 	}
@@ -143,6 +144,30 @@ func (d *directory) servers(role string) (list []Server) {
 		}
 	}
 	slices.SortFunc(list, oldestFirst)
+	return list
+}
+
+// A DownServer has fallen silent without taking its leave. Its figures are the last that it gave.
+type DownServer struct {
+	Server
+	LastHeard time.Time `json:"last_heard"`
+}
+
+// downFor is how long one is listed, unless it is started again.
+const downFor = time.Hour
+
+// down lists those, oldest first.
+func (d *directory) down() []DownServer {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	list, now, all := []DownServer{}, time.Now(), slices.Collect(maps.Values(d.peers))
+	for _, p := range all {
+		succeeds := func(q *peer) bool { return q.Name == p.Name && q.Node == p.Node && q.first.After(p.heard) }
+		if !p.Leaving && !d.live(p, now) && !slices.ContainsFunc(all, succeeds) {
+			list = append(list, DownServer{p.Server, p.heard.UTC()})
+		}
+	}
+	slices.SortFunc(list, func(a, b DownServer) int { return oldestFirst(a.Server, b.Server) })
 	return list
 }
 

@@ -17,8 +17,9 @@ type Status struct {
 	// NATS is "embedded", "connected" or "down".
 	NATS string `json:"nats"`
 	// Dropped counts the messages that this server could not send.
-	Dropped uint64   `json:"dropped"`
-	Servers []Server `json:"servers"`
+	Dropped uint64       `json:"dropped"`
+	Servers []Server     `json:"servers"`
+	Down    []DownServer `json:"down"`
 	// Service is the incarnation of the match service in charge. Regions and Queues are its own.
 	Service string            `json:"service"`
 	Regions map[string]string `json:"regions"`
@@ -57,7 +58,7 @@ func (p *placer) queues() queues {
 func (n *Node) Status(ctx context.Context) Status {
 	s := Status{
 		Incarnation: n.incarnation, NATS: "connected", Dropped: n.dropped.Load(), Servers: append([]Server{}, n.directory.servers("")...),
-		Service: n.directory.service(), Regions: map[string]string{}, Queues: []match.Queue{}, Loans: []Loan{}, Problems: []string{},
+		Down: n.directory.down(), Service: n.directory.service(), Regions: map[string]string{}, Queues: []match.Queue{}, Loans: []Loan{}, Problems: []string{},
 	}
 	problem := func(format string, args ...any) { s.Problems = append(s.Problems, fmt.Sprintf(format, args...)) }
 	if n.Bus.Embedded() {
@@ -65,6 +66,9 @@ func (n *Node) Status(ctx context.Context) Status {
 	} else if !n.Bus.Connected() {
 		s.NATS = "down"
 		problem("NATS cannot be reached; check nats.url")
+	}
+	for _, server := range s.Down {
+		problem("%s at %s is down, and was last heard of at %s", server.Name, server.URL, server.LastHeard.Format(time.RFC3339))
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.silence)
 	defer cancel()

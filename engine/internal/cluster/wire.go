@@ -38,6 +38,7 @@ const (
 	verbGrant   = "grant"
 	verbRejoin  = "rejoin"
 	verbQueues  = "queues"
+	verbTrace   = "trace"
 )
 
 func address(incarnation, verb string) string { return "v1." + incarnation + "." + verb }

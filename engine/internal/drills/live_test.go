@@ -32,7 +32,7 @@ const (
 	wallFrom, wallTo = 12, 28
 )
 
-// stall gives the module's code under a version's label. One that ends in 6 panics in every sale.
+// stall gives the module's code under a version's label.
 func (g *game) stall(version string) string {
 	built, err := enginetest.Build("testdata/stall", false)
 	g.ok(err)

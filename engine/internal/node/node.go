@@ -54,6 +54,8 @@ const (
 	Up       State = "up"
 	Draining State = "draining"
 	Drained  State = "drained"
+	// Down is only ever said of a node by others.
+	Down State = "down"
 )
 
 // Info is what a node says of itself on the roll.
@@ -111,6 +113,8 @@ type Node struct {
 	info     Info
 	watchers []Watcher
 	peers    map[saved.NodeID]*peer
+	// lost holds those that have left the roll by falling silent, oldest first.
+	lost []Lost
 	// roll is the latest, until Tend has taken it. letters are the frames that have come through the database.
 	roll    *saved.Roll
 	letters [][]byte
@@ -434,6 +438,7 @@ func (n *Node) takeRoll(roll *saved.Roll) (joined, left []saved.NodeID) {
 		if p := n.peers[id]; !slices.ContainsFunc(roll.Members, func(m saved.Member) bool { return m.ID == id }) {
 			n.Log.Info("a node has left the realm", "node", p.Name)
 			delete(n.peers, id)
+			n.mourn(p, now)
 			n.abandon(p)
 			left = append(left, id)
 		}
@@ -446,6 +451,7 @@ func (n *Node) takeRoll(roll *saved.Roll) (joined, left []saved.NodeID) {
 		if p == nil {
 			p = &peer{Member: Member{m.ID, m.Name, Info{State: Starting}}, questions: map[uint64]func(envelope, error){}}
 			n.peers[m.ID] = p
+			n.lost = slices.DeleteFunc(n.lost, func(l Lost) bool { return l.Name == m.Name })
 		}
 		p.learn(m.Info)
 		n.judge(p, m, now)

@@ -47,13 +47,25 @@ func (api *API) keeping(name string) abi.Keeping {
 	return abi.Durable
 }
 
+// declared lists the attributes that the modules or the schema name.
+func (api *API) declared() []string {
+	names := api.Catalog.Schemas().AttributeNames()
+	for _, e := range api.Catalog.Current().Modules {
+		for _, a := range e.Module.Manifest.Attributes {
+			names = append(names, a.Name)
+		}
+	}
+	return names
+}
+
 type setRequest struct {
 	Player    string          `path:"player"`
 	Attribute string          `json:"attribute" doc:"its name, name/key for one key of a map attribute, or $account/name"`
 	Value     json.RawMessage `json:"value" doc:"a number or a string, or any JSON for an attribute of the schema"`
-	Type      string          `json:"type" doc:"int, float, text or base64; by default that of the schema or of the old value, or else what the value looks like"`
+	Type      string          `json:"type" doc:"int, float, text, bytes (written as text) or base64; by default that of the schema or of the old value, or else what the value looks like"`
 	Delete    bool            `json:"delete" doc:"in place of a value"`
 	Add       bool            `json:"add" doc:"add the value to the number that the attribute holds"`
+	New       bool            `json:"new" doc:"add the attribute even if its name is nearly another's"`
 }
 
 type setAnswer struct {
@@ -62,6 +74,7 @@ type setAnswer struct {
 	Attribute string `json:"attribute"`
 	Old       any    `json:"old"`
 	Value     any    `json:"value"`
+	Type      string `json:"type,omitempty" doc:"of the value"`
 }
 
 func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
@@ -69,6 +82,10 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	p, err := api.inspect(r.Context(), in.Player)
 	if err != nil {
 		return setAnswer{}, err
+	}
+	in.Attribute = trimPath(in.Attribute, p.Attributes)
+	if near := meant(in.Attribute, p.Attributes, api.declared()); near != "" && !in.New {
+		return setAnswer{}, unprocessable("%s has no attribute %.200q; write %q if you mean that, or say that this one is new (--new)", p.Name, in.Attribute, near)
 	}
 	var v abi.Value
 	name, key, _ := strings.Cut(in.Attribute, "/")
@@ -99,7 +116,7 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	}
 	old, now := changes[0].Old.Any(), changes[0].New.Any()
 	admin.Note(r, "%s (%d): %q from %s to %s", p.Name, p.ID, in.Attribute, brief(old), brief(now))
-	return setAnswer{p.ID, p.Name, in.Attribute, api.shownAttribute(name, old), api.shownAttribute(name, now)}, nil
+	return setAnswer{p.ID, p.Name, in.Attribute, api.shownAttribute(name, old), api.shownAttribute(name, now), typeOf(now)}, nil
 }
 
 type moveRequest struct {

@@ -75,7 +75,12 @@ func (c census) showingOf(m *plugins.Module) showing {
 	return showing{m.Manifest.Version, m.Hash, copies, sum.Calls, sum.Faults, sum.Refusals, meanUS}
 }
 
-func (api *API) promote(r *http.Request, in named) (catalog.Change, error) {
-	change, err := api.Catalog.Promote(r.Context(), in.Name)
+type promoteRequest struct {
+	Name    string `path:"name"`
+	Version string `query:"version" doc:"the label or hash that the canary is expected to have; any other is refused"`
+}
+
+func (api *API) promote(r *http.Request, in promoteRequest) (catalog.Change, error) {
+	change, err := api.Catalog.Promote(asked(r), in.Name, in.Version)
 	return noted(r, change, err)
 }

@@ -35,7 +35,7 @@ func (api *API) deploy(r *http.Request, in deployForm) (deployed, error) {
 	if err := json.Unmarshal(u.design, &game.Design); err != nil {
 		return deployed{}, admin.BadBody(fmt.Errorf(`its part "design" is missing or damaged: %w`, err))
 	}
-	result, err := api.Catalog.Deploy(r.Context(), game)
+	result, err := api.Catalog.Deploy(asked(r), game)
 	if err != nil {
 		return deployed{}, refusal(u.blame(err))
 	}

@@ -18,21 +18,6 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-// eventName is what the engine calls one of its own IDs, or "".
-func eventName(id uint16) string {
-	names := [...]string{
-		abi.EventStart: "start", abi.EventTick: "tick", abi.EventConnect: "connect", abi.EventDisconnect: "disconnect",
-		abi.EventSceneEnter: "scene enter", abi.EventSceneLeave: "scene leave", abi.EventZoneEnter: "zone enter",
-		abi.EventZoneLeave: "zone leave", abi.EventMove: "move", abi.EventArrive: "arrive", abi.EventTimer: "timer",
-		abi.EventReply: "reply", abi.EventSpawn: "spawn", abi.EventStatus: "status", abi.EventLend: "lend",
-		abi.EventHit: "hit", abi.EventCommand: "command",
-	}
-	if int(id) < len(names) {
-		return names[id]
-	}
-	return ""
-}
-
 type messageRow struct {
 	ID          uint16          `json:"id"`
 	Event       string          `json:"event,omitempty" doc:"the name of one of the engine's events"`

@@ -1,10 +1,10 @@
 package operator
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
@@ -30,22 +30,24 @@ type rollbackRequest struct {
 	To   string `query:"to" doc:"the label or hash of the version that is expected to run; any other is refused"`
 }
 
-type faultsRequest struct {
-	Module string `query:"module" doc:"only this module's"`
-	Limit  uint   `query:"limit" doc:"at most so many; all that are kept by default"`
+type modulesQuery struct {
+	Unloaded bool `query:"unloaded" doc:"also list those that have been unloaded, last"`
 }
 
 type attachRequest struct {
 	Address string `json:"address" doc:"the loopback HOST:PORT that the process printed when it was started with --debug"`
 }
 
-func (api *API) modules(r *http.Request, _ admin.None) ([]listed, error) {
+func (api *API) modules(r *http.Request, q modulesQuery) ([]listed, error) {
 	usage := map[string]any{}
 	for name, u := range usageOf(api.census(r).Scenes) {
 		usage[name] = u
 	}
-	list := []listed{}
-	for _, info := range api.Catalog.List() {
+	list, infos := []listed{}, api.Catalog.List()
+	if q.Unloaded {
+		infos = append(infos, api.Catalog.Unloaded()...)
+	}
+	for _, info := range infos {
 		list = append(list, listed{info, usage[info.Name]})
 	}
 	return list, nil
@@ -67,7 +69,7 @@ func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
 	}
 	admin.Note(r, "%s", strings.Join(u.names, ", "))
 	terms := catalog.Terms{Others: in.Others, Force: in.Force, Canary: api.trial(in.Canary, in.Share)}
-	changes, err := api.Catalog.Upload(r.Context(), terms, u.sources...)
+	changes, err := api.Catalog.Upload(asked(r), terms, u.sources...)
 	err = u.blame(err)
 	if errors.Is(err, catalog.ErrConflict) {
 		err = fmt.Errorf("%w; send them along, or say whether to keep or remove them (--other-files, ?other_files=)", err)
@@ -83,12 +85,12 @@ func (api *API) load(r *http.Request, in uploadForm) ([]catalog.Change, error) {
 }
 
 func (api *API) unload(r *http.Request, in named) (catalog.Change, error) {
-	change, err := api.Catalog.Unload(r.Context(), in.Name)
+	change, err := api.Catalog.Unload(asked(r), in.Name)
 	return noted(r, change, err)
 }
 
 func (api *API) rollback(r *http.Request, in rollbackRequest) (catalog.Change, error) {
-	change, err := api.Catalog.RollbackTo(r.Context(), in.Name, in.To)
+	change, err := api.Catalog.RollbackTo(asked(r), in.Name, in.To)
 	return noted(r, change, err)
 }
 
@@ -97,19 +99,13 @@ func (api *API) history(_ *http.Request, in named) ([]catalog.Change, error) {
 	return history, refusal(err)
 }
 
-func (api *API) faults(r *http.Request, in faultsRequest) ([]catalog.FaultReport, error) {
-	faults := listOf(slices.Concat(append(askOthers[[]catalog.FaultReport](api, r), api.Catalog.Faults(in.Module))...))
-	slices.SortStableFunc(faults, func(a, b catalog.FaultReport) int { return b.Time.Compare(a.Time) })
-	if in.Limit > 0 && in.Limit < uint(len(faults)) {
-		faults = faults[:in.Limit]
-	}
-	return faults, nil
-}
-
 func (api *API) attach(r *http.Request, in attachRequest) (catalog.Change, error) {
-	change, err := api.Catalog.Debug(r.Context(), in.Address)
+	change, err := api.Catalog.Debug(asked(r), in.Address)
 	return noted(r, change, err)
 }
+
+// asked is the context for a change to the catalog.
+func asked(r *http.Request) context.Context { return catalog.AskedBy(r.Context(), operatorOf(r)) }
 
 func noted(r *http.Request, change catalog.Change, err error) (catalog.Change, error) {
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/node"
@@ -15,14 +16,15 @@ import (
 )
 
 type nodeRow struct {
-	Name    string     `json:"name"`
-	State   node.State `json:"state" doc:"starting, up, draining or drained"`
-	Players int        `json:"players"`
-	Scenes  []string   `json:"scenes"`
-	URL     string     `json:"url" doc:"where clients reach it"`
-	Release string     `json:"release"`
-	Leads   bool       `json:"leads" doc:"whether it is the one that places scenes"`
-	Self    bool       `json:"self" doc:"whether it has answered"`
+	Name      string     `json:"name"`
+	State     node.State `json:"state" doc:"starting, up, draining, drained or down"`
+	Players   int        `json:"players"`
+	Scenes    []string   `json:"scenes"`
+	URL       string     `json:"url" doc:"where clients reach it"`
+	Release   string     `json:"release"`
+	Leads     bool       `json:"leads" doc:"whether it is the one that places scenes"`
+	Self      bool       `json:"self" doc:"whether it has answered"`
+	LastHeard time.Time  `json:"last_heard,omitzero" doc:"of one that is down"`
 }
 
 func (api *API) nodes(*http.Request, admin.None) ([]nodeRow, error) {
@@ -33,12 +35,19 @@ func (api *API) nodes(*http.Request, admin.None) ([]nodeRow, error) {
 	var rows []nodeRow
 	for _, m := range n.Members() {
 		scenes := slices.DeleteFunc(slices.Sorted(maps.Keys(holders)), func(name string) bool { return holders[name] != m.ID })
-		row := nodeRow{m.Name, m.State, players[m.ID], listOf(scenes), m.URL, m.Release, m.ID == n.Leader(), m.ID == n.Self()}
+		row := nodeRow{m.Name, m.State, players[m.ID], listOf(scenes), m.URL, m.Release, m.ID == n.Leader(), m.ID == n.Self(), time.Time{}}
 		if !n.Shared() {
 			row.Name, _ = os.Hostname() // it may stay empty
 			row.State = node.Up
 		}
 		rows = append(rows, row)
+	}
+	for _, lost := range n.Lost() {
+		i := slices.IndexFunc(rows, func(row nodeRow) bool { return row.Name == lost.Name })
+		if i < 0 {
+			i, rows = len(rows), append(rows, nodeRow{Name: lost.Name, Scenes: []string{}, URL: lost.URL, Release: lost.Release})
+		}
+		rows[i].State, rows[i].LastHeard = node.Down, lost.Heard.UTC()
 	}
 	return rows, nil
 }

@@ -58,9 +58,11 @@ type Options struct {
 // An API answers operators. Its methods may be called from any goroutine.
 type API struct {
 	Options
-	tracer  tracer
-	relay   *relay
-	started time.Time
+	tracer tracer
+	// awayFollowers holds an awayFollower by its name.
+	awayFollowers sync.Map
+	relay         *relay
+	started       time.Time
 	// uploads has a place for each upload that is being read.
 	uploads chan struct{}
 

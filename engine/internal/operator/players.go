@@ -192,10 +192,20 @@ type playerDetail struct {
 	Timers []timer.Info `json:"timers,omitempty"`
 }
 
-func (api *API) show(r *http.Request, q playerQuery) (playerDetail, error) {
+type shownPlayer struct {
+	playerDetail
+	Types    map[string]string `json:"types" doc:"of each attribute: int, float, text or bytes"`
+	InSchema []string          `json:"in_schema" doc:"the attributes that the game's schema describes, whether the player has them or not"`
+}
+
+func (api *API) show(r *http.Request, q playerQuery) (shownPlayer, error) {
 	p, err := api.inspect(r.Context(), q.Player)
-	p.Attributes = api.shownValues(p.Attributes)
-	return p, err
+	out := shownPlayer{p, map[string]string{}, listOf(api.Catalog.Schemas().AttributeNames())}
+	for name, v := range p.Attributes {
+		out.Types[name] = typeOf(v)
+	}
+	out.Attributes = api.shownValues(p.Attributes)
+	return out, err
 }
 
 // inspect reads a player from their scene, or from the store once they have left.

@@ -1,13 +1,18 @@
 package operator
 
 import (
+	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 )
+
+// statusPatience is how long the status waits for other nodes. One that hangs must not make this one look hung.
+const statusPatience = time.Second
 
 type status struct {
 	Ready    bool     `json:"ready" doc:"whether the server takes players"`
@@ -17,6 +22,7 @@ type status struct {
 	UptimeS  int64    `json:"uptime_s"`
 	Modules  int      `json:"modules" doc:"how many are running"`
 	Problems []string `json:"problems" doc:"modules that are not running or are faulting, files that were refused, and faults of the store"`
+	Node     string   `json:"node,omitempty" doc:"the one that has answered, in a realm of several"`
 	Realm    any      `json:"realm,omitempty"`
 }
 
@@ -47,6 +53,7 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	out := status{
 		Role: caller.Scopes.Role(), Operator: caller.Name, Scopes: caller.Scopes.Names(),
 		UptimeS: int64(time.Since(api.started).Seconds()), Problems: api.Catalog.Problems(),
+		Node: api.Realm.Node.Name,
 	}
 	out.Realm, out.Ready = api.realm()
 	if stale := api.Realm.Stale(api.Realm.Plan()); len(stale) > 0 {
@@ -60,12 +67,31 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {
 		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" on, until hotbay maintenance end")
 	}
+	out.Problems = append(out.Problems, api.othersProblems(r, out.Problems)...)
 	for _, m := range api.Catalog.List() {
 		if m.State == "running" {
 			out.Modules++
 		}
 	}
 	return out, nil
+}
+
+// othersProblems lists the nodes that are down, and what only other nodes know of.
+func (api *API) othersProblems(r *http.Request, own []string) (problems []string) {
+	for _, lost := range api.Realm.Node.Lost() {
+		problems = append(problems, "node "+lost.Name+" is down")
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), statusPatience)
+	defer cancel()
+	for _, there := range askOthers[status](api, r.WithContext(ctx)) {
+		for _, problem := range there.Problems {
+			if !slices.Contains(own, problem) && !slices.Contains(problems, problem) {
+				problems = append(problems, "node "+there.Node+": "+problem)
+			}
+		}
+	}
+	slices.Sort(problems)
+	return problems
 }
 
 func (api *API) cluster(r *http.Request, _ admin.None) (cluster.Status, error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/admin"
+	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
 	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -134,6 +136,7 @@ type traceQuery struct {
 type traceLine struct {
 	Time    time.Time       `json:"time"`
 	Scene   string          `json:"scene"`
+	Mirror  string          `json:"mirror,omitempty" doc:"the server of that scene, while the player is away on it"`
 	Tick    uint64          `json:"tick"`
 	Kind    string          `json:"kind" doc:"client, event, module (a notice or a post), call (within another's transaction) or sent (to a client)"`
 	ID      uint16          `json:"id"`
@@ -144,7 +147,7 @@ type traceLine struct {
 	Bytes   int             `json:"bytes" doc:"of the whole payload, of which the first 1,024 are shown"`
 	Text    string          `json:"text,omitempty"`
 	Base64  []byte          `json:"base64,omitempty" doc:"in place of text, for a payload that is none"`
-	JSON    json.RawMessage `json:"json,omitempty" doc:"the payload by the schema, if it decodes"`
+	JSON    json.RawMessage `json:"json,omitempty" doc:"the payload by the schema, if it decodes, or the fields of an event"`
 	Took    time.Duration   `json:"time_ns" doc:"in modules"`
 	Refusal string          `json:"refusal,omitempty" doc:"why it had no effect"`
 	Missed  uint64          `json:"missed,omitempty" doc:"how many lines were dropped about here, because the reader fell behind"`
@@ -171,30 +174,46 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 		return admin.Errorf(http.StatusTooManyRequests, "%d traces are running, which is the limit; end one", maxFollowers)
 	}
 	defer api.tracer.unfollow(f)
+	var poll <-chan time.Time
+	away := cluster.TraceQuery{Follower: rand.Text(), Player: who.Player, ID: id}
+	var lines []traceLine
+	if _, first := admin.Echo(r); first && who.Player != 0 { // the realm's other nodes must not ask too
+		poll, lines = time.Tick(awayPoll), api.traceAway(r.Context(), away)
+	}
 	// The first, empty send gives the caller the headers, which say that the trace has begun.
-	for lines := []traceLine{}; ; {
-		if err := send(lines...); err != nil {
-			return err
-		}
+	err = send(lines...)
+	for err == nil {
 		select {
 		case <-r.Context().Done():
 			return nil
 		case first := <-f.backlog:
-			lines = append(lines[:0], api.describeTrace(first, who, api.Catalog.Schemas()))
+			err = send(api.waitingLines([]traceLine{api.describeTrace(first, who, api.Catalog.Schemas())}, f, who, traceBacklog)...)
+		case <-poll:
+			if lines := api.traceAway(r.Context(), away); len(lines) > 0 {
+				err = send(lines...)
+			}
 		}
-		for range len(f.backlog) {
-			lines = append(lines, api.describeTrace(<-f.backlog, who, api.Catalog.Schemas()))
-		}
+	}
+	return err
+}
+
+// waitingLines appends what waits for a follower, up to a limit.
+func (api *API) waitingLines(lines []traceLine, f *follower, who seat.Identity, limit int) []traceLine {
+	for range min(len(f.backlog), limit) {
+		lines = append(lines, api.describeTrace(<-f.backlog, who, api.Catalog.Schemas()))
+	}
+	if len(lines) > 0 {
 		lines[len(lines)-1].Missed = f.missed.Swap(0)
 	}
+	return lines
 }
 
 func (api *API) describeTrace(t traced, who seat.Identity, schemas schema.Set) traceLine {
 	line := traceLine{
 		Time: t.at.UTC(), Scene: t.Scene, Tick: t.Tick, Kind: t.Kind, ID: t.ID, Event: eventName(t.ID),
-		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal,
+		Player: t.Player, Name: who.Name, Bytes: t.bytes, Took: t.Time, Refusal: t.Refusal, JSON: eventJSON(t.ID, t.Payload),
 	}
-	if p := api.Realm.Player(t.Player); p != nil {
+	if p := api.Realm.Session(t.Player); p != nil {
 		line.Name = p.Name
 	}
 	if m, typed := schemas.ByID(t.ID); typed {
@@ -208,11 +227,15 @@ func (api *API) describeTrace(t traced, who seat.Identity, schemas schema.Set) t
 	for n := 1; n < utf8.UTFMax && len(t.Payload) < t.bytes && !utf8.Valid(text); n++ {
 		text = text[:len(text)-1]
 	}
-	binary := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
-	if t.ID >= abi.FirstMessage && utf8.Valid(text) && !bytes.ContainsFunc(text, binary) {
-		line.Text = string(text)
+	if shown, isText := textOf(text); isText && t.ID >= abi.FirstMessage {
+		line.Text = shown
 	} else {
 		line.Base64 = t.Payload
 	}
 	return line
+}
+
+func textOf(data []byte) (text string, isText bool) {
+	binary := func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }
+	return string(data), utf8.Valid(data) && !bytes.ContainsFunc(data, binary)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -103,6 +104,24 @@ func shownValue(v any) any {
 	return v
 }
 
+// typeOf names the type of an attribute's value, and is "" for none.
+func typeOf(v any) string {
+	switch v.(type) {
+	case int64:
+		return "int"
+	case float64:
+		return "float"
+	case string:
+		return "text"
+	case []byte:
+		return "bytes"
+	}
+	return ""
+}
+
+// groupedDigits is a number as people write it, such as 1,000 or 2,5. As text it would look right, and count as 0.
+var groupedDigits = regexp.MustCompile(`^[-+]?(\d{1,3}([,.'_\pZ]\d{3})+([.,]\d+)?|\d+,\d+)$`)
+
 // parseValue reads a JSON string or number as a value of the given type. Without one, an attribute
 // keeps the type of its old value, so that a slip of the finger cannot turn gold into text.
 func parseValue(raw json.RawMessage, typ string, old any) (abi.Value, error) {
@@ -115,31 +134,31 @@ func parseValue(raw json.RawMessage, typ string, old any) (abi.Value, error) {
 	default:
 		return abi.Value{}, badRequest("value: give a number or a string, or set delete")
 	}
-	integer, notInteger := strconv.ParseInt(text, 10, 64)
-	float, notFloat := strconv.ParseFloat(text, 64)
+	digits := strings.TrimSpace(text)
+	integer, notInteger := strconv.ParseInt(digits, 10, 64)
+	float, notFloat := strconv.ParseFloat(digits, 64)
 	finite := notFloat == nil && !math.IsNaN(float) && !math.IsInf(float, 0)
 	remedy := ""
-	if typ == "" {
-		remedy = ", as the attribute is now; to change that, give the type"
-		switch old.(type) {
-		case int64:
-			typ = "int"
-		case float64:
-			typ = "float"
-		case []byte:
-			// Modules often keep JSON as bytes, and an operator writes it as text.
-			return abi.BytesValue([]byte(text)), nil
-		case nil:
-			if notInteger == nil {
-				return abi.IntValue(integer), nil
-			} else if finite {
-				return abi.FloatValue(float), nil
-			}
-		}
+	switch {
+	case typ != "":
+	case old != nil:
+		// Modules often keep JSON as bytes, and an operator writes it as text.
+		typ, remedy = typeOf(old), ", as the attribute is now; to change that, give the type"
+	case notInteger == nil:
+		typ = "int"
+	case finite:
+		typ = "float"
+	case groupedDigits.MatchString(digits):
+		typ = "int"
+	}
+	if groupedDigits.MatchString(digits) {
+		remedy = "; write it without separators, or give the type text"
 	}
 	switch typ {
 	case "", "text":
 		return abi.StringValue(text), nil
+	case "bytes":
+		return abi.BytesValue([]byte(text)), nil
 	case "int":
 		if notInteger != nil {
 			return abi.Value{}, badRequest("value: %.64q is not a 64-bit integer%s", text, remedy)
@@ -157,7 +176,7 @@ func parseValue(raw json.RawMessage, typ string, old any) (abi.Value, error) {
 		}
 		return abi.BytesValue(data), nil
 	}
-	return abi.Value{}, badRequest("type: %.64q is none of int, float, text and base64", typ)
+	return abi.Value{}, badRequest("type: %.64q is none of int, float, text, bytes and base64", typ)
 }
 
 // brief is a value for the audit log.

@@ -1,9 +1,10 @@
 import { url } from "./api.js";
 import { h, show } from "./dom.js";
 import { dateTime } from "./format.js";
+import { table } from "./table.js";
 import type { AuditEntry } from "./types.js";
 import type { View } from "./visit.js";
-import { badge, card, link, table } from "./widgets.js";
+import { badge, card, link } from "./widgets.js";
 
 const REFRESH_MS = 3000;
 const PAGE = 100;
@@ -15,8 +16,7 @@ export const audit: View = (root, visit) => {
     const last = entries[PAGE - 1];
     const pages = [visit.chosen !== "" && link("#/audit", "Newest"), last && link(url`#/audit/${last.id}`, "Older")];
     show(root, card("Audit log", pages, table<AuditEntry>([
-      ["Time", (e) => dateTime(e.time), "wrap"],
-      ["By", (e) => e.actor, "wide"],
+      ["When and who", (e) => [dateTime(e.time), h("div", "", e.actor)], "wrap"],
       ["From", (e) => e.address, "wide"],
       ["What", (e) => [h("div", "mono", `${e.action} ${e.target ?? ""}`), h("div", "muted", e.detail), e.error && h("div", "bad", e.error)], "text"],
       ["Outcome", (e) => (e.error ? badge("failed", "bad") : badge("done", "good")), "wide"],

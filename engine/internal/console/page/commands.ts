@@ -1,11 +1,11 @@
 import { url } from "./api.js";
 import { h, show } from "./dom.js";
 import { dateTime } from "./format.js";
+import { table } from "./table.js";
 import type { View, Visit } from "./visit.js";
-import { badge, button, card, field, note, table } from "./widgets.js";
+import { badge, button, card, field, note } from "./widgets.js";
 
 const REFRESH_MS = 3000;
-const SHOWN_BATCHES = 100;
 
 interface Command {
   module: string;
@@ -49,7 +49,7 @@ export const commands: View = (root, visit) => {
         ["Players", (b) => (b.all ? "all" : b.receivers)],
         ["Expires", (b) => (b.expires ? dateTime(b.expires) : "never"), "wide"],
         ["", (b) => (b.withdrawn ? badge("withdrawn") : visit.may("posts") && button("Withdraw", () => withdraw(visit, b), "link")), "number"],
-      ], batches.slice(0, SHOWN_BATCHES), "No operator has posted anything."), batches.length > SHOWN_BATCHES && note(`These are the newest ${SHOWN_BATCHES}; hotbay post list shows all.`)),
+      ], batches, "No operator has posted anything.")),
       card("Maintenance", visit.may("realm") && (closing.starts ? button("End", () => endMaintenance(visit)) : button("Announce", () => announce(visit), "danger")),
         note(closing.starts ? `Only staff may play ${closing.under_way ? "since" : "from"} ${dateTime(closing.starts)}.` : "The realm is open.")),
     );

@@ -2,6 +2,9 @@ import type { Value } from "./types.js";
 
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
+/** The server takes so many digits of a hash for a version. */
+export const SHORT_HASH = 8;
+
 export function count(n: number): string {
   return n < 100_000 ? n.toLocaleString("en") : compact.format(n);
 }
@@ -13,7 +16,7 @@ function scaled(n: number, step: number, units: readonly string[]): string {
 }
 
 export const bytes = (n: number): string => scaled(n, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
-export const duration = (ns: number): string => (ns ? scaled(ns, 1000, ["ns", "µs", "ms", "s"]) : "0");
+export const duration = (ns: number): string => (ns ? scaled(ns, 1000, ["ns", "µs", "ms", "s"]) : "0\u00a0s");
 
 export function age(seconds: number): string {
   if (seconds < 120) return `${Math.max(0, Math.floor(seconds))} s`;

@@ -2,9 +2,10 @@ import { url } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { dateTime } from "./format.js";
 import { party, rowText, type Entry, type Party } from "./ledger.js";
+import { table } from "./table.js";
 import type { Player, PlayerDetail } from "./types.js";
 import type { Visit } from "./visit.js";
-import { button, note, table } from "./widgets.js";
+import { button, note } from "./widgets.js";
 
 const SHOWN_ENTRIES = 30;
 
@@ -22,8 +23,7 @@ export function timers({ timers }: PlayerDetail): Child {
 
 /** A player's latest entries in the ledger, each with a way back to just after it. */
 export async function history(visit: Visit, p: Player, mayRestore: boolean): Promise<Child> {
-  const entries: Entry[] = [];
-  for await (const lines of visit.api.stream<Entry>(url`api/ledger?player=${p.id}&newest=true&limit=${SHOWN_ENTRIES}`, visit.signal)) entries.push(...lines);
+  const entries = await visit.api.lines<Entry>(url`api/ledger?player=${p.id}&newest=true&limit=${SHOWN_ENTRIES}`, visit.signal);
   return [
     h("h3", "", "History"),
     table<Entry>([

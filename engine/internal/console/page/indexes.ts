@@ -1,9 +1,10 @@
 import { describe, url } from "./api.js";
 import { h, show } from "./dom.js";
 import { count, valueText } from "./format.js";
+import { table, type Column } from "./table.js";
 import type { Index, IndexEntry, IndexPage } from "./types.js";
 import type { View, Visit } from "./visit.js";
-import { badge, button, card, clip, field, form, link, note, select, table, type Column } from "./widgets.js";
+import { badge, button, card, clip, field, form, link, note, select } from "./widgets.js";
 
 const REFRESH_MS = 2000;
 const PAGE = 50;
@@ -24,7 +25,7 @@ export const indexes: View = (root, visit) => {
       ["Module", (i) => link(url`#/modules/${i.module}`, i.module), "wide"],
       ["Covers", (i) => (i.scene ? `${i.prefix ?? ""}* in ${i.scene}` : `attribute ${i.attribute ?? ""}`), "wide"],
       ["By", (i) => i.by.join(", "), "wide"],
-    ], all, "No loaded module declares an index.", (i) => i.name === visit.chosen));
+    ], all, "No loaded module declares an index.", { chosen: (i) => i.name === visit.chosen }));
     const chosen = all.find((i) => i.name === visit.chosen);
     // The form is kept for as long as its index is the same, and with it what has been typed.
     const identity = JSON.stringify([chosen?.name, chosen?.by]);

@@ -1,10 +1,11 @@
-import { url } from "./api.js";
+import { LONG_MS, url } from "./api.js";
 import { begin, palette } from "./canvas.js";
 import { h, show, type Child } from "./dom.js";
 import { clock, count, dateTime } from "./format.js";
+import { table } from "./table.js";
 import type { Change } from "./types.js";
 import { route, type View } from "./visit.js";
-import { badge, card, clip, link, note, select, table } from "./widgets.js";
+import { badge, card, clip, link, note, select, version } from "./widgets.js";
 
 /** An owner of saved values. */
 export interface Party {
@@ -41,7 +42,6 @@ interface Flow {
 
 const STEPS = 90;
 const SPANS = { 900: "Last 15 minutes", 10_800: "Last 3 hours", 86_400: "Last day", 604_800: "Last 7 days" };
-const SHOWN_FLOWS = 300;
 /** A version stands out if it creates so many times as much in a transaction as the one before it. */
 const STRIKING = 1.5;
 const AXIS = 52;
@@ -65,7 +65,7 @@ export const ledger: View = (root, visit) => {
     const seconds = Number(span.value);
     // A long span is dear to add up, and changes slowly.
     if (seconds !== readFor || Date.now() - readAt > (seconds * 1000) / STEPS / 4) {
-      flows = await api.get<Flow[]>(url`api/ledger/summary?since=${seconds}s&step=${seconds / STEPS}s`, signal);
+      flows = await api.get<Flow[]>(url`api/ledger/summary?since=${seconds}s&step=${seconds / STEPS}s`, signal, LONG_MS);
       [readFor, readAt] = [seconds, Date.now()];
     }
     const ratios = new Map(flows.map((f, i) => {
@@ -82,14 +82,13 @@ export const ledger: View = (root, visit) => {
     show(gainers, versions.slice(-3).map((f) => note(`Gained most${f.version && ` from ${f.version}`}: `, f.top.map((g, i) => [i > 0 && ", ", party(g), ` ${count(g.gained)}`]))));
     show(list, table<Flow>([
       ["Attribute", (f) => link(url`#/ledger/${f.module}/${f.attribute}`, f.attribute), "text"],
-      ["Version", (f) => [`${f.module || "operators"} ${f.version} `, h("span", "muted mono", f.hash.slice(0, 6))], "text"],
+      ["Version", (f) => version(`${f.module || "operators"} ${f.version}`, f.hash), "text"],
       ["Created", (f) => count(f.created), "number"],
       ["Destroyed", (f) => count(f.destroyed), "number wide"],
       ["Transactions", (f) => count(f.transactions), "number wide"],
       ["Owners", (f) => count(f.owners), "number wide"],
       ["Each", (f) => [ratio(f) >= STRIKING && [badge(`${ratio(f).toFixed(1)} times`, "bad"), " "], count(each(f))], "number"],
-    ], flows.slice(0, SHOWN_FLOWS), "No number has changed in this time.", (f) => alike(f, chosen)),
-    flows.length > SHOWN_FLOWS && note(`These are the first ${SHOWN_FLOWS}; hotbay ledger summary lists all.`));
+    ], flows, "No number has changed in this time.", { chosen: (f) => alike(f, chosen) }));
   });
 };
 
@@ -102,10 +101,10 @@ function drawFlows(canvas: HTMLCanvasElement, versions: readonly Flow[], swaps: 
   const startMs = Date.now() + stepMs - spanMs;
   const x = (time: string) => AXIS + (width * (Date.parse(time) - startMs)) / spanMs;
   const stacks = new Map<string, { up: number; down: number }>();
-  const bars = versions.flatMap((f, version) => (f.series ?? []).map((step) => {
+  const bars = versions.flatMap((f, order) => (f.series ?? []).map((step) => {
     const below = stacks.get(step.time) ?? { up: 0, down: 0 };
     stacks.set(step.time, { up: below.up + step.created, down: below.down + step.destroyed });
-    return { ...step, below, version };
+    return { ...step, below, order };
   }));
   const top = Math.max(1, ...[...stacks.values()].map((s) => s.up));
   const bottom = Math.max(0, ...[...stacks.values()].map((s) => s.down));
@@ -122,8 +121,8 @@ function drawFlows(canvas: HTMLCanvasElement, versions: readonly Flow[], swaps: 
   g.fillText("now", AXIS + width, MARGIN * 1.6 + height);
   g.textAlign = "left";
   g.fillText((spanMs < 86_400_000 ? clock : dateTime)(new Date(startMs).toISOString()), AXIS, MARGIN * 1.6 + height);
-  for (const { time, created, destroyed, below, version } of bars.filter((bar) => x(bar.time) >= AXIS)) {
-    g.fillStyle = colour(["player", "npc", "zone", "object"][version % 4] ?? "player");
+  for (const { time, created, destroyed, below, order } of bars.filter((bar) => x(bar.time) >= AXIS)) {
+    g.fillStyle = colour(["player", "npc", "zone", "object"][order % 4] ?? "player");
     g.fillRect(x(time), zero - (below.up + created) * scale, Math.max(1, width / STEPS - 1), created * scale);
     g.fillRect(x(time), zero + below.down * scale, Math.max(1, width / STEPS - 1), destroyed * scale);
   }

@@ -1,25 +1,31 @@
-import { Api, describe, Refusal } from "./api.js";
+import { Api, describe, isSilence, Refusal } from "./api.js";
 import { audit } from "./audit.js";
 import { commands } from "./commands.js";
 import { h, show } from "./dom.js";
-import { age, count } from "./format.js";
+import { faults } from "./faults.js";
+import { age, clock, count } from "./format.js";
 import { indexes } from "./indexes.js";
 import { ledger } from "./ledger.js";
 import { logs } from "./logs.js";
 import { messages } from "./messages.js";
 import { modules } from "./modules.js";
+import { nodes } from "./nodes.js";
 import { players } from "./players.js";
 import { scenes } from "./scenes.js";
 import { servers } from "./servers.js";
+import { swaps } from "./swaps.js";
 import type { Status } from "./types.js";
 import { route, Visit, type View } from "./visit.js";
-import { badge, button, field, form, note, toasts } from "./widgets.js";
+import { badge, button, field, form, note, toasts, withdrawGoodNews } from "./widgets.js";
 
-const VIEWS = new Map<string, View>(Object.entries({ modules, scenes, messages, players, indexes, ledger, commands, servers, logs, audit }));
+const VIEWS = new Map<string, View>(Object.entries({ modules, faults, swaps, scenes, messages, players, indexes, ledger, commands, nodes, servers, logs, audit }));
 const TOKEN = "hotbay.token";
 const STATUS_MS = 2000;
+const STATUS_PATIENCE_MS = 5000;
 const SHOWN_PROBLEMS = 5;
 
+/** A problem without its figures, which change while it lasts. */
+const gist = (problem: string) => problem.replace(/\d[\d.hms]*/g, "");
 const brand = () => h("div", "brand", h("span", { className: "mark", ariaHidden: "true" }, "H"), "Hotbay");
 
 function signOut(): void {
@@ -39,7 +45,7 @@ function takeToken(): boolean {
 async function signIn(token: string): Promise<void> {
   const api = new Api(token);
   try {
-    const status = await api.get<Status>("api/status");
+    const status = await api.get<Status>("api/status", undefined, STATUS_PATIENCE_MS);
     sessionStorage.setItem(TOKEN, token);
     openConsole(api, status);
   } catch (error) {
@@ -66,8 +72,9 @@ function askForToken(problem = ""): void {
 function summary({ realm, ready, uptime_s, modules }: Status, reached: boolean): HTMLElement[] {
   const figure = (n: number, what: string) => h("span", "", h("b", "", count(n)), ` ${what}${n === 1 ? "" : "s"}`);
   const state = reached ? badge(ready ? "ready" : "not ready", ready ? "good" : "warn") : badge("no answer", "bad");
-  const figures = [figure(realm.players, "player"), figure(realm.scenes, "scene"), figure(modules, "module"), h("span", "", `up ${age(uptime_s)}`)];
-  return [h("h1", "", realm.realm), state, h("div", "figures", figures)];
+  const lent = realm.away > 0 && h("span", "", h("b", "", count(realm.away)), " in matches");
+  const figures = [figure(realm.players, "player"), lent, figure(realm.scenes, "scene"), figure(modules, "module"), h("span", "", `up ${age(uptime_s)}`)];
+  return [h("h1", "", realm.realm, realm.node && h("span", "muted", ` via ${realm.node}`)), state, h("div", "figures", figures)];
 }
 
 function openConsole(api: Api, status: Status): void {
@@ -83,15 +90,22 @@ function openConsole(api: Api, status: Status): void {
     if (error instanceof Refusal && error.status === 401) signOut();
     if (error === undefined) failures.delete(poll);
     else failures.set(poll, error);
-    const causes = [...failures.values()].map((cause) => (cause instanceof TypeError ? "The server does not answer. The console keeps trying." : describe(cause)));
+    const silent = failures.has(updateStatus);
+    const silence = `The server does not answer, so what is shown is from ${clock(heard)} or before. The console keeps trying.`;
+    const causes = [...failures.values()].map((cause) => (isSilence(cause) ? silence : describe(cause)));
     const down = status.realm.store.down;
     const problems = [...new Set([...causes, ...(down ? [`Nothing can be saved: ${down}`] : []), ...status.problems])];
     const hidden = problems.length - SHOWN_PROBLEMS;
     show(banners, problems.slice(0, SHOWN_PROBLEMS).map((text) => h("p", "", text)), hidden > 0 && h("p", "", `And ${hidden} more, which hotbay status lists.`));
-    show(top, summary(status, !failures.has(updateStatus)));
+    show(top, summary(status, !silent));
+    main.classList.toggle("stale", silent);
   };
+  let heard = new Date().toISOString();
   const updateStatus = async () => {
-    status = await api.get<Status>("api/status");
+    const before = status.problems.map(gist);
+    status = await api.get<Status>("api/status", undefined, STATUS_PATIENCE_MS);
+    heard = new Date().toISOString();
+    if (status.problems.some((problem) => !before.includes(gist(problem)))) withdrawGoodNews();
   };
   const shell = new Visit(api, status.scopes, report);
   shell.poll(STATUS_MS, updateStatus);

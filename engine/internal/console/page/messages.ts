@@ -1,12 +1,12 @@
 import { describe, url } from "./api.js";
 import { h, show } from "./dom.js";
 import { bytes, clock, count, duration, hex } from "./format.js";
+import { table } from "./table.js";
 import type { Message, Trace } from "./types.js";
 import { route, type View, type Visit } from "./visit.js";
-import { alarm, badge, button, card, clip, Feed, field, form, link, select, table, toast } from "./widgets.js";
+import { alarm, badge, button, card, clip, Feed, field, form, link, select, toast } from "./widgets.js";
 
 const REFRESH_MS = 2000;
-const SHOWN_IDS = 500;
 
 const idText = ({ id, event, message }: Message | Trace) => `${id} ${event ?? message ?? ""}`.trim();
 
@@ -35,8 +35,7 @@ export const messages: View = (root, visit) => {
       ["Bytes", (m) => bytes(m.bytes), "number wide"],
       ["Time", (m) => duration(m.time_ns), "number wide"],
       ["Errors", (m) => alarm(m.errors), "number"],
-    ], rows.slice(0, SHOWN_IDS), wanted ? "No ID matches." : "No module takes any message."),
-    rows.length > SHOWN_IDS && h("p", "note", `These are the first ${SHOWN_IDS} of ${rows.length}; the filter finds the others.`));
+    ], rows, wanted ? "No ID matches." : "No module takes any message."));
   });
 };
 
@@ -45,7 +44,7 @@ function traceLine(t: Trace): HTMLElement {
   return h("div", "",
     h("span", "muted", clock(t.time)), " ", h("span", "muted", t.kind), " ", h("b", "", idText(t)), " ",
     t.player !== undefined && [link(url`#/players/${t.player}`, t.name ?? t.player), " "],
-    h("span", "muted", `${t.scene} · ${bytes(t.bytes)}${t.time_ns ? ` · ${duration(t.time_ns)}` : ""}`), " ",
+    h("span", "muted", `${t.scene}${t.mirror ? ` on ${t.mirror}` : ""} · ${bytes(t.bytes)}${t.time_ns ? ` · ${duration(t.time_ns)}` : ""}`), " ",
     h("bdi", "", clip(payload)),
     t.refusal && h("div", "bad", `refused: ${t.refusal}`),
     t.missed !== undefined && h("div", "warn", `${count(t.missed)} lines came too fast, and were missed`),
@@ -59,6 +58,7 @@ function traceCard(visit: Visit): { element: HTMLElement; start: (player: string
   const problem = h("p", { className: "problem", role: "alert" });
   const feed = new Feed();
   let running: AbortController | undefined;
+  let stream = Promise.resolve();
   visit.signal.addEventListener("abort", () => running?.abort());
 
   const follow = async () => {
@@ -67,10 +67,12 @@ function traceCard(visit: Visit): { element: HTMLElement; start: (player: string
     feed.clear();
     show(problem);
     try {
-      for await (const lines of visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value.trim()}`, mine.signal)) {
+      await stream.catch(() => undefined); // the last trace must give its connection back
+      stream = visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value.trim()}`, mine.signal, (lines) => {
         show(state, badge("tracing", "good"), button("Stop", () => mine.abort(), "link"));
         feed.add(lines, traceLine);
-      }
+      });
+      await stream;
       show(problem, "The server has ended the trace.");
     } catch (error) {
       if (!mine.signal.aborted) show(problem, describe(error));

@@ -1,54 +1,74 @@
 import { describe, Refusal, url } from "./api.js";
+import { canaryCard } from "./canaries.js";
 import { h, show, type Child } from "./dom.js";
+import { FAULTS } from "./faults.js";
 import { bytes, count, dateTime, duration } from "./format.js";
-import type { Change, Fault, Module, Subscription, Usage } from "./types.js";
+import { CHANGES, rollbackButton, swapButton, told } from "./swaps.js";
+import { table } from "./table.js";
+import type { Canary, Change, Fault, Module, Subscription, Usage } from "./types.js";
 import { chosenFiles, droppedFiles, formOf, uploadsOf, type Dropped } from "./upload.js";
 import type { View, Visit } from "./visit.js";
-import { alarm, badge, button, card, facts, link, note, table, toast } from "./widgets.js";
+import { alarm, badge, button, card, facts, link, note, toast, version, type Tone } from "./widgets.js";
 
 const REFRESH_MS = 2000;
-const SHOWN_CHANGES = 20;
 const FIRST_MESSAGE = 256;
 const CONFLICT = 409;
 const BREAKS = 412;
+const TONES: Record<string, Tone> = { running: "good", unloaded: "plain" };
 
-const told = ({ action, name, version, removed }: Change) => `${action}: ${name} ${version}${removed ? `, without ${removed.join(", ")}` : ""}`;
-const stateOf = ({ state }: Module) => badge(state, state === "running" ? "good" : "bad");
+function stateOf({ state, problem, canary }: Module): Child {
+  const troubled = state === "running" && problem !== undefined;
+  return h("span", "badges", troubled ? badge("has a problem", "warn") : badge(state, TONES[state] ?? "bad"), canary && badge("canary"));
+}
+
+/** The module's own count is one node's, and the reports of all nodes may be cut. So the higher one is nearer. */
+function faultsOf(m: Module, reports: Fault[]): Child {
+  const own = reports.filter((f) => f.module === m.name);
+  const others = own.filter((f) => f.hash !== m.hash).length;
+  return [alarm(Math.max(m.faults, own.length - others)), others > 0 && h("div", "warn", `${count(others)} of other versions`)];
+}
 
 /** A module that only drives NPCs, makes matches or serves requests has no copy in a scene, and so no figures. */
 const used = (figure: keyof Usage, format: (n: number) => string) => ({ usage }: Module) =>
   usage ? format(usage[figure]) : h("span", { className: "muted", title: "It has no copy in a scene" }, "–");
 
 export const modules: View = (root, visit) => {
-  const list = h("div", "");
-  const detail = h("div", "detail");
-  const name = h("input", { type: "search", placeholder: "Open an unloaded one", ariaLabel: "The name of an unloaded module" });
-  name.onchange = () => (location.hash = url`#/modules/${name.value.trim()}`);
+  const [trials, list, detail] = [h("div", "stack"), h("div", ""), h("div", "detail")];
   if (visit.may("modules")) root.append(dropZone(visit));
-  root.append(h("div", "split", card("Modules", name, list), detail));
+  root.append(trials, h("div", "split", card("Modules", false, list), detail));
 
   visit.poll(REFRESH_MS, async () => {
     const { api, signal, chosen } = visit;
-    const [loaded, history] = await Promise.all([api.get<Module[]>("api/modules", signal), chosen ? api.find<Change[]>(url`api/modules/${chosen}/history`, signal) : undefined]);
+    const [all, reports, history] = await Promise.all([
+      api.get<Module[]>("api/modules?unloaded=true", signal),
+      api.get<Fault[]>("api/faults?brief=true", signal),
+      chosen ? api.find<Change[]>(url`api/modules/${chosen}/history`, signal) : undefined,
+    ]);
+    const canaries = all.some((m) => m.canary) ? await api.get<Canary[]>("api/canaries", signal) : [];
+    show(trials, canaries.map((c) => canaryCard(visit, c)));
     show(list, table<Module>([
       ["Name", (m) => link(url`#/modules/${m.name}`, m.name)],
-      ["Version", (m) => m.version, "text"],
+      ["Version", (m) => version(m.version, m.hash), "text"],
       ["State", stateOf],
       ["Runtime", (m) => m.runtime, "wide spare"],
       ["Calls", used("calls", count), "number wide spare"],
-      ["Time", used("time_ns", duration), "number wide"],
+      ["Time", used("time_ns", duration), "number wide spare"],
       ["Fuel", used("fuel", count), "number wide spare"],
-      ["Memory", used("memory_bytes", bytes), "number wide"],
-      ["Faults", (m) => alarm(m.faults), "number"],
-    ], loaded, "No module is loaded.", (m) => m.name === chosen));
-    show(detail, chosen !== "" && moduleCard(visit, chosen, loaded.find((m) => m.name === chosen), history ?? []));
+      ["Memory", used("memory_bytes", bytes), "number wide spare"],
+      ["Faults", (m) => faultsOf(m, reports), "number wrap"],
+    ], all, "No module is loaded.", { chosen: (m) => m.name === chosen }));
+    const m = all.find(({ name }) => name === chosen);
+    const close = link("#/modules", "Close");
+    show(detail, chosen !== "" && (m ? card(chosen, [tools(visit, m), close], about(m, reports, history ?? [])) : card(chosen, close, note("No module of this name has been loaded."))));
   });
 };
 
 /** Loads modules, and asks first if that would leave data files behind or break the schema. */
-async function upload(visit: Visit, form: FormData): Promise<void> {
-  const send = async (otherFiles: string, force = false) =>
-    (await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}&force=${String(force)}`, form)).map(told).join("; ");
+async function upload(visit: Visit, form: FormData, canary: string): Promise<void> {
+  const send = async (otherFiles: string, force = false) => {
+    const changes = await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}&force=${String(force)}&canary=${canary}`, form);
+    return changes.map(told).join("; ");
+  };
   try {
     toast(await send(""));
   } catch (error) {
@@ -67,11 +87,13 @@ async function upload(visit: Visit, form: FormData): Promise<void> {
 /** Takes files that are dropped anywhere on the page, or chosen. */
 function dropZone(visit: Visit): HTMLElement {
   const input = h("input", { type: "file", multiple: true, hidden: true });
-  const zone = h("div", "drop", h("span", "", h("b", "", "Drop a module here to load it."), " Drop its folder too, if it has data files."), button("Choose files", () => input.click()), input);
+  const canary = h("input", { placeholder: "Canary in scenes…", ariaLabel: "As a canary in these scenes", size: 16 });
+  const hint = h("span", "", h("b", "", "Drop a module here to load it."), " Drop its folder too, if it has data files.");
+  const zone = h("div", "drop", hint, h("div", "tools", canary, button("Choose files", () => input.click())), input);
   const take = async (files: Promise<Dropped[]> | Dropped[]) => {
     zone.classList.add("busy");
     try {
-      await upload(visit, formOf(uploadsOf(await files)));
+      await upload(visit, formOf(uploadsOf(await files)), canary.value.trim());
     } catch (error) {
       toast(describe(error), "bad");
     }
@@ -92,23 +114,12 @@ function dropZone(visit: Visit): HTMLElement {
   return zone;
 }
 
-function moduleCard(visit: Visit, name: string, m: Module | undefined, history: Change[]): HTMLElement {
-  const change = (verb: string, method: "POST" | "DELETE", path: string, text: string) => {
-    const danger = method === "DELETE";
-    const act = async () => told(await visit.api.change<Change>(method, path));
-    return button(verb, () => visit.ask({ title: `${verb} ${name}?`, body: note(text), verb, danger, act }), danger ? "danger" : "");
-  };
-  const previous = m ? m.previous : history[0]?.version;
-  const expected = (m ? m.previous_hash : history[0]?.hash) ?? "";
-  const tools = visit.may("modules") && [
-    previous !== undefined && change("Roll back", "POST", url`api/modules/${name}/rollback?to=${expected}`, `Version ${previous} will run again. Players stay connected.`),
-    m && change("Unload", "DELETE", url`api/modules/${name}`, "Its messages will be refused. Its saved data stays, and a rollback brings it back."),
+function tools(visit: Visit, { name, state, previous = "", previous_hash }: Module): Child {
+  const body = "Its messages will be refused. Its saved data stays, and a rollback brings it back.";
+  return visit.may("modules") && [
+    previous_hash && rollbackButton(visit, name, previous, previous_hash),
+    state !== "unloaded" && swapButton(visit, { verb: "Unload", name, method: "DELETE", path: url`api/modules/${name}`, body }),
   ];
-  return card(name, [tools, link("#/modules", "Close")],
-    m ? about(m) : note(history.length ? "It is not loaded." : "No module of this name has been loaded."),
-    h("h3", "", "History"),
-    table<Change>([["Time", (c) => dateTime(c.time)], ["Action", (c) => c.action], ["Version", (c) => c.version, "text"], ["By", (c) => c.by, "wide"]], history.slice(0, SHOWN_CHANGES), "None."),
-  );
 }
 
 function senders(s: Subscription): string {
@@ -116,33 +127,26 @@ function senders(s: Subscription): string {
   return [s.from_clients && "clients", s.from_modules && "modules"].filter(Boolean).join(", ");
 }
 
-function about(m: Module): Child {
+function about(m: Module, reports: Fault[], history: Change[]): Child {
   const { usage: u } = m;
   return [
     m.problem && h("p", "problem", m.problem),
     facts(
       ["State", stateOf(m)],
-      ["Version", `${m.version} (${m.runtime}, schema ${m.schema})`],
-      ["Hash", h("span", "mono", m.hash.slice(0, 16))],
+      ["Version", [version(m.version, m.hash), ` (${m.runtime}, schema ${m.schema})`]],
       ["From", m.origin],
       ["Since", dateTime(m.since)],
-      ["Used", u && `${count(u.calls)} calls, ${duration(u.time_ns)}, ${count(u.fuel)} fuel`],
+      ["Used", u && `${count(u.calls)} calls in ${duration(u.time_ns)}, and ${count(u.fuel)} fuel`],
       ["Memory", u && `${bytes(u.memory_bytes)} in ${u.copies} ${u.copies === 1 ? "copy" : "copies"}`],
       ["Attributes", m.attributes?.join(", ")],
       ["Provides", m.provides?.join(", ")],
       ["Data files", m.data_files?.join(", ")],
     ),
-    m.last_fault && lastFault(m.last_fault),
+    h("h3", "", "History"),
+    h("div", "short", table(CHANGES, history, "None.")),
+    h("h3", "", "Faults"),
+    h("div", "short", table(FAULTS, reports.filter((f) => f.module === m.name), "None.")),
     h("h3", "", "Subscriptions"),
     table<Subscription>([["ID", (s) => s.id], ["From", senders], ["On mirrors", (s) => (s.on_mirror ? "yes" : "no")], ["Priority", (s) => s.priority, "number"]], m.subscriptions ?? [], "None."),
-  ];
-}
-
-function lastFault({ time, scene, message, player, fault }: Fault): Child {
-  return [
-    h("h3", "", "Last fault"),
-    h("p", "problem", `${fault.kind}: ${fault.message}`),
-    facts(["Time", dateTime(time)], ["Scene", scene], ["On ID", message], ["Caused by", player ? link(url`#/players/${player}`, `player ${player}`) : "the module itself"]),
-    fault.stack && h("pre", { tabIndex: 0 }, fault.stack),
   ];
 }

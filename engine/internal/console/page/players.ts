@@ -1,60 +1,73 @@
+import { account } from "./account.js";
 import { url } from "./api.js";
+import { setAttribute } from "./attributes.js";
 import { h, show, type Child } from "./dom.js";
-import { count, dateTime, position, textOf, valueText } from "./format.js";
+import { count, dateTime, position, since } from "./format.js";
 import { history, timers } from "./history.js";
-import type { Ban, Player, PlayerDetail, Value } from "./types.js";
+import { rowsWanted, table, type Column } from "./table.js";
+import type { Ban, Player, PlayerDetail } from "./types.js";
 import type { View, Visit } from "./visit.js";
-import { badge, button, card, facts, field, link, note, posts, select, table, values } from "./widgets.js";
+import { badge, button, card, facts, field, link, note, posts, searchBox, values } from "./widgets.js";
 
 const REFRESH_MS = 2000;
 /** Bans are read from the database, so they are asked for less often. */
 const BANS_MS = 15_000;
-const SHOWN_BANS = 200;
+const MAX_PLAYERS = 1000;
 const REASON_LENGTH = 500;
+
+const PLAYERS: readonly Column<Player>[] = [
+  ["Name", (p) => link(url`#/players/${p.id}`, p.name), "text"],
+  ["ID", (p) => p.id, "wide spare"],
+  ["State", badges],
+  ["Where", whereabouts, "text"],
+  ["Address", (p) => p.address, "wide spare"],
+];
 
 export const players: View = (root, visit) => {
   const { api, signal } = visit;
   const [title, list, bans, detail] = [h("span", ""), h("div", ""), h("div", ""), h("div", "detail")];
-  const search = h("input", { type: "search", placeholder: "Find by name or ID", ariaLabel: "Find by name or ID", oninput: () => visit.refresh() });
+  const search = searchBox("Find by name or ID", () => visit.refresh());
   const add = visit.may("players") && button("Ban an address", () => banAddress(visit, ""));
   root.append(h("div", "split", h("div", "stack", card(title, search, list), card("Bans", add, bans)), detail));
 
   visit.poll(REFRESH_MS, async () => {
-    const wanted = search.value.trim();
-    const found = await api.get<{ online: number; players: Player[] }>(url`api/players?search=${wanted}`, signal);
-    show(title, wanted ? "Found" : `Online (${count(found.online)})`);
-    show(list, table<Player>([
-      ["Name", (p) => link(url`#/players/${p.id}`, p.name), "text"],
-      ["ID", (p) => p.id, "wide spare"],
-      ["State", badges],
-      ["Scene", (p) => p.scene && link(url`#/scenes/${p.scene}`, p.scene)],
-      ["Address", (p) => p.address, "wide"],
-    ], found.players, wanted ? "No name starts with that." : "Nobody is online. A search also finds those who are not.", (p) => String(p.id) === visit.chosen),
-    !wanted && found.online > found.players.length && note(`These are the first ${found.players.length}; a search finds the others.`));
+    const [wanted, limit] = [search.value.trim(), Math.min(MAX_PLAYERS, rowsWanted(PLAYERS))];
+    const { online, players: found } = await api.get<{ online: number; players: Player[] }>(url`api/players?search=${wanted}&limit=${limit}`, signal);
+    const matches = found.length < limit ? found.length : Infinity;
+    show(title, wanted ? "Found" : `Online (${count(online)})`);
+    show(list, table(PLAYERS, found, wanted ? "No name starts with that." : "Nobody is online. A search also finds those who are not.", {
+      chosen: (p) => String(p.id) === visit.chosen, total: wanted ? matches : online, rest: "A search finds the others.",
+    }));
   });
 
   visit.poll(REFRESH_MS, async () => {
     const { chosen } = visit;
     const p = chosen ? await api.find<PlayerDetail>(url`api/players/${chosen}`, signal) : undefined;
-    const body = p ? [about(visit, p), !p.realm && (await history(visit, p, visit.may("economy")))] : note("This realm has no such player.");
+    const records = p && !p.realm && (await Promise.all([account(visit, p), history(visit, p, visit.may("economy"))]));
+    const body = p ? [about(visit, p), records] : note("This realm has no such player.");
     show(detail, chosen !== "" && card(p?.name ?? chosen, link("#/players", "Close"), body));
   });
 
   visit.poll(BANS_MS, async () => {
-    const all = await api.get<Ban[]>("api/bans", signal);
     show(bans, table<Ban>([
       ["Who", banned, "text"],
       ["Until", (b) => (b.until ? dateTime(b.until) : "for ever")],
       ["Reason", (b) => b.reason, "wide text"],
       ["", (b) => visit.may("players") && button("Unban", () => unban(visit, b), "link"), "number"],
-    ], all.slice(0, SHOWN_BANS), "Nobody is banned."), all.length > SHOWN_BANS && note(`These are the newest ${SHOWN_BANS}; hotbay player bans lists all.`));
+    ], await api.get<Ban[]>("api/bans", signal), "Nobody is banned."));
   });
 };
 
 const banned = (b: Ban) => b.address ?? b.players?.join(", ") ?? `account ${b.account ?? 0}`;
 
 function badges(p: Player): Child {
-  return h("span", "badges", p.online ? badge("online", "good") : badge("offline"), p.guest && badge("guest"), p.realm && badge(`from ${p.realm}`), p.banned && badge("banned", "bad"));
+  const presence = p.online ? badge("online", "good") : badge("offline");
+  return h("span", "badges", p.away ? badge("in a match", "good") : presence, p.guest && badge("guest"), p.realm && badge(`from ${p.realm}`), p.banned && badge("banned", "bad"));
+}
+
+function whereabouts({ away, scene, node }: Player): Child {
+  if (away) return `${away.activity} on ${away.mirror}, for ${since(away.since)}`;
+  return [scene && link(url`#/scenes/${scene}`, scene), node && h("span", "muted", ` on ${node}`)];
 }
 
 function about(visit: Visit, p: PlayerDetail): Child {
@@ -63,8 +76,9 @@ function about(visit: Visit, p: PlayerDetail): Child {
   return [
     h("div", "actions",
       h("a", { className: "button", href: url`#/messages/player/${p.id}` }, "Trace"),
-      own && button("Set attribute", () => setAttribute(visit, p, "", "")),
-      visit.may("players") && p.online && button("Kick", () => kick(visit, p), "danger"),
+      h("a", { className: "button", href: url`#/logs/${p.id}` }, "Logs"),
+      own && button("Set attribute", () => setAttribute(visit, p)),
+      visit.may("players") && (p.online || p.away) && button("Kick", () => kick(visit, p), "danger"),
       visit.may("players") && !p.realm && (p.banned ? button("Unban", () => unban(visit, { account: p.account, players: [p.name] })) : button("Ban", () => banAccount(visit, p), "danger")),
     ),
     facts(
@@ -72,41 +86,29 @@ function about(visit: Visit, p: PlayerDetail): Child {
       ["Ban", p.banned],
       ["ID", p.id],
       ["Account", p.account],
-      ["Scene", p.scene && link(url`#/scenes/${p.scene}`, p.scene)],
+      [p.online || p.away ? "Where" : "Last in", p.scene || p.away ? whereabouts(p) : false],
       ["Position", p.map && `${position(p.x, p.y)} on ${p.map}`],
       ["Address", address && [address, " ", visit.may("players") && button("Ban address", () => banAddress(visit, address), "link")]],
       ["Created", p.created && dateTime(p.created)],
       ["Last login", p.last_login && dateTime(p.last_login)],
     ),
     h("h3", "", "Attributes"),
-    values(p.attributes, p.more, own ? (name, value) => setAttribute(visit, p, name, value) : undefined),
+    values(p, own ? (name, value) => setAttribute(visit, p, name, value) : undefined),
     timers(p),
     posts(p.posts),
   ];
-}
-
-function setAttribute(visit: Visit, p: Player, name: string, old: Value): Promise<void> {
-  const raw = typeof old === "object" && old.base64 !== undefined && textOf(old.base64) === undefined ? old.base64 : undefined;
-  const attribute = h("input", { value: name, required: true, placeholder: "gold, or bag/potion" });
-  const value = h("textarea", { value: raw ?? valueText(old), rows: 2, className: "mono", spellcheck: false });
-  const type = select({ "": "as it is, or as it looks", int: "integer", float: "float", text: "text", base64: "bytes, written in base64", delete: "delete the attribute" });
-  type.value = raw === undefined ? "" : "base64";
-  type.onchange = () => (value.disabled = type.value === "delete");
-  const act = async () => {
-    const write = value.disabled ? { delete: true } : { value: value.value, type: type.value };
-    await visit.api.change("POST", url`api/players/${p.id}/attributes`, { attribute: attribute.value, ...write });
-    return `${attribute.value} of ${p.name} is ${value.disabled ? "deleted" : "saved"}.`;
-  };
-  return visit.ask({ title: `Set an attribute of ${p.name}`, body: [field("Attribute", attribute), field("Value", value), field("Type", type)], verb: "Save", act });
 }
 
 function kick(visit: Visit, p: Player): Promise<void> {
   const reason = h("input", { maxLength: REASON_LENGTH });
   const act = async () => {
     await visit.api.change("POST", url`api/players/${p.id}/kick`, { reason: reason.value });
-    return `${p.name} is kicked.`;
+    return `${p.name} is ${p.away ? "called back from the match" : "kicked"}.`;
   };
-  return visit.ask({ title: `Kick ${p.name}?`, body: [note("They may log in again."), field("Reason, which they are shown", reason)], verb: "Kick", danger: true, act });
+  const body = p.away
+    ? [note("They are taken out of their match and come home, where you can kick them again."), field("Reason, for the audit log", reason)]
+    : [note("They may log in again."), field("Reason, which they are shown", reason)];
+  return visit.ask({ title: `Kick ${p.name}?`, body, verb: "Kick", danger: true, act });
 }
 
 function ban(visit: Visit, title: string, body: Child, target: () => object): Promise<void> {

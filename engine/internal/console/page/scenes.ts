@@ -3,14 +3,14 @@ import { h, show, type Child } from "./dom.js";
 import { count, duration, position } from "./format.js";
 import { drawTicks, GRAPH_TICKS } from "./graph.js";
 import { MapView, titleOf } from "./map.js";
+import { table } from "./table.js";
 import type { Entity, Scene, Sighting, Terrain, Timing } from "./types.js";
 import type { View } from "./visit.js";
-import { alarm, badge, button, card, facts, link, note, posts, table, values } from "./widgets.js";
+import { alarm, badge, button, card, facts, link, note, posts, values } from "./widgets.js";
 
 const LIST_MS = 2000;
 const MAP_MS = 200;
 const DETAIL_MS = 1000;
-const LISTED_ENTITIES = 100;
 
 export const scenes: View = (root, visit) => {
   const { api, signal } = visit;
@@ -49,7 +49,7 @@ export const scenes: View = (root, visit) => {
       storeShown = !storeShown;
       visit.refresh();
     };
-    return card("Scene store", button(storeShown ? "Hide" : "Show", toggle, "link"), storeShown && own && [values(own.attributes, own.more), posts(own.posts)]);
+    return card("Scene store", button(storeShown ? "Hide" : "Show", toggle, "link"), storeShown && own && [values(own), posts(own.posts)]);
   };
   window.addEventListener("resize", () => {
     map.draw();
@@ -112,13 +112,13 @@ export const scenes: View = (root, visit) => {
     drawTicks(graph, ticks, period_ns);
     const close = button("Close", () => pick(0), "link");
     if (id) show(side, card(entity ? titleOf(entity) : `Entity ${id}`, close, entity ? about(entity, pick) : note("It has left the scene.")));
-    else show(side, entityList(seen?.entities ?? [], pick), storeCard(entity));
+    else show(side, entityList(seen, pick), storeCard(entity));
   });
 };
 
 function sceneTable(all: Scene[], chosen: Scene | undefined): HTMLElement {
   return table<Scene>([
-    ["Name", (s) => link(url`#/scenes/${s.name}`, s.name)],
+    ["Name", (s) => [link(url`#/scenes/${s.name}`, s.name), s.node && h("span", "muted", ` on ${s.node}`)]],
     ["Maps", (s) => s.maps.join(", "), "wide text"],
     ["Players", (s) => count(s.players), "number"],
     ["Entities", (s) => count(s.entities), "number"],
@@ -126,17 +126,17 @@ function sceneTable(all: Scene[], chosen: Scene | undefined): HTMLElement {
     ["p99 tick", (s) => h("span", s.tick_p99_ns > s.period_ns ? "bad" : "", duration(s.tick_p99_ns)), "number"],
     ["Refused", (s) => count(s.refused), "number wide"],
     ["Faults", (s) => alarm(s.faults), "number wide"],
-  ], all, "No scene is open on this server.", (s) => s === chosen);
+  ], all, "No scene is open.", { chosen: (s) => s === chosen });
 }
 
-function entityList(entities: Entity[], pick: (id: number) => void): HTMLElement {
+function entityList(seen: Sighting | undefined, pick: (id: number) => void): HTMLElement {
+  const { entities = [], more = false } = seen ?? {};
   const rows = table<Entity>([
     ["Name", (e) => button(titleOf(e), () => pick(e.id), "link"), "text"],
     ["Kind", (e) => e.kind],
     ["At", (e) => position(e.x, e.y), "number"],
-  ], entities.slice(0, LISTED_ENTITIES), "Nobody and nothing is here.");
-  const hint = entities.length > LISTED_ENTITIES ? `the first ${LISTED_ENTITIES}` : entities.length;
-  return card("Entities", h("span", "muted", hint), h("div", "short", rows));
+  ], entities, "Nobody and nothing is here.", { total: more ? Infinity : entities.length, rest: "hotbay scene entities lists more." });
+  return card("Entities", h("span", "muted", `${more ? "over " : ""}${count(entities.length)}`), h("div", "short", rows));
 }
 
 function about(e: Entity, pick: (id: number) => void): Child {
@@ -146,7 +146,7 @@ function about(e: Entity, pick: (id: number) => void): Child {
     facts(
       ["Entity", `${e.kind} ${e.id}`],
       ["Type", e.type],
-      ["Player", e.player !== undefined && link(url`#/players/${e.player}`, e.player)],
+      ["Player", e.player !== undefined && link(url`#/players/${e.player}`, e.name ?? e.player)],
       ["Position", e.map && position(e.x, e.y)],
       ["Path", e.path?.map((point) => position(...point)).join(" → ")],
     ),
@@ -162,10 +162,10 @@ function about(e: Entity, pick: (id: number) => void): Child {
         ["Runs in", ai.module && `${ai.module} (${ai.where ?? ""})`],
         ["Starts", `${ai.runs}, with ${ai.crashes} recent crashes`],
       ),
-      ai.notes && [h("h3", "", "AI notes"), values(ai.notes)],
+      ai.notes && [h("h3", "", "AI notes"), values({ attributes: ai.notes })],
     ],
     h("h3", "", "Attributes"),
-    values(e.attributes, e.more),
+    values(e),
     posts(e.posts),
   ];
 }

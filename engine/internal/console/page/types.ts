@@ -7,7 +7,7 @@ export interface Status {
   uptime_s: number;
   modules: number;
   problems: string[];
-  realm: { realm: string; players: number; scenes: number; store: { down?: string } };
+  realm: { realm: string; node?: string; players: number; away: number; scenes: number; store: { down?: string } };
 }
 
 export interface Subscription {
@@ -19,10 +19,17 @@ export interface Subscription {
 }
 
 export interface Fault {
+  number: number;
+  node?: string;
   time: string;
+  module: string;
+  version?: string;
+  hash: string;
   scene?: string;
   message: number;
+  message_name?: string;
   player?: string;
+  player_name?: string;
   fault: { kind: string; message: string; stack?: string };
 }
 
@@ -43,7 +50,7 @@ export interface Module {
   previous_hash?: string;
   problem?: string;
   faults: number;
-  last_fault?: Fault;
+  canary?: object;
   usage?: Usage;
 }
 
@@ -61,12 +68,52 @@ export interface Change {
   action: string;
   version: string;
   hash: string;
+  runtime: string;
   by: string;
+  operator?: string;
   removed?: string[];
+  keys?: string[];
+  scenes?: string[];
+}
+
+/** The settings or a map, by the change that has put it in use. */
+export interface Design extends Change {
+  previous_hash?: string;
+}
+
+export interface Showing {
+  version: string;
+  hash: string;
+  copies: number;
+  calls: number;
+  faults: number;
+  refusals: number;
+  mean_us: number;
+}
+
+export interface Canary {
+  name: string;
+  scenes: string[];
+  share: number;
+  old: Showing;
+  canary: Showing;
+}
+
+export interface RealmNode {
+  name: string;
+  state: string;
+  players: number;
+  scenes: string[];
+  url: string;
+  release: string;
+  leads: boolean;
+  self: boolean;
+  last_heard?: string;
 }
 
 export interface Scene {
   name: string;
+  node?: string;
   maps: string[];
   players: number;
   entities: number;
@@ -173,6 +220,7 @@ export interface Message {
 export interface Trace {
   time: string;
   scene: string;
+  mirror?: string;
   kind: string;
   id: number;
   event?: string;
@@ -195,6 +243,8 @@ export interface Player {
   guest: boolean;
   online: boolean;
   scene?: string;
+  node?: string;
+  away?: Loan;
   address?: string;
   realm?: string;
   banned?: string;
@@ -207,9 +257,22 @@ export interface PlayerDetail extends Player {
   x: number;
   y: number;
   attributes: Values;
+  types: Record<string, string>;
+  in_schema: string[];
   more?: boolean;
   posts?: Posts;
   timers?: { module: string; name: string; due: string; repeats?: string }[];
+}
+
+export interface Credential {
+  id: string;
+  kind: string;
+  name?: string;
+}
+
+export interface Account {
+  players: { id: string; name: string }[];
+  credentials: Credential[];
 }
 
 export interface Ban {
@@ -220,14 +283,39 @@ export interface Ban {
   until?: string;
 }
 
+export interface Server {
+  name: string;
+  node?: string;
+  instance: string;
+  roles: string[];
+  url: string;
+  started: string;
+  /** Only one that is down has this. */
+  last_heard?: string;
+  players: number;
+  tickets: number;
+  lent: number;
+  matches: number;
+}
+
+export interface Loan {
+  player: string;
+  name: string;
+  activity: string;
+  mirror: string;
+  since: string;
+  arrived: boolean;
+}
+
 export interface Cluster {
   instance: string;
   nats: string;
   service: string;
-  servers: { name: string; instance: string; roles: string[]; url: string; started: string; players: number; tickets: number; lent: number; matches: number }[] | null;
+  servers: Server[] | null;
+  down: Server[] | null;
   regions: Record<string, string> | null;
   queues: { region: string; activity: string; rule: string; tickets: number; players: number; oldest_seconds: number }[] | null;
-  loans: { player: string; name: string; activity: string; mirror: string; since: string; arrived: boolean }[] | null;
+  loans: Loan[] | null;
   problems: string[] | null;
 }
 
@@ -236,6 +324,8 @@ export interface AI {
 }
 
 export interface LogEntry {
+  cursor: string;
+  node?: string;
   time: string;
   level: string;
   message: string;

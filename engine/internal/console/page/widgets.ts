@@ -1,6 +1,7 @@
 import { describe } from "./api.js";
 import { h, show, type Child } from "./dom.js";
-import { valueText } from "./format.js";
+import { SHORT_HASH, valueText } from "./format.js";
+import { table } from "./table.js";
 import type { Posts, Value, Values } from "./types.js";
 
 export type Tone = "good" | "warn" | "bad" | "plain";
@@ -8,6 +9,9 @@ export type Tone = "good" | "warn" | "bad" | "plain";
 export const badge = (text: string, tone: Tone = "plain"): HTMLElement => h("span", `badge ${tone}`, text);
 export const note = (...text: Child[]): HTMLElement => h("p", "note", text);
 export const link = (href: string, ...text: Child[]): HTMLElement => h("a", { href }, text);
+
+/** A label alone may stand for many builds. */
+export const version = (label: string, hash: string): Child => [label && `${label} `, h("span", "muted mono hash", hash.slice(0, SHORT_HASH))];
 
 /** A count that stands out unless it is zero. */
 export const alarm = (n: number): HTMLElement => h("span", n ? "bad" : "muted", n.toLocaleString("en"));
@@ -20,37 +24,34 @@ export function card(title: Child, tools: Child, ...body: Child[]): HTMLElement 
   return h("section", "card", h("header", "", h("h2", "", title), h("div", "tools", tools)), body);
 }
 
-/** A title, a cell for each row, and classes: "number" aligns right, and "wide" is left out on a phone. */
-export type Column<T> = readonly [title: string, cell: (row: T) => Child, classes?: string];
-
-export function table<T>(columns: readonly Column<T>[], rows: readonly T[], empty: string, chosen?: (row: T) => boolean): HTMLElement {
-  if (rows.length === 0) return note(empty);
-  const line = (row: T) => h("tr", chosen?.(row) ? "chosen" : "", columns.map(([, cell, classes = ""]) => h("td", classes, cell(row))));
-  const head = h("tr", "", columns.map(([title, , classes = ""]) => h("th", classes, title)));
-  return h("div", "scroll", h("table", "", h("thead", "", head), h("tbody", "", rows.map(line))));
-}
-
 /** Lists names and values, but for the values that are missing. */
 export function facts(...pairs: (readonly [name: string, value: Child])[]): HTMLElement {
   const given = pairs.filter(([, value]) => value !== undefined && value !== false && value !== "");
   return h("dl", "", given.map(([name, value]) => [h("dt", "", name), h("dd", "", value)]));
 }
 
-const SHOWN_VALUES = 300;
 const SHOWN_CHARACTERS = 600;
 
 export function clip(text: string): string {
   return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
 }
 
-export function values(all: Values = {}, more = false, edit?: (name: string, value: Value) => unknown): Child {
-  const entries = Object.entries(all);
-  if (entries.length === 0) return note("None.");
-  const rows = entries.slice(0, SHOWN_VALUES).map(([name, value]) => [
-    h("dt", "", edit ? button(name, () => edit(name, value), "link") : name),
-    h("dd", "", clip(valueText(value))),
-  ]);
-  return [h("dl", "mono", rows), (more || entries.length > SHOWN_VALUES) && note(`These are the first ${rows.length}. The command line shows more.`)];
+export interface Attributes {
+  readonly attributes?: Values;
+  /** The server has left some out. */
+  readonly more?: boolean;
+  readonly types?: Record<string, string>;
+}
+
+/** Text is in quotes, so that it cannot pass for a number. */
+export function values({ attributes = {}, more = false, types = {} }: Attributes, edit?: (name: string, value: Value) => unknown): Child {
+  const shown = (value: Value) => clip(typeof value === "string" ? `"${value}"` : valueText(value));
+  const entries = Object.entries(attributes);
+  return table<[string, Value]>([
+    ["Attribute", ([name, value]) => (edit ? button(name, () => edit(name, value), "link") : name), "text mono"],
+    ["Value", ([, value]) => shown(value), "text mono"],
+    ["", ([name, value]) => (typeof value === "object" && "json" in value ? "schema" : Object.hasOwn(types, name) && types[name]), "number muted"],
+  ], entries, "None.", { total: more ? Infinity : entries.length, rest: "The server gives no more." });
 }
 
 export function posts(waiting: Posts | undefined): Child {
@@ -60,13 +61,17 @@ export function posts(waiting: Posts | undefined): Child {
       ["ID", (p) => `${p.message} ${p.name ?? ""}`.trim()],
       ["From", (p) => (p.returned ? `${p.from}, returned` : p.from || "the realm"), "text"],
       ["Payload", (p) => clip(valueText({ base64: p.payload ?? "", json: p.json })), "text mono"],
-    ], waiting.oldest, "None."),
+    ], waiting.oldest, "None.", { total: waiting.count }),
   ];
 }
 
 export function field(label: string, input: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement, className = ""): HTMLElement {
   input.ariaLabel = label;
   return h("label", className, h("span", "", label), input);
+}
+
+export function searchBox(label: string, oninput: () => void): HTMLInputElement {
+  return h("input", { type: "search", placeholder: label, ariaLabel: label, oninput });
 }
 
 export function select(options: Record<string, string>): HTMLSelectElement {
@@ -91,6 +96,11 @@ export function toast(text: string, tone: Tone = "good"): void {
   toasts.append(item);
   if (toasts.childElementCount > MAX_TOASTS) toasts.firstChild?.remove();
   if (tone !== "bad") setTimeout(() => item.remove(), TOAST_MS);
+}
+
+/** Takes back the good news, which a problem that has just come up may have overtaken. */
+export function withdrawGoodNews(): void {
+  for (const item of toasts.querySelectorAll(".good")) item.remove();
 }
 
 export interface Question {
@@ -118,15 +128,20 @@ export function ask({ title, body, verb, danger, act }: Question): Promise<void>
     confirm.disabled = false;
   };
   const buttons = h("div", "tools", button("Cancel", () => dialog.close()), confirm);
-  const dialog: HTMLDialogElement = h("dialog", "", form("stack", submit, h("h2", "", title), body, problem, buttons));
+  const dialog: HTMLDialogElement = openDialog(form("stack", submit, h("h2", "", title), body, problem, buttons));
+  return new Promise((closed) => dialog.addEventListener("close", () => closed()));
+}
+
+/** Shows something until the operator has read it. */
+export function tell(title: string, body: Child): void {
+  const dialog: HTMLDialogElement = openDialog(h("div", "stack", h("h2", "", title), body, h("div", "tools", button("Close", () => dialog.close()))));
+}
+
+function openDialog(content: HTMLElement): HTMLDialogElement {
+  const dialog: HTMLDialogElement = h("dialog", { onclose: () => dialog.remove() }, content);
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((closed) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      closed();
-    };
-  });
+  return dialog;
 }
 
 const KEPT_LINES = 1000;

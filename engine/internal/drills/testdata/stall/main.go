@@ -1,4 +1,5 @@
 // Stall sells at a price from its settings. Tests make its other versions by changing the bytes of its label.
+// One that ends in 6 panics in every sale, and one that ends in 7 in every tick.
 package main
 
 import (
@@ -22,6 +23,9 @@ func init() {
 	sdk.Register("stall", version, func(m *sdk.Module) {
 		price := typed.Settings(m, settings{}).Price
 		m.Declare("bought", sdk.Owner, sdk.Durable)
+		if strings.HasSuffix(version, "7") {
+			m.OnTick(func(*sdk.Tx) error { panic("the till is jammed") })
+		}
 		m.Handle(buy, func(tx *sdk.Tx, msg sdk.Message) error {
 			bought := msg.Sender.Int("bought") + 1
 			msg.Sender.SetInt("bought", bought)
