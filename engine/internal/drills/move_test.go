@@ -71,3 +71,27 @@ func TestTheReleasesBackupGoesToPostgreSQLAndBackWithEveryRowTheSame(t *testing.
 	move("")
 	move(storetest.Options(t).URL)
 }
+
+func TestAScheduledBackupOfARunningServerRestores(t *testing.T) {
+	onBothBackEnds(t, func(g *game) {
+		ann := protocol.LoginRequest{Guest: "Ann"}
+		g.configure(sampleScenes)
+		g.start()
+		id := g.logIn(ann).Player()
+		g.kill()
+		g.configure("[backup]\nfolder = 'backups'\n" + sampleScenes)
+		g.start()
+		var files []string
+		g.until("a backup is written", func() bool {
+			files, _ = filepath.Glob(filepath.Join(g.dir, "backups", "realm-1-*.zip")) // the pattern is good
+			return len(files) > 0
+		})
+		g.do("account", "delete", "Ann", "--yes")
+		g.kill()
+		g.do("restore", files[0], ".", "--force")
+		g.start()
+		if g.logIn(ann).Player() != id {
+			g.Error("the player has not come back")
+		}
+	})
+}
