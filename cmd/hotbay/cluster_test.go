@@ -40,8 +40,8 @@ func TestClusterRunWritesSettingsThatAServerTakesAndNeverSharesTheGamesDatabase(
 	if err := os.WriteFile(filepath.Join(game, "hotbay.toml"), []byte(settings), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	s := &localServer{Name: "match", Role: "match", id: 4}
-	if err := s.configure(game, 0, "127.0.0.1:0"); err != nil {
+	s := &localServer{Name: "match", Role: "match", id: 4, Data: filepath.Join(game, "data", "match")}
+	if err := s.configure(game, 0, s.clusterSettings("127.0.0.1:0")); err != nil {
 		t.Fatal(err)
 	}
 	server, err := engine.Start(t.Context(), game, engine.Options{Settings: s.Data + ".toml", Data: s.Data})
