@@ -36,7 +36,7 @@ linters:
             - {pkg: github.com/hotbay-engine/hotbay/cmd, desc: commands import the engine}
         parts:
           files:
-            - ${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
+            - ${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
           list-mode: lax
           allow: &parts
             - github.com/hotbay-engine/hotbay/engine/internal/entity
@@ -51,6 +51,7 @@ linters:
             - github.com/hotbay-engine/hotbay/engine/internal/fold
             - github.com/hotbay-engine/hotbay/engine/internal/ledger
             - github.com/hotbay-engine/hotbay/engine/internal/amend
+            - github.com/hotbay-engine/hotbay/engine/internal/mention
             - github.com/hotbay-engine/hotbay/engine/internal/view
             - github.com/hotbay-engine/hotbay/engine/internal/mind
             - github.com/hotbay-engine/hotbay/engine/internal/timer
@@ -70,7 +71,7 @@ linters:
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: the scene imports only its parts}
         runtimes:
-          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,view,mind,timer,txn,request,world,loan,gateway}/**"]
+          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,gateway}/**"]
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only module and host know the runtimes}
             - {pkg: github.com/hotbay-engine/hotbay/engine/internal/module, desc: only module and host know the runtimes}

@@ -17,7 +17,7 @@ export class Operator {
 
   /** With "" as the token, the console asks for one. */
   static async open(browser: Browser, server: Server, token = server.token): Promise<Operator> {
-    const url = (await slowLink(() => server.adminURL)).replace("http:", new URL(server.adminURL).protocol);
+    const url = (await slowLink(server.adminURL)).replace("http:", new URL(server.adminURL).protocol);
     const { page, problems } = await openPage(browser, token ? `${url}/#token=${token}` : url);
     if (token) await page.getByRole("navigation").waitFor();
     return new Operator(page, problems, url, server);

@@ -25,7 +25,9 @@ async function play(server: Server, guest: string): Promise<Client> {
 test("the console works over TLS", async (t) => {
   const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
   const server = await startStall(`[listen]\ncert_file = "cert.pem"\nkey_file = "key.pem"`, {
-    prepare: async (cwd) => void (await run("openssl", request.split(" "), { cwd })),
+    prepare: async (cwd) => {
+      await run("openssl", request.split(" "), { cwd });
+    },
   });
   t.after(() => server.stop());
   await buildStalls(server, "1.0.7");

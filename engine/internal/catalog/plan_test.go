@@ -232,7 +232,7 @@ func TestWhatCannotBeACanaryIsRefused(t *testing.T) {
 	d := newDesk(t)
 	d.load(module("a", "1"))
 	wantError(t, d.try(withSchema("a", "2", 1, 0), 100, "town"), "migrates saved data")
-	wantError(t, d.try(module("a", "2"), 100, "twon"), `no scene or template "twon"`)
+	wantError(t, d.try(module("a", "2"), 100, "moon"), `no scene or template "moon"`)
 	wantError(t, d.try(module("a", "2"), 50, "town"), "no template")
 	wantError(t, d.try(module("b", "1"), 100, "town"), "no version of it runs")
 	d.wantIn("town", "1")

@@ -34,8 +34,8 @@ func TestAnIssuerRotatesItsKeysAndIsDownForAMinuteUnderLogins(t *testing.T) {
 		if g.ok(json.Unmarshal([]byte(answer), &refusal)); status == http.StatusOK {
 			refusal.Code = "admitted"
 		}
-		logins[string(refusal.Code)]++
-		return string(refusal.Code)
+		logins[refusal.Code]++
+		return refusal.Code
 	}
 	var known string
 	for range 3 {
@@ -43,7 +43,7 @@ func TestAnIssuerRotatesItsKeysAndIsDownForAMinuteUnderLogins(t *testing.T) {
 		known = issuer.Token("ann")
 		g.until("the new key is taken", func() bool {
 			code := logIn(known)
-			if code != "admitted" && code != string(protocol.LoginUnavailable) {
+			if code != "admitted" && code != protocol.LoginUnavailable {
 				t.Fatalf("a token with a new key gets %s", code)
 			}
 			return code == "admitted"
@@ -53,7 +53,7 @@ func TestAnIssuerRotatesItsKeysAndIsDownForAMinuteUnderLogins(t *testing.T) {
 	issuer.Rotate()
 	unknown, fetches := issuer.Token("ann"), issuer.Fetches.Load()
 	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		if old, fresh := logIn(known), logIn(unknown); old != "admitted" || fresh != string(protocol.LoginUnavailable) {
+		if old, fresh := logIn(known), logIn(unknown); old != "admitted" || fresh != protocol.LoginUnavailable {
 			t.Fatalf("while the issuer is down, a known key gets %s and a new one %s", old, fresh)
 		}
 	}

@@ -179,9 +179,10 @@ func messageFields(data []byte) (fields []field) {
 		}
 		_, _, head := protowire.ConsumeTag(data)
 		var f field
-		if kind == protowire.VarintType {
+		switch kind {
+		case protowire.VarintType:
 			f.number, _ = protowire.ConsumeVarint(data[head:])
-		} else if kind == protowire.BytesType {
+		case protowire.BytesType:
 			raw, _ := protowire.ConsumeBytes(data[head:])
 			f = textField(string(raw), raw)
 		}

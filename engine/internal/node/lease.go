@@ -32,7 +32,7 @@ func (s Settings) Lease() time.Duration { return time.Duration(s.LeaseMS) * time
 // Beat is the longest that a node goes without a commit, or a pulse on the bus.
 func (s Settings) Beat() time.Duration { return s.Lease() / 8 }
 
-func (n *Node) beat() time.Duration { return n.Settings.Beat() }
+func (n *Node) beat() time.Duration { return n.Beat() }
 
 // Failover is how long a node must be silent before the others expel it.
 func (s Settings) Failover() time.Duration { return s.Lease() * 5 / 4 }

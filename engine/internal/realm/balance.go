@@ -85,7 +85,7 @@ func (r *Realm) chooseNode(l *design.Layout, players int) saved.NodeID {
 	if i := slices.IndexFunc(all, func(m node.Member) bool { return m.Name == l.Node }); i >= 0 {
 		best = all[i]
 	}
-	next := promise{sceneWeight + players, time.Now().Add(r.Node.Settings.Beat() * 2)}
+	next := promise{sceneWeight + players, time.Now().Add(r.Node.Beat() * 2)}
 	if p, made := r.balancer.promised.Load(best.ID); made && time.Now().Before(p.(promise).until) {
 		next = promise{next.weight + p.(promise).weight, p.(promise).until}
 	}

@@ -60,7 +60,7 @@ export class Api {
   }
 
   /** Gives `take` a stream's lines as they come, after an empty batch that says that it has begun. */
-  async stream<T>(path: string, signal: AbortSignal, take: (lines: T[]) => void): Promise<void> {
+  async stream(path: string, signal: AbortSignal, take: (lines: unknown[]) => void): Promise<void> {
     const read = async (place: Lock | null) => {
       if (!place) return false;
       const reader = (await this.send(path, { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();

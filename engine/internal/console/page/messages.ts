@@ -68,9 +68,9 @@ function traceCard(visit: Visit): { element: HTMLElement; start: (player: string
     show(problem);
     try {
       await stream.catch(() => undefined); // the last trace must give its connection back
-      stream = visit.api.stream<Trace>(url`api/trace?player=${player.value.trim()}&id=${id.value.trim()}`, mine.signal, (lines) => {
+      stream = visit.api.stream(url`api/trace?player=${player.value.trim()}&id=${id.value.trim()}`, mine.signal, (lines) => {
         show(state, badge("tracing", "good"), button("Stop", () => mine.abort(), "link"));
-        feed.add(lines, traceLine);
+        feed.add(lines as Trace[], traceLine);
       });
       await stream;
       show(problem, "The server has ended the trace.");
