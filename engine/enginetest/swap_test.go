@@ -57,6 +57,27 @@ func TestMigrationCoversLiveOfflineAndNewPlayers(t *testing.T) {
 	})
 }
 
+func TestACrowdIsMigratedOverSeveralTicksAndNobodyIsSeenBefore(t *testing.T) {
+	g := start(t, enginetest.Options{}, basic)
+	crowd := make([]*enginetest.Player, 1200)
+	for i := range crowd {
+		crowd[i] = g.Join("p" + strconv.Itoa(i))
+		crowd[i].Send(do, "add gold 2")
+	}
+	last := crowd[len(crowd)-1]
+	g.Step(2)
+	g.setUp("a", basic+step1)
+	g.equal("one whose turn has not come", crowd[1197].Int("gold"), 2)
+	g.asks(last, "get gold; as p1198 {get gold}", "20")
+	g.hears(crowd[1198], "20")
+	// The first run reads no gold, and the fault that follows is nobody's.
+	g.asks(last, "as p1197 {if gold 0 {panic}; add gold 0}; say done", "done")
+	g.Step(20)
+	for i, p := range crowd {
+		g.equal("player "+strconv.Itoa(i), p.Int("gold"), 20)
+	}
+}
+
 func TestAFailedSwapChangesNothing(t *testing.T) {
 	g := start(t, enginetest.Options{AllowFaults: true}, basic+"migrate 1 {}", "declare hp public")
 	ann := g.Join("ann")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -60,6 +61,8 @@ type Entry struct {
 
 	listed bool // among its entity's news
 	told   bool // its entity's own client has been told that news already
+	// copied is the number of the latest Copy that has it, or that was started before it came.
+	copied uint32
 }
 
 // Names splits the entry's key into the attribute's name and the key within it.
@@ -115,9 +118,10 @@ type set struct {
 	tree    btree.Map[string, *Entry]
 	dirty   []*Entry
 	news    News
-	// sum is the hash of all values, which is kept up while summed is set.
-	sum    uint64
-	summed bool
+	// sum is the hash of all values.
+	sum uint64
+	// copied is set while a Copy lacks some of its entries.
+	copied *copiedSet
 }
 
 // maxNumbers is how many declared names get a number. Any further ones are found by their text.
@@ -138,6 +142,10 @@ type Table struct {
 
 	held    []heldValue
 	changed []entity.Slot
+
+	// copies counts those that have been started, and copying is the latest while it is under way.
+	copies  uint32
+	copying *Copy
 }
 
 // NewTable makes a table to which the scene and its entities have yet to be added.
@@ -170,7 +178,9 @@ func (t *Table) fill(slot entity.Slot, owner saved.OwnerID, entries []Entry) []*
 // Insert adds an entry outside a transaction, in place of any of its key.
 func (t *Table) Insert(slot entity.Slot, copied Entry) *Entry {
 	s, e := t.sets.At(slot), &copied
+	e.copied = t.copies
 	if old, replaced := s.tree.Set(e.Key, e); replaced {
+		t.preserveLast(s, old)
 		s.count(old, -1)
 	}
 	s.count(e, 1)
@@ -193,24 +203,28 @@ func (t *Table) index(s *set, e, found *Entry) {
 // count adds an entry to its set's size and hash, or takes it off for a sign of -1.
 func (s *set) count(e *Entry, sign int) {
 	s.bytes += sign * e.Size()
-	if s.summed {
-		s.sum += uint64(sign) * e.hash()
-	}
+	s.sum += uint64(sign) * e.hash()
 }
 
 // Export copies an entity's entries, for another scene to Add.
 func (t *Table) Export(slot entity.Slot) []Entry {
 	entries := make([]Entry, 0, t.sets.At(slot).tree.Len())
 	for e := range t.Each(slot, "") {
-		entries = append(entries, *e)
-		last := &entries[len(entries)-1]
-		last.listed, last.told = false, false
+		entries = append(entries, e.exported())
 	}
 	return entries
 }
 
+func (e Entry) exported() Entry {
+	e.listed, e.told, e.copied = false, false, 0
+	return e
+}
+
 // Free lets go of a removed entity's memory.
-func (t *Table) Free(slot entity.Slot) { t.sets.Reset(slot) }
+func (t *Table) Free(slot entity.Slot) {
+	t.copySet(t.sets.At(slot), math.MaxInt)
+	t.sets.Reset(slot)
+}
 
 // Owner is whose rows an entity's entries are saved as, or empty.
 func (t *Table) Owner(slot entity.Slot) saved.OwnerID { return t.sets.At(slot).owner }
@@ -269,6 +283,7 @@ func (t *Table) prune(slot entity.Slot, e *Entry) {
 		return
 	}
 	if s := t.sets.At(slot); s.holds(e) {
+		t.preserveLast(s, e)
 		s.tree.Delete(e.Key)
 		t.index(s, e, nil)
 	}
@@ -288,7 +303,8 @@ func (t *Table) Declare(declared map[string]abi.Attribute) {
 	for _, slot := range slices.AppendSeq([]entity.Slot{entity.Scene}, t.entities.All()) {
 		s := t.sets.At(slot)
 		clear(s.plain)
-		for e := range t.Each(slot, "") {
+		for e := range s.declarable {
+			t.preserve(s, e)
 			t.index(s, e, e)
 			audience, keeping := e.Audience, e.Keeping
 			t.declare(e)
@@ -303,6 +319,21 @@ func (t *Table) Declare(declared map[string]abi.Attribute) {
 				t.show(slot, e)
 			}
 		}
+	}
+}
+
+// declarable visits the entries but for the engine's own, whose names start with $, and of which a store may have millions.
+func (s *set) declarable(yield func(*Entry) bool) {
+	more := true
+	s.tree.Scan(func(key string, e *Entry) bool {
+		if key >= "$" {
+			return false
+		}
+		more = yield(e)
+		return more
+	})
+	if more {
+		s.tree.Ascend("%", func(_ string, e *Entry) bool { return yield(e) })
 	}
 }
 

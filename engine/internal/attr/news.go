@@ -105,6 +105,7 @@ func (t *Table) showAfresh(slot entity.Slot, e *Entry) {
 
 func (t *Table) reveal(slot entity.Slot, e *Entry, v abi.Value) {
 	if e.Audience != abi.Server && e.Shown != v {
+		t.preserve(t.sets.At(slot), e)
 		e.Shown, e.told = v, false
 		if !e.listed {
 			e.listed = true

@@ -1,8 +1,6 @@
 package attr
 
 import (
-	"slices"
-
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
@@ -33,17 +31,11 @@ type Held struct {
 	Value abi.Value
 }
 
-// Snapshot copies the table.
-func (t *Table) Snapshot() (s Snapshot) {
-	for _, slot := range slices.AppendSeq([]entity.Slot{entity.Scene}, t.entities.All()) {
-		s.Sets = append(s.Sets, Set{slot, t.Owner(slot), t.Export(slot), t.Stamp(slot), t.sets.At(slot).account})
-	}
-	for _, h := range t.held {
-		if t.entities.Holds(h.entity) && t.sets.At(h.entity.Slot).holds(h.entry) {
-			s.Held = append(s.Held, Held{h.wait, h.entity.Slot, h.entry.Key, h.value})
-		}
-	}
-	return s
+// Snapshot copies the table all at once.
+func (t *Table) Snapshot() Snapshot {
+	c := t.StartCopy()
+	t.FinishCopy()
+	return c.Snapshot()
 }
 
 // Restore fills a new table.
@@ -60,26 +52,8 @@ func (t *Table) Restore(s Snapshot, declared map[string]abi.Attribute) {
 	}
 }
 
-// Hash stands for all of an entity's values. It takes a pass over them the first
-// time, and is kept up from then until StopHashing. Journals depend on its results.
-func (t *Table) Hash(slot entity.Slot) uint64 {
-	s := t.sets.At(slot)
-	if !s.summed {
-		s.sum, s.summed = 0, true
-		for e := range t.Each(slot, "") {
-			s.sum += e.hash()
-		}
-	}
-	return s.sum
-}
-
-// StopHashing spares writes the cost of Hash.
-func (t *Table) StopHashing() {
-	t.sets.At(entity.Scene).summed = false
-	for slot := range t.entities.All() {
-		t.sets.At(slot).summed = false
-	}
-}
+// Hash stands for all of an entity's values. Journals depend on its results.
+func (t *Table) Hash(slot entity.Slot) uint64 { return t.sets.At(slot).sum }
 
 func (e *Entry) hash() uint64 {
 	if e.Deleted() {

@@ -81,6 +81,7 @@ func (t *Table) Write(slot entity.Slot, name, key string, v abi.Value) *Entry {
 		e = t.Insert(slot, Entry{Key: name + "\x00" + key})
 		t.declare(e)
 	}
+	t.preserve(t.sets.At(slot), e)
 	t.wait = max(t.wait, e.Stamp)
 	if e.Value != v || e.Orphan {
 		t.writes = append(t.writes, Write{slot, e, e.Value, e.Keeping, v})
@@ -102,7 +103,10 @@ func (t *Table) Erase(slot entity.Slot, e *Entry) {
 func (t *Table) Keep(e *Entry, keeping abi.Keeping) { e.Keeping = keeping }
 
 // SetFaults sets an entry's count of faults, which no transaction undoes.
-func (t *Table) SetFaults(e *Entry, faults uint8) { e.Faults = faults }
+func (t *Table) SetFaults(slot entity.Slot, e *Entry, faults uint8) {
+	t.preserve(t.sets.At(slot), e)
+	e.Faults = faults
+}
 
 func (s *set) assign(e *Entry, v abi.Value) {
 	s.count(e, -1)
@@ -186,6 +190,7 @@ func (t *Table) Save(slot entity.Slot) {
 		} else if e.Stored {
 			t.gate.Put(t.OwnerOf(slot, e), e.Key, abi.Value{})
 		}
+		t.preserve(s, e)
 		e.Dirty, e.Stored = false, stays
 		t.prune(slot, e)
 	}

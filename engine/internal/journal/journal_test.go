@@ -131,7 +131,9 @@ func TestADiskThatStallsOrFailsEndsTheRecordingAndNeverHoldsTheScene(t *testing.
 func TestWhatIsNoJournalOfThisHotbayIsRefusedByName(t *testing.T) {
 	var native bytes.Buffer
 	w := NewWriter(&native, Header{}, nil, 1<<20)
-	w.code(&plugins.Module{Source: plugins.Source{Code: []byte("\x7fELF")}})
+	w.mu.Lock()
+	w.add(entry{kind: codeRecord, body: code{source: plugins.Source{Code: []byte("\x7fELF")}}.marshal()})
+	w.mu.Unlock()
 	w.Stop("enough")
 	_ = w.Wait()
 	for want, file := range map[string][]byte{

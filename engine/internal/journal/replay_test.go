@@ -13,10 +13,12 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -31,13 +33,14 @@ var seeds = flag.Uint64("seeds", 8, "how many random scenes to record and replay
 
 // A reel is a journal in memory.
 type reel struct {
+	snap  *scene.Snapshot
 	start []byte
 	ticks [][]byte
 }
 
 func (r *reel) code(*plugins.Module)          {}
 func (r *reel) Stop(string)                   {}
-func (r *reel) snapshot(snap *scene.Snapshot) { r.start = codec.Encode(snap) }
+func (r *reel) snapshot(snap *scene.Snapshot) { r.snap = snap }
 func (r *reel) tick(coded []byte) bool {
 	r.ticks = append(r.ticks, coded)
 	return true
@@ -56,6 +59,7 @@ func (c *chaos) record(t testing.TB) *reel {
 	if err := <-done; err != nil {
 		t.Fatal(err)
 	}
+	r.start = codec.Encode(r.snap.Complete())
 	return r
 }
 
@@ -79,7 +83,7 @@ var notReplayed = strings.Fields(`
 	scene.Scene.inSteps scene.Scene.busy scene.Scene.chained scene.resident.hops scene.resident.owed scene.resident.owedUntil scene.residents.owed scene.Player.Stay request.Asker.Stay
 	entity.Table.recent entity.Table.heads
 	saved.Gate.OnSafe saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
-	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.set.sum attr.set.summed
+	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.Table.copies attr.Entry.copied
 	space.Config.Terrains space.Space.observer space.Space.finders space.Space.ahead space.Map.hands space.Space.searches space.Space.round space.Space.near space.Space.members space.Space.sink
 	history.History.path space.flights.starts space.flights.longest space.Map.Terrain space.Map.Live space.bucket.stirred
 	view.Config.Watched view.Views.cards view.Views.thin view.Views.tick view.Views.nowMS view.Views.onPiece view.Views.inTurns view.Views.noted view.Views.lookers view.Views.findings view.Views.cardLock view.viewer.outbox view.viewer.taken
@@ -267,9 +271,10 @@ func TestTheHashThatIsKeptUpEqualsAFreshOne(t *testing.T) {
 	c := newChaos(t, 1)
 	for range 300 {
 		c.step()
-		kept := hash(c.Parts())
-		c.Parts().Attributes.StopHashing()
-		if hash(c.Parts()) != kept {
+		fresh := c.Parts()
+		fresh.Attributes = attr.NewTable(fresh.Entities, saved.NewGate(scene.Nowhere{}, fresh.Entities, 1))
+		fresh.Attributes.Restore(c.Parts().Attributes.Snapshot(), nil)
+		if hash(fresh) != hash(c.Parts()) {
 			t.Fatalf("at tick %d", c.tick)
 		}
 	}

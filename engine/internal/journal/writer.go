@@ -185,7 +185,7 @@ func (e *entry) fill() (err error) {
 	if m := e.module; m != nil {
 		e.body = code{m.Manifest.Name, m.Settings, m.Source()}.marshal()
 	} else if e.snapshot != nil {
-		e.body = codec.Encode(e.snapshot)
+		e.body = codec.Encode(e.snapshot.Complete())
 	} else if e.terrain != nil {
 		e.body, err = e.terrain.MarshalBinary()
 	}

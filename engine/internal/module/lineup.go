@@ -86,6 +86,8 @@ type Fault struct {
 	Message      uint16
 	// Player is whose action led to it, or 0 if the module did it by itself. Account is set if they are here.
 	Player, Account uint64
+	// Blameless is set if the call had been given up already. The copy needs replacing, and nobody needs to know.
+	Blameless bool
 }
 
 // AsFault describes the error of a call.

@@ -185,6 +185,14 @@ func (s *site) NextID() (uint64, bool) { return s.realm.Store.NextID() }
 
 // Fault implements scene.Realm.
 func (s *site) Fault(f module.Fault) {
+	if !f.Blameless {
+		s.report(f)
+	}
+	s.realm.Scheduler.Go(f.Copy.Close)
+	s.realm.Scheduler.Go(func() { s.replace(f.Hash, f.Player == 0 && !f.Blameless) })
+}
+
+func (s *site) report(f module.Fault) {
 	if p := s.realm.Player(f.Player); p != nil && f.Account == 0 {
 		f.Account = p.Account
 		p.Strike()
@@ -193,8 +201,6 @@ func (s *site) Fault(f module.Fault) {
 		Time: time.Now(), Module: f.Module, Hash: f.Hash, Scene: s.Name(), Message: f.Message,
 		Player: f.Player, Account: f.Account, Own: f.Player == 0, Fault: f.Fault,
 	})
-	s.realm.Scheduler.Go(f.Copy.Close)
-	s.realm.Scheduler.Go(func() { s.replace(f.Hash, f.Player == 0) })
 }
 
 const (

@@ -179,6 +179,13 @@ func (s *Scene) blocked(b *module.Binding, subject entity.Slot) *txn.Refusal {
 func (s *Scene) fault(b *module.Binding, id uint16, err error) {
 	t := &s.tx
 	f := module.Fault{Fault: module.AsFault(err), Copy: b.Copy, Module: b.Name(), Hash: b.Hash, Message: id, Player: t.Cause}
+	// One that has met an unmigrated player has read nothing of theirs, and may have tripped over that.
+	f.Blameless = t.Err == txn.TryLater && len(s.migrations.met) > 0
+	if f.Blameless {
+		b.Break(s.tick)
+		s.cfg.Realm.Fault(f)
+		return
+	}
 	if r := s.residents.byPlayer[t.Cause]; r != nil {
 		f.Account = r.player.Account
 		r.character.Strikes.add(b.Hash, s.nowMS)

@@ -115,9 +115,12 @@ func (s *Scene) runEvent(ev *Event) {
 		if !s.entities.Holds(ev.Entity) || !s.hears(sub, ev) {
 			continue
 		}
-		s.beginEvent(ev, ev.Cause, u)
-		s.tx.Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
-		if s.transactWith(sub.Binding, &m, u) == txn.TryLater && ev.ID != abi.EventTick {
+		refused := s.withMigrations(func() *txn.Refusal {
+			s.beginEvent(ev, ev.Cause, u)
+			s.tx.Starting = ev.ID == abi.EventStart || ev.ID == abi.EventConnect || ev.ID == abi.EventSceneEnter
+			return s.transactWith(sub.Binding, &m, u)
+		})
+		if refused == txn.TryLater && ev.ID != abi.EventTick {
 			again := *ev
 			again.Module = sub.Name()
 			s.putOff(again)

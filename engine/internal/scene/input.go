@@ -146,6 +146,9 @@ func (s *Scene) takeFrame(r *resident, in *seat.Input) bool {
 	case in.Frame == protocol.FrameStop:
 		refused = s.requestMove(r.slot, space.Move{Kind: abi.MoveStop, Frame: in.Number})
 	}
+	if s.catchUp(refused) {
+		return s.takeFrame(r, in)
+	}
 	if refused == txn.TryLater && (s.tx.Asked || s.restarting()) {
 		return false
 	}
@@ -179,8 +182,11 @@ func (s *Scene) takeLatest(r *resident, in *seat.Input) {
 	if len(in.Payload) < 2 {
 		return
 	}
-	s.begin(r.slot, 0).Latest = true
-	if s.actOpen(abi.OriginLatest, in.MessageID(), in.Payload[2:]) != nil {
+	refused := s.withMigrations(func() *txn.Refusal {
+		s.begin(r.slot, 0).Latest = true
+		return s.actOpen(abi.OriginLatest, in.MessageID(), in.Payload[2:])
+	})
+	if refused != nil {
 		s.stats.Refused++
 	}
 }
@@ -223,6 +229,9 @@ func (s *Scene) runNotice(ev *Event, u urgency) *txn.Refusal {
 		ID: n.ID, Origin: abi.OriginNotice, Subject: t.Subject, Payload: n.Payload,
 		From: n.From, FromScene: n.FromScene, Optional: !forwarded,
 	}, u)
+	if s.catchUp(refused) {
+		return s.runNotice(ev, u)
+	}
 	if forwarded && refused != txn.TryLater && (refused != nil || t.Asker.Awaits) {
 		s.answerElsewhere(n.Asker, refused)
 	}

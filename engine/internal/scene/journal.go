@@ -84,7 +84,6 @@ func (s *Scene) endJournal(reason string) {
 	if s.journal != nil {
 		s.journal.Close(reason)
 		s.journal = nil
-		s.attrs.StopHashing()
 	}
 }
 
@@ -106,7 +105,7 @@ var ErrSwapped = errors.New("the scene's modules have just changed")
 
 // Record has start make a journal of a snapshot after the next tick, in place of any earlier one. What a WASM copy has
 // in its memory decides the order of its maps and the fuel that it burns, so each gives way to one of fresh, which holds
-// copies that have had no call. Record returns the copies that the caller must close.
+// copies that have had no call. Record returns once the snapshot can be completed, with the copies that the caller must close.
 func (s *Scene) Record(fresh module.Copies, start func(*Scene, *Snapshot) Journal) (spare module.Copies, err error) {
 	spare = slices.Clone(fresh)
 	refused, err := ask(context.Background(), s, func() error {
@@ -127,9 +126,10 @@ func (s *Scene) Record(fresh module.Copies, start func(*Scene, *Snapshot) Journa
 			spare[i] = b.SwapCopy(spare[i])
 		}
 		s.calendar = timer.NewCalendar(s.now.In(s.cfg.World.TimeZone))
-		s.journal = start(s, s.Snapshot())
+		s.journal = start(s, s.startSnapshot())
 		return nil
 	})
+	s.driveCopy()
 	return spare, errors.Join(err, refused)
 }
 

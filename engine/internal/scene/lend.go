@@ -106,6 +106,9 @@ func (s *Scene) lend(player entity.Slot, terms loan.Terms, keep bool) (loan.Lent
 	case onlyTried:
 		return lent, nil
 	case txn.TryLater:
+		if s.catchUp(refused) {
+			return s.lend(player, terms, keep)
+		}
 		return loan.Lent{}, ErrNotNow
 	default:
 		return loan.Lent{}, errors.New(refused.Reason)

@@ -105,5 +105,6 @@ func (s *Scene) Retire() (copies module.Copies) {
 		s.takeInbox()
 	}
 	s.Answer()
+	s.attrs.FinishCopy()
 	return append(copies, s.modules.Release()...)
 }

@@ -1,15 +1,11 @@
 package scene
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
+	"math"
 	"slices"
-	"time"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
@@ -19,12 +15,29 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
+// A switch migrates the store at once, and the players over as many ticks as that takes. A transaction that
+// meets one whose turn has not come is undone, and runs again when they have been migrated out of turn.
+type migrations struct {
+	// pending is set while a player may be unmigrated.
+	pending bool
+	// met holds those whom the latest transaction has met.
+	met []*resident
+}
+
+// migrationWork is how many reads and writes of migrations a tick takes on, in about 2 ms. A player counts for playerWork more.
+const migrationWork, playerWork = 1000, 8
+
 // behind says why a module's schema is not that of an entity's state, or nil.
 func (s *Scene) behind(slot entity.Slot, name string) *txn.Refusal {
-	if r := s.residents.at(slot); r != nil && r.behind != nil {
+	switch r := s.residents.at(slot); {
+	case r == nil:
+		return nil
+	case r.unmigrated && !r.gone:
+		s.migrations.met = append(s.migrations.met, r)
+		return txn.TryLater
+	default:
 		return r.behind[name]
 	}
-	return nil
 }
 
 func (r *resident) fallBehind(name string, why *txn.Refusal) { put(&r.behind, name, why) }
@@ -34,16 +47,61 @@ func (s *Scene) migrateEveryone(earlier []*module.Binding) {
 	same := slices.EqualFunc(earlier, s.modules.Bound, func(a, b *module.Binding) bool {
 		return a.Name() == b.Name() && a.Manifest.Schema == b.Manifest.Schema && a.Quarantined == b.Quarantined
 	})
-	for _, r := range s.everyone() {
-		if !same || r.behind != nil || r.player == nil {
+	s.migrateAll(s.residents.scene)
+	for _, r := range s.everyone()[1:] {
+		if !same || r.behind != nil {
+			r.unmigrated, s.migrations.pending = true, true
+		}
+	}
+	if s.format1() {
+		s.migrateSome(math.MaxInt)
+	}
+	s.migrateSome(migrationWork)
+}
+
+// migrateSome gives players their turns until that has taken so much work.
+func (s *Scene) migrateSome(work int) {
+	if !s.migrations.pending {
+		return
+	}
+	s.migrations.pending = false
+	for _, r := range s.everyone()[1:] {
+		if r.unmigrated && work > 0 {
+			work -= s.migrateAll(r)
+		}
+		s.migrations.pending = s.migrations.pending || r.unmigrated
+	}
+}
+
+// catchUp migrates those whom a refused transaction has met, and reports whether it should now run again.
+func (s *Scene) catchUp(refused *txn.Refusal) bool {
+	if refused != txn.TryLater || len(s.migrations.met) == 0 {
+		return false
+	}
+	met, undone := s.migrations.met, s.tx.Records
+	s.migrations.met = nil
+	for _, r := range met {
+		if r.unmigrated && !r.gone {
 			s.migrateAll(r)
+		}
+	}
+	// A handler that meets one more player in each run would otherwise cost the square of their number.
+	s.migrateSome(undone)
+	return true
+}
+
+// withMigrations runs a transaction, and runs it again for as long as it meets players who are unmigrated.
+func (s *Scene) withMigrations(run func() *txn.Refusal) *txn.Refusal {
+	for {
+		if refused := run(); !s.catchUp(refused) {
+			return refused
 		}
 	}
 }
 
-// migrateAll brings a player's state, or the scene's, to the schema of every module here.
-func (s *Scene) migrateAll(r *resident) {
-	r.behind = nil
+// migrateAll brings a player's state, or the scene's, to the schema of every module here. It returns the work that this took.
+func (s *Scene) migrateAll(r *resident) (work int) {
+	r.behind, r.unmigrated = nil, false
 	if r.fresh {
 		r.fresh = false
 		s.begin(r.slot, 0).Source.Reason = "first start"
@@ -53,8 +111,9 @@ func (s *Scene) migrateAll(r *resident) {
 		s.end(applyIfDown)
 	}
 	for _, b := range s.modules.Bound {
-		s.migrate(r, b)
+		work += s.migrate(r, b)
 	}
+	return 1 + work
 }
 
 // resumeMigrations goes on with those that met a faulted copy.
@@ -70,10 +129,10 @@ func (s *Scene) resumeMigrations() {
 }
 
 // migrate takes all the steps in one transaction, so a failure leaves the state untouched.
-func (s *Scene) migrate(r *resident, b *module.Binding) {
+func (s *Scene) migrate(r *resident, b *module.Binding) (work int) {
 	from, to := uint32(s.attrs.Value(r.slot, saved.SchemaName, b.Name()).Int()), b.Manifest.Schema
 	if from == to || b.Quarantined {
-		return
+		return 0
 	}
 	t := s.begin(r.slot, 0)
 	t.Migrating, t.Source.Reason = true, ledger.Migration
@@ -89,14 +148,14 @@ func (s *Scene) migrate(r *resident, b *module.Binding) {
 		s.invoke(stepper, abi.OpMigrate, &txn.Message{Subject: r.slot, Payload: w.U32(at).U32(at + step).Done()}, 0)
 	}
 	s.host.Write(r.slot, saved.SchemaName, b.Name(), abi.IntValue(int64(to)))
-	refused := s.end(applyIfDown)
+	refused, work := s.end(applyIfDown), t.Records+playerWork
 	if refused == nil {
 		// One who has just arrived is shown nothing of the old layout.
 		if r.player != nil && s.views.Viewer(r.slot).Fresh && !s.format1() {
 			s.attrs.Conceal()
 			s.views.Await(r.slot, s.attrs.Wait())
 		}
-		return
+		return work
 	}
 	if refused != txn.TryLater {
 		whose := "the store of scene " + s.cfg.Name
@@ -109,64 +168,5 @@ func (s *Scene) migrate(r *resident, b *module.Binding) {
 		s.log.Error(refused.Reason)
 	}
 	r.fallBehind(b.Name(), refused)
+	return work
 }
-
-// A Rehearsal is a copy of a scene's store and players, to try a migration on.
-type Rehearsal struct {
-	cfg     Config
-	now     time.Time
-	store   []attr.Entry
-	players []*Admit
-
-	// The rehearsal is the realm of its scene, and keeps nothing but a fault.
-	Nowhere
-	lastID uint64
-	fault  *module.Fault
-}
-
-// Rehearsal copies the state that a migration would rewrite, leaving out whoever is already stuck.
-func (s *Scene) Rehearsal(ctx context.Context) (*Rehearsal, error) {
-	return ask(ctx, s, func() *Rehearsal {
-		rehearsal := &Rehearsal{cfg: s.cfg, now: s.now, store: s.attrs.Export(entity.Scene)}
-		for _, r := range s.everyone()[1:] {
-			if len(r.behind) == 0 {
-				c := Character{Attributes: s.attrs.Export(r.slot), Place: saved.Place{At: s.spotOf(r.slot)}, Arrived: true}
-				rehearsal.players = append(rehearsal.players, &Admit{Identity: r.player.Identity, Character: c})
-			}
-		}
-		return rehearsal
-	})
-}
-
-// Run migrates with copies that the caller then throws away, and returns the first failure.
-func (h *Rehearsal) Run(l module.Lineup) error {
-	cfg := h.cfg
-	cfg.Store, cfg.Realm, cfg.Log = Nowhere{}, h, slog.New(slog.DiscardHandler)
-	s := assemble(cfg)
-	s.open(h.store)
-	s.residents.scene.fresh = false
-	s.tick++
-	s.takeConditions(h.now)
-	for _, p := range h.players {
-		s.admit(p.who(), p.Character)
-	}
-	s.switchTo(l)
-	if h.fault != nil {
-		return fmt.Errorf("its migration faulted in a rehearsal on scene %s: %w\n%s", cfg.Name, h.fault, h.fault.Stack)
-	}
-	for _, r := range s.everyone() {
-		for _, why := range r.behind {
-			return errors.New("a rehearsal failed: " + why.Reason)
-		}
-	}
-	return nil
-}
-
-// NextID implements Realm.
-func (h *Rehearsal) NextID() (uint64, bool) {
-	h.lastID++
-	return h.lastID, true
-}
-
-// Fault implements Realm.
-func (h *Rehearsal) Fault(f module.Fault) { h.fault = &f }

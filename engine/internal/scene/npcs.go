@@ -69,7 +69,8 @@ func (s *Scene) think() {
 type actor Scene
 
 func (w *actor) Move(npc entity.Slot, m space.Move) bool {
-	return (*Scene)(w).requestMove(npc, m) == nil
+	s := (*Scene)(w)
+	return s.withMigrations(func() *txn.Refusal { return s.requestMove(npc, m) }) == nil
 }
 func (w *actor) Settle()    { (*Scene)(w).settle() }
 func (w *actor) Late() bool { return (*Scene)(w).late() }
@@ -86,7 +87,8 @@ func (w *actor) Face(npc entity.Slot, angle float64) {
 }
 
 func (w *actor) Act(npc entity.Slot, id uint16, payload []byte) (refusal string, retry bool) {
-	refused := (*Scene)(w).act(npc, id, payload)
+	s := (*Scene)(w)
+	refused := s.withMigrations(func() *txn.Refusal { return s.act(npc, id, payload) })
 	if refused == nil {
 		return "", false
 	}

@@ -66,7 +66,9 @@ func (o *Message) run(s *Scene, waiter txn.Waiter) {
 		m.Origin = abi.OriginNotice
 		refused = s.transact(&m, refuseIfDown)
 	}
-	if t.Asked {
+	if s.catchUp(refused) {
+		o.run(s, waiter)
+	} else if t.Asked {
 		s.inquiries.of(waiter).Message = o
 	} else {
 		outcome[[]byte](o.Done).give(s, t.Answer, refused)

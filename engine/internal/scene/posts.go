@@ -141,6 +141,9 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	if refused == nil {
 		return true
 	}
+	if s.catchUp(refused) {
+		return s.consume(r, e, post)
+	}
 	takenElsewhere := refused.Code == protocol.RefusedUnknown && r.player != nil && (post.Returned && !s.format1() || s.modules.Listened[post.Message])
 	switch {
 	case takenElsewhere || refused == txn.TryLater:

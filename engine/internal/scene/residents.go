@@ -20,6 +20,8 @@ type resident struct {
 
 	// behind holds, by module, why that module's schema is not this resident's.
 	behind map[string]*txn.Refusal
+	// unmigrated is set from a switch until a player has had their turn to be migrated.
+	unmigrated bool
 	// fresh marks state that was never saved, so there is nothing to migrate.
 	fresh bool
 	// tried holds the keys of the posts that could be neither consumed nor returned.

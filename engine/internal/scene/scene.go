@@ -59,17 +59,18 @@ type Scene struct {
 	minds    *mind.Minds
 	history  *history.History
 
-	residents residents
-	inquiries inquiries
-	modules   module.Set
-	host      *host.Host
-	tx        txn.Tx
-	events    events
-	timers    *timer.Schedule
-	posts     posts
-	outgoing  []heldRequest
-	life      Life
-	packing   packing
+	residents  residents
+	inquiries  inquiries
+	migrations migrations
+	modules    module.Set
+	host       *host.Host
+	tx         txn.Tx
+	events     events
+	timers     *timer.Schedule
+	posts      posts
+	outgoing   []heldRequest
+	life       Life
+	packing    packing
 
 	call     abi.Writer
 	entries  ledger.Writer

@@ -2,6 +2,7 @@ package scene
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -55,6 +56,9 @@ type Snapshot struct {
 	LastQuestion               uint64
 	// Outgoing holds the batch that each request to the realm waits for.
 	Outgoing []uint64
+
+	// copying is set until Complete has filled Attributes.
+	copying *attr.Copy
 }
 
 // A Resident is a player, or the scene itself, in a Snapshot.
@@ -63,18 +67,40 @@ type Resident struct {
 	// Admit describes a player, but for their attributes.
 	Admit *Admit
 	// Behind holds, by module, why their schema is not its own. The reason is empty if the migration is to be tried again.
-	Behind   map[string]string
-	Fresh    bool
-	Tried    map[string]bool
-	Stranded int
-	Leaving  *Departure
+	Behind     map[string]string
+	Fresh      bool
+	Unmigrated bool `cbor:",omitempty"`
+	Tried      map[string]bool
+	Stranded   int
+	Leaving    *Departure
 }
 
 // Snapshot copies the scene, on its goroutine.
 func (s *Scene) Snapshot() *Snapshot {
+	snap := s.startSnapshot()
+	s.attrs.FinishCopy()
+	return snap.Complete()
+}
+
+// Complete waits for the attributes of a snapshot that a journal was started with, which are copied over several ticks.
+func (snap *Snapshot) Complete() *Snapshot {
+	if snap.copying != nil {
+		snap.Attributes, snap.copying = snap.copying.Snapshot(), nil
+	}
+	return snap
+}
+
+// driveCopy has the scene copy some more attributes after each tick, until it has all. One that closes copies the rest at once.
+func (s *Scene) driveCopy() {
+	for more := true; more; {
+		more, _ = ask(context.Background(), s, s.attrs.CopyMore)
+	}
+}
+
+func (s *Scene) startSnapshot() *Snapshot {
 	snap := &Snapshot{
 		Config: s.cfg, TimeZone: s.cfg.World.TimeZone.String(), Calendar: s.calendar.Shifts, Tick: s.tick, NowMS: s.nowMS, Life: s.life,
-		Entities: s.entities.Snapshot(), Gate: s.gate.Snapshot(), Attributes: s.attrs.Snapshot(),
+		Entities: s.entities.Snapshot(), Gate: s.gate.Snapshot(), copying: s.attrs.StartCopy(),
 		Space: s.space.Snapshot(), Views: s.views.Snapshot(), Minds: s.minds.Snapshot(), History: s.history.Snapshot(),
 		Lineup: s.modules.Snapshot(), BrokenAt: map[string]uint64{},
 		Stalled: slotsOf(s.residents.stalled), Departing: slotsOf(s.residents.departing),
@@ -109,7 +135,7 @@ func slotsOf(list []*resident) []entity.Slot {
 }
 
 func (r *resident) snapshot() Resident {
-	snap := Resident{Slot: r.slot, Behind: map[string]string{}, Fresh: r.fresh, Tried: maps.Clone(r.tried), Stranded: r.stranded}
+	snap := Resident{Slot: r.slot, Behind: map[string]string{}, Fresh: r.fresh, Unmigrated: r.unmigrated, Tried: maps.Clone(r.tried), Stranded: r.stranded}
 	if r.player != nil {
 		snap.Admit = admission(r.player, r.character)
 		snap.Admit.Character.Strikes = maps.Clone(r.character.Strikes)
@@ -209,6 +235,7 @@ func (s *Scene) restoreResident(snap Resident) {
 		r = s.seatPlayer(snap.Slot, snap.Admit.who(), snap.Admit.Character)
 	}
 	r.fresh, r.tried, r.stranded, r.leaving = snap.Fresh, snap.Tried, snap.Stranded, snap.Leaving
+	r.unmigrated, s.migrations.pending = snap.Unmigrated, s.migrations.pending || snap.Unmigrated
 	for name, reason := range snap.Behind {
 		why := txn.TryLater
 		if reason != "" {

@@ -89,6 +89,7 @@ func (s *Scene) Tick(now time.Time) {
 	started := time.Now()
 	s.chained = false
 	s.takeInput(now)
+	s.migrateSome(migrationWork)
 	s.fireTimers()
 	s.consumePosts()
 	s.raise(Event{ID: abi.EventTick})
@@ -205,6 +206,7 @@ func (s *Scene) followStore() {
 
 func (s *Scene) endTick() {
 	s.forgetAnswered()
+	s.migrations.met = nil
 	if len(s.residents.stalled) > 0 {
 		s.inbox.nudge() // their input may be due in the next tick
 	}
@@ -220,6 +222,5 @@ func (s *Scene) endTick() {
 func (s *Scene) endInJournal() {
 	if s.journal != nil && !s.journal.End(s.stepping) {
 		s.journal = nil
-		s.attrs.StopHashing()
 	}
 }

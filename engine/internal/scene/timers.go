@@ -60,7 +60,14 @@ func (s *Scene) fireTimers() {
 			return
 		}
 		t := q.Pop()
-		if why := s.fire(t.Owner, t.Entry); why != nil {
+		was := t.Entry.Value
+		why := s.withMigrations(func() *txn.Refusal {
+			if t.Entry.Value != was {
+				return nil // a migration has set it anew, or cancelled it
+			}
+			return s.fire(t.Owner, t.Entry)
+		})
+		if why != nil {
 			q.Park(t, why.Code == protocol.RefusedFault)
 		}
 		s.settle()
@@ -88,7 +95,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 	refused := s.transactWith(b, &m, waitIfDown)
 	switch refused {
 	case nil:
-		s.attrs.SetFaults(e, 0)
+		s.attrs.SetFaults(owner, e, 0)
 		return nil
 	case txn.TryLater:
 		return refused
@@ -103,7 +110,7 @@ func (s *Scene) fire(owner entity.Slot, e *attr.Entry) *txn.Refusal {
 	}
 	// No rollback ends faults that a player set off, so a repeating timer that makes them is throttled as that player would be.
 	if refused.Code == protocol.RefusedFault && s.tx.Cause != 0 {
-		s.attrs.SetFaults(e, min(e.Faults, math.MaxUint8-1)+1)
+		s.attrs.SetFaults(owner, e, min(e.Faults, math.MaxUint8-1)+1)
 		value.DueMS = max(value.DueMS, s.nowMS+throttle(int(e.Faults)).Milliseconds()-value.PeriodMS)
 	}
 	s.useUp(owner, e, value, m.Subject)

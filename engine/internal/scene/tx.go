@@ -15,6 +15,7 @@ func (s *Scene) begin(subject entity.Slot, cause uint64) *txn.Tx {
 	player := s.residents.playerID(subject)
 	s.tx.Head = txn.Head{Subject: subject, Player: player, Cause: cmp.Or(cause, player)}
 	s.attrs.Begin()
+	s.migrations.met = s.migrations.met[:0]
 	return &s.tx
 }
 

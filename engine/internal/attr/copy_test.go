@@ -1,0 +1,47 @@
+package attr
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/hotbay-engine/hotbay/sdk/abi"
+)
+
+func TestACopyIsOfItsFirstMomentWhateverHappensMeanwhile(t *testing.T) {
+	const keys = 4 * entriesAtOnce
+	for seed := range uint64(4) {
+		random, r := rand.New(rand.NewPCG(seed, 1)), newRig(abi.Attribute{Name: "bag", Audience: abi.Owner})
+		churn := func(writes int) {
+			for range writes {
+				v := abi.IntValue(random.Int64N(9))
+				if random.IntN(5) == 0 {
+					v = abi.Value{}
+				}
+				r.set("bag", strconv.Itoa(random.IntN(keys)), v)
+			}
+		}
+		churn(2 * keys)
+		r.step(true)
+		churn(500)
+		r.step(false)
+		churn(500)
+
+		want, c := r.Export(r.player), r.StartCopy()
+		rounds := 0
+		for ; r.CopyMore(); rounds++ {
+			churn(3000)
+			r.step(true)
+			if seed == 1 {
+				r.declare(abi.Attribute{Name: "bag", Audience: abi.Server})
+			} else if seed == 2 {
+				r.Free(r.player)
+				r.Add(r.player, "p:2", nil, 0)
+			}
+		}
+		if got := c.Snapshot().Sets[1].Entries; rounds == 0 || !slices.Equal(got, want) {
+			t.Errorf("seed %d: in %d rounds, %d entries were copied, which are not the %d of the start", seed, rounds, len(got), len(want))
+		}
+	}
+}
