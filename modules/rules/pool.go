@@ -16,6 +16,8 @@ type pool struct {
 	entries        []*entry // oldest first
 	// up and down hold the tickets of each party size by power, so that a crowd of one size hides no other.
 	up, down [game.MaxTeamSize + 1]ladder
+	// powers goes with up, for searching.
+	powers [game.MaxTeamSize + 1][]float32
 
 	// The rest is the match in the making.
 	near    []*entry
@@ -34,9 +36,23 @@ type rung struct {
 	skip int
 }
 
+// index moves the entries next to their neighbours on the ladders, or a long queue would miss the cache at every rung.
 func (p *pool) index() {
-	for _, e := range byPower(p.entries) {
-		p.up[e.size] = append(p.up[e.size], rung{entry: e})
+	var bySize [game.MaxTeamSize + 1][]entry
+	var counts [game.MaxTeamSize + 1]int
+	for _, e := range p.entries {
+		counts[e.size]++
+	}
+	for size, n := range counts {
+		bySize[size], p.up[size], p.powers[size] = make([]entry, 0, n), make(ladder, 0, n), make([]float32, 0, n)
+	}
+	for _, key := range byPower(p.entries) {
+		e := p.entries[uint32(key)]
+		size := e.size
+		bySize[size] = append(bySize[size], *e)
+		e = &bySize[size][len(bySize[size])-1]
+		p.entries[uint32(key)] = e
+		p.up[size], p.powers[size] = append(p.up[size], rung{entry: e}), append(p.powers[size], float32(e.power))
 	}
 	for size, up := range p.up {
 		p.down[size] = make(ladder, 0, len(up))
@@ -51,8 +67,8 @@ func (p *pool) index() {
 }
 
 // byPower is a stable radix sort, whose cost for each ticket does not grow with the queue.
-// The bits of a float that is not negative sort as the number does.
-func byPower(entries []*entry) []*entry {
+// Each key that it gives ends in an index. The bits of a float that is not negative sort as the number does.
+func byPower(entries []*entry) []uint64 {
 	keys, spare := make([]uint64, len(entries)), make([]uint64, len(entries))
 	for i, e := range entries {
 		keys[i] = uint64(math.Float32bits(float32(e.power)))<<32 | uint64(i)
@@ -71,11 +87,7 @@ func byPower(entries []*entry) []*entry {
 		}
 		keys, spare = spare, keys
 	}
-	sorted := make([]*entry, len(entries))
-	for i, key := range keys {
-		sorted[i] = entries[uint32(key)]
-	}
-	return sorted
+	return keys
 }
 
 // free is the first rung from i on whose ticket still waits, and that ticket, or nil.
@@ -107,14 +119,7 @@ func (p *pool) gather(first *entry, tolerance float64) {
 	p.near = p.near[:0]
 	for size := 1; size <= p.teamSize; size++ {
 		up, down := p.up[size], p.down[size]
-		weaker, high := 0, len(up)
-		for weaker < high {
-			if middle := (weaker + high) / 2; up[middle].power < first.power {
-				weaker = middle + 1
-			} else {
-				high = middle
-			}
-		}
+		weaker, _ := slices.BinarySearch(p.powers[size], float32(first.power))
 		i, above := up.free(weaker)
 		j, below := down.free(len(up) - weaker)
 		for wanted := 2 * (p.teamSize / size); wanted > 0; {

@@ -196,11 +196,7 @@ func (s *Service) obey(q *queue, r rule, template string, a *answer) {
 	whole := slices.DeleteFunc(a.matches, func(p proposal) bool {
 		return slices.ContainsFunc(p.entries, func(e *entry) bool { return e.gone })
 	})
-	for _, p := range whole {
-		for _, e := range p.entries {
-			s.remove(e, "")
-		}
-	}
+	s.removeMatched(whole)
 	s.mu.Unlock()
 	s.end(ended)
 	for _, p := range whole {

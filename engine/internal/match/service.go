@@ -149,10 +149,7 @@ func (s *Service) admit(e *entry, now time.Time, ended *[]ending) Code {
 	e.queue, l.entries = q, append(l.entries, e)
 	q.tickets++
 	q.players += len(e.Members)
-	s.byID[e.ID] = e
-	for _, m := range e.Members {
-		s.byPlayer[m.Player] = e
-	}
+	s.list(e)
 	return ""
 }
 
@@ -173,14 +170,57 @@ func (e *entry) sequenceOf(player uint64) uint64 {
 }
 
 func (s *Service) remove(e *entry, code Code) ending {
-	e.gone = true
-	e.queue.tickets--
-	e.queue.players -= len(e.Members)
+	e.leave()
 	delete(s.byID, e.ID)
 	for _, m := range e.Members {
 		delete(s.byPlayer, m.Player)
 	}
 	return ending{&e.Ticket, code}
+}
+
+func (e *entry) leave() {
+	e.gone = true
+	e.queue.tickets--
+	e.queue.players -= len(e.Members)
+}
+
+// removeMatched often takes nearly all tickets, and then it is far quicker to list the others anew.
+func (s *Service) removeMatched(matches []proposal) {
+	matched := 0
+	for _, p := range matches {
+		matched += len(p.entries)
+	}
+	anew := matched > len(s.byID)*3/4
+	for _, p := range matches {
+		for _, e := range p.entries {
+			if anew {
+				e.leave()
+			} else {
+				s.remove(e, "")
+			}
+		}
+	}
+	if !anew {
+		return
+	}
+	clear(s.byID)
+	clear(s.byPlayer)
+	for _, q := range s.queues {
+		for _, l := range q.lines {
+			for _, e := range l.entries {
+				if !e.gone {
+					s.list(e)
+				}
+			}
+		}
+	}
+}
+
+func (s *Service) list(e *entry) {
+	s.byID[e.ID] = e
+	for _, m := range e.Members {
+		s.byPlayer[m.Player] = e
+	}
 }
 
 func (s *Service) end(ended []ending) {
