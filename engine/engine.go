@@ -162,6 +162,9 @@ func (s *Server) AdminURL() string { return s.admin.URL() }
 // AdminToken is the operator's token.
 func (s *Server) AdminToken() string { return s.admin.Token(admin.Operator) }
 
+// ReadModules swaps in what has been saved in the game's folder, without waiting for the server to notice it.
+func (s *Server) ReadModules(ctx context.Context) { s.catalog.CatchUp(ctx) }
+
 // DataDir is the folder for all that is saved.
 func (s *Server) DataDir() string { return s.options.Data }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/build"
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate"
+	"github.com/hotbay-engine/hotbay/engine"
 )
 
 func init() { commands = append(commands, devCommand) }
@@ -45,10 +46,11 @@ func devCommand() *cobra.Command {
 			return err
 		}
 		complain(err)
-		return serve(cmd, game, o, func() {
+		return serve(cmd, game, o, func(server *engine.Server) {
 			rebuilding.Go(func() {
 				for watcher.Wait(ctx) == nil {
 					complain(buildGame(cmd, game, false))
+					server.ReadModules(ctx)
 				}
 			})
 		})

@@ -68,7 +68,7 @@ const (
 )
 
 // serve runs a game until the command's context ends. ready, unless nil, is called once it takes players.
-func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) error {
+func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func(*engine.Server)) error {
 	ctx := cmd.Context()
 	o.Data, o.Log, o.LogJSON = dataFolder(o.Data), cmd.ErrOrStderr(), asJSON(cmd)
 	slow := time.AfterFunc(slowStart, func() {
@@ -94,7 +94,7 @@ func serve(cmd *cobra.Command, dir string, o *engine.Options, ready func()) erro
 			fmt.Fprintln(cmd.ErrOrStderr(), "hotbay:", err)
 		}
 		if ready != nil {
-			ready()
+			ready(server)
 		}
 		select {
 		case <-ctx.Done():

@@ -26,14 +26,15 @@ type gauger struct {
 func (g *gauger) read(ctx context.Context) (s soakSample, err error) {
 	metrics, errMetrics := g.server.metrics(ctx)
 	f, errFootprint := g.server.footprint()
-	if err := errors.Join(errMetrics, errFootprint); err != nil {
+	pss, errPSS := g.server.pssMiB()
+	if err := errors.Join(errMetrics, errFootprint, errPSS); err != nil {
 		return s, err
 	}
 	database, files := dataBytes(filepath.Join(g.game.dir, "data"))
 	s.levels = map[string]float64{
 		// The collector sets its next goal from what it last found alive, so the goal tells of that.
 		"heap_mib": metrics["go_memstats_next_gc_bytes"] / (1 + metrics["go_gc_gogc_percent"]/100) / mebibyte,
-		"rss_mib":  float64(f.rssBytes) / mebibyte, "goroutines": metrics["go_goroutines"],
+		"pss_mib":  pss, "goroutines": metrics["go_goroutines"],
 		"descriptors": float64(f.descriptors), "children": float64(len(f.children)),
 		"database_mib": float64(database) / mebibyte, "files_mib": float64(files) / mebibyte,
 		"players": metrics["hotbay_players"], "sessions": metrics["hotbay_gateway_sessions"],

@@ -37,7 +37,7 @@ type tolerance struct {
 var tolerances = []tolerance{
 	{gauge: "instances", share: 0.5, amount: 3},
 	{gauge: "heap_mib", share: 0.10},
-	{gauge: "rss_mib", share: 0.10, perInstance: 30},
+	{gauge: "pss_mib", share: 0.10, perInstance: 30},
 	{gauge: "goroutines", share: 0.15, perInstance: 20},
 	{gauge: "descriptors", share: 0.15, perInstance: 8},
 	{gauge: "children", amount: 2, perInstance: 1},
@@ -48,6 +48,9 @@ var tolerances = []tolerance{
 	{gauge: "forest_tick_ms", share: 0.5},
 	{gauge: "world_tick_ms", share: 0.5, amount: 0.02},
 }
+
+// ceilings are what a gauge's median may never pass. That of the database is for the versions of modules in it.
+var ceilings = map[string]float64{"pss_mib": 600, "database_mib": 200}
 
 // occupants are what must all be gone from a server at rest.
 var occupants = []string{"players", "sessions", "instances"}
@@ -93,6 +96,8 @@ func judgeSoak(samples []soakSample, result Result) (problems []error) {
 			problems = append(problems, fmt.Errorf("%s was not measured", t.gauge))
 		} else if to > limit {
 			problems = append(problems, fmt.Errorf("%s is not flat: it grew from %.4g to %.4g, and may reach %.4g", t.gauge, from, to, limit))
+		} else if ceiling, has := ceilings[t.gauge]; has && to > ceiling {
+			problems = append(problems, fmt.Errorf("%s is %.4g, and may reach %.4g", t.gauge, to, ceiling))
 		}
 	}
 	for _, gauge := range occupants {

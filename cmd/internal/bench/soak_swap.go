@@ -73,16 +73,10 @@ func readFiles(folder fs.FS) (map[string][]byte, error) {
 
 // fillHistory swaps until the server keeps as many old versions as it ever will, so that more are a leak.
 func (sw *swapper) fillHistory(ctx context.Context) error {
-	for round := range keptVersions {
+	for range keptVersions {
 		var all []plugins.Source
 		for _, m := range sw.modules {
-			// A new data file makes a version much sooner than new code. The last round's code is new,
-			// so that the server holds two programs of each module, as it will from then on.
-			m.Files["round.md"] = fmt.Append(nil, round)
-			if round == keptVersions-1 {
-				m.Source = sw.rebuild(m, false)
-			}
-			all = append(all, m.Source)
+			all = append(all, sw.rebuild(m, false))
 		}
 		if err := sw.server.upload(ctx, all...); err != nil {
 			return err

@@ -42,6 +42,10 @@ func wantProblem(t *testing.T, problems []error, want string) {
 	}
 }
 
+func TestASoakFailsIfMemoryIsFlatButAboveItsCeiling(t *testing.T) {
+	wantProblem(t, judgeSoak(series("pss_mib", func(float64) float64 { return 7 }), Result{}), "may reach 600")
+}
+
 func TestASoakFailsForEachGaugeThatLeaksAndForNoOther(t *testing.T) {
 	step := func(from, to, level float64) func(float64) float64 {
 		return func(p float64) float64 {

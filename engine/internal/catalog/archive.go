@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
@@ -40,6 +38,8 @@ const (
 
 // errOvertaken is for a change that another server's has come before.
 var errOvertaken = errors.New("another change has come first; try again")
+
+var errUnread = errors.New("its stored copy cannot be read")
 
 // An archive keeps the record and its versions on a shelf.
 type archive struct {
@@ -96,20 +96,9 @@ func (a *archive) save(ctx context.Context, before state, next *state) error {
 	if a.shelf == nil {
 		return nil
 	}
-	had, needed := before.files(), next.files()
+	files := a.changedFiles(ctx, before, next)
 	record, err := json.Marshal(next)
-	files := map[string][]byte{recordFile: record}
-	for name := range had {
-		if !needed[name] {
-			files[name] = nil
-		}
-	}
-	packer, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true)) // its options are sound
-	for name, data := range a.loose {
-		if _, unsound := a.unsound.Load(name); needed[name] && (unsound || !had[name]) {
-			files[name] = packer.EncodeAll(data, nil)
-		}
-	}
+	files[recordFile] = record
 	saved := false
 	if err == nil {
 		// Once it is asked for, the outcome must be known.
@@ -124,6 +113,38 @@ func (a *archive) save(ctx context.Context, before state, next *state) error {
 		a.unsound.Delete(name)
 	}
 	return nil
+}
+
+// changedFiles gives those that next is the first to name, and nil for those that it drops. It sets the bases of next.
+func (a *archive) changedFiles(ctx context.Context, before state, next *state) map[string][]byte {
+	had, needed, files, bases := before.files(), next.files(), map[string][]byte{}, cloned(before.Bases)
+	for _, base := range before.Bases {
+		had[base] = true
+	}
+	maps.DeleteFunc(bases, func(name, _ string) bool { return !needed[name] })
+	for name, data := range a.loose {
+		if _, unsound := a.unsound.Load(name); !needed[name] || had[name] && !unsound {
+			continue
+		}
+		delete(bases, name)
+		if base := baseFor(name, before, *next); !had[name] {
+			if files[name] = a.compressOn(ctx, base, data); files[name] != nil {
+				bases[name] = base
+				continue
+			}
+		}
+		files[name] = compress(data)
+	}
+	next.Bases = nil
+	for _, base := range bases {
+		needed[base], next.Bases = true, bases
+	}
+	for name := range had {
+		if !needed[name] {
+			files[name] = nil
+		}
+	}
+	return files
 }
 
 // mends reports that a file which could not be read is at hand again.
@@ -150,21 +171,26 @@ func (a *archive) putModule(v version, src plugins.Source) (err error) {
 
 func (a *archive) putDocument(d *design.Document) { a.loose[designFiles+d.Hash] = d.Data }
 
-func (a *archive) file(ctx context.Context, name string) (data []byte, err error) {
+func (a *archive) file(ctx context.Context, name string) ([]byte, error) {
 	if data, loose := a.loose[name]; loose {
 		return data, nil
 	}
+	return a.read(ctx, name, true)
+}
+
+// read takes a file from the shelf. based says whether it may have a base.
+func (a *archive) read(ctx context.Context, name string, based bool) (data []byte, err error) {
 	if a.shelf != nil {
 		if data, err = a.shelf.File(ctx, name); err != nil {
-			return nil, fmt.Errorf("its stored copy cannot be read: %w", err)
+			return nil, fmt.Errorf("%w: %w", errUnread, err)
 		}
 	}
 	if data == nil {
 		return nil, a.spoilt("lost", name)
 	}
-	unpacker, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(2*maxFileBytes))
-	defer unpacker.Close()
-	if data, err = unpacker.DecodeAll(data, nil); err != nil {
+	if data, err = a.decompress(ctx, data, based); errors.Is(err, errUnread) {
+		return nil, err
+	} else if err != nil {
 		return nil, a.spoilt("damaged", name)
 	}
 	return data, nil

@@ -38,6 +38,8 @@ type state struct {
 	Files map[string]seenFile `json:"files"`
 	// Refused holds the files of the folder that were refused while no version of their module ran.
 	Refused map[string]refusedFile `json:"refused,omitempty"`
+	// Bases holds, by the name of a file on the shelf, that of the file without which it cannot be read.
+	Bases map[string]string `json:"bases,omitempty"`
 	// Schema remembers the schemas that have run.
 	Schema schema.Record `json:"schema,omitzero"`
 }

@@ -53,7 +53,7 @@ func (c *Catalog) tellPeers(ctx context.Context) {
 
 func (c *Catalog) change(ctx context.Context, by string, edit func(context.Context, *draft) error) (changes []Change, err error) {
 	if by == byOperator {
-		c.catchUp(ctx)
+		c.CatchUp(ctx)
 	}
 	err = c.inTurn(ctx, func(ctx context.Context) error {
 		changes, err = c.apply(ctx, by, edit)

@@ -100,9 +100,9 @@ func (c *Catalog) poll(ctx context.Context, w *watcher) {
 	}
 }
 
-// catchUp applies the files that were saved since the last poll. A command does this
+// CatchUp applies the files that were saved since the last poll. A command does this
 // first, or a file saved just before it would be noticed after it and undo it.
-func (c *Catalog) catchUp(ctx context.Context) {
+func (c *Catalog) CatchUp(ctx context.Context) {
 	if !c.watching.Load() {
 		return
 	}
