@@ -1,5 +1,8 @@
 package plugins
 
+// smallMemoryBytes is all that most copies ever use. So much has small pages, and is worth sharing.
+const smallMemoryBytes = 8 << 20
+
 // linearMemory is a WASM copy's memory, as wazero's allocator interface wants it.
 type linearMemory struct {
 	bytes   []byte // as much as the guest has

@@ -4,18 +4,16 @@ package plugins
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	access = unix.PROT_READ | unix.PROT_WRITE
-	// smallMemoryBytes is how much of a worker's memory has small pages, which is all that most of them use.
-	smallMemoryBytes = 8 << 20
-)
+const access = unix.PROT_READ | unix.PROT_WRITE
 
 // An image is a program's initial memory. Where it can be put in a file, copies
 // map that and share each page until they write to it.
@@ -114,24 +112,36 @@ func (s *snapshot) free() {
 	}
 }
 
-// share maps a snapshot over the memory, and writes back the pages that differ from it.
+// share maps a snapshot over the memory, gives up what lies beyond that, and writes back the pages that differ.
 func (m *linearMemory) share(s *snapshot) error {
 	if s == nil || s.offset+len(s.bytes) > len(m.bytes) {
 		return nil
 	}
-	page, window := os.Getpagesize(), m.bytes[s.offset:][:len(s.bytes)]
-	prefault(window)
-	own := map[int][]byte{}
-	for at := 0; at < len(window); at += page {
-		if !bytes.Equal(window[at:at+page], s.bytes[at:at+page]) {
-			own[at] = bytes.Clone(window[at : at+page])
+	page, memory := os.Getpagesize(), m.bytes[s.offset:]
+	prefault(memory)
+	kept := keptPages.Get().(*[]byte)
+	defer keptPages.Put(kept)
+	own, zeros := (*kept)[:0], make([]byte, page)
+	var places []int
+	for at := 0; at < len(memory); at += page {
+		shared := zeros
+		if at < len(s.bytes) {
+			shared = s.bytes[at : at+page]
+		}
+		if !bytes.Equal(memory[at:at+page], shared) {
+			own, places = append(own, memory[at:at+page]...), append(places, at)
 		}
 	}
-	if err := mapOver(window, s.file); err != nil {
+	*kept = own
+	err := errors.Join(mapOver(memory[:len(s.bytes)], s.file), unix.Madvise(memory[len(s.bytes):], unix.MADV_DONTNEED))
+	if err != nil {
 		return fmt.Errorf("cannot share a copy's memory: %w", err)
 	}
-	for at, content := range own {
-		copy(window[at:], content)
+	for i, at := range places {
+		copy(memory[at:at+page], own[i*page:])
 	}
 	return nil
 }
+
+// keptPages lends share its room.
+var keptPages = sync.Pool{New: func() any { return new([]byte) }}

@@ -35,8 +35,11 @@ func (all *snapshots) free() {
 	}
 }
 
-// share follows the copy's set-up.
+// share follows the copy's set-up, and some of its collections.
 func (c *wasmCopy) share() error {
+	if c.footprint.Load() > smallMemoryBytes {
+		return nil
+	}
 	if !c.state.CompareAndSwap(0, running) {
 		return closedFault()
 	}

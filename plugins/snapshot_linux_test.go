@@ -30,8 +30,8 @@ func ownBytes(t *testing.T, c Copy) (own int) {
 
 func TestCopiesShareTheirMemoryAndCannotTell(t *testing.T) {
 	m := newBench(t, Limits{}).open(source(WASM))
-	first, second := start(t, m, StartOptions{Seed: 1}), start(t, m, StartOptions{Seed: 2})
-	o := StartOptions{Role: abi.RoleScene, Seed: 2}
+	o := StartOptions{Role: abi.RoleScene, Scene: "dungeon#2230493436897", Seed: 2}
+	first, second := start(t, m, StartOptions{Scene: "town", Seed: 1}), start(t, m, o)
 	alone := must(m.launch(t.Context(), o))
 	defer alone.Close()
 	must(m.ask(t.Context(), alone, m.setupInput(o)))

@@ -48,9 +48,10 @@ type wasmCopy struct {
 	fault               *Fault
 	initialized         bool
 	// untidy is the fuel since the copy last tidied up, if it tidies. tidied is closed when it has.
-	tidies bool
-	untidy uint64
-	tidied chan struct{}
+	tidies      bool
+	untidy      uint64
+	tidied      chan struct{}
+	collectedAt time.Time
 
 	// The wall clock stands at now. The monotonic one also runs on when the guest sleeps.
 	monotonic int64

@@ -18,10 +18,12 @@ func Register(f func(*Conn) Handler) { newCopy = f }
 
 const unregistered = "no module is registered: call sdk.Register from an init function"
 
-// resize returns a buffer of n bytes whose content is undefined.
+// resize returns a buffer of n bytes whose content is undefined. Its room comes in steps, so that the length
+// of a scene's name does not shift all of a set-up's memory, which copies can share only where it is equal.
 func resize(buf []byte, n int) []byte {
 	if n > cap(buf) {
-		return make([]byte, n, n+min(n, 4096))
+		const step = 4096
+		return make([]byte, n, (n/step+1)*step)
 	}
 	return buf[:n]
 }

@@ -13,10 +13,9 @@ import (
 
 // Go collects by itself once a heap has doubled, or reached 4 MiB, in whichever call that happens. A copy forestalls
 // it when the engine lets it tidy up. WASM never gives memory back and a server has thousands of quiet copies, so
-// those collect early, though a collection dirties about as much memory itself.
-// The few busy ones gather more garbage, and so spend less of their time on it.
+// those collect early. The few busy ones gather more garbage, and so spend less of their time on it.
 const (
-	quietGarbage, busyGarbage = 256 << 10, 2 << 20
+	quietGarbage, busyGarbage = 128 << 10, 2 << 20
 	quietTime                 = 2 * time.Second
 
 	callsPerYield = 64
