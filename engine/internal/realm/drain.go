@@ -58,7 +58,8 @@ func (r *Realm) Drain(ctx context.Context) error {
 	return nil
 }
 
-// anyMore asks a node whether it may yet send a player or a scene to the one that asks.
+// anyMore asks a node whether it may yet send a player or a scene to the one that asks, or has yet to claim one from it.
+// What a node has passed on is freed when that node leaves.
 type anyMore struct{}
 
 func (r *Realm) serveAnyMore(from saved.NodeID, _ anyMore, reply func(bool, error)) {

@@ -197,9 +197,21 @@ func (r *Realm) Hold(ctx context.Context, owner saved.OwnerID) (bool, error) {
 
 // inherit claims the owners that a node has passed to this one. It does not give up while the store is down.
 func (r *Realm) inherit(from saved.NodeID, owners []saved.OwnerID, done func(stamp uint64, granted bool)) {
+	r.mu.Lock()
+	r.handing[from]++
+	r.mu.Unlock()
+	r.claimFrom(from, owners, func(stamp uint64, granted bool) {
+		r.mu.Lock()
+		countDown(r.handing, from)
+		r.mu.Unlock()
+		done(stamp, granted)
+	})
+}
+
+func (r *Realm) claimFrom(from saved.NodeID, owners []saved.OwnerID, done func(stamp uint64, granted bool)) {
 	r.Claim(saved.Claim{Owners: owners, From: from}, func(h saved.Holding, err error) {
 		if err != nil {
-			r.later(func() { r.inherit(from, owners, done) })
+			r.later(func() { r.claimFrom(from, owners, done) })
 		} else {
 			done(h.Stamp, h.Granted)
 		}

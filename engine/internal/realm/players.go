@@ -38,7 +38,7 @@ type roster struct {
 	doubting bool
 	// redirecting counts those who have left for another node, and whose clients have yet to be sent there.
 	redirecting int
-	// handing counts, by node, those whose hand-over waits for its commit.
+	// handing counts, by node, the hand-overs to it and from it that wait for a commit of this one.
 	handing map[saved.NodeID]int
 }
 

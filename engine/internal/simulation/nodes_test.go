@@ -181,6 +181,11 @@ func (r *run) drain() {
 	s := pick(r, all...)
 	r.note("%s drains", s.name)
 	s.ready, s.draining = false, true
+	for _, other := range all {
+		if other != s && r.chance(2) {
+			other.disk.setWeather(slow, time.Second)
+		}
+	}
 	if err := s.await(s.realm.Drain); err != nil {
 		r.fail("%s does not drain: %v", s.name, err)
 		return
