@@ -221,6 +221,10 @@ func (s *session) end(now time.Duration, code protocol.CloseCode, reason string)
 	if s.phase < closing {
 		s.seal(code, reason)
 	}
+	if s.last.Code == protocol.CloseHandover {
+		// A client that hears this last word may lack the hand-over before it. It must then come back by itself.
+		s.last.Code, s.last.Reason = protocol.CloseTimeout, "the way to the next server could not be delivered"
+	}
 	if s.kcp != nil {
 		s.tellClosed(s.route, protocol.MaxDatagram)
 	}
