@@ -25,26 +25,16 @@ func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
 	}
 }
 
-var (
-	exampleCall = regexp.MustCompile(`\bhotbay( [^|&)>\n]*)`)
-	exampleWord = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
-)
+var exampleCall = regexp.MustCompile(`\bhotbay [^|&)>\n]*`)
 
 func TestEveryCommandHasAnExampleThatItAccepts(t *testing.T) {
 	eachCommand(rootCommand(), func(cmd *cobra.Command) {
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s needs a description, and an example of itself", cmd.CommandPath())
 		}
-		for _, call := range exampleCall.FindAllStringSubmatch(cmd.Example, -1) {
-			called, args, err := rootCommand().Find(exampleWord.FindAllString(call[1], -1))
-			if err == nil {
-				err = called.ParseFlags(args)
-			}
-			if err == nil {
-				err = called.ValidateArgs(called.Flags().Args())
-			}
-			if err != nil {
-				t.Errorf("%s: %v", call[0], err)
+		for _, call := range exampleCall.FindAllString(cmd.Example, -1) {
+			if err := checkShell(call); err != nil {
+				t.Error(err)
 			}
 		}
 	})
