@@ -221,7 +221,8 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 	s.catalog, err = catalog.Open(ctx, catalog.Options{
 		Host: s.host, Folder: modules, Dir: filepath.Join(s.options.Data, "modules"),
 		Plan: s.settings.plan, Replan: s.replan, Shelf: s.store, AllowProcessUpload: s.options.AllowProcessUpload, Logger: s.log,
-		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder, Peers: s.peers(), Joining: s.nodes.joining,
+		Audit: s.auditSwap, ForceFolder: s.options.ForceFolder,
+		Peers: s.peers(), Node: s.nodes.Name, Joining: s.nodes.joining,
 	})
 	if err != nil {
 		return err

@@ -123,9 +123,10 @@ type Options struct {
 	// Shelf keeps the record and the versions, and Dir the fault reports. Without them, nothing is kept.
 	Shelf Shelf
 	Dir   string
-	// Peers, if set, are the other nodes that share the Shelf. Joining says that some of them are running, and have their own
-	// folders: a file that the realm has had before then changes nothing, and one that this folder lacks unloads nothing.
+	// Peers, if set, are the other nodes that share the Shelf, and Node is this one's name. Joining says that some of
+	// them are running. What the folder holds at the start then changes nothing.
 	Peers              Peers
+	Node               string
 	Joining            bool
 	AllowProcessUpload bool
 	Logger             *slog.Logger
@@ -159,7 +160,8 @@ type Catalog struct {
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
 	// seen holds the hash that each document had in this server's own folder when that last took effect.
-	seen map[string]string
+	seen    map[string]string
+	lastRun lastRun
 	// owesPeers is set from a swap until the other nodes have been told.
 	owesPeers atomic.Bool
 	phase     phase

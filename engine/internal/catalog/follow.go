@@ -78,11 +78,11 @@ func (c *Catalog) Rehearse(ctx context.Context, p Proposal) error {
 // Revision is that of the record that this catalog runs.
 func (c *Catalog) Revision() uint64 { return c.now.Load().state.Revision }
 
-// had reports whether a module's or a document's history has a hash.
+// had reports whether a module's or a document's history has a hash, which may be a short one.
 func (s state) had(hash string) bool {
 	for _, records := range []map[string]record{s.Modules, s.Documents} {
 		for _, r := range records {
-			if slices.ContainsFunc(r.History, func(c Change) bool { return c.Hash == hash }) {
+			if slices.ContainsFunc(r.History, func(c Change) bool { return short(c.Hash) == short(hash) }) {
 				return true
 			}
 		}

@@ -55,6 +55,7 @@ func (d *draft) offer(offered *design.Plan) {
 		doc, r := offered.Documents[name], d.state.Documents[name]
 		if d.by == byFolder {
 			d.seen[name] = doc.Hash
+			d.c.noteInFolder(&d.state, name, doc.Hash)
 			if d.c.knows(d.state, name, doc) {
 				continue
 			}
@@ -76,7 +77,7 @@ func (c *Catalog) knows(s state, name string, doc *design.Document) bool {
 	if c.phase == serving {
 		return c.seen[name] == doc.Hash
 	}
-	return s.Saved[name] == doc.Hash || c.opts.Joining && s.had(doc.Hash)
+	return s.Saved[name] == doc.Hash || c.passesOver(s, name, doc.Hash)
 }
 
 func (d *draft) putDocument(r record, action Action, name string, doc *design.Document) {

@@ -27,7 +27,7 @@ const (
 )
 
 func (c *Catalog) start(ctx context.Context, recorded state) error {
-	c.phase = restarting
+	c.phase, c.lastRun = restarting, c.lastRunIn(recorded)
 	if len(recorded.Modules) == 0 && len(recorded.Refused) == 0 {
 		c.phase = firstStart
 	}
@@ -72,6 +72,7 @@ func (c *Catalog) start(ctx context.Context, recorded state) error {
 	} else {
 		c.applyFolder(ctx, files)
 	}
+	c.warnOfIgnored()
 	return nil
 }
 
@@ -95,7 +96,8 @@ func (c *Catalog) warm(ctx context.Context, s *snapshot, files map[string]module
 	}
 	for name, f := range files {
 		if src, err := f.read(); err == nil {
-			if hash := src.Hash(); hash != recorded.Files[name].Hash && c.holding(s.plan, hash) == nil {
+			if hash := src.Hash(); hash != recorded.Files[name].Hash && !c.passesOver(recorded, name, hash) &&
+				c.holding(s.plan, hash) == nil {
 				sources[hash] = src
 			}
 		}

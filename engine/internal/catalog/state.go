@@ -36,6 +36,8 @@ type state struct {
 	Saved     map[string]string `json:"saved"`
 	// Files holds the content that each file of the folder had when it last took effect.
 	Files map[string]seenFile `json:"files"`
+	// Folders holds what each node's own folder had, the last to change last.
+	Folders []nodeFolder `json:"folders,omitempty"`
 	// Refused holds the files of the folder that were refused while no version of their module ran.
 	Refused map[string]refusedFile `json:"refused,omitempty"`
 	// Bases holds, by the name of a file on the shelf, that of the file without which it cannot be read.

@@ -203,10 +203,7 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 	s := c.now.Load()
 	orphaned := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(s.state.Files)) {
-		// Another node's folder may have a file that this one never had.
-		_, examined := c.examined[name]
-		foreign := !examined && (c.opts.Joining || c.phase == serving && c.opts.Peers != nil)
-		if _, there := files[name]; !there && !foreign {
+		if _, there := files[name]; !there && !c.neverHad(name) {
 			edits = append(edits, edit{file: name})
 			module := s.state.Files[name].Module
 			if current := s.state.Modules[module].Current; current != nil && current.File == name {
@@ -219,6 +216,9 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 	c.amend(func(s *snapshot) {
 		maps.DeleteFunc(s.refused, func(name string, _ refusal) bool { return gone(name) })
 		maps.DeleteFunc(s.state.Refused, func(name string, _ refusedFile) bool { return gone(name) })
+		c.editFolder(&s.state, func(files map[string]string) {
+			maps.DeleteFunc(files, func(name, _ string) bool { return gone(name) && !design.IsDocument(name) })
+		})
 	})
 
 	plans := []*design.Plan{s.plan}
@@ -248,8 +248,11 @@ func (c *Catalog) editsOf(ctx context.Context, files map[string]moduleFile) (edi
 		_, failed := s.failed[seen.Module]
 		mends := failed && s.state.Modules[seen.Module].Current.Hash == seen.Hash
 		hash := src.Hash()
-		if old := c.phase != serving && c.opts.Joining && s.state.had(hash); (hash == seen.Hash || old) && !heir && !mends {
-			c.amend(func(s *snapshot) { s.clearRefusal(name) })
+		if (hash == seen.Hash || c.passesOver(s.state, name, hash)) && !heir && !mends {
+			c.amend(func(s *snapshot) {
+				s.clearRefusal(name)
+				c.noteInFolder(&s.state, name, hash)
+			})
 			continue
 		}
 		if m, err := c.openUnderAny(ctx, plans, src); err != nil {
@@ -299,6 +302,7 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 			return err
 		}
 		d.state.Files[e.file] = seenFile{e.module.Hash, e.module.Manifest.Name}
+		d.c.noteInFolder(&d.state, e.file, e.module.Hash)
 	}
 	for _, e := range edits {
 		name := left[e.file]
