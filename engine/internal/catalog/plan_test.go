@@ -112,6 +112,7 @@ func TestAMistakeInTheSettingsOrAMapChangesNothingUntilItIsMended(t *testing.T) 
 	d.load(module("a", "1"))
 	for _, c := range []struct{ file, content, want string }{
 		{design.SettingsName, town + "speed = -1", "hotbay.toml:6: speed is -1"},
+		{design.SettingsName, "", "hotbay.toml has become empty"},
 		{"maps/town.map", "type octile\nheight 1\nwidth 9\nmap\n..\n", "town.map"},
 	} {
 		d.save(c.file, c.content)

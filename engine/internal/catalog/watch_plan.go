@@ -45,6 +45,10 @@ func (c *Catalog) replan(f moduleFile) *design.Plan {
 	if plan != nil && len(plan.Origin.Files) > 0 {
 		c.planFiles.Store(&plan.Origin.Files)
 	}
+	if err == nil && isEmpty(f.path) && c.seen[design.SettingsName] != plan.Documents[design.SettingsName].Hash {
+		// A full disk or an editor's crash leaves this, and it would close every scene.
+		err = fmt.Errorf("%s has become empty; save it again", f.path)
+	}
 	if err != nil {
 		c.refusePlan(err)
 		return nil
@@ -67,6 +71,11 @@ func (c *Catalog) replan(f moduleFile) *design.Plan {
 		}
 	}
 	return nil
+}
+
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == 0
 }
 
 func (c *Catalog) refusePlan(err error) {
