@@ -16,7 +16,7 @@ import (
 //
 // When the database is down for all, nobody can be expelled. Nodes then vouch for each other on the bus, and play goes on.
 
-// Settings is the [nodes] table of hotbay.toml. It must be the same on all nodes.
+// Settings is the [nodes] table of hotbay.toml. It may differ between nodes, as it does while it is changed.
 type Settings struct {
 	LeaseMS int `toml:"lease_ms"`
 	// Balance lets the realm move scenes from busy nodes to idle ones.
@@ -81,6 +81,9 @@ type watch struct {
 	vouched time.Duration
 }
 
+// terms are those that another node is judged by. It goes on showing things for its own lease, whatever this one's is.
+func (n *Node) terms(p *peer) Settings { return Settings{LeaseMS: max(n.LeaseMS, p.LeaseMS)} }
+
 // judge expels a node that has been silent for too long. It needs n.mu.
 func (n *Node) judge(p *peer, m saved.Member, now time.Time) {
 	n.namesake = n.namesake || p.Name == n.Name && p.ID < n.self && !p.since.IsZero() && m.Beat != p.beat
@@ -88,7 +91,7 @@ func (n *Node) judge(p *peer, m saved.Member, now time.Time) {
 		p.beat, p.since = m.Beat, now
 	}
 	watched := min(now.Sub(p.since), now.Sub(n.lease.origin)-time.Duration(n.lease.steady.Load()))
-	if watched > n.Failover() {
+	if watched > n.terms(p).Failover() {
 		n.Log.Warn("a node has gone silent, so its scenes and players are taken over", "node", p.Name)
 		n.store.Expel(m)
 	}

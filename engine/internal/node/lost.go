@@ -19,7 +19,7 @@ type Lost struct {
 }
 
 func (n *Node) silent(p *peer, now time.Time) bool {
-	return !p.since.IsZero() && now.Sub(p.since) > n.Lease()
+	return !p.since.IsZero() && now.Sub(p.since) > n.terms(p).Lease()
 }
 
 // mourn remembers a node that has left the roll, unless it did so itself or has a successor. It needs n.mu.

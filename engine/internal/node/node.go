@@ -63,6 +63,7 @@ type Info struct {
 	State   State  `json:"state"`
 	URL     string `json:"url"`
 	Release string `json:"release"`
+	LeaseMS int    `json:"lease_ms"`
 	Load
 }
 
@@ -131,7 +132,7 @@ type Node struct {
 func New(o Options) *Node {
 	return &Node{
 		Options: o, wake: make(chan struct{}, 1), peers: map[saved.NodeID]*peer{},
-		lease: lease{origin: time.Now()}, info: Info{State: Starting, Release: o.Release},
+		lease: lease{origin: time.Now()}, info: Info{State: Starting, Release: o.Release, LeaseMS: o.LeaseMS},
 	}
 }
 
