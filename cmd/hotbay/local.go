@@ -75,6 +75,7 @@ func (s *localServer) configure(game string, port int, edit func(settingsTables)
 	}
 	settings["listen"] = map[string]string{"http": address(0), "kcp": address(0), "admin": address(1)}
 	delete(settings.table("gateway"), "public_kcp")
+	delete(settings, "backup") // or a trial's backups would lie among the real realm's, and put those off
 	edit(settings)
 	if text, err = toml.Marshal(settings); err == nil {
 		err = os.MkdirAll(s.Data, 0o700)

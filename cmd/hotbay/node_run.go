@@ -16,6 +16,7 @@ import (
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots/sample"
 	"github.com/hotbay-engine/hotbay/cmd/internal/localpg"
+	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
@@ -36,16 +37,17 @@ func nodeRunCommand() *cobra.Command {
 			return fmt.Errorf("--port takes 0 to 65500, --bots 0 to %d, and --for a time such as 1m", maxBots)
 		}
 		ctx, game := cmd.Context(), folderArg(args)
+		nodes := []*localServer{{Name: "a", id: 1}, {Name: "b", id: 2}, {Name: "c", id: 3}}
+		if err := clearLastRun(ctx, game, nodes); err != nil {
+			return err
+		}
 		shared, stop, err := startBackends(ctx, *port)
 		if err != nil {
 			return err
 		}
 		defer stop()
-		nodes := []*localServer{{Name: "a", id: 1}, {Name: "b", id: 2}, {Name: "c", id: 3}}
 		for _, s := range nodes {
-			s.Data = filepath.Join(game, "data", "nodes", s.Name)
-			// A folder of the last run would say that the database has lost its realm.
-			if err := errors.Join(os.RemoveAll(s.Data), s.configure(game, *port, shared)); err != nil {
+			if err := s.configure(game, *port, shared); err != nil {
 				return err
 			}
 			starting, fail := context.WithCancelCause(ctx)
@@ -61,6 +63,23 @@ func nodeRunCommand() *cobra.Command {
 		return playOnNodes(cmd, nodes, *count, *length)
 	}
 	return cmd
+}
+
+// clearLastRun gives each node an empty data folder, unless that run is still going.
+func clearLastRun(ctx context.Context, game string, nodes []*localServer) (err error) {
+	for _, s := range nodes {
+		s.Data = filepath.Join(game, "data", "nodes", s.Name)
+		if _, never := os.Stat(filepath.Join(s.Data, "realm.seen")); never != nil {
+			continue
+		}
+		if err := engine.AcceptLoss(ctx, s.Data); err != nil { // it refuses a folder that is in use
+			return err
+		}
+	}
+	for _, s := range nodes {
+		err = errors.Join(err, os.RemoveAll(s.Data))
+	}
+	return err
 }
 
 // startBackends runs PostgreSQL and NATS, and returns the settings that name them.
