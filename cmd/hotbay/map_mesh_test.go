@@ -62,6 +62,7 @@ func TestMapCommandsSayWhatDoesNotSuitAMesh(t *testing.T) {
 		`no area "lava"`:          {"path", bridgeMesh, "--cost", "lava=2"},
 		"a cost above 0":          {"path", bridgeMesh, "--cost", "1=0"},
 		`there is no area "1"`:    {"path", keepMap, "--cost", "1=2"},
+		"--width is for grids":    {"path", bridgeMesh, "--width", "3"},
 		"only grids":              {"convert", bridgeMesh, cache + ".tmx"},
 		"--scale":                 {"render", bridgeMesh, "-o", cache + ".png", "--scale", "9999"},
 	} {

@@ -50,7 +50,9 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 			}
 			within, limit = cmp.Or(within, -1), cmp.Or(limit, math.MaxInt)
 			var answer func(query string) error
-			if navigation != nil {
+			if navigation != nil && width != 1 {
+				return errors.New("--width is for grids; a mesh is baked for one width")
+			} else if navigation != nil {
 				walker, err := meshWalker(navigation, costs)
 				if err != nil {
 					return err
