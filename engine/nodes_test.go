@@ -3,9 +3,13 @@
 package engine_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"mime/multipart"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -234,6 +238,35 @@ func TestNodesDrainWithTheirPlayersNPCsTimersAndInstances(t *testing.T) {
 	c.says(bob, "prefix k/ 9; params", "his")
 	c.says(bob, "prefix k/ 9", "k/loot=7")
 	c.says(ann, "circle 3 3 2", "[wolf]")
+}
+
+func TestNodesMoveAPinnedSceneOnlyWhileItsOwnNodeTakesNone(t *testing.T) {
+	f, a, _ := newFlock(t)
+	a.answers(http.StatusConflict, "", http.MethodPost, "/api/scenes/far/move", `{"node": "a"}`)
+	a.admin(http.MethodPost, "/api/nodes/b/drain")
+	c := f.node("c")
+	c.answers(http.StatusOK, "", http.MethodPost, "/api/scenes/far/move", `{"node": "c"}`)
+	c.awaitNodes("a: home; b: ; c: far")
+}
+
+func TestNodesNameATickRateThatAnotherNodesSceneCannotTakeOn(t *testing.T) {
+	f, a, _ := newFlock(t)
+	next := f.folder()
+	next.write("hotbay.toml", strings.Replace(f.settings, `node = "b"`, "node = 'b'\ntick_rate = 7", 1))
+	design, _, err := engine.PackDesign(next.dir, "")
+	a.ok(err)
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	a.ok(errors.Join(form.WriteField("design", string(design)), form.Close()))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, a.AdminURL()+"/api/deploy?dry_run=true", &body)
+	a.ok(err)
+	request.Header = http.Header{"Authorization": {"Bearer " + a.AdminToken()}, "Content-Type": {form.FormDataContentType()}}
+	response, err := http.DefaultClient.Do(request)
+	a.ok(err)
+	defer response.Body.Close()
+	if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), `"needs_restart":["scene.far.tick_rate"]`) {
+		t.Errorf("the answer is %s", answer)
+	}
 }
 
 func TestNodesAllTakeASwapAlsoOneThatWasAway(t *testing.T) {

@@ -18,10 +18,11 @@ import (
 func init() { commands = append(commands, deployCommand) }
 
 type deployed struct {
-	DryRun  bool `json:"dry_run"`
-	Changes []moduleChange
-	Fixed   []string `json:"not_deployed"`
-	Restart []string `json:"needs_restart"`
+	DryRun   bool `json:"dry_run"`
+	Changes  []moduleChange
+	Fixed    []string `json:"not_deployed"`
+	Restart  []string `json:"needs_restart"`
+	Canaries []string
 }
 
 func deployCommand() *cobra.Command {
@@ -96,7 +97,12 @@ func (d deployed) summary() (lines [][]string) {
 	if len(d.Fixed) > 0 {
 		say("these differ, and need a change of the server's own hotbay.toml and a restart: " + strings.Join(d.Fixed, ", "))
 	}
+	if len(d.Canaries) > 0 {
+		say("these keep their canaries, until `hotbay module promote` or `rollback`: " + strings.Join(d.Canaries, ", "))
+	}
 	switch {
+	case len(d.Changes) == 0 && len(d.Canaries) > 0:
+		say("but for those, the server runs this game already")
 	case len(d.Changes) == 0:
 		say("the server runs this game already")
 	case d.DryRun:

@@ -25,7 +25,9 @@ type Deployed struct {
 	Changes []Change
 	// Fixed lists the keys that differ from the server's, and that only its own file can change.
 	Fixed []string
-	Plan  *design.Plan
+	// Canaries names the modules whose canaries go on.
+	Canaries []string
+	Plan     *design.Plan
 }
 
 // Deploy makes a game the one that runs, as one swap. It unloads the modules that the game lacks.
@@ -45,7 +47,9 @@ func (c *Catalog) Deploy(ctx context.Context, game Deployment) (done Deployed, e
 				return &SourceError{i, err}
 			}
 		}
-		return d.keepOnly(game.Kept)
+		err := d.keepOnly(game.Kept)
+		done.Canaries = slices.DeleteFunc(slices.Sorted(maps.Keys(d.live)), func(name string) bool { return d.live[name].Canary == nil })
+		return err
 	})
 	done.Changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Action == Unchanged })
 	done.Fixed = offered.Origin.NeedsRestart(c.opts.Plan.Origin)

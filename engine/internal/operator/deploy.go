@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -19,10 +20,11 @@ type deployForm struct {
 }
 
 type deployed struct {
-	DryRun  bool             `json:"dry_run"`
-	Changes []catalog.Change `json:"changes"`
-	Fixed   []string         `json:"not_deployed" doc:"keys that differ, and that the server reads only from its own file, at its start"`
-	Restart []string         `json:"needs_restart" doc:"keys that are deployed, and take effect when their scene next opens"`
+	DryRun   bool             `json:"dry_run"`
+	Changes  []catalog.Change `json:"changes"`
+	Fixed    []string         `json:"not_deployed" doc:"keys that differ, and that the server reads only from its own file, at its start"`
+	Restart  []string         `json:"needs_restart" doc:"keys that are deployed, and take effect when their scene next opens"`
+	Canaries []string         `json:"canaries" doc:"the modules whose canaries go on, in place of the deployed version in their scenes"`
 }
 
 func (api *API) deploy(r *http.Request, in deployForm) (deployed, error) {
@@ -43,7 +45,10 @@ func (api *API) deploy(r *http.Request, in deployForm) (deployed, error) {
 	if in.DryRun {
 		admin.Note(r, "a dry run: %s", listChanges(result.Changes))
 	}
-	return deployed{in.DryRun, listOf(result.Changes), listOf(result.Fixed), listOf(api.Realm.Stale(result.Plan))}, nil
+	ctx, cancel := context.WithTimeout(r.Context(), surveyPatience)
+	defer cancel()
+	stale := api.Realm.Stale(ctx, result.Plan, api.Realm.Node.Peers()...)
+	return deployed{in.DryRun, listOf(result.Changes), listOf(result.Fixed), listOf(stale), listOf(result.Canaries)}, nil
 }
 
 // listOf is never nil, so that JSON has an array.

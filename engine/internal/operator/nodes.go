@@ -57,6 +57,8 @@ func (api *API) findNode(name string) (node.Member, error) {
 	switch {
 	case !api.Realm.Node.Shared():
 		return m, admin.Errorf(http.StatusConflict, "this realm is one server; docs/nodes.md says how to add nodes")
+	case !found && slices.ContainsFunc(api.Realm.Node.Lost(), func(l node.Lost) bool { return l.Name == name }):
+		return m, admin.Errorf(http.StatusConflict, "node %s is down, and the others have taken over its scenes", name)
 	case !found:
 		return m, admin.Errorf(http.StatusNotFound, "there is no node %.80q; see `hotbay node list`", name)
 	case m.State == node.Starting:
@@ -119,6 +121,12 @@ func (api *API) moveScene(r *http.Request, in sceneMove) (admin.None, error) {
 		return admin.None{}, err
 	}
 	admin.Note(r, "to %s", in.Node)
+	if plan := api.Realm.Plan(); plan.HasScene(in.Name) {
+		if own, _ := api.Realm.Node.Find(plan.Layout(in.Name).Node); own.State == node.Up && own.ID != m.ID {
+			return admin.None{}, admin.Errorf(http.StatusConflict,
+				"scene %s is pinned to node %s, and would go back there at once; change its `node` in hotbay.toml", in.Name, own.Name)
+		}
+	}
 	moved := make(chan error, 1)
 	api.Realm.Move(in.Name, m.ID, func(err error) { moved <- err })
 	select {

@@ -56,7 +56,7 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 		Node: api.Realm.Node.Name,
 	}
 	out.Realm, out.Ready = api.realm()
-	if stale := api.Realm.Stale(api.Realm.Plan()); len(stale) > 0 {
+	if stale := api.Realm.Stale(r.Context(), api.Realm.Plan()); len(stale) > 0 {
 		out.Problems = append(out.Problems, "these settings change only with a restart: "+strings.Join(stale, ", "))
 	}
 	_, faults := api.Store.Health()

@@ -53,6 +53,9 @@ func (r *Realm) listen() {
 	node.Serve(n, r.takeScene)
 	node.Serve(n, r.serveMove)
 	node.Serve(n, r.serveAnyMore)
+	node.Serve(n, func(_ saved.NodeID, _ periodsWanted, reply func(map[string]time.Duration, error)) {
+		reply(r.periods(), nil)
+	})
 	r.OnChange(mailingName, r.reloadMailings)
 }
 

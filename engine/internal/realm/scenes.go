@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -188,11 +190,28 @@ func (r *Realm) sceneOf(l *design.Layout, name string, stamp uint64, rows []save
 	return s
 }
 
-// Stale lists the keys of a plan that the open scenes cannot take on.
-func (r *Realm) Stale(plan *design.Plan) (keys []string) {
+// periodsWanted asks a node for its periods.
+type periodsWanted struct{}
+
+// periods holds the length of a tick in each of this node's scenes.
+func (r *Realm) periods() map[string]time.Duration {
+	periods := map[string]time.Duration{}
 	for _, s := range r.allSites() {
-		if l := plan.Layout(s.name); l != nil && time.Second/time.Duration(l.TickRate) != s.Period() {
-			keys = append(keys, "scene."+s.name+".tick_rate")
+		periods[s.name] = s.Period()
+	}
+	return periods
+}
+
+// Stale lists the keys of a plan that the open scenes cannot take on: those of this node, and of some others.
+func (r *Realm) Stale(ctx context.Context, plan *design.Plan, others ...node.Member) (keys []string) {
+	periods := r.periods()
+	for _, m := range others {
+		theirs, _ := node.Call[map[string]time.Duration](ctx, r.Node, m.ID, periodsWanted{}) // its own status says it too
+		maps.Copy(periods, theirs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(periods)) {
+		if l := plan.Layout(name); l != nil && time.Second/time.Duration(l.TickRate) != periods[name] {
+			keys = append(keys, "scene."+name+".tick_rate")
 		}
 	}
 	return keys
