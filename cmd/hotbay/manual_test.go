@@ -180,7 +180,7 @@ func TestAWrongSnippetIsNoticed(t *testing.T) {
 		fenced("go", "_ = messages.Give{Gems: 1}"):   "unknown field Gems",
 		fenced("go", "if { …"):                       "page.md:2",
 		fenced("go go.mod", "module other"):          "lacks the line",
-		fenced("toml", "[realm]\nnmae = 'a'"):        "nmae",
+		fenced("toml", "[realm]\nnick = 'a'"):        "nick",
 		fenced("toml companion", "mirror = true"):    "mirror",
 		fenced("proto", "message A { strin a = 1;}"): "strin",
 		fenced("lua", "if a then"):                   "syntax error",
@@ -193,7 +193,7 @@ func TestAWrongSnippetIsNoticed(t *testing.T) {
 		"Run:\n\n    go run ./cmd/hotbay-bench x\n":  "no benchmark",
 		"See:\n\n    u8 kind\n":                      "no known program",
 		"Run `hotbay module lod FILE`.":              "no command",
-		"Run `hotbay build [DIR] [--proces]`.":       "unknown flag",
+		"Run `hotbay build [DIR] [--fastest]`.":      "unknown flag",
 	} {
 		found := snippetsOf("page.md", page)
 		if len(found) != 1 {
