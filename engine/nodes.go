@@ -89,6 +89,13 @@ func (b nodeBus) Send(to saved.NodeID, data []byte) {
 	_ = b.Publish(b.subject(to), data) // what matters is sent again
 }
 
+func (b nodeBus) problems() []string {
+	if b.Connected() {
+		return nil
+	}
+	return []string{"NATS cannot be reached, so the nodes' messages take longer; check nats.url"}
+}
+
 // joinNodes takes this server's place among the others, which it may have to wait for.
 func (s *Server) joinNodes(ctx context.Context) error {
 	n := &s.nodes
@@ -98,6 +105,7 @@ func (s *Server) joinNodes(ctx context.Context) error {
 	n.database = s.store.Identity()
 	b := nodeBus{s.cluster.bus, n.database}
 	n.Join(s.store, b)
+	s.problems = append(s.problems, b.problems)
 	s.onClose(func(ctx context.Context) error { s.store.Leave(ctx); return nil })
 	for _, to := range []saved.NodeID{n.Self(), saved.Nobody} {
 		stop, err := b.Subscribe(b.subject(to), func(m bus.Message) { n.OnBus(m.Data) })

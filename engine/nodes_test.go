@@ -167,6 +167,9 @@ func TestNodesLoseNoMessageOfAPlayerWhoKeepsCrossingThem(t *testing.T) {
 			b.count(ann, 40, func(i int) string {
 				return [...]string{"teleport island 1 1", "", "", "teleport field 1 1", "", ""}[i%6]
 			})
+			if status := b.admin(http.MethodGet, "/api/status"); strings.Contains(status, "NATS cannot") != (bus == "down") {
+				t.Errorf("the status is %s", status)
+			}
 		})
 	}
 }
