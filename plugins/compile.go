@@ -121,7 +121,10 @@ func (p *wasmProgram) compile(ctx context.Context, metered *meter.Module, cacheD
 func dropBodies(compiled wazero.CompiledModule) {
 	functions := reflect.ValueOf(compiled).Elem().FieldByName("module").Elem().FieldByName("CodeSection")
 	for i := range functions.Len() {
-		*(*[]byte)(functions.Index(i).FieldByName("Body").Addr().UnsafePointer()) = nil
+		for _, name := range []string{"Body", "LocalTypes"} {
+			field := functions.Index(i).FieldByName(name)
+			reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem().SetZero()
+		}
 	}
 }
 

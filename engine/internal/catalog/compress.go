@@ -3,6 +3,7 @@ package catalog
 import (
 	"bytes"
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/klauspost/compress/zstd"
@@ -14,8 +15,6 @@ const (
 	basePrefix = "base "
 	// leastGain is how many times smaller a base must make a file. Code shrinks to about a third without one.
 	leastGain = 5
-	// baseWindow reaches from a place in a large process module back to the same place in its base.
-	baseWindow = 32 << 20
 )
 
 func compress(data []byte) []byte {
@@ -33,7 +32,9 @@ func (a *archive) compressOn(ctx context.Context, base string, data []byte) []by
 	if err != nil {
 		return nil
 	}
-	packer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(baseWindow),
+	// The window reaches from each place back to the same one in the base.
+	window := max(1<<bits.Len(uint(len(dictionary))), zstd.MinWindowSize)
+	packer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true),
 		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithEncoderDictRaw(1, dictionary))
 	if err != nil {
 		return nil
