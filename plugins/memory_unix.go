@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -74,8 +75,9 @@ func mapOver(pages []byte, file *os.File) error {
 type snapshot struct {
 	file   *os.File
 	offset int
-	// bytes is a view of the file.
+	// bytes is a view of the file, and blank says which of its pages need no reading.
 	bytes []byte
+	blank []bool
 }
 
 func takeSnapshot(memory []byte, initial *image) *snapshot {
@@ -89,8 +91,7 @@ func takeSnapshot(memory []byte, initial *image) *snapshot {
 			break
 		}
 	}
-	clear(was)
-	for start < end && bytes.Equal(memory[end-page:end], was) {
+	for start < end && isBlank(memory[end-page:end]) {
 		end -= page
 	}
 	file := memoryFile(memory[start:end])
@@ -102,7 +103,15 @@ func takeSnapshot(memory []byte, initial *image) *snapshot {
 		_ = file.Close()
 		return nil
 	}
-	return &snapshot{file, start, view}
+	s := &snapshot{file: file, offset: start, bytes: view}
+	for content := range slices.Chunk(memory[start:end], page) {
+		s.blank = append(s.blank, isBlank(content))
+	}
+	return s
+}
+
+func isBlank(content []byte) bool {
+	return content[0] == 0 && bytes.Equal(content[1:], content[:len(content)-1])
 }
 
 func (s *snapshot) free() {
@@ -125,7 +134,7 @@ func (m *linearMemory) share(s *snapshot) error {
 	var places []int
 	for at := 0; at < len(memory); at += page {
 		shared := zeros
-		if at < len(s.bytes) {
+		if at < len(s.bytes) && !s.blank[at/page] {
 			shared = s.bytes[at : at+page]
 		}
 		if !bytes.Equal(memory[at:at+page], shared) {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// memoryFile returns an unnamed file in memory that holds data, or nil.
+// memoryFile returns an unnamed file in memory that holds data, or nil. Its blank pages take no room until they are read.
 func memoryFile(data []byte) *os.File {
 	if len(data) == 0 {
 		return nil
@@ -20,7 +20,14 @@ func memoryFile(data []byte) *os.File {
 		return nil
 	}
 	file := os.NewFile(uintptr(fd), "hotbay-module")
-	if _, err := file.Write(data); err != nil {
+	err = file.Truncate(int64(len(data)))
+	page := os.Getpagesize()
+	for at := 0; at < len(data) && err == nil; at += page {
+		if content := data[at:min(at+page, len(data))]; !isBlank(content) {
+			_, err = file.WriteAt(content, int64(at))
+		}
+	}
+	if err != nil {
 		_ = file.Close()
 		return nil
 	}

@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -122,19 +125,30 @@ func (a *archive) changedFiles(ctx context.Context, before state, next *state) m
 		had[base] = true
 	}
 	maps.DeleteFunc(bases, func(name, _ string) bool { return !needed[name] })
+	var mu sync.Mutex
+	var packing errgroup.Group
+	packing.SetLimit(runtime.GOMAXPROCS(0))
 	for name, data := range a.loose {
 		if _, unsound := a.unsound.Load(name); !needed[name] || had[name] && !unsound {
 			continue
 		}
-		delete(bases, name)
-		if base := baseFor(name, before, *next); !had[name] {
-			if files[name] = a.compressOn(ctx, base, data); files[name] != nil {
-				bases[name] = base
-				continue
-			}
+		var base string
+		if !had[name] { // one that is mended may be a base itself
+			base = baseFor(name, before, *next)
 		}
-		files[name] = compress(data)
+		packing.Go(func() error {
+			packed := a.compressOn(ctx, base, data)
+			if packed == nil {
+				packed, base = compress(data), ""
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			files[name], bases[name] = packed, base
+			return nil
+		})
 	}
+	_ = packing.Wait() // none fails
+	maps.DeleteFunc(bases, func(_, base string) bool { return base == "" })
 	next.Bases = nil
 	for _, base := range bases {
 		needed[base], next.Bases = true, bases
