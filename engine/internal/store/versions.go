@@ -22,6 +22,22 @@ func (s *Store) Revision(ctx context.Context) (uint64, error) {
 
 // SaveFiles saves all or none, and deletes those that are nil. It reports false unless the files are at the revision.
 func (s *Store) SaveFiles(ctx context.Context, revision uint64, files map[string][]byte) (bool, error) {
+	saved, err := s.saveFiles(ctx, revision, files)
+	size := 0
+	for _, data := range files {
+		size += len(data)
+	}
+	// Files that are seldom read would otherwise fill SQLite's cache for good.
+	if _, isSQLite := s.db.backend.(*sqlite); isSQLite && saved && size > largeSaveBytes {
+		_, _ = ask(ctx, s, writes, func(q *session) (bool, error) { return q.exec(`PRAGMA shrink_memory`) })
+	}
+	return saved, err
+}
+
+// largeSaveBytes is half of SQLite's cache.
+const largeSaveBytes = 8 << 20
+
+func (s *Store) saveFiles(ctx context.Context, revision uint64, files map[string][]byte) (bool, error) {
 	return ask(ctx, s, writes, func(q *session) (bool, error) {
 		current, err := q.exec(`UPDATE versions_revision SET number = number + 1 WHERE number = $1`, int64(revision))
 		if !current {
