@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -155,5 +156,20 @@ func TestAServerThatIsDownIsUnreachableAndAStrangerIsNot(t *testing.T) {
 		if err == nil || errors.Is(err, client.ErrUnreachable) != unreachable {
 			t.Errorf("status %d gave %v", status, err)
 		}
+	}
+}
+
+func TestAClientWhoseHandOverIsNeverDeliveredIsToldOfATimeoutAndSoComesBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	var lapsed atomic.Bool
+	r.BeNode(Node{Lapsed: lapsed.Load, Listed: func(string) bool { return true }})
+	c, player := r.join("ada", client.Options{ComebackWait: -1})
+	lapsed.Store(true)
+	player.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, []byte(`{"url": "http://127.0.0.1:1"}`))})
+	player.Close(protocol.CloseHandover, "")
+	_ = r.Gateway.Close(expired()) // it reports what it has cut short
+	if end := next(t, c, client.Closed); end.Code != protocol.CloseTimeout {
+		t.Errorf("the session ended with %v: %s", end.Code, end.Reason)
 	}
 }
