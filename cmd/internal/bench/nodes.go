@@ -15,12 +15,6 @@ func init() {
 	register("nodes", "600 bots on three nodes through drains, and through faults of the nodes, NATS and PostgreSQL, beside one node", runNodes)
 }
 
-// Failover is timed on the default lease. The many other faults have a short one, so that each can outlast it and be brief.
-const (
-	shortLease = time.Second
-	nodeOutage = shortLease * 8 / 5
-)
-
 // A nodesRun is one realm's life on a rack.
 type nodesRun struct {
 	*env
@@ -29,18 +23,20 @@ type nodesRun struct {
 	record *nodeRecord
 	result Result
 
-	// deaths strike under the default lease, and faults under the short one. Each measurement takes span.
-	deaths, faults []fault
-	span           time.Duration
-	struck         int
+	// deaths are timed under the default lease. The many other faults have a short one, so that each can outlast it and
+	// be brief. Each measurement takes span.
+	deaths, faults   []fault
+	shortLease, span time.Duration
+	struck           int
 }
 
 func runNodes(ctx context.Context, e *env) (Result, error) {
 	seed, pairs := rand.Uint64(), 300
-	r := &nodesRun{env: e, result: Result{}, span: 10 * time.Second, faults: allFaults(96, rand.New(rand.NewPCG(seed, 0)))}
+	r := &nodesRun{env: e, result: Result{}, shortLease: time.Second, span: 10 * time.Second}
+	r.faults = allFaults(96, rand.New(rand.NewPCG(seed, 0)))
 	r.deaths = []fault{{aNode, killed, anyTime, 0}, {aNode, paused, anyTime, 1}, {aNode, cutOff, anyTime, 2}, {aNode, killed, anyTime, 1}}
 	if e.Short {
-		pairs, r.span, r.deaths, r.faults = 20, time.Second, r.deaths[1:2], r.faults[:5]
+		pairs, r.shortLease, r.span, r.deaths, r.faults = 20, 2*time.Second, time.Second, r.deaths[1:2], r.faults[:5]
 	}
 	game, err := newNodesGame(ctx, e)
 	if err != nil {
@@ -147,6 +143,7 @@ func (r *nodesRun) upgrade(ctx context.Context) error {
 	// No fault has come yet, so all that has been counted since the start is harm.
 	disconnects, dropped := r.record.disconnects.Load(), r.record.dropped.Load()
 	r.result["drain_disconnects"], r.result["drain_dropped"] = disconnects, dropped
+	r.result["drain_refused_by_store"] = r.record.stalled.Load()
 	r.result["drain_pause_max_s"] = r.record.takeLongestWait().Seconds()
 	if err == nil && disconnects+dropped > 0 {
 		err = fmt.Errorf("while nodes were drained, %d sessions ended and %d messages were dropped (%v)", disconnects, dropped, r.record.reason.Load())
@@ -212,14 +209,14 @@ func (r *nodesRun) restartAll(ctx context.Context) error {
 }
 
 func (r *nodesRun) strikeAll(ctx context.Context) error {
-	r.rack.lease = fmt.Sprint("lease_ms = ", shortLease.Milliseconds())
+	r.rack.lease = fmt.Sprint("lease_ms = ", r.shortLease.Milliseconds())
 	err := r.restartAll(ctx)
 	for i := 0; i < len(r.faults) && err == nil; i++ {
 		f, began := r.faults[i], time.Now()
 		err = r.suffer(ctx, f, func() error {
 			// What is killed is sometimes back at once, and sometimes only after the lease.
 			if f.harm != killed || rand.IntN(2) == 0 {
-				rest(ctx, nodeOutage)
+				rest(ctx, r.shortLease*8/5)
 			}
 			return nil
 		})

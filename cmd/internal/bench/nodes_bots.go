@@ -78,6 +78,8 @@ func (b *nodeBot) request(ctx context.Context, id uint16, payload []byte) ([]byt
 	refusal, _ := errors.AsType[*client.RefusedError](err)
 	if errors.Is(err, context.DeadlineExceeded) {
 		b.record.abort(fmt.Errorf("a call of %s hangs: %w", b.name, err))
+	} else if refusal != nil && refusal.Refusal == protocol.RefusedStore {
+		b.record.stalled.Add(1)
 	} else if err != nil && ctx.Err() == nil && (refusal == nil || refusal.Refusal != protocol.RefusedByModule) {
 		b.record.dropped.Add(1)
 		b.record.reason.Store(fmt.Sprintf("%s: %v", b.name, err))

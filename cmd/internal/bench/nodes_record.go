@@ -19,7 +19,8 @@ type oath struct {
 // A nodeRecord is what the bots have been told, and the harm that it shows.
 type nodeRecord struct {
 	// disconnects counts the sessions that have ended, and dropped the requests that no handler has answered.
-	disconnects, dropped atomic.Int64
+	// stalled counts those that were refused since the database took too long, as it does on a starved machine.
+	disconnects, dropped, stalled atomic.Int64
 	// reason describes the last of either.
 	reason atomic.Value
 	// abort ends the run.

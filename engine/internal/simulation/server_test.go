@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"testing/synctest"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
@@ -61,7 +62,7 @@ func (r *run) start(place int) {
 	s.node = node.New(node.Options{Settings: node.Settings{LeaseMS: node.DefaultSettings().LeaseMS}, Name: s.name, Log: quiet})
 	r.note("%s starts", s.name)
 	s.disk = openDisk(s, place)
-	s.Scheduler = &stepped.Scheduler{Now: s.now, Pump: s.disk.pump}
+	s.Scheduler = &stepped.Scheduler{Now: s.now, Pump: s.disk.pump, Settle: synctest.Wait}
 	o := catalog.Options{Host: r.host, Plan: r.plan, Shelf: &r.shelf, Stepped: true}
 	if r.shared() {
 		s.node.Join(s.disk, &r.bus)

@@ -19,6 +19,8 @@ type Scheduler struct {
 	// Now is the test's clock, and Pump lets its store do what it has been asked.
 	Now  func() time.Time
 	Pump func()
+	// Settle, unless nil, returns once all other goroutines are blocked. It keeps a question from taking time.
+	Settle func()
 
 	mu            sync.Mutex
 	scenes        map[string]*ticker
@@ -163,9 +165,12 @@ func (s *Scheduler) Ask(sc *scene.Scene, f func()) {
 	}()
 	for turn := 0; ; turn++ {
 		// Most questions take only a few turns, and the shortest sleep takes a millisecond.
-		if turn < 100 {
+		switch {
+		case s.Settle != nil:
+			s.Settle()
+		case turn < 100:
 			runtime.Gosched()
-		} else {
+		default:
 			time.Sleep(100 * time.Microsecond)
 		}
 		select {
