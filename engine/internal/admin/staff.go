@@ -64,9 +64,9 @@ func hashToken(token string) string {
 
 // Staff holds everyone who has a token. It is safe for concurrent use.
 type Staff struct {
-	// save keeps the named operators, as JSON. It may be nil.
-	save  func([]byte) error
-	roles []*holder
+	// save keeps the named operators, as JSON. It may be nil. toFile is the first, with which a node keeps a copy.
+	save, toFile func([]byte) error
+	roles        []*holder
 
 	mu    sync.RWMutex
 	named []*holder
@@ -82,6 +82,7 @@ func openStaff(dir string, tokens map[Role]string) (*Staff, error) {
 	}
 	path := filepath.Join(dir, staffFile)
 	s.save = func(data []byte) error { return writePrivate(path, string(data)) }
+	s.toFile = s.save
 	data, err := os.ReadFile(path)
 	if err == nil {
 		err = s.Load(data)
@@ -113,6 +114,14 @@ func (s *Staff) Load(data []byte) error {
 	}
 	s.named = named
 	return nil
+}
+
+// Follow is Load for what the database holds. The file gets a copy, from which the realm goes on after a restore.
+func (s *Staff) Follow(data []byte) error {
+	if err := s.Load(data); err != nil || s.toFile == nil {
+		return err
+	}
+	return s.toFile(data)
 }
 
 // SaveWith has the operators kept by save in place of the file. With now, the present ones are kept at once, if there are any.

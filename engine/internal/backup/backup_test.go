@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/backup"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 )
 
@@ -64,6 +65,7 @@ func zipped(t testing.TB, files map[string]string) []byte {
 func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 	o := storetest.Options(t)
 	s := storetest.Open(t, o)
+	s.Commit(saved.Batch{Rows: []saved.Row{{Owner: saved.StaffOwner, Key: "all", Value: []byte("since revoked")}}}, nil)
 	save(t, s, "a", "old")
 	file := backUp(t, o.Dir)
 	writeFiles(t, o.Dir, "admin.token")
@@ -85,6 +87,10 @@ func TestRestoreKeepsWhatItReplacesAndNeverReusesAnID(t *testing.T) {
 		}
 		s = storetest.Open(t, o)
 		wantContents(t, s, "a", "old")
+		operators := make(chan int, 1)
+		if s.Load(saved.StaffOwner, func(rows []saved.Row, _ error) { operators <- len(rows) }); <-operators != 0 {
+			t.Error("the backup's operators are back")
+		}
 		if id, _ := s.NextID(); id <= used {
 			t.Errorf("ID %d came after %d", id, used)
 		}

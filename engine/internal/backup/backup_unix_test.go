@@ -44,7 +44,7 @@ func TestABackupNeedsToWriteNothingInTheDataFolder(t *testing.T) {
 		if out, err := child.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %s", name, out)
 		}
-		_, _, err = backup.Restore(t.Context(), filepath.Join(parent, "realm.zip"), o.Dir, true)
+		_, _, err = backup.Restore(t.Context(), filepath.Join(parent, "realm.zip"), backup.Realm{Dir: o.Dir}, true)
 		check(t, err)
 		wantContents(t, storetest.Open(t, o), "a", "1", "b", "2")
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/datadir"
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store"
 )
 
@@ -66,7 +67,7 @@ func Restore(ctx context.Context, file string, r Realm, force bool) (m Manifest,
 	defer os.RemoveAll(staging)
 	err = unpack(ctx, &archive.Reader, m, staging)
 	if err == nil {
-		err = skipUsedIDs(ctx, database, filepath.Join(r.Dir, datadir.Database), postgres.before.Reserved, m.Created)
+		err = bringUpToDate(ctx, database, filepath.Join(r.Dir, datadir.Database), postgres.before.Reserved, m.Created)
 	}
 	commit := func() error { return nil }
 	if err == nil && r.URL != "" {
@@ -201,9 +202,9 @@ func unpackFile(ctx context.Context, f *zip.File, path string) error {
 	return errors.Join(copyUntil(ctx, out, in), out.Sync(), out.Close())
 }
 
-// skipUsedIDs moves the restored reservation past the IDs given out since the backup:
+// bringUpToDate drops the backup's operators, and moves its reservation past the IDs given out since:
 // exactly if the data folder or the database that it replaces still knows them, else by the clock.
-func skipUsedIDs(ctx context.Context, path, replaced string, inPostgres uint64, backedUp time.Time) error {
+func bringUpToDate(ctx context.Context, path, replaced string, inPostgres uint64, backedUp time.Time) error {
 	q, err := store.OpenFile(ctx, path, "mode=rw")
 	if err != nil {
 		return err
@@ -221,6 +222,9 @@ func skipUsedIDs(ctx context.Context, path, replaced string, inPostgres uint64, 
 	}
 	if seen, err := datadir.ReadWitness(filepath.Dir(replaced)); err == nil {
 		latest = max(latest, seen.Reserved)
+	}
+	if _, err := q.Exec(`DELETE FROM state WHERE owner = $1`, string(saved.StaffOwner)); err != nil {
+		return err
 	}
 	_, err = q.Exec(`UPDATE realm SET reserved = $1`, int64(store.ReservationAfterRestore(reserved, max(latest, inPostgres), backedUp)))
 	return err

@@ -75,7 +75,11 @@ func (api *API) obeyDrain(ctx context.Context, o drainOrder) error {
 		api.Realm.Undrain()
 		return nil
 	}
-	return api.Drain(ctx)
+	err := api.Drain(ctx)
+	if err != nil {
+		api.Realm.Undrain() // or it would stay "draining", with nothing that moves
+	}
+	return err
 }
 
 func (api *API) serveDrain(_ saved.NodeID, o drainOrder, reply func(admin.None, error)) {

@@ -41,7 +41,7 @@ func (s staff) revoke(r *http.Request, in operatorRequest) (admin.Member, error)
 }
 
 // In a realm of several nodes, the named operators are this row of the database, so that a token works on all of them.
-var staffRow = saved.Row{Owner: "c:operators", Key: "all"}
+var staffRow = saved.Row{Owner: saved.StaffOwner, Key: "all"}
 
 const staffTopic = "operators"
 
@@ -57,7 +57,7 @@ func (api *API) ShareStaff(ctx context.Context, s *admin.Staff) error {
 			return err
 		}
 		found.Store(true)
-		return s.Load(rows[0].Value)
+		return s.Follow(rows[0].Value)
 	}
 	api.Realm.OnChange(staffTopic, reread)
 	if err := reread(ctx); err != nil {

@@ -77,3 +77,6 @@ type Roll struct {
 	// Posted lists the nodes for which the commit has left posts.
 	Posted []NodeID
 }
+
+// StaffOwner holds the named operators of a realm of several nodes. A restore leaves it out, so that no revoked token comes back.
+const StaffOwner OwnerID = "c:operators"
