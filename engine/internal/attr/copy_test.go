@@ -33,9 +33,10 @@ func TestACopyIsOfItsFirstMomentWhateverHappensMeanwhile(t *testing.T) {
 		for ; r.CopyMore(); rounds++ {
 			churn(3000)
 			r.step(true)
-			if seed == 1 {
+			switch seed {
+			case 1:
 				r.declare(abi.Attribute{Name: "bag", Audience: abi.Server})
-			} else if seed == 2 {
+			case 2:
 				r.Free(r.player)
 				r.Add(r.player, "p:2", nil, 0)
 			}

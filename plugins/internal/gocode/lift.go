@@ -157,7 +157,7 @@ func (l *lifter) readBlock(index int) {
 		c.instruction()
 	}
 	c.jump(opJump, index+1)
-	c.block.code = l.module.lifted[c.start:]
+	c.code = l.module.lifted[c.start:]
 }
 
 func (c *cursor) add(code ...instruction) {
