@@ -32,7 +32,7 @@ func soakCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "end with one line of JSON")
-	cmd.Flags().DurationVar(&o.For, "for", 30*time.Minute, "how long the bots play; under 10 minutes, chance alone can fail it")
+	cmd.Flags().DurationVar(&o.For, "for", 30*time.Minute, "how long the bots play; under 15 minutes, not every module is swapped often enough to pass")
 	return cmd
 }
 
