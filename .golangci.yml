@@ -36,7 +36,7 @@ linters:
             - {pkg: github.com/hotbay-engine/hotbay/cmd, desc: commands import the engine}
         parts:
           files:
-            - ${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
+            - ${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,crew,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,module,host,inspect}/**
           list-mode: lax
           allow: &parts
             - github.com/hotbay-engine/hotbay/engine/internal/entity
@@ -45,6 +45,7 @@ linters:
             - github.com/hotbay-engine/hotbay/engine/internal/attr
             - github.com/hotbay-engine/hotbay/engine/internal/ground
             - github.com/hotbay-engine/hotbay/engine/internal/crowd
+            - github.com/hotbay-engine/hotbay/engine/internal/crew
             - github.com/hotbay-engine/hotbay/engine/internal/space
             - github.com/hotbay-engine/hotbay/engine/internal/history
             - github.com/hotbay-engine/hotbay/engine/internal/index
@@ -71,7 +72,7 @@ linters:
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/engine, desc: the scene imports only its parts}
         runtimes:
-          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,gateway}/**"]
+          files: ["${base-path}/engine/internal/{entity,saved,seat,attr,ground,crowd,crew,space,history,index,fold,group,ledger,amend,mention,view,mind,timer,txn,request,world,loan,gateway}/**"]
           deny:
             - {pkg: github.com/hotbay-engine/hotbay/plugins, desc: only module and host know the runtimes}
             - {pkg: github.com/hotbay-engine/hotbay/engine/internal/module, desc: only module and host know the runtimes}

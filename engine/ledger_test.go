@@ -8,6 +8,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/ledger"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
+	"github.com/hotbay-engine/hotbay/sdk/client"
 )
 
 // With the build tag postgres, this runs on PostgreSQL.
@@ -17,7 +18,8 @@ func TestTheLedgerFollowsPlayersThroughLoansAndRestarts(t *testing.T) {
 	s := startDuel(t, "solo", o.RealmID, "", fmt.Sprintf("[store]\nurl = %q", o.URL))
 	var owners []saved.OwnerID
 	for round := range 2 {
-		ada, bob := s.join("ada"), s.join("bob")
+		once := client.Options{URL: s.URL(), ComebackWait: -1}
+		ada, bob := s.dial(once, "ada"), s.dial(once, "bob")
 		owners = []saved.OwnerID{saved.PlayerOwner(ada.Player()), saved.PlayerOwner(bob.Player())}
 		meet(ada, bob)
 		ada.ask(duelStrike, "a")

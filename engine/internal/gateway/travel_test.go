@@ -168,7 +168,7 @@ func TestAClientWhoseHandOverIsNeverDeliveredIsToldOfATimeoutAndSoComesBack(t *t
 	lapsed.Store(true)
 	player.Send(seat.Output{Frames: protocol.AppendFrame(nil, protocol.FrameHandover, []byte(`{"url": "http://127.0.0.1:1"}`))})
 	player.Close(protocol.CloseHandover, "")
-	_ = r.Gateway.Close(expired()) // it reports what it has cut short
+	_ = r.Close(expired()) // it reports what it has cut short
 	if end := next(t, c, client.Closed); end.Code != protocol.CloseTimeout {
 		t.Errorf("the session ended with %v: %s", end.Code, end.Reason)
 	}

@@ -64,7 +64,7 @@ func (r *run) newest() *catalog.Catalog {
 // loaded asks that one.
 func (r *run) loaded() (m modules) {
 	for _, e := range r.newest().Current().Modules {
-		if v := game.Decode[game.Version](e.Module.Source().Files["version"]); e.Module.Manifest.Name == "guard" {
+		if v := game.Decode[game.Version](e.Module.Files["version"]); e.Module.Manifest.Name == "guard" {
 			m.guard = v
 		} else {
 			m.ledger, m.running = v, !e.Quarantined
