@@ -25,7 +25,10 @@ func TestTheLedgerFollowsPlayersThroughLoansAndRestarts(t *testing.T) {
 		ada.ask(duelStrike, "a")
 		ada.goesHome()
 		bob.goesHome()
-		if s.stop(); round == 0 {
+		s.stop()
+		// They would come back by themselves, and replace the next round's sessions.
+		_, _ = ada.Close(t.Context()), bob.Close(t.Context())
+		if round == 0 {
 			s.start()
 		}
 	}
