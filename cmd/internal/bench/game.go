@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/bots"
@@ -145,8 +146,9 @@ func (w *gameWatch) end(ctx context.Context) (Result, error) {
 	pss, errPSS := w.server.pssMiB()
 	worst, byScene := 0.0, map[string]float64{}
 	for name, t := range ticks {
-		byScene[name] = milliseconds(percentile(t.TickNS, 0.99))
-		worst = max(worst, byScene[name])
+		kind, _, _ := strings.Cut(name, "#") // the worst instance stands for its template
+		byScene[kind] = max(byScene[kind], milliseconds(percentile(t.TickNS, 0.99)))
+		worst = max(worst, byScene[kind])
 	}
 	return Result{
 		"players": int(metrics["hotbay_players"]), "faults": int(metrics["hotbay_faults_total"]),

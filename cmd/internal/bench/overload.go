@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hotbay-engine/hotbay/internal/town"
+	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
@@ -84,13 +85,16 @@ func runOverload(ctx context.Context, e *env) (Result, error) {
 	loop.Store(uint64(trialLoop * 2e9 / float64(players) / ((to.TimeNS - from.TimeNS) / (to.Count - from.Count))))
 	busy, errBusy := sw.measure(ctx, 2*d)
 	during, errLoad := s.load(ctx)
-	var refusal *protocol.LoginError
-	errors.As(sw.add(ctx, players, true), &refusal)
+	latecomer, errLogin := s.joinAsGuest(ctx, "latecomer")
+	if errLogin == nil {
+		abandon(latecomer)
+	}
+	refusal, _ := errors.AsType[*client.CloseError](errLogin)
 	if err := errors.Join(errBusy, errLoad); err != nil {
 		return result, err
 	}
 	result["served_share"], result["ticks_per_s"], result["thinned"] = busy.answers/calm.answers, busy.ticksPerSecond, during.Thinned
-	result["rss_mib"], result["calm_rss_mib"], result["login_refused"] = busy.rssMiB, calm.rssMiB, refusal != nil && refusal.Code == protocol.LoginFull
+	result["rss_mib"], result["calm_rss_mib"], result["login_refused"] = busy.rssMiB, calm.rssMiB, refusal != nil && refusal.Code == protocol.CloseRefused
 	if busy.answers > 0.6*calm.answers {
 		return result, errors.New("the load was not twice what fits; run it on a quieter machine")
 	}

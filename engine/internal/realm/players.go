@@ -223,9 +223,33 @@ func (r *Realm) arrive(st *stay, rows []saved.Row, err error, replaces bool) {
 		err = errors.New("your player cannot be loaded right now; try again")
 	}
 	expects := func(o Observer) bool { return o.Expects != nil && o.Expects(p.Player) }
-	if err == nil && !replaces && r.overloaded(c.Place.At.Scene) && !slices.ContainsFunc(r.observing(), expects) {
-		err = errors.New("your part of the world is overloaded; try again shortly")
+	if err != nil || replaces || slices.ContainsFunc(r.observing(), expects) {
+		r.letIn(st, c, err)
+	} else {
+		r.awaitCalm(st, c, time.Now().Add(overloadPatience))
 	}
+}
+
+// overloadPatience is how long a login waits for an overloaded scene. The strain of a rush of logins is over by then.
+const overloadPatience = 10 * time.Second
+
+func (r *Realm) awaitCalm(st *stay, c scene.Character, giveUp time.Time) {
+	r.mu.RLock()
+	hurried := r.closing || st.next != nil
+	r.mu.RUnlock()
+	switch {
+	case !r.overloaded(c.Place.At.Scene):
+		r.letIn(st, c, nil)
+	case hurried || time.Now().After(giveUp):
+		r.letIn(st, c, errors.New("your part of the world is overloaded; try again shortly"))
+	default:
+		r.later(func() { r.awaitCalm(st, c, giveUp) })
+	}
+}
+
+// letIn sends a player who has been loaded to their scene, unless there is a reason to refuse them.
+func (r *Realm) letIn(st *stay, c scene.Character, err error) {
+	p := st.player
 	for _, o := range r.observing() {
 		if err == nil && o.Admit != nil {
 			err = o.Admit(p)

@@ -49,6 +49,8 @@ func (o *Admit) obey(s *Scene, _ *resident) {
 		o.who().Abandon(protocol.CloseShutdown, "the server is stopping")
 	case o.Character.Generation > s.modules.Generation:
 		s.order(o) // the player's state is newer than this scene's modules, whose switch is on its way
+	case !s.format1() && s.late():
+		s.order(o) // a rush of logins must not hold up those who are playing
 	default:
 		s.admit(o.who(), o.Character)
 	}
