@@ -13,7 +13,8 @@ func TestInstancesArePlayedAndGiveTheirMemoryBack(t *testing.T) {
 	if t.Log(result); err != nil {
 		t.Fatal(err)
 	}
-	if result["blows"].(int64) == 0 || result["returned_share"].(float64) < 0.5 {
-		t.Error("nobody fought, or closing the instances gave back less than half")
+	// A short run does not wait for the Go heap, which is about half. Copies that stayed would give back nothing.
+	if result["blows"].(int64) == 0 || result["returned_share"].(float64) < 0.25 {
+		t.Error("nobody fought, or closing the instances gave back less than a quarter")
 	}
 }
