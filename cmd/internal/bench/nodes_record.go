@@ -65,6 +65,7 @@ func (r *nodeRecord) harm(count *int64, n int64, format string, args ...any) {
 	*count += n
 	if n > 0 && len(r.harms) < 10 {
 		r.harms = append(r.harms, fmt.Errorf(format, args...))
+		r.abort(errors.New("the bots have seen harm, after which their record means nothing"))
 	}
 }
 
