@@ -4,7 +4,6 @@ package plugins
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -91,7 +90,8 @@ func takeSnapshot(memory []byte, initial *image) *snapshot {
 			break
 		}
 	}
-	for start < end && isBlank(memory[end-page:end]) {
+	// A page that is given up reads as zeros only beyond the image.
+	for end-page >= max(start, initial.size) && isBlank(memory[end-page:end]) {
 		end -= page
 	}
 	file := memoryFile(memory[start:end])
@@ -142,7 +142,10 @@ func (m *linearMemory) share(s *snapshot) error {
 		}
 	}
 	*kept = own
-	err := errors.Join(mapOver(memory[:len(s.bytes)], s.file), unix.Madvise(memory[len(s.bytes):], unix.MADV_DONTNEED))
+	err := mapOver(memory[:len(s.bytes)], s.file)
+	if rest := memory[len(s.bytes):]; err == nil && len(rest) > 0 {
+		err = unix.Madvise(rest, unix.MADV_DONTNEED)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot share a copy's memory: %w", err)
 	}
