@@ -59,10 +59,13 @@ func TestMigrationCoversLiveOfflineAndNewPlayers(t *testing.T) {
 
 func TestACrowdIsMigratedOverSeveralTicksAndNobodyIsSeenBefore(t *testing.T) {
 	g := start(t, enginetest.Options{}, basic)
-	crowd := make([]*enginetest.Player, 1200)
-	for i := range crowd {
-		crowd[i] = g.Join("p" + strconv.Itoa(i))
-		crowd[i].Send(do, "add gold 2")
+	names := make([]string, 1200)
+	for i := range names {
+		names[i] = "p" + strconv.Itoa(i)
+	}
+	crowd := g.JoinAll(names...)
+	for _, p := range crowd {
+		p.Send(do, "add gold 2")
 	}
 	last := crowd[len(crowd)-1]
 	g.Step(2)
