@@ -12,19 +12,23 @@ func _bake() -> void:
 	var level := scene.instantiate()
 	level.get_node("Region/Land/Stairs").free()
 	level.get_node("Region/Land/Ramp").free()
+	var region: NavigationRegion3D = level.get_node("Region")
+	# In the background, the navigation server may miss a mesh that comes while it is taking over the last.
+	NavigationServer3D.region_set_use_async_iterations(region.get_rid(), false)
+	NavigationServer3D.map_set_use_async_iterations(root.world_3d.navigation_map, false)
 	root.add_child(level)
 	await process_frame
-	var region: NavigationRegion3D = level.get_node("Region")
 	region.bake_navigation_mesh(false)
 	var mesh := region.navigation_mesh
 	if ResourceSaver.save(mesh, "res://level.tres") != OK:
 		quit(1)
 
-	# The navigation server takes a mesh over in the background. Only the new one has ground where the stairs were.
+	# Only the new mesh has ground where the stairs were.
 	var map := region.get_navigation_map()
 	var foot := Vector3(-13, 0, 5)
 	while NavigationServer3D.map_get_iteration_id(map) == 0 or NavigationServer3D.map_get_closest_point(map, foot).distance_to(foot) > 0.5:
-		await physics_frame
+		NavigationServer3D.region_set_navigation_mesh(region.get_rid(), mesh)
+		await create_timer(0.2).timeout
 	seed(1)
 	for _pair: int in 300:
 		var from := _middle(mesh)
