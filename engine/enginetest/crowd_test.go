@@ -110,6 +110,7 @@ func TestTwoHundredCrossABridgeBothWaysAndAllArrive(t *testing.T) {
 		alone, before, soonest := cross(0)
 		together, after, ticks := cross(room)
 		t.Logf("without crowds: %d bytes, %d overlaps, %d ticks; with them: %d, %d and %d", alone, before, soonest, together, after, ticks)
+		t.Logf("crowds cost %.2f times the bytes", float64(together)/float64(alone))
 		if together > 2*alone || after > before/20 {
 			t.Error("crowds cost too much, or keep too few apart")
 		}
@@ -136,6 +137,7 @@ func TestTwentyAttackersSurroundAPlayerWithoutOverlapping(t *testing.T) {
 		alone, heap, _ := attack(0)
 		together, ring, ann := attack(room)
 		t.Logf("without crowds: %d bytes and %d overlaps; with them: %d bytes", alone, overlaps(heap, anyone), together)
+		t.Logf("crowds cost %.2f times the bytes", float64(together)/float64(alone))
 		quarters, inRange := map[[2]bool]bool{}, 0
 		for _, e := range ring {
 			distance := math.Hypot(e.X-ann.X, e.Y-ann.Y)
