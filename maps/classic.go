@@ -148,7 +148,7 @@ func classicMisfit(data []byte, nameSize int) error {
 		return c.zones > MaxZones || max(c.width, c.height) >= 1<<24
 	})
 	if len(headers) == 0 {
-		return fmt.Errorf("this binary file is %s, or it was cut short in its header", noKnownFormat)
+		return fmt.Errorf("this binary file is %w, or it was cut short in its header", ErrUnknownFormat)
 	}
 	c := headers[0]
 	if len(headers) > 1 && headers[1].nameSize == c.nameSize+4 && headers[1].zones < c.zones {

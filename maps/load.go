@@ -162,10 +162,11 @@ func (l *loader) decodeByContent(data []byte) (*Map, error) {
 	case first == "type" || first == "heig" || first == "widt":
 		return decodeMovingAI(text)
 	}
-	return nil, fmt.Errorf("the file begins with %.24q, which is %s", start[:min(len(start), 100)], noKnownFormat)
+	return nil, fmt.Errorf("the file begins with %.24q, which is %w", start[:min(len(start), 100)], ErrUnknownFormat)
 }
 
-const noKnownFormat = "no Tiled, LDtk, Moving AI, classic or Hotbay map"
+// ErrUnknownFormat is wrapped by the error for a file that is in none of the formats that Load reads.
+var ErrUnknownFormat = errors.New("no Tiled, LDtk, Moving AI, classic or Hotbay map")
 
 // beside returns the path of a file that another names, perhaps in the manner of Windows.
 func beside(file, name string) string {

@@ -99,7 +99,7 @@ func (r *tiledReader) readHeader(root *element, format Format) error {
 	case "tileset", "template":
 		return fmt.Errorf("this is a Tiled %s, not a map; name the map that uses it", kind)
 	default:
-		return fmt.Errorf("this file holds a %.40q, which is %s", kind, noKnownFormat)
+		return fmt.Errorf("this file holds a %.40q, which is %w", kind, ErrUnknownFormat)
 	}
 	switch orientation := root.word("orientation"); orientation {
 	case "orthogonal", "":

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
 
 func init() { commands = append(commands, mapCommand) }
@@ -116,7 +117,7 @@ func mapInfoCommand(o *maps.Options) *cobra.Command {
 		Example: "  hotbay map info maps/town.tmx --json",
 		Args:    needArgs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			m, navigation, err := loadMap(args[0], *o)
+			m, navigation, err := mesh.LoadAny(args[0], *o)
 			if err != nil {
 				return err
 			}
@@ -178,7 +179,7 @@ func mapCheckCommand(o *maps.Options) *cobra.Command {
 				Error    string   `json:"error,omitempty"`
 				Warnings []string `json:"warnings"`
 			}{Warnings: []string{}}
-			m, navigation, err := loadMap(args[0], *o)
+			m, navigation, err := mesh.LoadAny(args[0], *o)
 			switch {
 			case err != nil:
 				report.Error = err.Error()
@@ -230,7 +231,7 @@ func mapConvertCommand(o *maps.Options) *cobra.Command {
 			if format == "" {
 				return fmt.Errorf("%s: the extension names no format; end it in .tmx, .tmj, .bin, .map or .hbmap, or give --to", args[1])
 			}
-			m, navigation, err := loadMap(args[0], *o)
+			m, navigation, err := mesh.LoadAny(args[0], *o)
 			if err != nil {
 				return err
 			}

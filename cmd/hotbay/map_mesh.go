@@ -10,19 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/cmd/internal/remote"
-	"github.com/hotbay-engine/hotbay/maps"
 	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
-
-// loadMap returns a grid or a mesh. A grid is tried first, since a classic map's name may begin like anything.
-func loadMap(path string, o maps.Options) (*maps.Map, *mesh.Mesh, error) {
-	grid, err := maps.Load(path, o)
-	if err == nil || !mesh.Recognize(path) {
-		return grid, nil, err
-	}
-	m, err := mesh.Load(path)
-	return nil, m, err
-}
 
 // warnOfMesh is for the commands whose answers have no place for warnings.
 func warnOfMesh(cmd *cobra.Command, path string, m *mesh.Mesh) {

@@ -72,6 +72,19 @@ func TestMapCommandsSayWhatDoesNotSuitAMesh(t *testing.T) {
 	}
 }
 
+func TestAFileOfUnknownKindIsToldTheFormatsOfGridsAndMeshes(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "level")
+	for _, content := range []string{"hello", "<html></html>", `{"asset": {}}`, "\x01\x00\x02"} {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := runMap("", "info", path)
+		if err == nil || !strings.Contains(err.Error(), "Tiled, LDtk") || !strings.Contains(err.Error(), "Detour, Godot or OBJ") {
+			t.Errorf("%q: got %v", content, err)
+		}
+	}
+}
+
 func TestMapRenderDrawsAMeshFromAbove(t *testing.T) {
 	name := filepath.Join(t.TempDir(), "a.png")
 	if _, err := runMap("", "render", bridgeMesh, "-o", name, "--scale", "10", "--path", "5,0,5,15,0,5"); err != nil {

@@ -44,7 +44,7 @@ func mapPathCommand(o *maps.Options) *cobra.Command {
 			if within < 0 || limit < 0 {
 				return errors.New("--range and --limit cannot be negative")
 			}
-			m, navigation, err := loadMap(args[0], *o)
+			m, navigation, err := mesh.LoadAny(args[0], *o)
 			if err != nil {
 				return err
 			}

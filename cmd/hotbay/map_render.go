@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hotbay-engine/hotbay/maps"
+	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
 
 const (
@@ -45,7 +46,7 @@ func mapRenderCommand(o *maps.Options) *cobra.Command {
 			if output == "" {
 				return errors.New("no picture is named; give -o FILE.png")
 			}
-			m, navigation, err := loadMap(args[0], *o)
+			m, navigation, err := mesh.LoadAny(args[0], *o)
 			if err != nil {
 				return err
 			}

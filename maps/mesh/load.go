@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hotbay-engine/hotbay/internal/textfile"
+	"github.com/hotbay-engine/hotbay/maps"
 )
 
 // Format names a kind of mesh file.
@@ -28,14 +29,27 @@ const (
 // which is the file's name with ".toml" added. An error gives the file, the place in it and the cause.
 func Load(path string) (*Mesh, error) { return (&loader{open: readRegular}).load(path) }
 
-// LoadWatched is Load, which tells onRead of each file before it is read, also of those that turn out to be missing.
-func LoadWatched(path string, onRead func(path string)) (*Mesh, error) {
-	open := func(path string, limit int) ([]byte, error) {
-		onRead(path)
-		return readRegular(path, limit)
+// LoadAny reads a file as a grid, as maps.Load does, or else as a mesh, and returns the one that it is.
+// Of the options, only OnRead applies to a mesh.
+func LoadAny(path string, o maps.Options) (*maps.Map, *Mesh, error) {
+	grid, err := maps.Load(path, o) // first, since a classic map's name may begin like anything
+	switch {
+	case err != nil && Recognize(path):
+		open := func(path string, limit int) ([]byte, error) {
+			if o.OnRead != nil {
+				o.OnRead(path)
+			}
+			return readRegular(path, limit)
+		}
+		m, err := (&loader{open: open}).load(path)
+		return nil, m, err
+	case errors.Is(err, maps.ErrUnknownFormat):
+		return nil, nil, fmt.Errorf("%w; it is also %s", err, noKnownFormat)
 	}
-	return (&loader{open: open}).load(path)
+	return grid, nil, err
 }
+
+const noKnownFormat = "no Detour, Godot or OBJ mesh"
 
 // Recognize reports whether a file begins like a mesh, even one that Load refuses by name.
 func Recognize(path string) bool {
@@ -76,7 +90,7 @@ func (l *loader) readMesh(path string) error {
 	}
 	read := readerFor(data[:min(len(data), headBytes)])
 	if read == nil {
-		return fmt.Errorf("the file begins with %q, which is no Detour, Godot or OBJ mesh", data[:min(len(data), 24)])
+		return fmt.Errorf("the file begins with %q, which is %s", data[:min(len(data), 24)], noKnownFormat)
 	}
 	return read(l, path, data)
 }

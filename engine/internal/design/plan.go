@@ -332,19 +332,16 @@ func (l mapLoader) load(file string) (*space.Terrain, error) {
 // read takes a file for a grid, or else for a mesh.
 func (l mapLoader) read(path string) (*space.Terrain, error) {
 	o := l.plan.Maps
-	m, err := maps.Load(path, maps.Options{
+	m, level, err := mesh.LoadAny(path, maps.Options{
 		CollisionLayers: o.CollisionLayers, WalkableValues: o.WalkableValues, NameSize: o.NameSize,
 		NameEncoding: "utf-8", // a map is known by its file's name, so the one in it needs no warning
 		OnRead:       l.plan.Origin.watch,
 	})
-	if err != nil && mesh.Recognize(path) {
-		level, err := mesh.LoadWatched(path, l.plan.Origin.watch)
-		if err != nil {
-			return nil, err
-		}
-		return space.NewMeshTerrain(level)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if level != nil {
+		return space.NewMeshTerrain(level)
 	}
 	base := filepath.Base(path)
 	m.Name = strings.TrimSuffix(base, filepath.Ext(base))
