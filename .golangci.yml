@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [postgres, proxies, guests, browser, clients]
+  build-tags: [postgres, proxies, guests, browser, clients, recast]
 linters:
   default: standard
   enable: [depguard, errorlint, misspell, unconvert, copyloopvar]

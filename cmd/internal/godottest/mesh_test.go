@@ -3,7 +3,6 @@
 package godottest
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/hotbay-engine/hotbay"
+	"github.com/hotbay-engine/hotbay/cmd/internal/baketest"
 	"github.com/hotbay-engine/hotbay/cmd/internal/generate"
 	"github.com/hotbay-engine/hotbay/cmd/internal/scaffold"
-	"github.com/hotbay-engine/hotbay/maps/mesh"
 )
 
 // meshGame makes a game from the mesh template, and returns its folder and that of its Godot project.
@@ -41,30 +40,32 @@ func TestGodotWalksTheMeshTemplate(t *testing.T) {
 	}
 }
 
+// bake runs a script that bakes a mesh, and returns its survey. A script that fails never quits by itself.
+func bake(t *testing.T, project, script string) string {
+	output, err := godot(t, project, io.Discard, "--quit-after", "100", "--script", script)
+	if err != nil || strings.Contains(output, "ERROR") {
+		t.Fatalf("the bake ended with %v: %q", err, complaint.FindAllString(output, 10))
+	}
+	return output
+}
+
 func TestGodotAndHotbayAgreeOnWhatABakeConnects(t *testing.T) {
-	_, project := meshGame(t)
-	output, err := godot(t, project, io.Discard, "--script", "tests/bake.gd")
-	if err != nil {
-		t.Fatalf("the bake ended with %v:\n%s", err, output)
-	}
-	level, err := mesh.Load(filepath.Join(project, "level.tscn"))
-	ok(t, err)
-	var finder mesh.Finder
-	answers := map[bool]int{}
-	for line := range strings.Lines(output) {
-		var a, b mesh.Point
-		var connected bool
-		if _, err := fmt.Sscanf(line, "pair %g %g %g %g %g %g %t", &a.X, &a.Y, &a.Z, &b.X, &b.Y, &b.Z, &connected); err != nil {
-			continue
+	t.Run("template", func(t *testing.T) {
+		_, project := meshGame(t)
+		baketest.Agree(t, filepath.Join(project, "level.tscn"), bake(t, project, "tests/bake.gd"), true)
+	})
+	baketest.EachLevel(t, func(t *testing.T, level baketest.Level) {
+		project := t.TempDir()
+		model, err := os.ReadFile(level.Path)
+		ok(t, err)
+		write(t, filepath.Join(project, "level.obj"), string(model))
+		write(t, filepath.Join(project, "project.godot"), "config_version=5\n")
+		for _, script := range []string{"bake_obj.gd", "survey.gd"} {
+			text, err := os.ReadFile(filepath.Join("testdata/mesh", script))
+			ok(t, err)
+			write(t, filepath.Join(project, script), string(text))
 		}
-		answers[connected]++
-		from, _ := finder.Nearest(level, a)
-		to, _ := finder.Nearest(level, b)
-		if finder.Reachable(level, from, to) != connected {
-			t.Errorf("from %v to %v, Godot says %v", a, b, connected)
-		}
-	}
-	if answers[true] == 0 || answers[false] == 0 {
-		t.Errorf("Godot's answers were %v:\n%s", answers, output)
-	}
+		importStrictly(t, project)
+		baketest.Agree(t, filepath.Join(project, "level.tres"), bake(t, project, "bake_obj.gd"), level.Apart)
+	})
 }
