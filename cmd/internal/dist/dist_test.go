@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -118,13 +119,11 @@ func TestNoticesAreThoseOfLinkedPackagesAndNoneMayBeMissing(t *testing.T) {
 	}
 }
 
-func TestTheGPLIsShippedWithAnLGPLNotice(t *testing.T) {
-	for program, want := range map[string]bool{"hotbay/cmd/hotbay": true, "hotbay/maps": false} {
-		text, err := notices(t.Context(), host, "github.com/hotbay-engine/"+program)
-		check(t, err)
-		if strings.Contains(string(text), "17. Interpretation of Sections 15 and 16.") != want {
-			t.Errorf("the notices of %s should hold the GPL: %t", program, want)
-		}
+func TestNothingUnderAGNULicenceIsLinkedIn(t *testing.T) {
+	text, err := notices(t.Context(), host, "github.com/hotbay-engine/hotbay/cmd/hotbay")
+	check(t, err)
+	if gnu := regexp.MustCompile(`GNU (\w+ )?GENERAL PUBLIC LICENSE`).Find(text); gnu != nil {
+		t.Errorf("a library is under the %s, which docs/install.md rules out", gnu)
 	}
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -18,14 +17,9 @@ const noticesHead = `Hotbay's programs hold the Go runtime, Go's standard librar
 The source of each module is published under its path, and "go mod download PATH@VERSION" fetches it.
 `
 
-//go:embed gpl-3.0.txt
-var gpl string
-
 var (
 	noticeFile = regexp.MustCompile(`(?i)^(licen[cs]e|copying|copyright|notice|patents)([-_][\w-]+)?(\.txt|\.md)?$`)
-	// lesserGPL matches version 3 of the LGPL, which is an addition to the GPL and must be shipped with it (section 4b).
-	lesserGPL = regexp.MustCompile(`GNU LESSER GENERAL PUBLIC LICENSE\s+Version 3`)
-	rule      = strings.Repeat("=", 80)
+	rule       = strings.Repeat("=", 80)
 )
 
 // notices returns the licences of all that the packages link on a target. A module without one is an error.
@@ -77,9 +71,6 @@ func notices(ctx context.Context, t target, packages ...string) ([]byte, error) 
 		for _, name := range slices.Sorted(maps.Keys(found[module])) {
 			text = fmt.Appendf(text, "\n%s\n%s: %s\n%[1]s\n\n%[4]s\n", rule, module, name, bytes.TrimSpace(found[module][name]))
 		}
-	}
-	if lesserGPL.Match(text) {
-		text = fmt.Appendf(text, "\n%s\nThe GNU GPL, which the LGPL above builds on\n%[1]s\n\n%s", rule, gpl)
 	}
 	return text, nil
 }

@@ -21,7 +21,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -210,7 +209,7 @@ func (g *Gateway) admit(who seat.Identity, way arrival) (*protocol.LoginReply, e
 		return nil, err
 	}
 	s.sender = g.senders[s.id%uint32(len(g.senders))]
-	s.timer, s.timerAt = time.AfterFunc(connectWindow, s.wake), s.heardAt+connectWindow
+	s.arm(s.heardAt, s.heardAt+connectWindow)
 	g.sessions[s.id] = s
 	g.connecting++
 	return g.describeNode(&protocol.LoginReply{

@@ -50,7 +50,7 @@ func (s *session) readFrames(now time.Duration) {
 	} else if s.kcp != nil {
 		due = min(due, s.kcp.Due(false))
 	}
-	if due < s.timerAt || due <= now {
+	if due < s.dueAt || due <= now {
 		s.arm(now, due)
 	}
 }

@@ -18,12 +18,7 @@ import (
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
 )
 
-func TestMain(m *testing.M) {
-	// kcp-go starts a scheduler, which Hotbay never uses, when it is imported.
-	goleak.VerifyTestMain(m, goleak.IgnoreCurrent(),
-		goleak.IgnoreAnyFunction("github.com/xtaci/kcp-go/v5.(*TimedSched).sched"),
-		goleak.IgnoreAnyFunction("github.com/xtaci/kcp-go/v5.(*TimedSched).prepend"))
-}
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const patience = time.Minute
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
+	"github.com/hotbay-engine/hotbay/sdk/protocol/link"
 )
 
 // batchSize is how many datagrams one system call moves.
@@ -30,9 +31,10 @@ type sender struct {
 	g    *Gateway
 	conn *net.UDPConn
 
-	mu    sync.Mutex
-	ready []*session
-	work  chan struct{}
+	mu     sync.Mutex
+	ready  []*session
+	work   chan struct{}
+	alarms *alarms
 
 	batch  *batch
 	filled int
@@ -44,7 +46,7 @@ type sender struct {
 }
 
 func newSender(g *Gateway, conn *net.UDPConn) *sender {
-	s := &sender{g: g, conn: conn, work: make(chan struct{}, 1), batch: newBatch(conn)}
+	s := &sender{g: g, conn: conn, work: make(chan struct{}, 1), alarms: newAlarms(), batch: newBatch(conn)}
 	s.emit = func(body []byte) { s.seal(protocol.DatagramData, body) }
 	return s
 }
@@ -68,11 +70,13 @@ func (s *sender) run() {
 		select {
 		case <-s.g.stopped.Done():
 			return
+		case <-s.alarms.timer.C:
+			ready = s.alarms.ring(link.Now(), ready[:0])
 		case <-s.work:
+			s.mu.Lock()
+			ready, s.ready = s.ready, ready[:0]
+			s.mu.Unlock()
 		}
-		s.mu.Lock()
-		ready, s.ready = s.ready, ready[:0]
-		s.mu.Unlock()
 		for _, session := range ready {
 			session.service()
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // service does all that is due in a session, on its sender's goroutine, and sets
-// the timer for what comes next.
+// the alarm for what comes next.
 func (s *session) service() {
 	s.drive.Lock()
 	defer s.drive.Unlock()
@@ -63,7 +63,7 @@ func (s *session) expire(now time.Duration) {
 	if s.phase == forgotten || now >= due {
 		s.forget()
 	} else {
-		s.timer.Reset(due - now)
+		s.arm(now, due)
 	}
 }
 

@@ -39,6 +39,7 @@ type session struct {
 	token  [protocol.TokenSize]byte
 	who    seat.Identity
 	out    outbox
+	alarm  int // belongs to the sender's alarms
 	arrival
 
 	// drive guards the rest, and orders the calls to the Seat. It is taken before
@@ -49,8 +50,7 @@ type session struct {
 	seat    seat.Player // nil once it has been left
 	last    protocol.Close
 	cipher  *protocol.Cipher
-	timer   *time.Timer
-	timerAt time.Duration
+	dueAt   time.Duration
 
 	// The current link is kcp on route, or socket, or neither during an outage.
 	number uint32
@@ -240,7 +240,7 @@ func (s *session) end(now time.Duration, code protocol.CloseCode, reason string)
 }
 
 func (s *session) forget() {
-	s.timer.Stop()
+	s.sender.alarms.remove(s)
 	s.enter(s.phaseAt, forgotten)
 }
 
@@ -249,8 +249,8 @@ func (s *session) arm(now, due time.Duration) {
 	switch {
 	case due <= now:
 		s.wake()
-	case due != s.timerAt:
-		s.timer.Reset(due - now)
+	case due != s.dueAt:
+		s.sender.alarms.set(s, now, due)
 	}
-	s.timerAt = due
+	s.dueAt = due
 }

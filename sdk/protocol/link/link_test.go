@@ -32,12 +32,8 @@ func flush(k *KCP, at time.Duration, waiting string) (bodies [][]byte) {
 func TestAnAcknowledgementRidesWithDataOrWaitsUnlessThereIsAGap(t *testing.T) {
 	client, server := NewClientKCP(1), NewServerKCP(1)
 	var in Inbox
-	now := Now() + time.Hour
-	push := func() []byte {
-		bodies := flush(client, now, "x")
-		all := bytes.Join(bodies, nil)
-		return all[len(all)-segmentHead-1:] // without what a slow machine has made it send again
-	}
+	now := time.Hour
+	push := func() []byte { return flush(client, now, "x")[0] }
 	if server.Due(false) != Never {
 		t.Error("an idle link is polled")
 	}
@@ -90,7 +86,7 @@ func FuzzNoSegmentsBreakALink(f *testing.F) {
 		for _, body := range [][]byte{first, second} {
 			k.Input(0, body, &in)
 			k.Flush(0, first, func(body []byte) {
-				if !k.wellFormed(body) {
+				if !wellFormed(body, v.Conv) {
 					t.Errorf("it sent %x", body)
 				}
 			})
