@@ -182,14 +182,15 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 	e := w.slot(r.Slot)
 	if e != nil && (r.Kind == protocol.RecordLeave || r.Kind == protocol.RecordEnter) {
 		w.slots[r.Slot] = nil
+		if e.frame != w.frames && r.Slot != w.self && len(w.spare) < maxSpare { // the frame may yet need those
+			w.spare = append(w.spare, e)
+		}
 		if tell {
 			*events = append(*events, Event{Kind: Leave, Entity: e.ID})
 		}
 	}
 	if r.Kind == protocol.RecordEnter {
-		who := r.Enter
-		e = &entity{frame: w.frames}
-		e.Entity = Entity{ID: who.Entity, Kind: who.Kind, Player: who.Player, Name: who.Name, Type: who.Type, Realm: who.Realm}
+		e = w.newEntity(r.Enter)
 		if missing := int(r.Slot) + 1 - len(w.slots); missing > 0 {
 			w.slots = append(w.slots, make([]*entity, missing)...)
 		}
@@ -224,6 +225,22 @@ func (w *World) change(r *protocol.Record, tick uint64, tell bool, events *[]Eve
 		}
 		e.request = 0
 	}
+}
+
+// maxSpare is how many entities that have left are kept for their memory. In a crowd, a dozen enter and leave each second.
+const maxSpare = 16
+
+func (w *World) newEntity(who protocol.Enter) (e *entity) {
+	if last := len(w.spare) - 1; last >= 0 {
+		e, w.spare = w.spare[last], w.spare[:last]
+		clear(e.Attrs)
+	} else {
+		e = new(entity)
+	}
+	*e = entity{frame: w.frames, courses: e.courses[:0], Entity: Entity{
+		ID: who.Entity, Kind: who.Kind, Player: who.Player, Name: who.Name, Type: who.Type, Realm: who.Realm, Attrs: e.Attrs,
+	}}
+	return e
 }
 
 // keptCourses is how many seconds of an entity's earlier courses are kept, which is more than any delay.

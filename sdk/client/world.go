@@ -58,6 +58,7 @@ type World struct {
 	frames    uint64
 	view      protocol.ViewReader
 	newcomers []newcomer
+	spare     []*entity
 }
 
 type entity struct {
@@ -143,6 +144,24 @@ func (w *World) Entities() []Entity {
 	defer w.mu.Unlock()
 	self := w.show(link.Now())
 	return w.each(func(e *entity) Entity { return w.drawn(e, self) })
+}
+
+// Nearest is the other entity that is nearest to the player now, of those within a distance that are wanted.
+// It copies only that one, so wanted must neither keep nor change what it is shown, nor call the World.
+func (w *World) Nearest(within float64, wanted func(Entity) bool) (nearest Entity, found bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	self := w.show(link.Now())
+	for _, e := range w.slots {
+		if e == nil || e.ID == self.ID {
+			continue
+		}
+		now := e.at(w.shown.Seen, w.place.TickRate)
+		if away := math.Hypot(now.X-self.X, now.Y-self.Y); away < within && wanted(now) {
+			nearest, found, within = now, true, away
+		}
+	}
+	return nearest.clone(), found
 }
 
 // EntitiesAt is all in view at a tick, by the server's courses alone. One whose courses are all newer is at the start of the first.

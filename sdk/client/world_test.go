@@ -65,6 +65,38 @@ func TestAViewBecomesEventsAndAttributes(t *testing.T) {
 	}
 }
 
+// stand appends an NPC that enters at some distance from the player of the page's first view.
+func stand(body []byte, slot uint32, id uint64, away float64) []byte {
+	body = protocol.AppendEnter(body, slot, protocol.Enter{Entity: id, Kind: abi.NPC})
+	return protocol.AppendStand(body, slot, 12.5+away, 30.5, 0)
+}
+
+func TestANewcomerHasNothingOfThoseWhoHaveLeft(t *testing.T) {
+	var w World
+	apply(t, &w, views(t)[0].Hex, true)
+	apply(t, &w, protocol.AppendAttr(stand([]byte{9}, 50, 1000, 1), 50, "rage", "", abi.IntValue(3)), true)
+	gone, _ := w.Entity(1000)
+	apply(t, &w, stand(protocol.AppendLeave([]byte{10}, 50), 51, 1001, 2), true)
+	if got, _ := w.Entity(1001); len(got.Attrs) > 0 || got.X != 14.5 || gone.Attrs["rage"].Int() != 3 {
+		t.Errorf("the newcomer is %+v, and the copy of the one who left %+v", got, gone)
+	}
+}
+
+func TestNearestIsTheClosestOtherThatIsWanted(t *testing.T) {
+	var w World
+	apply(t, &w, views(t)[0].Hex, true)
+	apply(t, &w, stand(stand(stand([]byte{9}, 50, 1003, 3), 51, 1001, 1), 52, 1002, 2), true)
+	for _, c := range []struct {
+		within         float64
+		unwanted, want uint64
+	}{{5, 0, 1001}, {5, 1001, 1002}, {1.5, 1001, 0}} {
+		got, found := w.Nearest(c.within, func(e Entity) bool { return e.ID != c.unwanted && e.Type != "wolf" })
+		if got.ID != c.want || found != (c.want != 0) {
+			t.Errorf("%+v gave %d, %t", c, got.ID, found)
+		}
+	}
+}
+
 func TestOnlyANewPlaceOrSessionIsJoined(t *testing.T) {
 	var w World
 	fresh := views(t)[0].Hex

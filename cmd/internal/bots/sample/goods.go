@@ -23,7 +23,7 @@ func (p *player) shop(me client.Entity) {
 }
 
 func (p *player) askForTrade(me client.Entity) {
-	other, found := p.nearest(me, tradeRange, func(e client.Entity) bool {
+	other, found := p.Client.World().Nearest(tradeRange, func(e client.Entity) bool {
 		_, member := p.troupe.members.Load(e.Player)
 		return member
 	})

@@ -25,6 +25,7 @@ type player struct {
 	*bots.Bot
 	troupe *Troupe
 	walker bots.Walker // for maps that it does not know
+	entity uint64
 
 	// The errand: a place on a map, and how many beats to stay there.
 	errandMap string
@@ -135,9 +136,12 @@ func (p *player) leaveQueue() { p.troupe.challenger.CompareAndSwap(p, nil) }
 // fight goes for the nearest enemy in sight, if there is one.
 func (p *player) fight(me client.Entity, sight float64) (wait time.Duration, fighting bool) {
 	team := messages.FighterOf(me).Team()
-	foe, found := p.nearest(me, sight, func(e client.Entity) bool {
-		theirs := messages.FighterOf(e).Team()
-		return messages.FighterOf(e).Health() > 0 && (e.Kind == abi.NPC || team != "" && theirs != "" && theirs != team)
+	foe, found := p.Client.World().Nearest(sight, func(e client.Entity) bool {
+		if e.Kind != abi.NPC && team == "" {
+			return false
+		}
+		other := messages.FighterOf(e)
+		return other.Health() > 0 && (e.Kind == abi.NPC || other.Team() != "" && other.Team() != team)
 	})
 	if !found {
 		return 0, false
@@ -175,6 +179,8 @@ func (p *player) chat(mapName string) {
 // Event implements bots.Behaviour.
 func (p *player) Event(_ *bots.Bot, e client.Event) {
 	switch e.Kind {
+	case client.Joined:
+		p.entity = e.Entity
 	case client.Message:
 		p.read(e)
 	case client.Status:
@@ -206,10 +212,8 @@ func (p *player) read(e client.Event) {
 	if line, is := client.As[messages.Heard](e); is && line.Player == p.Client.Player() {
 		t.count(&t.tally.Lines)
 	}
-	if hit, is := client.As[messages.Struck](e); is && hit.Health == 0 {
-		if me, _ := p.Client.World().Self(); me.ID == hit.Attacker {
-			t.count(&t.tally.Kills)
-		}
+	if hit, is := client.As[messages.Struck](e); is && hit.Health == 0 && hit.Attacker == p.entity {
+		t.count(&t.tally.Kills)
 	}
 	switch e.ID {
 	case (&messages.MailCollected{}).MessageID():
@@ -233,15 +237,6 @@ func (p *player) walk(me client.Entity, to point) {
 	if !me.Moving {
 		p.Move(to.x, to.y)
 	}
-}
-
-func (p *player) nearest(me client.Entity, within float64, wanted func(client.Entity) bool) (best client.Entity, found bool) {
-	for _, e := range p.Client.World().Entities() {
-		if d := distance(me, point{e.X, e.Y}); e.ID != me.ID && d < within && wanted(e) {
-			best, found, within = e, true, d
-		}
-	}
-	return best, found
 }
 
 func (p *player) around(at point, spread float64) point {
