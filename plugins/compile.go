@@ -140,7 +140,6 @@ func (p *wasmProgram) closeRuntime() {
 func (p *wasmProgram) free() {
 	p.closeRuntime()
 	p.image.free()
-	p.snapshots.free()
 	// Whoever still points to the module must not keep its machine code alive.
 	*p = wasmProgram{}
 }

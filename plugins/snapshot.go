@@ -10,9 +10,11 @@ import (
 //
 // A later copy runs its own set-up, which takes about a millisecond and keeps its random numbers its own. Nearly all
 // of its pages then equal the snapshot's, and it gives those up for the shared ones. The guest cannot tell.
+// They last while the program has copies, so a version that is only kept for a rollback has none.
 type snapshots struct {
 	mu     sync.Mutex
 	byRole map[abi.Role]*snapshot
+	copies int
 }
 
 func (all *snapshots) of(c *wasmCopy) *snapshot {
@@ -29,9 +31,15 @@ func (all *snapshots) of(c *wasmCopy) *snapshot {
 	return s
 }
 
-func (all *snapshots) free() {
-	for _, s := range all.byRole {
-		s.free()
+// count notes that the program has a copy more, or one less.
+func (all *snapshots) count(change int) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.copies += change; all.copies == 0 {
+		for _, s := range all.byRole {
+			s.free()
+		}
+		all.byRole = nil
 	}
 }
 

@@ -45,3 +45,18 @@ func TestCopiesShareTheirMemoryAndCannotTell(t *testing.T) {
 		t.Error("sharing, or another copy's work, has changed a copy's memory")
 	}
 }
+
+func TestASnapshotEndsWithItsProgramsLastCopy(t *testing.T) {
+	m := newBench(t, Limits{}).open(source(WASM))
+	first, second := start(t, m, StartOptions{Scene: "town"}), start(t, m, StartOptions{Scene: "forest"})
+	kept := first.(*wasmCopy).program.snapshots.of(first.(*wasmCopy)).file
+	first.Close()
+	if _, err := kept.Stat(); err != nil {
+		t.Errorf("while a copy runs: %v", err)
+	}
+	second.Close()
+	if _, err := kept.Stat(); err == nil {
+		t.Error("the snapshot is still open")
+	}
+	do(t, start(t, m, StartOptions{Scene: "cave"}), "litter", "")
+}

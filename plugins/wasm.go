@@ -87,6 +87,7 @@ func (p *wasmProgram) start(_ context.Context, e env) (startingCopy, error) {
 	}
 	c.module, c.entry = module, module.ExportedFunction(entryExport)
 	c.gauge = module.ExportedGlobal(meter.FuelExport).(api.MutableGlobal)
+	p.snapshots.count(1)
 	return c, nil
 }
 
@@ -179,6 +180,7 @@ func (c *wasmCopy) Close() {
 func (c *wasmCopy) free() {
 	_ = c.module.Close(context.Background())
 	c.memory.release()
+	c.program.snapshots.count(-1)
 	c.program, c.module, c.entry, c.gauge = nil, nil, nil, nil
 	c.freed(c)
 }

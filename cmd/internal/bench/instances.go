@@ -125,7 +125,7 @@ func runInstances(ctx context.Context, e *env) (Result, error) {
 	defer hunting.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	e.progress("%d players log in", len(r.hunters))
+	e.progress("%d players log in; the admin API is at %s", len(r.hunters), s.adminURL)
 	err = inParallel(len(r.hunters), 16, func(i int) error {
 		c, err := s.joinAsGuest(ctx, fmt.Sprint("hunter", i))
 		if err == nil {

@@ -165,7 +165,9 @@ func (sk *soak) play(ctx context.Context, crowd *crowd, gauge *gauger) (samples 
 		if err := pause(ctx, time.Until(began.Add(sk.For/soakSamples*time.Duration(len(samples)+1)))); err != nil {
 			return nil, err
 		}
+		sk.swapper.busy.Lock()
 		s, err := gauge.read(ctx)
+		sk.swapper.busy.Unlock()
 		if err != nil {
 			return nil, err
 		}

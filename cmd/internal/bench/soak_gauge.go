@@ -24,10 +24,12 @@ type gauger struct {
 }
 
 func (g *gauger) read(ctx context.Context) (s soakSample, err error) {
-	metrics, errMetrics := g.server.metrics(ctx)
 	f, errFootprint := g.server.footprint()
 	pss, errPSS := g.server.pssMiB()
-	if err := errors.Join(errMetrics, errFootprint, errPSS); err != nil {
+	// This makes the server collect. Its own last collection will have been set off by a swap, and have found that one's buffers.
+	errCollect := g.server.admin(ctx, "GET", "/debug/pprof/heap?gc=1", nil, new(string))
+	metrics, errMetrics := g.server.metrics(ctx)
+	if err := errors.Join(errFootprint, errPSS, errCollect, errMetrics); err != nil {
 		return s, err
 	}
 	database, files := dataBytes(filepath.Join(g.game.dir, "data"))
