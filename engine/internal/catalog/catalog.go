@@ -159,8 +159,8 @@ type Catalog struct {
 	held    map[*plugins.Module]struct{}
 	// examined holds the stamp that each file of the folder had when it was last read.
 	examined map[string]string
-	// seen holds the hash that each document had in this server's own folder when that last took effect.
-	seen    map[string]string
+	// seen holds each document as it was in this server's own folder when that last took effect.
+	seen    design.Documents
 	lastRun lastRun
 	// owesPeers is set from a swap until the other nodes have been told.
 	owesPeers atomic.Bool
@@ -168,6 +168,8 @@ type Catalog struct {
 	watching  atomic.Bool
 	// planFiles are those whose change may change the plan.
 	planFiles atomic.Pointer[[]string]
+	// retrials counts the plans that have come from elsewhere while the folder's was refused. Each gives that a new chance.
+	retrials atomic.Uint64
 
 	// gate is held whole from a swap's first Prepare to its last Switch, and in part by Attach.
 	gate      *semaphore.Weighted
@@ -208,7 +210,7 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 	c := &Catalog{
 		opts: o, log: o.Logger,
 		turn: semaphore.NewWeighted(1), gate: semaphore.NewWeighted(maxAttaching),
-		held: map[*plugins.Module]struct{}{}, examined: map[string]string{}, seen: map[string]string{},
+		held: map[*plugins.Module]struct{}{}, examined: map[string]string{}, seen: design.Documents{},
 	}
 	c.archive = newArchive(o.Shelf)
 	c.planFiles.Store(&o.Plan.Origin.Files)

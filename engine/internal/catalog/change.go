@@ -143,12 +143,12 @@ type draft struct {
 	// force lets schemas break, and forced is what they have broken.
 	force  bool
 	forced []schema.Break
-	// dry is set if the draft is only tried.
-	dry bool
+	// dry is set if the draft is only tried, and deploys if it is a whole game.
+	dry, deploys bool
 	// origin, if set, knows the lines of the settings that the draft has been offered.
 	origin *design.Origin
 	// seen is what it adds to the catalog's.
-	seen map[string]string
+	seen design.Documents
 }
 
 func (d *draft) newChange(name string, action Action, v version) Change {

@@ -37,7 +37,7 @@ func (c *Catalog) Deploy(ctx context.Context, game Deployment) (done Deployed, e
 		return done, err
 	}
 	changes, err := c.change(ctx, byOperator, func(ctx context.Context, d *draft) error {
-		d.force, d.dry = game.Force, game.DryRun
+		d.force, d.dry, d.deploys = game.Force, game.DryRun, true
 		if err := d.redesign(ctx, offered); err != nil {
 			return err
 		}

@@ -50,11 +50,11 @@ func versionOfDocument(name string, d *design.Document) version {
 // offer makes a plan's documents the current ones. The folder offers only those that have changed in it, so that a
 // wall which is moved there does not undo the settings of a deploy.
 func (d *draft) offer(offered *design.Plan) {
-	d.origin, d.seen = &offered.Origin, map[string]string{}
+	d.origin, d.seen = &offered.Origin, design.Documents{}
 	for _, name := range slices.Sorted(maps.Keys(offered.Documents)) {
 		doc, r := offered.Documents[name], d.state.Documents[name]
 		if d.by == byFolder {
-			d.seen[name] = doc.Hash
+			d.seen[name] = doc
 			d.c.noteInFolder(&d.state, name, doc.Hash)
 			if d.c.knows(d.state, name, doc) {
 				continue
@@ -75,7 +75,7 @@ func (d *draft) offer(offered *design.Plan) {
 // knows reports that a document of the folder is no change of it.
 func (c *Catalog) knows(s state, name string, doc *design.Document) bool {
 	if c.phase == serving {
-		return c.seen[name] == doc.Hash
+		return c.seen[name] != nil && sameHash(c.seen[name].Hash, doc.Hash)
 	}
 	return s.Saved[name] == doc.Hash || c.passesOver(s, name, doc.Hash)
 }

@@ -79,7 +79,7 @@ func (d *draft) recordSchemas() error {
 		breaks := slices.DeleteFunc(d.state.Schema.Breaks(next), func(b schema.Break) bool { return b.OnlySaved && migrates })
 		if len(breaks) > 0 && change.Action != RolledBack {
 			if !d.force {
-				return fmt.Errorf("module %s: %w: %s", change.Name, ErrBreaks, explain(breaks))
+				return fmt.Errorf("module %s: %w: %s", change.Name, ErrBreaks, explain(breaks, d.deploys))
 			}
 			d.forced = append(d.forced, breaks...)
 		}
@@ -100,10 +100,14 @@ func listBreaks(breaks []schema.Break) string {
 	return strings.Join(texts, ". ")
 }
 
-func explain(breaks []schema.Break) string {
-	remedy := "To load it all the same, use `hotbay module load --force`"
+func explain(breaks []schema.Break, deploys bool) string {
+	forced := "`hotbay module load --force`"
+	if deploys {
+		forced = "`hotbay deploy --force`"
+	}
+	remedy := "To load it all the same, use " + forced
 	if !slices.ContainsFunc(breaks, func(b schema.Break) bool { return !b.OnlySaved }) {
-		remedy = "A new Migrate step that converts the saved values lets it in, and so does `hotbay module load --force`"
+		remedy = "A new Migrate step that converts the saved values lets it in, and so does " + forced
 	}
 	return listBreaks(breaks) + ". " + remedy
 }

@@ -37,6 +37,13 @@ func (r *rig) breaks(field string, sources ...plugins.Source) {
 	}
 }
 
+func TestARefusedDeployNamesItsOwnWayToForceIt(t *testing.T) {
+	d := newDesk(t)
+	d.load(described("a", "1", 0, "spell", ""))
+	_, err := d.deploy(town, false, described("a", "2", 0, "target", ""))
+	wantError(t, err, "`hotbay deploy --force`")
+}
+
 func (r *rig) shows(example string) {
 	r.t.Helper()
 	if m, ok := r.Schemas().ByID(5000); !ok || !strings.Contains(string(m.Example()), example) {

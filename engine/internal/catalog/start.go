@@ -40,7 +40,7 @@ func (c *Catalog) start(ctx context.Context, recorded state) error {
 	if before := recorded.Documents[design.SettingsName].Current; before != nil {
 		d.plan = c.recordedSettings(ctx, *before)
 	}
-	d.offer(c.opts.Plan)
+	d.offerAtStart(ctx, c.opts.Plan)
 	var err error
 	if d.plan, err = c.planOf(ctx, d.state, c.opts.Plan, nil); err != nil {
 		return fmt.Errorf("the settings and maps that were last loaded: %w", err)

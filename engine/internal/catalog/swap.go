@@ -151,8 +151,12 @@ func (s *snapshot) clone() snapshot {
 
 // swap takes every target to a draft. record is the point of no return.
 func (c *Catalog) swap(ctx context.Context, d *draft, record func() error) error {
+	before := c.now.Load().plan
 	if err := c.switchAll(ctx, d, record); err != nil || d.dry {
 		return err
+	}
+	if _, refused := d.refused[design.SettingsName]; refused && d.plan != before {
+		c.retrials.Add(1)
 	}
 	for _, t := range c.attached() {
 		if f, follows := (*t).(Follower); follows {

@@ -280,6 +280,9 @@ func (d *draft) edit(ctx context.Context, edits []edit) error {
 	// The plan goes first, since modules are opened under its settings.
 	if i := slices.IndexFunc(edits, func(e edit) bool { return e.plan != nil }); i >= 0 {
 		delete(d.refused, design.SettingsName)
+		if err := d.checkStale(ctx, edits[i].plan); err != nil {
+			return err
+		}
 		if err := d.redesign(ctx, edits[i].plan); err != nil {
 			return err
 		}

@@ -22,6 +22,7 @@ func (c *Catalog) list() (map[string]moduleFile, error) {
 func (c *Catalog) surveyPlan() moduleFile {
 	paths := *c.planFiles.Load()
 	f, stamp := moduleFile{path: paths[0]}, sha256.New()
+	fmt.Fprintln(stamp, c.retrials.Load())
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(stamp, path, info.Size(), info.ModTime().UnixNano())
@@ -45,7 +46,7 @@ func (c *Catalog) replan(f moduleFile) *design.Plan {
 	if plan != nil && len(plan.Origin.Files) > 0 {
 		c.planFiles.Store(&plan.Origin.Files)
 	}
-	if err == nil && isEmpty(f.path) && c.seen[design.SettingsName] != plan.Documents[design.SettingsName].Hash {
+	if err == nil && isEmpty(f.path) && !c.knows(c.now.Load().state, design.SettingsName, plan.Documents[design.SettingsName]) {
 		// A full disk or an editor's crash leaves this, and it would close every scene.
 		err = fmt.Errorf("%s has become empty; save it again", f.path)
 	}
