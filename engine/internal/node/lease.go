@@ -42,6 +42,8 @@ type lease struct {
 	origin time.Time
 	// These are times since origin: when the last commit began, the lease's end, and since when the database has answered.
 	began, until, steady atomic.Int64
+	// forfeit ends it for good.
+	forfeit atomic.Bool
 }
 
 func (l *lease) renew(began time.Time, s Settings) {
@@ -65,7 +67,7 @@ func (l *lease) outOfTouch(s Settings) bool {
 
 // Lapsed reports that others may have taken over this node's scenes, so that it must show nothing. It is cheap.
 func (n *Node) Lapsed() bool {
-	return n.Shared() && int64(time.Since(n.lease.origin)) > n.lease.until.Load()
+	return n.Shared() && (n.lease.forfeit.Load() || int64(time.Since(n.lease.origin)) > n.lease.until.Load())
 }
 
 // A watch is what this node has seen of another's life.

@@ -14,18 +14,22 @@ type rollKeeper struct {
 	id       saved.NodeID
 	info     []byte
 	expelled bool
+	resigned bool
 }
 
 func (k *rollKeeper) Node() saved.NodeID   { return k.id }
 func (k *rollKeeper) Describe(info []byte) { k.info = info }
 func (k *rollKeeper) Expel(saved.Member)   { k.expelled = true }
+func (k *rollKeeper) Resign()              { k.resigned = true }
+func (k *rollKeeper) Fetch()               {}
+
+func join(name string, id saved.NodeID, leaseMS int) (*Node, *rollKeeper) {
+	n, k := New(Options{Settings: Settings{LeaseMS: leaseMS}, Name: name, Log: slog.New(slog.DiscardHandler)}), &rollKeeper{id: id}
+	n.Join(k, nil)
+	return n, k
+}
 
 func TestANodeIsTakenOverOnlyAfterItsOwnLease(t *testing.T) {
-	join := func(name string, id saved.NodeID, leaseMS int) (*Node, *rollKeeper) {
-		n, k := New(Options{Settings: Settings{LeaseMS: leaseMS}, Name: name, Log: slog.New(slog.DiscardHandler)}), &rollKeeper{id: id}
-		n.Join(k, nil)
-		return n, k
-	}
 	hasty, keeper := join("a", saved.FirstNode, 4000)
 	_, other := join("b", saved.FirstNode+1, 60_000)
 	m := saved.Member{ID: other.id, Name: "b", Info: other.info}

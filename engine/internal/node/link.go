@@ -20,6 +20,8 @@ const (
 	window = 4 << 20
 	// Past maxBacklog bytes that a node has not acknowledged, senders of notices are refused.
 	maxBacklog = 64 << 20
+	// Past maxUnsent bytes beside the largest message, the link is cut.
+	maxUnsent = 512 << 20
 
 	ackDelay    = 20 * time.Millisecond
 	resendAfter = 150 * time.Millisecond
@@ -34,6 +36,10 @@ type link struct {
 	// waiting is since when out has waited for an acknowledgement, and resent when the bus last began it again,
 	// and remailed when the database did.
 	waiting, resent, remailed time.Time
+	// largest is the size of the largest message since out was last empty.
+	largest int
+	// isCut is set once out has been dropped. Nothing further is sent, so the other node must leave the roll.
+	isCut bool
 
 	in       []byte
 	received uint64
@@ -67,9 +73,24 @@ func parseFrame(b []byte) (f frame, ok bool) {
 
 func (l *link) end() uint64 { return l.acked + uint64(len(l.out)) }
 
-func (l *link) put(message []byte) {
+// put reports whether the message was one too many, and has cut the link.
+func (l *link) put(message []byte) (cuts bool) {
+	if l.isCut {
+		return false
+	}
+	if len(l.out) == 0 {
+		l.largest = 0
+	}
+	l.largest = max(l.largest, len(message))
+	if len(l.out)+len(message)-l.largest > maxUnsent {
+		l.out, l.sent, l.mailed, l.isCut = nil, l.acked, l.acked, true
+		return true
+	}
 	l.out = append(binary.LittleEndian.AppendUint32(l.out, uint32(len(message))), message...)
+	return false
 }
+
+func (l *link) backlogged() bool { return l != nil && (l.isCut || len(l.out) > maxBacklog) }
 
 // take obeys a frame, and returns the messages that it completes.
 func (l *link) take(f frame, byMail bool, now time.Time) (messages [][]byte) {

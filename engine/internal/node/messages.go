@@ -129,7 +129,9 @@ func (n *Node) send(to saved.NodeID, e envelope, answered func(envelope, error))
 		n.asked++
 		e.Number, p.questions[n.asked] = n.asked, answered
 	}
-	p.link.put(codec.Encode(e))
+	if p.link.put(codec.Encode(e)) {
+		n.dismiss(p)
+	}
 	return true
 }
 
@@ -169,7 +171,19 @@ func (n *Node) Backlogged(to saved.NodeID) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	p := n.peers[to]
-	return p != nil && p.link != nil && len(p.link.out) > maxBacklog
+	return p != nil && p.link.backlogged()
+}
+
+// AnyBacklogged is Backlogged for a message to all nodes.
+func (n *Node) AnyBacklogged() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, p := range n.peers {
+		if p.link.backlogged() {
+			return true
+		}
+	}
+	return false
 }
 
 // Settled reports that the other nodes have all that was sent to them.
@@ -177,7 +191,7 @@ func (n *Node) Settled() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, p := range n.peers {
-		if p.link != nil && len(p.link.out) > 0 {
+		if p.link != nil && (p.link.isCut || len(p.link.out) > 0) {
 			return false
 		}
 	}

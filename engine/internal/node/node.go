@@ -29,6 +29,7 @@ type Store interface {
 	Describe(info []byte)
 	Fetch()
 	Expel(saved.Member)
+	Resign()
 }
 
 // A Bus takes bytes to a node, or with Nobody to all nodes, this one too. It may lose, repeat and delay them.
@@ -64,6 +65,8 @@ type Info struct {
 	URL     string `json:"url"`
 	Release string `json:"release"`
 	LeaseMS int    `json:"lease_ms"`
+	// Dismissed lists the nodes to which it can send nothing more.
+	Dismissed []saved.NodeID `json:"dismissed,omitempty"`
 	Load
 }
 
@@ -161,6 +164,11 @@ func (n *Node) update(change func(*Info)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	change(&n.info)
+	n.describe()
+}
+
+// describe needs n.mu.
+func (n *Node) describe() {
 	if n.Shared() {
 		info, _ := json.Marshal(n.info) // it holds only numbers and strings
 		n.store.Describe(info)
@@ -262,6 +270,7 @@ func (n *Node) OnRoll(r saved.Roll) {
 	n.lease.renew(r.Began, n.Settings)
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	n.obeyDismissal(r)
 	n.roll, n.posted = &r, append(n.posted, r.Posted...)
 	n.nudge()
 }

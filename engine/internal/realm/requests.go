@@ -46,12 +46,15 @@ func (s *site) Carry(asked scene.Request) {
 	}
 }
 
-// Backlogged implements scene.Realm. A message to everyone waits for nobody.
+// Backlogged implements scene.Realm. A message to everyone waits for no receiver, but it does for a node.
 func (s *site) Backlogged(q request.Send) bool {
 	r := s.realm
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	if q.Route != abi.ToPlayer && q.Route != abi.NotifyPlayer {
+		if q.Scene == "" && !s.mirror && r.Node.AnyBacklogged() {
+			return true
+		}
 		to := r.sites[q.Scene]
 		return to != nil && to.Scene.Backlogged() || len(r.parked[q.Scene]) >= maxParked || r.Node.Backlogged(r.holders[q.Scene].Node)
 	}

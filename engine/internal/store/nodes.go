@@ -406,15 +406,24 @@ func (s *Store) Expel(m saved.Member) {
 	}}) // whoever has asked asks again
 }
 
+// Resign has this node expel itself. It returns at once.
+func (s *Store) Resign() {
+	_ = s.enqueue(&request{access: writes, done: func(error) { s.Fetch() }, run: s.db.strikeOff}) // whoever has asked asks again
+}
+
+// strikeOff takes this node off the roll.
+func (db *database) strikeOff(q *session) error {
+	if _, err := q.exec(`DELETE FROM nodes WHERE id = $1`, int64(db.node.id)); err != nil {
+		return err
+	}
+	return rollChanged(q)
+}
+
 // Leave takes this node off the roll, after all its batches. Nothing can be saved afterwards.
 func (s *Store) Leave(ctx context.Context) {
-	n := s.db.node
-	n.leaves.Store(true)
+	s.db.node.leaves.Store(true)
 	_, err := ask(ctx, s, writes, func(q *session) (bool, error) {
-		if _, err := q.exec(`DELETE FROM nodes WHERE id = $1`, int64(n.id)); err != nil {
-			return false, err
-		}
-		if err := rollChanged(q); err != nil {
+		if err := s.db.strikeOff(q); err != nil {
 			return false, err
 		}
 		_, err := s.db.deliver(q, saved.Nobody)
