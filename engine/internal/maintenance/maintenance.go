@@ -141,15 +141,20 @@ func (k *Keeper) Tend(ctx context.Context, now time.Time) {
 		mark = len(slices.DeleteFunc(slices.Clone(marks), func(m int) bool { return m >= seconds }))
 	}
 	for _, p := range k.realm.Players() {
-		switch last, known := k.told[p]; {
-		case p.Realm != "":
+		if p.Realm != "" {
 			continue
-		case known && last == mark:
-		case mark < 0 && k.realm.Store.Down() != nil:
+		}
+		// Staff are checked each time, since an operator or a module may have taken the mark away.
+		allowed, err := k.allows(ctx, plan, p.Identity, now)
+		switch last, known := k.told[p]; {
+		case err != nil && !known:
 			continue // nobody can be told from staff just now
-		case k.admit(ctx, p.Identity, now) != nil:
+		case err != nil:
+			told[p] = last
+			continue
+		case !allowed:
 			p.Evict(protocol.CloseKicked, plan.reason())
-		default:
+		case !known || last != mark:
 			tell(p, protocol.Maintenance{Seconds: seconds, Message: plan.Message})
 		}
 		told[p] = mark
@@ -164,17 +169,21 @@ func tell(p *scene.Player, m protocol.Maintenance) {
 
 // Admit refuses a login during a maintenance, unless it is by staff.
 func (k *Keeper) Admit(ctx context.Context, who seat.Identity) error {
-	return k.admit(ctx, who, time.Now())
-}
-
-func (k *Keeper) admit(ctx context.Context, who seat.Identity, now time.Time) error {
 	plan := k.Plan()
-	if !plan.UnderWay(now) {
-		return nil
-	}
 	// Whoever cannot be shown to be staff stays out.
-	if rows, _ := k.realm.Rows(ctx, saved.AccountOwner(who.Account)); saved.ValueAmong(rows, staffKey).Int() != 0 {
+	if allowed, _ := k.allows(ctx, plan, who, time.Now()); allowed {
 		return nil
 	}
 	return &protocol.LoginError{Code: protocol.LoginUnavailable, Message: plan.reason(), RetryAfterMS: 30_000}
+}
+
+func (k *Keeper) allows(ctx context.Context, plan Plan, who seat.Identity, now time.Time) (bool, error) {
+	if !plan.UnderWay(now) {
+		return true, nil
+	}
+	if err := k.realm.Store.Down(); err != nil {
+		return false, err
+	}
+	rows, err := k.realm.Rows(ctx, saved.AccountOwner(who.Account))
+	return saved.ValueAmong(rows, staffKey).Int() != 0, err
 }
