@@ -191,7 +191,21 @@ func (c *Client) Stream(ctx context.Context, path string, f func(line json.RawMe
 	}
 }
 
+// checkNames refuses a path in which a name is no segment, since the server would take it for another path.
+func checkNames(path string) error {
+	route, _, _ := strings.Cut(path, "?")
+	for _, name := range strings.Split(route, "/")[1:] {
+		if name == "" && route != "/" || name == "." || name == ".." {
+			return fmt.Errorf("%q is no name; check the command's arguments", name)
+		}
+	}
+	return nil
+}
+
 func (c *Client) send(ctx context.Context, method, path, mediaType string, body []byte) (io.ReadCloser, error) {
+	if err := checkNames(path); err != nil {
+		return nil, err
+	}
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

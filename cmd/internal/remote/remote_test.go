@@ -127,3 +127,17 @@ func TestOnlyTheDataFoldersOwnLoopbackServerNeedsNoTrustedCertificate(t *testing
 		t.Fatalf("a server off loopback is not checked against the system's certificates: %v", err)
 	}
 }
+
+func TestAnEmptyNameIsRefusedBeforeItIsSent(t *testing.T) {
+	server := httptest.NewServer(http.NewServeMux())
+	defer server.Close()
+	c, err := Find(Options{URL: server.URL, Data: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{"/api/nodes//drain", "/api/players/", "/api/players/?x=1", "/api/nodes/../drain"} {
+		if err := c.Call(t.Context(), http.MethodPost, path, nil, nil); err == nil || !strings.Contains(err.Error(), "is no name") {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
