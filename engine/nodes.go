@@ -20,6 +20,7 @@ import (
 	"github.com/hotbay-engine/hotbay"
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
 	"github.com/hotbay-engine/hotbay/engine/internal/catalog"
+	"github.com/hotbay-engine/hotbay/engine/internal/design"
 	"github.com/hotbay-engine/hotbay/engine/internal/gateway"
 	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/realm"
@@ -123,6 +124,26 @@ func (s *Server) joinNodes(ctx context.Context) error {
 	return nil
 }
 
+// unknownPins names the scenes that are pinned to a node of which the realm has not heard.
+func (n *nodesPart) unknownPins(plan *design.Plan) (problems []string) {
+	if !n.Shared() {
+		return nil
+	}
+	names := slices.Clone(plan.World.Templates)
+	for _, l := range plan.World.Scenes {
+		names = append(names, l.Name)
+	}
+	for _, name := range names {
+		pin := plan.Layout(name).Node
+		_, listed := n.Find(pin)
+		if pin != "" && !listed && !slices.ContainsFunc(n.Lost(), func(l node.Lost) bool { return l.Name == pin }) {
+			problems = append(problems, fmt.Sprintf("%s is pinned to node %q, which is not in the realm, so it runs on another; "+
+				"start that node, or mend its `node` in hotbay.toml", name, pin))
+		}
+	}
+	return problems
+}
+
 // beNode tells the gateway, and through it the clients, which node this is.
 func (s *Server) beNode(context.Context) error {
 	n := &s.nodes
@@ -158,6 +179,7 @@ func (s *Server) tendNode(ctx context.Context) error {
 	if !n.Shared() {
 		return nil
 	}
+	s.problems = append(s.problems, func() []string { return n.unknownPins(s.realm.Plan()) })
 	s.keep(ctx, func(ctx context.Context) { every(ctx, n.Beat()/2, s.realm.Tend) })
 	s.keep(ctx, func(ctx context.Context) {
 		every(ctx, n.Beat(), func() {

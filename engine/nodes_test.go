@@ -11,6 +11,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine"
 	"github.com/hotbay-engine/hotbay/engine/enginetest"
 	"github.com/hotbay-engine/hotbay/engine/internal/cluster"
+	"github.com/hotbay-engine/hotbay/engine/internal/store"
 	"github.com/hotbay-engine/hotbay/engine/internal/store/storetest"
 	"github.com/hotbay-engine/hotbay/sdk/client"
 	"github.com/hotbay-engine/hotbay/sdk/protocol"
@@ -31,8 +33,8 @@ import (
 // A flock is one realm on several nodes. Its scene home belongs on node a, and far on node b.
 type flock struct {
 	*testing.T
-	settings string
-	nats     *server.Server
+	settings, database string
+	nats               *server.Server
 }
 
 const flockGame = `
@@ -53,7 +55,7 @@ maps = ["cave.tmx"]
 `
 
 func newFlock(t *testing.T) (f *flock, a, b *table) {
-	f = &flock{T: t}
+	f = &flock{T: t, database: storetest.Options(t).URL}
 	var err error
 	if f.nats, err = server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true}); err != nil {
 		t.Fatal(err)
@@ -62,7 +64,7 @@ func newFlock(t *testing.T) (f *flock, a, b *table) {
 	if t.Cleanup(f.nats.Shutdown); !f.nats.ReadyForConnections(duelPatience) {
 		t.Fatal("NATS does not start")
 	}
-	f.settings = fmt.Sprintf("[store]\nurl = %q\n[nats]\nurl = %q\n%s", storetest.Options(t).URL, f.nats.ClientURL(), flockGame)
+	f.settings = fmt.Sprintf("[store]\nurl = %q\n[nats]\nurl = %q\n%s", f.database, f.nats.ClientURL(), flockGame)
 	a, b = f.node("a"), f.node("b")
 	a.awaitNodes("a: home; b: far")
 	b.awaitNodes("a: home; b: far")
@@ -86,7 +88,11 @@ func (tb *table) openNode(name string) (err error) {
 		o.Cache = filepath.Join(cache, "hotbay", "test")
 	}
 	if tb.Server, err = engine.Start(tb.Context(), tb.dir, o); err == nil {
-		tb.Cleanup(func() { tb.ok(tb.Close(context.Background())) })
+		tb.Cleanup(func() {
+			if err := tb.Close(context.Background()); !errors.Is(err, engine.ErrExpelled) {
+				tb.ok(err)
+			}
+		})
 	}
 	return err
 }
@@ -96,6 +102,19 @@ func (f *flock) node(name string) *table {
 	tb := f.folder()
 	tb.ok(tb.openNode(name))
 	return tb
+}
+
+// expel ends a node as the others do with one that has died.
+func (f *flock) expel(tb *table, name string) {
+	db, err := store.OpenPostgres(f.Context(), f.database, false)
+	tb.ok(err)
+	defer db.Close()
+	tb.ok(db.Script(fmt.Sprintf(`BEGIN; UPDATE realm SET given = reserved; DELETE FROM nodes WHERE name = '%s';
+DELETE FROM holders WHERE node NOT IN (SELECT id FROM nodes); COMMIT`, name)))
+	<-tb.Lost()
+	stopped, stop := context.WithCancel(f.Context())
+	stop()
+	_ = tb.Close(stopped) // it can save nothing
 }
 
 // awaitNodes waits until the permanent scenes are as "a: home; b: far" says.
@@ -269,6 +288,79 @@ func TestNodesNameATickRateThatAnotherNodesSceneCannotTakeOn(t *testing.T) {
 	defer response.Body.Close()
 	if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), `"needs_restart":["scene.far.tick_rate"]`) {
 		t.Errorf("the answer is %s", answer)
+	}
+}
+
+func TestNodesGiveAMovedSceneItsNewTickRate(t *testing.T) {
+	f, a, b := newFlock(t)
+	ann := a.join("ann", client.Options{})
+	a.obey(ann, "spawn wolf 3 3")
+	a.write("hotbay.toml", strings.Replace(f.settings, `node = "a"`, "node = 'a'\ntick_rate = 50", 1))
+	a.ReadModules(t.Context())
+	if status := b.admin(http.MethodGet, "/api/status"); !strings.Contains(status, "scene.home.tick_rate") {
+		t.Errorf("before the restart, the status is %s", status)
+	}
+	a.ok(a.Close(context.Background()))
+	b.says(ann, "circle 3 3 2", "[wolf]")
+	b.eventually("50", func() string { return fmt.Sprint(ann.World().Place().TickRate) })
+	if status := b.admin(http.MethodGet, "/api/status"); strings.Contains(status, "tick_rate") {
+		t.Errorf("after it, the status is %s", status)
+	}
+}
+
+func TestNodesEndTheRequestsOfLostInstancesOnceAndOfNoOthers(t *testing.T) {
+	f, a, b := newFlock(t)
+	f.node("c")
+	b.write("modules/a/data/setup", "handle 300; listen; onconnect; onreply {put k/ends 1}")
+	b.write("modules/b/data/setup", "service")
+	b.write("modules/b.plugin", string(b.built("b", true)))
+	b.ReadModules(t.Context())
+	var players []*client.Client
+	for _, node := range []string{"b", "a"} {
+		c := b.join("on"+node, client.Options{})
+		b.obey(c, "instance "+node)
+		said := ""
+		for !strings.HasPrefix(said, "enter cave") {
+			said = string(b.next(c, client.Message).Payload)
+		}
+		b.answers(http.StatusOK, "", http.MethodPost, "/api/scenes/"+url.PathEscape(strings.Fields(said)[1])+"/move", `{"node": "`+node+`"}`)
+		players = append(players, c)
+	}
+	for _, c := range players {
+		b.says(c, "add gold 1; spawn post 3 3; as post {request slow 5000}; say asked", "asked")
+	}
+	f.expel(a, "a") // with the first scene, and one of the instances
+
+	home := b.join("ann", client.Options{})
+	ends := func(c *client.Client) string {
+		told := b.obey(c, "prefix k/ 9")
+		return told[len(told)-1]
+	}
+	// The request of the instance that lives is the older, so a wrong end of it would have come by then.
+	for _, c := range []*client.Client{players[0], home} {
+		b.eventually("true", func() string { return fmt.Sprint(ends(c) != "") })
+		if got := ends(c); got != "k/ends=1" {
+			t.Errorf("%s has %s", c.World().Place().Scene, got)
+		}
+	}
+}
+
+func TestNodesNameAWrongRealmNameAnUnknownPinAndAnUnknownScene(t *testing.T) {
+	f, a, _ := newFlock(t)
+	if got := a.answers(http.StatusNotFound, "", http.MethodPost, "/api/scenes/nope/move", `{"node": "a"}`); !strings.Contains(got, "node list") {
+		t.Errorf("moving no scene: %s", got)
+	}
+	if status := a.admin(http.MethodGet, "/api/status"); strings.Contains(status, "pinned") {
+		t.Errorf("with good pins, the status is %s", status)
+	}
+	a.write("hotbay.toml", strings.Replace(f.settings, `node = "b"`, `node = "bee"`, 1))
+	a.ReadModules(t.Context())
+	if status := a.admin(http.MethodGet, "/api/status"); !strings.Contains(status, `far is pinned to node \"bee\"`) {
+		t.Errorf("with a bad one, the status is %s", status)
+	}
+	f.settings += "[realm]\nname = 'other'"
+	if err := f.folder().openNode("c"); err == nil || !strings.Contains(err.Error(), `realm.name is "other"`) {
+		t.Errorf("a node with another realm name: %v", err)
 	}
 }
 

@@ -42,6 +42,9 @@ func (c planChange) Switch() {
 	}
 	c.plan = plan
 	c.gateway.SetMinBuild(plan.MinBuild)
+	for _, problem := range c.nodes.unknownPins(plan) {
+		c.log.Warn(problem)
+	}
 	missing := slices.DeleteFunc(plan.NamedModules(), func(name string) bool { _, ok := c.next.Find(name); return ok })
 	if len(missing) > 0 {
 		c.log.Warn("hotbay.toml names modules that are not loaded; check their spelling", "modules", strings.Join(missing, ", "))

@@ -73,6 +73,18 @@ func TestARefusedPostWaitsWithItsReceiverUnlessItsModuleAsksForIt(t *testing.T) 
 	}
 }
 
+func TestARefusedPostToOneselfReturnsOnce(t *testing.T) {
+	g := start(t, enginetest.Options{}, "handle 300; listen {put back 1; player {say WHY}}")
+	ann := g.Join("ann")
+	g.asks(ann, fmt.Sprintf("post %d {veto {no room}}", ann.ID), "no room")
+	ann.Do(do, "scenetimer t 0 {postscene home {veto no}}")
+	g.Advance(time.Minute)
+	g.Crash()
+	g.Join("ann")
+	g.Advance(time.Minute)
+	g.equal("the posts that came back", g.Store("home").Int("back"), 2)
+}
+
 func TestPostsPastAReceiversBytesWaitWithTheirSenderAndArriveLater(t *testing.T) {
 	g := start(t, enginetest.Options{}, "handle 300; listen")
 	ann, bob := g.Join("ann"), g.Join("bob")

@@ -105,6 +105,17 @@ func (h *History) extend(slot entity.Slot, oldest float64) {
 	trail.Courses = append(slices.Delete(trail.Courses, 0, over), latest)
 }
 
+// Restart forgets the past, whose courses would lead elsewhere at a new tick rate. Each trail starts from its body as it is.
+func (h *History) Restart() {
+	h.flips = nil
+	for slot := range h.Entities.All() {
+		if len(h.courses(slot)) > 0 {
+			h.trails[slot].Courses = nil
+			h.extend(slot, 0)
+		}
+	}
+}
+
 // A Snapshot is a history between two ticks.
 type Snapshot struct {
 	Tick   uint64

@@ -68,3 +68,12 @@ func TestOnlyTheCoursesWithinTheLimitAreKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAfterARestartLookingBackFindsBodiesAsTheyAre(t *testing.T) {
+	h, watcher, runner := race(t)
+	h.Restart()
+	at, _ := h.Screen(watcher, protocol.Moment{Seen: 37}, time.Hour).Position(runner)
+	if want := h.Space.Body(runner).Pos.X; at.X != want {
+		t.Errorf("the runner is at %v, want %v", at.X, want)
+	}
+}

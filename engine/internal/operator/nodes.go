@@ -13,6 +13,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/node"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
+	"github.com/hotbay-engine/hotbay/engine/internal/world"
 )
 
 type nodeRow struct {
@@ -125,6 +126,10 @@ func (api *API) moveScene(r *http.Request, in sceneMove) (admin.None, error) {
 		return admin.None{}, err
 	}
 	admin.Note(r, "to %s", in.Node)
+	if _, open := api.Realm.Holders()[in.Name]; !open && !slices.ContainsFunc(api.Realm.Plan().World.Scenes,
+		func(l world.Listing) bool { return l.Name == in.Name }) {
+		return admin.None{}, admin.Errorf(http.StatusNotFound, "no scene %.80q is open; `hotbay node list` shows those that are", in.Name)
+	}
 	if plan := api.Realm.Plan(); plan.HasScene(in.Name) {
 		if own, _ := api.Realm.Node.Find(plan.Layout(in.Name).Node); own.State == node.Up && own.ID != m.ID {
 			return admin.None{}, admin.Errorf(http.StatusConflict,

@@ -324,4 +324,5 @@ func (r *Realm) mourn(dead saved.NodeID) {
 		r.tellPresence(who, false)
 	}
 	r.placeAwaiting()
+	r.Reread(orphansTopic)
 }

@@ -156,10 +156,19 @@ func (r *Realm) open(ctx context.Context, i world.Instance, complete func(*site,
 	i.Linger, i.Lifetime = time.Duration(l.LingerSeconds)*time.Second, time.Duration(l.LifetimeSeconds)*time.Second
 	s, cfg := r.blankSite(fmt.Sprintf("%s#%d", i.Template, id), l), scene.Config{Instance: &i}
 	complete(s, &cfg)
-	r.install(s, scene.New(s.configure(cfg)))
+	if !i.Mirror {
+		_, err = r.Hold(ctx, instanceOwner(s.name)) // no other node can have a new name
+	}
+	if err == nil {
+		r.install(s, scene.New(s.configure(cfg)))
+	}
 	r.mu.Lock()
-	r.opened-- // it counts as open now
+	r.opened-- // it counts as open now, or not at all
 	r.mu.Unlock()
+	if err != nil {
+		r.release(instanceOwner(s.name)) // it may have been granted
+		return nil, err
+	}
 	if err := s.start(ctx); err != nil {
 		return s, startError{err}
 	}
@@ -190,7 +199,7 @@ func (r *Realm) unlist(s *site) {
 	defer r.mu.Unlock()
 	if s.key != nil && !s.unlisted {
 		delete(r.instances, *s.key)
-		r.release(s.owners()...)
+		r.release(s.key.owner())
 	}
 	s.unlisted = true
 }

@@ -255,10 +255,7 @@ func (r *Realm) unpack(c *change, cargo shipment, stays []*stay, stamp uint64) e
 		players[st.player.Player] = st.player
 	}
 	s.stamp, s.key, snap.Lineup = stamp, cargo.Key, c.lineup
-	seed := snap.Config.Seed
-	snap.Config = s.configure(snap.Config)
-	snap.Config.Seed = seed
-	sc, err := scene.Unpack(snap, players)
+	sc, err := scene.Unpack(snap, s.configure(snap.Config), players)
 	if err != nil {
 		return err
 	}
@@ -283,6 +280,7 @@ func (r *Realm) abandonScene(c *change, cargo shipment, stays []*stay, stamp uin
 	for _, st := range stays {
 		r.welcome(st, 0, false)
 	}
+	defer r.Reread(orphansTopic)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.arriving, name)

@@ -57,6 +57,7 @@ func (r *Realm) listen() {
 		reply(r.periods(), nil)
 	})
 	r.OnChange(mailingName, r.reloadMailings)
+	r.OnChange(orphansTopic, r.adoptOrphans)
 }
 
 // joinTime is how long a node that starts waits for the others to tell what they have, and for the scenes to open.
@@ -190,6 +191,7 @@ func (r *Realm) Hold(ctx context.Context, owner saved.OwnerID) (bool, error) {
 	var held saved.Holding
 	done := make(chan error, 1)
 	r.Claim(saved.Claim{Owners: []saved.OwnerID{owner}}, func(h saved.Holding, err error) { held = h; done <- err })
+	r.Scheduler.AwaitStore()
 	select {
 	case err := <-done:
 		return held.Granted, err

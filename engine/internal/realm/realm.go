@@ -162,6 +162,7 @@ func (r *Realm) Start(ctx context.Context, permanent bool) (err error) {
 	if r.opener.detach, err = r.Catalog.Attach(ctx, &r.opener); err != nil {
 		return err
 	}
+	r.Reread(orphansTopic)
 	if r.Node.Shared() {
 		return r.joinNodes(ctx)
 	}

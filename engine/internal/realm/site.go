@@ -68,9 +68,8 @@ func (r *Realm) blankSite(name string, l *design.Layout) *site {
 func (s *site) configure(cfg scene.Config) scene.Config {
 	r, l := s.realm, s.layout
 	s.world, s.mirror = r.Plan().World, cfg.Instance != nil && cfg.Instance.Mirror
-	rate := cmp.Or(cfg.TickRate, l.TickRate) // a scene that moves keeps its own
 	cfg.Name, cfg.Settings, cfg.Maps, cfg.World, cfg.Seed = s.name, l.Settings, l.Terrains, s.world, s.seeds.Uint64()
-	cfg.TickRate, cfg.Realm, cfg.Log, cfg.Ledger = rate, s, r.Log, r.Ledger && !s.mirror
+	cfg.Realm, cfg.Log, cfg.Ledger = s, r.Log, r.Ledger && !s.mirror
 	if cfg.Store == nil {
 		cfg.Store = r.Store
 	}
@@ -102,7 +101,7 @@ func (s *site) owners() []saved.OwnerID { return ownersOfScene(s.name, s.key) }
 func ownersOfScene(name string, key *instanceKey) []saved.OwnerID {
 	switch {
 	case key != nil:
-		return []saved.OwnerID{key.owner()}
+		return []saved.OwnerID{key.owner(), instanceOwner(name)}
 	case isInstance(name):
 		return nil
 	}
@@ -139,6 +138,8 @@ func (s *site) retire() {
 	}
 	if !isInstance(s.name) {
 		r.release(s.owners()...)
+	} else if !s.mirror {
+		r.release(instanceOwner(s.name)) // unlist has freed its key
 	}
 	r.mu.Unlock()
 	r.placeAwaiting()

@@ -75,7 +75,7 @@ func ReadPost(to OwnerID, v abi.Value) Post {
 	}
 }
 
-// CanReturn reports that the post has a sender to go back to.
+// CanReturn reports that the post has a sender to go back to, other than its receiver.
 func (p Post) CanReturn() bool { return !p.Returned && p.From != "" && p.From != p.To }
 
 // Return is the post on its way back to its sender.

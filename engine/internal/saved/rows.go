@@ -38,6 +38,9 @@ func AccountOwner(id uint64) OwnerID { return OwnerID("a:" + strconv.FormatUint(
 // RealmOwner is the owner of what operators have set up for the whole realm.
 const RealmOwner OwnerID = "r:"
 
+// RequestsOwner holds a copy of each durable request that an instance waits for, under the instance's name.
+const RequestsOwner OwnerID = "r:requests"
+
 // SceneOwner is the owner of a permanent scene's rows.
 func SceneOwner(name string) OwnerID { return OwnerID("s:" + name) }
 

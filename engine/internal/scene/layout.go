@@ -9,7 +9,7 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/world"
 )
 
-// A Layout is the part of a scene's Config that a swap may change. The tick rate stays that of its opening.
+// A Layout is the part of a scene's Config that a swap may change. The tick rate stays until the scene opens again or moves.
 type Layout struct {
 	Settings world.Settings
 	World    *world.Info

@@ -156,9 +156,16 @@ func (c *Character) Abroad() {
 	c.Committed, c.Paused = ^uint64(0), true
 }
 
-// Unpack makes a scene of another node's Packed, whose Config and copies the caller has completed. players holds its
-// players on this node, by ID.
-func Unpack(snap *Snapshot, players map[uint64]*Player) (*Scene, error) {
+// Unpack makes a scene of another node's Packed, whose copies the caller has completed. cfg is the scene's on this node,
+// and players holds its players here, by ID.
+func Unpack(snap *Snapshot, cfg Config, players map[uint64]*Player) (*Scene, error) {
+	rate := snap.Config.TickRate
+	cfg.Seed = snap.Config.Seed
+	if cfg.Instance != nil {
+		cfg.TickRate = rate // its lifetime is counted in ticks
+	}
+	snap.Config = cfg
+	snap.retime(rate)
 	for _, r := range snap.Residents {
 		if r.Admit != nil {
 			r.Admit.player = players[r.Admit.Identity.Player]
@@ -169,6 +176,9 @@ func Unpack(snap *Snapshot, players map[uint64]*Player) (*Scene, error) {
 		return nil, err
 	}
 	s.minds.Drive(nil, 0) // their workers have stayed behind
+	if cfg.TickRate != rate {
+		s.history.Restart()
+	}
 	for _, r := range s.everyone()[1:] {
 		s.views.Pause(r.slot, true)
 		s.views.Refresh(r.slot)
@@ -177,6 +187,23 @@ func Unpack(snap *Snapshot, players map[uint64]*Player) (*Scene, error) {
 		s.forgetGroups(r)
 	}
 	return s, nil
+}
+
+// retime keeps the ticks that were noted at another rate as far from the present, in time, as they were.
+// Clients and behaviours need nothing of the kind, since they start afresh after a move.
+func (snap *Snapshot) retime(oldRate int) {
+	now, rate := int64(snap.Tick), int64(snap.Config.TickRate)
+	retimed := func(tick uint64) uint64 { return uint64(max(now+(int64(tick)-now)*rate/int64(oldRate), 0)) }
+	snap.Life.Occupied = retimed(snap.Life.Occupied)
+	for i, lazy := range snap.Gate.Lazy {
+		snap.Gate.Lazy[i].Due = retimed(lazy.Due)
+	}
+	for i, q := range snap.Inquiries {
+		snap.Inquiries[i].Tick = retimed(q.Tick)
+	}
+	for hash, tick := range snap.BrokenAt {
+		snap.BrokenAt[hash] = retimed(tick)
+	}
 }
 
 // forgetGroups has a player's groups shown anew, since they may have changed on the way.

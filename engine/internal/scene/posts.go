@@ -112,6 +112,12 @@ func (s *Scene) consumeAll(r *resident) {
 
 func (s *Scene) takesBack(post saved.Post) bool { return s.format1() || s.modules.TakesBack(post) }
 
+// returns reports that a refused post goes back to its sender, who may be its receiver.
+func (s *Scene) returns(post saved.Post) bool {
+	toSelf := !post.Returned && post.From == post.To && !s.format1()
+	return (post.CanReturn() || toSelf) && s.takesBack(post)
+}
+
 // consume runs a post's handlers and deletes it in the same transaction, or turns it round.
 // It reports false if the post must stay for now.
 func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
@@ -119,6 +125,9 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 		s.begin(r.slot, 0).Source.Reason = "the post has expired"
 		s.attrs.Erase(r.slot, e)
 		return s.end(waitIfDown) == nil
+	}
+	if post.Message == abi.EventReply && r.player == nil {
+		return s.adoptRequest(e, post)
 	}
 	if post.Returned && !s.takesBack(post) {
 		s.logWaiting(post, "it has come back ("+post.Reason+"), and its module has no OnReturn")
@@ -147,7 +156,7 @@ func (s *Scene) consume(r *resident, e *attr.Entry, post saved.Post) bool {
 	takenElsewhere := refused.Code == protocol.RefusedUnknown && r.player != nil && (post.Returned && !s.format1() || s.modules.Listened[post.Message])
 	switch {
 	case takenElsewhere || refused == txn.TryLater:
-	case refused.Code != protocol.RefusedUnavailable && post.CanReturn() && s.takesBack(post):
+	case refused.Code != protocol.RefusedUnavailable && s.returns(post):
 		return s.forward(r, e, post.Return(refused.Reason))
 	case refused.Code == protocol.RefusedFault:
 		s.posts.poisoned[post.ID] = true

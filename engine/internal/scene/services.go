@@ -69,13 +69,30 @@ func (s *Scene) keepRequests() {
 	}
 }
 
-// backUpRequest saves or deletes a durable request of an instance as a row of the realm's first
-// scene. No instance outlives its server, so after a restart that scene hears of the timeout.
+// backUpRequest saves or deletes the copy of an instance's durable request. If the instance is lost, the realm posts that
+// to its first scene.
 func (s *Scene) backUpRequest(holder entity.Slot, e *attr.Entry, v abi.Value) {
 	if holder == entity.Scene && s.cfg.Instance != nil && !s.Mirror() && e.Keeping == abi.Durable && timer.IsReply(e) {
-		name, key := e.Names()
-		s.tx.Rows = append(s.tx.Rows, saved.AttributeRow(saved.SceneOwner(s.cfg.World.Scenes[0].Name), name, key, v))
+		_, key := e.Names()
+		s.tx.Rows = append(s.tx.Rows, saved.AttributeRow(saved.RequestsOwner, s.cfg.Name, key, v))
 	}
+}
+
+// OrphanedRequest is the post that gives a scene the request of which a row is the copy.
+func OrphanedRequest(id uint64, to string, row saved.Row) saved.Post {
+	_, key, pending := row.Attribute()
+	payload := new(abi.Writer).Text(key).Value(pending).Done()
+	return saved.Post{ID: id, To: saved.SceneOwner(to), Message: abi.EventReply, Payload: payload}
+}
+
+// adoptRequest consumes such a post, which becomes the request's timer again.
+func (s *Scene) adoptRequest(e *attr.Entry, post saved.Post) bool {
+	r := abi.Fields(post.Payload)
+	key, pending := r.Text(), r.Value()
+	s.begin(entity.Scene, 0).Source.Reason = "a request of an instance that is gone"
+	s.attrs.Erase(entity.Scene, e)
+	s.attrs.Keep(s.attrs.Write(entity.Scene, saved.TimerName, key, pending), abi.Durable)
+	return s.end(waitIfDown) == nil
 }
 
 // replyMessage is the event for a request's timer. It is about the scene if the request's owner is gone.

@@ -169,6 +169,10 @@ func (db *database) claim(q *session, o Options) (identity string, first uint64,
 	if err := cmp.Or(h.belongsTo(o.RealmID), db.witness.Check(db.kind(), h.state())); err != nil {
 		return "", 0, err
 	}
+	if company && h.realm != o.Realm {
+		return "", 0, fmt.Errorf("the running nodes call the realm %q, and this node's realm.name is %q; "+
+			"give it the same, or stop all nodes to rename the realm", h.realm, o.Realm)
+	}
 	for from := h.format; from < len(migrations); from++ {
 		if err := q.script(db.dialect(migrations[from])); err != nil {
 			return "", 0, fmt.Errorf("migrating to format %d: %w", from+1, err)
