@@ -125,15 +125,14 @@ type Neighbour struct {
 	Squared float32
 }
 
-// Before orders neighbours by distance, and then by slot.
-func (a Neighbour) Before(b Neighbour) bool {
-	return a.Squared < b.Squared || a.Squared == b.Squared && a.Slot < b.Slot
-}
+// rank orders neighbours by distance, and then by slot. The bits of a square sort as it does.
+func (a Neighbour) rank() uint64 { return uint64(math.Float32bits(a.Squared))<<32 | uint64(a.Slot) }
+
+// Before reports whether a is nearer, or as near and in an earlier slot.
+func (a Neighbour) Before(b Neighbour) bool { return a.rank() < b.rank() }
 
 // Compare is Before for sorting.
-func (a Neighbour) Compare(b Neighbour) int {
-	return cmp.Or(cmp.Compare(a.Squared, b.Squared), cmp.Compare(a.Slot, b.Slot))
-}
+func (a Neighbour) Compare(b Neighbour) int { return cmp.Compare(a.rank(), b.rank()) }
 
 // Within lists the entities in a circle, in scratch memory that the next call overwrites.
 func (s *Space) Within(m *Map, p maps.Point, radius float64) []Neighbour {
@@ -205,6 +204,7 @@ func (m *Map) Prefetch(p maps.Point, radius float64) (sum uint64) {
 }
 
 // Nearest reorders a list so that its first n are the nearest, and returns those.
+// Their order decides which NPC is woken first, so a replay depends on it.
 func Nearest(list []Neighbour, n int) []Neighbour {
 	for low, high := 0, len(list)-1; low < high && n < len(list); {
 		pivot, i, j := list[(low+high)/2], low, high

@@ -40,10 +40,13 @@ const prefetchRun = 16
 // misses overlap, where the turns themselves would wait for each in order.
 func (s *Space) prefetch(list []entity.Ref) {
 	for _, ref := range list {
-		b := s.Body(ref.Slot)
-		s.sink += float64(b.Turns)
-		if len(b.Path) > 0 {
-			s.sink += b.Path[0].X
+		r := s.bodies.At(ref.Slot)
+		s.sink += float64(r.Turns)
+		if len(r.Path) > 0 {
+			s.sink += r.Path[0].X
+		}
+		if f := r.filed; f.on != 0 {
+			s.sink += float64(s.maps[f.on].buckets[f.bucket].items[f.rank].x)
 		}
 		if in := s.zones.At(ref.Slot).Zones; len(in) > 0 {
 			s.sink += float64(in[0])
