@@ -51,3 +51,18 @@ func TestALoginLeavesAServerThatHangsAndWaitsForOneThatIsBusy(t *testing.T) {
 		}
 	}
 }
+
+func TestAComebackThatALoadBalancerGivesToAPausedNodeIsSoonTriedAgain(t *testing.T) {
+	t.Parallel()
+	var logins atomic.Int32
+	balancer := refusing(t, "the next node", func(r *http.Request) {
+		if logins.Add(1) == 1 {
+			<-r.Context().Done()
+		}
+	})
+	c := &Client{options: Options{URL: balancer}}
+	_, err := c.openPatiently(t.Context(), loginWait*3/4, c.homes(), protocol.LoginRequest{LoginToken: "lasting"})
+	if _, answered := errors.AsType[*protocol.LoginError](err); !answered {
+		t.Errorf("got %v in place of an answer", err)
+	}
+}

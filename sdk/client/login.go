@@ -20,6 +20,8 @@ import (
 const (
 	// loginWait is long, because a busy server queues logins to hash passwords.
 	loginWait = 30 * time.Second
+	// tokenWait is that of a login by token, which hashes none. A load balancer may have given it to a paused node.
+	tokenWait = 8 * time.Second
 	// connectWait is how long a login's connection, or a session's first link, may take.
 	connectWait   = 10 * time.Second
 	maxReplyBytes = 64 << 10
@@ -89,7 +91,11 @@ func (c *Client) post(ctx context.Context, address, path string, req, reply any,
 	if err != nil {
 		return err
 	}
-	bounded, cancel := context.WithTimeout(ctx, loginWait)
+	wait := loginWait
+	if login, isLogin := req.(protocol.LoginRequest); isLogin && login.LoginToken != "" {
+		wait = tokenWait
+	}
+	bounded, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	bounded, giveUp := context.WithCancelCause(bounded)
 	defer giveUp(nil)

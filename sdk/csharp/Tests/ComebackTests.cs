@@ -12,6 +12,7 @@ internal sealed class ComebackTests(Rig rig)
     [
         AClientPlaysAgainAfterARestart,
         AServerThatHangsIsLeftForAnotherBeforeTheRequestTimesOut,
+        ALoginByTokenSoonGivesUpAPausedNode,
         AComebackThatTakesTooLongEndsWithItsCause,
         ALoginWaitsInTheQueueOnlyIfItIsAskedTo,
         AGuestBecomesAnAccountWhichIsChanged,
@@ -44,6 +45,14 @@ internal sealed class ComebackTests(Rig rig)
         var watch = Stopwatch.StartNew();
         Player ada = new Player(options).Joined();
         That(ada.Await(ada.Client.Account.ShowAsync()).IsGuest);
+        That(watch.ElapsedMilliseconds < Net.WebApi.RequestMs);
+    }
+
+    private void ALoginByTokenSoonGivesUpAPausedNode()
+    {
+        var options = new ClientOptions { Url = rig.Call("/paused"), Login = Login.Token("lasting") };
+        var watch = Stopwatch.StartNew();
+        That(new Player(options).Ends()?.Kind == ErrorKind.Unreachable);
         That(watch.ElapsedMilliseconds < Net.WebApi.RequestMs);
     }
 

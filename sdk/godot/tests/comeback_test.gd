@@ -32,6 +32,14 @@ func test_a_server_that_hangs_is_left_for_another_before_the_request_times_out()
 	await ada.close()
 
 
+func test_a_login_by_token_soon_gives_up_a_paused_node() -> void:
+	var paused := await rig("/paused")
+	var begun := Time.get_ticks_msec()
+	var error := await new_player().log_in(paused, HotbayLogin.token("lasting"))
+	equal(error.code, "unreachable")
+	check(Time.get_ticks_msec() - begun < 1000 * HotbayClient.Fetch.REQUEST_SECONDS, "it has not waited as other requests do")
+
+
 func test_a_comeback_that_takes_too_long_ends_with_its_cause_and_its_token_lasts() -> void:
 	var ada := await join("/spare")
 	await rig("/stop")

@@ -8,6 +8,8 @@ import type { Realm } from "./realm.js";
 const MIRROR_MS = 10_000;
 const HOME_MS = 120_000;
 const COMEBACK_MS = 300_000;
+/** How long a login by token may take, which hashes no password. A load balancer may have given it to a paused node. */
+const TOKEN_MS = 8000;
 /** The least pause between logins when the server names none. */
 const RETRY_MS = 500;
 /** The ends of a session that were nobody's wish. */
@@ -124,7 +126,8 @@ export class Traveller {
   }
 
   private async logIn(url: string, proof: Proof, ticket: string | undefined, signal: AbortSignal): Promise<Grant> {
-    const grant = await this.realm.at(url, signal, (limit) => login(url, proof, this.options.build ?? 1, ticket, limit));
+    const send = (limit: AbortSignal) => login(url, proof, this.options.build ?? 1, ticket, limit);
+    const grant = await this.realm.at(url, signal, (limit) => ("loginToken" in proof ? within(TOKEN_MS, limit, send) : send(limit)));
     this.realm.loginToken = grant.loginToken || this.realm.loginToken;
     return grant;
   }

@@ -92,3 +92,14 @@ test("a comeback leaves a node that hangs for one that answers, before its reque
   await client.account.logOut();
   assert.equal(other.logins.length, 2);
 });
+
+test("a comeback that a load balancer gives to a paused node is soon tried again", async (t) => {
+  const balancer = await scripted({ reply });
+  const { closed } = await join(t, balancer.url, undefined, { comebackMs: 20_000 });
+  balancer.paused = true;
+  (await balancer.peer(0)).socket.send(close(SHUTDOWN));
+  await until("a login that hangs", () => balancer.unanswered || undefined);
+  balancer.paused = false;
+  await Promise.race([balancer.peer(1), closed]);
+  assert.equal(balancer.peers.length, 2);
+});

@@ -42,6 +42,7 @@ export async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000, view 
     sessionStatus: 204,
     /** While this is set, no request is answered. */
     paused: false,
+    unanswered: 0,
     refuse: (() => undefined) as (login: Record<string, unknown>) => object | undefined,
     /** Replaces the start of a link. */
     greet: undefined as ((socket: WebSocket) => void) | undefined,
@@ -67,8 +68,8 @@ export async function scripted({ heartbeatMs = 60_000, resumeMs = 120_000, view 
     response.writeHead(map ? 200 : 503).end(JSON.stringify(map));
   };
   const http = createServer((request, response) => {
-    if (realm.paused) return;
-    if (request.method !== "GET") logIn(request, response);
+    if (realm.paused) realm.unanswered++;
+    else if (request.method !== "GET") logIn(request, response);
     else if (request.url === "/login") response.end("{}");
     else giveMap(request, response);
   });

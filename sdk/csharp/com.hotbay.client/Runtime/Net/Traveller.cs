@@ -166,6 +166,10 @@ namespace Hotbay.Net
         private async Task<Grant> LogInOnce(Uri server, JsonTree request, int timeoutMs)
         {
             (request["build"], request["url"], request["meshes"], request["remember"]) = (_build, server.AbsoluteUri, true, true);
+            if (!request["login_token"].IsNull)
+            {
+                timeoutMs = Math.Min(timeoutMs, WebApi.TokenLoginMs);
+            }
             Grant grant = await _realm.Post(_web, server, "login", request, timeoutMs, answer => new Grant(answer, server, _via)).ConfigureAwait(false);
             if (grant.LoginToken.Length > 0)
             {

@@ -12,6 +12,8 @@ namespace Hotbay.Net
     internal sealed class WebApi : IDisposable
     {
         public const int RequestMs = 30_000;
+        // A login by token hashes no password, and a load balancer may have given it to a paused node.
+        public const int TokenLoginMs = 8000;
         private const int MaxAnswerBytes = 64 << 20;
 
         private readonly HttpClient _http;

@@ -7,6 +7,8 @@ signal ended
 const JsonFields := preload("../wire/json_fields.gd")
 
 const REQUEST_SECONDS := 30.0
+## A login by token hashes no password, and a load balancer may have given it to a paused node.
+const TOKEN_LOGIN_SECONDS := 8.0
 ## The largest answer, which is a large map's.
 const MAX_ANSWER_BYTES := 64 << 20
 

@@ -125,6 +125,7 @@ func _try(now: float) -> void:
 		return
 	_next_try = INF
 	var fields := {"build": build, "url": url, "meshes": true, "remember": true}
+	_fetch.timeout = Fetch.TOKEN_LOGIN_SECONDS if _proof.has("login_token") else Fetch.REQUEST_SECONDS
 	_realm.post(_fetch, url, "login", JSON.stringify(_proof.merged(fields)))
 
 
