@@ -86,6 +86,7 @@ func RunAI(ctx context.Context, dir string, o AIOptions) error {
 		return err
 	}
 	defer own.Close()
+	own.Judge()
 	own.Watch(ctx)
 	pool := ai.NewPool(settings.AI)
 	defer pool.Close()

@@ -228,6 +228,7 @@ func (s *Server) openModules(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(s.catalog.Close)
+	s.catalog.Judge()
 	if err := s.catalog.Missing(); err != nil {
 		s.log.Error("a module that the game needs has failed", "error", err)
 	}

@@ -98,7 +98,7 @@ func New(t testing.TB, o Options) *Game {
 	g.must(err)
 	t.Cleanup(g.host.Close)
 	g.catalog, err = catalog.Open(t.Context(), catalog.Options{
-		Host: g.host, Plan: g.plan, AllowProcessUpload: true, Logger: g.log, Stepped: true,
+		Host: g.host, Plan: g.plan, AllowProcessUpload: true, Logger: g.log, MaxParallel: 1,
 	})
 	g.must(err)
 	t.Cleanup(g.close)

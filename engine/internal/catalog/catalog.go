@@ -134,9 +134,8 @@ type Options struct {
 	ForceFolder bool
 	// Audit, if set, is told of the changes that no operator asked for. The next change waits for it.
 	Audit func([]Change)
-	// Stepped makes a test repeatable: targets are taken through a swap one at a time, in
-	// the order that they attached, and a module that keeps faulting is taken out only in Step.
-	Stepped bool
+	// MaxParallel, unless 0, is how many targets take a step of a swap at once. They begin it in the order that they attached.
+	MaxParallel int
 }
 
 // maxAttaching is how many targets may attach or detach at once.
@@ -197,6 +196,7 @@ type snapshot struct {
 // Open restores what was loaded when the server last ran, and then applies what
 // has changed in the folder. A module that cannot run is logged, and is in the set as a
 // quarantined one if its manifest is known. If it is not, Missing says so.
+// Whoever runs the modules must then call Judge, or Step now and then.
 func Open(ctx context.Context, o Options) (*Catalog, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
@@ -233,9 +233,6 @@ func Open(ctx context.Context, o Options) (*Catalog, error) {
 		return nil, err
 	}
 	c.jobs.Go(func() { c.faults.write(c.life) })
-	if !o.Stepped {
-		c.jobs.Go(c.judge)
-	}
 	return c, nil
 }
 

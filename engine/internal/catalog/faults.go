@@ -271,7 +271,9 @@ func (f *faults) writeOne(r FaultReport) {
 	}
 }
 
-// judge takes out the modules that keep faulting by themselves.
+// Judge starts taking out the modules that keep faulting by themselves, until the catalog is closed. It returns at once.
+func (c *Catalog) Judge() { c.jobs.Go(c.judge) }
+
 func (c *Catalog) judge() {
 	for {
 		select {
@@ -283,7 +285,7 @@ func (c *Catalog) judge() {
 	}
 }
 
-// Step does for a stepped catalog what judge does for any other.
+// Step is one turn of Judge, for a caller with a clock of its own.
 func (c *Catalog) Step() {
 	select {
 	case <-c.faults.verdict:

@@ -24,6 +24,8 @@ type rig struct {
 	shelf   *catalogtest.Shelf
 	watcher watcher
 	writes  int64
+	// stepped leaves it to the test to call Step.
+	stepped bool
 }
 
 func newRig(t *testing.T, configure ...func(*Options)) *rig {
@@ -80,6 +82,9 @@ func (r *rig) restart() {
 		r.t.Fatal(err)
 	}
 	r.Catalog, r.watcher = c, watcher{}
+	if !r.stepped {
+		c.Judge()
+	}
 }
 
 func module(name, version string) plugins.Source { return withSchema(name, version, 0, 0) }

@@ -164,7 +164,7 @@ func TestADeployIsOneSwapThatOutlivesTheFolder(t *testing.T) {
 
 func TestSettingsAfterWhichAModuleKeepsFaultingAreRolledBack(t *testing.T) {
 	d := newDesk(t)
-	d.options.Stepped = true
+	d.stepped = true
 	d.write("a.wasm", module("a", "1").Code)
 	d.restart()
 	d.save(design.SettingsName, town+"[module.a.settings]\nprice = 0")
@@ -241,7 +241,7 @@ func TestWhatCannotBeACanaryIsRefused(t *testing.T) {
 
 func TestACanaryThatKeepsFaultingIsRolledBackAndTheOldVersionIsNotBlamed(t *testing.T) {
 	d := newDesk(t)
-	d.options.Stepped = true
+	d.stepped = true
 	d.restart()
 	d.load(module("a", "1"))
 	d.must(Change{}, d.try(module("a", "2"), 100, "town"))

@@ -63,9 +63,10 @@ func TestUnderOneLabelOnlyWhatWasRolledBackIsHeldBack(t *testing.T) {
 func TestARollbackRunsOnlyTheVersionThatItExpects(t *testing.T) {
 	var audited []string
 	r := newRig(t, func(o *Options) {
-		o.Stepped = true
 		o.Audit = func(changes []Change) { audited = append(audited, fmt.Sprint(changes[0].By, " ", changes[0].Action)) }
 	})
+	r.stepped = true
+	r.restart()
 	r.write("a.wasm", module("a", "1").Code)
 	r.settle()
 	r.load(module("a", "2"))

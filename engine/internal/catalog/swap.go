@@ -9,7 +9,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -185,7 +184,7 @@ func (c *Catalog) switchAll(ctx context.Context, d *draft, record func() error) 
 	}
 	if err != nil || d.dry {
 		var aborts errgroup.Group
-		aborts.SetLimit(maxPreparing)
+		aborts.SetLimit(cmp.Or(c.opts.MaxParallel, maxPreparing))
 		for _, p := range pending {
 			aborts.Go(func() error { p.Abort(); return nil })
 		}
@@ -198,14 +197,12 @@ func (c *Catalog) switchAll(ctx context.Context, d *draft, record func() error) 
 	}
 	c.faults.forgive(c.now.Swap(&d.snapshot).live, d.live)
 	// All at once, since each waits for its own next tick.
-	var switches sync.WaitGroup
+	var switches errgroup.Group
+	switches.SetLimit(cmp.Or(c.opts.MaxParallel, len(pending)))
 	for _, p := range pending {
-		switches.Go(p.Switch)
-		if c.opts.Stepped {
-			switches.Wait()
-		}
+		switches.Go(func() error { p.Switch(); return nil })
 	}
-	switches.Wait()
+	_ = switches.Wait()
 	return nil
 }
 
@@ -215,10 +212,7 @@ func (c *Catalog) prepare(ctx context.Context, next *Set) ([]Pending, error) {
 	ctx, cancel := context.WithTimeout(ctx, prepareTimeout)
 	defer cancel()
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(maxPreparing)
-	if c.opts.Stepped {
-		group.SetLimit(1)
-	}
+	group.SetLimit(cmp.Or(c.opts.MaxParallel, maxPreparing))
 	pending := make([]Pending, len(targets))
 	for i, t := range targets {
 		group.Go(func() error {

@@ -285,7 +285,7 @@ func FuzzMessagesFromOtherServers(f *testing.F) {
 }
 
 func emptyCatalog(t testing.TB) *catalog.Catalog {
-	c, err := catalog.Open(t.Context(), catalog.Options{Stepped: true})
+	c, err := catalog.Open(t.Context(), catalog.Options{MaxParallel: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

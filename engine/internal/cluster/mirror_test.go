@@ -31,7 +31,7 @@ func newStay(t *testing.T, room func() (func(), error)) *stay {
 	t.Cleanup(host.Close)
 	plan, err := design.Parse("[[template]]\nname = 'arena'\nlifetime_seconds = 1", t.TempDir())
 	s.must(err)
-	modules, err := catalog.Open(t.Context(), catalog.Options{Host: host, Plan: plan, Stepped: true})
+	modules, err := catalog.Open(t.Context(), catalog.Options{Host: host, Plan: plan, MaxParallel: 1})
 	s.must(err)
 	t.Cleanup(modules.Close)
 	r := realm.New(realm.Options{

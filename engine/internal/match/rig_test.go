@@ -71,6 +71,7 @@ func newRig(t *testing.T, change func(*match.Settings)) *rig {
 	r.catalog, err = catalog.Open(t.Context(), catalog.Options{Host: sharedHost, AllowProcessUpload: true, Logger: slog.New(slog.DiscardHandler)})
 	r.must(err)
 	t.Cleanup(r.catalog.Close)
+	r.catalog.Judge()
 	r.Service = match.New(match.Options{
 		Settings: settings, Catalog: r.catalog, Logger: slog.New(slog.NewTextHandler(r, nil)), Place: r.place,
 		Now: func() time.Time { return time.Unix(1e9, r.elapsed.Load()) },

@@ -63,7 +63,7 @@ func (r *run) start(place int) {
 	r.note("%s starts", s.name)
 	s.disk = openDisk(s, place)
 	s.Scheduler = &stepped.Scheduler{Now: s.now, Pump: s.disk.pump, Settle: synctest.Wait}
-	o := catalog.Options{Host: r.host, Plan: r.plan, Shelf: &r.shelf, Stepped: true}
+	o := catalog.Options{Host: r.host, Plan: r.plan, Shelf: &r.shelf, MaxParallel: 1}
 	if r.shared() {
 		s.node.Join(s.disk, &r.bus)
 		o.Peers = peers{s}
