@@ -210,3 +210,17 @@ func TestABackupOfAnotherProcessIsOneMoment(t *testing.T) {
 		t.Fatalf("restored %v, with ID %d after %d", values, next, used)
 	}
 }
+
+func TestANodeThatResignsIsExpelled(t *testing.T) {
+	o := storetest.Options(t)
+	o.Node = &store.NodeOptions{Name: "a", Protocol: 1, Beat: time.Minute, OnRoll: func(saved.Roll) {}}
+	s := storetest.Open(t, o)
+	s.Resign()
+	select {
+	case <-s.Lost():
+	case <-time.After(time.Minute):
+	}
+	if err := s.Down(); !errors.Is(err, store.ErrExpelled) {
+		t.Errorf("its store says %v", err)
+	}
+}
