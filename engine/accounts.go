@@ -19,6 +19,7 @@ func (s *Server) openAccounts(context.Context) (err error) {
 }
 
 func (s *Server) evict(p accounts.Player, code protocol.CloseCode, reason string) {
+	s.cluster.node.Evict(p.ID, code, reason)
 	if online := s.realm.Player(p.ID); online != nil {
 		online.Evict(code, reason)
 	} else {

@@ -1,5 +1,6 @@
 // The console where a realm is more than one plain server.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import type { Browser } from "playwright-core";
 import { WebSocket } from "ws";
@@ -7,7 +8,7 @@ import { BattleJoin } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
 import { openBrowser } from "./browser.js";
 import { Operator } from "./operator.js";
-import { edit, run, startServer, until, withSettings, type Server } from "./server.js";
+import { edit, launch, run, startServer, until, withSettings, type Server } from "./server.js";
 import { buildStalls, BUY, startStall } from "./stall.js";
 
 let browser: Browser;
@@ -46,7 +47,7 @@ test("the console works over TLS", async (t) => {
   assert.deepEqual(op.problems, []);
 });
 
-test("a player who is away on a mirror is shown, traced, kicked and banned, and a dead mirror is down", async (t) => {
+test("a player who is away on a mirror is shown, traced, kicked, logged out and banned, and a dead mirror is down", async (t) => {
   const battle = "[module.battleground.settings]\nteam_size = 1\nseconds = 600\n";
   const home = await startServer({ flags: ["--roles", "realm,match"], prepare: withSettings(`${battle}[nats]\nlisten = "127.0.0.1:0"`) });
   t.after(() => home.stop());
@@ -59,18 +60,22 @@ test("a player who is away on a mirror is shown, traced, kicked and banned, and 
   const op = await Operator.open(browser, home);
   await op.go("servers");
   await op.sees("up", op.row("far-away"));
-  const fighters = await Promise.all(["Ada", "Bo", "Cy", "Di"].map((name) => play(home, name)));
+  const fighters = await Promise.all(["Ada", "Bo", "Cy", "Di", "Ed", "Flo"].map((name) => play(home, name)));
   t.after(() => Promise.all(fighters.map((client) => client.close())));
-  const [ada, , cy] = fighters as [Client, Client, Client];
-  for (let pair = 0; pair < 4; pair += 2) {
-    for (const client of fighters.slice(pair, pair + 2)) client.send(BattleJoin, {});
-    await op.sees("playing", op.row(pair ? "Cy" : "Ada"));
+  const [ada, bo, cy, di, ed, flo] = fighters as [Client, Client, Client, Client, Client, Client];
+  const endOf = (client: Client) => new Promise((resolve) => client.on("closed", ({ code, reason }) => resolve(`${code}: ${reason}`)));
+  const early = await op.openTab("messages/player/Ada");
+  await early.sees("tracing");
+  for (const pair of [[ada, bo], [cy, di], [ed, flo]]) {
+    for (const client of pair) client.send(BattleJoin, {});
+    await op.sees("playing", op.row(pair[0]?.name ?? ""));
   }
-  await op.sees("4 in matches", ".top");
+  await early.sees(/scene enter.*on far-away/, ".feed");
+  await op.sees("6 in matches", ".top");
   await op.look("away");
   const there = await Operator.open(browser, mirror);
   await there.go("servers");
-  await there.sees("Away from hotbay: 4");
+  await there.sees("Away from hotbay: 6");
 
   await op.go("players/Ada");
   await op.sees("in a match", ".detail");
@@ -82,25 +87,86 @@ test("a player who is away on a mirror is shown, traced, kicked and banned, and 
   await op.sees("a word from afar", ".feed");
   await op.sees("on far-away", ".feed");
 
-  await op.go("players/Ada");
-  await op.press("Kick");
-  await op.confirm("Kick", "Ada is called back from the match");
-  await op.sees(/^online$/, ".detail");
-  const closed = new Promise((resolve) => cy.on("closed", resolve));
-  await op.go("players/Cy");
-  await op.sees("in a match", ".detail");
-  await op.press("Ban");
-  await op.confirm("Ban", "Sessions ended: 1");
-  await closed;
+  const ends = [ada, cy, ed].map(endOf);
+  for (const [name, verb, told] of [["Ada", "Kick", "Ada is kicked"], ["Cy", "Ban", "Sessions ended: 1"], ["Ed", "Log out", "Ed is logged out"]] as const) {
+    await op.go(`players/${name}`);
+    await op.sees(name, ".detail h2");
+    await op.sees("in a match", ".detail");
+    await op.press(verb);
+    if (verb === "Kick") await op.fill("Reason, which they are shown", "cool off");
+    await op.confirm(verb, told);
+  }
+  assert.match((await Promise.all(ends)).join("; "), /^kicked: cool off; banned: .*; kicked: /);
+  await early.sees(/(scene leave|disconnect).*on far-away/, ".feed");
+  await (await play(home, "Ada")).close();
+
+  // A ban of an address finds those who are away by where they came from.
+  const pair = await Promise.all(["Gil", "Hal"].map((name) => play(home, name)));
+  t.after(() => Promise.all(pair.map((client) => client.close())));
+  const banned = Promise.all(pair.map(endOf));
+  for (const client of pair) client.send(BattleJoin, {});
+  await op.go("players/Gil");
+  await op.sees("battleground on far-away", ".detail");
+  await op.press("Ban address");
+  await op.confirm("Ban", "Sessions ended");
+  assert.match((await banned).join(), /^banned: .*,banned: /);
+  await op.press("Unban", op.row("127.0.0.1", ".split > .stack > .card:last-child"));
+  await op.confirm("Unban", "is lifted");
+  for (const name of ["Ida", "Jan"]) {
+    const client = await play(home, name);
+    t.after(() => client.close());
+    client.send(BattleJoin, {});
+  }
+  await op.go("servers");
+  await op.sees("playing", op.row("Ida"));
 
   mirror.signal("SIGKILL");
   await op.go("servers");
   await op.sees("down", op.row("far-away"));
-  await op.sees("mirror is down", op.row("Bo"));
+  await op.sees("mirror is down", op.row("Ida"));
   await op.look("server-down");
   await mirror.restart("SIGKILL");
   await op.sees(/^up$/, op.row("far-away"));
   await op.misses("is down");
+});
+
+test("a dead match service and a dead AI server are down until they are replaced, and one that is stopped is not", async (t) => {
+  const home = await startStall(`[nats]\nlisten = "127.0.0.1:0"`, { flags: ["--roles", "realm"] });
+  t.after(() => home.stop());
+  const bus = await busOf(home);
+  // The two share a name, as they do when they are started from one folder.
+  const startHub = async (role: string) => {
+    const server = await startStall(`[realm]\nname = "hub"\nid = 2\n[nats]\nurl = "${bus}"`, { flags: ["--roles", role] });
+    t.after(() => server.stop());
+    return server;
+  };
+  const startAI = (name: string) => {
+    const ai = launch(["ai", home.dir, "--name", name, "--nats", bus, "--cache", join(home.dir, "ai-cache")]);
+    t.after(() => ai.end("SIGKILL"));
+    return ai;
+  };
+  const [service, first] = [await startHub("match"), startAI("first")];
+  const op = await Operator.open(browser, home);
+  const serviceRow = op.row(/^hub.*match/);
+  await op.go("servers");
+  await op.sees(/^up$/, serviceRow);
+  await op.sees(/^up$/, op.row("first"));
+
+  service.signal("SIGKILL");
+  await first.end("SIGKILL");
+  await op.sees("down", op.row("first"));
+  await op.sees("AI server first is down", ".banners");
+  assert.match(await home.hotbay("scene", "ai"), /first +all +down/);
+  await startHub("mirror");
+  await op.sees(/^up$/, op.row(/^hub.*mirror/));
+  await op.sees("down", serviceRow);
+  await op.look("ai-down");
+
+  const second = startAI("second");
+  await op.sees(/^up$/, op.row("second"));
+  await op.misses("first", "body");
+  await second.end("SIGTERM");
+  await op.sees("None is connected");
 });
 
 test("on PostgreSQL, one node's console shows and operates all, and marks a dead one as down", async (t) => {

@@ -199,6 +199,10 @@ func sceneAICommand() *cobra.Command {
 			Modules []struct{ Module string }
 			Refused map[string]string
 		}
+		Down []struct {
+			Name, Cause string
+			Maps        []string
+		}
 		Scenes []struct {
 			Scene                       string
 			NPCs, Awake, Turns, Crashes uint64
@@ -213,7 +217,7 @@ func sceneAICommand() *cobra.Command {
 			}
 			rows = append(rows, []string{s.Scene, fmt.Sprint(s.NPCs), fmt.Sprint(s.Awake), fmt.Sprint(s.Turns), fmt.Sprint(s.Crashes), strings.Join(workers, ", ")})
 		}
-		if len(ai.Servers) > 0 {
+		if len(ai.Servers)+len(ai.Down) > 0 {
 			rows = append(rows, nil, []string{"AI SERVER", "MAPS", "MODULES"})
 		}
 		for _, s := range ai.Servers {
@@ -225,6 +229,9 @@ func sceneAICommand() *cobra.Command {
 				modules = append(modules, "not "+name+": "+s.Refused[name])
 			}
 			rows = append(rows, []string{s.Name, cmp.Or(strings.Join(s.Maps, " "), "all"), strings.Join(modules, ", ")})
+		}
+		for _, s := range ai.Down {
+			rows = append(rows, []string{s.Name, cmp.Or(strings.Join(s.Maps, " "), "all"), "down: " + s.Cause})
 		}
 		return printRows(cmd, rows)
 	})

@@ -18,8 +18,12 @@ import (
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 )
 
-// maxServers is how many AI servers one realm takes.
-const maxServers = 64
+const (
+	// maxServers is how many AI servers one realm takes, and how many it remembers as down.
+	maxServers = 64
+	// downFor is how long one is listed as down, unless it is replaced.
+	downFor = time.Hour
+)
 
 // HubOptions are all that a Hub is made from.
 type HubOptions struct {
@@ -44,6 +48,7 @@ type Hub struct {
 
 	mu      sync.Mutex
 	servers map[string]*remote
+	down    []DownServer // oldest first
 }
 
 // Listen starts a hub.
@@ -112,7 +117,8 @@ func (h *Hub) admit(request []byte) error {
 		r.fail(err)
 		return err
 	}
-	h.servers[hi.Name] = r
+	h.servers[hi.Name], r.joined = r, time.Now()
+	h.down = slices.DeleteFunc(h.down, r.replaces)
 	h.running.Go(func() {
 		h.Log.Info("an AI server has joined", "name", hi.Name, "maps", hi.Maps)
 		h.Director.Join(r)
@@ -124,6 +130,9 @@ func (h *Hub) admit(request []byte) error {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		delete(h.servers, hi.Name)
+		if !errors.Is(cause, errGoodbye) {
+			h.mourn(DownServer{hi.Name, hi.Maps, time.Now().UTC(), cause.Error()})
+		}
 	})
 	return nil
 }
@@ -150,4 +159,36 @@ func (h *Hub) Servers() []ServerInfo {
 		r.state.Unlock()
 	}
 	return list
+}
+
+// A DownServer is an AI server whose session has ended without its goodbye.
+type DownServer struct {
+	Name  string    `json:"name"`
+	Maps  []string  `json:"maps,omitempty"`
+	Since time.Time `json:"since"`
+	Cause string    `json:"cause"`
+}
+
+// replaces reports whether an AI server is the next run of one that is down. The default name differs from run to run.
+func (r *remote) replaces(s DownServer) bool {
+	lastHeard := s.Since.Add(-r.hub.Patience)
+	return r.joined.After(lastHeard) && (r.hello.Name == s.Name || slices.Equal(r.hello.Maps, s.Maps))
+}
+
+// mourn needs h.mu.
+func (h *Hub) mourn(s DownServer) {
+	for _, r := range h.servers {
+		if r.replaces(s) {
+			return
+		}
+	}
+	h.down = append(h.down[max(0, len(h.down)+1-maxServers):], s)
+}
+
+// Down lists the AI servers that are down, oldest first.
+func (h *Hub) Down() []DownServer {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.down = slices.DeleteFunc(h.down, func(s DownServer) bool { return time.Since(s.Since) > downFor })
+	return append([]DownServer{}, h.down...)
 }

@@ -43,6 +43,8 @@ const (
 	goodbye    = math.MaxUint64
 )
 
+var errGoodbye = errors.New("the other end has closed it")
+
 // A hello asks to join. Its answer is empty, or the reason of a refusal.
 type hello struct {
 	Version int      `json:"version"`
@@ -173,7 +175,7 @@ func (p *pipe) receive(message []byte, handle func(*abi.Reader) error) {
 	r := abi.Fields(message)
 	switch number := r.U64(); {
 	case number == goodbye:
-		p.fail(errors.New("the other end has closed it"))
+		p.fail(errGoodbye)
 	case number != p.received || len(message) < 8:
 		p.fail(errors.New("a message was lost"))
 	case len(p.partial) > maxBacklog:

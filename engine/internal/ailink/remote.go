@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/hotbay-engine/hotbay/engine/internal/ai"
 	"github.com/hotbay-engine/hotbay/engine/internal/bus"
@@ -17,8 +18,9 @@ import (
 // A remote is the realm's end of one session.
 type remote struct {
 	*pipe
-	hub   *Hub
-	hello hello
+	hub    *Hub
+	hello  hello
+	joined time.Time
 
 	state   sync.Mutex
 	offers  offers

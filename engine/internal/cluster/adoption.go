@@ -42,6 +42,7 @@ func (l *lender) listen() {
 		l.expect(&absence{record: m.Record}, m.Code)
 	})
 	node.Hear(n, func(_ saved.NodeID, m loanRecalled) { l.markRecalled(m.Player) })
+	node.Hear(n, func(_ saved.NodeID, e eviction) { l.markEvicted(e) })
 	node.Hear(n, func(_ saved.NodeID, m rejoined) { l.markRejoined(m) })
 }
 
@@ -121,18 +122,16 @@ func (l *lender) adopt(ctx context.Context) error {
 	return nil
 }
 
-// recall has a player's mirror send them home. It reports false if they are not lent.
-func (l *lender) recall(player uint64) bool {
+// recall has a player's mirror send them home.
+func (l *lender) recall(player uint64) {
 	node.TellAll(l.Realm.Node, loanRecalled{player})
-	return l.markRecalled(player)
+	l.markRecalled(player)
 }
 
-func (l *lender) markRecalled(player uint64) bool {
+func (l *lender) markRecalled(player uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	n := l.loans[player]
-	if n != nil {
+	if n := l.loans[player]; n != nil {
 		n.recalled = true
 	}
-	return n != nil
 }

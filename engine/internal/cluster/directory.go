@@ -34,6 +34,11 @@ type Server struct {
 
 func (s Server) has(role string) bool { return slices.Contains(s.Roles, role) }
 
+// standsFor reports whether s may be a later run of another. Servers that share a game's folder share its name too.
+func (s Server) standsFor(other Server) bool {
+	return s.Name == other.Name && s.Node == other.Node && (s.Node != "" || slices.ContainsFunc(other.Roles, s.has))
+}
+
 func oldestFirst(a, b Server) int {
 	return cmp.Or(a.Started.Compare(b.Started), strings.Compare(a.Incarnation, b.Incarnation))
 }
@@ -162,7 +167,7 @@ func (d *directory) down() []DownServer {
 	defer d.mu.Unlock()
 	list, now, all := []DownServer{}, time.Now(), slices.Collect(maps.Values(d.peers))
 	for _, p := range all {
-		succeeds := func(q *peer) bool { return q.Name == p.Name && q.Node == p.Node && q.first.After(p.heard) }
+		succeeds := func(q *peer) bool { return q.standsFor(p.Server) && q.first.After(p.heard) }
 		if !p.Leaving && !d.live(p, now) && !slices.ContainsFunc(all, succeeds) {
 			list = append(list, DownServer{p.Server, p.heard.UTC()})
 		}

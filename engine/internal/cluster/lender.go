@@ -31,6 +31,8 @@ type lender struct {
 	homes map[string]bool
 	// rejoining holds, by player, the way back into their match for a login that has yet to connect.
 	rejoining map[uint64]protocol.Handover
+	// nextLoan is closed and replaced whenever a loan is listed.
+	nextLoan chan struct{}
 }
 
 type homecoming struct {
@@ -39,6 +41,7 @@ type homecoming struct {
 	activity string
 	code     match.Code
 	until    time.Time
+	eviction *eviction
 }
 
 func openLender(ctx context.Context, n *Node) (*lender, error) {
@@ -46,6 +49,7 @@ func openLender(ctx context.Context, n *Node) (*lender, error) {
 		Node: n, loans: map[uint64]*absence{}, byAccount: map[uint64]*absence{}, byToken: map[digest]*absence{},
 		expected: map[uint64]*homecoming{}, tokens: map[digest]*homecoming{},
 		ended: map[uint64]time.Time{}, homes: map[string]bool{}, rejoining: map[uint64]protocol.Handover{},
+		nextLoan: make(chan struct{}),
 	}
 	l.listen()
 	if err := l.adopt(ctx); err != nil {
@@ -72,6 +76,8 @@ func (l *lender) answerAt(home string) {
 
 func (l *lender) list(n *absence) {
 	l.loans[n.Who.Player], l.byAccount[n.Who.Account], l.byToken[n.HomeToken] = n, n, n
+	close(l.nextLoan)
+	l.nextLoan = make(chan struct{})
 }
 
 func (l *lender) unlist(n *absence) {
@@ -237,7 +243,7 @@ func (l *lender) expect(n *absence, code match.Code) {
 		n = listed
 		l.unlist(n)
 	}
-	h := &homecoming{n.Who, n.HomeToken, n.Activity, code, time.Now().Add(homeTokenLife)}
+	h := &homecoming{n.Who, n.HomeToken, n.Activity, code, time.Now().Add(homeTokenLife), n.eviction}
 	l.expected[h.who.Player], l.tokens[h.token], l.ended[n.Epoch], n.over = h, h, time.Now(), true
 	n.handOver()
 }

@@ -20,11 +20,13 @@ const loansOwner saved.OwnerID = "c:loans"
 
 // A record is a loan as it is saved, in JSON.
 type record struct {
-	Who      seat.Identity `json:"who"`
-	Activity string        `json:"activity"`
-	Number   uint64        `json:"match"`
-	Mirror   string        `json:"mirror"`
-	MirrorID string        `json:"mirror_id"`
+	Who seat.Identity `json:"who"`
+	// Address is where their session at home came from.
+	Address  string `json:"address,omitempty"`
+	Activity string `json:"activity"`
+	Number   uint64 `json:"match"`
+	Mirror   string `json:"mirror"`
+	MirrorID string `json:"mirror_id"`
 	// Home is the incarnation that the mirror reports to.
 	Home string `json:"home"`
 	// Node has lent the player, in a realm of several.
@@ -75,6 +77,7 @@ type absence struct {
 	committed uint64
 	// tended is set on the one node that answers its mirror, and granted once that may have had a lease.
 	tended, granted, recalled, ending, over bool
+	eviction                                *eviction
 
 	// These are for the hand-over, and missing from a loan that was read at the start.
 	player   *scene.Player
@@ -95,7 +98,8 @@ func (l *lender) lend(p *scene.Player, terms loan.Terms, o order) {
 	p.Lend(terms, &absence{
 		record: record{
 			Who: p.Identity, Activity: terms.Activity, Number: o.Number, Mirror: o.Mirror, MirrorID: o.MirrorID, Home: l.incarnation,
-			Epoch: epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS, Node: l.Realm.Node.Self(),
+			Address: p.Link().Address(),
+			Epoch:   epoch, Since: time.Now().UTC(), HomeToken: digestOf(h.HomeToken), LeaseMS: l.LeaseMS, Node: l.Realm.Node.Self(),
 		},
 		lender: l, tended: true, player: p, handover: h,
 		offer: &offer{Match: o.Match, Home: l.incarnation, Who: who, Epoch: epoch, Token: digestOf(h.Token)},

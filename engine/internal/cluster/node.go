@@ -202,13 +202,14 @@ func (n *Node) MatchOf(player uint64) *Loan {
 	return nil
 }
 
-// Recall has the mirror of a player who is lent send them home. It reports false for any other player.
-func (n *Node) Recall(player uint64) bool { return n.lender != nil && n.lender.recall(player) }
-
-// Join takes the session of a borrowed player whom Redeem has named, or of one who rejoins. It returns nil for any other.
+// Join takes the session of a borrowed player whom Redeem has named, or of one who rejoins or is evicted.
+// It returns nil for any other.
 func (n *Node) Join(who seat.Identity, link seat.Link) seat.Player {
 	if who.Realm != "" {
 		return n.mirror.join(who, link)
+	}
+	if p := n.lender.turnAway(who, link); p != nil {
+		return p
 	}
 	return n.lender.sendBack(who, link)
 }

@@ -39,6 +39,8 @@ type Loan struct {
 	Epoch    uint64    `json:"epoch,string"`
 	Since    time.Time `json:"since"`
 	Arrived  bool      `json:"arrived"`
+	// Address is where the player's session at home came from.
+	Address string `json:"address,omitempty"`
 }
 
 type queues struct {
@@ -112,5 +114,5 @@ func (l *lender) describe() []Loan {
 }
 
 func (r *record) describe() Loan {
-	return Loan{r.Who.Player, r.Who.Name, r.Activity, r.Number, r.MirrorID, r.Epoch, r.Since, r.Arrived}
+	return Loan{r.Who.Player, r.Who.Name, r.Activity, r.Number, r.MirrorID, r.Epoch, r.Since, r.Arrived, r.Address}
 }

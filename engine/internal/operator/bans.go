@@ -124,7 +124,9 @@ func (api *API) ban(r *http.Request, in banRequest) (out banned, err error) {
 	}
 	out.Ended = api.endBanned() + api.spreadBans(r.Context())
 	for _, who := range api.Cluster.Lent() {
-		out.Ended += countTrue(api.banOf(who, "") != "" && api.Cluster.Recall(who.Player))
+		if reason := api.banOf(who, api.describe(who).Address); reason != "" {
+			out.Ended += countTrue(api.Cluster.Evict(who.Player, protocol.CloseBanned, reason))
+		}
 	}
 	return out, nil
 }

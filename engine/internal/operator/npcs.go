@@ -17,6 +17,7 @@ type aiQuery struct {
 
 type aiStatus struct {
 	Servers []ailink.ServerInfo `json:"servers"`
+	Down    []ailink.DownServer `json:"down" doc:"AI servers that have fallen silent in the last hour"`
 	Scenes  []mind.Stats        `json:"scenes"`
 }
 
@@ -42,9 +43,9 @@ func (api *API) ai(r *http.Request, q aiQuery) (aiStatus, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), surveyPatience)
 	defer cancel()
 	scenes := api.Realm.Scenes()
-	st := aiStatus{Servers: []ailink.ServerInfo{}, Scenes: make([]mind.Stats, len(scenes))}
+	st := aiStatus{Servers: []ailink.ServerInfo{}, Down: []ailink.DownServer{}, Scenes: make([]mind.Stats, len(scenes))}
 	if api.AI != nil {
-		st.Servers = api.AI.Servers()
+		st.Servers, st.Down = api.AI.Servers(), api.AI.Down()
 	}
 	var asking sync.WaitGroup
 	for i, sc := range scenes {

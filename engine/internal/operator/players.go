@@ -67,6 +67,9 @@ func (api *API) describe(who seat.Identity) playerRow {
 	if who.Realm == "" {
 		row.Away = api.Cluster.MatchOf(who.Player)
 	}
+	if row.Away != nil {
+		row.Address = row.Away.Address
+	}
 	row.Banned = api.banOf(who, "")
 	return row
 }
@@ -240,7 +243,10 @@ func (api *API) inspect(ctx context.Context, nameOrID string) (playerDetail, err
 	rows = append(api.Realm.WithoutWithdrawn(rows), shared...)
 	place, _ := saved.PlaceAmong(rows)
 	spot := place.At
-	row.Online, row.Address, row.Scene = false, "", spot.Scene
+	row.Online, row.Scene = false, spot.Scene
+	if row.Away == nil {
+		row.Address = ""
+	}
 	p := playerDetail{playerRow: row, Map: spot.Map, X: spot.X, Y: spot.Y, Attributes: saved.Attributes(rows), Posts: api.shownPosts(saved.PostsAmong(rows))}
 	for _, row := range rows {
 		if row.Is(saved.TimerName) {
@@ -259,7 +265,8 @@ func (api *API) kick(r *http.Request, in kickRequest) (playerRow, error) {
 	if utf8.RuneCountInString(in.Reason) > maxReasonLength {
 		return playerRow{}, badRequest("reason: shorten it to %d characters", maxReasonLength)
 	}
-	if p, err := api.find(r.Context(), in.Player); err == nil && p.Away != nil && api.Cluster.Recall(p.ID) {
+	reason := cmp.Or(in.Reason, "an operator ended the session")
+	if p, err := api.find(r.Context(), in.Player); err == nil && p.Away != nil && api.Cluster.Evict(p.ID, protocol.CloseKicked, reason) {
 		admin.Note(r, "%s (%d) from their match%s", p.Name, p.ID, because(in.Reason))
 		return p, nil
 	}
@@ -268,7 +275,7 @@ func (api *API) kick(r *http.Request, in kickRequest) (playerRow, error) {
 		return playerRow{}, err
 	}
 	admin.Note(r, "%s (%d)%s", p.Name, p.Player, because(in.Reason))
-	p.Evict(protocol.CloseKicked, cmp.Or(in.Reason, "an operator ended the session"))
+	p.Evict(protocol.CloseKicked, reason)
 	row := api.describe(p.Identity)
 	row.Online, row.Scene, row.Node, row.Address = false, "", "", ""
 	return row, nil

@@ -64,6 +64,11 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 	for _, list := range api.Problems {
 		out.Problems = append(out.Problems, list()...)
 	}
+	if api.AI != nil {
+		for _, s := range api.AI.Down() {
+			out.Problems = append(out.Problems, "AI server "+s.Name+" is down")
+		}
+	}
 	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {
 		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" on, until hotbay maintenance end")
 	}

@@ -175,10 +175,18 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 	}
 	defer api.tracer.unfollow(f)
 	var poll <-chan time.Time
-	away := cluster.TraceQuery{Follower: rand.Text(), Player: who.Player, ID: id}
+	var lent <-chan struct{}
+	away := &cluster.TraceQuery{Follower: rand.Text(), Player: who.Player, ID: id}
+	askMirror := func() []traceLine {
+		lent = api.Cluster.NextLoan()
+		if api.Cluster.MatchOf(who.Player) != nil {
+			lent = nil // others' loans are no reason to ask again
+		}
+		return api.traceAway(r.Context(), away)
+	}
 	var lines []traceLine
 	if _, first := admin.Echo(r); first && who.Player != 0 { // the realm's other nodes must not ask too
-		poll, lines = time.Tick(awayPoll), api.traceAway(r.Context(), away)
+		poll, lines = time.Tick(awayPoll), askMirror()
 	}
 	// The first, empty send gives the caller the headers, which say that the trace has begun.
 	err = send(lines...)
@@ -187,11 +195,14 @@ func (api *API) trace(r *http.Request, q traceQuery, send func(...traceLine) err
 		case <-r.Context().Done():
 			return nil
 		case first := <-f.backlog:
-			err = send(api.waitingLines([]traceLine{api.describeTrace(first, who, api.Catalog.Schemas())}, f, who, traceBacklog)...)
+			lines = api.waitingLines([]traceLine{api.describeTrace(first, who, api.Catalog.Schemas())}, f, who, traceBacklog)
 		case <-poll:
-			if lines := api.traceAway(r.Context(), away); len(lines) > 0 {
-				err = send(lines...)
-			}
+			lines = askMirror()
+		case <-lent:
+			lines = askMirror()
+		}
+		if len(lines) > 0 {
+			err = send(lines...)
 		}
 	}
 	return err

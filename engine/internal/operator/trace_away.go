@@ -43,11 +43,12 @@ func (api *API) ServeTrace(q cluster.TraceQuery) any {
 	return api.waitingLines(nil, f.follower, seat.Identity{}, maxAwayLines)
 }
 
-func (api *API) traceAway(ctx context.Context, q cluster.TraceQuery) (lines []traceLine) {
+func (api *API) traceAway(ctx context.Context, q *cluster.TraceQuery) (lines []traceLine) {
 	answer, mirror := api.Cluster.TraceAway(ctx, q)
-	_ = json.Unmarshal(answer, &lines) // without an answer there are none
-	for i := range lines {
-		lines[i].Mirror = mirror
+	for _, text := range answer {
+		if line := (traceLine{Mirror: mirror}); json.Unmarshal(text, &line) == nil {
+			lines = append(lines, line)
+		}
 	}
 	return lines
 }

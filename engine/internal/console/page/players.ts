@@ -103,11 +103,9 @@ function kick(visit: Visit, p: Player): Promise<void> {
   const reason = h("input", { maxLength: REASON_LENGTH });
   const act = async () => {
     await visit.api.change("POST", url`api/players/${p.id}/kick`, { reason: reason.value });
-    return `${p.name} is ${p.away ? "called back from the match" : "kicked"}.`;
+    return `${p.name} is kicked.`;
   };
-  const body = p.away
-    ? [note("They are taken out of their match and come home, where you can kick them again."), field("Reason, for the audit log", reason)]
-    : [note("They may log in again."), field("Reason, which they are shown", reason)];
+  const body = [note(p.away && "This takes them out of their match. ", "They may log in again."), field("Reason, which they are shown", reason)];
   return visit.ask({ title: `Kick ${p.name}?`, body, verb: "Kick", danger: true, act });
 }
 

@@ -44,14 +44,21 @@ export const servers: View = (root, visit) => {
         ["State", (l) => loanState(l, c)],
         ["For", (l) => since(l.since), "number wide"],
       ], c.loans ?? [], "None of this server's own players is away."), otherLoans(c)),
-      card("AI servers", false, table([
-        ["Name", (s) => s.name, "text"],
-        ["Maps", (s) => s.maps?.join(", ") ?? "all", "text"],
-        ["Modules", (s) => [s.modules?.map(({ module }) => module).join(", "), Object.entries(s.refused ?? {}).map(([name, why]) => h("div", "bad", `${name}: ${why}`))], "text"],
-      ], ai.servers ?? [], "None is connected, so this server runs its own NPCs.")),
+      aiServers(ai),
     );
   });
 };
+
+function aiServers({ servers, down }: AI): Child {
+  const all = [...down.map((s) => ({ ...s, modules: [], refused: {} })), ...(servers ?? []).map((s) => ({ ...s, since: "" }))];
+  const refusals = (refused: Record<string, string> = {}) => Object.entries(refused).map(([name, why]) => h("div", "bad", `${name}: ${why}`));
+  return card("AI servers", false, table([
+    ["Name", (s) => s.name, "text"],
+    ["State", (s) => (s.since ? [badge("down", "bad"), ` for ${since(s.since)}`] : badge("up", "good")), "wrap"],
+    ["Maps", (s) => s.maps?.join(", ") ?? "all", "text"],
+    ["Modules", (s) => [s.modules?.map(({ module }) => module).join(", "), refusals(s.refused)], "text"],
+  ], all, "None is connected, so this server runs its own NPCs."));
+}
 
 function loanState({ mirror, arrived }: Loan, { servers }: Cluster): Child {
   if (!servers?.some((s) => s.name === mirror)) return badge("mirror is down", "bad");

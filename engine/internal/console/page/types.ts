@@ -202,6 +202,7 @@ export interface Entity {
 export interface Sighting {
   entities: Entity[];
   more: boolean;
+  version?: string;
   doors: { x: number; y: number; blocked: boolean }[];
 }
 
@@ -321,6 +322,7 @@ export interface Cluster {
 
 export interface AI {
   servers: { name: string; maps?: string[]; modules: { module: string }[] | null; refused?: Record<string, string> }[] | null;
+  down: { name: string; maps?: string[]; since: string }[];
 }
 
 export interface LogEntry {
