@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { chromium, type Browser, type Page } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium, type Browser, type Locator, type Page } from "playwright-core";
 import { PATIENCE_MS } from "./server.js";
 
 export const DESKTOP = { width: 1280, height: 800 };
@@ -10,6 +11,7 @@ export const PHONES = [PHONE, { width: 320, height: 568 }, { width: 667, height:
 
 /** Without a GPU, drawing at full rate would starve the server under test. */
 const FRAME_MS = 200;
+const DOUBLE_CLICK_MS = 250;
 
 /** Starts the Chromium that CHROMIUM names, or else the one on PATH. */
 export function openBrowser(): Promise<Browser> {
@@ -48,6 +50,17 @@ export async function openPage(browser: Browser, url: string, viewport = DESKTOP
   });
   await page.goto(url);
   return { page, problems };
+}
+
+/** A double click at a human's pace, whose second half comes after the first one's answer. */
+export async function slowDoubleClick(target: Locator): Promise<void> {
+  await target.hover();
+  const { mouse } = target.page();
+  for (const clickCount of [1, 2]) {
+    if (clickCount === 2) await sleep(DOUBLE_CLICK_MS);
+    await mouse.down({ clickCount });
+    await mouse.up({ clickCount });
+  }
 }
 
 /** Saves a screenshot into the folder that HOTBAY_SHOTS names, if it is set. */

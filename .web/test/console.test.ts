@@ -5,7 +5,7 @@ import { after, before, test } from "node:test";
 import type { Browser } from "playwright-core";
 import { WebSocket } from "ws";
 import { Client, text } from "../../sdk/ts/src/index.js";
-import { openBrowser } from "./browser.js";
+import { openBrowser, slowDoubleClick } from "./browser.js";
 import { Operator } from "./operator.js";
 import { ROOT, startServer, until, type Server } from "./server.js";
 
@@ -121,17 +121,20 @@ test("a module's metadata and its fault stay text", async () => {
   await op.look("faults");
 });
 
-test("a message is sent by hand and traced", async () => {
+test("a message is sent by hand, once for a double click, and traced", async () => {
   await op.go(`messages/player/${player.player}`);
   await op.sees("tracing");
   await op.page.getByLabel("Message ID").fill(String(GREET));
   await op.page.getByLabel("Player or scene").fill(HOSTILE);
   await op.page.getByLabel("Payload").fill(MARKUP);
   assert.equal(await greet(), `hello ${HOSTILE}`); // a client's message waits for the faulted copy's replacement
-  await op.press("Send");
+  let sent = 0;
+  op.page.on("request", (request) => (sent += Number(request.method() === "POST")));
+  await slowDoubleClick(op.page.getByRole("button", { name: "Send" }));
   await op.told("was handled");
   await op.sees(`hello ${MARKUP}`, ".feed");
   await op.look("messages");
+  assert.equal(sent, 1);
 });
 
 test("a trace shows the fields of an engine event", async () => {

@@ -136,9 +136,14 @@ test("the settings and a map each have a history, and roll back by themselves", 
   await op.confirm("Roll back", "rolled back: hotbay.toml");
   assert.match(await sale(ann), /for 5/);
   assert.equal(await width(), 12);
+  const watcher = await op.openTab("scenes/town");
+  await watcher.sees("Ann", ".side");
+  const redrawn = watcher.page.waitForResponse("**/maps/field");
   await op.press("Roll back", op.row("map:field"));
   await op.confirm("Roll back", "rolled back: map:field");
   assert.equal(await width(), 8);
+  assert.equal(((await (await redrawn).json()) as { width: number }).width, 8);
+  await watcher.page.close();
 });
 
 test("a number is never saved as text unless that is chosen, and a slip makes no second attribute", async () => {

@@ -63,6 +63,7 @@ export class Operator {
 
   /** Says yes to the open dialog, and waits for what the console then tells. */
   async confirm(verb: string, words: string): Promise<void> {
+    if (process.env.HOTBAY_SHOTS) await this.look(`ask-${verb.replaceAll(" ", "-")}`);
     await this.press(verb, "dialog");
     await this.told(words);
   }

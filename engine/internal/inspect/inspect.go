@@ -123,6 +123,8 @@ type MapState struct {
 	// More is set if a limit left entities or doors out.
 	More  bool   `json:"more"`
 	Doors []Door `json:"doors"`
+	// Version changes whenever the map does.
+	Version string `json:"version,omitempty"`
 }
 
 // MapState lists what List does, and up to limit doors of the map.
@@ -131,6 +133,7 @@ func (s Scene) MapState(tick uint64, mapName string, limit int) MapState {
 	seen := MapState{Tick: tick, Entities: append([]EntityInfo{}, list[:min(len(list), limit)]...), More: len(list) > limit, Doors: []Door{}}
 	if on := s.Space.Map(mapName); on != nil {
 		doors := on.Doors()
+		seen.Version = on.Version
 		seen.More = seen.More || len(doors) > limit
 		for _, c := range doors[:min(len(doors), limit)] {
 			seen.Doors = append(seen.Doors, Door{c.X, c.Y, on.Live.Blocked(c)})

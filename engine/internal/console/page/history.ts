@@ -1,4 +1,4 @@
-import { url } from "./api.js";
+import { describe, url } from "./api.js";
 import { h, show, type Child } from "./dom.js";
 import { dateTime } from "./format.js";
 import { party, rowText, type Entry, type Party } from "./ledger.js";
@@ -44,7 +44,7 @@ function restore(visit: Visit, p: Player, to: string): Promise<void> {
   preview.then(({ changes, partners }) => {
     show(body, table([["Attribute", (c) => c.attribute, "text"], ["Now", (c) => rowText(c.old), "text"], ["Then", (c) => rowText(c.new), "text"]], changes, "Nothing has changed since."),
       partners && note("They have traded since with ", partners.map((other, i) => [i > 0 && ", ", party(other)]), ", who will keep what they got."));
-  }, (error: unknown) => show(body, note(String(error))));
+  }, (error: unknown) => show(body, note(describe(error))));
   const act = async () => {
     await preview;
     const { changes } = await visit.api.change<Restored>("POST", path, { to, apply: true });

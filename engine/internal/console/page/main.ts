@@ -135,6 +135,12 @@ function openConsole(api: Api, status: Status): void {
   navigate();
 }
 
+// The second half of a double click would act again, or answer the dialog that the first has opened.
+window.addEventListener("click", (event) => {
+  if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("button:not(.repeats)")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 // A file that is dropped where nothing takes it would make the browser leave the console.
 for (const type of ["dragover", "drop"] as const) {
   window.addEventListener(type, (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());

@@ -25,7 +25,7 @@ export const scenes: View = (root, visit) => {
   };
   const map = new MapView(pick);
   const zones = h("input", { type: "checkbox", checked: true, onchange: () => (map.zones = zones.checked) });
-  const zoom = (text: string, ariaLabel: string, factor: number) => h("button", { ariaLabel, onclick: () => map.zoomBy(factor) }, text);
+  const zoom = (text: string, ariaLabel: string, factor: number) => h("button", { className: "repeats", ariaLabel, onclick: () => map.zoomBy(factor) }, text);
   const legend = h("div", "legend", ["player", "npc", "object"].map((kind) => h("span", kind, kind === "npc" ? "NPC" : kind)), h("label", "", zones, "zones"));
   const mapTools = h("div", "tools", mapTabs, legend, zoom("−", "Zoom out", 1 / 1.6), zoom("+", "Zoom in", 1.6));
   root.append(tabs, h("div", "split scene", card(title, mapTools, map.canvas, remark), side, card("Tick time", figures, graph)), card("All scenes", false, list));
@@ -90,6 +90,7 @@ export const scenes: View = (root, visit) => {
       drawn = asked;
       map.setTerrain(terrain);
     }
+    if (!terrain && sighting.version !== seen?.version) drawn = "";
     const first = !seen;
     map.update((seen = sighting));
     if (asked) show(remark, sighting.more && note(`Only the first ${count(sighting.entities.length)} entities are drawn.`));
