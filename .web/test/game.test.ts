@@ -5,7 +5,7 @@ import { after, before, test, type TestContext } from "node:test";
 import type { Browser, Locator } from "playwright-core";
 import { BattleJoin, Player as Attributes, TradeAsk, TradeAsked } from "../../modules/web/messages/index.js";
 import { Client } from "../../sdk/ts/src/index.js";
-import { DESKTOP, openBrowser, PHONE } from "./browser.js";
+import { DESKTOP, openBrowser, PHONE, slowDoubleClick } from "./browser.js";
 import { Player } from "./player.js";
 import { edit, startServer, until, type Server } from "./server.js";
 
@@ -89,6 +89,8 @@ test("a newcomer walks, does a quest, shops, clears the dungeon and wins a battl
   await ada.isIn("Dungeon");
   const dungeon = ada.region("Dungeon");
   await ada.sees("Defeat the guards", dungeon);
+  await ada.press("Leave", dungeon);
+  await ada.confirm("Cancel");
   await ada.walkTo("Guard Hall");
   await until("the hall", async () => (await ada.position()).x > 13);
   await ada.shoot("dungeon");
@@ -235,6 +237,16 @@ test("one click acts once, what is typed is kept, and nothing covers a control o
   });
   await flo.sees("Your letter to Gil is on its way.");
 
+  // The next letter is begun before the last one's answer.
+  await mail.getByLabel("To", { exact: true }).fill("Gil");
+  await mail.getByLabel("Letter").fill("one");
+  await mail.getByLabel("Letter").evaluate((text: HTMLTextAreaElement) => {
+    text.form?.requestSubmit();
+    text.value = "two";
+  });
+  await until("the answer", async () => (await mail.getByLabel("To", { exact: true }).inputValue()) === "");
+  assert.equal(await mail.getByLabel("Letter").inputValue(), "two");
+
   gil.onMessage(TradeAsked, ({ by }) => gil.send(TradeAsk, { entity: by?.entity }));
   await flo.pick("Gil");
   await flo.press("Trade", flo.region("Target"));
@@ -266,7 +278,8 @@ test("a double click abandons no quest, wares say what they do, and notices leav
   await hal.confirm("Cancel");
   assert.equal(await quests.getByRole("article").count(), 1);
 
-  await hal.walkTo("Store");
+  // The panel closes at the first half, and the second must not send him to where the button was.
+  await slowDoubleClick((await hal.panel("Places")).getByRole("button", { name: "Walk to Store" }));
   await hal.press("Browse");
   const shop = hal.region("Shop");
   for (const effect of ["Adds 5 to each blow", "Takes 2 off each blow", "Lights more of the night"]) await hal.sees(effect, shop);
@@ -310,6 +323,11 @@ test("a party's members are asked before the dungeon, and told of a refusal, a k
 
   await invite("Accept");
   await ida.sees("Leader", party);
+  await ida.press("Promote", party);
+  await ida.sees("Make Jan the leader in your place?");
+  await ida.page.keyboard.press("Escape");
+  await ida.page.getByRole("dialog").waitFor({ state: "detached" });
+  assert.ok(await party.isVisible(), "Escape has closed more than the question");
   await Promise.all([ida, jan].map(async (player) => {
     await player.walkTo("To the forest");
     await player.isIn("Forest");
@@ -317,6 +335,7 @@ test("a party's members are asked before the dungeon, and told of a refusal, a k
   await ida.walkTo("Cave");
   await jan.sees("Ida has entered the dungeon. Will you follow?");
   await jan.isIn("Forest");
+  await jan.shoot("question");
   await jan.press("Accept");
   await jan.isIn("Dungeon");
 });

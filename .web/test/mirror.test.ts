@@ -94,6 +94,14 @@ test("the page fights on a mirror at another address, rejoins after a reload and
   for (const name of ["Mail", "Party", "Guild", "Auction", "Ranking"]) await ada.sees(/at home|back from the battle/, await ada.panel(name));
   await ada.panel("Battle");
   await ada.shoot("battle-panel");
+  for (const channel of ["guild", "world"]) {
+    await ada.page.getByLabel("Channel").selectOption(channel);
+    await ada.page.getByLabel("Say something").fill("hello");
+    await ada.page.keyboard.press("Enter");
+    const toast = ada.page.locator(".toast.bad");
+    assert.equal(await toast.innerText(), "That has to wait until you are back from the battle.");
+    await toast.evaluate((element) => element.remove());
+  }
   await assert.rejects((await guest("Friend")).request(Say, { channel: Channel.Whisper, to: "Ada", text: "hi" }), { reason: /battle/ });
 
   await ada.page.reload();
@@ -107,7 +115,15 @@ test("the page fights on a mirror at another address, rejoins after a reload and
   await ada.isIn("Battleground");
   await steers("s");
 
+  // For as long as the way home takes, the panels do not pass off the battle's figures as those of home.
+  let letHome: () => void = () => undefined;
+  const held = new Promise<void>((resolve) => (letHome = resolve));
+  await ada.page.route("**/login", (route) => held.then(() => route.continue()));
+  await ada.panel("Bag");
   await mirror.stop();
+  await ada.page.getByRole("alert").filter({ hasText: /Travelling|server has stopped/ }).waitFor();
+  assert.doesNotMatch(await bag.innerText(), /gold|slots/);
+  letHome();
   await ada.isIn("Town");
   await walks("Store");
   assert.deepEqual(ada.problems, []);

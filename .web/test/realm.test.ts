@@ -80,6 +80,7 @@ test("a lot is listed, found, bid on and bought, and its seller is paid by mail"
     await buying.getByRole("button", { name: "Buy for 29" }).waitFor();
     await buyer.page.keyboard.type("2");
     await buyer.press("Bid", buying);
+    await buyer.confirm("Bid");
     await buyer.sees("Your bid is 12", buying);
     await buyer.press("Buy for 29", buying);
     await buyer.confirm("Buy");
@@ -100,8 +101,14 @@ test("a guild is founded and joined, chats, shares a bank and changes its leader
   const [hers, his] = [await ada.panel("Guild"), await bo.panel("Guild")];
   await hers.getByLabel("Guild's name").fill(MARKUP);
   await ada.press("Found", hers);
-  await hers.getByLabel("Player to invite").fill("bo");
-  await ada.press("Invite", hers);
+  const invite = async () => {
+    await hers.getByLabel("Player to invite").fill("bo");
+    await ada.press("Invite", hers);
+  };
+  await invite();
+  await bo.press("Decline", bo.page.locator(".toast", { hasText: `The guild ${MARKUP} invites you.` }));
+  await ada.sees("Bo declines to join the guild.");
+  await invite();
   await bo.sees(MARKUP, his);
   await bo.press("Join", his);
   await ada.sees("Bo", hers);
@@ -134,5 +141,6 @@ test("a guild is founded and joined, chats, shares a bank and changes its leader
   await look(bo, his, "guild");
   await bo.press("Kick", his);
   await bo.confirm("Kick");
+  await ada.sees("Bo has removed you from the guild.");
   await ada.sees("You are in no guild.", hers);
 });

@@ -100,10 +100,16 @@ func answer(tx *sdk.Tx, msg sdk.Message, a *messages.GuildAnswer) error {
 		return messages.RefusalNotInvited
 	}
 	uninvite(tx, g.id, msg.FromPlayer)
-	if !a.Accept {
-		return nil
+	guest := game.People(tx, msg.FromPlayer)[0]
+	if a.Accept {
+		return enrol(tx, g, guest, messages.RankMember)
 	}
-	return enrol(tx, g, game.People(tx, msg.FromPlayer)[0], messages.RankMember)
+	for _, player := range g.Members() {
+		if g.member(uint64(player)).Rank >= messages.RankOfficer {
+			sdk.SendToPlayer(tx, player, &messages.GuildDeclined{Name: guest.Name})
+		}
+	}
+	return nil
 }
 
 func say(_ *sdk.Tx, g guild, me *messages.GuildMember, s *messages.GuildSay) error {
@@ -145,11 +151,12 @@ func below(g guild, me *messages.GuildMember, player uint64) (*messages.GuildMem
 	}
 }
 
-func kick(_ *sdk.Tx, g guild, me *messages.GuildMember, k *messages.GuildKick) error {
+func kick(tx *sdk.Tx, g guild, me *messages.GuildMember, k *messages.GuildKick) error {
 	if _, err := below(g, me, k.Player); err != nil {
 		return err
 	}
 	g.dismiss(k.Player)
+	sdk.SendToPlayer(tx, sdk.PlayerID(k.Player), &messages.GuildKicked{By: me.Name})
 	return nil
 }
 

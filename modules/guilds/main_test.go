@@ -84,6 +84,20 @@ func TestAGuildOutlastsACrashChangesItsLeaderAndEnds(t *testing.T) {
 	enginetest.Do(cat, &messages.GuildFound{Name: "owls"})
 }
 
+func TestOfficersAreToldOfADeclineAndAMemberOfTheirRemoval(t *testing.T) {
+	_, ann, bob, cat := start(t)
+	enginetest.Do(ann, &messages.GuildInvite{Name: "cat"})
+	enginetest.Do(cat, &messages.GuildAnswer{Guild: invitation(cat)})
+	if told := enginetest.Last[messages.GuildDeclined](ann.Take()); told == nil || told.Name != "cat" {
+		t.Errorf("of the decline ann was told %+v", told)
+	}
+	enginetest.Do(ann, &messages.GuildKick{Player: bob.ID})
+	got := bob.Take()
+	if told := enginetest.Last[messages.GuildKicked](got); told == nil || told.By != "ann" || enginetest.Last[messages.GuildDeclined](got) != nil {
+		t.Errorf("bob was told %v", got)
+	}
+}
+
 func TestWhatARankDoesNotAllowIsRefused(t *testing.T) {
 	g, ann, bob, cat := start(t)
 	fails(t, cat, &messages.GuildFound{Name: "OWLS"}, messages.RefusalGuildNameTaken)

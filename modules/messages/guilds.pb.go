@@ -451,6 +451,86 @@ func (m *GuildWithdraw) read(r *wireReader) {
 	}
 }
 
+// GuildDeclined goes to a guild's officers and its leader when an invitation is turned down.
+type GuildDeclined struct {
+	Name string `json:"name,omitempty"`
+}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *GuildDeclined) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *GuildDeclined) Unmarshal(b []byte) error {
+	*m = GuildDeclined{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *GuildDeclined) write(w *wireWriter) {
+	if m == nil {
+		m = &GuildDeclined{}
+	}
+	if m.Name != "" {
+		w.Tag(1, wireBytes).String(m.Name)
+	}
+}
+
+func (m *GuildDeclined) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireBytes:
+			m.Name = r.String()
+		default:
+			r.Skip()
+		}
+	}
+}
+
+// GuildKicked goes to a member who has been removed.
+type GuildKicked struct {
+	By string `json:"by,omitempty"`
+}
+
+// Marshal encodes m as protobuf. It never fails.
+func (m *GuildKicked) Marshal() ([]byte, error) {
+	var w wireWriter
+	m.write(&w)
+	return w.b, nil
+}
+
+// Unmarshal replaces m with what b encodes, and keeps no part of b.
+func (m *GuildKicked) Unmarshal(b []byte) error {
+	*m = GuildKicked{}
+	r := wireReader{b: b}
+	m.read(&r)
+	return r.err
+}
+
+func (m *GuildKicked) write(w *wireWriter) {
+	if m == nil {
+		m = &GuildKicked{}
+	}
+	if m.By != "" {
+		w.Tag(1, wireBytes).String(m.By)
+	}
+}
+
+func (m *GuildKicked) read(r *wireReader) {
+	for r.Next() {
+		switch r.tag {
+		case 1<<3 | wireBytes:
+			m.By = r.String()
+		default:
+			r.Skip()
+		}
+	}
+}
+
 // PlaceDeposit takes a deposit to the World scene.
 type PlaceDeposit struct {
 	Goods *Goods `json:"goods,omitempty"`

@@ -167,6 +167,10 @@ func (*GuildWithdraw) MessageID() uint16               { return 2608 }
 func (*GuildWithdraw) Senders() (clients, others bool) { return true, false }
 func (*GuildWithdraw) FromClients()                    {}
 
+func (*GuildDeclined) MessageID() uint16 { return 2609 }
+
+func (*GuildKicked) MessageID() uint16 { return 2610 }
+
 func (*PlaceDeposit) MessageID() uint16               { return 2650 }
 func (*PlaceDeposit) Senders() (clients, others bool) { return false, true }
 func (*PlaceDeposit) FromModules()                    {}

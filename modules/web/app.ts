@@ -1,6 +1,7 @@
 import { RefusedError, type Answer, type Client, type Entity, type Incoming, type Outgoing, type World } from "@hotbay/client";
 import { button, empty, fill, guardClicks, h, type Action, type Child } from "./dom.js";
 import { capital } from "./game.js";
+import { Refusal } from "./messages/index.js";
 import { Panels } from "./ui/panels.js";
 
 const REFRESH_MS = 200;
@@ -18,6 +19,8 @@ export class App {
   readonly panels: Panels;
   /** Aborts when the client has closed. */
   readonly life: AbortSignal;
+  /** Whether `world` shows a mirror. It still does while the client is on its way home. */
+  away = false;
   /** The entity that the player has picked. */
   target: Entity | undefined;
   /** Set by the chat. */
@@ -39,7 +42,10 @@ export class App {
     guardClicks(this.root);
     client.on("state", (state) => state === "closed" && life.abort());
     this.world.on("attribute", ({ entity }) => entity === this.self && this.refresh());
-    this.world.on("reset", () => this.refresh());
+    this.world.on("reset", () => {
+      this.away = client.onMirror;
+      this.refresh();
+    });
     this.every(REFRESH_MS, () => this.refresh());
   }
 
@@ -66,7 +72,7 @@ export class App {
       // The client keeps a message through an outage, so its control waits as long.
       return await this.client.request(type, value, { timeoutMs: Infinity });
     } catch (error) {
-      this.toast(error instanceof RefusedError ? capital(error.reason) : "The connection broke. See whether that took effect before you try again.", "bad");
+      this.toast(this.whyNot(error), "bad");
       return undefined;
     } finally {
       this.pending.delete(key);
@@ -76,7 +82,7 @@ export class App {
   /** A panel's content that a mirror knows nothing of. There the player reads a note in its place. */
   atHome(note: string, ...children: Child[]): HTMLElement {
     const [content, away] = [h("div", "stack", ...children), empty(note)];
-    this.watch(() => this.client.onMirror, (onMirror) => ([content.hidden, away.hidden] = [onMirror, !onMirror]));
+    this.watch(() => this.away, (is) => ([content.hidden, away.hidden] = [is, !is]));
     return h("div", "", content, away);
   }
 
@@ -142,6 +148,12 @@ export class App {
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     }));
+  }
+
+  private whyNot(error: unknown): string {
+    if (!(error instanceof RefusedError)) return "The connection broke. See whether that took effect before you try again.";
+    const homeOnly = error.code === "home_only" || error.gameCode === Refusal.OnMirror;
+    return homeOnly ? "That has to wait until you are back from the battle." : capital(error.reason);
   }
 
   private pop(toast: HTMLElement, ms: number): void {

@@ -34,19 +34,37 @@ export function button(label: string, action: Action, className = "", ariaLabel:
   return control({ className, ariaLabel }, action, label);
 }
 
+/** Two clicks that are this close in time and place make a double click. */
+const [DOUBLE_MS, DOUBLE_PIXELS] = [500, 8];
+
 /**
  * Drops the second half of a double click, which may land on whatever the first has brought under the pointer. A button
  * of the class "repeats" takes it. A button that a pointer has pressed also gives up the focus, or Enter would press it again.
  */
 export function guardClicks(root: HTMLElement): void {
+  let last: MouseEvent | undefined;
   root.addEventListener("click", (event) => {
     const pressed = event.target instanceof Element ? event.target.closest("button") : null;
     if (!pressed || event.detail === 0) return;
     pressed.blur();
+    last = event;
     if (event.detail === 1 || pressed.matches(".repeats")) return;
     event.preventDefault();
     event.stopPropagation();
   }, { capture: true });
+  // The world and the small map act on a press, which does not say that it is a second one.
+  root.addEventListener("pointerdown", (event) => {
+    if (!last || event.timeStamp - last.timeStamp > DOUBLE_MS) return;
+    if (Math.hypot(event.x - last.x, event.y - last.y) <= DOUBLE_PIXELS) event.stopPropagation();
+  }, { capture: true });
+}
+
+/** Notes what some fields hold. The function that it returns empties those in which nothing has been typed since. */
+export function eraserOf(...fields: (HTMLInputElement | HTMLTextAreaElement)[]): () => void {
+  const sent = fields.map(({ value }) => value);
+  return () => {
+    for (const [i, field] of fields.entries()) if (field.value === sent[i]) field.value = "";
+  };
 }
 
 export function input(label: string, properties: Partial<HTMLInputElement> = {}): HTMLInputElement {

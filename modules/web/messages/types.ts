@@ -2499,6 +2499,76 @@ function readGuildWithdraw(r: wire.Reader, m: GuildWithdraw): GuildWithdraw {
   return m;
 }
 
+/** GuildDeclined goes to a guild's officers and its leader when an invitation is turned down. */
+export interface GuildDeclined {
+  name: string;
+}
+
+export const GuildDeclined = {
+  ...wire.codec(blankGuildDeclined, writeGuildDeclined, readGuildDeclined),
+  id: 2609,
+  fromClients: false,
+} as const;
+
+function blankGuildDeclined(): GuildDeclined {
+  return {
+    name: "",
+  };
+}
+
+function writeGuildDeclined(w: wire.Writer, m: Partial<GuildDeclined>): void {
+  if (m.name) w.tag(10).string(m.name);
+}
+
+function readGuildDeclined(r: wire.Reader, m: GuildDeclined): GuildDeclined {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.name = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
+/** GuildKicked goes to a member who has been removed. */
+export interface GuildKicked {
+  by: string;
+}
+
+export const GuildKicked = {
+  ...wire.codec(blankGuildKicked, writeGuildKicked, readGuildKicked),
+  id: 2610,
+  fromClients: false,
+} as const;
+
+function blankGuildKicked(): GuildKicked {
+  return {
+    by: "",
+  };
+}
+
+function writeGuildKicked(w: wire.Writer, m: Partial<GuildKicked>): void {
+  if (m.by) w.tag(10).string(m.by);
+}
+
+function readGuildKicked(r: wire.Reader, m: GuildKicked): GuildKicked {
+  while (r.more()) {
+    const tag = r.tag();
+    switch (tag) {
+      case 10:
+        m.by = r.string();
+        break;
+      default:
+        r.skip(tag);
+    }
+  }
+  return m;
+}
+
 /** PlaceDeposit takes a deposit to the World scene. */
 export interface PlaceDeposit {
   goods?: Goods;

@@ -1,5 +1,5 @@
 import type { App } from "../app.js";
-import { button, control, empty, fill, form, h, input, keptInput } from "../dom.js";
+import { button, control, empty, eraserOf, fill, form, h, input, keptInput } from "../dom.js";
 import { bagOf, capital } from "../game.js";
 import { AuctionBid, AuctionSearch, AuctionSell, Lot, LotChanged, Setback } from "../messages/index.js";
 import { itemIcon } from "./icons.js";
@@ -24,7 +24,8 @@ function sellForm(app: App): HTMLElement {
   const [count, bid, buyout] = [amount("Count", { required: true, defaultValue: "1" }), amount("First bid"), amount("Buyout", { required: true })];
   const sell = async () => {
     const offer = { item: item.value, count: Number(count.value), bid: Number(bid.value), buyout: Number(buyout.value) };
-    if (await app.request(AuctionSell, offer)) bid.value = buyout.value = "";
+    const erase = eraserOf(bid, buyout);
+    if (await app.request(AuctionSell, offer)) erase();
   };
   return form("stack", sell, h("div", "row", item, count), h("div", "row prices", bid, buyout, h("button", "primary", "List")));
 }
@@ -49,7 +50,11 @@ export function addAuction(app: App): void {
     const least = lot.bid + Number(lot.bidder !== 0);
     const range = { min: String(least), max: String(lot.buyout - 1), defaultValue: String(least) };
     const gold = keptInput(list, String(lot.id), "Your bid", { type: "number", required: true, ...range });
-    const bid = async () => (await app.request(AuctionBid, { lot: lot.id, gold: Number(gold.value) })) && gold.form?.reset();
+    const bid = async () => {
+      const offer = { lot: lot.id, gold: Number(gold.value) };
+      if (!(await app.confirm(`Bid ${offer.gold} gold for ${goodsOf(lot)}? A bid cannot be taken back.`, "Bid"))) return;
+      if (await app.request(AuctionBid, offer)) gold.form?.reset();
+    };
     return least < lot.buyout && form("row", bid, gold, h("button", "", "Bid"));
   };
   const entry = (lot: Lot) => {
@@ -87,7 +92,7 @@ export function addAuction(app: App): void {
   const panel = app.panels.add("Auction", { icon: "auction", key: "H" },
     app.atHome("The auction house is open to you when you are back from the battle.", tabs, searchForm, selling, list),
   );
-  app.watch(() => panel.isOpen && !app.client.onMirror, (open) => open && void load());
+  app.watch(() => panel.isOpen && !app.away, (open) => open && void load());
 
   app.client.onMessage(Setback, () => panel.isOpen && void load());
   app.client.onMessage(LotChanged, (changed) => {

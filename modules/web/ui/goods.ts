@@ -21,7 +21,7 @@ function amountField(item: string, changed?: () => void) {
 }
 
 /** Fields for choosing among what the player has. A change of the bag leaves the others where they are, with their text and focus. */
-export function goodsPicker(app: App, changed?: () => void): { element: HTMLElement; goods(): Goods; clear(): void } {
+export function goodsPicker(app: App, changed?: () => void): { element: HTMLElement; goods(): Goods; counts(): HTMLInputElement[] } {
   const element = h("div", "picker");
   const fields = new Map<string, ReturnType<typeof amountField>>();
   const chosen = (item: string) => Math.min(Math.max(0, Math.floor(Number(fields.get(item)?.count.value))), Number.MAX_SAFE_INTEGER);
@@ -38,15 +38,13 @@ export function goodsPicker(app: App, changed?: () => void): { element: HTMLElem
   return {
     element,
     goods: () => ({ gold: chosen("") || 0, items: new Map([...fields.keys()].filter((item) => item && chosen(item) > 0).map((item) => [item, chosen(item)])) }),
-    clear() {
-      for (const { count } of fields.values()) count.value = "";
-    },
+    counts: () => [...fields.values()].map(({ count }) => count),
   };
 }
 
 export function addBag(app: App): void {
   let picked = "";
-  const read = () => ({ bag: bagOf(app.me), slots: Player.bagSlots(app.me), gold: Player.gold(app.me), home: !app.client.onMirror, picked });
+  const read = () => ({ bag: bagOf(app.me), slots: Player.bagSlots(app.me), gold: Player.gold(app.me), home: !app.away, picked });
   const discard = async (item: string) =>
     (await app.confirm(`Destroy one ${item}?`, "Discard")) && app.request(Discard, { items: new Map([[item, 1]]) });
   const slot = ([item, count]: [string, number]) => {

@@ -1,9 +1,10 @@
 import type { Group, Value } from "@hotbay/client";
 import type { App } from "../app.js";
-import { button, empty, form, h, input, keptInput } from "../dom.js";
+import { button, empty, eraserOf, form, h, input, keptInput } from "../dom.js";
 import { inWords } from "../game.js";
 import {
-  Fighter, Goods, GuildAnswer, GuildDeposit, GuildFound, GuildInvite, GuildKick, GuildLeave, GuildMember, GuildSetRank, GuildWithdraw, Rank,
+  Fighter, Goods, GuildAnswer, GuildDeclined, GuildDeposit, GuildFound, GuildInvite, GuildKick, GuildKicked, GuildLeave, GuildMember,
+  GuildSetRank, GuildWithdraw, Rank,
 } from "../messages/index.js";
 import { goodsPicker } from "./goods.js";
 import { itemIcon } from "./icons.js";
@@ -30,7 +31,8 @@ function bankSection(app: App, group: () => Group | undefined, mayWithdraw: () =
   const row = (label: string, icon: string, held: number, goods: (count: number) => Partial<Goods>) => {
     const count = keptInput(list, label, `${label} to take`, { type: "number", min: "1", max: String(held), placeholder: "all" });
     const take = async () => {
-      if (await app.request(GuildWithdraw, { goods: Goods.create(goods(Number(count.value) || held)) })) count.value = "";
+      const erase = eraserOf(count);
+      if (await app.request(GuildWithdraw, { goods: Goods.create(goods(Number(count.value) || held)) })) erase();
     };
     return form("row", take, itemIcon(icon), h("span", "grow clip", `${held} ${label}`),
       mayWithdraw() && count, mayWithdraw() && h("button", { ariaLabel: `Take ${label}` }, "Take"),
@@ -44,7 +46,8 @@ function bankSection(app: App, group: () => Group | undefined, mayWithdraw: () =
   ]);
   const picker = goodsPicker(app);
   const deposit = async () => {
-    if (await app.request(GuildDeposit, { goods: picker.goods() })) picker.clear();
+    const erase = eraserOf(...picker.counts());
+    if (await app.request(GuildDeposit, { goods: picker.goods() })) erase();
   };
   return [
     h("h3", "", "Bank"), held,
@@ -61,7 +64,8 @@ export function addGuild(app: App): void {
   const byName = (label: string, verb: string, send: (name: string) => Promise<unknown>, maxLength = 32) => {
     const name = input(label, { required: true, maxLength });
     return form("row", async () => {
-      if (await send(name.value.trim())) name.value = "";
+      const erase = eraserOf(name);
+      if (await send(name.value.trim())) erase();
     }, name, h("button", "", verb));
   };
 
@@ -109,4 +113,16 @@ export function addGuild(app: App): void {
   app.panels.add("Guild", { icon: "guild", key: "G", badge: () => invitations().length },
     app.atHome("Your guild is shown when you are back from the battle.", invited, outside, inside),
   );
+
+  let asked: number[] = [];
+  app.watch(invitations, (all) => {
+    for (const { guild: id, name } of all.filter((each) => !asked.includes(each.guild))) {
+      const stands = () => invitations().some((each) => each.guild === id);
+      const answer = (accept: boolean) => () => app.request(GuildAnswer, { guild: id, accept });
+      app.ask(`The guild ${name} invites you.`, stands, answer(true), answer(false));
+    }
+    asked = all.map((each) => each.guild);
+  });
+  app.client.onMessage(GuildDeclined, ({ name }) => app.toast(`${name} declines to join the guild.`));
+  app.client.onMessage(GuildKicked, ({ by }) => app.toast(`${by} has removed you from the guild.`));
 }

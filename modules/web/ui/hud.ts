@@ -30,13 +30,13 @@ export function addHud(app: App, controls: Controls, accountButton: HTMLElement)
 function vitals(app: App, accountButton: HTMLElement): HTMLElement {
   const read = () => [Fighter.level, Fighter.health, Fighter.maxHealth, Fighter.experience, Player.gold].map((attribute) => attribute(app.me));
   const logOut = async () => {
-    const question = app.client.onMirror ? "Log out? That deserts the battle." : "Log out?";
+    const question = app.away ? "Log out? That deserts the battle." : "Log out?";
     if (!(await app.confirm(question, "Log out"))) return;
     // The tab forgets its token also if the server cannot be told.
     await Promise.allSettled([app.client.account.logOut(), app.client.close()]);
   };
   const exit = control({ className: "close", ariaLabel: "Log out", title: "Log out" }, logOut, icon("exit"));
-  const figures = app.show(h("div", "row grow"), () => ({ name: app.client.name, home: !app.client.onMirror, numbers: read() }), ({ name, home, numbers }) => {
+  const figures = app.show(h("div", "row grow"), () => ({ name: app.client.name, home: !app.away, numbers: read() }), ({ name, home, numbers }) => {
     const [level = 0, health = 0, most = 0, xp = 0, gold = 0] = numbers;
     return [
       level > 0 && h("b", { className: "level", title: "Level" }, String(level)),
@@ -66,7 +66,7 @@ function comrades(app: App): HTMLElement {
 function target(app: App, controls: Controls): HTMLElement {
   const read = () => {
     const { self, target: e } = app;
-    return self && e && { id: Number(e.id), name: nameOf(e), level: Fighter.level(e), enemy: isEnemy(self, e), player: e.kind === "player" };
+    return self && e && { id: Number(e.id), name: nameOf(e), level: Fighter.level(e), enemy: isEnemy(self, e), player: e.kind === "player" && !app.away };
   };
   const health = app.show(h("div", ""), () => (app.target ? [Fighter.health(app.target), Fighter.maxHealth(app.target)] : []), ([value = 0, most = 0]) => [
     most > 0 && meter("health", "Target's health", value, most),
@@ -110,8 +110,10 @@ function dungeon(app: App): HTMLElement {
   const element = h("section", { className: "banner card", ariaLabel: "Dungeon" });
   const goal = ({ stage, left }: Delve) =>
     stage === "guards" ? `Defeat the guards to open the door: ${left} left` : stage === "boss" ? "The door is open. Defeat the boss!" : "Dungeon cleared";
+  const leave = async ({ stage }: Delve) =>
+    (stage === "cleared" || (await app.confirm("Leave the dungeon? It is not cleared yet.", "Leave"))) && app.request(DungeonLeave, {});
   return app.show(element, () => Player.dungeon(app.me), (delve) => delve.stage ? [
     h("span", "", goal(delve)),
-    button("Leave", () => app.request(DungeonLeave, {}), delve.stage === "cleared" ? "primary" : ""),
+    button("Leave", () => leave(delve), delve.stage === "cleared" ? "primary" : ""),
   ] : []);
 }

@@ -1,5 +1,5 @@
 import type { App } from "../app.js";
-import { button, empty, form, h, input } from "../dom.js";
+import { button, empty, eraserOf, form, h, input } from "../dom.js";
 import { inWords, MAX_LETTER } from "../game.js";
 import { Letter, MailArrived, MailCollect, MailSend, Player } from "../messages/index.js";
 import { goodsList, goodsPicker } from "./goods.js";
@@ -28,10 +28,9 @@ export function addMail(app: App): void {
   const text = h("textarea", { ariaLabel: "Letter", placeholder: "Your letter", maxLength: MAX_LETTER, rows: 2 });
   const picker = goodsPicker(app);
   const send = async () => {
-    const name = to.value.trim();
+    const [name, erase] = [to.value.trim(), eraserOf(to, text, ...picker.counts())];
     if (!(await app.request(MailSend, { to: name, text: text.value, goods: picker.goods() }))) return;
-    to.value = text.value = "";
-    picker.clear();
+    erase();
     app.toast(`Your letter to ${name} is on its way.`);
   };
   app.panels.add("Mail", { icon: "mail", key: "L", badge: () => Player.mail(app.me).size }, app.atHome("Your mail waits at home.",

@@ -34,7 +34,7 @@ export class Panels {
   constructor(private readonly page: Page) {
     page.root.append(this.dock);
     addEventListener("keydown", (event) => {
-      if (event.code === "Escape") this.switchTo(undefined);
+      if (event.code === "Escape" && !page.root.querySelector("dialog")) this.switchTo(undefined);
       else if (!isTyping(event) && !event.repeat) this.keys.get(event.code)?.();
     }, { signal: page.life });
   }

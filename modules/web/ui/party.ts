@@ -1,6 +1,6 @@
 import type { Outgoing } from "@hotbay/client";
 import type { App } from "../app.js";
-import { button, empty, form, h, input, type Child } from "../dom.js";
+import { button, empty, eraserOf, form, h, input, type Child } from "../dom.js";
 import { sorted } from "../game.js";
 import {
   DungeonCall, DungeonFollow, FriendAdd, FriendRemove, PartyAccept, PartyDecline, PartyDeclined, PartyInvite, PartyInvited, PartyKick,
@@ -16,12 +16,15 @@ export function addParty(app: App): void {
   const byName = (label: string, verb: string, type: Outgoing<{ name: string }>) => {
     const name = input(label, { required: true });
     const submit = async () => {
-      if (await app.request(type, { name: name.value.trim() })) name.value = "";
+      const erase = eraserOf(name);
+      if (await app.request(type, { name: name.value.trim() })) erase();
     };
     return form("row", submit, name, h("button", "", verb));
   };
   const leave = async () => (await app.confirm("Leave the party?", "Leave")) && app.request(PartyLeave, {});
   const kick = async ({ player, name }: Person) => (await app.confirm(`Remove ${name} from the party?`, "Kick")) && app.request(PartyKick, { player });
+  const promote = async ({ player, name }: Person) =>
+    (await app.confirm(`Make ${name} the leader in your place?`, "Hand over")) && app.request(PartyPromote, { player });
 
   const invitations = () => [...Player.partyInvites(app.me)].map(([player, name]) => Person.create({ player, name, online: true }));
   const invited = app.show(h("div", "stack"), invitations, (all) => all.map((host) =>
@@ -33,7 +36,7 @@ export function addParty(app: App): void {
     return roster.members.map((member) => {
       const tag = member.player === roster.leader && h("small", "tag", "Leader");
       if (member.player === app.self?.player) return row(member, tag, button("Leave", leave));
-      return row(member, tag, leading && act("Promote", PartyPromote, member), leading && button("Kick", () => kick(member)));
+      return row(member, tag, leading && button("Promote", () => promote(member)), leading && button("Kick", () => kick(member)));
     });
   });
   const friends = app.show(h("div", "stack"), () => sorted(Player.friends(app.me)), (all) => all.length === 0 ? [empty("Your list is empty.")] : all.map(([, friend]) =>

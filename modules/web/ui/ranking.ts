@@ -40,7 +40,7 @@ export function addRanking(app: App): void {
     state.problem ? [h("p", "problem", state.problem)] : state.ranking ? board(state.ranking) : [],
   );
   const panel = app.panels.add("Ranking", { icon: "ranking", key: "R" }, app.atHome("The ranking is shown when you are back from the battle.", tabs, body));
-  const isShown = () => panel.isOpen && !app.client.onMirror;
+  const isShown = () => panel.isOpen && !app.away;
   app.watch(isShown, (open) => open && void ask());
   app.every(REFRESH_MS, () => isShown() && void ask());
 }

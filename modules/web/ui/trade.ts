@@ -41,7 +41,7 @@ export function addTrade(app: App): void {
   const panel = app.panels.add("Trade", undefined, offers, buttons, h("h3", "", "Your offer"), picker.element);
 
   app.watch(() => deal().partner?.entity, (partner) => {
-    picker.clear();
+    for (const count of picker.counts()) count.value = "";
     offered = Promise.resolve(true);
     if (partner === undefined) panel.close();
     else panel.open();

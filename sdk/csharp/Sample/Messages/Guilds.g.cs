@@ -464,6 +464,90 @@ namespace Hotbay.Sample.Messages
         }
     }
 
+    /// <summary>GuildDeclined goes to a guild's officers and its leader when an invitation is turned down.</summary>
+    public sealed partial class GuildDeclined
+    {
+        public const ushort MessageId = 2609;
+
+        public string Name { get; set; } = "";
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static GuildDeclined Decode(ReadOnlySpan<byte> payload) => new GuildDeclined().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (Name?.Length > 0) w.Tag(10).String(Name);
+        }
+
+        internal GuildDeclined Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 10:
+                        Name = r.String();
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
+    /// <summary>GuildKicked goes to a member who has been removed.</summary>
+    public sealed partial class GuildKicked
+    {
+        public const ushort MessageId = 2610;
+
+        public string By { get; set; } = "";
+
+        /// <summary>Reads protobuf, and throws a FormatException if it is malformed.</summary>
+        public static GuildKicked Decode(ReadOnlySpan<byte> payload) => new GuildKicked().Read(new Wire.Reader(payload));
+
+        /// <summary>Writes protobuf.</summary>
+        public byte[] Encode()
+        {
+            var w = new Wire.Writer();
+            Write(w);
+            return w.ToArray();
+        }
+
+        internal void Write(Wire.Writer w)
+        {
+            if (By?.Length > 0) w.Tag(10).String(By);
+        }
+
+        internal GuildKicked Read(Wire.Reader r)
+        {
+            while (r.More)
+            {
+                uint tag = r.Tag();
+                switch (tag)
+                {
+                    case 10:
+                        By = r.String();
+                        break;
+                    default:
+                        r.Skip(tag);
+                        break;
+                }
+            }
+            return this;
+        }
+    }
+
     /// <summary>PlaceDeposit takes a deposit to the World scene.</summary>
     public sealed partial class PlaceDeposit
     {

@@ -467,6 +467,14 @@ namespace Hotbay.Sample.Messages
         public static IDisposable OnGuildWithdraw(this Hotbay.HotbayClient client, Action<GuildWithdraw> handler) =>
             client.On(new Hotbay.Incoming<GuildWithdraw>(GuildWithdraw.MessageId, GuildWithdraw.Decode), handler);
 
+        /// <summary>GuildDeclined goes to a guild's officers and its leader when an invitation is turned down.</summary>
+        public static IDisposable OnGuildDeclined(this Hotbay.HotbayClient client, Action<GuildDeclined> handler) =>
+            client.On(new Hotbay.Incoming<GuildDeclined>(GuildDeclined.MessageId, GuildDeclined.Decode), handler);
+
+        /// <summary>GuildKicked goes to a member who has been removed.</summary>
+        public static IDisposable OnGuildKicked(this Hotbay.HotbayClient client, Action<GuildKicked> handler) =>
+            client.On(new Hotbay.Incoming<GuildKicked>(GuildKicked.MessageId, GuildKicked.Decode), handler);
+
         /// <summary>PlaceDeposit takes a deposit to the World scene.</summary>
         public static IDisposable OnPlaceDeposit(this Hotbay.HotbayClient client, Action<PlaceDeposit> handler) =>
             client.On(new Hotbay.Incoming<PlaceDeposit>(PlaceDeposit.MessageId, PlaceDeposit.Decode), handler);
