@@ -221,3 +221,32 @@ func TestNothingIsSentTwiceOnAGoodLink(t *testing.T) {
 		t.Errorf("200 views took %d pushes, and %d datagrams back", pushes, acks)
 	}
 }
+
+func TestNoPeerMakesALinkSpinStandStillOrGrow(t *testing.T) {
+	for seed := range uint64(4) {
+		k, random, stream := NewServerKCP(1), rand.New(rand.NewPCG(seed, 0)), make([]byte, 20*segmentData)
+		if seed%2 == 1 {
+			k = NewClientKCP(1)
+		}
+		near := func(n uint32, reach int) uint32 { return n + uint32(random.IntN(2*reach)-reach) }
+		for now := time.Duration(0); now < time.Minute; now += time.Duration(random.IntN(20)) * time.Millisecond {
+			p := packer{conv: 1, una: near(k.out.first, 3)}
+			p.add(nil, uint8(cmdPush+random.IntN(4)), near(stamp(now), 500), near([]uint32{k.next, k.out.first}[random.IntN(2)], 200), nil)
+			p.body[6] = []byte{0, 1, window, 255}[random.IntN(4)] // wnd
+			if !k.Input(now, p.body[:p.size], new(Inbox)) {
+				t.Fatalf("%x was refused", p.body[:p.size])
+			}
+			if random.IntN(10) == 0 {
+				k.Hurry()
+			}
+			waiting := stream[:random.IntN(2)*random.IntN(len(stream))]
+			left := k.Flush(now, waiting, func([]byte) {}) < len(waiting)
+			if due := k.Due(left); due <= now || due == Never && (left || !k.Drained()) {
+				t.Fatalf("seed %d: after a flush at %v, the next is due at %v", seed, now, due)
+			}
+			if max(len(k.early), len(k.acks), len(k.out.pushes)) > window || len(k.out.data) > window*segmentData {
+				t.Fatalf("seed %d: it holds more than a window", seed)
+			}
+		}
+	}
+}
