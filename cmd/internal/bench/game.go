@@ -174,6 +174,7 @@ func (w *gameWatch) hearCrowd(ctx context.Context, witnesses bots.Report, result
 	lost := crowd.Failed + crowd.Disconnects + witnesses.Failed + witnesses.Disconnects
 	result["disconnects"], result["played"], result["login_s"] = lost, said.Played, crowd.LoginSeconds
 	result["moves"], result["rtt_p50_ms"], result["rtt_p99_ms"] = crowd.Answered, crowd.RTTP50MS, crowd.RTTP99MS
+	result["refusals"] = crowd.Refused + witnesses.Refused // a refusal answers a move too, and costs the server less
 	result["server_rtt_p50_ms"], result["server_rtt_p99_ms"] = witnesses.RTTP50MS, witnesses.RTTP99MS
 	result["bots_delay_p99_ms"] = max(crowd.RTTP99MS-witnesses.RTTP99MS, 0)
 	result["bytes_per_player_per_s"], result["datagrams_per_player_per_s"] = crowd.BytesIn, crowd.PacketsIn
