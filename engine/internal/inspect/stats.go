@@ -31,7 +31,7 @@ type Stats struct {
 	Strain  float64 `json:"strain"`
 	Thinned bool    `json:"thinned"`
 
-	// Ticks holds how long the latest ticks took, and Pauses the latest swaps.
+	// Ticks holds how long the latest ticks took, or their longest steps if those took longer, and Pauses the latest swaps.
 	Ticks  Samples `json:"-"`
 	Pauses Samples `json:"-"`
 

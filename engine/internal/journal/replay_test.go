@@ -80,7 +80,7 @@ var notReplayed = strings.Fields(`
 	scene.Scene.maps scene.Config.Maps world.Info.TimeZone module.Version.Copy module.Binding.stats
 	module.Binding.unmetered module.dice.tick module.dice.thrown module.Set.Routes timer.Schedule.heap timer.Schedule.parked
 	timer.Schedule.byEntry scene.resident.seat scene.Player.seat scene.Character.Paused scene.residents.closing scene.Lend.lender scene.heldRequest.Request
-	scene.Scene.inSteps scene.Scene.busy scene.Scene.chained scene.resident.hops scene.resident.owed scene.resident.owedUntil scene.residents.owed scene.Player.Stay request.Asker.Stay
+	scene.Scene.inSteps scene.Scene.longestStep scene.Scene.busy scene.Scene.chained scene.resident.hops scene.resident.owed scene.resident.owedUntil scene.residents.owed scene.Player.Stay request.Asker.Stay
 	entity.Table.recent entity.Table.heads
 	saved.Gate.OnSafe saved.Gate.store saved.Gate.tick saved.Gate.down saved.Gate.confirmed saved.Gate.building saved.Gate.needed saved.Gate.sent saved.Gate.spare saved.Gate.place
 	attr.Table.key attr.Table.writes attr.Table.wait attr.Table.held attr.set.tree attr.set.plain attr.set.dirty attr.Table.copies attr.Entry.copied

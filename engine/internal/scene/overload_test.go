@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/inspect"
 	"github.com/hotbay-engine/hotbay/engine/internal/module"
 	"github.com/hotbay-engine/hotbay/engine/internal/request"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -62,6 +63,25 @@ func TestEveryPlayerGetsATurnInATickThatIsLateAlready(t *testing.T) {
 		st.step()
 		if left := len(st.residents.stalled); left > 0 {
 			t.Errorf("%d players had no turn", left)
+		}
+	})
+}
+
+func TestAHandlerThatHoldsUpAStepShowsInTheTickTimes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		st := newStage(t, world.DefaultSettings(), terrain(t, "a", 8, open))
+		c := st.join()
+		st.step()
+		before := st.stats.Ticks.Count
+		for _, slow := range []time.Duration{30 * time.Millisecond, time.Millisecond} {
+			st.trace = func(inspect.Trace) { time.Sleep(slow) }
+			c.send(protocol.FrameMessage, []byte{300 & 0xff, 300 >> 8})
+			st.Step(st.clock)
+		}
+		st.step()
+		st.step()
+		if got := st.stats.Ticks.Since(before); !slices.Equal(got, []time.Duration{30 * time.Millisecond, 0}) {
+			t.Errorf("the ticks took %v", got)
 		}
 	})
 }

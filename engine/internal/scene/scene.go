@@ -81,9 +81,9 @@ type Scene struct {
 	stats inspect.Stats
 	// strain is a moving average of the share of its period that a tick and its steps take, in thousandths.
 	strain, population atomic.Int32
-	// inSteps is the time that this tick's steps have taken. A busy scene has none.
-	inSteps time.Duration
-	busy    bool
+	// inSteps is the time that this tick's steps have taken, and longestStep that of the longest. A busy scene has none.
+	inSteps, longestStep time.Duration
+	busy                 bool
 	// chained is set from a long chain's notice or post until the next tick. See follow.
 	chained bool
 	trace   func(inspect.Trace)

@@ -16,11 +16,11 @@ import (
 
 // measure follows a tick that has sent so many views.
 func (s *Scene) measure(took time.Duration, views int) {
-	s.stats.Ticks.Add(took)
+	s.stats.Ticks.Add(max(took, s.longestStep))
 	share := int32(min(1000*(took+s.inSteps)/s.Period(), 3000))
 	s.strain.Store((s.strain.Load()*19 + share) / 20)
 	s.population.Store(int32(len(s.entities.Players())))
-	s.inSteps = 0
+	s.inSteps, s.longestStep = 0, 0
 	// Gathering input lowers the strain, so it ends well below where it begins.
 	const busyAbove, idleBelow, busyViews = 0.3, 0.15, 256
 	s.busy = views > busyViews || s.Strain() > busyAbove || s.busy && s.Strain() > idleBelow

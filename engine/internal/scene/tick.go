@@ -77,7 +77,9 @@ func (s *Scene) Step(now time.Time) {
 	s.endInJournal()
 	s.stepping = false
 	s.stats.Steps++
-	s.inSteps += time.Since(started)
+	took := time.Since(started)
+	s.inSteps += took
+	s.longestStep = max(s.longestStep, took)
 }
 
 // Tick runs one tick at the given time, or what its steps have left of it.
