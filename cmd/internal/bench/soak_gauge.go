@@ -80,7 +80,10 @@ func (s *server) metrics(ctx context.Context) (map[string]float64, error) {
 			sums[line[:end]] += value
 		}
 	}
-	for _, name := range []string{"go_memstats_next_gc_bytes", "go_gc_gogc_percent", "go_goroutines", "hotbay_players", "hotbay_gateway_sessions", "hotbay_scenes"} {
+	for _, name := range []string{
+		"go_memstats_next_gc_bytes", "go_gc_gogc_percent", "go_goroutines",
+		"hotbay_players", "hotbay_gateway_sessions", "hotbay_scenes", "hotbay_faults_total",
+	} {
 		if _, found := sums[name]; !found {
 			return nil, fmt.Errorf("the server's metrics lack %s", name)
 		}

@@ -100,14 +100,11 @@ func (s *session) deliver(now time.Duration, tooManyViews bool) {
 		s.sender.cipher, s.sender.to = s.cipher, s.route
 		s.sent += s.kcp.Flush(now, s.sending[s.sent:], s.sender.emit)
 		s.sendLatest()
-		due = min(due, s.kcp.Due(more || s.sent < len(s.sending)))
+		due = min(due, s.kcp.Due(s.sent < len(s.sending)))
 	} else {
 		n := s.socket.Flush(s.sending[s.sent:])
 		s.sent += n
 		s.g.count.bytesOut.Add(int64(n))
-		if more && s.sent == len(s.sending) {
-			due = now
-		}
 	}
 
 	behind := s.sent < len(s.sending)
@@ -117,6 +114,9 @@ func (s *session) deliver(now time.Duration, tooManyViews bool) {
 	} else {
 		s.behindAt = link.Never
 		due = min(due, s.answerAt)
+	}
+	if more && !behind {
+		due = now
 	}
 	switch {
 	case s.phase == closing && !behind && !more && s.kcp != nil && s.kcp.Drained():
