@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"runtime"
@@ -162,12 +163,12 @@ func (sk *soak) play(ctx context.Context, crowd *crowd, gauge *gauger) (samples 
 	swapping.Go(func() { sk.swapper.run(ctx, over) })
 
 	for began := time.Now(); len(samples) < soakSamples; {
-		if err := pause(ctx, time.Until(began.Add(sk.For/soakSamples*time.Duration(len(samples)+1)))); err != nil {
+		// A sample falls anywhere in its share of the time, so that samples do not keep step with the swaps.
+		share := sk.For / soakSamples
+		if err := pause(ctx, time.Until(began.Add(share*time.Duration(len(samples))+rand.N(share)))); err != nil {
 			return nil, err
 		}
-		sk.swapper.busy.Lock()
 		s, err := gauge.read(ctx)
-		sk.swapper.busy.Unlock()
 		if err != nil {
 			return nil, err
 		}

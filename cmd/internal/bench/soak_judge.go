@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// A soak takes soakSamples at even times, which fall into soakWindows. The first
+	// A soak takes soakSamples over its time, which fall into soakWindows. The first
 	// window is the warm-up, and the last is compared with the second.
 	soakSamples, soakWindows = 360, 6
 	// restSlack is by how many goroutines or descriptors a server at rest may differ from
@@ -56,6 +56,7 @@ var ceilings = map[string]float64{"pss_mib": 600, "database_mib": 200}
 var occupants = []string{"players", "sessions", "instances"}
 
 // typical is a gauge's median over a window. That of a tick time is over every tick.
+// For the heap it is the lowest tenth, which a leak raises too: during a swap, its buffers make the heap twice as large.
 func typical(window []soakSample, gauge string) float64 {
 	if scene, ok := strings.CutSuffix(gauge, "_tick_ms"); ok {
 		return tickMS(window, scene, 0.5)
@@ -63,6 +64,9 @@ func typical(window []soakSample, gauge string) float64 {
 	var levels []float64
 	for _, s := range window {
 		levels = append(levels, s.levels[gauge])
+	}
+	if gauge == "heap_mib" {
+		return percentile(levels, 0.1)
 	}
 	return percentile(levels, 0.5)
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hotbay-engine/hotbay/plugins"
@@ -36,8 +35,6 @@ type swapper struct {
 	modules  []soakModule
 	builds   uint32
 	compiled time.Time
-	// busy is held during a swap, whose buffers are as large as all the rest of the server's heap.
-	busy sync.Mutex
 }
 
 type soakModule struct {
@@ -114,10 +111,7 @@ func (sw *swapper) run(ctx context.Context, over <-chan struct{}) {
 
 // rollBack undoes a swap, and soon makes another, so that the server holds as many programs and versions as before.
 func (sw *swapper) rollBack(ctx context.Context, m soakModule) error {
-	sw.busy.Lock()
-	err := sw.server.admin(ctx, "POST", "/api/modules/"+m.name+"/rollback", nil, nil)
-	sw.busy.Unlock()
-	if err != nil {
+	if err := sw.server.admin(ctx, "POST", "/api/modules/"+m.name+"/rollback", nil, nil); err != nil {
 		return err
 	}
 	sw.ledger.did("rollbacks")
@@ -128,8 +122,6 @@ func (sw *swapper) rollBack(ctx context.Context, m soakModule) error {
 }
 
 func (sw *swapper) swap(ctx context.Context, m soakModule) error {
-	sw.busy.Lock()
-	defer sw.busy.Unlock()
 	compile := m.Runtime() == plugins.WASM && time.Since(sw.compiled) > compileEvery
 	before, errBefore := sw.server.timing(ctx, "town", sceneTiming{})
 	err := sw.server.upload(ctx, sw.rebuild(m, compile))
