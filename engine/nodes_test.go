@@ -336,7 +336,9 @@ func TestNodesEndTheRequestsOfLostInstancesOnceAndOfNoOthers(t *testing.T) {
 		told := b.obey(c, "prefix k/ 9")
 		return told[len(told)-1]
 	}
-	// The request of the instance that lives is the older, so a wrong end of it would have come by then.
+	// Both requests are due before this timer, with their 5 seconds of grace.
+	b.obey(home, "timer t 10000 {say later}")
+	b.hears(home, "later")
 	for _, c := range []*client.Client{players[0], home} {
 		b.eventually("true", func() string { return fmt.Sprint(ends(c) != "") })
 		if got := ends(c); got != "k/ends=1" {
