@@ -55,12 +55,19 @@ export async function openPage(browser: Browser, url: string, viewport = DESKTOP
 /** A double click at a human's pace, whose second half comes after the first one's answer. */
 export async function slowDoubleClick(target: Locator): Promise<void> {
   await target.hover();
-  const { mouse } = target.page();
+  const { x, y, width, height } = (await target.boundingBox()) ?? { x: 0, y: 0, width: 0, height: 0 };
+  const at = { x: x + width / 2, y: y + height / 2, button: "left" } as const;
+  const tools = await target.page().context().newCDPSession(target.page());
+  // The events carry their own times, so a busy machine does not make two single clicks of them.
+  const start = Date.now();
   for (const clickCount of [1, 2]) {
-    if (clickCount === 2) await sleep(DOUBLE_CLICK_MS);
-    await mouse.down({ clickCount });
-    await mouse.up({ clickCount });
+    const afterMs = (clickCount - 1) * DOUBLE_CLICK_MS;
+    await sleep(afterMs);
+    for (const type of ["mousePressed", "mouseReleased"] as const) {
+      await tools.send("Input.dispatchMouseEvent", { type, ...at, clickCount, timestamp: (start + afterMs) / 1000 });
+    }
   }
+  await tools.detach();
 }
 
 /** Saves a screenshot into the folder that HOTBAY_SHOTS names, if it is set. */

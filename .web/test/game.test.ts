@@ -174,6 +174,7 @@ test("two players chat, form a party, trade and write, and all that they type st
   await paused;
   await cy.shoot("trade-paused");
   for (const player of [bo, cy]) await player.sees("7 gold", player.region("Trade"));
+  await cy.hasInSight(cy.region("Trade").getByRole("button", { name: "Confirm" }));
   await cy.press("Confirm");
   await bo.sees("Confirmed");
   await bo.shoot("trade");

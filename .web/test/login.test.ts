@@ -95,6 +95,25 @@ test("a page and the Go client play again by themselves after the server is stop
   }
 });
 
+test("a player reads of a missing module in plain words, and of a maintenance in the operator's", async (t) => {
+  const eve = await open(t);
+  await eve.logIn("Eve");
+  await server.hotbay("module", "unload", "battleground");
+  await eve.press("Join the queue", await eve.panel("Battle"));
+  await eve.sees("That does not work just now.");
+
+  await eve.page.goto("about:blank");
+  await server.hotbay("maintenance", "start", "--message", "back at noon");
+  t.after(() => server.hotbay("maintenance", "end"));
+  await eve.page.goBack();
+  await eve.sees("The server cannot let you in just now. Back at noon", eve.page.getByRole("status"));
+  await eve.press("Cancel");
+  await eve.page.getByLabel("Name").fill("Eve");
+  await eve.press("Play");
+  await eve.sees("The server cannot let you in just now. Back at noon", eve.page.getByRole("alert"));
+  await eve.shoot("login-maintenance");
+});
+
 test("a full server shows the place in its queue, which can be left", async (t) => {
   await edit(server.dir, "hotbay.toml", (text) => text.replace("[realm]", "[realm]\nmax_players = 1"));
   await until("the limit", async () => (await server.hotbay("history")).includes("max_players"));
@@ -119,8 +138,11 @@ test("the login form offers only what the server takes, and says what is wrong i
   const strict = await startServer({ guests: false, prepare: withSettings("[accounts]\nregistration = false") });
   t.after(() => strict.stop());
   const di = await open(t, strict.url);
-  await di.page.getByLabel("Name").fill("Di");
+  await di.page.getByLabel("Name").fill("  ");
   await di.page.getByLabel("Password").fill(PASSWORD);
+  await di.press("Play");
+  assert.equal(await di.page.locator("input:invalid").count(), 1, "spaces pass for a name");
+  await di.page.getByLabel("Name").fill("Di");
   await di.press("Play");
   await di.sees("That name and password do not go together.");
   assert.doesNotMatch(await di.page.locator("form").innerText(), /guest|new account/i);

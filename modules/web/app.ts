@@ -1,8 +1,7 @@
-import { RefusedError, type Answer, type Client, type Entity, type Incoming, type Outgoing, type World } from "@hotbay/client";
+import type { Answer, Client, Entity, Incoming, Outgoing, World } from "@hotbay/client";
 import { button, empty, fill, guardClicks, h, type Action, type Child } from "./dom.js";
-import { capital } from "./game.js";
-import { Refusal } from "./messages/index.js";
 import { Panels } from "./ui/panels.js";
+import { whyNot } from "./ui/refusals.js";
 
 const REFRESH_MS = 200;
 const TOAST_MS = 4500;
@@ -72,7 +71,7 @@ export class App {
       // The client keeps a message through an outage, so its control waits as long.
       return await this.client.request(type, value, { timeoutMs: Infinity });
     } catch (error) {
-      this.toast(this.whyNot(error), "bad");
+      this.toast(whyNot(error), "bad");
       return undefined;
     } finally {
       this.pending.delete(key);
@@ -148,12 +147,6 @@ export class App {
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     }));
-  }
-
-  private whyNot(error: unknown): string {
-    if (!(error instanceof RefusedError)) return "The connection broke. See whether that took effect before you try again.";
-    const homeOnly = error.code === "home_only" || error.gameCode === Refusal.OnMirror;
-    return homeOnly ? "That has to wait until you are back from the battle." : capital(error.reason);
   }
 
   private pop(toast: HTMLElement, ms: number): void {

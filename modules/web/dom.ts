@@ -82,7 +82,9 @@ export function form(className: string, submit: Action, ...children: Child[]): H
   const element = h("form", className, ...children);
   element.addEventListener("submit", (event) => {
     event.preventDefault();
-    void act(element, submit);
+    // The browser takes spaces for an answer.
+    for (const field of element.querySelectorAll<HTMLInputElement>("input[required]:not([type])")) if (!field.value.trim()) field.value = "";
+    if (element.reportValidity()) void act(element, submit);
   });
   return element;
 }

@@ -88,8 +88,8 @@ export async function showLogin(play: Play): Promise<void> {
     [fields.element.hidden, waiting.hidden] = [false, true];
   }
 
-  async function comeBack(loginToken: string, after?: Client): Promise<void> {
-    wait("Coming back…");
+  async function comeBack(loginToken: string, after?: Client, why = "Coming back…"): Promise<void> {
+    wait(why);
     if (after) await pause();
     if (latest === after) await enter({ loginToken });
     else ask("");
@@ -104,7 +104,7 @@ export async function showLogin(play: Play): Promise<void> {
       await client.connect();
     } catch (error) {
       if (!("loginToken" in login)) ask(explain(error, "That name and password do not go together."));
-      else if (mayPass(error)) void comeBack(login.loginToken, client);
+      else if (mayPass(error)) void comeBack(login.loginToken, client, error instanceof LoginError ? explain(error) : undefined);
       else ask(explain(error, LOGIN_ENDED));
       return;
     }

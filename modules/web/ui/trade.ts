@@ -37,7 +37,7 @@ export function addTrade(app: App): void {
     side(`${d.partner.name} gives`, d.theirs, d.theyConfirmed),
     side("You give", d.mine, d.confirmed),
   ] : []);
-  const buttons = h("div", "row wrap end", shrunk, button("Cancel", () => app.request(TradeCancel, {})), confirm);
+  const buttons = h("div", "row end", shrunk, button("Cancel", () => app.request(TradeCancel, {})), confirm);
   const panel = app.panels.add("Trade", undefined, offers, buttons, h("h3", "", "Your offer"), picker.element);
 
   app.watch(() => deal().partner?.entity, (partner) => {

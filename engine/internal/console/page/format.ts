@@ -19,9 +19,9 @@ export const bytes = (n: number): string => scaled(n, 1024, ["B", "KiB", "MiB", 
 export const duration = (ns: number): string => (ns ? scaled(ns, 1000, ["ns", "µs", "ms", "s"]) : "0\u00a0s");
 
 export function age(seconds: number): string {
-  if (seconds < 120) return `${Math.max(0, Math.floor(seconds))} s`;
-  if (seconds < 7200) return `${Math.floor(seconds / 60)} min`;
-  return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`;
+  if (seconds < 120) return `${Math.max(0, Math.floor(seconds))}\u00a0s`;
+  if (seconds < 7200) return `${Math.floor(seconds / 60)}\u00a0min`;
+  return seconds < 172_800 ? `${Math.floor(seconds / 3600)}\u00a0h` : `${Math.floor(seconds / 86_400)}\u00a0days`;
 }
 
 export const since = (time: string): string => age((Date.now() - Date.parse(time)) / 1000);
