@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -136,19 +137,30 @@ func (s *duelServer) stop() {
 	}
 }
 
+// admin returns the answer to a request that must succeed.
+func (s *duelServer) admin(method, path, body string) string {
+	s.t.Helper()
+	request, _ := http.NewRequestWithContext(s.t.Context(), method, s.AdminURL()+path, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+s.AdminToken())
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		s.t.Fatalf("%s %s: %s %s %v", method, path, response.Status, answer, err)
+	}
+	return string(answer)
+}
+
 // await polls the cluster's status until it is as wanted.
 func (s *duelServer) await(what string, wanted func(cluster.Status) bool) (status cluster.Status) {
 	s.t.Helper()
 	for deadline := time.Now().Add(duelPatience); ; time.Sleep(20 * time.Millisecond) {
-		request, _ := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.AdminURL()+"/api/cluster", nil)
-		request.Header.Set("Authorization", "Bearer "+s.AdminToken())
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			s.t.Fatal(err)
-		}
 		status = cluster.Status{}
-		err = json.NewDecoder(response.Body).Decode(&status)
-		if response.Body.Close(); err == nil && wanted(status) {
+		err := json.Unmarshal([]byte(s.admin(http.MethodGet, "/api/cluster", "")), &status)
+		if err == nil && wanted(status) {
 			return status
 		} else if err != nil || time.Now().After(deadline) {
 			s.t.Fatalf("waiting for %s: %v, %+v", what, err, status)

@@ -391,7 +391,8 @@ func TestNodesRefuseANamesakeAndAServerWithoutTheirBus(t *testing.T) {
 	}
 }
 
-func TestNodesTakePlayersToAMatchAndBackAlsoWhenTheLenderHasGone(t *testing.T) {
+// duelNodes starts a realm of two nodes, and a mirror.
+func duelNodes(t *testing.T) (a, b *duelServer) {
 	nats, database := duelNATS(t), fmt.Sprintf("[store]\nurl = %q\n[nodes]\nlease_ms = 20000\n", storetest.Options(t).URL)
 	startDuel(t, "hub", 3, "match,mirror", nats, duelCalm)
 	var nodes []*duelServer
@@ -401,7 +402,32 @@ func TestNodesTakePlayersToAMatchAndBackAlsoWhenTheLenderHasGone(t *testing.T) {
 		s.start()
 		nodes = append(nodes, s)
 	}
-	a, b := nodes[0], nodes[1]
+	return nodes[0], nodes[1]
+}
+
+func TestNodesKickAndRenamePlayersWhoAreAwayInAMatch(t *testing.T) {
+	a, b := duelNodes(t)
+	ada, bob := a.join("ada"), a.join("bob")
+	meet(ada, bob)
+	b.await("both loans", func(st cluster.Status) bool { return len(st.Loans) == 2 })
+	b.admin(http.MethodPost, "/api/accounts/bob/rename", `{"name":"rob"}`)
+	b.admin(http.MethodPost, "/api/players/ada/kick", `{"reason":"cool off"}`)
+	if e := ada.until("her end", func(e client.Event) bool { return e.Kind == client.Closed }); e.Code != protocol.CloseKicked || e.Reason != "cool off" {
+		t.Errorf("her session ended with %+v", e)
+	}
+	a.join("ada")
+	if got := bob.ask(duelSurvey, ""); !strings.Contains(got, "bob@north") {
+		t.Errorf("renamed in his match, he finds %q", got)
+	}
+	bob.say(duelLeave, "")
+	bob.enters("town")
+	if got := a.admin(http.MethodGet, "/api/players", ""); !strings.Contains(got, `"rob"`) {
+		t.Errorf("once he is home, these are online: %s", got)
+	}
+}
+
+func TestNodesTakePlayersToAMatchAndBackAlsoWhenTheLenderHasGone(t *testing.T) {
+	a, b := duelNodes(t)
 	ada, bob := b.join("ada"), b.join("bob") // the town is on a, which leads
 	meet(ada, bob)
 	first := ada.ask(duelStrike, "a")
