@@ -8,6 +8,7 @@ type linearMemory struct {
 	bytes   []byte // as much as the guest has
 	limit   uint64
 	large   bool // it is a worker's, of which there are few
+	shares  bool // a snapshot is mapped under it
 	refused bool // the guest has asked for more than the limit
 }
 

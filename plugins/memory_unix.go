@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -121,39 +120,59 @@ func (s *snapshot) free() {
 	}
 }
 
-// share maps a snapshot over the memory, gives up what lies beyond that, and writes back the pages that differ.
-func (m *linearMemory) share(s *snapshot) error {
+var blankPage = make([]byte, os.Getpagesize())
+
+// page is what a copy that maps the snapshot finds at some distance from its offset, until it writes there.
+func (s *snapshot) page(at int) []byte {
+	if at < len(s.bytes) && !s.blank[at/len(blankPage)] {
+		return s.bytes[at:][:len(blankPage)]
+	}
+	return blankPage
+}
+
+// share gives up the pages that equal a snapshot's, or that lie beyond it and are blank.
+func (m *linearMemory) share(s *snapshot) (err error) {
 	if s == nil || s.offset+len(s.bytes) > len(m.bytes) {
 		return nil
 	}
-	page, memory := os.Getpagesize(), m.bytes[s.offset:]
+	page, memory := len(blankPage), m.bytes[s.offset:]
 	prefault(memory)
-	kept := keptPages.Get().(*[]byte)
-	defer keptPages.Put(kept)
-	own, zeros := (*kept)[:0], make([]byte, page)
-	var places []int
+	var own []int
 	for at := 0; at < len(memory); at += page {
-		shared := zeros
-		if at < len(s.bytes) && !s.blank[at/page] {
-			shared = s.bytes[at : at+page]
-		}
-		if !bytes.Equal(memory[at:at+page], shared) {
-			own, places = append(own, memory[at:at+page]...), append(places, at)
+		if !bytes.Equal(memory[at:at+page], s.page(at)) {
+			own = append(own, at)
 		}
 	}
-	*kept = own
-	err := mapOver(memory[:len(s.bytes)], s.file)
-	if rest := memory[len(s.bytes):]; err == nil && len(rest) > 0 {
-		err = unix.Madvise(rest, unix.MADV_DONTNEED)
+	if !m.shares {
+		m.shares = true
+		err = mapUnder(memory[:len(s.bytes)], s.file, own)
+	}
+	from := 0
+	for _, to := range append(own, len(memory)) {
+		if from < to && err == nil {
+			err = unix.Madvise(memory[from:to], unix.MADV_DONTNEED)
+		}
+		from = to + page
 	}
 	if err != nil {
 		return fmt.Errorf("cannot share a copy's memory: %w", err)
 	}
-	for i, at := range places {
-		copy(memory[at:at+page], own[i*page:])
-	}
 	return nil
 }
 
-// keptPages lends share its room.
-var keptPages = sync.Pool{New: func() any { return new([]byte) }}
+// mapUnder is mapOver for all but some pages. It copies those, so it is for the few that a set-up leaves.
+func mapUnder(memory []byte, file *os.File, own []int) error {
+	kept := map[int][]byte{}
+	for _, at := range own {
+		if at < len(memory) {
+			kept[at] = bytes.Clone(memory[at:][:len(blankPage)])
+		}
+	}
+	if err := mapOver(memory, file); err != nil {
+		return err
+	}
+	for at, content := range kept {
+		copy(memory[at:], content)
+	}
+	return nil
+}

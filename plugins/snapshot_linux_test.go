@@ -60,3 +60,25 @@ func TestASnapshotEndsWithItsProgramsLastCopy(t *testing.T) {
 	}
 	do(t, start(t, m, StartOptions{Scene: "cave"}), "litter", "")
 }
+
+func TestACopyThatHasWorkedGivesUpOnlyThePagesThatItHasPutBack(t *testing.T) {
+	m := newBench(t, Limits{}).open(source(WASM))
+	c := start(t, m, StartOptions{Scene: "town"}).(*wasmCopy)
+	for range 5000 {
+		do(t, c, "litter", "")
+	}
+	want := bytes.Clone(c.memory.bytes)
+	copy(c.memory.bytes, want) // which makes every page its own
+	if err := c.share(); err != nil {
+		t.Fatal(err)
+	}
+	differing, s := 0, c.program.snapshots.of(c)
+	for at := 0; s.offset+at < len(want); at += len(blankPage) {
+		if !bytes.HasPrefix(want[s.offset+at:], s.page(at)) {
+			differing += len(blankPage)
+		}
+	}
+	if own := ownBytes(t, c); own > s.offset+differing || !bytes.Equal(c.memory.bytes, want) {
+		t.Errorf("its memory has changed, or it has %d bytes of its own where %d differ", own, s.offset+differing)
+	}
+}
