@@ -16,6 +16,8 @@ type Copy struct {
 	sets []copiedSet
 	next int
 	done chan struct{}
+	// room is cut into chunks while it lasts.
+	room []Entry
 }
 
 // A copiedSet gathers one entity's entries in chunks, so that a large store needs no large allocation on the tick.
@@ -47,16 +49,25 @@ func (t *Table) StartCopy() *Copy {
 	}
 	t.copying = c
 	t.copies++
-	t.CopyMore()
+	t.CopyMore(nil)
 	return c
 }
 
-// CopyMore goes on with the copy that is under way, and reports whether there is still more to do.
-func (t *Table) CopyMore() bool {
+// NewRoom is the memory for one call of CopyMore. It is best made on another goroutine than the scene's,
+// since during a collection whoever allocates must first help with that, for up to tens of milliseconds.
+func NewRoom() []Entry {
+	room := make([]Entry, entriesAtOnce)
+	clear(room) // the first write to fresh pages costs more than the copying
+	return room
+}
+
+// CopyMore goes on with the copy that is under way, and reports whether there is still more to do. room may be nil.
+func (t *Table) CopyMore(room []Entry) bool {
 	c := t.copying
 	if c == nil {
 		return false
 	}
+	c.room = room
 	for left := entriesAtOnce; c.next < len(c.sets); c.next++ {
 		if left = t.copySet(t.sets.At(c.snapshot.Sets[c.next].Slot), left); left == 0 {
 			return true
@@ -69,7 +80,7 @@ func (t *Table) CopyMore() bool {
 
 // FinishCopy does all that is left of the copy under way.
 func (t *Table) FinishCopy() {
-	for t.CopyMore() {
+	for t.CopyMore(nil) {
 	}
 }
 
@@ -99,10 +110,18 @@ func (t *Table) preserve(s *set, e *Entry) {
 	e.copied = t.copies
 	chunks := s.copied.chunks
 	if n := len(chunks); n == 0 || len(chunks[n-1]) == cap(chunks[n-1]) {
-		chunks = append(chunks, make([]Entry, 0, min(s.tree.Len(), chunkEntries)))
+		chunks = append(chunks, t.copying.newChunk(min(s.tree.Len(), chunkEntries)))
 	}
 	chunks[len(chunks)-1] = append(chunks[len(chunks)-1], e.exported())
 	s.copied.chunks = chunks
+}
+
+func (c *Copy) newChunk(size int) (chunk []Entry) {
+	if len(c.room) < size {
+		return make([]Entry, 0, size)
+	}
+	chunk, c.room = c.room[:0:size], c.room[size:]
+	return chunk
 }
 
 // preserveLast is preserve for an entry that leaves its set. Lists may still hold it, but no later copy is to.

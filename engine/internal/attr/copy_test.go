@@ -30,7 +30,7 @@ func TestACopyIsOfItsFirstMomentWhateverHappensMeanwhile(t *testing.T) {
 
 		want, c := r.Export(r.player), r.StartCopy()
 		rounds := 0
-		for ; r.CopyMore(); rounds++ {
+		for ; r.CopyMore(NewRoom()); rounds++ {
 			churn(3000)
 			r.step(true)
 			switch seed {

@@ -64,13 +64,16 @@ func (s *Scene) migrateSome(work int) {
 	if !s.migrations.pending {
 		return
 	}
-	s.migrations.pending = false
-	for _, r := range s.everyone()[1:] {
-		if r.unmigrated && work > 0 {
+	for _, slot := range s.entities.Players() {
+		switch r := s.residents.at(slot); {
+		case !r.unmigrated:
+		case work <= 0:
+			return
+		default:
 			work -= s.migrateAll(r)
 		}
-		s.migrations.pending = s.migrations.pending || r.unmigrated
 	}
+	s.migrations.pending = false
 }
 
 // catchUp migrates those whom a refused transaction has met, and reports whether it should now run again.

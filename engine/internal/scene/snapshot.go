@@ -92,8 +92,12 @@ func (snap *Snapshot) Complete() *Snapshot {
 
 // driveCopy has the scene copy some more attributes after each tick, until it has all. One that closes copies the rest at once.
 func (s *Scene) driveCopy() {
-	for more := true; more; {
-		more, _ = ask(context.Background(), s, s.attrs.CopyMore)
+	var room []attr.Entry // most scenes are small, and need none
+	for {
+		if more, _ := ask(context.Background(), s, func() bool { return s.attrs.CopyMore(room) }); !more {
+			return
+		}
+		room = attr.NewRoom()
 	}
 }
 
