@@ -177,7 +177,7 @@ test("a number is never saved as text unless that is chosen, and a slip makes no
   await op.press("Save", "dialog");
   await op.sees(`write "gold" if you mean that`, "dialog");
   await op.fill("Attribute", "golf");
-  await op.page.getByLabel("Add it even if").check();
+  await op.page.getByLabel("Mark it as new").check();
   await op.confirm("Save", "golf of Ann is saved as int");
 
   await assert.rejects(server.hotbay("player", "set", "Ann", "Gold", "6"), /write "gold"/);
@@ -219,6 +219,7 @@ test("an account is renamed, reset, unlinked, exported, logged out and deleted",
   await op.press("Delete", "dialog");
   await op.sees("nothing was deleted", "dialog");
   await op.fill("Type the player's name", "Sheik");
+  assert.equal(await op.page.getByText("nothing was deleted").count(), 0);
   await op.confirm("Delete", "The account of Sheik is deleted");
   await op.sees("no such player");
 });

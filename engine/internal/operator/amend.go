@@ -85,7 +85,7 @@ func (api *API) set(r *http.Request, in setRequest) (setAnswer, error) {
 	}
 	in.Attribute = trimPath(in.Attribute, p.Attributes)
 	if near := meant(in.Attribute, p.Attributes, api.declared()); near != "" && !in.New {
-		return setAnswer{}, unprocessable("%s has no attribute %.200q; write %q if you mean that, or say that this one is new (--new)", p.Name, in.Attribute, near)
+		return setAnswer{}, unprocessable("%s has no attribute %.200q; write %q if you mean that, or mark this one as new", p.Name, in.Attribute, near)
 	}
 	var v abi.Value
 	name, key, _ := strings.Cut(in.Attribute, "/")

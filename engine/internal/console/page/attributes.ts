@@ -28,7 +28,7 @@ export function setAttribute(visit: Visit, p: PlayerDetail, name = "", old: Valu
   const type = select(TYPES);
   const standing = h("p", "note");
   const meant = h("input", { type: "checkbox" });
-  const meantField = h("label", "check", meant, "Add it even if its name is nearly another's");
+  const meantField = h("label", "check", meant, "Mark it as new, even if its name is nearly another's");
 
   // The type follows the name and the value, until the operator chooses one.
   let chosen = false;

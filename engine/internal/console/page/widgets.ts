@@ -129,6 +129,7 @@ export function ask({ title, body, verb, danger, act }: Question): Promise<void>
   };
   const buttons = h("div", "tools", button("Cancel", () => dialog.close()), confirm);
   const dialog: HTMLDialogElement = openDialog(form("stack", submit, h("h2", "", title), body, problem, buttons));
+  dialog.addEventListener("input", () => show(problem)); // it spoke of what was there before
   return new Promise((closed) => dialog.addEventListener("close", () => closed()));
 }
 
