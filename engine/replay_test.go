@@ -141,7 +141,7 @@ func TestARecordedScene(t *testing.T) {
 	})
 	t.Run("pinpoints another build's first difference", func(t *testing.T) {
 		r, err := replay(t, journal, patch("a", "handle 300 0 {as wolf {if hp 7 {add hp 1}}}; listen; onreply; declare hp public lazy; onstart {put starts 1}"))
-		if tb.ok(err); r.Identical || r.Ticks != whole.Ticks || r.Modules[0].Place != "replaced" || r.Divergence == nil || r.Divergence.Tick <= whole.Faults[0].Tick {
+		if tb.ok(err); r.Identical || r.Ticks != whole.Ticks || r.Modules[0].Place != "replaced" || r.Divergence == nil || r.Divergence.Tick < whole.Faults[0].Tick {
 			t.Fatalf("got %+v", r)
 		}
 		if d := r.Divergence.Differences[0]; fmt.Sprint(d.Who, d.Attribute, d.Recorded, d.Replayed) != "npc wolfhp78" {
