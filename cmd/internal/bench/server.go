@@ -291,9 +291,10 @@ func (s *server) adminBody(ctx context.Context, method, path, contentType string
 
 // A footprint is what a process uses of the machine, its children aside.
 type footprint struct {
-	cpu         time.Duration
-	rssBytes    int64
-	descriptors int
+	cpu      time.Duration
+	rssBytes int64
+	// descriptors holds what each leads to.
+	descriptors []string
 	children    []int
 }
 

@@ -48,13 +48,17 @@ func footprintOf(pid int) (footprint, error) {
 	if err != nil {
 		return footprint{}, err
 	}
-	descriptors, err := os.ReadDir(dir + "/fd")
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return footprint{}, err
+	}
+	descriptors, err := process.FileDescriptorTargets()
 	if err != nil {
 		return footprint{}, err
 	}
 	f := footprint{
 		cpu:      time.Duration(stat(statUserTime)+stat(statSystemTime)) * statTimeUnit,
-		rssBytes: stat(statRSS) * int64(os.Getpagesize()), descriptors: len(descriptors),
+		rssBytes: stat(statRSS) * int64(os.Getpagesize()), descriptors: descriptors,
 	}
 	// Not every kernel lists a process's children, so each process is asked for its parent.
 	others, err := filepath.Glob("/proc/[0-9]*")

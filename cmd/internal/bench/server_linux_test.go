@@ -17,7 +17,7 @@ func TestAFootprintHasMemoryDescriptorsAndChildren(t *testing.T) {
 	if err := child.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if err != nil || f.rssBytes < 1<<20 || f.descriptors < 3 || !slices.Contains(f.children, child.Process.Pid) {
+	if err != nil || f.rssBytes < 1<<20 || len(f.descriptors) < 3 || !slices.Contains(f.children, child.Process.Pid) {
 		t.Errorf("got %+v, %v", f, err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,11 +34,12 @@ func (g *gauger) read(ctx context.Context) (s soakSample, err error) {
 		return s, err
 	}
 	database, files := dataBytes(filepath.Join(g.game.dir, "data"))
+	others := slices.DeleteFunc(slices.Clone(f.descriptors), func(target string) bool { return strings.Contains(target, "/realm.db") })
 	s.levels = map[string]float64{
 		// The collector sets its next goal from what it last found alive, so the goal tells of that.
 		"heap_mib": metrics["go_memstats_next_gc_bytes"] / (1 + metrics["go_gc_gogc_percent"]/100) / mebibyte,
 		"pss_mib":  pss, "goroutines": metrics["go_goroutines"],
-		"descriptors": float64(f.descriptors), "children": float64(len(f.children)),
+		"descriptors": float64(len(others)), "database_descriptors": float64(len(f.descriptors) - len(others)), "children": float64(len(f.children)),
 		"database_mib": float64(database) / mebibyte, "files_mib": float64(files) / mebibyte,
 		"players": metrics["hotbay_players"], "sessions": metrics["hotbay_gateway_sessions"],
 		"instances": metrics["hotbay_scenes"] - float64(len(soakScenes)),

@@ -15,6 +15,8 @@ const (
 	// restSlack is by how many goroutines or descriptors a server at rest may differ from
 	// itself before the bots came: what it starts at first need, and keeps.
 	restSlack = 8
+	// The store opens up to eight connections as it needs them, with two descriptors each and one that they share.
+	maxDatabaseDescriptors = 8*2 + 1
 )
 
 // A soakSample is the server at one moment.
@@ -130,6 +132,10 @@ func judgeRest(before, after soakSample, result Result) (problems []error) {
 			problems = append(problems, fmt.Errorf("%.0f %s remain after the bots have left", n, gauge))
 		}
 	}
+	if n := after.levels["database_descriptors"]; n > maxDatabaseDescriptors {
+		problems = append(problems, fmt.Errorf("%.0f database_descriptors remain, and the store needs at most %d", n, maxDatabaseDescriptors))
+	}
+	result["database_descriptors_before"], result["database_descriptors_after"] = before.levels["database_descriptors"], after.levels["database_descriptors"]
 	for _, t := range []tolerance{{gauge: "goroutines", amount: restSlack}, {gauge: "descriptors", amount: restSlack}, {gauge: "children"}} {
 		from, to := before.levels[t.gauge], after.levels[t.gauge]
 		result[t.gauge+"_before"], result[t.gauge+"_after"] = from, to

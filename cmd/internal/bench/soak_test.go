@@ -111,7 +111,10 @@ func TestAServerAtRestMustBeAsItWasBefore(t *testing.T) {
 	}
 	before := with("", 0)
 	wantProblem(t, judgeRest(before, with("goroutines", restSlack), Result{}), "")
-	for gauge, more := range map[string]float64{"goroutines": restSlack + 1, "descriptors": restSlack + 1, "children": 1, "players": 1, "sessions": 1, "instances": 1} {
+	for gauge, more := range map[string]float64{
+		"goroutines": restSlack + 1, "descriptors": restSlack + 1, "database_descriptors": maxDatabaseDescriptors + 1,
+		"children": 1, "players": 1, "sessions": 1, "instances": 1,
+	} {
 		wantProblem(t, judgeRest(before, with(gauge, more), Result{}), gauge+" remain")
 	}
 }

@@ -232,7 +232,7 @@ func (e *env) plainSwaps(ctx context.Context) (Result, error) {
 		tenth, share := i*10/swaps, 10/float64(swaps)
 		rss[tenth] += share * float64(f.rssBytes) / (1 << 20)
 		goroutines[tenth] += share * float64(n)
-		descriptors[tenth] += share * float64(f.descriptors)
+		descriptors[tenth] += share * float64(len(f.descriptors))
 		children[tenth] += share * float64(len(f.children))
 		if (i+1)%(swaps/10) == 0 {
 			e.progress("%d swaps: %.0f MiB, %.0f goroutines, %.0f descriptors", i+1, rss[tenth], goroutines[tenth], descriptors[tenth])
