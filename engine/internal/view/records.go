@@ -1,6 +1,8 @@
 package view
 
 import (
+	"sync/atomic"
+
 	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
@@ -11,8 +13,9 @@ import (
 // number is the slot by which clients know an entity.
 func number(slot entity.Slot) uint32 { return uint32(slot - entity.First) }
 
-// A card caches an entity's enter record and, from cut on, its public attributes. It is empty when stale.
+// A card caches an entity's enter record and, from cut on, its public attributes.
 type card struct {
+	current atomic.Bool
 	records []byte
 	cut     int
 }
@@ -34,7 +37,7 @@ func (v *Views) encodeNews(slot entity.Slot, attributes bool) {
 		v.records = appendRetracted(v.records, slot, news, abi.Public)
 		v.records = appendPublic(v.records, slot, news)
 		if len(v.records) > before {
-			c.records = c.records[:0]
+			c.current.Store(false)
 		}
 	}
 	t.news = span{uint32(start), uint32(len(v.records))}
@@ -107,17 +110,22 @@ func (v *Views) appendIntro(out []byte, slot entity.Slot) []byte {
 	return append(out, c.records[c.cut:]...)
 }
 
+// card takes the lock only to write one. A scene that waits for a lock loses its core to the senders, for up to 10 ms.
 func (v *Views) card(slot entity.Slot) *card {
+	c := v.cards.At(slot)
+	if c.current.Load() {
+		return c
+	}
 	v.cardLock.Lock()
 	defer v.cardLock.Unlock()
-	c := v.cards.At(slot)
-	if len(c.records) == 0 {
+	if !c.current.Load() {
 		info := v.Entities.Info(slot)
-		c.records = protocol.AppendEnter(c.records, number(slot), protocol.Enter{
+		c.records = protocol.AppendEnter(c.records[:0], number(slot), protocol.Enter{
 			Entity: v.Entities.ID(slot), Kind: info.Kind, Name: info.Name, Type: info.Type, Player: info.Player, Realm: info.Realm,
 		})
 		c.cut = len(c.records)
 		c.records = v.appendShown(c.records, slot, abi.Public)
+		c.current.Store(true)
 	}
 	return c
 }
