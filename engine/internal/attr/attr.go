@@ -153,10 +153,20 @@ func NewTable(entities *entity.Table, gate *saved.Gate) *Table {
 	return &Table{entities: entities, gate: gate}
 }
 
-// Add takes in an entity with entries that were loaded, or that come from a scene which had
+// Separate gives each entry an allocation of its own, for Add.
+func Separate(entries []Entry) []*Entry {
+	separate := make([]*Entry, len(entries))
+	for i, e := range entries {
+		separate[i] = &e
+	}
+	return separate
+}
+
+// Add takes in an entity, and keeps its entries. They were loaded, or come from a scene which had
 // committed up to the given batch of its own. Its owner is empty if it is never saved.
-func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []Entry, committed uint64) {
-	for _, e := range t.fill(slot, owner, entries) {
+func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []*Entry, committed uint64) {
+	t.fill(slot, owner, entries)
+	for _, e := range entries {
 		t.declare(e)
 		e.Stamp = t.gate.Rebase(e.Stamp, committed)
 		t.sets.At(slot).stamp = max(t.Stamp(slot), e.Stamp)
@@ -165,19 +175,17 @@ func (t *Table) Add(slot entity.Slot, owner saved.OwnerID, entries []Entry, comm
 	}
 }
 
-func (t *Table) fill(slot entity.Slot, owner saved.OwnerID, entries []Entry) []*Entry {
+func (t *Table) fill(slot entity.Slot, owner saved.OwnerID, entries []*Entry) {
 	t.sets.Reset(slot).owner = owner
 	t.gate.Add(slot, owner != "")
-	filled := make([]*Entry, len(entries))
-	for i, e := range entries {
-		filled[i] = t.Insert(slot, e)
+	for _, e := range entries {
+		t.Insert(slot, e)
 	}
-	return filled
 }
 
-// Insert adds an entry outside a transaction, in place of any of its key.
-func (t *Table) Insert(slot entity.Slot, copied Entry) *Entry {
-	s, e := t.sets.At(slot), &copied
+// Insert keeps an entry outside a transaction, in place of any of its key.
+func (t *Table) Insert(slot entity.Slot, e *Entry) {
+	s := t.sets.At(slot)
 	e.copied = t.copies
 	if old, replaced := s.tree.Set(e.Key, e); replaced {
 		t.preserveLast(s, old)
@@ -188,7 +196,6 @@ func (t *Table) Insert(slot entity.Slot, copied Entry) *Entry {
 	if e.Dirty {
 		s.dirty = append(s.dirty, e)
 	}
-	return e
 }
 
 // index puts an entry, or nil, under the number of e's name, if it has one.

@@ -20,9 +20,11 @@ type Copy struct {
 	room []Entry
 }
 
-// A copiedSet gathers one entity's entries in chunks, so that a large store needs no large allocation on the tick.
+// A copiedSet gathers one entity's entries in chunks, where they stay. One allocation for a large store, on whichever
+// goroutine, would take the heap past the collector's goal at a stroke, and every scene would then have to help it catch up.
 type copiedSet struct {
 	chunks [][]Entry
+	count  int
 	// from is the key at which the pass over them goes on.
 	from string
 }
@@ -114,6 +116,7 @@ func (t *Table) preserve(s *set, e *Entry) {
 	}
 	chunks[len(chunks)-1] = append(chunks[len(chunks)-1], e.exported())
 	s.copied.chunks = chunks
+	s.copied.count++
 }
 
 func (c *Copy) newChunk(size int) (chunk []Entry) {
@@ -134,8 +137,13 @@ func (t *Table) preserveLast(s *set, e *Entry) {
 func (c *Copy) Snapshot() Snapshot {
 	<-c.done
 	for i, copied := range c.sets {
-		entries := slices.Concat(copied.chunks...)
-		slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+		entries := make([]*Entry, 0, copied.count)
+		for _, chunk := range copied.chunks {
+			for j := range chunk {
+				entries = append(entries, &chunk[j])
+			}
+		}
+		slices.SortFunc(entries, func(a, b *Entry) int { return strings.Compare(a.Key, b.Key) })
 		c.snapshot.Sets[i].Entries, c.sets[i].chunks = entries, nil
 	}
 	return c.snapshot

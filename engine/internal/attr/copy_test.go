@@ -41,7 +41,7 @@ func TestACopyIsOfItsFirstMomentWhateverHappensMeanwhile(t *testing.T) {
 				r.Add(r.player, "p:2", nil, 0)
 			}
 		}
-		if got := c.Snapshot().Sets[1].Entries; rounds == 0 || !slices.Equal(got, want) {
+		if got := c.Snapshot().Sets[1].Values(); rounds == 0 || !slices.Equal(got, want) {
 			t.Errorf("seed %d: in %d rounds, %d entries were copied, which are not the %d of the start", seed, rounds, len(got), len(want))
 		}
 	}

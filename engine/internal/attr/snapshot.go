@@ -16,11 +16,21 @@ type Snapshot struct {
 
 // A Set is the entries of one entity, or of the scene.
 type Set struct {
-	Slot    entity.Slot
-	Owner   saved.OwnerID
-	Entries []Entry
+	Slot  entity.Slot
+	Owner saved.OwnerID
+	// Entries are pointers, so that those of a large store need not lie in one allocation. See Copy.
+	Entries []*Entry
 	Stamp   uint64        `cbor:",omitempty"`
 	Account saved.OwnerID `cbor:",omitempty"`
+}
+
+// Values copies the set's entries.
+func (s Set) Values() []Entry {
+	values := make([]Entry, len(s.Entries))
+	for i, e := range s.Entries {
+		values[i] = *e
+	}
+	return values
 }
 
 // Held is a value that is shown once the batch Wait is safe.
@@ -42,7 +52,7 @@ func (t *Table) Snapshot() Snapshot {
 func (t *Table) Restore(s Snapshot, declared map[string]abi.Attribute) {
 	t.number(declared)
 	for _, set := range s.Sets {
-		t.fill(set.Slot, set.Owner, set.Entries)
+		t.fill(set.Slot, set.Owner, Separate(set.Values()))
 		t.sets.At(set.Slot).stamp = set.Stamp
 		t.SetAccount(set.Slot, set.Account)
 	}

@@ -78,7 +78,8 @@ func (t *Table) Write(slot entity.Slot, name, key string, v abi.Value) *Entry {
 		return nil
 	}
 	if e == nil {
-		e = t.Insert(slot, Entry{Key: name + "\x00" + key})
+		e = &Entry{Key: name + "\x00" + key}
+		t.Insert(slot, e)
 		t.declare(e)
 	}
 	t.preserve(t.sets.At(slot), e)

@@ -170,7 +170,7 @@ func (s *snapshot1) parts(slot entity.Slot, o *entity.Occupant, leaving *scene.D
 		s.Views.Hidden[slot] = hidden
 	}
 	r.Behind = map1[string](f, s.refusal)
-	s.Attributes.Sets = append(s.Attributes.Sets, attr.Set{Slot: slot, Owner: plain[saved.OwnerID](f), Entries: list1(f, f.entry)})
+	s.Attributes.Sets = append(s.Attributes.Sets, attr.Set{Slot: slot, Owner: plain[saved.OwnerID](f), Entries: attr.Separate(list1(f, f.entry))})
 	for _, key := range plain[[]string](f) {
 		r.Tried[key] = true
 	}

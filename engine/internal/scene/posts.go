@@ -25,7 +25,7 @@ type Deliver struct{ Post saved.Post }
 
 func (o *Deliver) obey(s *Scene, r *resident) {
 	entry := attr.FromRows([]saved.Row{o.Post.Row()}, s.attrs.Owner(r.slot) != "")[0]
-	s.attrs.Insert(r.slot, entry)
+	s.attrs.Insert(r.slot, &entry)
 	delete(r.tried, entry.Key)
 	r.hops = o.Post.Hops
 	if o.Post.Returned && !s.takesBack(o.Post) {

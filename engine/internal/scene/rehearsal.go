@@ -52,21 +52,21 @@ func (s *Scene) Rehearsal(ctx context.Context) (*Rehearsal, error) {
 	return rehearsal, ctx.Err()
 }
 
-// Run migrates with copies that the caller then throws away, and returns the first failure.
+// Run migrates with copies that the caller then throws away, and returns the first failure. It uses the rehearsal up.
 func (h *Rehearsal) Run(l module.Lineup) error {
 	cfg := h.cfg
 	cfg.Store, cfg.Realm, cfg.Log = Nowhere{}, h, slog.New(slog.DiscardHandler)
 	s := assemble(cfg)
-	entries := map[entity.Slot][]attr.Entry{}
+	sets := map[entity.Slot]attr.Set{}
 	for _, set := range h.attributes.Sets {
-		entries[set.Slot] = set.Entries
+		sets[set.Slot] = set
 	}
-	s.open(entries[entity.Scene])
+	s.open(sets[entity.Scene].Entries)
 	s.residents.scene.fresh = false
 	s.tick++
 	s.takeConditions(h.now)
 	for i, p := range h.players {
-		p.Character.Attributes = entries[h.slots[i]]
+		p.Character.Attributes = sets[h.slots[i]].Values()
 		s.admit(p.who(), p.Character)
 	}
 	s.switchTo(l)

@@ -109,7 +109,7 @@ func (s *Scene) seatPlayer(slot entity.Slot, p *Player, c Character) *resident {
 }
 
 // adopt takes in a resident's attributes as attr.Table.Add does, and sets their timers and posts going.
-func (s *Scene) adopt(r *resident, owner saved.OwnerID, entries []attr.Entry, committed uint64) {
+func (s *Scene) adopt(r *resident, owner saved.OwnerID, entries []*attr.Entry, committed uint64) {
 	s.attrs.Add(r.slot, owner, entries, committed)
 	for e := range s.attrs.Each(r.slot, saved.TimerName) {
 		s.timers.Schedule(r.slot, e)

@@ -92,7 +92,7 @@ type Scene struct {
 // New makes a scene with no modules and no players.
 func New(cfg Config) *Scene {
 	s := assemble(cfg)
-	s.open(attr.FromRows(cfg.Rows, cfg.Instance == nil))
+	s.open(attr.Separate(attr.FromRows(cfg.Rows, cfg.Instance == nil)))
 	return s
 }
 
@@ -128,7 +128,7 @@ func assemble(cfg Config) *Scene {
 }
 
 // open gives the scene its own store and timers.
-func (s *Scene) open(entries []attr.Entry) {
+func (s *Scene) open(entries []*attr.Entry) {
 	var owner saved.OwnerID
 	if s.cfg.Instance == nil {
 		owner = saved.SceneOwner(s.cfg.Name)

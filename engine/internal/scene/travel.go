@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/attr"
 	"github.com/hotbay-engine/hotbay/engine/internal/entity"
 	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/engine/internal/seat"
@@ -74,7 +75,7 @@ func (s *Scene) admit(p *Player, c Character) {
 	if p.Realm == "" {
 		owner = saved.PlayerOwner(p.Player)
 	}
-	s.adopt(r, owner, c.Attributes, c.Committed)
+	s.adopt(r, owner, attr.Separate(c.Attributes), c.Committed)
 	s.attrs.SetAccount(slot, saved.AccountOwner(p.Account))
 	r.seat.Rebase(s.gate, c.Committed)
 	s.boundHolds(r.seat.Pending()) // what is left over asks for the last scene's ticks
