@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ const afterSwap = 4 * time.Second
 
 // migratingSwaps swaps in new code that rewrites the bag of every player of a full scene, and one key of its large store.
 // The pause is the scene's longest tick from the upload until afterSwap after it, beside that of as long a time at rest.
+// Each swap is followed by a recording, which takes a snapshot of the same store.
 func (e *env) migratingSwaps(ctx context.Context, result Result) error {
 	players, listings, swaps, watch := 2000, 1_000_000, 3, afterSwap
 	if e.Short {
@@ -45,7 +47,7 @@ func (e *env) migratingSwaps(ctx context.Context, result Result) error {
 	if err = errors.Join(err, pause(ctx, watch)); err != nil {
 		return err
 	}
-	var resting, migrating []float64
+	var resting, migrating, recording []float64
 	for n := 1; n <= swaps; n++ {
 		began := time.Now()
 		during, err := s.longestTick(ctx, func() error {
@@ -58,13 +60,27 @@ func (e *env) migratingSwaps(ctx context.Context, result Result) error {
 		if err != nil {
 			return err
 		}
-		e.progress("the longest tick of a migrating swap took %.1f ms, and at rest %.1f ms", during, atRest)
-		resting, migrating = append(resting, atRest), append(migrating, during)
+		recorded, err := s.longestTick(ctx, func() error { return s.record(ctx, watch) })
+		if err != nil {
+			return s.explain(err)
+		}
+		e.progress("the longest tick of a migrating swap took %.1f ms, of a recording %.1f ms, and at rest %.1f ms", during, recorded, atRest)
+		resting, migrating, recording = append(resting, atRest), append(migrating, during), append(recording, recorded)
 	}
 	finish()
 	result["migrating_players"], result["migrating_store_keys"] = players, listings
 	result["migrating_pause_ms"], result["resting_pause_ms"] = slices.Max(migrating), slices.Max(resting)
+	result["recording_pause_ms"] = slices.Max(recording)
 	return s.explain(ledger.err(1 + swaps))
+}
+
+// record has the one scene record its snapshot, and then its ticks for a time.
+func (s *server) record(ctx context.Context, length time.Duration) error {
+	const route = "/api/scenes/main/recording"
+	if err := s.admin(ctx, http.MethodPost, route, struct{}{}, nil); err != nil {
+		return err
+	}
+	return errors.Join(pause(ctx, length), s.admin(ctx, http.MethodDelete, route, nil, nil))
 }
 
 func (s *server) addListings(ctx context.Context, listings int) error {

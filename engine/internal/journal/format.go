@@ -9,7 +9,7 @@
 // A snapshot is a scene.Snapshot and a tick is a tick, both in CBOR with their fields' names, so a field may be added to
 // any type within them but none may be renamed. format1.go describes the earlier format.
 //
-// The records are the maps, the snapshot, one for each tick, and an end. A module's code comes
+// The records are the maps, the snapshot's pieces, the snapshot, one for each tick, and an end. A module's code comes
 // before the first record that needs it. The frame is flushed whenever the writer has caught
 // up, so a file that a crash has cut holds all the ticks but the last few.
 package journal
@@ -39,6 +39,7 @@ const (
 	skippableFrame = 0x184D2A50
 	signature      = "Hotbay journal\n"
 	maxHeaderBytes = 1 << 16
+	// maxRecordBytes holds for a snapshot together with its pieces too.
 	maxRecordBytes = 1 << 30
 	// windowBytes spans a few modules, which have their runtime in common.
 	windowBytes = 16 << 20
@@ -65,6 +66,7 @@ const (
 	snapshotRecord
 	tickRecord
 	endRecord // its body is the reason
+	pieceRecord
 )
 
 var (

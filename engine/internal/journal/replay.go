@@ -43,6 +43,9 @@ type run struct {
 	modules   *library
 	terrains  []*space.Terrain
 	trials    []*trial
+	// pieces are the snapshot's, and pieceBytes their size.
+	pieces     [][]byte
+	pieceBytes int
 	// snapshot is kept until the first tick.
 	snapshot []byte
 	// recorded is nil before the snapshot and after a divergence, and patched without builds to try.
@@ -147,6 +150,9 @@ func (r *run) take(k kind, body []byte) error {
 			r.modules.add(c)
 		}
 		return err
+	case k == pieceRecord && !begun && r.pieceBytes+len(body) <= maxRecordBytes:
+		r.pieces, r.pieceBytes = append(r.pieces, slices.Clone(body)), r.pieceBytes+len(body)
+		return nil
 	case k == snapshotRecord && !begun:
 		return r.restore(body)
 	case k == tickRecord && begun:
@@ -159,7 +165,7 @@ func (r *run) take(k kind, body []byte) error {
 }
 
 func (r *run) restore(snapshot []byte) (err error) {
-	o := replayOptions{maps: r.terrains, start: r.modules.start, log: r.Log}
+	o := replayOptions{maps: r.terrains, pieces: r.pieces, start: r.modules.start, log: r.Log}
 	var patched *replayer
 	if len(r.trials) > 0 {
 		for _, t := range r.trials {

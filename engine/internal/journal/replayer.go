@@ -21,7 +21,8 @@ import (
 
 // replayOptions are what a replayer needs beside its snapshot.
 type replayOptions struct {
-	maps []*space.Terrain
+	maps   []*space.Terrain
+	pieces [][]byte
 	// start starts a copy of a WASM module that the journal holds.
 	start func(hash, scene string, seed uint64) (plugins.Copy, error)
 	// patches run in place of the recorded modules of their names.
@@ -75,8 +76,8 @@ type replayedFault struct {
 // newReplayer restores a snapshot. Copies that it has started are the module host's to close.
 func newReplayer(coded []byte, o replayOptions) (r *replayer, err error) {
 	defer blameJournal(&err)
-	var snap scene.Snapshot
-	if err := codec.Decode(coded, &snap); err != nil {
+	snap, err := putTogether(o.pieces, coded)
+	if err != nil {
 		return nil, fmt.Errorf("the snapshot cannot be used: %w", err)
 	}
 	cfg := &snap.Config
@@ -94,7 +95,7 @@ func newReplayer(coded []byte, o replayOptions) (r *replayer, err error) {
 		r.own = []seat.Input{{Order: r.reload(&snap.Lineup)}}
 	}
 	if r.err == nil {
-		r.scene, r.err = scene.Replay(&snap, r)
+		r.scene, r.err = scene.Replay(snap, r)
 	}
 	return r, r.err
 }

@@ -52,7 +52,7 @@ func (r *run) openTrials(records *reader) error {
 func (r *run) tryStarts(coded []byte) error {
 	snapshot := r.snapshot
 	r.snapshot = nil
-	o := replayOptions{maps: r.terrains, start: r.modules.start, log: slog.New(slog.DiscardHandler)}
+	o := replayOptions{maps: r.terrains, pieces: r.pieces, start: r.modules.start, log: slog.New(slog.DiscardHandler)}
 	var patches []*patch
 	repeatable := true
 	for _, t := range r.trials {

@@ -4,22 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/hotbay-engine/hotbay/engine/internal/codec"
 	"github.com/hotbay-engine/hotbay/engine/internal/scene"
 	"github.com/hotbay-engine/hotbay/engine/internal/space"
 	"github.com/hotbay-engine/hotbay/plugins"
 )
 
-const (
-	// maxBacklog is how many bytes of ticks may wait for the disk. Past it, the recording ends.
-	maxBacklog = 64 << 20
-	// endBytes is kept free for the end record.
-	endBytes = 1024
-)
+// maxBacklog is how many bytes of ticks may wait for the disk. Past it, the recording ends.
+const maxBacklog = 64 << 20
 
 // A Writer takes a recording, which it compresses and writes on a goroutine of its own.
 type Writer struct {
@@ -134,8 +130,6 @@ func (w *Writer) Progress() Progress {
 	return w.progress
 }
 
-const limitReached = "it reached its size limit"
-
 func (w *Writer) write(file *counter, h Header, limit int64) error {
 	if _, err := file.Write(h.marshal()); err != nil {
 		return err
@@ -144,7 +138,7 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 	if err != nil {
 		return err
 	}
-	var unflushed int64 // the most that the encoder may yet add to the file
+	out := &packer{stream: stream, file: file, limit: limit}
 	for {
 		<-w.wake
 		w.mu.Lock()
@@ -155,27 +149,16 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 			if err := e.fill(); err != nil {
 				return err
 			}
-			most := int64(len(e.body) + len(e.body)/100 + 64)
-			if file.n+unflushed+most+endBytes > limit {
-				if err := stream.Flush(); err != nil {
+			for k, body := range e.records() {
+				if k, body, err = out.put(k, body); err != nil {
 					return err
 				}
-				unflushed = 0
-			}
-			if e.kind != endRecord && (file.n+unflushed+most+endBytes > limit || len(e.body) > maxRecordBytes) {
-				e = entry{kind: endRecord, body: []byte(limitReached)}
-			}
-			unflushed += most
-			if err := writeRecord(stream, e.kind, e.body); err != nil {
-				return err
-			}
-			w.wrote(e)
-			if e.kind == endRecord {
-				return stream.Close()
+				if w.wrote(k, body); k == endRecord {
+					return stream.Close()
+				}
 			}
 		}
-		unflushed = 0
-		if err := stream.Flush(); err != nil {
+		if err := out.flush(); err != nil {
 			return err
 		}
 	}
@@ -184,24 +167,29 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 func (e *entry) fill() (err error) {
 	if m := e.module; m != nil {
 		e.body = code{m.Manifest.Name, m.Settings, m.Source()}.marshal()
-	} else if e.snapshot != nil {
-		e.body = codec.Encode(e.snapshot.Complete())
 	} else if e.terrain != nil {
 		e.body, err = e.terrain.MarshalBinary()
 	}
 	return err
 }
 
-func (w *Writer) wrote(e entry) {
+func (e *entry) records() iter.Seq2[kind, []byte] {
+	if e.snapshot != nil {
+		return takeApart(e.snapshot.Complete())
+	}
+	return func(yield func(kind, []byte) bool) { yield(e.kind, e.body) }
+}
+
+func (w *Writer) wrote(k kind, body []byte) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	switch e.kind {
+	switch k {
 	case snapshotRecord:
 		close(w.begun)
 	case tickRecord:
-		w.progress.Ticks, w.backlog = w.progress.Ticks+1, w.backlog-len(e.body)
+		w.progress.Ticks, w.backlog = w.progress.Ticks+1, w.backlog-len(body)
 	case endRecord:
-		w.progress.End = string(e.body)
+		w.progress.End = string(body)
 	}
 }
 
@@ -223,15 +211,4 @@ func (w *Writer) Begun() error {
 		return errors.New(end)
 	}
 	return ErrTooSmall
-}
-
-type counter struct {
-	to io.Writer
-	n  int64
-}
-
-func (c *counter) Write(p []byte) (int, error) {
-	n, err := c.to.Write(p)
-	c.n += int64(n)
-	return n, err
 }
