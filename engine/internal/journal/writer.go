@@ -134,7 +134,8 @@ func (w *Writer) write(file *counter, h Header, limit int64) error {
 	if _, err := file.Write(h.marshal()); err != nil {
 		return err
 	}
-	stream, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowBytes), zstd.WithEncoderCRC(false))
+	stream, err := zstd.NewWriter(file, zstd.WithEncoderConcurrency(1), zstd.WithEncoderCRC(false),
+		zstd.WithWindowSize(windowBytes), zstd.WithLowerEncoderMem(true))
 	if err != nil {
 		return err
 	}
