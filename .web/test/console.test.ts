@@ -87,24 +87,36 @@ test("a module that is dropped in changes the game with no reconnect, and a roll
   await op.sees("greeting.txt");
   await op.drop("greeter.wasm");
   await op.sees("this upload lacks: greeting.txt", "dialog");
-  await op.press("Load", "dialog");
-  await op.told("unchanged: greeter");
+  await op.confirm("Load", "unchanged: greeter");
   assert.equal(await greet(), `ahoy ${HOSTILE}`);
   await op.press("Roll back");
-  await op.press("Roll back", "dialog");
-  await op.told("rolled back: greeter");
+  await op.confirm("Roll back", "rolled back: greeter");
   assert.equal(await greet(), `hello ${HOSTILE}`);
   await op.press("Unload");
-  await op.press("Unload", "dialog");
-  await op.told("unloaded: greeter");
+  await op.confirm("Unload", "unloaded: greeter");
   assert.match(await greet(), /no module takes message 5000/);
   await op.press("Roll back");
-  await op.press("Roll back", "dialog");
-  await op.told("rolled back: greeter");
+  await op.confirm("Roll back", "rolled back: greeter");
   assert.equal(await greet(), `hello ${HOSTILE}`);
   stop();
   assert.deepEqual(changes, []);
   assert.match(await server.hotbay("status", "--json"), /"logins":1,.*"resumes":0,/);
+});
+
+test("an upload that lacks data files and breaks the schema is asked about twice, with no flag named", async () => {
+  await server.hotbay("build", "modules/quests", "-o", "quests.wasm");
+  const file = join(server.dir, "quests.wasm");
+  // A field's name is in the module's descriptors, so this is a build with another field in its place.
+  await writeFile(file, (await readFile(file, "latin1")).replaceAll("seconds_left", "minutes_left"), "latin1");
+  await op.drop("quests.wasm");
+  await op.sees("this upload lacks", "dialog");
+  await op.press("Load", "dialog");
+  await op.sees("minutes_left reuses the number 4 of seconds_left", "dialog");
+  await op.misses("--force", "dialog");
+  assert.doesNotMatch(await server.hotbay("audit"), /by force/);
+  await op.confirm("Load by force", "replaced: quests");
+  await op.page.locator("dialog").first().waitFor({ state: "detached" });
+  assert.match(await server.hotbay("audit"), /by force/);
 });
 
 test("a module's metadata and its fault stay text", async () => {
@@ -175,23 +187,20 @@ test("a player is found, changed, kicked and banned, and the logs and the audit 
   await op.sees("not a 64-bit integer", "dialog");
   await op.look("dialog");
   await op.fill("Value", "700");
-  await op.press("Save", "dialog");
-  await op.told("is saved");
+  await op.confirm("Save", "is saved");
   assert.match(await server.hotbay("player", "show", HOSTILE, "--json"), /"greetings":700/);
 
   const closed = new Promise((resolve) => player.on("closed", ({ code }) => resolve(code)));
   await op.press("Ban");
   await op.page.getByLabel("For how long").fill("7d");
   await op.page.getByLabel("Reason").fill(MARKUP);
-  await op.press("Ban", "dialog");
-  await op.told("Sessions ended: 1");
+  await op.confirm("Ban", "Sessions ended: 1");
   assert.equal(await closed, "banned");
   const bob = await play("Bob");
   const kicked = new Promise((resolve) => bob.on("closed", ({ code }) => resolve(code)));
   await op.follow("Bob");
   await op.press("Kick");
-  await op.press("Kick", "dialog");
-  await op.told("Bob is kicked");
+  await op.confirm("Kick", "Bob is kicked");
   assert.equal(await kicked, "kicked");
   await play("Ann");
   await op.page.getByLabel("Find by name").fill("<s");

@@ -40,10 +40,6 @@ test("the console shows a doubled reward, and an operator makes it good", async 
 
   const op = await Operator.open(browser, server);
   const { page } = op;
-  const confirm = async (verb: string) => {
-    await op.press(verb, "dialog");
-    await page.locator("dialog").waitFor({ state: "detached" });
-  };
   await op.follow("Ledger", "nav");
   await op.sees("2.0 times");
   await op.sees("gold, by daily");
@@ -51,7 +47,7 @@ test("the console shows a doubled reward, and an operator makes it good", async 
   await op.follow("Modules", "nav");
   await op.follow("daily");
   await op.press("Roll back");
-  await confirm("Roll back");
+  await op.confirm("Roll back", "rolled back: daily");
 
   await writeFile(join(server.dir, "gains.csv"), await server.hotbay("ledger", "gains", "--attribute", "gold", "--version", "1.1.0"));
   await server.hotbay("post", "5010", "{gained}", "--list", "gains.csv");
@@ -59,18 +55,18 @@ test("the console shows a doubled reward, and an operator makes it good", async 
   await op.press("Post");
   await page.getByLabel("Message", { exact: true }).fill("5011");
   await page.getByLabel("To everyone").check();
-  await confirm("Post");
+  await op.confirm("Post", "It is posted");
   await op.press("Run");
   await page.getByLabel("luck (int)").fill("7");
   await page.getByLabel("Player, if it is about one").fill("bot298");
-  await confirm("Run");
+  await op.confirm("Run", "is done");
   await op.sees(`"luck": 7`);
   await op.press("Announce");
-  await confirm("Announce");
+  await op.confirm("Announce", "The maintenance is announced");
   await op.sees("Only staff may play from");
   await op.look("commands");
   await op.press("End");
-  await confirm("End");
+  await op.confirm("End", "The realm is open");
 
   await ann.request(CRAFT, "1h");
   await ann.request(GIVE, String(bob.player));
@@ -78,10 +74,13 @@ test("the console shows a doubled reward, and an operator makes it good", async 
   await op.sees("daily/craft");
   await page.getByRole("row").filter({ hasText: "gold: 201 → 171" }).getByRole("button").click();
   await op.sees("They have traded since with bot299", "dialog");
-  await op.look("restore");
-  await confirm("Restore");
+  await op.confirm("Restore", "restored");
   await op.sees("gold: 161 → 171");
   await op.look("history");
   await until("the offline players' turn", async () => (await server.hotbay("player", "show", "bot0")).includes("POSTS WAITING: 1"));
+  await op.follow("Commands", "nav");
+  await op.press("Withdraw", op.row("5011"));
+  await op.confirm("Withdraw", "It is withdrawn");
+  await op.sees("withdrawn", op.row("5011"));
   assert.deepEqual(op.problems, []);
 });

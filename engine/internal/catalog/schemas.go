@@ -100,14 +100,15 @@ func listBreaks(breaks []schema.Break) string {
 	return strings.Join(texts, ". ")
 }
 
+// explain ends with the command that forces, after a semicolon, where the console cuts it off.
 func explain(breaks []schema.Break, deploys bool) string {
 	forced := "`hotbay module load --force`"
 	if deploys {
 		forced = "`hotbay deploy --force`"
 	}
-	remedy := "To load it all the same, use " + forced
+	text := listBreaks(breaks)
 	if !slices.ContainsFunc(breaks, func(b schema.Break) bool { return !b.OnlySaved }) {
-		remedy = "A new Migrate step that converts the saved values lets it in, and so does " + forced
+		text += ". A new Migrate step that converts the saved values lets it in"
 	}
-	return listBreaks(breaks) + ". " + remedy
+	return text + "; to load it as it is, use " + forced
 }

@@ -70,7 +70,7 @@ func (api *API) status(r *http.Request, _ admin.None) (status, error) {
 		}
 	}
 	if plan := api.Maintenance.Plan(); !plan.Starts.IsZero() {
-		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" on, until hotbay maintenance end")
+		out.Problems = append(out.Problems, "only staff may play from "+plan.Starts.Format(time.RFC3339)+" until the maintenance is ended")
 	}
 	out.Problems = append(out.Problems, api.othersProblems(r, out.Problems)...)
 	for _, m := range api.Catalog.List() {

@@ -64,23 +64,23 @@ export const modules: View = (root, visit) => {
 };
 
 /** Loads modules, and asks first if that would leave data files behind or break the schema. */
-async function upload(visit: Visit, form: FormData, canary: string): Promise<void> {
-  const send = async (otherFiles: string, force = false) => {
+async function upload(visit: Visit, form: FormData, canary: string, otherFiles = ""): Promise<void> {
+  const send = async (force: boolean) => {
     const changes = await visit.api.change<Change[]>("POST", url`api/modules?other_files=${otherFiles}&force=${String(force)}&canary=${canary}`, form);
     return changes.map(told).join("; ");
   };
   try {
-    toast(await send(""));
+    toast(await send(false));
   } catch (error) {
-    if (error instanceof Refusal && error.status === BREAKS) {
-      await visit.ask({ title: "Break the schema?", body: note(error.message), verb: "Load by force", danger: true, act: () => send("keep", true) });
-      return;
+    if (!(error instanceof Refusal) || ![BREAKS, CONFLICT].includes(error.status)) throw error;
+    const cause = error.message.slice(0, error.message.lastIndexOf(";")); // the rest names a flag
+    if (error.status === BREAKS) {
+      return visit.ask({ title: "Break the schema?", body: note(`${cause}.`), verb: "Load by force", danger: true, act: () => send(true) });
     }
-    if (!(error instanceof Refusal) || error.status !== CONFLICT) throw error;
     const remove = h("input", { type: "checkbox" });
-    const cause = error.message.slice(0, error.message.lastIndexOf(";"));
     const body = [note(`${cause}. They stay as they are unless you remove them.`), h("label", "check", remove, "Remove them")];
-    await visit.ask({ title: "Keep the other data files?", body, verb: "Load", act: () => send(remove.checked ? "remove" : "keep") });
+    const act = () => upload(visit, form, canary, remove.checked ? "remove" : "keep");
+    await visit.ask({ title: "Keep the other data files?", body, verb: "Load", act });
   }
 }
 

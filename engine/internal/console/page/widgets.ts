@@ -108,8 +108,8 @@ export interface Question {
   readonly body: Child;
   readonly verb: string;
   readonly danger?: boolean;
-  /** Returns what to tell. If it throws, the dialog stays open with the cause. */
-  readonly act: () => Promise<string>;
+  /** Returns what to tell, if anything. If it throws, the dialog stays open with the cause. */
+  readonly act: () => Promise<string> | Promise<void>;
 }
 
 /** Asks before a change, and resolves when the dialog has closed. */
@@ -119,7 +119,8 @@ export function ask({ title, body, verb, danger, act }: Question): Promise<void>
   const submit = async () => {
     confirm.disabled = true;
     try {
-      toast(await act());
+      const news = await act();
+      if (typeof news === "string") toast(news);
       dialog.close();
     } catch (error) {
       if (dialog.open) show(problem, describe(error));
