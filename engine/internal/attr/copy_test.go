@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/hotbay-engine/hotbay/engine/internal/saved"
 	"github.com/hotbay-engine/hotbay/sdk/abi"
 )
 
@@ -44,5 +45,21 @@ func TestACopyIsOfItsFirstMomentWhateverHappensMeanwhile(t *testing.T) {
 		if got := c.Snapshot().Sets[1].Values(); rounds == 0 || !slices.Equal(got, want) {
 			t.Errorf("seed %d: in %d rounds, %d entries were copied, which are not the %d of the start", seed, rounds, len(got), len(want))
 		}
+	}
+}
+
+func TestARestoredTableKeepsItsSnapshotsEntriesAndSharesNoneWithTheOriginal(t *testing.T) {
+	r := newRig()
+	r.set("gold", "", abi.IntValue(5))
+	snapshot := r.Snapshot()
+	restored := NewTable(r.entities, saved.NewGate(r, r.entities, 1))
+	restored.Restore(snapshot, nil)
+	if restored.Find(r.player, "gold", "") != snapshot.Sets[1].Entries[0] {
+		t.Error("the entry was copied again")
+	}
+	restored.Begin()
+	restored.Write(r.player, "gold", "", abi.IntValue(6))
+	if gold := r.Value(r.player, "gold", "").Int(); gold != 5 {
+		t.Errorf("the original has %d gold", gold)
 	}
 }

@@ -48,11 +48,11 @@ func (t *Table) Snapshot() Snapshot {
 	return c.Snapshot()
 }
 
-// Restore fills a new table.
+// Restore fills a new table, which keeps the snapshot's entries.
 func (t *Table) Restore(s Snapshot, declared map[string]abi.Attribute) {
 	t.number(declared)
 	for _, set := range s.Sets {
-		t.fill(set.Slot, set.Owner, Separate(set.Values()))
+		t.fill(set.Slot, set.Owner, set.Entries)
 		t.sets.At(set.Slot).stamp = set.Stamp
 		t.SetAccount(set.Slot, set.Account)
 	}
