@@ -74,6 +74,7 @@ test("the console shows a doubled reward, and an operator makes it good", async 
   await op.sees("daily/craft");
   await page.getByRole("row").filter({ hasText: "gold: 201 → 171" }).getByRole("button").click();
   await op.sees("They have traded since with bot299", "dialog");
+  await op.look("restore");
   await op.confirm("Restore", "restored");
   await op.sees("gold: 161 → 171");
   await op.look("history");
